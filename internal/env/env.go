@@ -1,0 +1,81 @@
+// Package env reads the settings that a job takes from its environment.
+package env
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+)
+
+// Settings are the values of OpenSHMEM's environment variables.
+type Settings struct {
+	Version, Info, Debug bool
+	SymmetricSize        int64 // bytes for each PE; 0 if not set
+}
+
+type setting struct {
+	name    string // follows one of the prefixes
+	meaning string
+	store   func(s *Settings, value string) error
+}
+
+// prefixes are in order of precedence. SMA_ is the standard's older spelling.
+var prefixes = []string{"SHMEM_", "SMA_"}
+
+var table = []setting{
+	{"VERSION", "if set, print the version at start",
+		func(s *Settings, _ string) error { s.Version = true; return nil }},
+	{"INFO", "if set, print these settings at start",
+		func(s *Settings, _ string) error { s.Info = true; return nil }},
+	{"DEBUG", "if set, print each PE's pid at start, and its allocations",
+		func(s *Settings, _ string) error { s.Debug = true; return nil }},
+	{"SYMMETRIC_SIZE", "bytes each PE needs, such as 1.5G; only checked against memory, as the heap grows on demand",
+		func(s *Settings, value string) (err error) { s.SymmetricSize, err = parseSize(value); return err }},
+}
+
+// lookup returns the variable that gives the setting its value.
+func (s setting) lookup() (variable, value string, ok bool) {
+	for _, prefix := range prefixes {
+		if value, ok := os.LookupEnv(prefix + s.name); ok {
+			return prefix + s.name, value, true
+		}
+	}
+	return prefixes[0] + s.name, "", false
+}
+
+// Read returns the settings of this process. An error names the variable and
+// its value.
+func Read() (Settings, error) {
+	var settings Settings
+	for _, s := range table {
+		variable, value, ok := s.lookup()
+		if !ok {
+			continue
+		}
+		if err := s.store(&settings, value); err != nil {
+			return Settings{}, fmt.Errorf("%s=%q: %w", variable, value, err)
+		}
+	}
+	return settings, nil
+}
+
+// Describe returns a table with a line for each setting: its variable, its
+// current value and its meaning. The last line ends in a newline.
+func Describe() string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, s := range table {
+		variable, value, ok := s.lookup()
+		shown := "unset"
+		if ok {
+			shown = fmt.Sprintf("%q", value)
+			if err := s.store(&Settings{}, value); err != nil {
+				shown += " (invalid)"
+			}
+		}
+		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\n", variable, shown, s.meaning)
+	}
+	_ = columns.Flush() // a Builder takes every write
+	return text.String()
+}

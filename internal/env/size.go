@@ -1,0 +1,36 @@
+package env
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+)
+
+var (
+	errNotSize  = errors.New("not a size; use a number with an optional k, m, g or t, such as 1.5G")
+	errTooLarge = errors.New("the size does not fit in 63 bits")
+)
+
+// parseSize reads a size as the standard defines it: a decimal number and an
+// optional suffix that scales it by a power of 1024, rounded up. Text after
+// the suffix is ignored.
+func parseSize(text string) (int64, error) {
+	text = strings.TrimSpace(text)
+	suffix := strings.TrimLeft(text, "0123456789.eE+-")
+	number, err := strconv.ParseFloat(text[:len(text)-len(suffix)], 64)
+	if errors.Is(err, strconv.ErrSyntax) || math.Signbit(number) {
+		return 0, errNotSize
+	}
+	if suffix != "" {
+		unit := strings.IndexByte("kKmMgGtT", suffix[0])
+		if unit < 0 {
+			return 0, errNotSize
+		}
+		number = math.Ldexp(number, 10*(1+unit/2))
+	}
+	if number >= 1<<63 {
+		return 0, errTooLarge
+	}
+	return int64(math.Ceil(number)), nil
+}
