@@ -16,7 +16,7 @@ type Func func(dst, a, b []byte)
 // A table holds a Func for each valid pair, and nil for the rest.
 type table [Complex128 + 1][Prod + 1]Func
 
-var name, kernels = "portable", portable()
+var name, kernels = fastest()
 
 // For returns this CPU's fastest kernel for op on elements of type t. It
 // returns nil for a bitwise operation on floats or complex numbers, for Min or
@@ -30,6 +30,12 @@ func For(op Op, t Type) Func {
 
 // Name reports which kernels this CPU uses: "avx2", "neon" or "portable".
 func Name() string { return name }
+
+func checkLengths(dst, a, b []byte) {
+	if len(a) < len(dst) || len(b) < len(dst) {
+		panic(lengthError{len(dst), len(a), len(b)})
+	}
+}
 
 // A lengthError is the panic of a Func whose operand is too short. Formatting
 // it later keeps the check small enough to inline.

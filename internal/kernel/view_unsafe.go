@@ -8,9 +8,7 @@ import "unsafe"
 // The views may be misaligned. That is sound because T holds no pointers, and
 // amd64 and arm64 allow plain loads and stores at any address.
 func views[T number](dst, a, b []byte) (d, x, y []T) {
-	if len(a) < len(dst) || len(b) < len(dst) {
-		panic(lengthError{len(dst), len(a), len(b)})
-	}
+	checkLengths(dst, a, b)
 	n := uintptr(len(dst)) / unsafe.Sizeof(d[0])
 	if n == 0 {
 		return nil, nil, nil // even a *T needs a whole element behind it
