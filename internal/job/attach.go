@@ -1,0 +1,92 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/mem"
+)
+
+const (
+	rankVariable = "FARSIDE_PE"
+	sizeVariable = "FARSIDE_NPES"
+	linkVariable = "FARSIDE_JOB"
+	linkFormat   = "%d,%d,%d,%d" // rank and three descriptors
+)
+
+// ErrNoLauncher is Attach's error in a process that was started by itself.
+var ErrNoLauncher = errors.New("not started by a launcher")
+
+// Environ returns the variables that lead a PE to its job. The lifeline is
+// the read end of a pipe of the PE's own, which the launcher never writes to.
+func Environ(rank, size, controlFD, heapFD, lifelineFD int) []string {
+	return []string{
+		rankVariable + "=" + strconv.Itoa(rank),
+		sizeVariable + "=" + strconv.Itoa(size),
+		linkVariable + "=" + fmt.Sprintf(linkFormat, rank, controlFD, heapFD, lifelineFD),
+	}
+}
+
+// Attach joins the job that the launcher started this process in. From then
+// on the process dies with the launcher, and its children are not PEs.
+func Attach() (j *Job, rank int, err error) {
+	link := os.Getenv(linkVariable)
+	if link == "" {
+		return nil, 0, checkForeignLauncher()
+	}
+	var controlFD, heapFD, lifelineFD int
+	if _, err := fmt.Sscanf(link, linkFormat, &rank, &controlFD, &heapFD, &lifelineFD); err != nil {
+		return nil, 0, fmt.Errorf("%s=%q was not set by this version of the launcher: %w", linkVariable, link, err)
+	}
+	control, err := mem.InheritFile(controlFD, "farside-control")
+	if err != nil {
+		return nil, 0, err
+	}
+	heap, err := mem.InheritFile(heapFD, "farside-heap")
+	if err != nil {
+		return nil, 0, err
+	}
+	if j, err = open(control, heap); err != nil {
+		return nil, 0, err
+	}
+	if rank < 0 || rank >= j.Size() {
+		return nil, 0, fmt.Errorf("%s names PE %d in a job of %d", linkVariable, rank, j.Size())
+	}
+	if err := armLifeline(lifelineFD); err != nil {
+		return nil, 0, fmt.Errorf("watch the launcher: %w", err)
+	}
+	return j, rank, os.Unsetenv(linkVariable)
+}
+
+// armLifeline has the kernel kill this process when the pipe's writer is
+// gone. That needs no thread, and works below any number of wrappers.
+func armLifeline(fd int) error {
+	for _, step := range [][2]int{
+		{unix.F_SETFD, unix.FD_CLOEXEC},
+		{unix.F_SETOWN, os.Getpid()},
+		{unix.F_SETSIG, int(unix.SIGKILL)},
+		{unix.F_SETFL, unix.O_ASYNC | unix.O_NONBLOCK},
+	} {
+		if _, err := unix.FcntlInt(uintptr(fd), step[0], step[1]); err != nil {
+			return err
+		}
+	}
+	if n, _ := unix.Read(fd, make([]byte, 1)); n == 0 {
+		return errors.New("it has exited")
+	}
+	return nil
+}
+
+// checkForeignLauncher keeps N copies of a program from each running as a job of one PE.
+func checkForeignLauncher() error {
+	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"} {
+		if size, _ := strconv.Atoi(os.Getenv(name)); size > 1 {
+			return fmt.Errorf("started by a launcher that Farside cannot use (%s=%d); use farside run", name, size)
+		}
+	}
+	return ErrNoLauncher
+}

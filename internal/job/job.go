@@ -1,0 +1,117 @@
+// Package job is the shared memory through which the PEs of one host and
+// their launcher know of each other: who is alive, who waits for what, and
+// how the job ended.
+package job
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/farside/farside/internal/mem"
+)
+
+// MaxSize is the most PEs that a job can have. A lock counts its waiters in 16 bits.
+const MaxSize = 65535
+
+// layoutVersion changes whenever anything in shared memory changes its place
+// or meaning, as the launcher and the program may be built years apart.
+const layoutVersion = 0xfa51de_01
+
+// A header starts the control file. The creator writes the plain fields
+// before any PE exists.
+type header struct {
+	version uint32
+	size    uint32
+	cores   uint32
+	ended   atomic.Uint32 // running, claimed or published; see End
+	exits   atomic.Uint32 // how many PEs MarkExited has seen
+	_       [108]byte
+
+	lockSleepers atomic.Uint32 // waiters add themselves, Unlock reads
+	_            [124]byte
+
+	pool   poolHeader
+	ending storedEnding
+}
+
+// A Job is one process's view of the shared state. It is safe for concurrent use.
+type Job struct {
+	control, heap mem.File
+	header        *header
+	records       []Record
+
+	mapping sync.Mutex
+	chunks  [maxChunks]atomic.Pointer[[]byte]
+}
+
+// Create makes the shared state for size PEs, which run on the given number of CPUs.
+func Create(size, cores int) (*Job, error) {
+	if size < 1 || size > MaxSize {
+		return nil, fmt.Errorf("a job has 1 to %d PEs, not %d", MaxSize, size)
+	}
+	control, err := mem.CreateFile("farside-control")
+	if err != nil {
+		return nil, err
+	}
+	heap, err := mem.CreateFile("farside-heap")
+	if err != nil {
+		return nil, errors.Join(err, control.Close())
+	}
+	j := &Job{control: control, heap: heap}
+	first, err := j.chunk(0)
+	if err != nil {
+		return nil, errors.Join(err, j.Close())
+	}
+	j.header = mem.As[header](first)
+	j.header.version, j.header.size, j.header.cores = layoutVersion, uint32(size), uint32(cores)
+	j.header.pool.top.Store(uint64(recordsOffset + size*mem.SizeOf[Record]()))
+	j.records = mem.View[Record](first[recordsOffset:], size)
+	return j, nil
+}
+
+const recordsOffset = 128 << 10
+
+func open(control, heap mem.File) (*Job, error) {
+	j := &Job{control: control, heap: heap}
+	first, err := j.chunk(0)
+	if err != nil {
+		return nil, err
+	}
+	j.header = mem.As[header](first)
+	if j.header.version != layoutVersion {
+		return nil, fmt.Errorf("the launcher uses memory layout %x and this program %x; build both from one version of Farside",
+			j.header.version, layoutVersion)
+	}
+	j.records = mem.View[Record](first[recordsOffset:], int(j.header.size))
+	return j, nil
+}
+
+// Close lets go of the shared memory, which reads as zeros from then on.
+func (j *Job) Close() error {
+	err := errors.Join(j.control.Close(), j.heap.Close())
+	for i := range j.chunks {
+		if chunk := j.chunks[i].Load(); chunk != nil {
+			err = errors.Join(err, mem.Retire(*chunk))
+		}
+	}
+	return err
+}
+
+// Files returns the two files that every PE must inherit.
+func (j *Job) Files() (control, heap *os.File) { return j.control.File, j.heap.File }
+
+// Heap returns the file behind symmetric memory.
+func (j *Job) Heap() mem.File { return j.heap }
+
+// Size returns the number of PEs.
+func (j *Job) Size() int { return len(j.records) }
+
+// Crowded reports whether the PEs outnumber the CPUs.
+func (j *Job) Crowded() bool { return j.header.size > j.header.cores }
+
+// LockSleepers counts the waiters that are asleep on any lock, so that an
+// unlock can skip the system call.
+func (j *Job) LockSleepers() *atomic.Uint32 { return &j.header.lockSleepers }

@@ -1,0 +1,112 @@
+package job
+
+import (
+	"bytes"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/farside/farside/internal/mem"
+)
+
+// A State is how far a PE has come.
+type State uint32
+
+// The states in order. A PE that initialises again goes back to Running.
+const (
+	Starting State = iota
+	Running
+	Finalizing
+	Finalized
+)
+
+// A Record is what one PE shows of itself. All zero is a PE that has not started.
+type Record struct {
+	// Bell is 1 while a waiter may be asleep on this PE's memory. Waiters set
+	// it, and whoever updates that memory atomically calls Ring.
+	Bell atomic.Uint32
+	_    [124]byte // every atomic reads Bell, so it has cache lines to itself
+
+	state  atomic.Uint32 // the PE writes
+	exited atomic.Uint32 // the launcher writes
+
+	// The PE writes the rest, and anyone may read it.
+
+	// Stall is odd while the PE has nothing running but one blocked call.
+	// It grows whenever that starts or stops being so.
+	Stall atomic.Uint32
+	// Polls counts how often that call has found that it must wait on.
+	Polls atomic.Uint32
+	// OnMemory is 1 if that call waits for a value, not for a collective or a lock.
+	OnMemory atomic.Uint32
+	_        [44]byte
+	call     [64]byte // the name of a blocked call, ended by a zero
+}
+
+// Record returns the record of a PE.
+func (j *Job) Record(rank int) *Record { return &j.records[rank] }
+
+// Ring wakes the PE's sleeping waiters, if it has any. A full fence must come
+// between the update that they wait for and this call.
+func (r *Record) Ring() {
+	if r.Bell.Load() != 0 {
+		r.wake()
+	}
+}
+
+//go:noinline
+func (r *Record) wake() {
+	if r.Bell.Swap(0) != 0 {
+		mem.Wake(&r.Bell, mem.AllChannels)
+	}
+}
+
+// SetState publishes the PE's progress.
+func (r *Record) SetState(s State) { r.state.Store(uint32(s)) }
+
+// Claim moves the PE to Running. It fails if a process is running as this PE already.
+func (r *Record) Claim() bool {
+	return r.state.CompareAndSwap(uint32(Starting), uint32(Running)) ||
+		r.state.CompareAndSwap(uint32(Finalized), uint32(Running))
+}
+
+// SetCall publishes the name of the call that the PE is blocked in, or "".
+func (r *Record) SetCall(name string) {
+	r.call[copy(r.call[:len(r.call)-1], name)] = 0
+}
+
+// Call returns what SetCall published. It is only good for messages, as the
+// PE may be changing it.
+func (r *Record) Call() string {
+	call := r.call
+	name, _, _ := bytes.Cut(call[:], []byte{0})
+	return string(name)
+}
+
+// State returns how far a PE has come. It stays as it was when the PE exits.
+func (j *Job) State(rank int) State { return State(j.records[rank].state.Load()) }
+
+// MarkExited records that a PE's process is gone.
+func (j *Job) MarkExited(rank int) {
+	j.records[rank].exited.Store(1)
+	j.header.exits.Add(1)
+}
+
+// Exited reports whether a PE's process is gone.
+func (j *Job) Exited(rank int) bool { return j.records[rank].exited.Load() != 0 }
+
+// AnyExited reports whether Exited holds for some PE.
+func (j *Job) AnyExited() bool { return j.header.exits.Load() != 0 }
+
+// Whereabouts says which call a dead PE was blocked in, or else which call
+// another was left in, as the end of a sentence. It is empty if none was.
+func (j *Job) Whereabouts(rank int) string {
+	if call := j.records[rank].Call(); call != "" {
+		return " in " + call
+	}
+	for other := range j.records {
+		if call := j.records[other].Call(); call != "" {
+			return fmt.Sprintf(" while PE %d waited in %s", other, call)
+		}
+	}
+	return ""
+}
