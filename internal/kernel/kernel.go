@@ -13,8 +13,10 @@ import "fmt"
 // them otherwise. A Func panics if a or b is shorter than dst.
 type Func func(dst, a, b []byte)
 
-// A table holds a Func for each valid pair, and nil for the rest.
-type table [Complex128 + 1][Prod + 1]Func
+// A table holds a Func or nil for each Type and Op.
+type table [Complex128 + 1]row
+
+type row [Prod + 1]Func
 
 var name, kernels = fastest()
 
@@ -30,12 +32,6 @@ func For(op Op, t Type) Func {
 
 // Name reports which kernels this CPU uses: "avx2", "neon" or "portable".
 func Name() string { return name }
-
-func checkLengths(dst, a, b []byte) {
-	if len(a) < len(dst) || len(b) < len(dst) {
-		panic(lengthError{len(dst), len(a), len(b)})
-	}
-}
 
 // A lengthError is the panic of a Func whose operand is too short. Formatting
 // it later keeps the check small enough to inline.

@@ -2,68 +2,51 @@
 
 package kernel
 
-// blockSize is the number of bytes the assembly takes at a time: one AVX2
-// register, or two of NEON's.
-const blockSize = 32
-
-// vector returns the portable kernels, accelerated for every pair that both
-// instruction sets cover.
-func vector() table {
-	t := portable()
+// assembly returns the block functions that both instruction sets have.
+func assembly() (t table) {
 	integers := []Type{Int8, Int16, Int32, Int64, Uint8, Uint16, Uint32, Uint64}
-	t.accelerate(And, vecAnd, integers...)
-	t.accelerate(Or, vecOr, integers...)
-	t.accelerate(Xor, vecXor, integers...)
-	t.accelerate(Max, vecMaxInt8, Int8)
-	t.accelerate(Max, vecMaxInt16, Int16)
-	t.accelerate(Max, vecMaxInt32, Int32)
-	t.accelerate(Max, vecMaxInt64, Int64)
-	t.accelerate(Max, vecMaxUint8, Uint8)
-	t.accelerate(Max, vecMaxUint16, Uint16)
-	t.accelerate(Max, vecMaxUint32, Uint32)
-	t.accelerate(Max, vecMaxUint64, Uint64)
-	t.accelerate(Max, vecMaxFloat32, Float32)
-	t.accelerate(Max, vecMaxFloat64, Float64)
-	t.accelerate(Min, vecMinInt8, Int8)
-	t.accelerate(Min, vecMinInt16, Int16)
-	t.accelerate(Min, vecMinInt32, Int32)
-	t.accelerate(Min, vecMinInt64, Int64)
-	t.accelerate(Min, vecMinUint8, Uint8)
-	t.accelerate(Min, vecMinUint16, Uint16)
-	t.accelerate(Min, vecMinUint32, Uint32)
-	t.accelerate(Min, vecMinUint64, Uint64)
-	t.accelerate(Min, vecMinFloat32, Float32)
-	t.accelerate(Min, vecMinFloat64, Float64)
-	t.accelerate(Sum, vecSum8, Int8, Uint8)
-	t.accelerate(Sum, vecSum16, Int16, Uint16)
-	t.accelerate(Sum, vecSum32, Int32, Uint32)
-	t.accelerate(Sum, vecSum64, Int64, Uint64)
-	t.accelerate(Sum, vecSumFloat32, Float32, Complex64)
-	t.accelerate(Sum, vecSumFloat64, Float64, Complex128)
-	t.accelerate(Prod, vecProd8, Int8, Uint8)
-	t.accelerate(Prod, vecProd16, Int16, Uint16)
-	t.accelerate(Prod, vecProd32, Int32, Uint32)
-	t.accelerate(Prod, vecProdFloat32, Float32)
-	t.accelerate(Prod, vecProdFloat64, Float64)
-	t.accelerate(Prod, vecProdComplex64, Complex64)
-	t.accelerate(Prod, vecProdComplex128, Complex128)
+	t.set(And, vecAnd, integers...)
+	t.set(Or, vecOr, integers...)
+	t.set(Xor, vecXor, integers...)
+	t.set(Max, vecMaxInt8, Int8)
+	t.set(Max, vecMaxInt16, Int16)
+	t.set(Max, vecMaxInt32, Int32)
+	t.set(Max, vecMaxInt64, Int64)
+	t.set(Max, vecMaxUint8, Uint8)
+	t.set(Max, vecMaxUint16, Uint16)
+	t.set(Max, vecMaxUint32, Uint32)
+	t.set(Max, vecMaxUint64, Uint64)
+	t.set(Max, vecMaxFloat32, Float32)
+	t.set(Max, vecMaxFloat64, Float64)
+	t.set(Min, vecMinInt8, Int8)
+	t.set(Min, vecMinInt16, Int16)
+	t.set(Min, vecMinInt32, Int32)
+	t.set(Min, vecMinInt64, Int64)
+	t.set(Min, vecMinUint8, Uint8)
+	t.set(Min, vecMinUint16, Uint16)
+	t.set(Min, vecMinUint32, Uint32)
+	t.set(Min, vecMinUint64, Uint64)
+	t.set(Min, vecMinFloat32, Float32)
+	t.set(Min, vecMinFloat64, Float64)
+	t.set(Sum, vecSum8, Int8, Uint8)
+	t.set(Sum, vecSum16, Int16, Uint16)
+	t.set(Sum, vecSum32, Int32, Uint32)
+	t.set(Sum, vecSum64, Int64, Uint64)
+	t.set(Sum, vecSumFloat32, Float32, Complex64)
+	t.set(Sum, vecSumFloat64, Float64, Complex128)
+	t.set(Prod, vecProd8, Int8, Uint8)
+	t.set(Prod, vecProd16, Int16, Uint16)
+	t.set(Prod, vecProd32, Int32, Uint32)
+	t.set(Prod, vecProdFloat32, Float32)
+	t.set(Prod, vecProdFloat64, Float64)
+	t.set(Prod, vecProdComplex64, Complex64)
+	t.set(Prod, vecProdComplex128, Complex128)
 	return t
 }
 
-// accelerate makes the kernels for op on each of types hand their whole blocks
-// to the assembly function blocks, and keep only the tail.
-func (t *table) accelerate(op Op, blocks Func, types ...Type) {
+func (t *table) set(op Op, f Func, types ...Type) {
 	for _, typ := range types {
-		tail := t[typ][op]
-		t[typ][op] = func(dst, a, b []byte) {
-			if len(dst) >= blockSize {
-				checkLengths(dst, a, b)
-				n := len(dst) &^ (blockSize - 1)
-				blocks(dst[:n], a, b)
-				dst, a, b = dst[n:], a[n:], b[n:]
-			}
-			tail(dst, a, b)
-		}
+		t[typ][op] = f
 	}
 }
 

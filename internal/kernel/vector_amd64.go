@@ -6,11 +6,11 @@ import "golang.org/x/sys/cpu"
 
 func fastest() (string, table) {
 	if !cpu.X86.HasAVX2 {
-		return "portable", portable()
+		return "portable", build(table{})
 	}
-	t := vector()
-	t.accelerate(Prod, vecProd64, Int64, Uint64)
-	return "avx2", t
+	t := assembly()
+	t.set(Prod, vecProd64, Int64, Uint64)
+	return "avx2", build(t)
 }
 
 func vecProd64(dst, a, b []byte)

@@ -4,4 +4,4 @@ package kernel
 
 // The race detector cannot see what assembly reads and writes, so its builds use
 // the portable kernels too.
-func fastest() (string, table) { return "portable", portable() }
+func fastest() (string, table) { return "portable", build(table{}) }

@@ -2,18 +2,18 @@ package kernel
 
 import "unsafe"
 
-// views returns the whole elements of dst, and as many of a and b, as slices of
-// T that share the callers' memory. It panics if a or b is shorter than dst.
+// count returns the number of whole elements of type T in n bytes.
+func count[T number](n int) int {
+	var element T
+	return int(uintptr(n) / unsafe.Sizeof(element))
+}
+
+// at points to element i of p, which the caller has checked is in range. Typed
+// slices would cost more to make than a call on one element takes.
 //
-// The views may be misaligned. That is sound because T holds no pointers, and
+// The pointer may be misaligned. That is sound because T holds no pointers, and
 // amd64 and arm64 allow plain loads and stores at any address.
-func views[T number](dst, a, b []byte) (d, x, y []T) {
-	checkLengths(dst, a, b)
-	n := uintptr(len(dst)) / unsafe.Sizeof(d[0])
-	if n == 0 {
-		return nil, nil, nil // even a *T needs a whole element behind it
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&dst[0])), n),
-		unsafe.Slice((*T)(unsafe.Pointer(&a[0])), n),
-		unsafe.Slice((*T)(unsafe.Pointer(&b[0])), n)
+func at[T number](p []byte, i int) *T {
+	var element T
+	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(p)), uintptr(i)*unsafe.Sizeof(element)))
 }
