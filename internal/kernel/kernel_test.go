@@ -173,7 +173,7 @@ func TestForKnowsExactlyTheValidPairs(t *testing.T) {
 }
 
 func TestNamesAndSizes(t *testing.T) {
-	if got, want := fmt.Sprint([]kernel.Op{0, 1, 2, 3, 4, 5, 6, 7, 8}), "[Op(0) and or xor max min sum prod Op(8)]"; got != want {
+	if got, want := fmt.Sprint([...]kernel.Op{0, 1, 2, 3, 4, 5, 6, 7, 8}), "[Op(0) and or xor max min sum prod Op(8)]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	zeros := []any{
