@@ -1,0 +1,55 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/mem"
+)
+
+func newRunCommand() *cobra.Command {
+	cfg := launch.Config{PEs: mem.Cores()}
+	cmd := &cobra.Command{
+		Use:   "run [flags] PROGRAM [args]",
+		Short: "Run a program on several PEs",
+		Long: `Run starts PROGRAM once for each PE, and exits with the job's status.
+
+PROGRAM is a binary, by path or on PATH, or a Go package folder or .go file,
+which is built once. All that follows PROGRAM is passed to it.`,
+		Example: "  farside run -n 4 ./examples/squares",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("run needs a program, as in: farside run -n 4 ./program")
+			}
+			cfg.Program, cfg.Args = args[0], args[1:]
+			return exitStatus(launch.Run(cfg))
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.VarP((*peCount)(&cfg.PEs), "pes", "n", "number of PEs; one for each core unless given")
+	flags.BoolVar(&cfg.Tag, "tag", false, "prefix each line of output with its PE")
+	flags.Var(&cfg.Bind, "bind-to", "pin each PE to a CPU, or not")
+	return cmd
+}
+
+// A peCount is a flag value that holds the size of a job.
+type peCount int
+
+func (n *peCount) String() string { return strconv.Itoa(int(*n)) }
+
+func (*peCount) Type() string { return "N" }
+
+func (n *peCount) Set(text string) error {
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 || count > job.MaxSize {
+		return fmt.Errorf("want a number from 1 to %d", job.MaxSize)
+	}
+	*n = peCount(count)
+	return nil
+}

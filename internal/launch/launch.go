@@ -1,0 +1,111 @@
+// Package launch starts the PEs of a job on this host and sees the job to its end.
+//
+// Two processes share the work. The front, which calls [Run], stays in the
+// process group that the shell knows. It executes itself again as the keeper,
+// which leads a new process group, builds the program, starts the PEs and
+// relays their output. A signal for the front's group thus reaches the PEs
+// only through the keeper, so exactly once. Both are subreapers, and each
+// cleans up if the other is killed.
+package launch
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/farside/farside/internal/job"
+)
+
+// Config describes a job.
+type Config struct {
+	Program string   // a binary, by path or on PATH, a Go package folder or a .go file
+	Args    []string // the program's arguments, without its name
+	PEs     int
+	Env     []string // NAME=value pairs that add to or replace the PEs' environment
+	Tag     bool     // prefix each line of output with its PE
+	Bind    Binding
+
+	Stdin, Stdout, Stderr *os.File // nil stands for this process's own
+}
+
+// Statuses of the launcher's own failures, as shells use them.
+const (
+	StatusFailure       = 1
+	StatusUsage         = 2
+	StatusNotExecutable = 126
+	StatusNotFound      = 127
+)
+
+// Run runs a job and returns its exit status, once all its processes are gone
+// and its output is written. It explains any failure on cfg.Stderr.
+//
+// Run passes this process's signals on to the job, and may take any child
+// process for one of the job's. So run one job at a time, and nothing beside it.
+func Run(cfg Config) int {
+	stdio := [3]*os.File{cmp.Or(cfg.Stdin, os.Stdin), cmp.Or(cfg.Stdout, os.Stdout), cmp.Or(cfg.Stderr, os.Stderr)}
+	p, err := newPlan(cfg)
+	if err != nil {
+		return complain(stdio[2], err)
+	}
+	status, err := runFront(p, stdio)
+	if err != nil {
+		return complain(stdio[2], err)
+	}
+	return status
+}
+
+// A plan is a checked Config, as the front sends it to the keeper.
+type plan struct {
+	Program    program
+	Args, Env  []string
+	PEs        int
+	Tag        bool
+	Bind       Binding
+	BuildDir   string // made by the keeper and removed by both; empty if there is no build
+	FrontGroup int
+}
+
+func newPlan(cfg Config) (plan, error) {
+	if cfg.PEs < 1 || cfg.PEs > job.MaxSize {
+		return plan{}, failf(StatusUsage, "a job has 1 to %d PEs, not %d", job.MaxSize, cfg.PEs)
+	}
+	prog, err := findProgram(cfg.Program)
+	if err != nil {
+		return plan{}, err
+	}
+	p := plan{
+		Program: prog, Args: cfg.Args, Env: cfg.Env, PEs: cfg.PEs, Tag: cfg.Tag, Bind: cfg.Bind,
+		FrontGroup: syscall.Getpgrp(),
+	}
+	if prog.IsSource {
+		p.BuildDir, err = filepath.Abs(filepath.Join(os.TempDir(), "farside-"+rand.Text()))
+	}
+	return p, err
+}
+
+// A failure is an error that has an exit status of its own.
+type failure struct {
+	error
+	status int
+}
+
+func failf(status int, format string, args ...any) error {
+	return failure{fmt.Errorf(format, args...), status}
+}
+
+func statusOf(err error) int {
+	if f, ok := errors.AsType[failure](err); ok {
+		return f.status
+	}
+	return StatusFailure
+}
+
+// complain prints err and returns the status to exit with.
+func complain(stderr *os.File, err error) int {
+	_, _ = fmt.Fprintf(stderr, "farside: %v\n", err)
+	return statusOf(err)
+}

@@ -1,0 +1,90 @@
+package launch
+
+import (
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// An output relays what the PEs write to the keeper's stdout and stderr.
+type output struct {
+	stdout, stderr *sink // the same, if both are one file
+	streams        []*stream
+	failures       chan error   // holds at most one for each sink
+	written        atomic.Int64 // bytes; shows whether the reader is making progress
+}
+
+func newOutput(size int, tag bool) *output {
+	o := &output{failures: make(chan error, 2)}
+	sinkFor := func(f *os.File) *sink {
+		return &sink{
+			file: f, isTerminal: isTerminal(f), isTagged: tag, hasOneWriter: size == 1,
+			written: &o.written, failures: o.failures,
+		}
+	}
+	o.stdout = sinkFor(os.Stdout)
+	o.stderr = o.stdout
+	if !isSameFile(os.Stdout, os.Stderr) {
+		o.stderr = sinkFor(os.Stderr)
+	}
+	return o
+}
+
+func isSameFile(a, b *os.File) bool {
+	infoA, errA := a.Stat()
+	infoB, errB := b.Stat()
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// connect returns the descriptors for a PE to write to, which the caller
+// closes. For one file they are one pipe, which keeps the PE's order.
+func (o *output) connect(rank int) (stdout, stderr int, err error) {
+	if stdout, err = o.connectTo(o.stdout, rank); err != nil || o.stderr == o.stdout {
+		return stdout, stdout, err
+	}
+	if stderr, err = o.connectTo(o.stderr, rank); err != nil {
+		closeDescriptor(stdout)
+	}
+	return stdout, stderr, err
+}
+
+func (o *output) connectTo(k *sink, rank int) (int, error) {
+	if k.isTerminal && k.hasOneWriter && !k.isTagged {
+		// Nothing can mix, and a debugger or an editor needs the real thing.
+		return unix.FcntlInt(k.file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	}
+	s, w, err := newStream(k, rank)
+	if err != nil {
+		return 0, err
+	}
+	o.streams = append(o.streams, s)
+	go s.relay()
+	return w, nil
+}
+
+// makeRoom lets PEs flush their buffers and leave, even if the reader is slow.
+func (o *output) makeRoom() {
+	for _, s := range o.streams {
+		s.enlarge()
+	}
+}
+
+// drain writes all that the PEs have written. They must be gone.
+func (o *output) drain() {
+	var done sync.WaitGroup
+	for _, k := range []*sink{o.stdout, o.stderr} {
+		done.Go(func() {
+			for _, s := range o.streams {
+				if s.sink == k {
+					s.drain()
+				}
+			}
+		})
+	}
+	done.Wait()
+}
+
+// announce writes the launcher's own lines, after drain.
+func (o *output) announce(text string) { o.stderr.announce(text) }

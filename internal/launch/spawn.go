@@ -1,0 +1,103 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/job"
+)
+
+// A spawner starts the processes of a job's PEs.
+type spawner struct {
+	plan      plan
+	output    *output
+	files     descriptors // what all PEs share
+	controlFD int
+	heapFD    int
+	noInput   *os.File
+	binder    *binder // nil if PEs are not pinned
+}
+
+func newSpawner(p plan, j *job.Job, out *output) (*spawner, error) {
+	files, err := inheritedDescriptors()
+	if err != nil {
+		return nil, err
+	}
+	control, heap := j.Files()
+	s := &spawner{plan: p, output: out, controlFD: files.add(control.Fd()), heapFD: files.add(heap.Fd())}
+	s.files = files
+	if s.noInput, err = os.Open(os.DevNull); err != nil {
+		return nil, err
+	}
+	if p.Bind == BindCore {
+		s.binder, err = newBinder()
+	}
+	return s, err
+}
+
+// spawn starts one PE and returns its pid.
+func (s *spawner) spawn(rank int) (int, error) {
+	files := slices.Clone(s.files)
+	if rank != 0 {
+		files.set(unix.Stdin, s.noInput.Fd())
+	}
+	stdout, stderr, err := s.output.connect(rank)
+	if err != nil {
+		return 0, s.resourceError(rank, err)
+	}
+	defer closeDescriptor(stdout)
+	if stderr != stdout {
+		defer closeDescriptor(stderr)
+	}
+	files.set(unix.Stdout, uintptr(stdout))
+	files.set(unix.Stderr, uintptr(stderr))
+
+	lifeline, _, err := newPipe() // the write end stays open until the keeper is gone
+	if err != nil {
+		return 0, s.resourceError(rank, err)
+	}
+	defer closeDescriptor(lifeline)
+	identity := job.Environ(rank, s.plan.PEs, s.controlFD, s.heapFD, files.add(uintptr(lifeline)))
+
+	if s.binder != nil {
+		if err := s.binder.pin(rank); err != nil {
+			return 0, s.resourceError(rank, err)
+		}
+		defer s.binder.unpin()
+	}
+	program := s.plan.Program
+	pid, err := syscall.ForkExec(program.Path, append([]string{program.Name}, s.plan.Args...), &syscall.ProcAttr{
+		Env:   lastValues(slices.Concat(os.Environ(), s.plan.Env, identity)),
+		Files: files,
+		Sys:   &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL},
+	})
+	switch {
+	case err == nil:
+		return pid, nil
+	case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.ENOMEM), errors.Is(err, unix.EMFILE), errors.Is(err, unix.EBADF):
+		return 0, s.resourceError(rank, err)
+	}
+	return 0, program.startError(err)
+}
+
+func (s *spawner) resourceError(rank int, err error) error {
+	remedy := ""
+	switch {
+	case errors.Is(err, unix.EMFILE), errors.Is(err, unix.EBADF): // dup3 says EBADF at the limit
+		err, remedy = unix.EMFILE, fmt.Sprintf("; raise ulimit -n to %d", 3*s.plan.PEs+64)
+	case errors.Is(err, unix.EAGAIN):
+		remedy = "; a limit on processes is reached"
+	}
+	return fmt.Errorf("cannot start PE %d of %d: %w%s", rank, s.plan.PEs, err, remedy)
+}
+
+// lastValues keeps only the last value of each variable.
+func lastValues(environment []string) []string {
+	return (&exec.Cmd{Env: environment}).Environ()
+}

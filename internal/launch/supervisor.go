@@ -1,0 +1,271 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+)
+
+const (
+	// exitGrace is how long the PEs of an ended job have to leave by themselves.
+	exitGrace = time.Second
+
+	// Once the PEs are gone, what they started has this long to finish: a filter
+	// on their output, or after an interrupt a program whose wrapper script died.
+	orphanGrace            = 200 * time.Millisecond
+	interruptedOrphanGrace = 2 * time.Second
+
+	// An interrupted job gives up output that nobody has read for stalledOutput.
+	// A killed one waits abandonedOutput in all.
+	stalledOutput   = 2 * time.Second
+	abandonedOutput = 500 * time.Millisecond
+)
+
+// A supervisor runs one job in the keeper. All its methods run on one
+// goroutine, so a pid in ranks is never one that has been reaped.
+type supervisor struct {
+	size     int
+	job      *job.Job
+	inbox    *inbox
+	terminal terminal
+	output   *output
+	spawner  *spawner
+	verdict  verdict
+	interruption
+
+	ranks       map[int]int // of the live PEs, by pid
+	hasChildren bool
+	hasEnded    bool // the job's ending has been seen
+	isAborted   bool // nothing more is worth waiting for
+	children    chan os.Signal
+	endings     chan job.Ending
+	deadline    <-chan time.Time // when to kill what is left; nil for never
+}
+
+func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
+	j, err := job.Create(p.PEs, mem.Cores())
+	if err != nil {
+		return nil, err
+	}
+	s := &supervisor{
+		size: p.PEs, job: j, inbox: in, terminal: tty, output: newOutput(p.PEs, p.Tag),
+		ranks: map[int]int{}, children: notifyChildren(), endings: make(chan job.Ending, 1),
+	}
+	s.spawner, err = newSpawner(p, j, s.output)
+	return s, err
+}
+
+// run returns the job's status.
+func (s *supervisor) run() int {
+	go func() { s.endings <- s.job.AwaitEnding() }()
+	s.startPEs()
+	for len(s.ranks) > 0 && s.step() {
+	}
+	if len(s.ranks) == 0 {
+		s.awaitOrphans()
+	}
+	for pid := range s.ranks {
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+	sweep()
+	if ending, ok := s.job.Ending(); ok {
+		s.ended(ending)
+	}
+	s.finishOutput()
+	return s.verdict.status
+}
+
+// startPEs leaves signals waiting until every PE is there to receive them.
+//
+// PE 0 starts last. Its first read of the terminal stops the whole process
+// group, and the keeper cannot stop while it waits for a child to execute.
+func (s *supervisor) startPEs() {
+	for i := 1; i <= s.size && !s.hasEnded && !s.isAborted; i++ {
+		rank := i % s.size
+		pid, err := s.spawner.spawn(rank)
+		if err != nil {
+			s.verdict.fail(statusOf(err), "farside: "+err.Error())
+			s.end(rank)
+			return
+		}
+		s.ranks[pid], s.hasChildren = rank, true
+		select {
+		case <-s.inbox.frontGone:
+			s.abort(unix.SIGKILL)
+		case <-s.children:
+			s.reap()
+		default:
+		}
+	}
+}
+
+// step handles one event. It reports whether to go on waiting for processes.
+func (s *supervisor) step() bool {
+	if s.isAborted {
+		return false
+	}
+	select {
+	case <-s.children:
+		s.reap()
+	case ending := <-s.endings:
+		s.ended(ending)
+	case sig := <-s.inbox.requests:
+		s.requested(sig)
+	case sig := <-s.inbox.direct:
+		s.signalled(sig.(syscall.Signal))
+	case <-s.cleanupOver:
+		s.endCleanup()
+	case err := <-s.output.failures:
+		s.outputFailed(err)
+	case <-s.inbox.frontGone:
+		s.abort(unix.SIGKILL)
+	case <-s.deadline:
+		return false
+	}
+	return true
+}
+
+func (s *supervisor) awaitOrphans() {
+	if s.isInterrupted() {
+		s.deadline = time.After(interruptedOrphanGrace)
+	} else {
+		s.deadline = time.After(orphanGrace)
+	}
+	for s.hasChildren && s.step() {
+	}
+}
+
+func (s *supervisor) reap() {
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WNOHANG, nil)
+		if pid <= 0 {
+			s.hasChildren = err == nil
+			return
+		}
+		if rank, ok := s.ranks[pid]; ok {
+			delete(s.ranks, pid)
+			s.exited(death{rank, status})
+		}
+	}
+}
+
+func (s *supervisor) exited(d death) {
+	if d.status() != 0 && !s.verdict.isDecided {
+		s.awaitCause(d.interrupt() != 0)
+	}
+	switch ending, hasEnded := s.job.Ending(); {
+	case hasEnded:
+		s.ended(ending)
+	case d.status() == 0:
+	case s.hasReceived(d.interrupt()):
+		s.verdict.decide(d.status())
+	case s.job.State(d.rank) == job.Finalized:
+		s.verdict.blame(d)
+	default:
+		s.verdict.blame(d)
+		// Ending the job first keeps the PEs that wait for this one quiet.
+		s.afterCleanup(func() { s.end(d.rank) })
+	}
+	s.afterCleanup(func() { s.job.MarkExited(d.rank) })
+}
+
+// outputFailed ends the job: quietly, as SIGPIPE would, if the reader has gone.
+func (s *supervisor) outputFailed(err error) {
+	s.awaitCause(false)
+	if !errors.Is(err, unix.EPIPE) {
+		s.verdict.fail(StatusFailure, fmt.Sprintf("farside: cannot pass on the job's output: %v", err))
+	} else if !s.isInterrupted() {
+		s.verdict.decide(signalStatus(unix.SIGPIPE))
+		s.deadline = time.After(0)
+		return
+	}
+	// The interrupt may have ended the reader too.
+	s.afterCleanup(func() {
+		s.verdict.decide(signalStatus(unix.SIGPIPE))
+		s.end(0)
+	})
+}
+
+// end ends the job for the reason in the verdict.
+func (s *supervisor) end(rank int) {
+	ending := job.Ending{Rank: rank, Status: s.verdict.status}
+	s.job.End(ending)
+	s.ended(ending) // a PE that got in first has lost to the verdict
+}
+
+func (s *supervisor) ended(ending job.Ending) {
+	if s.hasEnded {
+		return
+	}
+	s.hasEnded = true
+	s.verdict.fail(ending.Status, ending.Message)
+	if s.deadline == nil {
+		s.deadline = time.After(exitGrace)
+	}
+	if len(s.ranks) > 0 {
+		s.output.makeRoom()
+	}
+}
+
+// abort gives up on the job, as if it had died of sig.
+func (s *supervisor) abort(sig syscall.Signal) {
+	s.verdict.decide(signalStatus(sig))
+	s.isAborted = true
+}
+
+// finishOutput writes what the PEs left, then the launcher's own lines.
+func (s *supervisor) finishOutput() {
+	if s.awaitOutput(s.output.drain) {
+		for len(s.output.failures) > 0 {
+			s.outputFailed(<-s.output.failures)
+		}
+		if report := s.verdict.report(s.job); report != "" {
+			s.awaitOutput(func() { s.output.announce(report) })
+		}
+	}
+}
+
+// awaitOutput runs write, and reports whether it finished. It waits for as
+// long as the reader takes, unless the user wants the job gone.
+func (s *supervisor) awaitOutput(write func()) bool {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		write()
+	}()
+	for !s.isAborted {
+		var stalled <-chan time.Time
+		if s.isInterrupted() {
+			stalled = time.After(stalledOutput)
+		}
+		written := s.output.written.Load()
+		select {
+		case <-done:
+			return true
+		case sig := <-s.inbox.requests:
+			s.requested(sig)
+		case sig := <-s.inbox.direct:
+			s.signalled(sig.(syscall.Signal))
+		case <-s.inbox.frontGone:
+			s.abort(unix.SIGKILL)
+		case <-stalled:
+			if s.output.written.Load() == written {
+				s.abort(s.received[0])
+			}
+		}
+	}
+	select {
+	case <-done:
+		return true
+	case <-time.After(abandonedOutput):
+		return false
+	}
+}
