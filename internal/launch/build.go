@@ -18,8 +18,11 @@ func build(source program, dir string, in *inbox) (binary program, status int) {
 	if err != nil {
 		return program{}, complain(os.Stderr, fmt.Errorf("cannot build %q: %w", source.Name, err))
 	}
-	done := make(chan error, 1)
-	go func() { done <- cmd.Wait() }()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err = cmd.Wait()
+	}()
 	abort := func(sig syscall.Signal) (program, int) {
 		_ = cmd.Process.Kill() // the compilers under it are swept up later
 		<-done
@@ -35,7 +38,7 @@ func build(source program, dir string, in *inbox) (binary program, status int) {
 			if isInterrupt(sig) {
 				return abort(sig)
 			}
-		case err := <-done:
+		case <-done:
 			if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 				return program{}, StatusFailure // the go command has said why
 			}

@@ -16,6 +16,9 @@ const (
 
 	// Wrapper scripts may redirect the numbers below this one.
 	firstPrivateDescriptor = 10
+
+	// ForkExec rearranges a table through the numbers just above it.
+	scratchDescriptors = 16
 )
 
 // inheritedDescriptors returns a table that passes on what this process was
@@ -25,8 +28,15 @@ func inheritedDescriptors() (descriptors, error) {
 	if err != nil {
 		return nil, err
 	}
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err != nil {
+		return nil, os.NewSyscallError("getrlimit", err)
+	}
 	var table descriptors
 	for _, fd := range open {
+		if uint64(fd)+scratchDescriptors >= limit.Cur {
+			continue // out of ForkExec's reach, so inherited anyway
+		}
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
 			table.set(fd, uintptr(fd))
 		}

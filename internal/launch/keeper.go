@@ -30,6 +30,15 @@ type inbox struct {
 	frontGone chan struct{}
 }
 
+func (in *inbox) isFrontGone() bool {
+	select {
+	case <-in.frontGone:
+		return true
+	default:
+		return false
+	}
+}
+
 func runKeeper(ordersFD string) int {
 	// Children are started from this thread: they inherit its CPU affinity, and
 	// their parent-death signal follows it.

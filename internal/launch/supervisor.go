@@ -96,12 +96,11 @@ func (s *supervisor) startPEs() {
 			return
 		}
 		s.ranks[pid], s.hasChildren = rank, true
-		select {
-		case <-s.inbox.frontGone:
+		if s.inbox.isFrontGone() {
 			s.abort(unix.SIGKILL)
-		case <-s.children:
+		} else if len(s.children) > 0 {
+			<-s.children
 			s.reap()
-		default:
 		}
 	}
 }
@@ -221,13 +220,14 @@ func (s *supervisor) abort(sig syscall.Signal) {
 	s.isAborted = true
 }
 
-// finishOutput writes what the PEs left, then the launcher's own lines.
+// finishOutput writes what the PEs left, then the launcher's own lines, unless
+// the shell has seen the launcher die and moved on.
 func (s *supervisor) finishOutput() {
 	if s.awaitOutput(s.output.drain) {
 		for len(s.output.failures) > 0 {
 			s.outputFailed(<-s.output.failures)
 		}
-		if report := s.verdict.report(s.job); report != "" {
+		if report := s.verdict.report(s.job); report != "" && !s.inbox.isFrontGone() {
 			s.awaitOutput(func() { s.output.announce(report) })
 		}
 	}

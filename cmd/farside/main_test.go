@@ -1,0 +1,28 @@
+package main
+
+import (
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/farside/farside/internal/mem"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"farside": main})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:      "testdata",
+		Deadline: time.Now().Add(2 * time.Minute),
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("CORES", strconv.Itoa(mem.Cores()))
+			env.Setenv("GOMAXPROCS", os.Getenv("GOMAXPROCS"))
+			return nil
+		},
+	})
+}
