@@ -31,6 +31,16 @@ func Environ(rank, size, controlFD, heapFD, lifelineFD int) []string {
 	}
 }
 
+// RankOfProcess returns the rank that the launcher gave this process, or -1.
+// It is for messages where no PE is at hand.
+func RankOfProcess() int {
+	rank, err := strconv.Atoi(os.Getenv(rankVariable))
+	if err != nil {
+		return -1
+	}
+	return rank
+}
+
 // Attach joins the job that the launcher started this process in. From then
 // on the process dies with the launcher, and its children are not PEs.
 func Attach() (j *Job, rank int, err error) {

@@ -45,6 +45,9 @@ type Record struct {
 // Record returns the record of a PE.
 func (j *Job) Record(rank int) *Record { return &j.records[rank] }
 
+// Records returns the records of all PEs.
+func (j *Job) Records() []Record { return j.records }
+
 // Ring wakes the PE's sleeping waiters, if it has any. A full fence must come
 // between the update that they wait for and this call.
 func (r *Record) Ring() {

@@ -1,0 +1,200 @@
+// Package coll runs collectives among PEs that share memory.
+//
+// Every collective is made of rounds. In a round each member fills a slot with
+// the signature of its call and a little data, and waits until all have. So a
+// disagreement is seen in the very step that would otherwise hang on it.
+//
+// Up to radix members watch each other's slots directly. More are gathered by
+// a tree, in which the last to reach a node checks and combines its children
+// and goes on up; all then watch the tree's top level. Nobody waits on the way
+// up, which is what keeps rounds fast when PEs outnumber cores.
+//
+// Slots and buffers come in pairs, for even and odd rounds. A member can only
+// start round r+2 once everyone has finished reading round r.
+package coll
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/wait"
+)
+
+const (
+	radix       = 8
+	payloadSize = 96
+)
+
+// A slot is one round's message from a member or a node of the tree. All zero
+// is round 0, which never takes place.
+type slot struct {
+	stamp     atomic.Uint64 // the round and its flags; written last, and polled
+	signature Signature
+	payload   [payloadSize]byte
+}
+
+// A seat belongs to one member, or to whoever reaches one node last.
+type seat struct {
+	slots    [2]slot
+	round    uint64        // member: the last round it took part in
+	gate     atomic.Uint32 // member: open, busy or closed
+	arrivals atomic.Uint32 // node: children that have arrived in this round
+	_        [112]byte
+}
+
+const (
+	open = iota
+	busy
+	closed
+)
+
+// A lobby starts a group's area, before the seats.
+type lobby struct {
+	bell       atomic.Uint32 // 1 while a member may be asleep; cleared by whoever wakes them
+	departures atomic.Uint32 // members that have closed the group
+	_          [120]byte
+}
+
+// A Self is what a group needs to know of the PE that it runs in.
+type Self struct {
+	Job    *job.Job
+	Rank   int
+	Heap   *heap.Heap
+	Waiter *wait.Waiter
+	World  *Group // where PEs meet to initialise and finalize
+	// RaceTokens is shared by all PEs in this process. It maps an area to the
+	// pair of tokens on which the race detector is told of its rounds.
+	RaceTokens *sync.Map
+}
+
+// Members lists PEs: Size of them, Stride apart, from Start.
+type Members struct{ Start, Stride, Size int }
+
+// Rank returns the PE that is the given member.
+func (m Members) Rank(member int) int { return m.Start + member*m.Stride }
+
+// Index returns which member a PE is, or -1.
+func (m Members) Index(rank int) int {
+	distance := rank - m.Start
+	if member := distance / m.Stride; distance%m.Stride == 0 && member >= 0 && member < m.Size {
+		return member
+	}
+	return -1
+}
+
+// A Group is one member's handle on a set of PEs that run collectives together.
+type Group struct {
+	self    *Self
+	members Members
+	me      int
+
+	place  job.Place
+	area   []byte
+	lobby  *lobby
+	levels [][]seat // the members, then each level of the tree
+	top    []seat   // the last of levels
+	seat   *seat
+	gate   *atomic.Uint32
+	tokens *[2]uint64
+
+	// These belong to the goroutine that holds the gate.
+	call    string
+	buffers [2]buffer
+	sent    []int
+}
+
+func seatCount(members int) int {
+	total := members
+	for ; members > radix; total += members {
+		members = (members + radix - 1) / radix
+	}
+	return total
+}
+
+// AreaSize returns how much of the job's pool a group of so many members needs.
+func AreaSize(members int) int { return mem.SizeOf[lobby]() + seatCount(members)*mem.SizeOf[seat]() }
+
+// Join returns the caller's handle on the group whose area is at place. A new
+// group's area is zero, so members need not wait for each other.
+func Join(self *Self, members Members, place job.Place) (*Group, error) {
+	area, err := self.Job.Bytes(place, AreaSize(members.Size))
+	if err != nil {
+		return nil, err
+	}
+	g := &Group{self: self, members: members, me: members.Index(self.Rank), place: place, area: area}
+	g.lobby = mem.As[lobby](area)
+	seats := mem.View[seat](area[mem.SizeOf[lobby]():], seatCount(members.Size))
+	for n := members.Size; len(seats) > 0; n = (n + radix - 1) / radix {
+		g.top, seats = seats[:n], seats[n:]
+		g.levels = append(g.levels, g.top)
+	}
+	g.seat = &g.levels[0][g.me]
+	g.gate = &g.seat.gate
+	if mem.Race {
+		tokens, _ := self.RaceTokens.LoadOrStore(place, new([2]uint64))
+		g.tokens = tokens.(*[2]uint64)
+	}
+	return g, nil
+}
+
+// Members returns the PEs of the group.
+func (g *Group) Members() Members { return g.members }
+
+// Me returns which member the caller is.
+func (g *Group) Me() int { return g.me }
+
+// Closed reports whether the caller has closed its handle.
+func (g *Group) Closed() bool { return g.gate.Load() == closed }
+
+// Close ends the caller's use of the group, once all members have met since
+// its last collective. The area stays for a later Join.
+func (g *Group) Close() {
+	for i := range g.buffers {
+		g.dropBuffer(&g.buffers[i])
+	}
+	g.gate = new(atomic.Uint32)
+	g.gate.Store(closed)
+}
+
+// Dissolve is Close for an area that came from the pool's Take. The last
+// member to call it returns the area.
+func (g *Group) Dissolve() {
+	g.Close()
+	if int(g.lobby.departures.Add(1)) == g.members.Size {
+		if mem.Race {
+			g.self.RaceTokens.Delete(g.place)
+		}
+		g.self.Job.Return(g.place, g.area)
+	}
+}
+
+// Enter starts a collective call, and Leave ends it. The exported collectives
+// call both themselves; Agree is for calls that need several steps.
+func (g *Group) Enter(call string) {
+	if !g.gate.CompareAndSwap(open, busy) {
+		panic(g.Refusal(call))
+	}
+	g.call = call
+}
+
+// Leave ends what Enter started.
+func (g *Group) Leave() { mem.StoreRelease32(&g.seat.gate, open) }
+
+// Refusal says why a call cannot enter the group.
+func (g *Group) Refusal(call string) error {
+	switch {
+	case !g.Closed():
+		return job.Faultf(g.self.Rank, call, "another thread or goroutine of this PE is in a collective on the same team")
+	case g.self.Job.State(g.self.Rank) != job.Running:
+		return job.Faultf(g.self.Rank, call, "called after finalizing")
+	default:
+		return job.Faultf(g.self.Rank, call, "the team was destroyed")
+	}
+}
+
+func (g *Group) fault(format string, args ...any) error {
+	return job.Faultf(g.self.Rank, g.call, format, args...)
+}

@@ -1,0 +1,217 @@
+package coll
+
+import (
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/kernel"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/wait"
+)
+
+// Flags ride in the low bits of a stamp. A round returns the OR of all members' flags.
+type flags uint64
+
+const (
+	flagDisagree flags = 1 << iota // set by a node whose children's signatures differ
+	flagFailed                     // a member cannot do what was asked
+	flagMore                       // a member needs another round
+	flagStaged                     // a member's data is in a buffer, a part at a time
+
+	flagBits = 8
+)
+
+// A combiner lets the tree reduce the first n bytes of the payloads on its way up.
+type combiner struct {
+	fold kernel.Func
+	n    int
+}
+
+// outbox returns the payload that the next round will publish.
+func (g *Group) outbox() []byte { return g.seat.slots[(g.seat.round+1)&1].payload[:] }
+
+// inbox returns what a member published in the last round. It stays valid
+// until the caller's next round.
+func (g *Group) inbox(member int) []byte { return g.levels[0][member].slots[g.seat.round&1].payload[:] }
+
+// Barrier waits for all members. What each stored before is visible to all after.
+func (g *Group) Barrier(call string, kind Kind) {
+	g.Enter(call)
+	_, agreed := g.tryRound(Signature{What: What(kind)}, 0, combiner{})
+	if !agreed {
+		defer g.Leave()
+		panic(g.disagreement())
+	}
+	g.Leave()
+}
+
+// Agree is a barrier, between Enter and Leave, at which all members must give
+// the same signature. It reports whether all of them passed ok.
+func (g *Group) Agree(s Signature, ok bool) bool {
+	var mine flags
+	if !ok {
+		mine = flagFailed
+	}
+	return g.round(s, mine)&flagFailed == 0
+}
+
+// Tell is Agree with a word for the other members, which they read with Told.
+func (g *Group) Tell(s Signature, word uint64, ok bool) bool {
+	*mem.As[uint64](g.outbox()) = word
+	return g.Agree(s, ok)
+}
+
+// Told returns the word that a member gave to the Tell just past.
+func (g *Group) Told(member int) uint64 { return *mem.As[uint64](g.inbox(member)) }
+
+func (g *Group) round(s Signature, mine flags) flags { return g.combiningRound(s, mine, combiner{}) }
+
+func (g *Group) combiningRound(s Signature, mine flags, c combiner) flags {
+	all, agreed := g.tryRound(s, mine, c)
+	if !agreed {
+		panic(g.disagreement())
+	}
+	return all
+}
+
+func (g *Group) tryRound(s Signature, mine flags, c combiner) (all flags, agreed bool) {
+	round := g.seat.round + 1
+	g.seat.round = round
+	if mem.Race {
+		mem.RaceRelease(&g.tokens[round&1])
+	}
+	out := &g.seat.slots[round&1]
+	out.signature = s
+	// Publishes the slot and all earlier stores; pairs with the load in arrived.
+	mem.StoreRelease64(&out.stamp, round<<flagBits|uint64(mine))
+	if len(g.levels) > 1 {
+		g.climb(round, c)
+	}
+
+	agreed = true
+	for i := range g.top {
+		in := &g.top[i].slots[round&1]
+		if in == out {
+			all |= mine
+			continue
+		}
+		if !in.arrived(round) {
+			g.await(in, round)
+		}
+		all |= in.flags()
+		agreed = agreed && in.signature == s
+	}
+
+	// Anyone may have been the last to arrive, so everyone looks for sleepers.
+	// The fence pairs with the store to bell in await.
+	mem.FullFence()
+	if bell := &g.lobby.bell; bell.Load() != 0 && bell.Swap(0) != 0 {
+		mem.Wake(bell, mem.AllChannels)
+	}
+	if mem.Race {
+		mem.RaceAcquire(&g.tokens[round&1])
+	}
+	return all, agreed && all&flagDisagree == 0
+}
+
+func (s *slot) arrived(round uint64) bool { return s.stamp.Load()>>flagBits == round }
+
+func (s *slot) flags() flags { return flags(s.stamp.Load() & (1<<flagBits - 1)) }
+
+// climb goes up the tree for as long as the caller is the last to reach a node.
+func (g *Group) climb(round uint64, c combiner) {
+	index := g.me
+	for level := 1; level < len(g.levels); level++ {
+		index /= radix
+		below := g.levels[level-1]
+		children := below[index*radix : min((index+1)*radix, len(below))]
+		node := &g.levels[level][index]
+		if int(node.arrivals.Add(1)) < len(children) {
+			return
+		}
+		mem.StoreRelease32(&node.arrivals, 0)
+
+		out := &node.slots[round&1]
+		out.signature = children[0].slots[round&1].signature
+		var all flags
+		for i := range children {
+			in := &children[i].slots[round&1]
+			if all |= in.flags(); in.signature != out.signature {
+				all |= flagDisagree
+			}
+		}
+		if c.fold != nil && all&flagDisagree == 0 {
+			c.combine(out.payload[:c.n], children, round)
+		}
+		mem.StoreRelease64(&out.stamp, round<<flagBits|uint64(all))
+	}
+}
+
+// combine folds the payloads of seats into dst, in order.
+func (c combiner) combine(dst []byte, seats []seat, round uint64) {
+	sofar := seats[0].slots[round&1].payload[:c.n]
+	if len(seats) == 1 {
+		copy(dst, sofar)
+	}
+	for i := 1; i < len(seats); i++ {
+		c.fold(dst, sofar, seats[i].slots[round&1].payload[:c.n])
+		sofar = dst
+	}
+}
+
+// await returns when the slot has arrived. It ends the job if a member can never come.
+func (g *Group) await(in *slot, round uint64) {
+	kind := wait.Collective
+	if g.seat.slots[round&1].signature.What.kind() == Finalize {
+		kind = wait.Final
+	}
+	w := g.self.Waiter.Begin(g.call, kind)
+	for !in.arrived(round) {
+		if w.Spin() {
+			continue
+		}
+		g.lobby.bell.Store(1)
+		if !in.arrived(round) && w.Sleep(&g.lobby.bell, 1, mem.AllChannels) {
+			g.checkMembers(&w, round)
+		}
+	}
+	w.End()
+}
+
+func (g *Group) checkMembers(w *wait.Wait, round uint64) {
+	j, mine := g.self.Job, g.seat.slots[round&1].signature
+	complete, differing := true, -1
+	for member := range g.levels[0] {
+		in, rank := &g.levels[0][member].slots[round&1], g.members.Rank(member)
+		// Read before the slot, since a member may arrive and then leave.
+		exited, state := j.Exited(rank), j.State(rank)
+		switch {
+		case in.arrived(round):
+			if differing < 0 && in.signature != mine {
+				differing = member
+			}
+		case exited:
+			w.Fail("PE %d exited without making this call", rank)
+		case state >= job.Finalizing && g != g.self.World: // in the world, it would arrive
+			w.Fail("PE %d finalized without making this call", rank)
+		default:
+			complete = false
+		}
+	}
+	if differing >= 0 && !complete { // a complete round reports it to every member
+		w.Fail("%s", g.describe(differing))
+	}
+}
+
+func (g *Group) disagreement() error {
+	parity := g.seat.round & 1
+	for member := range g.levels[0] {
+		if g.levels[0][member].slots[parity].signature != g.seat.slots[parity].signature {
+			return g.fault("%s", g.describe(member))
+		}
+	}
+	return g.fault("the team's shared state is damaged")
+}
+
+func (g *Group) describe(member int) string {
+	parity := g.seat.round & 1
+	return g.seat.slots[parity].signature.contrast(g.levels[0][member].slots[parity].signature, g.members.Rank(member))
+}

@@ -1,0 +1,121 @@
+package coll
+
+import (
+	"bytes"
+
+	"github.com/farside/farside/internal/mem"
+)
+
+// An offer starts the payload of a member whose data everyone may read. Data
+// that fits follows it in the payload.
+type offer struct {
+	total int
+	at    ref // this round's chunk, or all of the data if inHeap
+}
+
+const (
+	offerSize  = 16
+	inlineSize = payloadSize - offerSize
+)
+
+// Broadcast copies the root's src to every member's dst. A nil dst receives
+// nothing, and only the root's src is read; all give the same n.
+func (g *Group) Broadcast(call string, width, n, root int, dst, src []byte) {
+	g.Enter(call)
+	defer g.Leave()
+	if root < 0 || root >= g.members.Size {
+		panic(g.fault("root %d is outside a team of %d", root, g.members.Size))
+	}
+	if g.me != root {
+		src = nil
+	}
+	readers := 1
+	if dst == nil {
+		readers = 0
+	}
+	g.spread(Signature{Broadcast.Of(width), n, root}, apart(src, dst, 0), root, root+readers, func(int) []byte { return dst })
+}
+
+// FixedCollect concatenates the members' src, all of one length, in every member's dst.
+func (g *Group) FixedCollect(call string, width int, dst, src []byte) {
+	g.Enter(call)
+	defer g.Leave()
+	g.spread(Signature{What: FixedCollect.Of(width), Bytes: len(src)}, apart(src, dst, g.me*len(src)),
+		0, g.members.Size, func(int) []byte { return dst })
+}
+
+// Collect concatenates the members' src, of any lengths, in the bytes that
+// room returns for their total size. Those may overlap src only where they are within dst.
+func (g *Group) Collect(call string, width int, dst, src []byte, room func(total int) []byte) {
+	g.Enter(call)
+	defer g.Leave()
+	g.spread(Signature{What: Collect.Of(width)}, apart(src, dst, -1), 0, g.members.Size, room)
+}
+
+// apart returns src, or a copy if filling dst could change it before it is
+// read. It is safe at the offset in dst that it is bound for.
+func apart(src, dst []byte, offset int) []byte {
+	if mem.Overlap(src, dst) && (offset < 0 || mem.Address(src) != mem.Address(dst)+uintptr(offset)) {
+		return bytes.Clone(src)
+	}
+	return src
+}
+
+// spread offers data to all members, and concatenates the offers of members
+// first up to but not including end.
+func (g *Group) spread(s Signature, data []byte, first, end int, room func(total int) []byte) {
+	var dst []byte
+	for done := 0; ; done += chunkSize {
+		all := g.round(s, g.offer(data, done))
+		if done == 0 && first < end {
+			total := 0
+			for member := first; member < end; member++ {
+				total += mem.As[offer](g.inbox(member)).total
+			}
+			dst = room(total)
+		}
+		rest := dst
+		for member := first; member < end; member++ {
+			in := g.inbox(member)
+			o := *mem.As[offer](in)
+			switch part := rest[:o.total]; {
+			case member == g.me:
+				if done == 0 && mem.Address(part) != mem.Address(data) {
+					copy(part, data)
+				}
+			case o.total <= inlineSize:
+				if done == 0 {
+					copy(part, in[offerSize:])
+				}
+			case o.at&inHeap != 0:
+				copy(part, g.resolve(member, o.at, o.total))
+			case o.at != 0:
+				copy(part[done:], g.resolve(member, o.at, min(chunkSize, o.total-done)))
+			}
+			rest = rest[o.total:]
+		}
+		if all&flagMore == 0 {
+			return
+		}
+	}
+}
+
+// offer fills the outbox with the part of data that follows the first done bytes.
+func (g *Group) offer(data []byte, done int) (mine flags) {
+	out, o := g.outbox(), offer{total: len(data)}
+	if len(data) <= inlineSize {
+		copy(out[offerSize:], data)
+	} else if at, symmetric := g.locate(data); symmetric {
+		if done == 0 {
+			o.at, mine = at, flagMore // the next round says that all have read it
+		}
+	} else if done < len(data) {
+		var chunk []byte
+		o.at, chunk = g.stage(min(chunkSize, len(data)-done))
+		if done+copy(chunk, data[done:]) < len(data) {
+			mine = flagMore
+		}
+	}
+	*mem.As[offer](out) = o
+	return mine
+}

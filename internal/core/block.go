@@ -1,0 +1,208 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+)
+
+// ErrNoMemory is the cause of a failure to allocate.
+var ErrNoMemory = errors.New("not enough memory")
+
+var errElsewhere = errors.New("it failed on another PE")
+
+// maxAlign is the size of the largest page that processors offer.
+const maxAlign = 1 << 30
+
+// A Block is one allocation of symmetric memory, of the same size on every PE.
+// Resizing makes a new Block, so that a stale reference can be told.
+type Block struct {
+	// Direct says that bindings may load and store the memory of any PE. It
+	// turns false when the block goes, so one test covers both.
+	Direct bool
+	// Ranks is the number of PEs, or zero when the block is gone.
+	Ranks int
+	// Stride is the distance from one PE's copy to the next.
+	Stride int
+	Size   int
+	PE     *PE
+	// Records holds each PE's bell, which follows an atomic update.
+	Records []job.Record
+
+	all     []byte // from the start of PE 0's copy
+	extent  *heap.Extent
+	serial  int    // the same on every PE
+	index   int    // in PE.blocks
+	goneFor string // what ended it
+}
+
+// On returns the block's bytes on a PE of this host.
+func (b *Block) On(rank int) []byte { return b.all[rank*b.Stride:][:b.Size:b.Size] }
+
+// CheckLive panics if the block is gone.
+func (b *Block) CheckLive(call string) {
+	if b.Ranks == 0 {
+		panic(b.PE.Faultf(call, "memory used after %s", b.goneFor))
+	}
+}
+
+// A Request asks for a block.
+type Request struct {
+	Size  int
+	Align int  // a power of two, or zero for the usual
+	Zero  bool // whether new memory must be zero
+	// Refusal, if set, fails the request on every PE.
+	Refusal error
+}
+
+// SizeFor returns the request for n elements of the given size.
+func SizeFor(n, width int) Request {
+	high, size := bits.Mul64(uint64(n), uint64(width))
+	switch {
+	case n < 0:
+		return Request{Size: n, Refusal: fmt.Errorf("the length %d is negative", n)}
+	case high != 0 || int(size) < 0:
+		return Request{Size: -1, Refusal: fmt.Errorf("%w: %d elements of %d bytes overflow", ErrNoMemory, n, width)}
+	}
+	return Request{Size: int(size)}
+}
+
+// refusal says why this PE cannot meet r, given that it frees so many bytes.
+func (pe *PE) refusal(r Request, freeing int) error {
+	held := pe.self.Heap.Live() - freeing
+	switch {
+	case r.Refusal != nil:
+		return r.Refusal
+	case r.Align < 0 || r.Align&(r.Align-1) != 0 || r.Align > maxAlign:
+		return fmt.Errorf("the alignment %d is not a power of two up to %d", r.Align, maxAlign)
+	case int64(r.Size) > mem.Limit()-int64(held):
+		return fmt.Errorf("%w: %d bytes asked for and %d in use, on a host that allows %d", ErrNoMemory, r.Size, held, mem.Limit())
+	}
+	return nil
+}
+
+// Alloc returns a new block. It is collective over the world, and a barrier.
+// If it fails on one PE, it fails on all.
+func (pe *PE) Alloc(call string, r Request) (*Block, error) {
+	world := pe.world.group
+	world.Enter(call)
+	defer world.Leave()
+	pe.transport.Quiet(DefaultContext)
+	extent, err := pe.reserve(coll.Signature{What: coll.Alloc.Of(0), Bytes: r.Size, Detail: r.Align}, r, pe.refusal(r, 0))
+	if err != nil {
+		return nil, pe.Faultf(call, "%w", err)
+	}
+	pe.allocated++
+	return pe.newBlock(call, extent, r.Size, pe.allocated), nil
+}
+
+// reserve agrees on a request and takes room for it. Nothing changes until
+// all PEs have agreed, so that their allocators stay in step.
+func (pe *PE) reserve(s coll.Signature, r Request, refusal error) (*heap.Extent, error) {
+	h, align := pe.self.Heap, max(r.Align, heap.Grain)
+	var spot heap.Spot
+	found := false
+	if refusal == nil {
+		if spot, found = h.Find(r.Size, align); found && r.Zero {
+			h.Zero(spot) // before the barrier, after which peers may put
+		}
+	}
+	if err := pe.agree(s, refusal); err != nil {
+		return nil, err
+	}
+	if !found {
+		arena, mapErr := h.Map(r.Size, align)
+		if err := pe.agree(s, mapErr); err != nil {
+			if mapErr == nil {
+				h.Abandon(arena)
+			}
+			return nil, fmt.Errorf("%w: %w", ErrNoMemory, err)
+		}
+		spot = h.Adopt(arena, r.Size)
+	}
+	return h.Take(spot), nil
+}
+
+// agree meets the other PEs, and returns an error if any of them has one.
+func (pe *PE) agree(s coll.Signature, err error) error {
+	if !pe.world.group.Agree(s, err == nil) && err == nil {
+		return errElsewhere
+	}
+	return err
+}
+
+func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
+	b := &Block{
+		Direct: pe.direct, Ranks: pe.size, Stride: e.Arena.Stride, Size: size, PE: pe, Records: pe.self.Job.Records(),
+		all: e.Arena.All[e.Offset:], extent: e, serial: serial, index: len(pe.blocks),
+	}
+	pe.blocks = append(pe.blocks, b)
+	if pe.settings.Debug {
+		pe.debugf("%s: allocation %d has %d bytes", call, serial, size)
+	}
+	return b
+}
+
+// Resize returns a block of the size in r that starts with b's contents, and
+// ends b. It is collective over the world, and a barrier. On failure b stays.
+func (b *Block) Resize(call string, r Request) (*Block, error) {
+	pe := b.PE
+	b.CheckLive(call)
+	world, h := pe.world.group, pe.self.Heap
+	world.Enter(call)
+	defer world.Leave()
+	pe.transport.Quiet(DefaultContext)
+
+	// After this round, no peer is still writing to the old block.
+	s := coll.Signature{What: coll.Resize.Of(0), Bytes: r.Size, Detail: b.serial}
+	if err := pe.agree(s, pe.refusal(r, b.extent.Size)); err != nil {
+		return nil, pe.Faultf(call, "%w", err)
+	}
+	extent, kept := b.extent, min(b.Size, r.Size)
+	if !h.ResizeInPlace(extent, kept, r.Size) {
+		r.Zero = true // Copy skips untouched pages
+		var err error
+		if extent, err = pe.reserve(s, r, nil); err != nil {
+			return nil, pe.Faultf(call, "%w", err)
+		}
+		h.Copy(extent, b.extent, kept)
+		h.Free(b.extent)
+	}
+	pe.forget(b, call)
+	world.Agree(s, true)
+	return pe.newBlock(call, extent, r.Size, b.serial), nil
+}
+
+// Free ends a block. It is collective over the world, and starts with a barrier.
+func (b *Block) Free(call string) {
+	pe := b.PE
+	if b.goneFor == call {
+		panic(pe.Faultf(call, "memory freed twice"))
+	}
+	b.CheckLive(call)
+	world := pe.world.group
+	world.Enter(call)
+	defer world.Leave()
+	pe.transport.Quiet(DefaultContext)
+	world.Agree(coll.Signature{What: coll.Free.Of(0), Detail: b.serial}, true)
+	pe.release(b, call)
+}
+
+func (pe *PE) release(b *Block, cause string) {
+	pe.forget(b, cause)
+	pe.self.Heap.Free(b.extent)
+}
+
+func (pe *PE) forget(b *Block, cause string) {
+	b.Direct, b.Ranks, b.goneFor = false, 0, cause
+	last := len(pe.blocks) - 1
+	pe.blocks[b.index] = pe.blocks[last]
+	pe.blocks[b.index].index = b.index
+	pe.blocks[last] = nil
+	pe.blocks = pe.blocks[:last]
+}

@@ -1,0 +1,169 @@
+package core
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/wait"
+)
+
+// LockSize is the number of symmetric bytes that a lock needs. PE 0's are used.
+const LockSize = 8
+
+// A lockWord serves PEs in the order of their tickets. All zero is unlocked.
+type lockWord struct {
+	next atomic.Uint32 // anyone adds 1; the low half of the old value is its ticket
+	// turn holds the ticket being served in its low half, and in its high half
+	// the holder's rank plus one, once that PE has noticed. Only it writes.
+	turn atomic.Uint32
+}
+
+// A Lock is one PE's handle on a lock that all PEs share. The PE's goroutines
+// queue among themselves first, so that a PE has at most one ticket.
+type Lock struct {
+	block    *Block
+	word     *lockWord
+	queued   atomic.Int32 // goroutines that hold or want the lock
+	handoffs handoffs     // from each Unlock to the next of them
+}
+
+// NewLock returns the handle on a lock at the start of a zeroed block.
+func NewLock(b *Block) *Lock {
+	return &Lock{block: b, word: mem.As[lockWord](b.On(0))}
+}
+
+// Block returns the memory that the lock lives in.
+func (l *Lock) Block() *Block { return l.block }
+
+// Lock blocks until the caller holds the lock.
+func (l *Lock) Lock(call string) {
+	l.block.CheckLive(call)
+	if l.queued.Add(1) > 1 {
+		l.awaitHandoff(call)
+	}
+	ticket := uint16(l.word.next.Add(1) - 1)
+	if uint16(l.word.turn.Load()) != ticket {
+		l.awaitTurn(call, ticket)
+	}
+	l.claim(ticket)
+}
+
+func (l *Lock) claim(ticket uint16) { mem.StoreRelease32(&l.word.turn, l.holding(ticket)) }
+
+func (l *Lock) holding(ticket uint16) uint32 { return uint32(l.block.PE.Rank()+1)<<16 | uint32(ticket) }
+
+func (l *Lock) awaitHandoff(call string) {
+	w := l.block.PE.self.Waiter.Begin(call, wait.Lock)
+	defer w.End()
+	tick := time.NewTicker(wait.CheckEvery)
+	defer tick.Stop()
+	for turn := l.handoffs.nextReceiver(); ; {
+		select {
+		case <-turn:
+			return
+		case <-tick.C:
+			if w.Check() && l.block.PE.self.Waiter.Alone() && len(turn) == 0 {
+				w.Fail("this PE holds the lock already")
+			}
+		}
+	}
+}
+
+// channelOf spreads sleepers over the futex's channels, so that an unlock wakes few besides the next.
+func channelOf(ticket uint16) uint32 { return 1 << (ticket % 32) }
+
+func (l *Lock) awaitTurn(call string, ticket uint16) {
+	j := l.block.PE.self.Job
+	w := l.block.PE.self.Waiter.Begin(call, wait.Lock)
+	for {
+		turn := l.word.turn.Load()
+		if uint16(turn) == ticket {
+			break
+		}
+		if w.Spin() {
+			// Those far back in the queue stay off the cache line meanwhile.
+			for ahead := ticket - uint16(turn); ahead > 1 && !j.Crowded(); ahead-- {
+				mem.Relax()
+			}
+			continue
+		}
+		j.LockSleepers().Add(1) // pairs with the load in Unlock
+		check := w.Sleep(&l.word.turn, turn, channelOf(ticket))
+		j.LockSleepers().Add(^uint32(0))
+		if holder := int(turn>>16) - 1; check && holder >= 0 && holder < j.Size() &&
+			j.State(holder) >= job.Finalizing && l.word.turn.Load() == turn {
+			w.Fail("PE %d finalized while it held the lock", holder)
+		}
+	}
+	w.End()
+}
+
+// TryLock takes the lock if nobody holds or wants it, and reports whether it did.
+func (l *Lock) TryLock(call string) bool {
+	l.block.CheckLive(call)
+	return l.block.PE.self.Waiter.Polled(call, l.tryLock())
+}
+
+func (l *Lock) tryLock() bool {
+	if !l.queued.CompareAndSwap(0, 1) {
+		return false
+	}
+	next := l.word.next.Load()
+	if uint16(next) != uint16(l.word.turn.Load()) || !l.word.next.CompareAndSwap(next, next+1) {
+		l.dequeue()
+		return false
+	}
+	l.claim(uint16(next))
+	return true
+}
+
+// Unlock completes the operations on the default context and releases the lock.
+func (l *Lock) Unlock(call string) {
+	pe := l.block.PE
+	l.block.CheckLive(call)
+	turn := l.word.turn.Load()
+	ticket := uint16(turn)
+	if turn != l.holding(ticket) {
+		panic(pe.Faultf(call, "this PE does not hold the lock"))
+	}
+	if !pe.direct {
+		pe.transport.Quiet(DefaultContext)
+	}
+	l.word.turn.Store(uint32(ticket + 1)) // publishes the holder's stores; pairs with the loads in Lock
+	if pe.self.Job.LockSleepers().Load() != 0 && uint16(l.word.next.Load()) != ticket+1 {
+		mem.Wake(&l.word.turn, channelOf(ticket+1))
+	}
+	l.dequeue()
+}
+
+func (l *Lock) dequeue() {
+	if l.queued.Add(-1) > 0 {
+		l.handoffs.nextSender() <- struct{}{}
+	}
+}
+
+// handoffs pairs the nth sender with the nth receiver, whichever comes first.
+// With a single channel, a receiver would lose its place at every tick.
+type handoffs struct {
+	mu                 sync.Mutex
+	senders, receivers int
+	unpaired           []chan struct{}
+}
+
+func (h *handoffs) nextSender() chan struct{}   { return h.next(&h.senders, &h.receivers) }
+func (h *handoffs) nextReceiver() chan struct{} { return h.next(&h.receivers, &h.senders) }
+
+func (h *handoffs) next(mine, theirs *int) chan struct{} {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if *mine++; *mine > *theirs {
+		h.unpaired = append(h.unpaired, make(chan struct{}, 1))
+		return h.unpaired[len(h.unpaired)-1]
+	}
+	c := h.unpaired[0]
+	h.unpaired = h.unpaired[1:]
+	return c
+}

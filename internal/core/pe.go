@@ -1,0 +1,197 @@
+// Package core is the untyped runtime under every binding: PEs, blocks of
+// symmetric memory, teams, contexts and locks, in bytes, offsets and PE numbers.
+//
+// A function that can fail takes the name of the user's call. On misuse it
+// panics with a *job.Fault, and it returns one when a resource is short.
+package core
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/wait"
+)
+
+// Names of the pieces of the job's pool where PEs meet unintroduced.
+const (
+	worldName = iota + 1
+	hostName
+)
+
+// A PE is one member of a job.
+type PE struct {
+	self     coll.Self
+	size     int
+	settings env.Settings
+
+	// transport carries every operation that a binding does not do by itself.
+	// With direct set, bindings may load and store a peer's memory instead.
+	transport Transport
+	direct    bool
+
+	world, host *Team
+	lastContext atomic.Uint32
+
+	lifecycle sync.Mutex // held by Init and Finalize
+	inits     atomic.Int32
+
+	// The holder of the world's gate owns these.
+	blocks    []*Block
+	allocated int // how many blocks there have been
+
+	teamsLock sync.Mutex
+	teams     map[*Team]struct{} // all but world and host
+}
+
+// A Config says where a PE runs.
+type Config struct {
+	Job        *job.Job
+	Rank       int
+	Backing    heap.Backing
+	Hooks      wait.Hooks
+	RaceTokens *sync.Map
+	// Indirect sends every operation through the transport.
+	Indirect bool
+}
+
+// New returns a PE that has yet to call Init.
+func New(c Config) *PE {
+	size := c.Job.Size()
+	pe := &PE{size: size, direct: !c.Indirect, transport: sharedMemory{}, teams: map[*Team]struct{}{}}
+	pe.self = coll.Self{
+		Job: c.Job, Rank: c.Rank, RaceTokens: c.RaceTokens,
+		Heap:   heap.New(c.Backing, c.Rank, size),
+		Waiter: wait.NewWaiter(c.Job, c.Rank, c.Hooks),
+	}
+	return pe
+}
+
+// Init starts the PE's part in the job, once all PEs have called it. Calls
+// nest: each needs a Finalize, after the last of which Init may come again.
+func (pe *PE) Init(call string) error {
+	pe.lifecycle.Lock()
+	defer pe.lifecycle.Unlock()
+	if pe.inits.Load() == 0 {
+		if err := pe.start(call); err != nil {
+			return pe.Faultf(call, "%w", err)
+		}
+	}
+	pe.inits.Add(1)
+	return nil
+}
+
+func (pe *PE) start(call string) (err error) {
+	if pe.settings, err = env.Read(); err != nil {
+		return err
+	}
+	if want := pe.settings.SymmetricSize; want > mem.Limit() {
+		return fmt.Errorf("%w: SHMEM_SYMMETRIC_SIZE asks for %d bytes, and this host has %d; the setting is not needed",
+			ErrNoMemory, want, mem.Limit())
+	}
+	everyone := coll.Members{Stride: 1, Size: pe.size}
+	if pe.world, err = pe.namedTeam(worldName, everyone); err != nil {
+		return err
+	}
+	if pe.host, err = pe.namedTeam(hostName, everyone); err != nil {
+		return err
+	}
+	if !pe.self.Job.Record(pe.Rank()).Claim() {
+		return fmt.Errorf("another process has started as PE %d and not finalized", pe.Rank())
+	}
+	pe.self.World = pe.world.group
+	pe.announce()
+	pe.world.group.Barrier(call, coll.Init)
+	return nil
+}
+
+func (pe *PE) announce() {
+	if pe.Rank() == 0 && (pe.settings.Version || pe.settings.Info) {
+		fmt.Fprintf(os.Stderr, "Farside %s (OpenSHMEM 1.6)\n", env.Version())
+	}
+	if pe.Rank() == 0 && pe.settings.Info {
+		fmt.Fprint(os.Stderr, env.Describe())
+	}
+	if pe.settings.Debug {
+		pe.debugf("is process %d", os.Getpid())
+	}
+}
+
+func (pe *PE) debugf(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "shmem: PE %d: %s\n", pe.Rank(), fmt.Sprintf(format, args...))
+}
+
+// Finalize is a barrier. The one that matches the first Init also frees all
+// blocks and teams, and any further one does nothing.
+func (pe *PE) Finalize(call string) {
+	pe.lifecycle.Lock()
+	defer pe.lifecycle.Unlock()
+	switch pe.inits.Load() {
+	case 0:
+		return
+	case 1:
+		pe.stop(call)
+	default:
+		pe.world.Barrier(call)
+	}
+	pe.inits.Add(-1)
+}
+
+func (pe *PE) stop(call string) {
+	record := pe.self.Job.Record(pe.Rank())
+	pe.transport.Quiet(AllContexts)
+	record.SetState(job.Finalizing)
+	pe.world.group.Barrier(call, coll.Finalize)
+
+	for len(pe.blocks) > 0 {
+		pe.release(pe.blocks[len(pe.blocks)-1], "finalizing")
+	}
+	pe.teamsLock.Lock()
+	defer pe.teamsLock.Unlock()
+	for t := range pe.teams {
+		t.group.Dissolve()
+	}
+	clear(pe.teams)
+	pe.world.group.Close()
+	pe.host.group.Close()
+	record.SetState(job.Finalized)
+}
+
+// Initialized reports whether Init has been called more often than Finalize.
+func (pe *PE) Initialized() bool { return pe.inits.Load() > 0 }
+
+// Rank returns the PE's number.
+func (pe *PE) Rank() int { return pe.self.Rank }
+
+// Size returns the number of PEs in the job.
+func (pe *PE) Size() int { return pe.size }
+
+// World returns the team of all PEs.
+func (pe *PE) World() *Team { return pe.world }
+
+// Host returns the team of the PEs that share memory with this one.
+func (pe *PE) Host() *Team { return pe.host }
+
+// Waiter returns what paces the PE's blocked calls.
+func (pe *PE) Waiter() *wait.Waiter { return pe.self.Waiter }
+
+// End ends the whole job with a status and a message, which may be empty. It does not return.
+func (pe *PE) End(status int, message string) { pe.self.Waiter.End(status, message) }
+
+// Faultf describes something wrong with a call of this PE.
+func (pe *PE) Faultf(call, format string, args ...any) error {
+	return job.Faultf(pe.Rank(), call, format, args...)
+}
+
+// CheckRank panics unless rank is one of size PEs, which make up the named whole.
+func (pe *PE) CheckRank(call string, rank, size int, whole string) {
+	if uint(rank) >= uint(size) {
+		panic(pe.Faultf(call, "PE %d is outside a %s of %d PEs", rank, whole, size))
+	}
+}

@@ -1,0 +1,170 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/job"
+)
+
+// A Team is one PE's handle on an ordered set of PEs.
+type Team struct {
+	pe    *PE
+	group *coll.Group
+	fixed bool // world or host
+}
+
+func (pe *PE) namedTeam(name uint64, members coll.Members) (*Team, error) {
+	place, err := pe.self.Job.Named(name, coll.AreaSize(members.Size))
+	if err != nil {
+		return nil, err
+	}
+	group, err := coll.Join(&pe.self, members, place)
+	return &Team{pe, group, true}, err
+}
+
+// PE returns the PE that the handle belongs to.
+func (t *Team) PE() *PE { return t.pe }
+
+// Group returns what runs the team's collectives.
+func (t *Team) Group() *coll.Group { return t.group }
+
+// Rank returns the caller's number in the team.
+func (t *Team) Rank() int { return t.group.Me() }
+
+// Size returns the number of members.
+func (t *Team) Size() int { return t.group.Members().Size }
+
+// WorldRank returns the job's number for a member.
+func (t *Team) WorldRank(call string, member int) int {
+	t.CheckLive(call)
+	t.pe.CheckRank(call, member, t.Size(), "team")
+	return t.group.Members().Rank(member)
+}
+
+// CheckLive panics if the team is gone.
+func (t *Team) CheckLive(call string) {
+	if t.group.Closed() {
+		panic(t.group.Refusal(call))
+	}
+}
+
+// Translate returns the number in another team of one of t's members, or -1.
+func (t *Team) Translate(member int, to *Team) int {
+	if member < 0 || member >= t.Size() {
+		return -1
+	}
+	return to.group.Members().Index(t.group.Members().Rank(member))
+}
+
+// Barrier completes the operations on the default context and waits for all members.
+func (t *Team) Barrier(call string) {
+	if !t.pe.direct { // direct stores are published by the round itself
+		t.pe.transport.Quiet(DefaultContext)
+	}
+	t.group.Barrier(call, coll.Barrier)
+}
+
+// Sync waits for all members.
+func (t *Team) Sync(call string) { t.group.Barrier(call, coll.Sync) }
+
+// SplitStrided makes a team of size members of t, stride apart from start. It
+// is collective over t, and returns nil to those left out.
+func (t *Team) SplitStrided(call string, start, stride, size int) (*Team, error) {
+	s := coll.Signature{What: coll.SplitStrided.Of(0), Bytes: size, Detail: coll.SplitDetail(start, stride)}
+	if size == 1 {
+		stride = 1
+	}
+	n := t.Size()
+	inside := func(member int) bool { return member >= 0 && member < n }
+	var refusal error
+	if !inside(start) || !inside(size-1) || stride == 0 || stride < -n || stride > n || !inside(start+stride*(size-1)) {
+		refusal = fmt.Errorf("start %d, stride %d and size %d do not name distinct members of a team of %d", start, stride, size, n)
+	}
+	return t.split(call, s, coll.Members{Start: start, Stride: stride, Size: size}, refusal)
+}
+
+// Split2D lays the members of t out in rows of the given length, the last of
+// which may be short, and returns the caller's row and column. It is collective over t.
+func (t *Team) Split2D(call string, length int) (row, column *Team, err error) {
+	s := coll.Signature{What: coll.Split2D.Of(0), Bytes: length}
+	var refusal error
+	if length < 1 {
+		refusal = fmt.Errorf("the row length %d is not positive", length)
+	}
+	n := t.Size()
+	length = min(max(length, 1), n)
+	x := t.Rank() % length
+	rowStart := t.Rank() - x
+	row, err = t.split(call, s, coll.Members{Start: rowStart, Stride: 1, Size: min(length, n-rowStart)}, refusal)
+	if err != nil {
+		return nil, nil, err
+	}
+	column, err = t.split(call, s, coll.Members{Start: x, Stride: length, Size: (n - x + length - 1) / length}, nil)
+	if err != nil {
+		row.dissolve()
+		return nil, nil, err
+	}
+	return row, column, nil
+}
+
+// split makes the caller's child of t. Child counts in members of t, and may differ between callers.
+func (t *Team) split(call string, s coll.Signature, child coll.Members, refusal error) (*Team, error) {
+	pe, parent := t.pe, t.group
+	parent.Enter(call)
+	defer parent.Leave()
+	if refusal != nil {
+		parent.Tell(s, 0, false)
+		return nil, pe.Faultf(call, "%w", refusal)
+	}
+
+	// The child's first member finds room for it, and the others pick that up.
+	var place job.Place
+	var area []byte
+	var err error
+	if t.Rank() == child.Start {
+		place, area, err = pe.self.Job.Take(coll.AreaSize(child.Size))
+	}
+	var group *coll.Group
+	ok := parent.Tell(s, uint64(place), err == nil)
+	if ok && child.Index(t.Rank()) >= 0 {
+		outer := parent.Members()
+		members := coll.Members{Start: outer.Rank(child.Start), Stride: child.Stride * outer.Stride, Size: child.Size}
+		if child.Size == 1 {
+			members.Stride = 1
+		}
+		group, err = coll.Join(&pe.self, members, job.Place(parent.Told(child.Start)))
+	}
+	if !ok || !parent.Agree(s, err == nil) {
+		if area != nil {
+			pe.self.Job.Return(place, area)
+		}
+		return nil, pe.Faultf(call, "%w: %w", ErrNoMemory, cmp.Or(err, errElsewhere))
+	}
+	if group == nil {
+		return nil, nil
+	}
+	team := &Team{pe: pe, group: group}
+	pe.teamsLock.Lock()
+	defer pe.teamsLock.Unlock()
+	pe.teams[team] = struct{}{}
+	return team, nil
+}
+
+// Destroy ends a team and its contexts. It is collective over the team.
+func (t *Team) Destroy(call string) {
+	if t.fixed {
+		panic(t.pe.Faultf(call, "the world and host teams cannot be destroyed"))
+	}
+	t.pe.transport.Quiet(AllContexts)
+	t.group.Barrier(call, coll.Destroy)
+	t.dissolve()
+}
+
+func (t *Team) dissolve() {
+	t.pe.teamsLock.Lock()
+	defer t.pe.teamsLock.Unlock()
+	delete(t.pe.teams, t)
+	t.group.Dissolve()
+}

@@ -1,0 +1,62 @@
+package core
+
+import "github.com/farside/farside/internal/mem"
+
+// A Target is a place in one PE's copy of a block, reached on a context. Its
+// range has been checked.
+type Target struct {
+	Block   *Block
+	Offset  int
+	Rank    int
+	Context ContextID
+}
+
+// Plus returns the place so many bytes further on.
+func (t Target) Plus(bytes int) Target {
+	t.Offset += bytes
+	return t
+}
+
+// A Completion says when an operation is done with the caller's buffer.
+type Completion bool
+
+const (
+	// Blocking is on return. The buffer may lie on the caller's stack, so only
+	// the calling goroutine may touch it.
+	Blocking Completion = false
+	// NonBlocking is at the next Quiet.
+	NonBlocking Completion = true
+)
+
+// A Transport carries operations to their targets. It may hold back puts and
+// atomics without a result as far as Fence and Quiet allow. It is safe for
+// concurrent use.
+type Transport interface {
+	Put(to Target, src []byte, c Completion)
+	Get(from Target, dst []byte, c Completion)
+	// Atomic applies a, and stores the old value in result unless that is nil.
+	Atomic(at Target, a Atomic, result []byte, c Completion)
+	Fence(id ContextID)
+	Quiet(id ContextID)
+}
+
+// Transport returns what carries the operations that a binding does not do by itself.
+func (pe *PE) Transport() Transport { return pe.transport }
+
+// sharedMemory is the transport between the PEs of one host. It does everything at once.
+type sharedMemory struct{}
+
+func (t Target) bytes() []byte { return t.Block.On(t.Rank)[t.Offset:] }
+
+func (sharedMemory) Put(to Target, src []byte, _ Completion)   { copy(to.bytes(), src) }
+func (sharedMemory) Get(from Target, dst []byte, _ Completion) { copy(dst, from.bytes()) }
+func (sharedMemory) Fence(ContextID)                           { mem.StoreFence() }
+func (sharedMemory) Quiet(ContextID)                           { mem.FullFence() }
+
+func (sharedMemory) Atomic(at Target, a Atomic, result []byte, _ Completion) {
+	old := a.Apply(at.bytes())
+	copy(result, mem.BytesOf(&old)) // both platforms put the low bytes first
+	if a.Op != AtomicLoad {
+		at.Block.Records[at.Rank].Ring()
+	}
+}

@@ -1,0 +1,200 @@
+// Package heap manages symmetric memory as one PE sees it.
+//
+// The heap is a list of arenas that grows on demand, so nobody sets its size.
+// An arena is one mapping that holds an equal part for each PE of the host,
+// one after the other. Arenas are never unmapped: a stale slice may read
+// nonsense, but it cannot come to point at anything else.
+package heap
+
+import (
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/farside/farside/internal/mem"
+)
+
+const (
+	// arenaUnit is a whole number of pages on every kernel.
+	arenaUnit = 64 << 10
+	// From this size, memory is zeroed by dropping its pages instead of touching them.
+	discardFrom = 256 << 10
+	// Freed pages are kept for reuse until there are this many bytes of them.
+	keepFreed = 8 << 20
+)
+
+// An Arena is one mapping of symmetric memory.
+type Arena struct {
+	All    []byte // the parts of all PEs
+	Stride int    // the size of one PE's part
+
+	index int
+	start int // the sum of the sizes of the earlier arenas
+	align int // of every PE's part
+	used  int // no block has reached past this offset, so the rest is still zero
+}
+
+// Part returns the n bytes at offset in one PE's part.
+func (a *Arena) Part(rank, offset, n int) []byte { return a.All[rank*a.Stride+offset:][:n:n] }
+
+// A Heap is one PE's view of symmetric memory. Locate and Resolve may be
+// called at any time; calls of the other methods must not overlap.
+type Heap struct {
+	backing     Backing
+	rank, ranks int
+
+	arenas    atomic.Pointer[[]*Arena]
+	allocator allocator
+	reserved  int // bytes of all arenas, for one PE
+	live      int
+	freed     int // bytes freed since pages last went back to the system
+}
+
+// New returns an empty heap for one of several PEs.
+func New(backing Backing, rank, ranks int) *Heap {
+	h := &Heap{backing: backing, rank: rank, ranks: ranks}
+	h.arenas.Store(new([]*Arena))
+	return h
+}
+
+// Live returns the number of bytes allocated on this PE.
+func (h *Heap) Live() int { return h.live }
+
+// Find looks for room in the arenas so far. Align is a power of two.
+func (h *Heap) Find(size, align int) (Spot, bool) { return h.allocator.find(size, align) }
+
+// Map maps an arena that has room for the given block. Either Adopt or
+// Abandon must follow, once it is known whether every PE managed to.
+func (h *Heap) Map(size, align int) (*Arena, error) {
+	align = max(align, arenaUnit)
+	// Growing by a share of the whole keeps the arenas few.
+	stride := roundUp(max(size, h.backing.leastPart(h.ranks), h.reserved/4), align)
+	a := &Arena{Stride: stride, index: len(*h.arenas.Load()), start: h.reserved * h.ranks, align: align}
+	var err error
+	if a.All, err = h.backing.mapArena(a, stride*h.ranks); err != nil {
+		return nil, err
+	}
+	// An earlier program that ran as this PE may have left data behind.
+	h.backing.discard(a, h.rank*stride, stride)
+	h.setArenas(append(slices.Clip(*h.arenas.Load()), a)) // before any peer can refer to it
+	return a, nil
+}
+
+func (h *Heap) setArenas(arenas []*Arena) { h.arenas.Store(&arenas) }
+
+// Abandon undoes Map.
+func (h *Heap) Abandon(a *Arena) {
+	h.setArenas((*h.arenas.Load())[:a.index])
+	h.backing.unmapArena(a)
+}
+
+// Adopt opens a mapped arena for allocation, and returns the spot at its start.
+func (h *Heap) Adopt(a *Arena, size int) Spot {
+	h.reserved += a.Stride
+	whole := &Extent{Arena: a, Size: a.Stride}
+	h.allocator.list(whole)
+	return Spot{whole, 0, roundUp(max(size, 1), Grain)}
+}
+
+// Zero clears this PE's memory at a spot.
+func (h *Heap) Zero(s Spot) { h.zero(s.within.Arena, s.offset, s.offset+s.size) }
+
+func (h *Heap) zero(a *Arena, lo, hi int) {
+	switch n := min(hi, a.used) - lo; {
+	case n >= discardFrom:
+		h.backing.discard(a, h.rank*a.Stride+lo, n)
+	case n > 0:
+		clear(a.Part(h.rank, lo, n))
+	}
+}
+
+// Take allocates a spot that Find or Adopt has just returned.
+func (h *Heap) Take(s Spot) *Extent { return h.account(h.allocator.take(s)) }
+
+func (h *Heap) account(e *Extent) *Extent {
+	h.live += e.Size
+	e.Arena.used = max(e.Arena.used, e.Offset+e.Size)
+	return e
+}
+
+// ResizeInPlace changes the size of e if that needs no move, and reports
+// whether it did. What lies past the first kept bytes becomes zero.
+func (h *Heap) ResizeInPlace(e *Extent, kept, size int) bool {
+	if !e.fitsInPlace(size) {
+		return false
+	}
+	h.zero(e.Arena, e.Offset+kept, e.Offset+size)
+	old := e.Size
+	h.live -= old
+	h.allocator.resize(e, size)
+	h.account(e)
+	h.noteFreed(max(old-e.Size, 0))
+	return true
+}
+
+// Copy copies this PE's first n bytes of one extent to another, which is
+// zero. Pages that were never touched stay so.
+func (h *Heap) Copy(to, from *Extent, n int) {
+	dst, start := to.Arena.Part(h.rank, to.Offset, n), h.rank*from.Arena.Stride+from.Offset
+	for lo, hi := range h.backing.touched(from.Arena, start, start+n) {
+		copy(dst[lo-start:], from.Arena.All[lo:hi])
+	}
+}
+
+// Free releases an extent that no PE uses any more.
+func (h *Heap) Free(e *Extent) {
+	size := e.Size
+	h.live -= size
+	h.allocator.release(e)
+	h.noteFreed(size)
+}
+
+func (h *Heap) noteFreed(n int) {
+	if h.freed += n; h.freed < keepFreed {
+		return
+	}
+	h.freed = 0
+	for gap := range h.allocator.gaps(arenaUnit) {
+		a := gap.Arena
+		if n := min(gap.Size, a.used-gap.Offset); n > 0 {
+			h.backing.discard(a, h.rank*a.Stride+gap.Offset, n)
+		}
+	}
+}
+
+// A Ref names a place in symmetric memory in a way that every PE understands.
+type Ref uint64
+
+const refOffsetBits = 48
+
+// Ref returns the name of the extent's first byte.
+func (e *Extent) Ref() Ref { return Ref(e.Arena.index<<refOffsetBits | e.Offset) }
+
+// Locate reports where b lies, if it is in this PE's own symmetric memory.
+func (h *Heap) Locate(b []byte) (Ref, bool) {
+	for _, a := range *h.arenas.Load() {
+		offset := mem.Address(b) - mem.Address(a.All) - uintptr(h.rank*a.Stride)
+		if offset < uintptr(a.Stride) && len(b) <= a.Stride-int(offset) {
+			return Ref(a.index<<refOffsetBits | int(offset)), true
+		}
+	}
+	return 0, false
+}
+
+// Resolve returns the n bytes at a place in a PE's symmetric memory.
+func (h *Heap) Resolve(rank int, at Ref, n int) []byte {
+	return (*h.arenas.Load())[at>>refOffsetBits].Part(rank, int(at&(1<<refOffsetBits-1)), n)
+}
+
+// A Backing supplies the memory of arenas. Offsets count from the arena's start.
+type Backing interface {
+	// leastPart returns the least size of one PE's part of an arena.
+	leastPart(ranks int) int
+	// mapArena returns the same size bytes to every PE that asks for this arena.
+	mapArena(a *Arena, size int) ([]byte, error)
+	unmapArena(a *Arena)
+	// discard zeroes a range and gives its pages back to the system.
+	discard(a *Arena, offset, n int)
+	// touched yields the ranges between lo and hi that may not be zero.
+	touched(a *Arena, lo, hi int) iter.Seq2[int, int]
+}

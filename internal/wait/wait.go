@@ -1,0 +1,235 @@
+// Package wait paces a PE's blocked calls, and ends the job when one of them
+// can be shown never to return.
+//
+// A wait spins, then yields its core, then sleeps on a futex:
+//
+//	w := waiter.Begin(call, kind)
+//	for !ready() {
+//		if !w.Spin() {
+//			// announce the sleep, check ready once more, then
+//			w.Sleep(word, seen, channels)
+//		}
+//	}
+//	w.End()
+package wait
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+)
+
+const (
+	// spinTurns lasts a few microseconds, which covers a peer on another core.
+	spinTurns = 200
+	// Waking from a futex takes up to 100 µs, so it is worth yielding for ten times that.
+	yieldTime = time.Millisecond
+	// A yield this slow gave a whole time slice to a process that computes. A
+	// sleeper would have got its core back at once, so yields stop for a while.
+	slowYield  = 1500 * time.Microsecond
+	yieldPause = 20 * time.Millisecond
+
+	// Plain stores wake nobody, so a wait on memory looks again after a share
+	// of the time that it has waited, within these bounds.
+	shortestNap = 50 * time.Microsecond
+	longestNap  = 20 * time.Millisecond
+	napShare    = 8
+	// CheckEvery is how often other waits, which are woken, look up to see whether the job lives.
+	CheckEvery = 100 * time.Millisecond
+
+	// Each futex sleep holds a thread. Further goroutines use Go's timers.
+	maxThreadsAsleep = 32
+)
+
+// A Kind says what can end a wait.
+type Kind uint8
+
+// The kinds of wait.
+const (
+	Collective  Kind = iota // the other members arriving
+	Final                   // the same, in a PE that promises to do nothing more
+	Lock                    // the holder unlocking
+	Memory                  // any store to this PE's memory
+	Cancellable             // that, or something outside the job
+)
+
+// Hooks are what differs between the places that a PE can run in.
+type Hooks struct {
+	// Leave takes the calling goroutine out of a job that has ended. It does not return.
+	Leave func(job.Ending)
+	// Alone reports whether the caller is all that the PE has running.
+	Alone func() bool
+}
+
+// A Waiter holds what the waits of one PE share.
+type Waiter struct {
+	job       *job.Job
+	rank      int
+	hooks     Hooks
+	spinTurns int
+
+	noYieldsUntil atomic.Int64
+	threadsAsleep atomic.Int32
+	failedPolls   atomic.Uint32
+	pollsDoomed   atomic.Int64 // when failing polls first saw a PE that quit
+
+	publishing sync.Mutex
+	published  int // waits whose call is shown in the PE's record
+}
+
+// NewWaiter returns the Waiter for one PE.
+func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
+	w := &Waiter{job: j, rank: rank, hooks: hooks, spinTurns: spinTurns}
+	if j.Crowded() {
+		w.spinTurns = 0 // the peer probably needs this very core
+	}
+	return w
+}
+
+// End ends the job, unless it has ended already, and leaves it.
+func (pe *Waiter) End(status int, message string) {
+	pe.job.End(job.Ending{Rank: pe.rank, Status: status, Message: message})
+	pe.hooks.Leave(pe.job.AwaitEnding())
+}
+
+// LeaveIfEnded does not return if the job has ended.
+func (pe *Waiter) LeaveIfEnded() {
+	if ending, ok := pe.job.Ending(); ok {
+		pe.hooks.Leave(ending)
+	}
+}
+
+// Alone reports whether the caller is all that the PE has running.
+func (pe *Waiter) Alone() bool { return pe.hooks.Alone() }
+
+// A Wait is the state of one blocked call.
+type Wait struct {
+	pe    *Waiter
+	call  string
+	kind  Kind
+	turns int
+
+	began     time.Duration // zero until the spinning is over
+	roused    time.Duration // when the yielding started
+	nextCheck time.Duration // zero until the first sleep
+	stall     *stall
+}
+
+// Begin starts a wait. It costs nothing until the wait has to sleep.
+func (pe *Waiter) Begin(call string, kind Kind) Wait {
+	return Wait{pe: pe, call: call, kind: kind}
+}
+
+var epoch = time.Now()
+
+func now() time.Duration { return time.Since(epoch) }
+
+// Spin lets a moment pass. It reports false once the caller should sleep instead.
+func (w *Wait) Spin() bool {
+	if w.turns < w.pe.spinTurns {
+		w.turns++
+		mem.Relax()
+		return true
+	}
+	return w.yield()
+}
+
+func (w *Wait) yield() bool {
+	before := now()
+	if w.began == 0 {
+		w.began, w.roused = before, before
+	}
+	if before-w.roused > yieldTime || before < time.Duration(w.pe.noYieldsUntil.Load()) {
+		return false
+	}
+	yieldCore()
+	if after := now(); after-before > slowYield {
+		w.pe.noYieldsUntil.Store(int64(after + yieldPause))
+	}
+	return true
+}
+
+// Rouse has a sleeping wait yield again for a while. One update tends to bring
+// more, and each that finds the wait asleep costs its sender a system call.
+func (w *Wait) Rouse() { w.roused = now() - yieldTime*9/10 }
+
+func yieldCore() {
+	// Gosched wakes an idle thread of the Go runtime, which is wasted on a lone goroutine.
+	if runtime.NumGoroutine() > 1 {
+		runtime.Gosched()
+	}
+	mem.Yield()
+}
+
+// Sleep blocks for a while, or until word is woken on one of the channels. It
+// does not return if the job has ended. Now and then it reports true, and the
+// caller then looks for reasons of its own why the wait cannot end.
+func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
+	check = w.Check()
+	nap := CheckEvery
+	threads := w.pe.threadsAsleep.Add(1)
+	if w.kind >= Memory || threads > maxThreadsAsleep {
+		nap = min(max((now()-w.began)/napShare, shortestNap), longestNap)
+	}
+	if threads > maxThreadsAsleep {
+		w.pe.threadsAsleep.Add(-1)
+		time.Sleep(nap)
+		return check
+	}
+	mem.Sleep(word, seen, channels, nap)
+	w.pe.threadsAsleep.Add(-1)
+	return check
+}
+
+// Check is Sleep for a caller that blocks by other means, and calls it after
+// each time that it found it must wait on.
+func (w *Wait) Check() (check bool) {
+	t := now()
+	if w.nextCheck == 0 {
+		if w.began == 0 {
+			w.began = t
+		}
+		w.nextCheck = t + CheckEvery
+		w.pe.publish(w.call, 1)
+	}
+	w.pe.LeaveIfEnded()
+	if t < w.nextCheck {
+		return false
+	}
+	w.nextCheck = t + CheckEvery
+	if t-w.began > patience {
+		w.checkHopeless()
+	}
+	return true
+}
+
+// End finishes the wait.
+func (w *Wait) End() {
+	if w.nextCheck != 0 {
+		w.endSleep()
+	}
+}
+
+func (w *Wait) endSleep() {
+	w.setStalled(false)
+	w.pe.publish(w.call, -1)
+}
+
+// Fail ends the job because this wait cannot end.
+func (w *Wait) Fail(format string, args ...any) {
+	w.pe.End(1, job.Faultf(w.pe.rank, w.call, format, args...).Error())
+}
+
+func (pe *Waiter) publish(call string, change int) {
+	pe.publishing.Lock()
+	defer pe.publishing.Unlock()
+	if pe.published += change; pe.published == 0 {
+		pe.job.Record(pe.rank).SetCall("")
+	} else if change > 0 {
+		pe.job.Record(pe.rank).SetCall(call)
+	}
+}

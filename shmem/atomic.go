@@ -1,0 +1,113 @@
+package shmem
+
+import "github.com/farside/farside/internal/core"
+
+// Load atomically returns element i.
+//
+// Atomics are atomic against each other and against waits, from any PE. Those
+// that return a value are complete on return. The others complete like puts.
+//
+// OpenSHMEM: shmem_atomic_fetch, shmem_signal_fetch.
+func Load[T Word](r Remote[T], i int) T {
+	if !r.reaches(i) {
+		return fetch(r, "Load", i, core.AtomicLoad, 0, 0)
+	}
+	return load(r.pointer(i))
+}
+
+// Store atomically sets element i to v.
+//
+// OpenSHMEM: shmem_atomic_set, shmem_signal_set.
+func Store[T Word](r Remote[T], i int, v T) {
+	if !r.reaches(i) {
+		update(r, "Store", i, core.AtomicSwap, v)
+		return
+	}
+	swap(r.pointer(i), v)
+	r.ring()
+}
+
+// Swap atomically sets element i to v, and returns its old value.
+//
+// OpenSHMEM: shmem_atomic_swap.
+func Swap[T Word](r Remote[T], i int, v T) T {
+	if !r.reaches(i) {
+		return fetch(r, "Swap", i, core.AtomicSwap, v, 0)
+	}
+	old := swap(r.pointer(i), v)
+	r.ring()
+	return old
+}
+
+// CompareSwap atomically sets element i to v if it equals expected, and
+// returns its old value either way.
+//
+// OpenSHMEM: shmem_atomic_compare_swap.
+func CompareSwap[T Integer](r Remote[T], i int, expected, v T) T {
+	if !r.reaches(i) {
+		return fetch(r, "CompareSwap", i, core.AtomicCompareSwap, v, expected)
+	}
+	old := compareSwap(r.pointer(i), expected, v)
+	r.ring()
+	return old
+}
+
+// Add atomically adds v to element i.
+//
+// OpenSHMEM: shmem_atomic_add, shmem_signal_add.
+func Add[T Integer](r Remote[T], i int, v T) { modify(r, "Add", i, core.AtomicAdd, v, false) }
+
+// FetchAdd is [Add] that returns the old value.
+//
+// OpenSHMEM: shmem_atomic_fetch_add.
+func FetchAdd[T Integer](r Remote[T], i int, v T) T {
+	return modify(r, "FetchAdd", i, core.AtomicAdd, v, true)
+}
+
+// Inc atomically adds 1 to element i.
+//
+// OpenSHMEM: shmem_atomic_inc.
+func Inc[T Integer](r Remote[T], i int) { modify(r, "Inc", i, core.AtomicAdd, 1, false) }
+
+// FetchInc is [Inc] that returns the old value.
+//
+// OpenSHMEM: shmem_atomic_fetch_inc.
+func FetchInc[T Integer](r Remote[T], i int) T {
+	return modify(r, "FetchInc", i, core.AtomicAdd, 1, true)
+}
+
+// And atomically sets element i to its bitwise AND with v.
+//
+// OpenSHMEM: shmem_atomic_and.
+func And[T Integer](r Remote[T], i int, v T) { modify(r, "And", i, core.AtomicAnd, v, false) }
+
+// FetchAnd is [And] that returns the old value.
+//
+// OpenSHMEM: shmem_atomic_fetch_and.
+func FetchAnd[T Integer](r Remote[T], i int, v T) T {
+	return modify(r, "FetchAnd", i, core.AtomicAnd, v, true)
+}
+
+// Or atomically sets element i to its bitwise OR with v.
+//
+// OpenSHMEM: shmem_atomic_or.
+func Or[T Integer](r Remote[T], i int, v T) { modify(r, "Or", i, core.AtomicOr, v, false) }
+
+// FetchOr is [Or] that returns the old value.
+//
+// OpenSHMEM: shmem_atomic_fetch_or.
+func FetchOr[T Integer](r Remote[T], i int, v T) T {
+	return modify(r, "FetchOr", i, core.AtomicOr, v, true)
+}
+
+// Xor atomically sets element i to its bitwise XOR with v.
+//
+// OpenSHMEM: shmem_atomic_xor.
+func Xor[T Integer](r Remote[T], i int, v T) { modify(r, "Xor", i, core.AtomicXor, v, false) }
+
+// FetchXor is [Xor] that returns the old value.
+//
+// OpenSHMEM: shmem_atomic_fetch_xor.
+func FetchXor[T Integer](r Remote[T], i int, v T) T {
+	return modify(r, "FetchXor", i, core.AtomicXor, v, true)
+}

@@ -1,0 +1,33 @@
+package shmem
+
+// reaches reports whether element i can be loaded and stored directly.
+func (s span) reaches(i int) bool { return uint(i) < uint(s.n) && s.block.Direct }
+
+// reachesRange is reaches for n elements from i, where n is not negative.
+func (s span) reachesRange(i, n int) bool { return uint(i) < uint(s.n) && n <= s.n-i && s.block.Direct }
+
+func (s span) checkLive(call string) {
+	if s.block == nil {
+		panic(faultOfUnknownPE(call, "the view is a zero value, not one from Alloc or On"))
+	}
+	s.block.CheckLive(call)
+}
+
+func (s span) checkIndex(call string, i int) {
+	s.checkLive(call)
+	if uint(i) >= uint(s.n) {
+		panic(s.block.PE.Faultf(call, "index %d is outside an array of length %d", i, s.n))
+	}
+}
+
+func (s span) checkRange(call string, i, n int) {
+	s.checkLive(call)
+	if uint(i) > uint(s.n) || uint(n) > uint(s.n-i) {
+		panic(s.block.PE.Faultf(call, "range [%d:%d] is outside an array of length %d", i, i+n, s.n))
+	}
+}
+
+func badRank(s *span, rank int) error {
+	s.checkLive("On")
+	return s.block.PE.Faultf("On", "PE %d is outside a job of %d PEs", rank, s.block.Ranks)
+}

@@ -1,0 +1,145 @@
+package shmem
+
+import (
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/mem"
+)
+
+// carrying returns the core's team for a collective on elements of type T.
+func carrying[T any](t *Team, call string) *core.Team {
+	team := t.member(call)
+	if err := checkPlain[T](); err != nil {
+		panic(team.PE().Faultf(call, "%w", err))
+	}
+	return team
+}
+
+// Broadcast copies the root's src to dst on every member, the root included.
+// Root is a rank in t. Only the root's src is read, and it may be dst itself.
+//
+// Like every collective, Broadcast takes any slices, symmetric or not, and all
+// members must call it in the same order. Large symmetric slices are not copied
+// twice. The members' dst must be equally long, and src at least as long.
+//
+// OpenSHMEM: shmem_broadcast.
+func Broadcast[T any](t *Team, root int, dst, src []T) {
+	team := carrying[T](t, "Broadcast")
+	if team.Rank() == root {
+		checkLength(team.PE(), "Broadcast", "src", len(src), len(dst))
+		src = src[:len(dst)]
+	}
+	team.Group().Broadcast("Broadcast", mem.SizeOf[T](), len(mem.Bytes(dst)), root, mem.Bytes(dst), mem.Bytes(src))
+}
+
+// Gather returns every member's v, in the order of their ranks. It is collective.
+func Gather[T any](t *Team, v T) []T {
+	team := carrying[T](t, "Gather")
+	all := make([]T, team.Size())
+	team.Group().FixedCollect("Gather", mem.SizeOf[T](), mem.Bytes(all), mem.BytesOf(&v))
+	return all
+}
+
+// FixedCollect stores the members' src, which are equally long, one after the
+// other in dst. It is collective, and src may be part of dst.
+//
+// OpenSHMEM: shmem_fcollect.
+func FixedCollect[T any](t *Team, dst, src []T) {
+	team := carrying[T](t, "FixedCollect")
+	checkLength(team.PE(), "FixedCollect", "dst", len(dst), len(src)*team.Size())
+	team.Group().FixedCollect("FixedCollect", mem.SizeOf[T](), mem.Bytes(dst), mem.Bytes(src))
+}
+
+// Collect returns the members' src, of any lengths, one after the other. It is collective.
+func Collect[T any](t *Team, src []T) (all []T) {
+	collect(t, "Collect", nil, src, func(n int) []T {
+		all = make([]T, n)
+		return all
+	})
+	return all
+}
+
+// CollectInto is [Collect] into the start of dst, and returns the number of
+// elements stored. Src may be part of dst.
+//
+// OpenSHMEM: shmem_collect.
+func CollectInto[T any](t *Team, dst, src []T) (total int) {
+	collect(t, "CollectInto", dst, src, func(n int) []T {
+		checkLength(t.core().PE(), "CollectInto", "dst", len(dst), n)
+		total = n
+		return dst
+	})
+	return total
+}
+
+func collect[T any](t *Team, call string, dst, src []T, room func(n int) []T) {
+	team, width := carrying[T](t, call), mem.SizeOf[T]()
+	if width == 0 { // there are no bytes to tell the lengths by
+		room(ReduceValue(t, OpSum, len(src)))
+		return
+	}
+	team.Group().Collect(call, width, mem.Bytes(dst), mem.Bytes(src), func(total int) []byte {
+		return mem.Bytes(room(total / width))
+	})
+}
+
+// AllToAll cuts src into one equal part for each member and sends part i to
+// member i. The part from member i becomes part i of dst. It is collective,
+// and dst may be src.
+//
+// OpenSHMEM: shmem_alltoall.
+func AllToAll[T any](t *Team, dst, src []T) {
+	team := carrying[T](t, "AllToAll")
+	if len(src)%team.Size() != 0 {
+		panic(team.PE().Faultf("AllToAll", "src has %d elements, which %d members cannot share equally", len(src), team.Size()))
+	}
+	checkLength(team.PE(), "AllToAll", "dst", len(dst), len(src))
+	team.Group().AllToAll("AllToAll", mem.SizeOf[T](), mem.Bytes(dst), mem.Bytes(src))
+}
+
+// AllToAllStrided is [AllToAll] on every srcStride-th element of src and every
+// dstStride-th of dst, with n elements in each part. The gaps stay untouched.
+//
+// OpenSHMEM: shmem_alltoalls.
+func AllToAllStrided[T any](t *Team, dst []T, dstStride int, src []T, srcStride, n int) {
+	const call = "AllToAllStrided"
+	team := carrying[T](t, call)
+	pe := team.PE()
+	total := pe.StridedReach(call, max(n, 1), n, team.Size())
+	checkLength(pe, call, "src", len(src), pe.StridedReach(call, srcStride, 1, total))
+	checkLength(pe, call, "dst", len(dst), pe.StridedReach(call, dstStride, 1, total))
+	sent, received := make([]T, total), make([]T, total)
+	copyBlocks(sent, 1, src, srcStride, 1, total)
+	team.Group().AllToAll(call, mem.SizeOf[T](), mem.Bytes(received), mem.Bytes(sent))
+	copyBlocks(dst, dstStride, received, 1, 1, total)
+}
+
+// Exchange sends out[i] to member i, and returns in, where in[i] came from
+// member i. The slices may have any lengths, and those returned are the
+// caller's own. It is collective, and out has one slice for each member.
+func Exchange[T any](t *Team, out [][]T) (in [][]T) {
+	team, width := carrying[T](t, "Exchange"), mem.SizeOf[T]()
+	if len(out) != team.Size() {
+		panic(team.PE().Faultf("Exchange", "out has %d slices for a team of %d", len(out), team.Size()))
+	}
+	in = make([][]T, len(out))
+	if width == 0 { // there are no bytes to tell the lengths by
+		lengths := make([]int, len(out))
+		for i := range out {
+			lengths[i] = len(out[i])
+		}
+		AllToAll(t, lengths, lengths)
+		for i, n := range lengths {
+			in[i] = make([]T, n)
+		}
+		return in
+	}
+	team.Group().Exchange("Exchange", width,
+		func(member int) []byte { return mem.Bytes(out[member]) },
+		func(member, total int) []byte {
+			if in[member] == nil {
+				in[member] = make([]T, total/width)
+			}
+			return mem.Bytes(in[member])
+		})
+	return in
+}

@@ -1,0 +1,53 @@
+package shmem
+
+import "github.com/farside/farside/internal/core"
+
+// A Context is a stream of one-sided operations that is ordered and completed
+// apart from the others. [Array.OnContext] puts operations on it. Any number of
+// goroutines may share one, so the standard's options and sessions, which are
+// only hints, have no counterpart here.
+type Context core.Context
+
+func (c *Context) core() *core.Context { return (*core.Context)(c) }
+
+// NewContext returns a context on the world team. It is not collective.
+//
+// OpenSHMEM: shmem_ctx_create.
+func (pe *PE) NewContext() *Context { return pe.World().NewContext() }
+
+// NewContext returns a context that names PEs by their ranks in t. It is not collective.
+//
+// OpenSHMEM: shmem_team_create_ctx.
+func (t *Team) NewContext() *Context {
+	return (*Context)(t.member("NewContext").NewContext("NewContext"))
+}
+
+// Team returns the team that the context was made on.
+//
+// OpenSHMEM: shmem_ctx_get_team.
+func (c *Context) Team() *Team { return (*Team)(c.core().Team()) }
+
+// Fence is [PE.Fence] for the operations on c.
+//
+// OpenSHMEM: shmem_ctx_fence.
+func (c *Context) Fence() { c.core().Team().PE().Fence(c.core().ID("Fence")) }
+
+// Quiet is [PE.Quiet] for the operations on c.
+//
+// OpenSHMEM: shmem_ctx_quiet.
+func (c *Context) Quiet() { c.core().Team().PE().Quiet(c.core().ID("Quiet")) }
+
+// QuietOn is [Context.Quiet] for at least the operations on the given members of c's team.
+//
+// OpenSHMEM: shmem_ctx_pe_quiet.
+func (c *Context) QuietOn(ranks ...int) {
+	for _, rank := range ranks {
+		c.core().Team().WorldRank("QuietOn", rank)
+	}
+	c.Quiet()
+}
+
+// Destroy completes the operations on c and ends it.
+//
+// OpenSHMEM: shmem_ctx_destroy.
+func (c *Context) Destroy() { c.core().Destroy("Destroy") }

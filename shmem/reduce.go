@@ -1,0 +1,93 @@
+package shmem
+
+import (
+	"reflect"
+
+	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/kernel"
+	"github.com/farside/farside/internal/mem"
+)
+
+// An Op is the operation of a reduction.
+type Op uint8
+
+// The operations. The bitwise ones take integers, and complex numbers have
+// only sums and products. Integers wrap. OpMin and OpMax treat floats as Go's
+// min and max do.
+const (
+	OpAnd  = Op(kernel.And)
+	OpOr   = Op(kernel.Or)
+	OpXor  = Op(kernel.Xor)
+	OpMax  = Op(kernel.Max)
+	OpMin  = Op(kernel.Min)
+	OpSum  = Op(kernel.Sum)
+	OpProd = Op(kernel.Prod)
+)
+
+func (op Op) String() string { return kernel.Op(op).String() }
+
+var kernelTypes = [...]kernel.Type{
+	reflect.Int8: kernel.Int8, reflect.Int16: kernel.Int16, reflect.Int32: kernel.Int32,
+	reflect.Int64: kernel.Int64, reflect.Int: kernel.Int64,
+	reflect.Uint8: kernel.Uint8, reflect.Uint16: kernel.Uint16, reflect.Uint32: kernel.Uint32,
+	reflect.Uint64: kernel.Uint64, reflect.Uint: kernel.Uint64, reflect.Uintptr: kernel.Uint64,
+	reflect.Float32: kernel.Float32, reflect.Float64: kernel.Float64,
+	reflect.Complex64: kernel.Complex64, reflect.Complex128: kernel.Complex128,
+}
+
+// Reduce sets dst[i], on every member, to the members' src[i] combined with op.
+//
+// It is collective, with src equally long on all members. Dst is at least as
+// long, and may be src. Floats come out with the same bits on every member, and
+// in every run with the same team size and length.
+//
+// OpenSHMEM: shmem_sum_reduce and the other reductions.
+func Reduce[T Number](t *Team, op Op, dst, src []T) { reduce(t, "Reduce", coll.Reduce, op, dst, src) }
+
+// ReduceValue is [Reduce] for a single value.
+func ReduceValue[T Number](t *Team, op Op, v T) T {
+	values := [1]T{v}
+	reduce(t, "ReduceValue", coll.Reduce, op, values[:], values[:])
+	return values[0]
+}
+
+// InclusiveScan is [Reduce] over the members up to and including the caller.
+//
+// OpenSHMEM: shmem_sum_inscan, with OpSum.
+func InclusiveScan[T Number](t *Team, op Op, dst, src []T) {
+	reduce(t, "InclusiveScan", coll.InclusiveScan, op, dst, src)
+}
+
+// ExclusiveScan is [Reduce] over the members before the caller. The first
+// member gets zeros, whatever the operation.
+//
+// OpenSHMEM: shmem_sum_exscan, with OpSum.
+func ExclusiveScan[T Number](t *Team, op Op, dst, src []T) {
+	reduce(t, "ExclusiveScan", coll.ExclusiveScan, op, dst, src)
+}
+
+func reduce[T Number](t *Team, call string, kind coll.Kind, op Op, dst, src []T) {
+	team, elements := t.member(call), kernelTypes[reflect.TypeFor[T]().Kind()]
+	fold := kernel.For(kernel.Op(op), elements)
+	if fold == nil {
+		panic(team.PE().Faultf(call, "the operation %v is not defined on %v", op, reflect.TypeFor[T]()))
+	}
+	checkLength(team.PE(), call, "dst", len(dst), len(src))
+	team.Group().Reduce(call, kind.Of(mem.SizeOf[T]()).Using(kernel.Op(op), elements), fold, mem.Bytes(dst), mem.Bytes(src))
+}
+
+// ReduceFunc is [Reduce] with the caller's function, for any type without pointers.
+//
+// F must be associative and the same on all members, as any of them may be the
+// one to call it. It need not be commutative: a comes from lower ranks than b.
+func ReduceFunc[T any](t *Team, f func(a, b T) T, dst, src []T) {
+	team, width := carrying[T](t, "ReduceFunc"), mem.SizeOf[T]()
+	checkLength(team.PE(), "ReduceFunc", "dst", len(dst), len(src))
+	team.Group().Reduce("ReduceFunc", coll.Reduce.Of(width), func(dst, a, b []byte) {
+		n := len(dst) / width
+		results, left, right := mem.View[T](dst, n), mem.View[T](a, n), mem.View[T](b, n)
+		for i := range results {
+			results[i] = f(left[i], right[i])
+		}
+	}, mem.Bytes(dst), mem.Bytes(src))
+}

@@ -1,0 +1,52 @@
+package shmem
+
+// A SignalOp says how a put updates its signal.
+type SignalOp int
+
+// The ways to update a signal.
+const (
+	SignalSet SignalOp = iota // store the value
+	SignalAdd                 // add the value
+)
+
+// PutSignal is [Remote.Put], followed by an atomic update of element j of
+// signals on the same PE. Whoever sees that update also sees src. Signals are
+// plain atomic words: [WaitUntil], [Load], [Store] and [Add] work on them.
+//
+// OpenSHMEM: shmem_put_signal.
+func (r Remote[T]) PutSignal(i int, src []T, signals *Array[uint64], j int, op SignalOp, value uint64) {
+	signal := r.signal("PutSignal", signals, j, op)
+	r.putAs("PutSignal", i, src)
+	raise(signal, j, op, value)
+}
+
+// PutSignalNBI is [Remote.PutSignal] without the wait for src: that must stay
+// unchanged until the next Quiet or Barrier.
+//
+// OpenSHMEM: shmem_put_signal_nbi.
+func (r Remote[T]) PutSignalNBI(i int, src []T, signals *Array[uint64], j int, op SignalOp, value uint64) {
+	signal := r.signal("PutSignalNBI", signals, j, op)
+	r.putNBIAs("PutSignalNBI", i, src)
+	raise(signal, j, op, value)
+}
+
+// signal checks the signal before any data moves, and returns its view on s's route.
+func (s span) signal(call string, signals *Array[uint64], j int, op SignalOp) Remote[uint64] {
+	s.checkLive(call)
+	signals.checkIndex(call, j)
+	if op != SignalSet && op != SignalAdd {
+		panic(s.block.PE.Faultf(call, "%d is not a signal operation", op))
+	}
+	signal := signals.On(int(s.route.rank))
+	signal.route = s.route
+	return signal
+}
+
+func raise(signal Remote[uint64], j int, op SignalOp, value uint64) {
+	signal.block.PE.Fence(signal.route.context)
+	if op == SignalSet {
+		Store(signal, j, value)
+	} else {
+		Add(signal, j, value)
+	}
+}

@@ -1,0 +1,91 @@
+package shmem
+
+import (
+	"unsafe"
+
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/mem"
+)
+
+// A span is a run of elements in one PE's copy of a block. Blocks are aligned
+// for any type and stay mapped for good, so base is always safe to use.
+//
+// A span is four words, the most that the compiler keeps in registers.
+type span struct {
+	base  unsafe.Pointer
+	n     int
+	block *core.Block
+	route route
+}
+
+type route struct {
+	rank    int32
+	context core.ContextID
+}
+
+func spanOf(b *core.Block, n int) span { return span{base: mem.Pointer(b.On(0)), n: n, block: b} }
+
+// plus returns the span of n elements that starts so many bytes further on.
+func (s span) plus(bytes, n int) span {
+	if s.base, s.n = unsafe.Add(s.base, bytes), n; n == 0 {
+		s.base = unsafe.Add(s.base, -bytes) // never point past the end of the memory
+	}
+	return s
+}
+
+// on, at and set are the hot path, and must inline into the user's code. They
+// take their slow path as a parameter because the inliner charges less for
+// calling one than for calling a function.
+
+func (s *span) on(rank, stride int, fault func(*span, int) error) span {
+	if uint(rank) >= uint(s.block.Ranks) {
+		panic(fault(s, rank))
+	}
+	return span{unsafe.Add(s.base, rank*stride), s.n, s.block, route{rank: int32(rank)}}
+}
+
+func at[T any](s span, i int, slow func(span, int) T) T {
+	if uint(i) < uint(s.n) && s.block.Direct {
+		var v T
+		return *(*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(v)))
+	}
+	return slow(s, i)
+}
+
+func set[T any](s span, i int, v T, slow func(span, int, T)) {
+	if uint(i) < uint(s.n) && s.block.Direct {
+		*(*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(v))) = v
+	} else {
+		slow(s, i, v)
+	}
+}
+
+func (r Remote[T]) elements() []T { return unsafe.Slice((*T)(r.base), r.n) }
+
+// element returns the address of an element whose index has been checked.
+func (s span) element(i int, size uintptr) unsafe.Pointer { return unsafe.Add(s.base, uintptr(i)*size) }
+
+// target returns where the span starts, for the transport.
+func (s span) target() core.Target {
+	rank := int(s.route.rank)
+	offset := int(uintptr(s.base) - mem.Address(s.block.On(rank)))
+	return core.Target{Block: s.block, Offset: offset, Rank: rank, Context: s.route.context}
+}
+
+// Field returns a view of one field of element i, as an array of length 1. It
+// lets atomics and puts act on that field alone:
+//
+//	hits := shmem.Field(pages.On(owner), i, func(p *Page) *int64 { return &p.Hits })
+//	shmem.Add(hits, 0, 1)
+//
+// Pick must only take an address. Field panics if that is outside the element.
+func Field[S, F any](r Remote[S], i int, pick func(*S) *F) Remote[F] {
+	r.checkIndex("Field", i)
+	size := mem.SizeOf[S]()
+	element := r.element(i, uintptr(size))
+	offset := int(uintptr(unsafe.Pointer(pick((*S)(element)))) - uintptr(element))
+	if offset < 0 || offset > size-mem.SizeOf[F]() || checkPlain[F]() != nil {
+		panic(r.block.PE.Faultf("Field", "the function did not return a field of its argument"))
+	}
+	return Remote[F]{span: r.plus(i*size+offset, 1)}
+}

@@ -1,0 +1,89 @@
+package shmem
+
+import (
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/mem"
+)
+
+// PutStrided stores src[k*srcStride] as element i + k*stride, for k below n.
+// It completes like [Remote.Put]. Strides are at least 1.
+//
+// OpenSHMEM: shmem_iput.
+func (r Remote[T]) PutStrided(i, stride int, src []T, srcStride, n int) {
+	r.putBlocks("PutStrided", i, stride, src, srcStride, 1, n)
+}
+
+// GetStrided sets dst[k*dstStride] to element i + k*stride, for k below n.
+// Strides are at least 1.
+//
+// OpenSHMEM: shmem_iget.
+func (r Remote[T]) GetStrided(i, stride int, dst []T, dstStride, n int) {
+	r.getBlocks("GetStrided", i, stride, dst, dstStride, 1, n)
+}
+
+// PutBlocks is [Remote.PutStrided] for n blocks of blockLen elements each.
+// Strides count elements, from one block's start to the next, and are at least blockLen.
+//
+// OpenSHMEM: shmem_ibput.
+func (r Remote[T]) PutBlocks(i, stride int, src []T, srcStride, blockLen, n int) {
+	r.putBlocks("PutBlocks", i, stride, src, srcStride, blockLen, n)
+}
+
+// GetBlocks is [Remote.GetStrided] for blocks as in [Remote.PutBlocks].
+//
+// OpenSHMEM: shmem_ibget.
+func (r Remote[T]) GetBlocks(i, stride int, dst []T, dstStride, blockLen, n int) {
+	r.getBlocks("GetBlocks", i, stride, dst, dstStride, blockLen, n)
+}
+
+func (r Remote[T]) putBlocks(call string, i, stride int, src []T, srcStride, blockLen, n int) {
+	switch {
+	case !r.checkBlocks(call, i, stride, len(src), srcStride, blockLen, n):
+	case r.block.Direct:
+		copyBlocks(r.elements()[i:], stride, src, srcStride, blockLen, n)
+	default:
+		for k := range n {
+			r.put((i+k*stride)*mem.SizeOf[T](), mem.Bytes(src[k*srcStride:][:blockLen]))
+		}
+	}
+}
+
+func (r Remote[T]) getBlocks(call string, i, stride int, dst []T, dstStride, blockLen, n int) {
+	switch {
+	case !r.checkBlocks(call, i, stride, len(dst), dstStride, blockLen, n):
+	case r.block.Direct:
+		copyBlocks(dst, dstStride, r.elements()[i:], stride, blockLen, n)
+	default:
+		for k := range n {
+			r.get((i+k*stride)*mem.SizeOf[T](), mem.Bytes(dst[k*dstStride:][:blockLen]))
+		}
+	}
+}
+
+// checkBlocks checks both sides of a strided transfer, and reports whether it moves anything.
+func (s span) checkBlocks(call string, i, stride, localLen, localStride, blockLen, n int) bool {
+	s.checkLive(call)
+	pe := s.block.PE
+	reach := pe.StridedReach(call, stride, blockLen, n)
+	s.checkRange(call, i, reach)
+	checkLength(pe, call, "the local slice", localLen, pe.StridedReach(call, localStride, blockLen, n))
+	return reach > 0
+}
+
+func checkLength(pe *core.PE, call, what string, have, need int) {
+	if have < need {
+		panic(pe.Faultf(call, "%s has %d elements, and needs %d", what, have, need))
+	}
+}
+
+func copyBlocks[T any](dst []T, dstStride int, src []T, srcStride, blockLen, n int) {
+	if blockLen == 1 {
+		for to, from := 0, 0; n > 0; to, from, n = to+dstStride, from+srcStride, n-1 {
+			dst[to] = src[from]
+		}
+		return
+	}
+	for k := range n {
+		copy(dst[k*dstStride:][:blockLen], src[k*srcStride:])
+	}
+}

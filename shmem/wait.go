@@ -1,0 +1,81 @@
+package shmem
+
+import "context"
+
+// A Cmp is a comparison of an element, on the left, with a value.
+type Cmp int
+
+// The comparisons.
+const (
+	EQ Cmp = iota // ==
+	NE            // !=
+	GT            // >
+	GE            // >=
+	LT            // <
+	LE            // <=
+)
+
+func holds[T Integer](element T, cmp Cmp, v T) bool {
+	switch cmp {
+	case EQ:
+		return element == v
+	case NE:
+		return element != v
+	case GT:
+		return element > v
+	case GE:
+		return element >= v
+	case LT:
+		return element < v
+	}
+	return element <= v
+}
+
+func (s span) checkCmp(call string, cmp Cmp) {
+	if cmp < EQ || cmp > LE {
+		panic(s.block.PE.Faultf(call, "%d is not a comparison", cmp))
+	}
+}
+
+// watched returns the caller's element i, after checking the arguments of a wait.
+func (a *Array[T]) watched(call string, i int, cmp Cmp) *T {
+	a.checkIndex(call, i)
+	a.checkCmp(call, cmp)
+	return a.On(a.block.PE.Rank()).pointer(i)
+}
+
+// WaitUntil blocks until element i of the caller's own copy of a compares with
+// v as asked, and returns the value that did. What the writer ordered before
+// its update is then visible.
+//
+// An atomic or a signal wakes the caller at once. A put or a plain store is
+// noticed within an eighth of the time waited so far, and 20 ms at most.
+//
+// OpenSHMEM: shmem_wait_until, shmem_signal_wait_until.
+func WaitUntil[T Integer](a *Array[T], i int, cmp Cmp, v T) T {
+	seen, _ := waitUntil(context.Background(), "WaitUntil", a, i, cmp, v)
+	return seen
+}
+
+// WaitUntilContext is [WaitUntil] that gives up with ctx's error when ctx is done.
+func WaitUntilContext[T Integer](ctx context.Context, a *Array[T], i int, cmp Cmp, v T) (T, error) {
+	return waitUntil(ctx, "WaitUntilContext", a, i, cmp, v)
+}
+
+func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, cmp Cmp, v T) (seen T, err error) {
+	element, block := a.watched(call, i, cmp), a.block
+	err = block.PE.Await(ctx, call, func() bool {
+		block.CheckLive(call)
+		seen = load(element)
+		return holds(seen, cmp, v)
+	})
+	return seen, err
+}
+
+// Test reports whether [WaitUntil] would return at once.
+//
+// OpenSHMEM: shmem_test.
+func Test[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
+	element := a.watched("Test", i, cmp)
+	return a.block.PE.Waiter().Polled("Test", holds(load(element), cmp, v))
+}
