@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"strconv"
 	"testing"
 	"time"
@@ -21,7 +20,7 @@ func TestScripts(t *testing.T) {
 		Deadline: time.Now().Add(2 * time.Minute),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("CORES", strconv.Itoa(mem.Cores()))
-			env.Setenv("GOMAXPROCS", os.Getenv("GOMAXPROCS"))
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
 	})

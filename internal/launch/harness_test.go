@@ -130,6 +130,9 @@ func (l *launcher) finish(status int, stderr string) (stdout string) {
 	done := make(chan error, 1)
 	go func() { done <- l.Wait() }()
 	l.await("the launcher's exit", func() bool { return len(done) > 0 })
+	if err := <-done; l.ProcessState == nil {
+		l.t.Fatal(err)
+	}
 	if got := l.ProcessState.ExitCode(); got != status {
 		l.t.Errorf("got %v, want status %d", l.ProcessState, status)
 	}

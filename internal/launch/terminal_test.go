@@ -159,7 +159,7 @@ func TestDebugger(t *testing.T) {
 		l.awaitOutput("(gdb) ", i+1)
 		press(keys)
 	}
-	l.awaitOutput("running", 1)
+	l.awaitOutput("running\r\n", 1)
 	press(ctrlC)
 	l.awaitOutput("received signal SIGINT", 1)
 	l.awaitOutput("(gdb) ", 4)
