@@ -45,6 +45,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newRunCommand(),
 		newInfoCommand(),
+		newBenchCommand(),
 	)
 	return root
 }

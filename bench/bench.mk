@@ -1,0 +1,39 @@
+# Benchmarks beside Open MPI, from Debian's openmpi-bin and libopenmpi-dev.
+
+PEER_CC ?= /usr/bin/oshcc
+PEER_RUN ?= /usr/bin/oshrun --allow-run-as-root --oversubscribe --mca memory ^patcher
+# A folder with micro.c and limit/shmem.h, which time the rows inlined and
+# unchecked. Without it, the columns for the hardware's limit are left out.
+YARDSTICK ?= ../shared/yardstick
+REPEAT ?= 5
+PES ?= 16
+
+BENCH := $(BUILD)/bench
+COMPARE := $(BENCH)/compare -repeat $(REPEAT)
+LIMIT := $(if $(wildcard $(YARDSTICK)/micro.c),$(BENCH)/limit)
+PEER := Open MPI=timeout 120 $(PEER_RUN)
+
+.PHONY: bench bench-crowded
+
+bench: all $(BENCH)/compare $(BENCH)/peer-rows $(LIMIT)
+	@$(COMPARE) -peer '$(PEER) -np 2 $(BENCH)/peer-rows' $(if $(LIMIT),-limit limit=$(LIMIT)) \
+		'Go=$(BUILD)/bin/farside bench'
+
+# More PEs than cores: the empty job, then the barrier.
+bench-crowded: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/peer-empty $(BENCH)/peer-rows
+	@$(COMPARE) -whole empty_job -peer '$(PEER) -np $(PES) $(BENCH)/peer-empty' \
+		'Go=$(BUILD)/bin/farside run -n $(PES) $(BENCH)/empty'
+	@$(COMPARE) -peer '$(PEER) -np $(PES) $(BENCH)/peer-rows -s 20 barrier' \
+		'Go=$(BUILD)/bin/farside bench -n $(PES) --shorten 20 barrier'
+
+$(BENCH)/compare $(BENCH)/empty: FORCE
+	$(GO) build -o $@ ./bench/$(@F)
+
+$(BENCH)/peer-%: bench/c/%.c
+	@command -v $(PEER_CC) >/dev/null || { echo "$(PEER_CC) is missing: install openmpi-bin and libopenmpi-dev"; exit 1; }
+	@mkdir -p $(@D)
+	$(PEER_CC) -O2 $(WARNINGS) -o $@ $<
+
+$(BENCH)/limit: $(YARDSTICK)/micro.c
+	@mkdir -p $(@D)
+	$(CC) -O3 -march=native -I $(YARDSTICK)/limit -o $@ $<
