@@ -3,9 +3,6 @@ package shmem
 // reaches reports whether element i can be loaded and stored directly.
 func (s span) reaches(i int) bool { return uint(i) < uint(s.n) && s.block.Direct }
 
-// reachesRange is reaches for n elements from i, where n is not negative.
-func (s span) reachesRange(i, n int) bool { return uint(i) < uint(s.n) && n <= s.n-i && s.block.Direct }
-
 func (s span) checkLive(call string) {
 	if s.block == nil {
 		panic(faultOfUnknownPE(call, "the view is a zero value, not one from Alloc or On"))

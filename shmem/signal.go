@@ -15,8 +15,8 @@ const (
 //
 // OpenSHMEM: shmem_put_signal.
 func (r Remote[T]) PutSignal(i int, src []T, signals *Array[uint64], j int, op SignalOp, value uint64) {
-	signal := r.signal("PutSignal", signals, j, op)
-	r.putAs("PutSignal", i, src)
+	signal := r.signal("PutSignal", i, len(src), signals, j, op)
+	r.Put(i, src)
 	raise(signal, j, op, value)
 }
 
@@ -25,14 +25,14 @@ func (r Remote[T]) PutSignal(i int, src []T, signals *Array[uint64], j int, op S
 //
 // OpenSHMEM: shmem_put_signal_nbi.
 func (r Remote[T]) PutSignalNBI(i int, src []T, signals *Array[uint64], j int, op SignalOp, value uint64) {
-	signal := r.signal("PutSignalNBI", signals, j, op)
-	r.putNBIAs("PutSignalNBI", i, src)
+	signal := r.signal("PutSignalNBI", i, len(src), signals, j, op)
+	r.PutNBI(i, src)
 	raise(signal, j, op, value)
 }
 
-// signal checks the signal before any data moves, and returns its view on s's route.
-func (s span) signal(call string, signals *Array[uint64], j int, op SignalOp) Remote[uint64] {
-	s.checkLive(call)
+// signal checks a put and its signal before any data moves, and returns the signal's view on s's route.
+func (s span) signal(call string, i, n int, signals *Array[uint64], j int, op SignalOp) Remote[uint64] {
+	s.checkRange(call, i, n)
 	signals.checkIndex(call, j)
 	if op != SignalSet && op != SignalAdd {
 		panic(s.block.PE.Faultf(call, "%d is not a signal operation", op))

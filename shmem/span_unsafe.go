@@ -33,7 +33,7 @@ func (s span) plus(bytes, n int) span {
 	return s
 }
 
-// on, at and set are the hot path, and must inline into the user's code. They
+// on, at, set, put and get are the hot path, and must inline into the user's code. They
 // take their slow path as a parameter because the inliner charges less for
 // calling one than for calling a function.
 
@@ -57,6 +57,22 @@ func set[T any](s span, i int, v T, slow func(span, int, T)) {
 		*(*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(v))) = v
 	} else {
 		slow(s, i, v)
+	}
+}
+
+func put[T any](s span, i int, src []T, slow bulkPath) {
+	if uint(i) < uint(s.n) && len(src) <= s.n-i && s.block.Direct {
+		copy(unsafe.Slice((*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(src[0]))), len(src)), src)
+	} else {
+		slow(s, i, len(src), unsafe.Sizeof(src[0]), unsafe.Pointer(unsafe.SliceData(src)))
+	}
+}
+
+func get[T any](s span, i int, dst []T, slow bulkPath) {
+	if uint(i) < uint(s.n) && len(dst) <= s.n-i && s.block.Direct {
+		copy(dst, unsafe.Slice((*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(dst[0]))), len(dst)))
+	} else {
+		slow(s, i, len(dst), unsafe.Sizeof(dst[0]), unsafe.Pointer(unsafe.SliceData(dst)))
 	}
 }
 

@@ -1,0 +1,58 @@
+package shmem
+
+import (
+	"unsafe"
+
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/mem"
+)
+
+// What cannot be done with a load or a store comes here: it is either misuse,
+// or work for the transport.
+
+func atIndirectly[T any](s span, i int) (v T) {
+	s.checkIndex("At", i)
+	s.get(i*mem.SizeOf[T](), mem.BytesOf(&v))
+	return v
+}
+
+func setIndirectly[T any](s span, i int, v T) {
+	s.checkIndex("Set", i)
+	s.put(i*mem.SizeOf[T](), mem.BytesOf(&v))
+}
+
+// A bulkPath moves n elements of the given size between index i and the
+// caller's slice at p. Being untyped, it costs the inliner less to pass.
+type bulkPath = func(s span, i, n int, size uintptr, p unsafe.Pointer)
+
+func putIndirectly(s span, i, n int, size uintptr, p unsafe.Pointer) {
+	s.checkRange("Put", i, n)
+	s.put(i*int(size), unsafe.Slice((*byte)(p), n*int(size)))
+}
+
+func getIndirectly(s span, i, n int, size uintptr, p unsafe.Pointer) {
+	s.checkRange("Get", i, n)
+	s.get(i*int(size), unsafe.Slice((*byte)(p), n*int(size)))
+}
+
+func putLater(s span, i, n int, size uintptr, p unsafe.Pointer) {
+	s.checkRange("PutNBI", i, n)
+	s.transport().Put(s.target().Plus(i*int(size)), unsafe.Slice((*byte)(p), n*int(size)), core.NonBlocking)
+}
+
+func getLater(s span, i, n int, size uintptr, p unsafe.Pointer) {
+	s.checkRange("GetNBI", i, n)
+	s.transport().Get(s.target().Plus(i*int(size)), unsafe.Slice((*byte)(p), n*int(size)), core.NonBlocking)
+}
+
+func (s span) transport() core.Transport { return s.block.PE.Transport() }
+
+// put and get block, and take a checked offset in bytes.
+
+func (s span) put(offset int, src []byte) {
+	s.transport().Put(s.target().Plus(offset), mem.Borrow(src), core.Blocking)
+}
+
+func (s span) get(offset int, dst []byte) {
+	s.transport().Get(s.target().Plus(offset), mem.Borrow(dst), core.Blocking)
+}
