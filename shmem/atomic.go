@@ -19,12 +19,11 @@ func Load[T Word](r Remote[T], i int) T {
 //
 // OpenSHMEM: shmem_atomic_set, shmem_signal_set.
 func Store[T Word](r Remote[T], i int, v T) {
-	if !r.reaches(i) {
+	if r.reaches(i) {
+		rung(r.span, swap(r.pointer(i), v))
+	} else {
 		update(r, "Store", i, core.AtomicSwap, v)
-		return
 	}
-	swap(r.pointer(i), v)
-	r.ring()
 }
 
 // Swap atomically sets element i to v, and returns its old value.
@@ -34,9 +33,7 @@ func Swap[T Word](r Remote[T], i int, v T) T {
 	if !r.reaches(i) {
 		return fetch(r, "Swap", i, core.AtomicSwap, v, 0)
 	}
-	old := swap(r.pointer(i), v)
-	r.ring()
-	return old
+	return rung(r.span, swap(r.pointer(i), v))
 }
 
 // CompareSwap atomically sets element i to v if it equals expected, and
@@ -47,67 +44,110 @@ func CompareSwap[T Integer](r Remote[T], i int, expected, v T) T {
 	if !r.reaches(i) {
 		return fetch(r, "CompareSwap", i, core.AtomicCompareSwap, v, expected)
 	}
-	old := compareSwap(r.pointer(i), expected, v)
-	r.ring()
-	return old
+	return rung(r.span, compareSwap(r.pointer(i), expected, v))
 }
 
 // Add atomically adds v to element i.
 //
 // OpenSHMEM: shmem_atomic_add, shmem_signal_add.
-func Add[T Integer](r Remote[T], i int, v T) { modify(r, "Add", i, core.AtomicAdd, v, false) }
+func Add[T Integer](r Remote[T], i int, v T) {
+	if r.reaches(i) {
+		rung(r.span, add(r.pointer(i), v))
+	} else {
+		update(r, "Add", i, core.AtomicAdd, v)
+	}
+}
 
 // FetchAdd is [Add] that returns the old value.
 //
 // OpenSHMEM: shmem_atomic_fetch_add.
 func FetchAdd[T Integer](r Remote[T], i int, v T) T {
-	return modify(r, "FetchAdd", i, core.AtomicAdd, v, true)
+	if !r.reaches(i) {
+		return fetch(r, "FetchAdd", i, core.AtomicAdd, v, 0)
+	}
+	return rung(r.span, add(r.pointer(i), v))
 }
 
 // Inc atomically adds 1 to element i.
 //
 // OpenSHMEM: shmem_atomic_inc.
-func Inc[T Integer](r Remote[T], i int) { modify(r, "Inc", i, core.AtomicAdd, 1, false) }
+func Inc[T Integer](r Remote[T], i int) {
+	if r.reaches(i) {
+		rung(r.span, add(r.pointer(i), 1))
+	} else {
+		update(r, "Inc", i, core.AtomicAdd, 1)
+	}
+}
 
 // FetchInc is [Inc] that returns the old value.
 //
 // OpenSHMEM: shmem_atomic_fetch_inc.
 func FetchInc[T Integer](r Remote[T], i int) T {
-	return modify(r, "FetchInc", i, core.AtomicAdd, 1, true)
+	if !r.reaches(i) {
+		return fetch(r, "FetchInc", i, core.AtomicAdd, 1, 0)
+	}
+	return rung(r.span, add(r.pointer(i), 1))
 }
 
 // And atomically sets element i to its bitwise AND with v.
 //
 // OpenSHMEM: shmem_atomic_and.
-func And[T Integer](r Remote[T], i int, v T) { modify(r, "And", i, core.AtomicAnd, v, false) }
+func And[T Integer](r Remote[T], i int, v T) {
+	if r.reaches(i) {
+		rung(r.span, flip(r.pointer(i), v, 0))
+	} else {
+		update(r, "And", i, core.AtomicAnd, v)
+	}
+}
 
 // FetchAnd is [And] that returns the old value.
 //
 // OpenSHMEM: shmem_atomic_fetch_and.
 func FetchAnd[T Integer](r Remote[T], i int, v T) T {
-	return modify(r, "FetchAnd", i, core.AtomicAnd, v, true)
+	if !r.reaches(i) {
+		return fetch(r, "FetchAnd", i, core.AtomicAnd, v, 0)
+	}
+	return rung(r.span, flip(r.pointer(i), v, 0))
 }
 
 // Or atomically sets element i to its bitwise OR with v.
 //
 // OpenSHMEM: shmem_atomic_or.
-func Or[T Integer](r Remote[T], i int, v T) { modify(r, "Or", i, core.AtomicOr, v, false) }
+func Or[T Integer](r Remote[T], i int, v T) {
+	if r.reaches(i) {
+		rung(r.span, flip(r.pointer(i), ^v, v))
+	} else {
+		update(r, "Or", i, core.AtomicOr, v)
+	}
+}
 
 // FetchOr is [Or] that returns the old value.
 //
 // OpenSHMEM: shmem_atomic_fetch_or.
 func FetchOr[T Integer](r Remote[T], i int, v T) T {
-	return modify(r, "FetchOr", i, core.AtomicOr, v, true)
+	if !r.reaches(i) {
+		return fetch(r, "FetchOr", i, core.AtomicOr, v, 0)
+	}
+	return rung(r.span, flip(r.pointer(i), ^v, v))
 }
 
 // Xor atomically sets element i to its bitwise XOR with v.
 //
 // OpenSHMEM: shmem_atomic_xor.
-func Xor[T Integer](r Remote[T], i int, v T) { modify(r, "Xor", i, core.AtomicXor, v, false) }
+func Xor[T Integer](r Remote[T], i int, v T) {
+	if r.reaches(i) {
+		rung(r.span, flip(r.pointer(i), ^T(0), v))
+	} else {
+		update(r, "Xor", i, core.AtomicXor, v)
+	}
+}
 
 // FetchXor is [Xor] that returns the old value.
 //
 // OpenSHMEM: shmem_atomic_fetch_xor.
 func FetchXor[T Integer](r Remote[T], i int, v T) T {
-	return modify(r, "FetchXor", i, core.AtomicXor, v, true)
+	if !r.reaches(i) {
+		return fetch(r, "FetchXor", i, core.AtomicXor, v, 0)
+	}
+	return rung(r.span, flip(r.pointer(i), ^T(0), v))
 }

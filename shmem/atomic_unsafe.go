@@ -16,8 +16,11 @@ func (r Remote[T]) pointer(i int) *T {
 	return (*T)(unsafe.Add(r.base, uintptr(i)*unsafe.Sizeof(v)))
 }
 
-// ring wakes the target's waiters after an update.
-func (s span) ring() { s.block.Records[s.route.rank].Ring() }
+// rung wakes the target's waiters after an update, and passes its result on.
+func rung[T Word](s span, old T) T {
+	s.block.Records[s.route.rank].Ring()
+	return old
+}
 
 func load[T Word](p *T) (v T) {
 	if unsafe.Sizeof(v) == 4 {
@@ -53,33 +56,21 @@ func compareSwap[T Integer](p *T, expected, v T) T {
 	return expected
 }
 
-func modify[T Integer](r Remote[T], call string, i int, op core.AtomicOp, v T, fetching bool) (old T) {
-	if !r.reaches(i) {
-		if fetching {
-			return fetch(r, call, i, op, v, 0)
-		}
-		update(r, call, i, op, v)
-		return 0
+func add[T Integer](p *T, v T) (old T) {
+	if unsafe.Sizeof(v) == 4 {
+		return T(atomic.AddUint32((*uint32)(unsafe.Pointer(p)), uint32(v))) - v
 	}
-	switch p := r.pointer(i); {
-	case op == core.AtomicAdd && unsafe.Sizeof(v) == 4:
-		old = T(atomic.AddUint32((*uint32)(unsafe.Pointer(p)), uint32(v))) - v
-	case op == core.AtomicAdd:
-		old = T(atomic.AddUint64((*uint64)(unsafe.Pointer(p)), uint64(v))) - v
-	default:
-		for swapped := false; !swapped; {
-			old = load(p)
-			next := old ^ v
-			if op == core.AtomicAnd {
-				next = old & v
-			} else if op == core.AtomicOr {
-				next = old | v
-			}
-			swapped = trySwap(p, old, next)
+	return T(atomic.AddUint64((*uint64)(unsafe.Pointer(p)), uint64(v))) - v
+}
+
+// flip clears the bits of *p that are not in keep, and then inverts those in
+// invert. That makes each of the bitwise operations.
+func flip[T Integer](p *T, keep, invert T) (old T) {
+	for {
+		if old = load(p); trySwap(p, old, old&keep^invert) {
+			return old
 		}
 	}
-	r.ring()
-	return old
 }
 
 // fetch and update check an operation that cannot go directly, and send it.

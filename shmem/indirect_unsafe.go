@@ -7,8 +7,8 @@ import (
 	"github.com/farside/farside/internal/mem"
 )
 
-// What cannot be done with a load or a store comes here: it is either misuse,
-// or work for the transport.
+// What the inlined paths pass up comes here: misuse, a large copy, or a PE that
+// only the transport reaches.
 
 func atIndirectly[T any](s span, i int) (v T) {
 	s.checkIndex("At", i)

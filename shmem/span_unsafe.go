@@ -61,7 +61,7 @@ func set[T any](s span, i int, v T, slow func(span, int, T)) {
 }
 
 func put[T any](s span, i int, src []T, slow bulkPath) {
-	if uint(i) < uint(s.n) && len(src) <= s.n-i && s.block.Direct {
+	if uint(i) < uint(s.n) && len(src) <= s.n-i && uintptr(len(src))*unsafe.Sizeof(src[0]) < mem.LargeCopy && s.block.Direct {
 		copy(unsafe.Slice((*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(src[0]))), len(src)), src)
 	} else {
 		slow(s, i, len(src), unsafe.Sizeof(src[0]), unsafe.Pointer(unsafe.SliceData(src)))
@@ -69,7 +69,7 @@ func put[T any](s span, i int, src []T, slow bulkPath) {
 }
 
 func get[T any](s span, i int, dst []T, slow bulkPath) {
-	if uint(i) < uint(s.n) && len(dst) <= s.n-i && s.block.Direct {
+	if uint(i) < uint(s.n) && len(dst) <= s.n-i && uintptr(len(dst))*unsafe.Sizeof(dst[0]) < mem.LargeCopy && s.block.Direct {
 		copy(dst, unsafe.Slice((*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(dst[0]))), len(dst)))
 	} else {
 		slow(s, i, len(dst), unsafe.Sizeof(dst[0]), unsafe.Pointer(unsafe.SliceData(dst)))

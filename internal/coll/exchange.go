@@ -44,7 +44,7 @@ func (g *Group) exchange(s Signature, out func(int) []byte, in func(int, int) []
 	for first := true; ; first = false {
 		all := g.round(s, g.pack(out))
 		if own := out(g.me); first && len(own) > 0 {
-			copy(in(g.me, len(own)), own)
+			mem.Copy(in(g.me, len(own)), own)
 		}
 		// Each member starts with a different sender, so that none is read by all at once.
 		for step := 1; step < size; step++ {
@@ -52,7 +52,7 @@ func (g *Group) exchange(s Signature, out func(int) []byte, in func(int, int) []
 			table := *mem.As[ref](g.inbox(member))
 			p := *mem.As[parcel](g.resolve(member, table+ref(g.me*mem.SizeOf[parcel]()), mem.SizeOf[parcel]()))
 			if p.n > 0 {
-				copy(in(member, p.total)[p.offset:], g.resolve(member, p.at, p.n))
+				mem.Copy(in(member, p.total)[p.offset:], g.resolve(member, p.at, p.n))
 			}
 		}
 		if all&flagMore == 0 {

@@ -81,14 +81,14 @@ func (g *Group) spread(s Signature, data []byte, first, end int, room func(total
 			switch part := rest[:o.total]; {
 			case member == g.me:
 				if done == 0 && mem.Address(part) != mem.Address(data) {
-					copy(part, data)
+					mem.Copy(part, data)
 				}
 			case o.total <= inlineSize:
 				if done == 0 {
 					copy(part, in[offerSize:])
 				}
 			case o.at&inHeap != 0:
-				copy(part, g.resolve(member, o.at, o.total))
+				mem.Copy(part, g.resolve(member, o.at, o.total))
 			case o.at != 0:
 				copy(part[done:], g.resolve(member, o.at, min(chunkSize, o.total-done)))
 			}

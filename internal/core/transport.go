@@ -48,8 +48,8 @@ type sharedMemory struct{}
 
 func (t Target) bytes() []byte { return t.Block.On(t.Rank)[t.Offset:] }
 
-func (sharedMemory) Put(to Target, src []byte, _ Completion)   { copy(to.bytes(), src) }
-func (sharedMemory) Get(from Target, dst []byte, _ Completion) { copy(dst, from.bytes()) }
+func (sharedMemory) Put(to Target, src []byte, _ Completion)   { mem.Copy(to.bytes(), src) }
+func (sharedMemory) Get(from Target, dst []byte, _ Completion) { mem.Copy(dst, from.bytes()) }
 func (sharedMemory) Fence(ContextID)                           { mem.StoreFence() }
 func (sharedMemory) Quiet(ContextID)                           { mem.FullFence() }
 

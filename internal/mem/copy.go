@@ -1,0 +1,13 @@
+package mem
+
+// LargeCopy is the size from which Copy may beat Go's copy.
+const LargeCopy = 256 << 10
+
+// Copy is Go's copy, tuned for large sizes.
+func Copy(dst, src []byte) {
+	if n := min(len(dst), len(src)); n >= LargeCopy {
+		copyLarge(dst[:n], src[:n])
+	} else {
+		copy(dst, src)
+	}
+}

@@ -1,0 +1,3 @@
+package mem
+
+func copyLarge(dst, src []byte) { copy(dst, src) }
