@@ -120,7 +120,7 @@ func (f *front) await(signals, children <-chan os.Signal) (unix.WaitStatus, erro
 func (f *front) forward(sig syscall.Signal) {
 	if sig == unix.SIGTSTP {
 		f.signalJob(sig)
-		f.suspend(sig)
+		f.suspend(sig, false)
 		return
 	}
 	if isInterrupt(sig) {
@@ -150,15 +150,15 @@ func (f *front) jobStopped(sig syscall.Signal) {
 			}
 		}
 		stopRestOfGroup(sig)
-		f.suspend(sig)
+		f.suspend(sig, wantsTerminal)
 	}
 }
 
 // suspend stops the front beside the job, and continues both together.
-func (f *front) suspend(sig syscall.Signal) {
+func (f *front) suspend(sig syscall.Signal, wantsTerminal bool) {
 	wasLent := f.terminal.pass(f.keeper, f.group)
 	stopSelf(sig)
-	if wasLent {
+	if wasLent || wantsTerminal {
 		f.terminal.pass(f.group, f.keeper)
 	}
 	f.signalJob(unix.SIGCONT)

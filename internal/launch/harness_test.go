@@ -134,7 +134,7 @@ func (l *launcher) finish(status int, stderr string) (stdout string) {
 		l.t.Fatal(err)
 	}
 	if got := l.ProcessState.ExitCode(); got != status {
-		l.t.Errorf("got %v, want status %d", l.ProcessState, status)
+		l.t.Errorf("got %v, want status %d; stdout is %.500q", l.ProcessState, status, &l.stdout)
 	}
 	if got := l.stderr.String(); got != stderr && stderr != anyText {
 		l.t.Errorf("stderr is %.500q, want %q", got, stderr)

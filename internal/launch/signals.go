@@ -55,5 +55,8 @@ func stopSelf(sig syscall.Signal) {
 func stopRestOfGroup(sig syscall.Signal) {
 	previous := swapAction(sig, &ignoreAction)
 	_ = unix.Kill(0, sig)
+	// If the main thread had it blocked just then, the signal was queued all the
+	// same. Ignoring it anew discards it.
+	swapAction(sig, &ignoreAction)
 	swapAction(sig, &previous)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -95,7 +96,16 @@ func TestSecondCtrlCKills(t *testing.T) {
 	l.awaitOutput("ready", 1)
 	press(ctrlC)
 	l.awaitOutput("caught", 2)
-	press(ctrlC)
+	// Signals merge until the keeper has run, so press at a person's pace.
+	var pressed time.Time
+	l.await("the job to go", func() bool {
+		left := len(l.processes())
+		if left == 4 && time.Since(pressed) > time.Second {
+			press(ctrlC)
+			pressed = time.Now()
+		}
+		return left < 4
+	})
 	l.finish(130, "")
 }
 
