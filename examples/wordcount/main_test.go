@@ -1,0 +1,170 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/farside/farside/internal/testjob"
+)
+
+func TestMain(m *testing.M) { testjob.Main(m) }
+
+func fields(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n\v\f\r", r) })
+}
+
+func serialCount(files map[string]string) string {
+	counts, total := map[string]int{}, 0
+	for _, text := range files {
+		for _, word := range fields(text) {
+			counts[word]++
+			total++
+		}
+	}
+	sorted := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(counts[b]-counts[a], strings.Compare(a, b))
+	})
+	var lines []byte
+	for _, word := range sorted[:min(10, len(sorted))] {
+		lines = fmt.Appendf(lines, "%d %s\n", counts[word], word)
+	}
+	return fmt.Sprintf("%stotal: %d words, %d distinct\n", lines, total, len(counts))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func writeTree(t *testing.T, files map[string]string) string {
+	dir := t.TempDir()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		must(t, os.WriteFile(path, []byte(text), 0o644))
+	}
+	return dir
+}
+
+func prose(size int) string {
+	zipf := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.2, 1, 1<<30)
+	var text []byte
+	for len(text) < size {
+		text = fmt.Appendf(text, "word-number-%x ", zipf.Uint64())
+	}
+	return string(text)
+}
+
+func TestAgainstSerialCount(t *testing.T) {
+	long := strings.Repeat("x", 2*pieceSize+5)
+	for name, files := range map[string]map[string]string{
+		"no files":       {},
+		"no words":       {"empty": "", "blank": " \n\t"},
+		"ties":           {"a": "m l k j i h g f e d c b a Z", "deep/er/.b": "m", "c": "m"},
+		"any bytes":      {"\xff\n": "a\x00b\va\u00a0b\fa\u0085b\r\xff\xfe\t\x85 \xa0\n\x1c \xff\xfe"},
+		"long words":     {"a": long + " y " + long, "b": long + "x"},
+		"several rounds": {"big": prose(2*roundSize + 3*pieceSize), "small": "word-number-1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, want := writeTree(t, files), serialCount(files)
+			for _, n := range []int{1, 2, 3, 8} {
+				if got := testjob.Run(t, n, testjob.Build(t, "."), dir).Output(t); got != want {
+					t.Errorf("%d PEs: got\n%.500s\nwant\n%.500s", n, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestOnlyRegularFilesCount(t *testing.T) {
+	dir, link := writeTree(t, map[string]string{"sub/a": "once"}), filepath.Join(t.TempDir(), "link")
+	must(t, os.Symlink("sub/a", dir+"/to-file"))
+	must(t, os.Symlink(".", dir+"/to-dir"))
+	must(t, os.Symlink("nowhere", dir+"/dangling"))
+	must(t, syscall.Mkfifo(dir+"/fifo", 0o644))
+	must(t, os.Symlink(dir, link))
+	if got := testjob.Run(t, 2, testjob.Build(t, "."), link).Output(t); got != "1 once\ntotal: 1 words, 1 distinct\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestBadInput(t *testing.T) {
+	program, dir := testjob.Build(t, "."), writeTree(t, map[string]string{"a": "a", "b": "b"})
+	testjob.Run(t, 3, program).WantFailure(t, `shmem: PE \d: usage: wordcount DIR`)
+	testjob.Run(t, 3, program, dir+"/none").WantFailure(t, `shmem: PE 0: open .*/none: no such file or directory`)
+	testjob.Run(t, 3, program, dir+"/a").WantFailure(t, `shmem: PE 0: open .*/a: not a directory`)
+
+	must(t, os.Chmod(dir+"/b", 0))
+	cmd := testjob.Command(t, 3, program, dir)
+	if os.Getuid() == 0 { // root can read anything
+		const nobody = 65534
+		must(t, os.Chmod(filepath.Dir(dir), 0o755))
+		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	testjob.Start(t, cmd).Wait().WantFailure(t, `shmem: PE \d: open `+regexp.QuoteMeta(dir)+`/b: permission denied`)
+}
+
+func TestSharesAreEven(t *testing.T) {
+	dir := writeTree(t, map[string]string{"huge": ""})
+	must(t, os.Truncate(dir+"/huge", 12*pieceSize))
+	shares, err := divide(dir, 3)
+	must(t, err)
+	for rank, share := range shares {
+		if len(share) != 4 {
+			t.Errorf("PE %d has %d of 12 pieces", rank, len(share))
+		}
+	}
+}
+
+func TestPiecesHoldEachWordOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "text")
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`[ab \n]{0,40}`).Draw(t, "text")
+		size := rapid.Int64Range(1, 9).Draw(t, "size")
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for start := int64(0); start < int64(len(text)); start += size {
+			part, err := piece{path, start, start + size}.read(new(bytes.Buffer))
+			if err != nil {
+				t.Fatal(err)
+			}
+			got = append(got, fields(string(part))...)
+		}
+		if want := fields(text); !slices.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func FuzzWords(f *testing.F) {
+	for _, n := range []int{0, 1, 62, 63, 64, 65, 127, 128, 200} {
+		f.Add(strings.Repeat("x", n))
+		f.Add(strings.Repeat("x", n) + " a\tb")
+		f.Add(strings.Repeat(" ", n) + "ab\xff\r\n")
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var got []string
+		for word := range words([]byte(text)) {
+			got = append(got, string(word))
+		}
+		if want := fields(text); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
