@@ -48,12 +48,16 @@ func (pe *PE) Guard(body func() error) {
 // userLine names the innermost line on the stack that is neither Farside's nor Go's runtime.
 func userLine() string {
 	const module = "github.com/farside/farside/"
+	// A closure inlined into the user's code is named after that code, so only its file tells.
+	_, thisFile, _, _ := runtime.Caller(0)
+	shmemFolder := filepath.Join(thisFile, "../../../shmem")
 	callers := make([]uintptr, 64)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers)])
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		ours := strings.HasPrefix(f.Function, module+"internal/") || strings.HasPrefix(f.Function, module+"shmem.")
+		ours := strings.HasPrefix(f.Function, module+"internal/") ||
+			filepath.Dir(f.File) == shmemFolder && !strings.HasSuffix(f.File, "_test.go")
 		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
 			return fmt.Sprintf(" (%s:%d)", filepath.Base(f.File), f.Line)
 		}
