@@ -2,29 +2,49 @@
 package shmemtest
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/inprocess"
 	"github.com/farside/farside/shmem"
 )
 
+// patience is how long the other PEs get to finish once one has returned from a failed test.
+const patience = 2 * time.Second
+
 // Run calls f as each of n PEs, which are goroutines of the test, and returns
 // when all have finished.
 //
 // The test fails, and stops, if a PE panics, misuses a call, calls t.Fatal or
 // calls [shmem.PE.Exit] with a status other than zero. The other PEs then stop
-// in the call that they are blocked in, and run their deferred functions.
+// in the call that they are blocked in, and run their deferred functions. They
+// also stop two seconds after a PE returns from a test that has failed already.
 //
 // Unlike processes, these PEs share the test's variables. Under -race, barriers,
 // collectives, locks and atomics order their accesses to those and to symmetric memory.
 func Run(t testing.TB, n int, f func(*shmem.PE)) {
 	t.Helper()
+	over := make(chan struct{})
+	defer close(over)
 	err := inprocess.Run(n, inprocess.Options{}, func(pe *core.PE) error {
 		f((*shmem.PE)(pe))
+		if t.Failed() {
+			go endUnless(over, pe)
+		}
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// endUnless frees the PEs that poll for what pe gave up on, which no deadlock check can see.
+func endUnless(over <-chan struct{}, pe *core.PE) {
+	select {
+	case <-over:
+	case <-time.After(patience):
+		pe.End(1, fmt.Sprintf("shmem: PE %d: returned from a failed test, and the other PEs did not finish", pe.Rank()))
 	}
 }
