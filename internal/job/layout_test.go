@@ -1,0 +1,44 @@
+package job
+
+import (
+	"strings"
+	"testing"
+	"unsafe"
+)
+
+// A change here needs a new layoutVersion.
+func TestSharedLayout(t *testing.T) {
+	for name, c := range map[string]struct{ got, want uintptr }{
+		"header.version":      {unsafe.Offsetof(header{}.version), 0},
+		"header.lockSleepers": {unsafe.Offsetof(header{}.lockSleepers), 128},
+		"header.pool":         {unsafe.Offsetof(header{}.pool), 256},
+		"Record.state":        {unsafe.Offsetof(Record{}.state), 128},
+		"Record.call":         {unsafe.Offsetof(Record{}.call), 192},
+		"Record":              {unsafe.Sizeof(Record{}), 256},
+		"nameTag":             {unsafe.Sizeof(nameTag{}), 128},
+	} {
+		if c.got != c.want {
+			t.Errorf("%s: got %d, want %d", name, c.got, c.want)
+		}
+	}
+	if size := unsafe.Sizeof(header{}); size > recordsOffset {
+		t.Errorf("the header's %d bytes reach into the records", size)
+	}
+}
+
+func TestAnotherLayoutIsRefused(t *testing.T) {
+	j, err := Create(2, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if view, err := open(j.control, j.heap); err != nil || view.Size() != 2 {
+		t.Errorf("the same layout: %v", err)
+	}
+	j.header.version++
+	if _, err := open(j.control, j.heap); err == nil || !strings.Contains(err.Error(), "build both from one version") {
+		t.Errorf("another layout: %v", err)
+	}
+	if err := j.Close(); err != nil {
+		t.Error(err)
+	}
+}

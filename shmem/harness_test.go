@@ -1,0 +1,206 @@
+package shmem_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/inprocess"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/shmem"
+	"github.com/farside/farside/shmem/shmemtest"
+)
+
+func TestMain(m *testing.M) {
+	// These are defaults, which the command line overrides.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// sizes are the PE counts that most tests cross. A barrier's tree gains a level above 8.
+var sizes = []int{1, 2, 3, 9}
+
+// A transport runs body as each PE of a job.
+type transport func(t testing.TB, size int, body func(*shmem.PE))
+
+// transports must all pass the one-sided tests. So those rely only on the
+// ordering that OpenSHMEM promises, even where memory is shared.
+var transports = map[string]transport{
+	"direct":   shmemtest.Run,
+	"indirect": withOptions(inprocess.Options{Indirect: true}),
+}
+
+func withOptions(options inprocess.Options) transport {
+	return func(t testing.TB, size int, body func(*shmem.PE)) {
+		t.Helper()
+		err := inprocess.Run(size, options, func(pe *core.PE) error {
+			body((*shmem.PE)(pe))
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// run gives the job a deadline, at which it shows where every goroutine is.
+func (tr transport) run(t testing.TB, size int, body func(*shmem.PE)) {
+	t.Helper()
+	defer time.AfterFunc(2*time.Minute, func() {
+		debug.SetTraceback("all")
+		panic(t.Name() + " hangs")
+	}).Stop()
+	tr(t, size, body)
+}
+
+func run(t testing.TB, size int, body func(*shmem.PE)) {
+	t.Helper()
+	transport(shmemtest.Run).run(t, size, body)
+}
+
+func eachTransport(t *testing.T, test func(*testing.T, transport)) {
+	for name, tr := range transports {
+		t.Run(name, func(t *testing.T) { test(t, tr) })
+	}
+}
+
+// oneSided runs body on every transport, for each of the PE counts.
+func oneSided(t *testing.T, counts []int, body func(*testing.T, *shmem.PE)) {
+	eachTransport(t, func(t *testing.T, tr transport) {
+		eachSize(t, counts, func(t *testing.T, size int) {
+			tr.run(t, size, func(pe *shmem.PE) { body(t, pe) })
+		})
+	})
+}
+
+func eachSize(t *testing.T, counts []int, test func(*testing.T, int)) {
+	for _, size := range counts {
+		t.Run(fmt.Sprint(size, "PEs"), func(t *testing.T) { test(t, size) })
+	}
+}
+
+// withCores makes jobs believe in so many cores until restore is called.
+// Collectives and waits take other paths when PEs outnumber them.
+func withCores(n int) (restore func()) {
+	old := runtime.GOMAXPROCS(n)
+	return func() { runtime.GOMAXPROCS(old) }
+}
+
+// property lets a job report to rapid, whose T is no testing.TB.
+type property struct {
+	testing.TB
+	rt *rapid.T
+}
+
+func (p property) Fatal(args ...any)                 { p.rt.Fatal(args...) }
+func (p property) Errorf(format string, args ...any) { p.rt.Errorf(format, args...) }
+
+// scaled cuts a count of repetitions down for slow runs.
+func scaled(n int) int {
+	if testing.Short() {
+		return max(n/10, 1)
+	}
+	return n
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func alloc[T any](pe *shmem.PE, n int) *shmem.Array[T] { return must(shmem.Alloc[T](pe, n)) }
+
+// allocWith returns an array that holds the given values on all PEs by the time it returns.
+func allocWith[T any](pe *shmem.PE, values ...T) *shmem.Array[T] {
+	a := alloc[T](pe, len(values))
+	copy(a.Local(), values)
+	pe.Barrier()
+	return a
+}
+
+func next(pe *shmem.PE) int     { return (pe.Rank() + 1) % pe.Size() }
+func previous(pe *shmem.PE) int { return (pe.Rank() + pe.Size() - 1) % pe.Size() }
+
+func equal[T comparable](t testing.TB, pe *shmem.PE, what string, got, want T) {
+	if got != want {
+		t.Helper()
+		t.Errorf("PE %d: %s: got %v, want %v", pe.Rank(), what, got, want)
+	}
+}
+
+func equalSlices[T comparable](t testing.TB, pe *shmem.PE, what string, got, want []T) {
+	if len(got) == len(want) && string(mem.Bytes(got)) == string(mem.Bytes(want)) || slices.Equal(got, want) {
+		return
+	}
+	t.Helper()
+	i := 0
+	for i < min(len(got), len(want)) && got[i] == want[i] {
+		i++
+	}
+	from := func(s []T) string { return fmt.Sprint(s[i:min(i+4, len(s))]) }
+	t.Errorf("PE %d: %s: from index %d, got %.100s of %d elements, want %.100s of %d",
+		pe.Rank(), what, i, from(got), len(got), from(want), len(want))
+}
+
+const noiseStarts = 1 << 20
+
+// noiseBytes are all below 0x7f, so that no float made of them is a NaN.
+var noiseBytes = sync.OnceValue(func() []byte {
+	b := make([]byte, 8*noiseStarts)
+	source := rand.NewPCG(1, 2)
+	for i, words := 0, mem.View[uint64](b, len(b)/8); i < len(words); i++ {
+		words[i] = source.Uint64()&0x7e7e7e7e7e7e7e7e | source.Uint64()&0x0101010101010101&^0x0100000001000000
+	}
+	return b
+})
+
+// noise returns n arbitrary elements that depend only on the keys.
+func noise[T any](n int, keys ...int) []T {
+	start := uint64(0)
+	for _, key := range keys {
+		start = (start + uint64(key) + 1) * 0x9e3779b97f4a7c15
+		start ^= start >> 29
+	}
+	values := make([]T, n)
+	copy(mem.Bytes(values), noiseBytes()[start%noiseStarts:][:n*mem.SizeOf[T]()])
+	return values
+}
+
+// dawdle now and then lets the other PEs get ahead.
+func dawdle(r *rand.Rand) {
+	switch n := r.IntN(512); {
+	case n == 0:
+		time.Sleep(time.Duration(r.IntN(2000)) * time.Microsecond) // long enough for them to fall asleep
+	case n < 64:
+		runtime.Gosched()
+	}
+}
+
+func randomFor(pe *shmem.PE, stream int) *rand.Rand {
+	return rand.New(rand.NewPCG(uint64(pe.Rank()), uint64(stream)))
+}
+
+// inGoroutines runs f in n goroutines, and waits for them.
+func inGoroutines(n int, f func(int)) {
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() { f(i) })
+	}
+	group.Wait()
+}
