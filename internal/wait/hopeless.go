@@ -20,7 +20,7 @@ type stall struct {
 }
 
 func (w *Wait) checkHopeless() {
-	if w.kind == Lock || w.kind == Memory {
+	if w.kind >= Lock {
 		// Nobody knows whose store this wait needs, and the job is broken anyway.
 		if quitter, found := w.pe.findQuitter(); found {
 			w.Fail(quitterFormat, quitter)
