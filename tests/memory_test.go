@@ -1,0 +1,50 @@
+package tests
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/farside/farside/internal/testjob"
+)
+
+func TestRefusedAllocation(t *testing.T) {
+	const want = "Alloc [true true true]\nResize [true true true]\npointers [true true true]\n[0 1 2]\n"
+	t.Run("beyond RAM", func(t *testing.T) {
+		wantOutput(t, run(t, 3, "refused", fmt.Sprint(1<<50)), want)
+	})
+	// Every PE maps all three copies of 2 GiB, which 4 GiB of addresses cannot hold.
+	for name, limit := range map[string]string{
+		"ulimit on all PEs": `ulimit -v 4194304`,
+		"ulimit on one PE":  `[ "$FARSIDE_PE" != 1 ] || ulimit -v 4194304`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantOutput(t, testjob.Run(t, 3, "sh", "-c", limit+`; exec "$0" "$@"`, program(t), "refused", fmt.Sprint(2<<30)), want)
+		})
+	}
+}
+
+func TestHugeArrayCostsOnlyTouchedPages(t *testing.T) {
+	var allocated, resized, filled, freed int
+	output := run(t, 2, "sparse").Output(t)
+	if _, err := fmt.Sscanf(output, "allocated %d\nresized %d\nfilled %d\nfreed %d\n", &allocated, &resized, &filled, &freed); err != nil {
+		t.Fatalf("%q: %v", output, err)
+	}
+	const little = 24 << 10 // leaves room for huge pages of 2 MiB
+	if max(allocated, resized, freed) > little || filled < 64<<10 {
+		t.Errorf("want under %d KiB at each stage, but 64 MiB when filled; got\n%s", little, output)
+	}
+}
+
+func TestIdlePEIsSmall(t *testing.T) {
+	lines := strings.Split(strings.TrimSpace(run(t, 16, "idle").Output(t)), "\n")
+	if len(lines) != 16 {
+		t.Fatalf("got %q", lines)
+	}
+	for _, line := range lines {
+		var kib int
+		if _, err := fmt.Sscanf(line, "VmHWM: %d kB", &kib); err != nil || kib >= 16<<10 {
+			t.Errorf("want under 16 MiB, got %q", line)
+		}
+	}
+}

@@ -1,0 +1,64 @@
+// Scenarios is the program that the tests in the folder above run as a job. Its
+// first argument names a scenario, and the others belong to that.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/farside/farside/shmem"
+)
+
+// These call Init themselves, or do something before it.
+var programs = map[string]func(){
+	"leave-while-others-block": leaveWhileOthersBlock,
+	"block-alone":              blockAlone,
+	"nested-init":              nestedInit,
+}
+
+// These run under shmem.Main.
+var scenarios = map[string]func(*shmem.PE){
+	"hello":             hello,
+	"parent":            parent,
+	"misuse":            misuse,
+	"exit-amid-work":    exitAmidWork,
+	"woken-from-within": wokenFromWithin,
+	"contend":           contend,
+	"refused":           refused,
+	"sparse":            sparse,
+	"idle":              idle,
+	"ring":              ring,
+}
+
+func main() {
+	if program, ok := programs[os.Args[1]]; ok {
+		program()
+		return
+	}
+	run(scenarios[os.Args[1]])
+}
+
+func run(scenario func(*shmem.PE)) {
+	shmem.Main(func(pe *shmem.PE) error {
+		scenario(pe)
+		return nil
+	})
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// say prints on PE 0 alone.
+func say(pe *shmem.PE, values ...any) {
+	if pe.Rank() == 0 {
+		fmt.Println(values...)
+	}
+}
