@@ -1,7 +1,7 @@
 // Gups is HPC Challenge's RandomAccess benchmark: atomic updates at random
 // places of a table that is spread over all PEs.
 //
-//	farside run -n 4 ./examples/gups -log-size 24
+//	farside run -n 4 ./examples/gups -log-size 22
 //
 // It prints the rate in billions of updates a second, GUP/s.
 package main
@@ -12,18 +12,22 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/farside/farside/shmem"
 )
 
-const updatesPerEntry = 4
+const (
+	updatesPerEntry = 4
+	lookAhead       = 64 // the benchmark's rules allow 1024
+)
 
 func main() {
 	shmem.Main(func(pe *shmem.PE) error {
 		flags := flag.NewFlagSet("gups", flag.ContinueOnError)
 		flags.SetOutput(io.Discard) // or every PE would print the usage
-		logSize := flags.Uint("log-size", 24, "")
+		logSize := flags.Uint("log-size", 22, "")
 		if flags.Parse(os.Args[1:]) != nil || flags.NArg() > 0 || *logSize > 48 {
 			return errors.New("usage: gups [-log-size N], for a table of 2^N words, with N from 0 to 48")
 		}
@@ -43,13 +47,31 @@ func run(pe *shmem.PE, size int) error {
 	for i := range mine {
 		mine[i] = uint64(first + i)
 	}
+	direct := make([][]uint64, pe.Size()) // nil for a PE that shares no memory with this one
+	for rank := range direct {
+		direct[rank], _ = table.On(rank).Direct()
+	}
 	update := func() {
 		pe.Barrier()
 		random := randomAt(updatesPerEntry * first)
-		for range updatesPerEntry * len(mine) {
-			random = next(random)
-			i := int(random) & (size - 1)
-			shmem.Xor(table.On(i/block), i%block, random)
+		var batch [lookAhead]struct{ rank, index int }
+		for left := updatesPerEntry * len(mine); left > 0; left -= lookAhead {
+			places, ahead := batch[:min(left, lookAhead)], random
+			for k := range places {
+				ahead = next(ahead)
+				i := int(ahead) & (size - 1)
+				places[k].rank, places[k].index = i/block, i%block
+			}
+			// The cache misses of loads overlap, while those of atomic updates come one by one.
+			for _, p := range places {
+				if words := direct[p.rank]; words != nil {
+					atomic.LoadUint64(&words[p.index])
+				}
+			}
+			for _, p := range places {
+				random = next(random)
+				shmem.Xor(table.On(p.rank), p.index, random)
+			}
 		}
 		pe.Barrier()
 	}

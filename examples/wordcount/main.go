@@ -53,6 +53,7 @@ func count(world *shmem.Team, pieces []piece) (*table, error) {
 			for word := range words(text) {
 				seen.add(word, 1)
 			}
+			seen.flush()
 			size += len(text)
 		}
 		for r := range seen.records.all() {

@@ -53,6 +53,15 @@ type table struct {
 	records records
 	len     int
 	slots   []slot // open addressing; a power of two, and at most half full
+	pending []addition
+	touched uint64 // keeps the compiler from dropping flush's loads
+}
+
+const batchSize = 64
+
+type addition struct {
+	word    []byte
+	n, hash uint64
 }
 
 type slot struct {
@@ -64,8 +73,27 @@ var seed = maphash.MakeSeed()
 
 func newTable() *table { return &table{slots: make([]slot, 64)} }
 
+// add counts a word n more times. The word must stay unchanged until the next flush.
 func (t *table) add(word []byte, n uint64) {
-	hash, mask := maphash.Bytes(seed, word)|1<<63, uint64(len(t.slots)-1)
+	if t.pending = append(t.pending, addition{word, n, maphash.Bytes(seed, word) | 1<<63}); len(t.pending) == batchSize {
+		t.flush()
+	}
+}
+
+// flush makes the pending additions. It first touches all their slots, so that
+// the cache misses overlap, which would otherwise take most of the time.
+func (t *table) flush() {
+	for _, a := range t.pending {
+		t.touched += t.slots[a.hash&uint64(len(t.slots)-1)].hash
+	}
+	for _, a := range t.pending {
+		t.insert(a.word, a.n, a.hash)
+	}
+	t.pending = t.pending[:0]
+}
+
+func (t *table) insert(word []byte, n, hash uint64) {
+	mask := uint64(len(t.slots) - 1)
 	i := hash & mask
 	for ; t.slots[i].hash != 0; i = (i + 1) & mask {
 		if s := t.slots[i]; s.hash == hash {
@@ -106,6 +134,7 @@ func (t *table) merge(rs records) {
 	for r := range rs.all() {
 		t.add(r.word(), r.count())
 	}
+	t.flush()
 }
 
 func (t *table) reset() {
