@@ -85,7 +85,7 @@ func (s span) element(i int, size uintptr) unsafe.Pointer { return unsafe.Add(s.
 func (s span) target() core.Target {
 	rank := int(s.route.rank)
 	offset := int(uintptr(s.base) - mem.Address(s.block.On(rank)))
-	return core.Target{Block: s.block, Offset: offset, Rank: rank, Context: s.route.context}
+	return core.Target{At: s.block.Ref(), Rank: rank, Context: s.route.context}.Plus(offset)
 }
 
 // Field returns a view of one field of element i, as an array of length 1. It

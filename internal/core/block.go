@@ -44,6 +44,9 @@ type Block struct {
 // On returns the block's bytes on a PE of this host.
 func (b *Block) On(rank int) []byte { return b.all[rank*b.Stride:][:b.Size:b.Size] }
 
+// Ref returns the place of the block's first byte.
+func (b *Block) Ref() heap.Ref { return b.extent.Ref() }
+
 // CheckLive panics if the block is gone.
 func (b *Block) CheckLive(call string) {
 	if b.Ranks == 0 {

@@ -64,7 +64,8 @@ type Config struct {
 // New returns a PE that has yet to call Init.
 func New(c Config) *PE {
 	size := c.Job.Size()
-	pe := &PE{size: size, direct: !c.Indirect, transport: sharedMemory{}, teams: map[*Team]struct{}{}}
+	pe := &PE{size: size, direct: !c.Indirect, teams: map[*Team]struct{}{}}
+	pe.transport = sharedMemory{pe}
 	pe.self = coll.Self{
 		Job: c.Job, Rank: c.Rank, RaceTokens: c.RaceTokens,
 		Heap:   heap.New(c.Backing, c.Rank, size),

@@ -1,19 +1,21 @@
 package core
 
-import "github.com/farside/farside/internal/mem"
+import (
+	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/mem"
+)
 
-// A Target is a place in one PE's copy of a block, reached on a context. Its
+// A Target is a place in one PE's symmetric memory, reached on a context. Its
 // range has been checked.
 type Target struct {
-	Block   *Block
-	Offset  int
+	At      heap.Ref
 	Rank    int
 	Context ContextID
 }
 
 // Plus returns the place so many bytes further on.
 func (t Target) Plus(bytes int) Target {
-	t.Offset += bytes
+	t.At += heap.Ref(bytes)
 	return t
 }
 
@@ -44,19 +46,21 @@ type Transport interface {
 func (pe *PE) Transport() Transport { return pe.transport }
 
 // sharedMemory is the transport between the PEs of one host. It does everything at once.
-type sharedMemory struct{}
+type sharedMemory struct{ pe *PE }
 
-func (t Target) bytes() []byte { return t.Block.On(t.Rank)[t.Offset:] }
+func (m sharedMemory) bytes(t Target, n int) []byte { return m.pe.self.Heap.Resolve(t.Rank, t.At, n) }
 
-func (sharedMemory) Put(to Target, src []byte, _ Completion)   { mem.Copy(to.bytes(), src) }
-func (sharedMemory) Get(from Target, dst []byte, _ Completion) { mem.Copy(dst, from.bytes()) }
-func (sharedMemory) Fence(ContextID)                           { mem.StoreFence() }
-func (sharedMemory) Quiet(ContextID)                           { mem.FullFence() }
+func (m sharedMemory) Put(to Target, src []byte, _ Completion) { mem.Copy(m.bytes(to, len(src)), src) }
+func (m sharedMemory) Get(from Target, dst []byte, _ Completion) {
+	mem.Copy(dst, m.bytes(from, len(dst)))
+}
+func (sharedMemory) Fence(ContextID) { mem.StoreFence() }
+func (sharedMemory) Quiet(ContextID) { mem.FullFence() }
 
-func (sharedMemory) Atomic(at Target, a Atomic, result []byte, _ Completion) {
-	old := a.Apply(at.bytes())
+func (m sharedMemory) Atomic(at Target, a Atomic, result []byte, _ Completion) {
+	old := a.Apply(m.bytes(at, int(a.Width)))
 	copy(result, mem.BytesOf(&old)) // both platforms put the low bytes first
 	if a.Op != AtomicLoad {
-		at.Block.Records[at.Rank].Ring()
+		m.pe.self.Job.Record(at.Rank).Ring()
 	}
 }
