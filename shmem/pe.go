@@ -9,6 +9,7 @@ import (
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/wait"
 )
 
 // The version of OpenSHMEM that this package implements.
@@ -37,7 +38,10 @@ type PE core.PE
 func (pe *PE) core() *core.PE { return (*core.PE)(pe) }
 
 var thisProcess = sync.OnceValues(func() (*core.PE, error) {
-	return core.OfProcess("Init", os.Exit, func() bool { return runtime.NumGoroutine() == 1 })
+	return core.OfProcess("Init", wait.Hooks{
+		Leave: func(e job.Ending) { os.Exit(e.Status) },
+		Alone: func() bool { return runtime.NumGoroutine() == 1 },
+	})
 })
 
 // Main runs f between [Init] and [PE.Finalize]. If f returns an error or

@@ -17,11 +17,19 @@ const (
 	spreadLen = 1024 // single puts and gets cycle through this many elements
 )
 
+// Who calls a row's run.
+const (
+	firstPE = iota
+	allPEs
+)
+
 // A row is one timed operation.
 type row struct {
 	name  string
 	count int // operations in a round
-	// run does n operations, on those PEs that take part.
+	words int // in each operation, where that varies
+	who   int
+	// run does n operations.
 	run func(s *state, n int)
 	// check runs on every PE after a barrier, and is told the operations in a round.
 	check func(s *state, n int) bool
@@ -31,7 +39,7 @@ type row struct {
 type state struct {
 	pe               *shmem.PE
 	first            bool // this is PE 0, which does the one-sided work
-	peer             int
+	peer, words      int
 	data, sums, flag *shmem.Array[int64]
 	lock             *shmem.Lock
 	private          []int64
@@ -96,11 +104,14 @@ func (s *state) reset() {
 
 func (s *state) time(r row, n int) (best float64) {
 	s.reset()
+	s.words = r.words
 	best = math.Inf(1)
 	for range rounds {
 		s.pe.Barrier()
 		start := time.Now()
-		r.run(s, n)
+		if s.first || r.who == allPEs {
+			r.run(s, n)
+		}
 		s.pe.Quiet()
 		best = min(best, float64(time.Since(start))/float64(n))
 	}

@@ -3,26 +3,18 @@ package bench
 import "github.com/farside/farside/shmem"
 
 var rows = []row{
-	{"p", 400_000, onFirst(putOne), checkPutOne},
-	{"g", 400_000, onFirst(getOne), checkGetOne},
-	{"put8_quiet", 200_000, onFirst(putAndQuiet(1)), checkPut(1)},
-	{"put4k_quiet", 40_000, onFirst(putAndQuiet(512)), checkPut(512)},
-	{"put1m_quiet", 200, onFirst(putAndQuiet(mibWords)), checkPut(mibWords)},
-	{"get1m", 200, onFirst(getAll), checkGetAll},
-	{"fetch_add", 200_000, onFirst(fetchAdd), checkFetchAdd},
-	{"ping_pong", 20_000, pingPong, checkPingPong},
-	{"lock", 5_000, lockAndUnlock, checkLock},
-	{"barrier", 20_000, barrier, checkBarrier},
-	{"sum8", 10_000, sum(1), checkSum(1)},
-	{"sum1m", 50, sum(mibWords), checkSum(mibWords)},
-}
-
-func onFirst(run func(*state, int)) func(*state, int) {
-	return func(s *state, n int) {
-		if s.first {
-			run(s, n)
-		}
-	}
+	{"p", 400_000, 0, firstPE, putOne, checkPutOne},
+	{"g", 400_000, 0, firstPE, getOne, checkGetOne},
+	{"put8_quiet", 200_000, 1, firstPE, putAndQuiet, checkPut},
+	{"put4k_quiet", 40_000, 512, firstPE, putAndQuiet, checkPut},
+	{"put1m_quiet", 200, mibWords, firstPE, putAndQuiet, checkPut},
+	{"get1m", 200, 0, firstPE, getAll, checkGetAll},
+	{"fetch_add", 200_000, 0, firstPE, fetchAdd, checkFetchAdd},
+	{"ping_pong", 20_000, 0, allPEs, pingPong, checkPingPong},
+	{"lock", 5_000, 0, allPEs, lockAndUnlock, checkLock},
+	{"barrier", 20_000, 0, allPEs, barrier, checkBarrier},
+	{"sum8", 10_000, 1, allPEs, sum, checkSum},
+	{"sum1m", 50, mibWords, allPEs, sum, checkSum},
 }
 
 // every reports whether f holds for all i below n.
@@ -65,20 +57,16 @@ func checkGetOne(s *state, n int) bool {
 	return !s.first || s.tally == want
 }
 
-func putAndQuiet(words int) func(*state, int) {
-	return func(s *state, n int) {
-		src := s.private[:words]
-		for range n {
-			s.data.On(s.peer).Put(0, src)
-			s.pe.Quiet()
-		}
+func putAndQuiet(s *state, n int) {
+	pe, data, peer, src := s.pe, s.data, s.peer, s.private[:s.words]
+	for range n {
+		data.On(peer).Put(0, src)
+		pe.Quiet()
 	}
 }
 
-func checkPut(words int) func(*state, int) bool {
-	return func(s *state, _ int) bool {
-		return s.pe.Rank() != 1 || every(words, func(i int) bool { return s.data.Local()[i] == s.private[i] })
-	}
+func checkPut(s *state, _ int) bool {
+	return s.pe.Rank() != 1 || every(s.words, func(i int) bool { return s.data.Local()[i] == s.private[i] })
 }
 
 func getAll(s *state, n int) {
@@ -161,24 +149,20 @@ func checkBarrier(s *state, n int) bool {
 	return ok
 }
 
-func sum(words int) func(*state, int) {
-	return func(s *state, n int) {
-		dst, src := s.sums.Local()[:words], s.data.Local()[:words]
-		for range n {
-			shmem.Reduce(s.pe.World(), shmem.OpSum, dst, src)
-			s.pe.Barrier()
-		}
+func sum(s *state, n int) {
+	dst, src := s.sums.Local()[:s.words], s.data.Local()[:s.words]
+	for range n {
+		shmem.Reduce(s.pe.World(), shmem.OpSum, dst, src)
+		s.pe.Barrier()
 	}
 }
 
-func checkSum(words int) func(*state, int) bool {
-	return func(s *state, _ int) bool {
-		return every(words, func(i int) bool {
-			want := int64(0)
-			for rank := range s.pe.Size() {
-				want += original(rank, i)
-			}
-			return s.sums.Local()[i] == want
-		})
-	}
+func checkSum(s *state, _ int) bool {
+	return every(s.words, func(i int) bool {
+		want := int64(0)
+		for rank := range s.pe.Size() {
+			want += original(rank, i)
+		}
+		return s.sums.Local()[i] == want
+	})
 }

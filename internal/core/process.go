@@ -13,9 +13,9 @@ import (
 )
 
 // OfProcess returns the PE that this process is: a member of the launcher's
-// job, or else a job of its own. A process calls it once. Exit ends the
-// process when the job has ended, and alone is as in wait.Hooks.
-func OfProcess(call string, exit func(status int), alone func() bool) (*PE, error) {
+// job, or else a job of its own. A process calls it once. The Leave hook
+// ends the process, and is called once.
+func OfProcess(call string, hooks wait.Hooks) (*PE, error) {
 	j, rank, err := job.Attach()
 	solo := errors.Is(err, job.ErrNoLauncher)
 	if solo {
@@ -25,15 +25,16 @@ func OfProcess(call string, exit func(status int), alone func() bool) (*PE, erro
 		return nil, &job.Fault{Rank: job.RankOfProcess(), Call: call, Cause: err}
 	}
 	var leaving sync.Mutex
-	leave := func(e job.Ending) {
+	exit := hooks.Leave
+	hooks.Leave = func(e job.Ending) {
 		leaving.Lock() // for good: other threads stop here
 		if solo && e.Message != "" {
 			fmt.Fprintln(os.Stderr, e.Message)
 		}
-		exit(e.Status)
+		exit(e)
 	}
 	return New(Config{
 		Job: j, Rank: rank, Backing: heap.InFile(j.Heap()), RaceTokens: new(sync.Map),
-		Hooks: wait.Hooks{Leave: leave, Alone: alone},
+		Hooks: hooks,
 	}), nil
 }

@@ -38,8 +38,10 @@ type Record struct {
 	Polls atomic.Uint32
 	// OnMemory is 1 if that call waits for a value, not for a collective or a lock.
 	OnMemory atomic.Uint32
-	_        [44]byte
-	call     [64]byte // the name of a blocked call, ended by a zero
+	// SpinsToSkip is how many of the PE's next waits should not spin. Only the PE reads it.
+	SpinsToSkip atomic.Uint32
+	_           [40]byte
+	call        [64]byte // the name of a blocked call, ended by a zero
 }
 
 // Record returns the record of a PE.

@@ -25,14 +25,23 @@ func (pe *Waiter) Polled(call string, succeeded bool) bool {
 	}
 	failures++
 	mem.StoreRelease32(&pe.failedPolls, failures) // a lost count does no harm
-	if failures%pollsPerYield == 0 || pe.spinTurns == 0 && failures%pollsPerYieldCrowded == 0 {
-		pe.keepsFailing(call, failures)
+	if failures&(pe.PollsPerYield()-1) == 0 {
+		pe.KeepsFailing(call, failures)
 	}
 	return false
 }
 
-func (pe *Waiter) keepsFailing(call string, failures uint32) {
-	yieldCore()
+// PollsPerYield returns how many failures come between calls of KeepsFailing. It is a power of two.
+func (pe *Waiter) PollsPerYield() uint32 {
+	if pe.spinTurns == 0 {
+		return pollsPerYieldCrowded
+	}
+	return pollsPerYield
+}
+
+// KeepsFailing does for a loop of tests what Sleep does for a wait.
+func (pe *Waiter) KeepsFailing(call string, failures uint32) {
+	pe.hooks.Yield()
 	if _, ended := pe.job.Ending(); ended {
 		pe.publish(call, 1)
 		pe.LeaveIfEnded()
@@ -40,7 +49,7 @@ func (pe *Waiter) keepsFailing(call string, failures uint32) {
 	quitter, found := pe.findQuitter()
 	switch since := time.Duration(pe.pollsDoomed.Load()); {
 	case !found:
-	case since == 0 || failures <= pollsPerYield && pe.spinTurns > 0 || failures <= pollsPerYieldCrowded:
+	case since == 0 || failures <= pe.PollsPerYield():
 		pe.pollsDoomed.Store(int64(now())) // the first sighting in this run of failures
 	case now()-since > patience:
 		w := pe.Begin(call, Memory)

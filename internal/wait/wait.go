@@ -26,6 +26,10 @@ import (
 const (
 	// spinTurns lasts a few microseconds, which covers a peer on another core.
 	spinTurns = 200
+	// A yield this slow ran something else. If the wait is then over, that was
+	// probably the peer, on this very core, and the next waits do not spin.
+	switchingYield = 1500 * time.Nanosecond
+	spinPause      = 128
 	// Waking from a futex takes up to 100 µs, so it is worth yielding for ten times that.
 	yieldTime = time.Millisecond
 	// A yield this slow gave a whole time slice to a process that computes. A
@@ -63,6 +67,9 @@ type Hooks struct {
 	Leave func(job.Ending)
 	// Alone reports whether the caller is all that the PE has running.
 	Alone func() bool
+	// Yield and Sleep stand in for mem's functions where the caller is not a goroutine. They may be nil.
+	Yield func()
+	Sleep func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration)
 }
 
 // A Waiter holds what the waits of one PE share.
@@ -72,6 +79,7 @@ type Waiter struct {
 	hooks     Hooks
 	spinTurns int
 
+	spinsToSkip   *atomic.Uint32 // in the PE's record, where C reads it too
 	noYieldsUntil atomic.Int64
 	threadsAsleep atomic.Int32
 	failedPolls   atomic.Uint32
@@ -83,7 +91,10 @@ type Waiter struct {
 
 // NewWaiter returns the Waiter for one PE.
 func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
-	w := &Waiter{job: j, rank: rank, hooks: hooks, spinTurns: spinTurns}
+	if hooks.Yield == nil {
+		hooks.Yield, hooks.Sleep = yieldGoroutine, mem.Sleep
+	}
+	w := &Waiter{job: j, rank: rank, hooks: hooks, spinTurns: spinTurns, spinsToSkip: &j.Record(rank).SpinsToSkip}
 	if j.Crowded() {
 		w.spinTurns = 0 // the peer probably needs this very core
 	}
@@ -106,12 +117,18 @@ func (pe *Waiter) LeaveIfEnded() {
 // Alone reports whether the caller is all that the PE has running.
 func (pe *Waiter) Alone() bool { return pe.hooks.Alone() }
 
+// SpinTurns returns how often a wait calls mem.Relax before it yields.
+func (pe *Waiter) SpinTurns() int { return pe.spinTurns }
+
 // A Wait is the state of one blocked call.
 type Wait struct {
-	pe    *Waiter
-	call  string
-	kind  Kind
-	turns int
+	pe       *Waiter
+	call     string
+	kind     Kind
+	turns    int // of spinning left
+	spun     bool
+	yields   int
+	switched bool // in the last yield
 
 	began     time.Duration // zero until the spinning is over
 	roused    time.Duration // when the yielding started
@@ -121,7 +138,13 @@ type Wait struct {
 
 // Begin starts a wait. It costs nothing until the wait has to sleep.
 func (pe *Waiter) Begin(call string, kind Kind) Wait {
-	return Wait{pe: pe, call: call, kind: kind}
+	w := Wait{pe: pe, call: call, kind: kind}
+	if skips := pe.spinsToSkip.Load(); skips > 0 {
+		mem.StoreRelease32(pe.spinsToSkip, skips-1)
+	} else {
+		w.turns, w.spun = pe.spinTurns, pe.spinTurns > 0
+	}
+	return w
 }
 
 var epoch = time.Now()
@@ -130,8 +153,8 @@ func now() time.Duration { return time.Since(epoch) }
 
 // Spin lets a moment pass. It reports false once the caller should sleep instead.
 func (w *Wait) Spin() bool {
-	if w.turns < w.pe.spinTurns {
-		w.turns++
+	if w.turns > 0 {
+		w.turns--
 		mem.Relax()
 		return true
 	}
@@ -146,8 +169,10 @@ func (w *Wait) yield() bool {
 	if before-w.roused > yieldTime || before < time.Duration(w.pe.noYieldsUntil.Load()) {
 		return false
 	}
-	yieldCore()
-	if after := now(); after-before > slowYield {
+	w.pe.hooks.Yield()
+	after := now()
+	w.yields, w.switched = w.yields+1, after-before > switchingYield
+	if after-before > slowYield {
 		w.pe.noYieldsUntil.Store(int64(after + yieldPause))
 	}
 	return true
@@ -157,7 +182,7 @@ func (w *Wait) yield() bool {
 // more, and each that finds the wait asleep costs its sender a system call.
 func (w *Wait) Rouse() { w.roused = now() - yieldTime*9/10 }
 
-func yieldCore() {
+func yieldGoroutine() {
 	// Gosched wakes an idle thread of the Go runtime, which is wasted on a lone goroutine.
 	if runtime.NumGoroutine() > 1 {
 		runtime.Gosched()
@@ -180,7 +205,7 @@ func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
 		time.Sleep(nap)
 		return check
 	}
-	mem.Sleep(word, seen, channels, nap)
+	w.pe.hooks.Sleep(word, seen, channels, nap)
 	w.pe.threadsAsleep.Add(-1)
 	return check
 }
@@ -211,6 +236,8 @@ func (w *Wait) Check() (check bool) {
 func (w *Wait) End() {
 	if w.nextCheck != 0 {
 		w.endSleep()
+	} else if w.spun && w.yields == 1 && w.switched {
+		mem.StoreRelease32(w.pe.spinsToSkip, spinPause)
 	}
 }
 
