@@ -6,6 +6,7 @@ import (
 	"github.com/farside/farside/shmem"
 )
 
+// This needs inlining, so it does not hold under -cover or -gcflags=-l.
 func TestHotCallsDoNotAllocate(t *testing.T) {
 	oneSided(t, []int{1, 2}, func(t *testing.T, pe *shmem.PE) {
 		const runs = 20

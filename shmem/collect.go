@@ -1,6 +1,7 @@
 package shmem
 
 import (
+	"github.com/farside/farside/internal/coll"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/mem"
 )
@@ -35,7 +36,7 @@ func Broadcast[T any](t *Team, root int, dst, src []T) {
 func Gather[T any](t *Team, v T) []T {
 	team := carrying[T](t, "Gather")
 	all := make([]T, team.Size())
-	team.Group().FixedCollect("Gather", mem.SizeOf[T](), mem.Bytes(all), mem.BytesOf(&v))
+	team.Group().FixedCollect("Gather", coll.Gather.Of(mem.SizeOf[T]()), mem.Bytes(all), mem.BytesOf(&v))
 	return all
 }
 
@@ -46,7 +47,7 @@ func Gather[T any](t *Team, v T) []T {
 func FixedCollect[T any](t *Team, dst, src []T) {
 	team := carrying[T](t, "FixedCollect")
 	checkLength(team.PE(), "FixedCollect", "dst", len(dst), len(src)*team.Size())
-	team.Group().FixedCollect("FixedCollect", mem.SizeOf[T](), mem.Bytes(dst), mem.Bytes(src))
+	team.Group().FixedCollect("FixedCollect", coll.FixedCollect.Of(mem.SizeOf[T]()), mem.Bytes(dst), mem.Bytes(src))
 }
 
 // Collect returns the members' src, of any lengths, one after the other. It is collective.

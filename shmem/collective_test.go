@@ -262,7 +262,7 @@ func performAll[T comparable](t testing.TB, pe *shmem.PE, team *shmem.Team, step
 
 func TestCollectivesAroundEachThreshold(t *testing.T) {
 	for _, job := range []struct{ size, cores, upTo int }{
-		{1, 1, 128 << 10}, {2, 2, 128 << 10}, {3, 3, 8 << 10}, {3, 2, 64 << 10}, {8, 2, 512}, {9, 9, 512}, {65, 2, 96},
+		{1, 1, 128 << 10}, {2, 2, 128 << 10}, {3, 3, 8 << 10}, {3, 2, 64 << 10}, {8, 2, 512}, {16, 2, 512}, {17, 17, 512}, {65, 2, 96},
 	} {
 		t.Run(fmt.Sprintf("%dPEs%dCores", job.size, job.cores), func(t *testing.T) {
 			defer withCores(job.cores)()
@@ -370,7 +370,7 @@ func TestGoroutinesRunCollectivesOnDifferentTeams(t *testing.T) {
 }
 
 func TestBarriersHoldEveryoneBack(t *testing.T) {
-	oneSided(t, []int{1, 2, 7, 8, 9, 64, 65, 73}, func(t *testing.T, pe *shmem.PE) {
+	oneSided(t, []int{1, 2, 7, 16, 17, 64, 65, 73}, func(t *testing.T, pe *shmem.PE) {
 		arrivals, random := alloc[int](pe, 1).On(0), randomFor(pe, 0)
 		barriers := []func(){pe.Barrier, pe.World().Barrier, pe.Host().Barrier, func() { pe.Quiet(); pe.World().Sync() }}
 		for round := 1; round <= 8+scaled(1000)/pe.Size(); round++ {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/wait"
 )
@@ -41,7 +42,7 @@ var thisProcess = sync.OnceValues(func() (*core.PE, error) {
 	return core.OfProcess("Init", wait.Hooks{
 		Leave: func(e job.Ending) { os.Exit(e.Status) },
 		Alone: func() bool { return runtime.NumGoroutine() == 1 },
-	})
+	}, heap.InFile)
 })
 
 // Main runs f between [Init] and [PE.Finalize]. If f returns an error or

@@ -137,6 +137,9 @@ func TestWaitEndedByItsOwnPE(t *testing.T) {
 	t.Parallel()
 	for _, by := range []string{"goroutine", "timer", "lock"} {
 		for _, othersIn := range []string{"Barrier", "Finalize"} {
+			if by == "timer" && othersIn == "Finalize" {
+				continue // Go shows no pending timer, so this looks like a wait for a PE that has left
+			}
 			parallel(t, by+"/"+othersIn, func(t *testing.T) {
 				wantOutput(t, run(t, 3, "woken-from-within", by, othersIn), "done\n")
 			})

@@ -4,7 +4,7 @@
 // the signature of its call and a little data, and waits until all have. So a
 // disagreement is seen in the very step that would otherwise hang on it.
 //
-// Up to radix members watch each other's slots directly. More are gathered by
+// Up to flatUpTo members watch each other's slots directly. More are gathered by
 // a tree, in which the last to reach a node checks and combines its children
 // and goes on up; all then watch the tree's top level. Nobody waits on the way
 // up, which is what keeps rounds fast when PEs outnumber cores.
@@ -24,6 +24,7 @@ import (
 )
 
 const (
+	flatUpTo    = 16
 	radix       = 8
 	payloadSize = 96
 )
@@ -53,9 +54,11 @@ const (
 
 // A lobby starts a group's area, before the seats.
 type lobby struct {
-	bell       atomic.Uint32 // 1 while a member may be asleep; cleared by whoever wakes them
+	// A bell is 1 while a member may be asleep, and is cleared by whoever wakes them.
+	// With one for both parities, each member leaving a round would wake all those in the next.
+	bells      [2]atomic.Uint32
 	departures atomic.Uint32 // members that have closed the group
-	_          [120]byte
+	_          [116]byte
 }
 
 // A Self is what a group needs to know of the PE that it runs in.
@@ -108,7 +111,7 @@ type Group struct {
 
 func seatCount(members int) int {
 	total := members
-	for ; members > radix; total += members {
+	for ; total > flatUpTo && members > radix; total += members {
 		members = (members + radix - 1) / radix
 	}
 	return total

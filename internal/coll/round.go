@@ -35,8 +35,8 @@ func (g *Group) inbox(member int) []byte { return g.levels[0][member].slots[g.se
 // Barrier waits for all members. What each stored before is visible to all after.
 func (g *Group) Barrier(call string, kind Kind) {
 	g.Enter(call)
-	_, agreed := g.tryRound(Signature{What: What(kind)}, 0, combiner{})
-	if !agreed {
+	g.publish(Signature{What: What(kind)}, 0, combiner{})
+	if _, agreed := g.complete(); !agreed {
 		defer g.Leave()
 		panic(g.disagreement())
 	}
@@ -65,14 +65,16 @@ func (g *Group) Told(member int) uint64 { return *mem.As[uint64](g.inbox(member)
 func (g *Group) round(s Signature, mine flags) flags { return g.combiningRound(s, mine, combiner{}) }
 
 func (g *Group) combiningRound(s Signature, mine flags, c combiner) flags {
-	all, agreed := g.tryRound(s, mine, c)
+	g.publish(s, mine, c)
+	all, agreed := g.complete()
 	if !agreed {
 		panic(g.disagreement())
 	}
 	return all
 }
 
-func (g *Group) tryRound(s Signature, mine flags, c combiner) (all flags, agreed bool) {
+// publish starts a round.
+func (g *Group) publish(s Signature, mine flags, c combiner) {
 	round := g.seat.round + 1
 	g.seat.round = round
 	if mem.Race {
@@ -85,14 +87,15 @@ func (g *Group) tryRound(s Signature, mine flags, c combiner) (all flags, agreed
 	if len(g.levels) > 1 {
 		g.climb(round, c)
 	}
+}
 
+// complete waits for the end of the round that publish started.
+func (g *Group) complete() (all flags, agreed bool) {
+	round := g.seat.round
+	s := g.seat.slots[round&1].signature
 	agreed = true
 	for i := range g.top {
 		in := &g.top[i].slots[round&1]
-		if in == out {
-			all |= mine
-			continue
-		}
 		if !in.arrived(round) {
 			g.await(in, round)
 		}
@@ -103,7 +106,7 @@ func (g *Group) tryRound(s Signature, mine flags, c combiner) (all flags, agreed
 	// Anyone may have been the last to arrive, so everyone looks for sleepers.
 	// The fence pairs with the store to bell in await.
 	mem.FullFence()
-	if bell := &g.lobby.bell; bell.Load() != 0 && bell.Swap(0) != 0 {
+	if bell := &g.lobby.bells[round&1]; bell.Load() != 0 && bell.Swap(0) != 0 {
 		mem.Wake(bell, mem.AllChannels)
 	}
 	if mem.Race {
@@ -168,8 +171,9 @@ func (g *Group) await(in *slot, round uint64) {
 		if w.Spin() {
 			continue
 		}
-		g.lobby.bell.Store(1)
-		if !in.arrived(round) && w.Sleep(&g.lobby.bell, 1, mem.AllChannels) {
+		bell := &g.lobby.bells[round&1]
+		bell.Store(1)
+		if !in.arrived(round) && w.Sleep(bell, 1, mem.AllChannels) {
 			g.checkMembers(&w, round)
 		}
 	}

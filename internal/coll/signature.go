@@ -24,6 +24,7 @@ const (
 	Broadcast
 	Collect
 	FixedCollect
+	Gather
 	AllToAll
 	Exchange
 	Reduce
@@ -35,7 +36,8 @@ var kindNames = [...]string{
 	Init: "Init", Finalize: "Finalize", Barrier: "Barrier", Sync: "Sync",
 	Alloc: "Alloc", Resize: "Resize", Free: "Free",
 	SplitStrided: "SplitStrided", Split2D: "Split2D", Destroy: "Destroy",
-	Broadcast: "Broadcast", Collect: "Collect", FixedCollect: "FixedCollect", AllToAll: "AllToAll", Exchange: "Exchange",
+	Broadcast: "Broadcast", Collect: "Collect", FixedCollect: "FixedCollect", Gather: "Gather",
+	AllToAll: "AllToAll", Exchange: "Exchange",
 	Reduce: "Reduce", InclusiveScan: "InclusiveScan", ExclusiveScan: "ExclusiveScan",
 }
 
@@ -50,20 +52,32 @@ func (k Kind) String() string {
 // operation and type. A plain Kind converts to one.
 type What uint64
 
+const (
+	opShift    = 8
+	typeShift  = 16
+	widthShift = 24
+)
+
 // Of returns the What for a call on elements of the given size.
-func (k Kind) Of(width int) What { return What(k) | What(width)<<24 }
+func (k Kind) Of(width int) What { return What(k) | What(width)<<widthShift }
 
 // Using adds a reduction's operation and type. Without it they are the user's own.
-func (w What) Using(op kernel.Op, t kernel.Type) What { return w | What(op)<<8 | What(t)<<16 }
+func (w What) Using(op kernel.Op, t kernel.Type) What {
+	return w | What(op)<<opShift | What(t)<<typeShift
+}
 
 func (w What) kind() Kind { return Kind(w) }
-func (w What) width() int { return int(w >> 24) }
+func (w What) width() int { return int(w >> widthShift) }
 
 func (w What) operation() string {
-	if op := kernel.Op(w >> 8); op != 0 {
-		return fmt.Sprintf("%v of %v", op, kernel.Type(w>>16))
+	switch op, t := kernel.Op(w>>opShift), kernel.Type(w>>typeShift); {
+	case op == 0:
+		return "a function"
+	case t == 0: // a type that only the binding has
+		return op.String()
+	default:
+		return fmt.Sprintf("%v of %v", op, t)
 	}
-	return "a function"
 }
 
 // A Signature is what all members must agree on in a call.

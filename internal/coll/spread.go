@@ -37,10 +37,10 @@ func (g *Group) Broadcast(call string, width, n, root int, dst, src []byte) {
 }
 
 // FixedCollect concatenates the members' src, all of one length, in every member's dst.
-func (g *Group) FixedCollect(call string, width int, dst, src []byte) {
+func (g *Group) FixedCollect(call string, what What, dst, src []byte) {
 	g.Enter(call)
 	defer g.Leave()
-	g.spread(Signature{What: FixedCollect.Of(width), Bytes: len(src)}, apart(src, dst, g.me*len(src)),
+	g.spread(Signature{What: what, Bytes: len(src)}, apart(src, dst, g.me*len(src)),
 		0, g.members.Size, func(int) []byte { return dst })
 }
 

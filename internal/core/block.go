@@ -14,7 +14,8 @@ import (
 // ErrNoMemory is the cause of a failure to allocate.
 var ErrNoMemory = errors.New("not enough memory")
 
-var errElsewhere = errors.New("it failed on another PE")
+// ErrElsewhere is the cause on the PEs where a collective call would have succeeded.
+var ErrElsewhere = errors.New("it failed on another PE")
 
 // maxAlign is the size of the largest page that processors offer.
 const maxAlign = 1 << 30
@@ -134,7 +135,7 @@ func (pe *PE) reserve(s coll.Signature, r Request, refusal error) (*heap.Extent,
 // agree meets the other PEs, and returns an error if any of them has one.
 func (pe *PE) agree(s coll.Signature, err error) error {
 	if !pe.world.group.Agree(s, err == nil) && err == nil {
-		return errElsewhere
+		return ErrElsewhere
 	}
 	return err
 }
@@ -176,7 +177,7 @@ func (b *Block) Resize(call string, r Request) (*Block, error) {
 		h.Copy(extent, b.extent, kept)
 		h.Free(b.extent)
 	}
-	pe.forget(b, call)
+	b.end(call)
 	world.Agree(s, true)
 	return pe.newBlock(call, extent, r.Size, b.serial), nil
 }
@@ -193,16 +194,23 @@ func (b *Block) Free(call string) {
 	defer world.Leave()
 	pe.transport.Quiet(DefaultContext)
 	world.Agree(coll.Signature{What: coll.Free.Of(0), Detail: b.serial}, true)
-	pe.release(b, call)
+	b.Release(call)
 }
 
-func (pe *PE) release(b *Block, cause string) {
-	pe.forget(b, cause)
-	pe.self.Heap.Free(b.extent)
+// Release is the part of Free that follows the barrier.
+func (b *Block) Release(cause string) {
+	b.end(cause)
+	b.PE.self.Heap.Free(b.extent)
 }
 
-func (pe *PE) forget(b *Block, cause string) {
+func (b *Block) end(cause string) {
 	b.Direct, b.Ranks, b.goneFor = false, 0, cause
+	b.Keep()
+}
+
+// Keep takes the block off the list of those that Finalize frees.
+func (b *Block) Keep() {
+	pe := b.PE
 	last := len(pe.blocks) - 1
 	pe.blocks[b.index] = pe.blocks[last]
 	pe.blocks[b.index].index = b.index

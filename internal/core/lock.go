@@ -13,8 +13,10 @@ import (
 // LockSize is the number of symmetric bytes that a lock needs. PE 0's are used.
 const LockSize = 8
 
-// A lockWord serves PEs in the order of their tickets. All zero is unlocked.
-type lockWord struct {
+const heldAlready = "this PE holds the lock already"
+
+// A LockWord serves PEs in the order of their tickets. All zero is unlocked.
+type LockWord struct {
 	next atomic.Uint32 // anyone adds 1; the low half of the old value is its ticket
 	// turn holds the ticket being served in its low half, and in its high half
 	// the holder's rank plus one, once that PE has noticed. Only it writes.
@@ -25,14 +27,14 @@ type lockWord struct {
 // queue among themselves first, so that a PE has at most one ticket.
 type Lock struct {
 	block    *Block
-	word     *lockWord
+	word     *LockWord
 	queued   atomic.Int32 // goroutines that hold or want the lock
 	handoffs handoffs     // from each Unlock to the next of them
 }
 
 // NewLock returns the handle on a lock at the start of a zeroed block.
 func NewLock(b *Block) *Lock {
-	return &Lock{block: b, word: mem.As[lockWord](b.On(0))}
+	return &Lock{block: b, word: mem.As[LockWord](b.On(0))}
 }
 
 // Block returns the memory that the lock lives in.
@@ -46,7 +48,7 @@ func (l *Lock) Lock(call string) {
 	}
 	ticket := uint16(l.word.next.Add(1) - 1)
 	if uint16(l.word.turn.Load()) != ticket {
-		l.awaitTurn(call, ticket)
+		l.block.PE.AwaitTurn(call, l.word, ticket)
 	}
 	l.claim(ticket)
 }
@@ -66,20 +68,23 @@ func (l *Lock) awaitHandoff(call string) {
 			return
 		case <-tick.C:
 			if w.Check() && l.block.PE.self.Waiter.Alone() && len(turn) == 0 {
-				w.Fail("this PE holds the lock already")
+				w.Fail(heldAlready)
 			}
 		}
 	}
 }
 
-// channelOf spreads sleepers over the futex's channels, so that an unlock wakes few besides the next.
-func channelOf(ticket uint16) uint32 { return 1 << (ticket % 32) }
+// LockChannels is how many futex channels sleepers are spread over, so that an unlock wakes few besides the next.
+const LockChannels = 32
 
-func (l *Lock) awaitTurn(call string, ticket uint16) {
-	j := l.block.PE.self.Job
-	w := l.block.PE.self.Waiter.Begin(call, wait.Lock)
+func channelOf(ticket uint16) uint32 { return 1 << (ticket % LockChannels) }
+
+// AwaitTurn blocks until a lock serves the given ticket.
+func (pe *PE) AwaitTurn(call string, word *LockWord, ticket uint16) {
+	j := pe.self.Job
+	w := pe.self.Waiter.Begin(call, wait.Lock)
 	for {
-		turn := l.word.turn.Load()
+		turn := word.turn.Load()
 		if uint16(turn) == ticket {
 			break
 		}
@@ -91,11 +96,14 @@ func (l *Lock) awaitTurn(call string, ticket uint16) {
 			continue
 		}
 		j.LockSleepers().Add(1) // pairs with the load in Unlock
-		check := w.Sleep(&l.word.turn, turn, channelOf(ticket))
+		check := w.Sleep(&word.turn, turn, channelOf(ticket))
 		j.LockSleepers().Add(^uint32(0))
-		if holder := int(turn>>16) - 1; check && holder >= 0 && holder < j.Size() &&
-			j.State(holder) >= job.Finalizing && l.word.turn.Load() == turn {
+		switch holder := int(turn>>16) - 1; {
+		case !check || holder < 0 || holder >= j.Size():
+		case j.State(holder) >= job.Finalizing && word.turn.Load() == turn:
 			w.Fail("PE %d finalized while it held the lock", holder)
+		case holder == pe.Rank() && pe.self.Waiter.Alone() && word.turn.Load() == turn:
+			w.Fail(heldAlready)
 		}
 	}
 	w.End()

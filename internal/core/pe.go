@@ -23,6 +23,7 @@ import (
 const (
 	worldName = iota + 1
 	hostName
+	activeSetName // with the set's members in the higher bytes
 )
 
 // A PE is one member of a job.
@@ -47,7 +48,7 @@ type PE struct {
 	allocated int // how many blocks there have been
 
 	teamsLock sync.Mutex
-	teams     map[*Team]struct{} // all but world and host
+	teams     map[*Team]struct{}
 }
 
 // A Config says where a PE runs.
@@ -97,10 +98,10 @@ func (pe *PE) start(call string) (err error) {
 			ErrNoMemory, want, mem.Limit())
 	}
 	everyone := coll.Members{Stride: 1, Size: pe.size}
-	if pe.world, err = pe.namedTeam(worldName, everyone); err != nil {
+	if pe.world, err = pe.namedTeam(job.Name{worldName}, everyone); err != nil {
 		return err
 	}
-	if pe.host, err = pe.namedTeam(hostName, everyone); err != nil {
+	if pe.host, err = pe.namedTeam(job.Name{hostName}, everyone); err != nil {
 		return err
 	}
 	if !pe.self.Job.Record(pe.Rank()).Claim() {
@@ -151,16 +152,18 @@ func (pe *PE) stop(call string) {
 	pe.world.group.Barrier(call, coll.Finalize)
 
 	for len(pe.blocks) > 0 {
-		pe.release(pe.blocks[len(pe.blocks)-1], "finalizing")
+		pe.blocks[len(pe.blocks)-1].Release("finalizing")
 	}
 	pe.teamsLock.Lock()
 	defer pe.teamsLock.Unlock()
 	for t := range pe.teams {
-		t.group.Dissolve()
+		if t.fixed {
+			t.group.Close()
+		} else {
+			t.group.Dissolve()
+		}
 	}
 	clear(pe.teams)
-	pe.world.group.Close()
-	pe.host.group.Close()
 	record.SetState(job.Finalized)
 }
 
@@ -178,6 +181,12 @@ func (pe *PE) World() *Team { return pe.world }
 
 // Host returns the team of the PEs that share memory with this one.
 func (pe *PE) Host() *Team { return pe.host }
+
+// Job returns the state that the PEs of this host share.
+func (pe *PE) Job() *job.Job { return pe.self.Job }
+
+// Direct reports whether bindings may load and store a peer's memory.
+func (pe *PE) Direct() bool { return pe.direct }
 
 // Waiter returns what paces the PE's blocked calls.
 func (pe *PE) Waiter() *wait.Waiter { return pe.self.Waiter }

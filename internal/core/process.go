@@ -15,7 +15,7 @@ import (
 // OfProcess returns the PE that this process is: a member of the launcher's
 // job, or else a job of its own. A process calls it once. The Leave hook
 // ends the process, and is called once.
-func OfProcess(call string, hooks wait.Hooks) (*PE, error) {
+func OfProcess(call string, hooks wait.Hooks, backing func(mem.File) heap.Backing) (*PE, error) {
 	j, rank, err := job.Attach()
 	solo := errors.Is(err, job.ErrNoLauncher)
 	if solo {
@@ -34,7 +34,7 @@ func OfProcess(call string, hooks wait.Hooks) (*PE, error) {
 		exit(e)
 	}
 	return New(Config{
-		Job: j, Rank: rank, Backing: heap.InFile(j.Heap()), RaceTokens: new(sync.Map),
+		Job: j, Rank: rank, Backing: backing(j.Heap()), RaceTokens: new(sync.Map),
 		Hooks: hooks,
 	}), nil
 }

@@ -12,16 +12,37 @@ import (
 type Team struct {
 	pe    *PE
 	group *coll.Group
-	fixed bool // world or host
+	fixed bool // it is found by name, and cannot be destroyed
 }
 
-func (pe *PE) namedTeam(name uint64, members coll.Members) (*Team, error) {
+func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
 	place, err := pe.self.Job.Named(name, coll.AreaSize(members.Size))
 	if err != nil {
 		return nil, err
 	}
 	group, err := coll.Join(&pe.self, members, place)
-	return &Team{pe, group, true}, err
+	if err != nil {
+		return nil, err
+	}
+	return pe.enrol(&Team{pe, group, true}), nil
+}
+
+func (pe *PE) enrol(t *Team) *Team {
+	pe.teamsLock.Lock()
+	defer pe.teamsLock.Unlock()
+	pe.teams[t] = struct{}{}
+	return t
+}
+
+// ActiveSet returns a team of size PEs, 2^logStride apart from start, that only
+// they need to ask for. Those that give the same tag get the same team.
+func (pe *PE) ActiveSet(call string, start, logStride, size int, tag uint64) (*Team, error) {
+	name := job.Name{activeSetName | uint64(logStride)<<8 | uint64(start)<<16 | uint64(size)<<32, tag}
+	t, err := pe.namedTeam(name, coll.Members{Start: start, Stride: 1 << logStride, Size: size})
+	if err != nil {
+		return nil, pe.Faultf(call, "%w", err)
+	}
+	return t, nil
 }
 
 // PE returns the PE that the handle belongs to.
@@ -140,16 +161,12 @@ func (t *Team) split(call string, s coll.Signature, child coll.Members, refusal 
 		if area != nil {
 			pe.self.Job.Return(place, area)
 		}
-		return nil, pe.Faultf(call, "%w: %w", ErrNoMemory, cmp.Or(err, errElsewhere))
+		return nil, pe.Faultf(call, "%w: %w", ErrNoMemory, cmp.Or(err, ErrElsewhere))
 	}
 	if group == nil {
 		return nil, nil
 	}
-	team := &Team{pe: pe, group: group}
-	pe.teamsLock.Lock()
-	defer pe.teamsLock.Unlock()
-	pe.teams[team] = struct{}{}
-	return team, nil
+	return pe.enrol(&Team{pe: pe, group: group}), nil
 }
 
 // Destroy ends a team and its contexts. It is collective over the team.

@@ -25,6 +25,7 @@ type Extent struct {
 type allocator struct {
 	bins     [binCount]*Extent // free extents by size, newest first
 	occupied [binCount / 64]uint64
+	spare    *Extent // from the last join, for the next split
 }
 
 const (
@@ -75,7 +76,7 @@ func (a *allocator) take(s Spot) *Extent {
 	a.unlist(e)
 	if s.offset > e.Offset {
 		gap := e
-		e = gap.split(s.offset - gap.Offset)
+		e = a.split(gap, s.offset-gap.Offset)
 		a.list(gap)
 	}
 	a.trim(e, s.size)
@@ -96,7 +97,7 @@ func (a *allocator) release(e *Extent) {
 	a.absorbNext(e)
 	if before := e.before; before != nil && before.free {
 		a.unlist(before)
-		before.join()
+		a.join(before)
 		e = before
 	}
 	a.list(e)
@@ -105,20 +106,24 @@ func (a *allocator) release(e *Extent) {
 func (a *allocator) absorbNext(e *Extent) {
 	if e.next != nil && e.next.free {
 		a.unlist(e.next)
-		e.join()
+		a.join(e)
 	}
 }
 
 // trim frees what lies past size. The extent after e must not be free.
 func (a *allocator) trim(e *Extent, size int) {
 	if e.Size > size {
-		a.list(e.split(size))
+		a.list(a.split(e, size))
 	}
 }
 
 // split cuts e down to size and returns the rest.
-func (e *Extent) split(size int) *Extent {
-	rest := &Extent{Arena: e.Arena, Offset: e.Offset + size, Size: e.Size - size, before: e, next: e.next}
+func (a *allocator) split(e *Extent, size int) *Extent {
+	rest := a.spare
+	if a.spare = nil; rest == nil {
+		rest = new(Extent)
+	}
+	*rest = Extent{Arena: e.Arena, Offset: e.Offset + size, Size: e.Size - size, before: e, next: e.next}
 	if rest.next != nil {
 		rest.next.before = rest
 	}
@@ -127,7 +132,8 @@ func (e *Extent) split(size int) *Extent {
 }
 
 // join makes the next extent part of e.
-func (e *Extent) join() {
+func (a *allocator) join(e *Extent) {
+	a.spare = e.next
 	e.Size += e.next.Size
 	if e.next = e.next.next; e.next != nil {
 		e.next.before = e

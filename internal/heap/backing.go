@@ -98,3 +98,31 @@ func (*processBacking) touched(a *Arena, lo, hi int) iter.Seq2[int, int] {
 		}
 	}
 }
+
+// Observed returns b with calls to a binding that keeps its own list of arenas.
+// If mapped fails, the arena counts as not mapped.
+func Observed(b Backing, mapped func(*Arena) error, unmapped func(*Arena)) Backing {
+	return observedBacking{b, mapped, unmapped}
+}
+
+type observedBacking struct {
+	Backing
+	mapped   func(*Arena) error
+	unmapped func(*Arena)
+}
+
+func (b observedBacking) mapArena(a *Arena, size int) (all []byte, err error) {
+	if a.All, err = b.Backing.mapArena(a, size); err != nil {
+		return nil, err
+	}
+	if err := b.mapped(a); err != nil {
+		b.Backing.unmapArena(a)
+		return nil, err
+	}
+	return a.All, nil
+}
+
+func (b observedBacking) unmapArena(a *Arena) {
+	b.unmapped(a)
+	b.Backing.unmapArena(a)
+}

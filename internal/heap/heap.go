@@ -34,6 +34,12 @@ type Arena struct {
 	used  int // no block has reached past this offset, so the rest is still zero
 }
 
+// Index returns how many arenas came before a.
+func (a *Arena) Index() int { return a.index }
+
+// FileOffset returns where a starts in its backing.
+func (a *Arena) FileOffset() int { return a.start }
+
 // Part returns the n bytes at offset in one PE's part.
 func (a *Arena) Part(rank, offset, n int) []byte { return a.All[rank*a.Stride+offset:][:n:n] }
 
@@ -165,17 +171,18 @@ func (h *Heap) noteFreed(n int) {
 // A Ref names a place in symmetric memory in a way that every PE understands.
 type Ref uint64
 
-const refOffsetBits = 48
+// RefOffsetBits is how many low bits of a Ref are an offset. The rest is an arena's index.
+const RefOffsetBits = 48
 
 // Ref returns the name of the extent's first byte.
-func (e *Extent) Ref() Ref { return Ref(e.Arena.index<<refOffsetBits | e.Offset) }
+func (e *Extent) Ref() Ref { return Ref(e.Arena.index<<RefOffsetBits | e.Offset) }
 
 // Locate reports where b lies, if it is in this PE's own symmetric memory.
 func (h *Heap) Locate(b []byte) (Ref, bool) {
 	for _, a := range *h.arenas.Load() {
 		offset := mem.Address(b) - mem.Address(a.All) - uintptr(h.rank*a.Stride)
 		if offset < uintptr(a.Stride) && len(b) <= a.Stride-int(offset) {
-			return Ref(a.index<<refOffsetBits | int(offset)), true
+			return Ref(a.index<<RefOffsetBits | int(offset)), true
 		}
 	}
 	return 0, false
@@ -183,7 +190,7 @@ func (h *Heap) Locate(b []byte) (Ref, bool) {
 
 // Resolve returns the n bytes at a place in a PE's symmetric memory.
 func (h *Heap) Resolve(rank int, at Ref, n int) []byte {
-	return (*h.arenas.Load())[at>>refOffsetBits].Part(rank, int(at&(1<<refOffsetBits-1)), n)
+	return (*h.arenas.Load())[at>>RefOffsetBits].Part(rank, int(at&(1<<RefOffsetBits-1)), n)
 }
 
 // A Backing supplies the memory of arenas. Offsets count from the arena's start.

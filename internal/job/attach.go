@@ -14,7 +14,8 @@ import (
 const (
 	rankVariable = "FARSIDE_PE"
 	sizeVariable = "FARSIDE_NPES"
-	linkVariable = "FARSIDE_JOB"
+	// LinkVariable is set in a process that the launcher started, until it attaches.
+	LinkVariable = "FARSIDE_JOB"
 	linkFormat   = "%d,%d,%d,%d" // rank and three descriptors
 )
 
@@ -27,7 +28,7 @@ func Environ(rank, size, controlFD, heapFD, lifelineFD int) []string {
 	return []string{
 		rankVariable + "=" + strconv.Itoa(rank),
 		sizeVariable + "=" + strconv.Itoa(size),
-		linkVariable + "=" + fmt.Sprintf(linkFormat, rank, controlFD, heapFD, lifelineFD),
+		LinkVariable + "=" + fmt.Sprintf(linkFormat, rank, controlFD, heapFD, lifelineFD),
 	}
 }
 
@@ -44,13 +45,13 @@ func RankOfProcess() int {
 // Attach joins the job that the launcher started this process in. From then
 // on the process dies with the launcher, and its children are not PEs.
 func Attach() (j *Job, rank int, err error) {
-	link := os.Getenv(linkVariable)
+	link := os.Getenv(LinkVariable)
 	if link == "" {
 		return nil, 0, checkForeignLauncher()
 	}
 	var controlFD, heapFD, lifelineFD int
 	if _, err := fmt.Sscanf(link, linkFormat, &rank, &controlFD, &heapFD, &lifelineFD); err != nil {
-		return nil, 0, fmt.Errorf("%s=%q was not set by this version of the launcher: %w", linkVariable, link, err)
+		return nil, 0, fmt.Errorf("%s=%q was not set by this version of the launcher: %w", LinkVariable, link, err)
 	}
 	control, err := mem.InheritFile(controlFD, "farside-control")
 	if err != nil {
@@ -64,12 +65,13 @@ func Attach() (j *Job, rank int, err error) {
 		return nil, 0, err
 	}
 	if rank < 0 || rank >= j.Size() {
-		return nil, 0, fmt.Errorf("%s names PE %d in a job of %d", linkVariable, rank, j.Size())
+		return nil, 0, fmt.Errorf("%s names PE %d in a job of %d", LinkVariable, rank, j.Size())
 	}
 	if err := armLifeline(lifelineFD); err != nil {
 		return nil, 0, fmt.Errorf("watch the launcher: %w", err)
 	}
-	return j, rank, os.Unsetenv(linkVariable)
+	j.lifeline = lifelineFD
+	return j, rank, os.Unsetenv(LinkVariable)
 }
 
 // armLifeline has the kernel kill this process when the pipe's writer is

@@ -28,7 +28,8 @@ type header struct {
 	cores   uint32
 	ended   atomic.Uint32 // running, claimed or published; see End
 	exits   atomic.Uint32 // how many PEs MarkExited has seen
-	_       [108]byte
+	noticed atomic.Bool   // see ClaimNotice
+	_       [104]byte
 
 	lockSleepers atomic.Uint32 // waiters add themselves, Unlock reads
 	_            [124]byte
@@ -40,6 +41,7 @@ type header struct {
 // A Job is one process's view of the shared state. It is safe for concurrent use.
 type Job struct {
 	control, heap mem.File
+	lifeline      int // a descriptor, or -1
 	header        *header
 	records       []Record
 
@@ -60,7 +62,7 @@ func Create(size, cores int) (*Job, error) {
 	if err != nil {
 		return nil, errors.Join(err, control.Close())
 	}
-	j := &Job{control: control, heap: heap}
+	j := &Job{control: control, heap: heap, lifeline: -1}
 	first, err := j.chunk(0)
 	if err != nil {
 		return nil, errors.Join(err, j.Close())
@@ -75,7 +77,7 @@ func Create(size, cores int) (*Job, error) {
 const recordsOffset = 128 << 10
 
 func open(control, heap mem.File) (*Job, error) {
-	j := &Job{control: control, heap: heap}
+	j := &Job{control: control, heap: heap, lifeline: -1}
 	first, err := j.chunk(0)
 	if err != nil {
 		return nil, err
@@ -103,6 +105,11 @@ func (j *Job) Close() error {
 // Files returns the two files that every PE must inherit.
 func (j *Job) Files() (control, heap *os.File) { return j.control.File, j.heap.File }
 
+// Descriptors returns what a forked child must close, any of which may be -1.
+func (j *Job) Descriptors() (heap, control, lifeline int) {
+	return j.heap.FD(), j.control.FD(), j.lifeline
+}
+
 // Heap returns the file behind symmetric memory.
 func (j *Job) Heap() mem.File { return j.heap }
 
@@ -111,6 +118,9 @@ func (j *Job) Size() int { return len(j.records) }
 
 // Crowded reports whether the PEs outnumber the CPUs.
 func (j *Job) Crowded() bool { return j.header.size > j.header.cores }
+
+// ClaimNotice reports true to its first caller in the job, so that PEs do not all print one warning.
+func (j *Job) ClaimNotice() bool { return !j.header.noticed.Swap(true) }
 
 // LockSleepers counts the waiters that are asleep on any lock, so that an
 // unlock can skip the system call.

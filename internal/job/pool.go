@@ -34,11 +34,14 @@ type poolHeader struct {
 	names [nameBuckets]atomic.Uint64 // lists of nameTag
 }
 
+// A Name is what PEs find a piece by.
+type Name [2]uint64
+
 // A nameTag precedes a named piece. It is constant once it is in a list.
 type nameTag struct {
-	name uint64
+	name Name
 	next Place
-	_    [112]byte
+	_    [104]byte
 }
 
 func chunkOf(p Place) int { return bits.Len64(uint64(p) >> firstChunkBits) }
@@ -141,9 +144,9 @@ func (j *Job) Return(p Place, piece []byte) {
 // Named returns the piece with the given name, which the first PE to ask
 // creates. It lets PEs meet that have no team in common yet, and lasts as long
 // as the job.
-func (j *Job) Named(name uint64, size int) (Place, error) {
+func (j *Job) Named(name Name, size int) (Place, error) {
 	tagSize := mem.SizeOf[nameTag]()
-	list := &j.header.pool.names[name*0x9e3779b97f4a7c15>>32%nameBuckets]
+	list := &j.header.pool.names[(name[0]+name[1])*0x9e3779b97f4a7c15>>32%nameBuckets]
 	for {
 		head := Place(list.Load())
 		for p := head; p != 0; {

@@ -75,7 +75,7 @@ func TestAllWhoAskForANameMeet(t *testing.T) {
 	var places [4][names]job.Place
 	inGoroutines(len(places), func(g int) {
 		for name := range places[g] {
-			place, err := j.Named(uint64(name), 100)
+			place, err := j.Named(job.Name{uint64(name)}, 100)
 			equal(t, "Named", err, nil)
 			places[g][name] = place
 		}

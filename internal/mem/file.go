@@ -44,6 +44,9 @@ func InheritFile(fd int, name string) (File, error) {
 	return File{os.NewFile(uintptr(fd), name), fd}, nil
 }
 
+// FD returns the file's descriptor.
+func (f File) FD() int { return f.fd }
+
 // Grow makes the file at least size bytes long.
 func (f File) Grow(size int) error {
 	err := unix.Ftruncate(f.fd, int64(size))

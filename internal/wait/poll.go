@@ -41,7 +41,7 @@ func (pe *Waiter) PollsPerYield() uint32 {
 
 // KeepsFailing does for a loop of tests what Sleep does for a wait.
 func (pe *Waiter) KeepsFailing(call string, failures uint32) {
-	pe.hooks.Yield()
+	pe.yield()
 	if _, ended := pe.job.Ending(); ended {
 		pe.publish(call, 1)
 		pe.LeaveIfEnded()

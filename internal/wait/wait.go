@@ -32,10 +32,10 @@ const (
 	spinPause      = 128
 	// Waking from a futex takes up to 100 µs, so it is worth yielding for ten times that.
 	yieldTime = time.Millisecond
-	// A yield this slow gave a whole time slice to a process that computes. A
+	// A yield as slow as SlowYield gave a whole time slice to a process that computes. A
 	// sleeper would have got its core back at once, so yields stop for a while.
-	slowYield  = 1500 * time.Microsecond
-	yieldPause = 20 * time.Millisecond
+	SlowYield  = 1500 * time.Microsecond
+	YieldPause = 20 * time.Millisecond
 
 	// Plain stores wake nobody, so a wait on memory looks again after a share
 	// of the time that it has waited, within these bounds.
@@ -44,6 +44,10 @@ const (
 	napShare    = 8
 	// CheckEvery is how often other waits, which are woken, look up to see whether the job lives.
 	CheckEvery = 100 * time.Millisecond
+
+	// For this long a solitary wait sleeps behind the scheduler's back, in short spells.
+	dozeTime    = 100 * time.Millisecond
+	longestDoze = 10 * time.Millisecond
 
 	// Each futex sleep holds a thread. Further goroutines use Go's timers.
 	maxThreadsAsleep = 32
@@ -67,17 +71,18 @@ type Hooks struct {
 	Leave func(job.Ending)
 	// Alone reports whether the caller is all that the PE has running.
 	Alone func() bool
-	// Yield and Sleep stand in for mem's functions where the caller is not a goroutine. They may be nil.
+	// Yield and Sleep let other goroutines run meanwhile. They are nil unless the caller is a foreign thread.
 	Yield func()
 	Sleep func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration)
 }
 
 // A Waiter holds what the waits of one PE share.
 type Waiter struct {
-	job       *job.Job
-	rank      int
-	hooks     Hooks
-	spinTurns int
+	job        *job.Job
+	rank       int
+	hooks      Hooks
+	goroutines int // in the process while only one uses the PE
+	spinTurns  int
 
 	spinsToSkip   *atomic.Uint32 // in the PE's record, where C reads it too
 	noYieldsUntil atomic.Int64
@@ -91,10 +96,11 @@ type Waiter struct {
 
 // NewWaiter returns the Waiter for one PE.
 func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
+	goroutines := runtime.NumGoroutine() + 1 // a foreign thread's binding also watches for the job's end
 	if hooks.Yield == nil {
-		hooks.Yield, hooks.Sleep = yieldGoroutine, mem.Sleep
+		goroutines, hooks.Yield, hooks.Sleep = 1, yieldGoroutine, mem.Sleep
 	}
-	w := &Waiter{job: j, rank: rank, hooks: hooks, spinTurns: spinTurns, spinsToSkip: &j.Record(rank).SpinsToSkip}
+	w := &Waiter{job: j, rank: rank, hooks: hooks, goroutines: goroutines, spinTurns: spinTurns, spinsToSkip: &j.Record(rank).SpinsToSkip}
 	if j.Crowded() {
 		w.spinTurns = 0 // the peer probably needs this very core
 	}
@@ -169,11 +175,11 @@ func (w *Wait) yield() bool {
 	if before-w.roused > yieldTime || before < time.Duration(w.pe.noYieldsUntil.Load()) {
 		return false
 	}
-	w.pe.hooks.Yield()
+	w.pe.yield()
 	after := now()
 	w.yields, w.switched = w.yields+1, after-before > switchingYield
-	if after-before > slowYield {
-		w.pe.noYieldsUntil.Store(int64(after + yieldPause))
+	if after-before > SlowYield {
+		w.pe.noYieldsUntil.Store(int64(after + YieldPause))
 	}
 	return true
 }
@@ -183,11 +189,20 @@ func (w *Wait) yield() bool {
 func (w *Wait) Rouse() { w.roused = now() - yieldTime*9/10 }
 
 func yieldGoroutine() {
-	// Gosched wakes an idle thread of the Go runtime, which is wasted on a lone goroutine.
-	if runtime.NumGoroutine() > 1 {
-		runtime.Gosched()
-	}
+	runtime.Gosched()
 	mem.Yield()
+}
+
+// solitary reports whether no other goroutine could want the caller's P. Going
+// through Go's scheduler then only wakes its threads, which other PEs pay for.
+func (pe *Waiter) solitary() bool { return runtime.NumGoroutine() <= pe.goroutines }
+
+func (pe *Waiter) yield() {
+	if pe.solitary() {
+		mem.Yield()
+	} else {
+		pe.hooks.Yield()
+	}
 }
 
 // Sleep blocks for a while, or until word is woken on one of the channels. It
@@ -205,7 +220,11 @@ func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
 		time.Sleep(nap)
 		return check
 	}
-	w.pe.hooks.Sleep(word, seen, channels, nap)
+	if now()-w.began < dozeTime && w.pe.solitary() {
+		mem.Doze(word, seen, channels, min(nap, longestDoze))
+	} else {
+		w.pe.hooks.Sleep(word, seen, channels, nap)
+	}
 	w.pe.threadsAsleep.Add(-1)
 	return check
 }
