@@ -5,7 +5,7 @@ WARNINGS := -Wall -Wextra -Werror
 
 .PHONY: all install test test-race test-arm64 lint clean FORCE
 
-all: $(BUILD)/bin/farside
+all: $(BUILD)/bin/farside $(BUILD)/lib/libfarside.so $(BUILD)/lib/libfarside-core.so
 
 # Go knows best what is out of date.
 $(BUILD)/bin/farside: FORCE
@@ -32,4 +32,5 @@ lint:
 clean:
 	rm -rf $(BUILD)
 
+include capi/capi.mk
 include bench/bench.mk

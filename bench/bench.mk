@@ -11,23 +11,28 @@ PES ?= 16
 BENCH := $(BUILD)/bench
 COMPARE := $(BENCH)/compare -repeat $(REPEAT)
 LIMIT := $(if $(wildcard $(YARDSTICK)/micro.c),$(BENCH)/limit)
+RUN := $(BUILD)/bin/farside run
 PEER := Open MPI=timeout 120 $(PEER_RUN)
 
 .PHONY: bench bench-crowded
 
-bench: all $(BENCH)/compare $(BENCH)/peer-rows $(LIMIT)
+bench: all $(BENCH)/compare $(BENCH)/c-rows $(BENCH)/peer-rows $(LIMIT)
 	@$(COMPARE) -peer '$(PEER) -np 2 $(BENCH)/peer-rows' $(if $(LIMIT),-limit limit=$(LIMIT)) \
-		'Go=$(BUILD)/bin/farside bench'
+		'Go=$(BUILD)/bin/farside bench' 'C=$(RUN) -n 2 $(BENCH)/c-rows'
 
 # More PEs than cores: the empty job, then the barrier.
-bench-crowded: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/peer-empty $(BENCH)/peer-rows
+bench-crowded: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/c-empty $(BENCH)/c-rows $(BENCH)/peer-empty $(BENCH)/peer-rows
 	@$(COMPARE) -whole empty_job -peer '$(PEER) -np $(PES) $(BENCH)/peer-empty' \
-		'Go=$(BUILD)/bin/farside run -n $(PES) $(BENCH)/empty'
+		'Go=$(RUN) -n $(PES) $(BENCH)/empty' 'C=$(RUN) -n $(PES) $(BENCH)/c-empty'
 	@$(COMPARE) -peer '$(PEER) -np $(PES) $(BENCH)/peer-rows -s 20 barrier' \
-		'Go=$(BUILD)/bin/farside bench -n $(PES) --shorten 20 barrier'
+		'Go=$(BUILD)/bin/farside bench -n $(PES) --shorten 20 barrier' 'C=$(RUN) -n $(PES) $(BENCH)/c-rows -s 20 barrier'
 
 $(BENCH)/compare $(BENCH)/empty: FORCE
 	$(GO) build -o $@ ./bench/$(@F)
+
+$(BENCH)/c-%: bench/c/%.c $(BUILD)/lib/libfarside.so
+	@mkdir -p $(@D)
+	$(CC) -O2 $(WARNINGS) -Icapi/include -o $@ $< -L$(BUILD)/lib -lfarside '-Wl,-rpath,$$ORIGIN/../lib'
 
 $(BENCH)/peer-%: bench/c/%.c
 	@command -v $(PEER_CC) >/dev/null || { echo "$(PEER_CC) is missing: install openmpi-bin and libopenmpi-dev"; exit 1; }

@@ -1,0 +1,71 @@
+package main
+
+// #include "glue.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/farside/farside/internal/core"
+)
+
+var blocks table[core.Block]
+
+// blockFor hands a block to C. Programs often miss a NULL, so the job's first is explained.
+func blockFor(b *core.Block, err error) C.struct_block {
+	if err == nil {
+		return C.struct_block{id: C.uintptr_t(blocks.add(b)), ref: C.uint64_t(b.Ref())}
+	}
+	if !errors.Is(err, core.ErrElsewhere) && pe.Job().ClaimNotice() {
+		fmt.Fprintf(os.Stderr, "%v; it returns NULL\n", err)
+	}
+	return C.struct_block{}
+}
+
+func requestFor(count, size C.size_t) core.Request {
+	if count > math.MaxInt || size > math.MaxInt {
+		return core.Request{Size: -1, Refusal: fmt.Errorf("%w: %d times %d bytes asked for", core.ErrNoMemory, count, size)}
+	}
+	return core.SizeFor(int(count), int(size))
+}
+
+//export goAllocate
+func goAllocate(call C.call_t, count, size, alignment C.size_t, zero C.bool) C.struct_block {
+	defer endOnPanic()
+	r := requestFor(count, size)
+	r.Align, r.Zero = int(alignment), bool(zero)
+	if alignment == math.MaxUint {
+		r.Refusal = errors.New("the alignment 0 is not a power of two")
+	}
+	return blockFor(pe.Alloc(nameOf(call), r))
+}
+
+//export goAllocateForGood
+func goAllocateForGood(call C.call_t, size, alignment C.size_t) C.struct_block {
+	defer endOnPanic()
+	b, err := pe.Alloc(nameOf(call), core.Request{Size: int(size), Align: int(alignment), Zero: true})
+	if err != nil {
+		panic(err)
+	}
+	b.Keep()
+	return C.struct_block{ref: C.uint64_t(b.Ref())}
+}
+
+//export goResize
+func goResize(call C.call_t, id C.uintptr_t, size C.size_t) C.struct_block {
+	defer endOnPanic()
+	b, err := blocks.get(uintptr(id)).Resize(nameOf(call), requestFor(1, size))
+	if err == nil {
+		blocks.remove(uintptr(id))
+	}
+	return blockFor(b, err)
+}
+
+//export goRelease
+func goRelease(id C.uintptr_t) {
+	blocks.get(uintptr(id)).Release("shmem_free")
+	blocks.remove(uintptr(id))
+}

@@ -1,0 +1,160 @@
+// Core is the Go side of the C library, built with -buildmode=c-shared. Each
+// export converts its arguments and calls package core. See ../src/bridge.h.
+package main
+
+/*
+#cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter -Werror
+#include "glue.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"github.com/farside/farside/internal/bigstack"
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/wait"
+)
+
+// pe is set once, by goAttach.
+var pe *core.PE
+
+func main() {}
+
+func nameOf(call C.call_t) string {
+	return unsafe.String((*byte)(unsafe.Pointer(&call.name)), call.name_length)
+}
+
+func bytesAt(p unsafe.Pointer, n C.size_t) []byte {
+	if p == nil {
+		return nil
+	}
+	return unsafe.Slice((*byte)(p), n)
+}
+
+// endOnPanic is deferred by every export that can be misused.
+func endOnPanic() {
+	switch cause := recover().(type) {
+	case nil:
+	case *job.Fault:
+		pe.End(1, cause.Error())
+	default:
+		pe.End(2, fmt.Sprintf("shmem: PE %d: internal error: %v\n\n%s", pe.Rank(), cause, debug.Stack()))
+	}
+}
+
+//export goPrepareThread
+func goPrepareThread() { bigstack.Grow() }
+
+//export goAttach
+func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
+	adoptEnvironment()
+	var err error
+	if pe, err = core.OfProcess(nameOf(call), waitHooks(hooks), observedBy(hooks)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		flushAndExit(job.Ending{Status: 1})
+	}
+	j := pe.Job()
+	heapFD, controlFD, lifelineFD := j.Descriptors()
+	*info = C.struct_job_info{
+		rank: C.int(pe.Rank()), size: C.int(pe.Size()), direct: C.bool(pe.Direct()),
+		spin_turns: C.int(pe.Waiter().SpinTurns()), polls_per_yield: C.uint(pe.Waiter().PollsPerYield()),
+		spins_to_skip: (*C.uint32_t)(unsafe.Pointer(&j.Record(pe.Rank()).SpinsToSkip)),
+		records:       (*C.char)(mem.Pointer(j.Records())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
+		heap_fd: C.int(heapFD), private_fds: [2]C.int{C.int(controlFD), C.int(lifelineFD)},
+	}
+	// A PE that computes or reads when the job ends has output to flush too.
+	go func() {
+		if j.AwaitEnding(); !exiting.Load() {
+			pe.Waiter().LeaveIfEnded()
+		}
+	}()
+}
+
+// adoptEnvironment catches up with the program's setenv calls. Go starts from the environment that the process did.
+func adoptEnvironment() {
+	var variables []string
+	for i := C.size_t(0); C.environment_at(i) != nil; i++ {
+		variables = append(variables, C.GoString(C.environment_at(i)))
+	}
+	for _, variable := range variables {
+		if name, value, _ := strings.Cut(variable, "="); os.Getenv(name) != value {
+			_ = os.Setenv(name, value) // fails only for names that are no setting of ours
+		}
+	}
+}
+
+func waitHooks(hooks C.hooks_t) wait.Hooks {
+	return wait.Hooks{
+		Leave: flushAndExit,
+		Alone: func() bool { return bool(C.call_alone(hooks)) },
+		// As a call to C this lets the scheduler give the thread's P to another.
+		Yield: func() { C.sched_yield() },
+		Sleep: func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
+			C.call_sleep(hooks, (*C.uint32_t)(unsafe.Pointer(word)), C.uint32_t(seen), C.uint32_t(channels), C.int64_t(timeout))
+		},
+	}
+}
+
+func observedBy(hooks C.hooks_t) func(mem.File) heap.Backing {
+	return func(f mem.File) heap.Backing {
+		return heap.Observed(heap.InFile(f), func(a *heap.Arena) error {
+			if !C.call_add_arena(hooks, C.int(a.Index()), (*C.char)(mem.Pointer(a.All)), C.size_t(a.Stride), C.size_t(a.FileOffset())) {
+				return errors.New("no address space for the heap's index")
+			}
+			return nil
+		}, func(a *heap.Arena) { C.call_drop_arena(hooks, C.int(a.Index())) })
+	}
+}
+
+//export goInit
+func goInit(call C.call_t, world, shared *C.struct_group) {
+	defer endOnPanic()
+	if err := pe.Init(nameOf(call)); err != nil {
+		panic(err)
+	}
+	*world, *shared = describe(pe.World()), describe(pe.Host())
+}
+
+//export goFinalize
+func goFinalize(call C.call_t) {
+	defer endOnPanic()
+	pe.Finalize(nameOf(call))
+	blocks.clear()
+	teams.clear()
+}
+
+//export goFail
+func goFail(call C.call_t, cause C.text_t) {
+	pe.End(1, pe.Faultf(nameOf(call), "%s", C.GoString(cause)).Error())
+}
+
+// exiting says that this PE ended the job, and leaves by the C library's exit.
+var exiting atomic.Bool
+
+//export goAnnounceExit
+func goAnnounceExit(status C.int) {
+	exiting.Store(true)
+	pe.Job().End(job.Ending{Rank: pe.Rank(), Status: int(status)})
+}
+
+// flushPatience bounds the flush of all streams, which blocks on one that another thread is reading.
+const flushPatience = 200 * time.Millisecond
+
+func flushAndExit(e job.Ending) {
+	C.flush_standard_streams()
+	time.AfterFunc(flushPatience, func() { syscall.Exit(e.Status) })
+	C.fflush(nil)
+	syscall.Exit(e.Status)
+}

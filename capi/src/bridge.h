@@ -1,0 +1,113 @@
+/* The interface between the C library and the Go core, which is a library of
+ * its own that shmem_init loads. Both sides compile this file. */
+#ifndef FARSIDE_BRIDGE_H
+#define FARSIDE_BRIDGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "layout_generated.h"
+
+/* An exported function: what to call it in messages, and its elements. */
+struct call {
+    uint32_t size;       /* of an element, in bytes */
+    uint8_t type;        /* a TYPE_ constant, or 0 if the core has no such type */
+    uint8_t name_length;
+    char name[50];
+};
+
+/* Go's exports cannot say const, except behind a typedef. */
+typedef const struct call *call_t;
+typedef const void *input_t;
+typedef const char *text_t;
+
+/* The job, as the core describes it once this process is attached. */
+struct job_info {
+    int rank, size;
+    bool direct;              /* peers may be loaded and stored; otherwise the transport must be used */
+    int spin_turns;           /* how long to spin before the core takes a wait over */
+    uint32_t *spins_to_skip;  /* nonzero while it is no use to spin */
+    unsigned polls_per_yield; /* how many tests may fail in a row before the core is told */
+    char *records;            /* RECORD_SIZE bytes for each PE, starting with its bell */
+    uint32_t *lock_sleepers;
+    int heap_fd, private_fds[2];
+};
+
+/* A team or an active set, as the core describes it. */
+struct group {
+    uintptr_t id; /* zero on a PE that is not a member */
+    int start, stride, size, me;
+    struct seat *seats; /* where C can run a round by itself, or NULL */
+    uint32_t *bells; /* for even and odd rounds */
+};
+
+/* A block of the symmetric heap. */
+struct block {
+    uintptr_t id; /* zero if the allocation failed */
+    uint64_t ref;
+};
+
+/* A place in a PE's symmetric memory, for the transport. */
+struct target {
+    uint64_t ref;
+    int pe;
+    uint32_t context;
+};
+
+struct atomic_op {
+    uint64_t operand, expected;
+    int op;
+};
+
+typedef bool (*predicate_t)(void *argument);
+typedef void (*fold_t)(int op, void *result, const void *a, const void *b, size_t bytes);
+
+/* What the core needs from the library. */
+struct hooks {
+    bool (*add_arena)(int index, char *all, size_t stride, size_t file_offset);
+    void (*drop_arena)(int index);
+    void (*sleep)(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds);
+    bool (*alone)(void);
+};
+typedef const struct hooks *hooks_t;
+
+/* What the library needs from the core. A call that is misused ends the job. */
+struct core {
+    void (*prepare_thread)(void);
+    void (*attach)(call_t, hooks_t, struct job_info *);
+    void (*init)(call_t, struct group *world, struct group *shared);
+    void (*finalize)(call_t);
+    void (*fail)(call_t, text_t cause);
+    void (*announce_exit)(int status);
+
+    struct block (*allocate)(call_t, size_t count, size_t size, size_t alignment, bool zero);
+    struct block (*allocate_for_good)(call_t, size_t size, size_t alignment);
+    struct block (*resize)(call_t, uintptr_t block, size_t size);
+    void (*release)(uintptr_t block); /* once all PEs have met to free it */
+
+    bool (*split_strided)(call_t, uintptr_t team, int start, int stride, int size, struct group *child);
+    bool (*split_2d)(call_t, uintptr_t team, int length, struct group *row, struct group *column);
+    void (*destroy)(call_t, uintptr_t team);
+    struct group (*active_set)(call_t, int start, int log_stride, int size, uint64_t tag);
+
+    void (*meet)(call_t, uintptr_t group, struct signature);
+    void (*finish_round)(call_t, uintptr_t group);
+    void (*broadcast)(call_t, uintptr_t group, void *dest, input_t source, size_t bytes, int root);
+    void (*collect)(call_t, uintptr_t group, void *dest, size_t room, input_t source, size_t bytes);
+    void (*fixed_collect)(call_t, uintptr_t group, void *dest, input_t source, size_t bytes);
+    void (*all_to_all)(call_t, uintptr_t group, void *dest, input_t source, size_t bytes);
+    void (*reduce)(call_t, uintptr_t group, int kind, int op, fold_t, void *dest, input_t source, size_t bytes);
+
+    void (*await)(call_t, predicate_t ready, void *argument);
+    void (*keeps_failing)(call_t, unsigned failures);
+    void (*await_turn)(call_t, void *lock_word, uint16_t ticket);
+
+    void (*put)(struct target, input_t source, size_t bytes, bool later);
+    void (*get)(struct target, void *dest, size_t bytes, bool later);
+    void (*atomic)(struct target, int width, struct atomic_op, void *result, bool later);
+    void (*fence)(uint32_t context);
+    void (*quiet)(uint32_t context);
+};
+
+#endif

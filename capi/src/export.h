@@ -1,0 +1,22 @@
+/* What the generated entry points are made of. */
+#ifndef FARSIDE_EXPORT_H
+#define FARSIDE_EXPORT_H
+
+#include <limits.h>
+#include <pshmem.h>
+
+#include "collective.h"
+#include "rma.h"
+#include "wait.h"
+
+#define TYPE_CHAR (CHAR_MIN < 0 ? TYPE_INT8 : TYPE_UINT8)
+
+/* Describes the enclosing function, as `call`. */
+#define DESCRIBE(function, element_size, element_type)                                            \
+    static const struct call description = {element_size, element_type, sizeof #function - 1, #function}; \
+    call_t call = &description
+
+/* The standard's name is weak, so that a profiler can define it and call the other. */
+#define ALSO_AS(function, twin) extern __typeof__(twin) function __attribute__((weak, alias(#twin)))
+
+#endif

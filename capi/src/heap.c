@@ -1,0 +1,207 @@
+/* The symmetric heap. The core allocates; this file keeps an index of the live
+ * blocks, so that an address can be checked without calling the core. */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "bitset.h"
+#include "memory.h"
+#include "team.h"
+
+/* What is known of the block that starts at a grain. Zero is no block. */
+struct entry {
+    size_t size;
+    uintptr_t id;
+};
+
+/* Each arena is at least a quarter of all before it, so this many fill any address space. */
+enum { MAX_ARENAS = 128, REMEMBERED_FREES = 64 };
+
+static struct arena {
+    uintptr_t own; /* this PE's part */
+    size_t stride;
+    char *all;
+    size_t file_offset;
+    struct entry *entries; /* one for each grain; only the pages where blocks start are touched */
+    struct bitset starts;
+    size_t index_bytes;
+} arenas[MAX_ARENAS];
+static int arena_count;
+
+/* The latest blocks to be freed, only to word messages by. */
+static struct {
+    uintptr_t start;
+    size_t size;
+} freed[REMEMBERED_FREES];
+static unsigned frees;
+
+/* Small blocks that were freed lately, oldest first. The core still counts them
+ * as live, so a request of the same size needs no call into Go. Every PE has the same. */
+enum { MAX_SPARES = 8, LARGEST_SPARE = 256 << 10 };
+static struct spare {
+    struct block block;
+    size_t size;
+} spares[MAX_SPARES];
+static int spare_count;
+
+bool add_arena(int index, char *all, size_t stride, size_t file_offset) {
+    if (index >= MAX_ARENAS) return false;
+    struct arena *a = &arenas[index];
+    size_t grains = stride / HEAP_GRAIN;
+    *a = (struct arena){.own = (uintptr_t)all + (size_t)job.info.rank * stride, .stride = stride, .all = all, .file_offset = file_offset};
+    a->index_bytes = grains * sizeof *a->entries + bitset_place(&a->starts, NULL, grains) * sizeof(uint64_t);
+    a->entries = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (a->entries == MAP_FAILED) return false;
+    madvise(a->entries, a->index_bytes, MADV_NOHUGEPAGE);
+    bitset_place(&a->starts, (uint64_t *)(a->entries + grains), grains);
+    __atomic_store_n(&arena_count, index + 1, __ATOMIC_RELEASE);
+    return true;
+}
+
+void drop_arena(int index) {
+    __atomic_store_n(&arena_count, index, __ATOMIC_RELEASE);
+    munmap(arenas[index].entries, arenas[index].index_bytes);
+}
+
+static struct arena *arena_of(uintptr_t address) {
+    for (int i = __atomic_load_n(&arena_count, __ATOMIC_ACQUIRE); i-- > 0;)
+        if (address - arenas[i].own < arenas[i].stride) return &arenas[i];
+    return NULL;
+}
+
+static uint64_t ref_in(const struct arena *a, size_t offset) { return (uint64_t)(a - arenas) << REF_OFFSET_BITS | offset; }
+static struct arena *arena_at(uint64_t ref) { return &arenas[ref >> REF_OFFSET_BITS]; }
+static size_t offset_at(uint64_t ref) { return ref & ((1ull << REF_OFFSET_BITS) - 1); }
+
+struct window window_at(uint64_t ref, const size_t *size) {
+    const struct arena *a = arena_at(ref);
+    return (struct window){a->own + offset_at(ref), size, a->all + offset_at(ref), a->stride, ref};
+}
+
+size_t file_offset_of(uint64_t ref) {
+    const struct arena *a = arena_at(ref);
+    return a->file_offset + (size_t)job.info.rank * a->stride + offset_at(ref);
+}
+
+bool find_block(uintptr_t address, struct window *window) {
+    const struct arena *a = arena_of(address);
+    size_t grain = a ? bitset_floor(&a->starts, (address - a->own) / HEAP_GRAIN) : SIZE_MAX;
+    if (grain == SIZE_MAX || address - a->own - grain * HEAP_GRAIN >= a->entries[grain].size) return false;
+    *window = window_at(ref_in(a, grain * HEAP_GRAIN), &a->entries[grain].size);
+    return true;
+}
+
+static bool was_freed(uintptr_t address) {
+    for (int i = 0; i < REMEMBERED_FREES; i++)
+        if (address - freed[i].start < freed[i].size) return true;
+    return false;
+}
+
+const char *why_not_in_block(uintptr_t address) {
+    if (was_freed(address)) return "is in a heap block that was freed (use after free)";
+    if (arena_of(address)) return "is in no live heap block: it is past the end of one, or used after free";
+    for (int i = 0; i < arena_count; i++)
+        if (address - (uintptr_t)arenas[i].all < arenas[i].stride * (size_t)job.info.size)
+            return "is not symmetric: it is in another PE's memory, as from shmem_ptr";
+    return NULL;
+}
+
+static void *index_block(struct block block, size_t size) {
+    if (!block.id) return NULL;
+    const struct arena *a = arena_at(block.ref);
+    size_t grain = offset_at(block.ref) / HEAP_GRAIN;
+    a->entries[grain].id = block.id;
+    __atomic_store_n(&a->entries[grain].size, size, __ATOMIC_RELAXED);
+    bitset_add(&a->starts, grain);
+    return (void *)(a->own + offset_at(block.ref));
+}
+
+static struct entry *entry_of(call_t call, const void *address) {
+    uintptr_t start = (uintptr_t)address;
+    struct window block;
+    if (!find_block(start, &block)) {
+        if (was_freed(start)) fail(call, "%p was freed already (double free)", address);
+        if (arena_of(start)) fail(call, "%p is not a live heap block: it was never allocated, or is freed twice", address);
+        fail(call, "%p is not from the symmetric heap", address);
+    }
+    if (block.start != start) fail(call, "%p is %zu bytes into a heap block, not at its start", address, (size_t)(start - block.start));
+    return &arena_at(block.ref)->entries[offset_at(block.ref) / HEAP_GRAIN];
+}
+
+static void unindex_block(const void *address, struct entry *entry) {
+    const struct arena *a = arena_of((uintptr_t)address);
+    freed[frees % REMEMBERED_FREES].start = (uintptr_t)address;
+    freed[frees++ % REMEMBERED_FREES].size = entry->size;
+    bitset_remove(&a->starts, (size_t)(entry - a->entries));
+    __atomic_store_n(&entry->size, 0, __ATOMIC_RELAXED);
+}
+
+static struct block take_spare(int i) {
+    struct block block = spares[i].block;
+    for (spare_count--; i < spare_count; i++) spares[i] = spares[i + 1];
+    return block;
+}
+
+void *allocate(call_t call, size_t count, size_t size, size_t alignment, bool zero) {
+    require_running(call);
+    if (count == 0 || size == 0) return NULL;
+    size_t bytes;
+    for (int i = alignment || __builtin_mul_overflow(count, size, &bytes) ? 0 : spare_count; i-- > 0;) {
+        if (spares[i].size != bytes) continue;
+        struct block block = take_spare(i);
+        void *address = index_block(block, bytes);
+        if (zero) memset(address, 0, bytes);
+        meet(call, group_of(call, SHMEM_TEAM_WORLD), (struct signature){KIND_ALLOC, bytes, 0});
+        return address;
+    }
+    return index_block(CORE(allocate(call, count, size, alignment, zero)), count * size);
+}
+
+void *allocate_aligned(call_t call, size_t alignment, size_t size) {
+    /* The core takes zero for the usual alignment. SIZE_MAX makes it refuse. */
+    return allocate(call, 1, size, alignment ? alignment : SIZE_MAX, false);
+}
+
+void *reallocate(call_t call, void *address, size_t size) {
+    if (!address) return allocate(call, 1, size, 0, false);
+    if (size == 0) {
+        release(call, address);
+        return NULL;
+    }
+    require_running(call);
+    struct entry *entry = entry_of(call, address);
+    struct block block = CORE(resize(call, entry->id, size));
+    if (block.id) unindex_block(address, entry);
+    return index_block(block, size);
+}
+
+void release(call_t call, void *address) {
+    if (!address) return;
+    require_running(call);
+    struct entry *entry = entry_of(call, address);
+    const struct arena *a = arena_of((uintptr_t)address);
+    struct spare gone = {{entry->id, ref_in(a, (uintptr_t)address - a->own)}, entry->size};
+    meet(call, group_of(call, SHMEM_TEAM_WORLD), (struct signature){KIND_FREE, 0, entry->id});
+    unindex_block(address, entry);
+    if (gone.size > LARGEST_SPARE) {
+        CORE(release(gone.block.id));
+        return;
+    }
+    if (spare_count == MAX_SPARES) CORE(release(take_spare(0).id));
+    spares[spare_count++] = gone;
+}
+
+void forget_blocks(void) {
+    spare_count = 0;
+    for (int i = 0; i < arena_count; i++) madvise(arenas[i].entries, arenas[i].index_bytes, MADV_DONTNEED);
+}
+
+void make_heap_private(void) {
+    for (const struct arena *a = arenas; a < arenas + arena_count; a++) {
+        size_t size = a->stride * (size_t)job.info.size;
+        /* Where the kernel will not promise that much, a crash is better than writing to the job's memory. */
+        if (mmap(a->all, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, job.info.heap_fd,
+                 (off_t)a->file_offset) == MAP_FAILED)
+            mprotect(a->all, size, PROT_READ);
+        madvise(a->all, size, MADV_DONTDUMP);
+    }
+}

@@ -1,0 +1,156 @@
+/* Starting and ending a job. */
+#include "job.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "memory.h"
+#include "team.h"
+
+struct job job;
+
+static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
+static int inits; /* calls of init that no finalize has matched */
+static int thread_level;
+static bool exiting;
+
+/* The launcher reads a PE's output from a pipe, for which stdio would keep it
+ * back, and lose it in a crash. */
+__attribute__((constructor)) static void buffer_by_line(void) {
+    if (getenv(LINK_VARIABLE)) setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
+void fail(call_t call, const char *format, ...) {
+    char cause[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (job.phase != FORKED && !in_core) {
+        attach(call); /* so that the job prints one line, not one for each PE */
+        CORE(fail(call, cause));
+    }
+    fprintf(stderr, "shmem: PE %d: %s: %s\n", job.info.rank, call->name, cause);
+    _exit(1);
+}
+
+void fail_not_running(call_t call) {
+    fail(call, job.phase == FORKED      ? "called in a forked child, which is not a PE"
+               : job.phase == FINALIZED ? "called after shmem_finalize"
+                                        : "called before shmem_init");
+}
+
+int init(call_t call, int requested, int *provided) {
+    if (job.phase == FORKED) fail_not_running(call);
+    if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE) fail(call, "%d is not a thread level", requested);
+    pthread_mutex_lock(&lifecycle);
+    if (inits == 0) {
+        struct group world, shared;
+        attach(call);
+        CORE(init(call, &world, &shared));
+        if (job.phase == NOT_STARTED) {
+            share_globals(call);
+            barrier(call, &world, KIND_INIT); /* peers may put to them as soon as init returns */
+        }
+        open_teams(call, &world, &shared);
+        thread_level = requested;
+        job.phase = RUNNING;
+        job.direct_pes = job.info.direct ? (unsigned)job.info.size : 0;
+    }
+    /* Every call is safe from any thread, so any level can be granted. */
+    if (requested > thread_level) thread_level = requested;
+    if (provided) *provided = thread_level;
+    __atomic_store_n(&inits, inits + 1, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&lifecycle);
+    return 0;
+}
+
+void finalize(call_t call) {
+    /* A handler that the program gave to atexit may come here when there is no job to leave. */
+    if (job.phase == FORKED || in_core || __atomic_load_n(&exiting, __ATOMIC_RELAXED)) return;
+    if (job.phase == NOT_STARTED) fail_not_running(call);
+    pthread_mutex_lock(&lifecycle);
+    if (inits > 1) {
+        barrier(call, group_of(call, SHMEM_TEAM_WORLD), KIND_BARRIER);
+    } else if (inits == 1) {
+        fflush(stdout); /* after this PE's last barrier, another may end the job */
+        CORE(finalize(call));
+        job.direct_pes = 0;
+        job.phase = FINALIZED;
+        close_teams();
+        forget_blocks();
+    }
+    __atomic_store_n(&inits, inits - (inits > 0), __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&lifecycle);
+}
+
+static void finalize_at_exit(int status, void *unused) {
+    static const struct call call = {.name = "exit", .name_length = 4};
+    (void)unused;
+    /* A PE that fails must not wait for the others. */
+    if (status == 0) finalize(&call);
+}
+
+void start_once(call_t call) {
+    if (__atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0) return;
+    init(call, SHMEM_THREAD_MULTIPLE, NULL);
+    on_exit(finalize_at_exit, NULL);
+}
+
+static void *announce_exit(void *status) {
+    CORE(announce_exit(*(int *)status));
+    return NULL;
+}
+
+void global_exit(call_t call, int status) {
+    if (job.phase == FORKED) fail_not_running(call);
+    if (__atomic_exchange_n(&exiting, true, __ATOMIC_RELAXED)) { /* from another thread, or a handler of the first call */
+        fflush(stdout);
+        for (;;) pause();
+    }
+    attach(call);
+    fflush(stdout);
+    pthread_t other;
+    if (!in_core) announce_exit(&status);
+    /* A signal handler has interrupted the core, which this thread cannot enter twice. */
+    else if (pthread_create(&other, NULL, announce_exit, &status) == 0) pthread_join(other, NULL);
+    exit(status);
+}
+
+/* Programs often print their number after finalizing, which does no harm. */
+int own_number(call_t call, const int *number) {
+    if (job.phase != FINALIZED) require_running(call);
+    return *number;
+}
+
+int pe_accessible(call_t call, int pe) {
+    require_running(call);
+    return pe >= 0 && pe < job.info.size;
+}
+
+void query_initialized(call_t call, int *initialized) {
+    require_pointer(call, initialized, "initialized");
+    *initialized = job.phase != FORKED && __atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0;
+}
+
+void query_thread(call_t call, int *provided) {
+    require_running(call);
+    require_pointer(call, provided, "provided");
+    *provided = thread_level;
+}
+
+void get_version(call_t call, int *major, int *minor) {
+    require_pointer(call, major, "major");
+    require_pointer(call, minor, "minor");
+    *major = SHMEM_MAJOR_VERSION;
+    *minor = SHMEM_MINOR_VERSION;
+}
+
+void get_name(call_t call, char *name) {
+    require_pointer(call, name, "name");
+    strcpy(name, SHMEM_VENDOR_STRING);
+}

@@ -1,0 +1,143 @@
+/* Loading and entering the core, without letting Go's runtime show through.
+ *
+ * The core is loaded at init, not with the program, so that this file can put
+ * back what the runtime changes: signal handlers, masks, alternate stacks and
+ * a resource limit. The core needs no signals. */
+#include <dirent.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "job.h"
+#include "memory.h"
+#include "sleep.h"
+
+/* The runtime's threads inherit this name, which tells them from the program's. */
+static const char core_thread_name[] = "farside-core";
+/* They inherit this too, in nanoseconds. Without it the runtime's monitor takes
+ * a core from some PE every 20 microseconds. */
+static const unsigned long core_timer_slack = 5000000;
+
+const struct core *core;
+THREAD_LOCAL bool in_core;
+static THREAD_LOCAL bool prepared;
+
+/* At a thread's first call the runtime unblocks signals and sets an alternate stack. */
+static void prepare_thread(void) {
+    sigset_t all, mask;
+    stack_t alternate;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    sigaltstack(NULL, &alternate);
+    core->prepare_thread();
+    sigaltstack(&alternate, NULL);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    prepared = true;
+}
+
+__attribute__((noinline)) char enter_core(void) {
+    static const struct call any = {.name = "a call", .name_length = 6};
+    if (UNLIKELY(in_core)) fail(&any, "made by a signal handler that interrupted another call");
+    if (UNLIKELY(!prepared)) prepare_thread();
+    in_core = true;
+    REMEMBER_CALLER();
+    return 0;
+}
+
+/* The core lies beside this library, wherever that was installed. */
+static char core_path[PATH_MAX];
+
+/* The loader's name for the library may be relative, so it is resolved before the program can change directory. */
+__attribute__((constructor)) static void find_core(void) {
+    Dl_info self;
+    char own[PATH_MAX];
+    if (dladdr(core_path, &self) && realpath(self.dli_fname, own))
+        snprintf(core_path, sizeof core_path, "%.*s/libfarside-core.so", (int)(strrchr(own, '/') - own), own);
+}
+
+static const struct core *open_core(call_t call) {
+    void *library = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
+    const struct core *calls = library ? dlsym(library, "farside_core") : NULL;
+    if (!calls) {
+        fprintf(stderr, "shmem: %s: %s\n", call->name, dlerror());
+        exit(1);
+    }
+    return calls;
+}
+
+static void load_core(call_t call) {
+    struct sigaction actions[NSIG];
+    struct rlimit files;
+    sigset_t all, mask;
+    char name[16];
+    for (int signal = 1; signal < NSIG; signal++) sigaction(signal, NULL, &actions[signal]);
+    getrlimit(RLIMIT_NOFILE, &files);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    prctl(PR_GET_NAME, name);
+    prctl(PR_SET_NAME, core_thread_name);
+    int slack = prctl(PR_GET_TIMERSLACK);
+    prctl(PR_SET_TIMERSLACK, core_timer_slack);
+
+    core = open_core(call);
+    prepare_thread(); /* returns once the runtime is up */
+
+    prctl(PR_SET_TIMERSLACK, (unsigned long)slack);
+    prctl(PR_SET_NAME, name);
+    setrlimit(RLIMIT_NOFILE, &files);
+    for (int signal = 1; signal < NSIG; signal++) {
+        /* The runtime's threads never block these two, so a handler keeps the SA_ONSTACK that it was given. */
+        if (signal != SIGPROF && signal != SIGCHLD) sigaction(signal, &actions[signal], NULL);
+    }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+void attach(call_t call) {
+    static const struct hooks hooks = {add_arena, drop_arena, sleep_in_view, thread_is_alone};
+    static pthread_mutex_t attaching = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&attaching);
+    if (!core) {
+        load_core(call);
+        CORE(attach(call, &hooks, &job.info));
+    }
+    pthread_mutex_unlock(&attaching);
+}
+
+static bool handles(int signal) {
+    struct sigaction action;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+static bool is_core_thread(const char *task) {
+    char path[300], name[32] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%s/comm", task);
+    FILE *comm = fopen(path, "re");
+    if (comm) {
+        if (!fgets(name, sizeof name, comm)) name[0] = 0;
+        fclose(comm);
+    }
+    return strncmp(name, core_thread_name, strlen(core_thread_name)) == 0;
+}
+
+/* Reports whether the program has neither another thread nor a handler that could end a wait. */
+bool thread_is_alone(void) {
+    static const int timely[] = {SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2, SIGIO, SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof timely / sizeof *timely; i++)
+        if (handles(timely[i])) return false;
+    for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
+        if (handles(signal)) return false;
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks) return false;
+    int threads = 0;
+    for (struct dirent *task; threads < 2 && (task = readdir(tasks));)
+        threads += task->d_name[0] != '.' && !is_core_thread(task->d_name);
+    closedir(tasks);
+    return threads == 1;
+}

@@ -1,0 +1,61 @@
+#include "memory.h"
+
+#include <dlfcn.h>
+
+static const size_t no_size;
+THREAD_LOCAL struct window recent = {.size = &no_size};
+
+struct place try_locate(const void *address, int pe, enum access access) {
+    uintptr_t a = (uintptr_t)address;
+    if (a - recent.start >= *recent.size && !find_global(a, &recent) && !find_block(a, &recent)) {
+        /* Constants are the same on every PE, so this PE's copy serves for all. */
+        return (struct place){.at = (char *)a, .room = access == READ ? constant_bytes(a) : 0, .direct = true};
+    }
+    size_t offset = a - recent.start;
+    return (struct place){
+        .at = recent.first + (size_t)pe * recent.stride + offset,
+        .room = *recent.size - offset,
+        .ref = recent.ref + offset,
+        .direct = job.direct_pes != 0,
+    };
+}
+
+__attribute__((noreturn)) static void fail_not_symmetric(call_t call, const char *name, const void *address) {
+    Dl_info object;
+    const char *cause = why_not_in_block((uintptr_t)address);
+    require_pointer(call, address, name);
+    if (cause) fail(call, "%s %p %s", name, address, cause);
+    if (constant_bytes((uintptr_t)address)) fail(call, "%s %p is a constant, and cannot be written", name, address);
+    if (dladdr(address, &object))
+        fail(call, "%s %p is not symmetric: it is in %s, and only the executable's own globals are", name, address, object.dli_fname);
+    fail(call, "%s %p is not symmetric: it is neither a global nor from shmem_malloc", name, address);
+}
+
+struct place locate(call_t call, const char *name, const void *address, size_t bytes, int pe, enum access access) {
+    require_running(call);
+    require_pe(call, pe);
+    struct place place = try_locate(address, pe, access);
+    if (UNLIKELY(place.room == 0)) fail_not_symmetric(call, name, address);
+    if (UNLIKELY(bytes > place.room)) {
+        struct window block;
+        if (find_block((uintptr_t)address, &block))
+            fail(call, "%s passes the end of its heap block: %zu bytes at offset %zu of %zu", name, bytes,
+                 (size_t)((uintptr_t)address - block.start), *block.size);
+        fail(call, "%s passes the end of the program's globals: %zu bytes where %zu are left", name, bytes, place.room);
+    }
+    return place;
+}
+
+void require_aligned(call_t call, const char *name, const void *address, size_t alignment) {
+    if (UNLIKELY((uintptr_t)address & (alignment - 1)))
+        fail(call, "%s %p is misaligned: it must be a multiple of %zu", name, address, alignment);
+}
+
+int address_accessible(call_t call, const void *address, int pe) {
+    return pe_accessible(call, pe) && try_locate(address, pe, READ).room > 0;
+}
+
+void *pointer_on(call_t call, const void *address, int pe) {
+    if (!address_accessible(call, address, pe)) return NULL;
+    return pe == job.info.rank ? (void *)(uintptr_t)address : try_locate(address, pe, READ).at;
+}

@@ -1,0 +1,113 @@
+#include "rma.h"
+
+/* A word goes in one store, which is quicker than a call and which a waiter cannot see half of. */
+INLINE void copy(void *dest, const void *source, size_t bytes) {
+    if (bytes == 8) memcpy(dest, source, 8);
+    else if (bytes == 4) memcpy(dest, source, 4);
+    else memmove(dest, source, bytes);
+}
+
+/* Checks a transfer of nothing, for which no address matters. */
+static bool is_empty(call_t call, size_t count, struct route route) {
+    if (count > 0) return false;
+    require_running(call);
+    require_pe(call, route.pe);
+    return true;
+}
+
+static void put_slowly(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context, enum completion when) {
+    struct route route = route_to(call, context, pe);
+    if (is_empty(call, count, route)) return;
+    size_t bytes = bytes_of(call, count);
+    struct place place = locate(call, "dest", dest, bytes, route.pe, WRITE);
+    require_pointer(call, source, "source");
+    if (place.direct) copy(place.at, source, bytes);
+    else CORE(put(target_at(place, route), source, bytes, when == LATER));
+}
+
+static void get_slowly(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context, enum completion when) {
+    struct route route = route_to(call, context, pe);
+    if (is_empty(call, count, route)) return;
+    size_t bytes = bytes_of(call, count);
+    struct place place = locate(call, "source", source, bytes, route.pe, READ);
+    require_pointer(call, dest, "dest");
+    if (place.direct) copy(dest, place.at, bytes);
+    else CORE(get(target_at(place, route), dest, bytes, when == LATER));
+}
+
+INLINE bool reach_all(call_t call, shmem_ctx_t context, const void *remote, const void *local, size_t count, int pe, size_t *bytes,
+                      char **at) {
+    return LIKELY(context == SHMEM_CTX_DEFAULT && local && !__builtin_mul_overflow(count, call->size, bytes)) &&
+           reach(remote, *bytes, pe, at);
+}
+
+#define TRANSFER(name, remote, local, to, from, slowly, when)                                     \
+    void name(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context) { \
+        char *at;                                                                                 \
+        size_t bytes;                                                                             \
+        if (reach_all(call, context, remote, local, count, pe, &bytes, &at)) copy(to, from, bytes); \
+        else slowly(dest, source, count, pe, call, context, when);                                \
+    }
+
+TRANSFER(put, dest, source, at, source, put_slowly, NOW)
+TRANSFER(put_later, dest, source, at, source, put_slowly, LATER)
+TRANSFER(get, source, dest, dest, at, get_slowly, NOW)
+TRANSFER(get_later, source, dest, dest, at, get_slowly, LATER)
+
+void put_bits_slowly(void *dest, uint64_t bits, int pe, call_t call, shmem_ctx_t context) {
+    put_slowly(dest, &bits, 1, pe, call, context, NOW);
+}
+
+uint64_t get_bits_slowly(const void *source, int pe, call_t call, shmem_ctx_t context) {
+    uint64_t bits = 0;
+    get_slowly(&bits, source, 1, pe, call, context, NOW);
+    return bits;
+}
+
+static struct place locate_word(call_t call, const char *name, const void *address, size_t width, int pe, enum access access) {
+    struct place place = locate(call, name, address, width, pe, access);
+    require_aligned(call, name, address, width);
+    return place;
+}
+
+static void perform(struct place place, struct route route, size_t width, struct atomic_op a, void *result,
+                    enum completion when) {
+    if (place.direct) {
+        uint64_t old = apply(place.at, width, route.pe, a.op, a.operand, a.expected);
+        if (result) copy(result, &old, width);
+    } else {
+        CORE(atomic(target_at(place, route), (int)width, a, result, when == LATER));
+    }
+}
+
+static void atomic_slowly(call_t call, shmem_ctx_t context, void *result, const void *address, size_t width, struct atomic_op a, int pe,
+                   enum completion when) {
+    struct route route = route_to(call, context, pe);
+    bool loads = a.op == ATOMIC_LOAD;
+    perform(locate_word(call, loads ? "source" : "dest", address, width, route.pe, loads ? READ : WRITE), route, width, a, result, when);
+}
+
+uint64_t fetch_slowly(const void *address, uint64_t operand, uint64_t expected, int pe, call_t call, int op, shmem_ctx_t context) {
+    uint64_t old = 0;
+    atomic_slowly(call, context, &old, address, call->size, (struct atomic_op){operand, expected, op}, pe, NOW);
+    return old;
+}
+
+void update_slowly(void *address, uint64_t operand, int pe, call_t call, int op, shmem_ctx_t context) {
+    atomic_slowly(call, context, NULL, address, call->size, (struct atomic_op){operand, 0, op}, pe, NOW);
+}
+
+void fetch_later(call_t call, shmem_ctx_t context, void *result, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
+    require_pointer(call, result, "fetch");
+    atomic_slowly(call, context, result, address, call->size, (struct atomic_op){operand, expected, op}, pe, LATER);
+}
+
+void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source, size_t count, uint64_t *signal, uint64_t value, int op,
+                int pe, enum completion when) {
+    struct route route = route_to(call, context, pe);
+    struct place place = locate_word(call, "sig_addr", signal, sizeof *signal, route.pe, WRITE);
+    if (op != SHMEM_SIGNAL_SET && op != SHMEM_SIGNAL_ADD) fail(call, "%d is not a signal operation", op);
+    put_slowly(dest, source, count, pe, call, context, when);
+    if (!place.direct) CORE(fence(route.context));
+    perform(place, route, sizeof *signal, (struct atomic_op){value, 0, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD}, NULL, NOW);
+}

@@ -1,0 +1,86 @@
+/* Yields and futexes. The core has its long sleeps made here, so that signals mostly
+ * arrive on the thread's own stack, and a hung PE shows a useful backtrace. */
+#include "sleep.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "pace.h"
+
+enum { SECOND = 1000000000 };
+
+THREAD_LOCAL struct caller caller;
+
+struct nap {
+    uint32_t *word, seen, channels;
+    struct timespec deadline;
+};
+
+static void take_nap(const struct nap *nap) {
+    syscall(SYS_futex, nap->word, FUTEX_WAIT_BITSET, nap->seen, &nap->deadline, NULL, nap->channels);
+}
+
+/* Calls f(nap). Debuggers cannot unwind through Go's frames, so this one tells
+ * them that it was called by whoever called the core. */
+__attribute__((visibility("hidden"))) void blocked_in_core(const struct nap *nap, void (*f)(const struct nap *),
+                                                           void *stack, void *code, void *frame);
+__asm__(".pushsection .text\n"
+        ".hidden blocked_in_core\n"
+        ".globl blocked_in_core\n"
+        ".type blocked_in_core, %function\n"
+        ".balign 16\n"
+        "blocked_in_core:\n"
+        ".cfi_startproc\n"
+#ifdef __x86_64__
+        "push %rbx; push %r12; push %r13\n"
+        "mov %rdx, %rbx; mov %rcx, %r12; mov %r8, %r13\n"
+        ".cfi_def_cfa rbx, 0; .cfi_register rip, r12; .cfi_register rbp, r13\n"
+        ".irp r, rbx, r12, r13, r14, r15; .cfi_undefined \\r; .endr\n"
+        "call *%rsi\n"
+        "pop %r13; pop %r12; pop %rbx\n"
+#else
+        "stp x19, x20, [sp, -32]!; stp x21, x30, [sp, 16]\n"
+        "mov x19, x2; mov x20, x3; mov x21, x4\n"
+        ".cfi_def_cfa x19, 0; .cfi_register x30, x20; .cfi_register x29, x21\n"
+        ".irp r, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28; .cfi_undefined \\r; .endr\n"
+        "blr x1\n"
+        "ldp x21, x30, [sp, 16]; ldp x19, x20, [sp], 32\n"
+#endif
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size blocked_in_core, . - blocked_in_core\n"
+        ".popsection\n");
+
+void sleep_in_view(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds) {
+    int saved = errno;
+    struct nap nap = {.word = word, .seen = seen, .channels = channels};
+    clock_gettime(CLOCK_MONOTONIC, &nap.deadline);
+    nanoseconds += nap.deadline.tv_nsec;
+    nap.deadline.tv_sec += nanoseconds / SECOND;
+    nap.deadline.tv_nsec = nanoseconds % SECOND;
+    blocked_in_core(&nap, take_nap, caller.stack, caller.code, caller.frame);
+    errno = saved;
+}
+
+static int64_t now(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec * SECOND + t.tv_nsec;
+}
+
+bool yield_core(void) {
+    static THREAD_LOCAL int64_t no_yields_until;
+    int64_t before = now();
+    if (before < no_yields_until) return false;
+    sched_yield();
+    int64_t after = now();
+    if (after - before > SLOW_YIELD_NANOSECONDS) no_yields_until = after + YIELD_PAUSE_NANOSECONDS;
+    return true;
+}
+
+void wake(uint32_t *word, uint32_t channels) { syscall(SYS_futex, word, FUTEX_WAKE_BITSET, INT_MAX, NULL, NULL, channels); }

@@ -1,0 +1,72 @@
+/* Teams, active sets and contexts. */
+#ifndef FARSIDE_TEAM_H
+#define FARSIDE_TEAM_H
+
+#include "handle.h"
+#include "round.h"
+
+#pragma GCC visibility push(hidden)
+
+void open_teams(call_t, const struct group *world, const struct group *shared);
+void close_teams(void);
+
+__attribute__((noreturn, cold)) void fail_bad_team(call_t, shmem_team_t);
+
+INLINE struct object *team_of(call_t call, shmem_team_t handle) {
+    struct object *team = object_of(handle, TEAM);
+    if (UNLIKELY(!team || job.phase != RUNNING)) fail_bad_team(call, handle);
+    return team;
+}
+
+INLINE const struct group *group_of(call_t call, shmem_team_t team) { return &team_of(call, team)->group; }
+
+/* Returns the group of an active set that the caller is in. Each pSync has one of its own. */
+const struct group *active_set(call_t, int start, int log_stride, int size, const long *psync);
+void forget_active_sets(void);
+
+int team_my_pe(call_t, shmem_team_t);
+int team_n_pes(call_t, shmem_team_t);
+int team_get_config(call_t, shmem_team_t, long mask, shmem_team_config_t *);
+int team_translate(call_t, shmem_team_t from, int pe, shmem_team_t to);
+void *team_pointer(call_t, shmem_team_t, const void *address, int pe);
+int split_strided(call_t, shmem_team_t parent, int start, int stride, int size, const shmem_team_config_t *, long mask,
+                  shmem_team_t *child);
+int split_2d(call_t, shmem_team_t parent, int length, const shmem_team_config_t *row_config, long row_mask, shmem_team_t *row,
+             const shmem_team_config_t *column_config, long column_mask, shmem_team_t *column);
+void team_destroy(call_t, shmem_team_t);
+
+/* Kind is KIND_BARRIER or KIND_SYNC. */
+INLINE int barrier(call_t call, const struct group *group, int kind) {
+    meet(call, group, (struct signature){.what = (uint64_t)kind});
+    return 0;
+}
+
+/* context.c */
+int context_create(call_t, shmem_team_t, shmem_ctx_t *);
+void context_destroy(call_t, shmem_ctx_t);
+int context_get_team(call_t, shmem_ctx_t, shmem_team_t *);
+void context_session(call_t, shmem_ctx_t);
+void fence(call_t, shmem_ctx_t);
+void quiet_slowly(call_t, shmem_ctx_t);
+void quiet_on(call_t, shmem_ctx_t, const int *pes, size_t count);
+
+INLINE void quiet(call_t call, shmem_ctx_t context) {
+    if (LIKELY(context == SHMEM_CTX_DEFAULT && job.direct_pes)) full_fence();
+    else quiet_slowly(call, context);
+}
+
+/* Where an operation goes: a PE of the job, and the context's name in the core. */
+struct route {
+    int pe;
+    uint32_t context;
+};
+
+struct route route_on_context(call_t, shmem_ctx_t, int pe);
+
+INLINE struct route route_to(call_t call, shmem_ctx_t context, int pe) {
+    return context == SHMEM_CTX_DEFAULT ? (struct route){pe, 0} : route_on_context(call, context, pe);
+}
+
+#pragma GCC visibility pop
+
+#endif

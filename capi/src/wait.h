@@ -1,0 +1,39 @@
+/* Waits, tests and locks. */
+#ifndef FARSIDE_WAIT_H
+#define FARSIDE_WAIT_H
+
+#include "job.h"
+
+#pragma GCC visibility push(hidden)
+
+/* What a call asks of some of this PE's integers. */
+struct condition {
+    const void *ivars;
+    size_t count;
+    const int *status; /* nonzero leaves an element out */
+    int cmp;
+    uint64_t value;     /* as bits */
+    const void *values; /* one for each element, if is_vector */
+    bool is_vector;
+};
+
+enum patience { TEST, WAIT };
+
+uint64_t read_one(call_t, const void *ivar);
+/* Returns the bits that met the condition. */
+uint64_t wait_one(call_t, const void *ivar, int cmp, uint64_t value);
+int test_one(call_t, const void *ivar, int cmp, uint64_t value);
+int match_all(call_t, enum patience, struct condition);
+size_t match_any(call_t, enum patience, struct condition);
+size_t match_some(call_t, enum patience, struct condition, size_t *indices);
+
+/* Takes note of the outcome of a call that tests instead of waiting, and returns it. */
+bool polled(call_t, bool succeeded);
+
+void set_lock(call_t, long *lock);
+int test_lock(call_t, long *lock);
+void clear_lock(call_t, long *lock);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,84 @@
+package gen
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/kernel"
+	"github.com/farside/farside/internal/wait"
+)
+
+// layoutHeader gives C the constants and structures that it shares with Go, taken from Go's own.
+func layoutHeader() string {
+	var out strings.Builder
+	out.WriteString(cNotice + "#ifndef FARSIDE_LAYOUT_H\n#define FARSIDE_LAYOUT_H\n\n#include <stddef.h>\n#include <stdint.h>\n\n")
+	fmt.Fprintf(&out, "#define LINK_VARIABLE %q\n\nenum {\n", job.LinkVariable)
+	constant := func(name string, value any) { fmt.Fprintf(&out, "    %s = %d,\n", strings.ToUpper(name), value) }
+	constant("HEAP_GRAIN", heap.Grain)
+	constant("REF_OFFSET_BITS", heap.RefOffsetBits)
+	constant("RECORD_SIZE", reflect.TypeFor[job.Record]().Size())
+	constant("SLOW_YIELD_NANOSECONDS", wait.SlowYield)
+	constant("YIELD_PAUSE_NANOSECONDS", wait.YieldPause)
+	constant("LOCK_CHANNELS", core.LockChannels)
+	constant("STAMP_FLAG_BITS", coll.StampFlagBits)
+	constant("WHAT_OP_SHIFT", coll.WhatOpShift)
+	constant("WHAT_TYPE_SHIFT", coll.WhatTypeShift)
+	constant("WHAT_WIDTH_SHIFT", coll.WhatWidthShift)
+	constant("GATE_OPEN", coll.GateOpen)
+	constant("GATE_BUSY", coll.GateBusy)
+	for _, kind := range []coll.Kind{coll.Init, coll.Barrier, coll.Sync, coll.Alloc, coll.Free, coll.Broadcast, coll.Reduce, coll.InclusiveScan, coll.ExclusiveScan} {
+		constant("KIND_"+snakeCase(kind.String()), kind)
+	}
+	for op := kernel.And; op <= kernel.Prod; op++ {
+		constant("OP_"+op.String(), op)
+	}
+	for t := kernel.Int8; t <= kernel.Complex128; t++ {
+		constant("TYPE_"+t.String(), t)
+	}
+	for op, name := range [...]string{
+		core.AtomicLoad: "LOAD", core.AtomicSwap: "SWAP", core.AtomicCompareSwap: "COMPARE_SWAP", core.AtomicAdd: "ADD",
+		core.AtomicAnd: "AND", core.AtomicOr: "OR", core.AtomicXor: "XOR",
+	} {
+		constant("ATOMIC_"+name, op)
+	}
+	out.WriteString("};\n")
+	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[core.LockWord]()) {
+		out.WriteString(cStruct(t))
+	}
+	return out.String() + "\n#endif\n"
+}
+
+var wordStart = regexp.MustCompile(`\B[A-Z]`)
+
+func snakeCase(name string) string { return strings.ToLower(wordStart.ReplaceAllString(name, "_$0")) }
+
+func cStruct(t reflect.Type) string {
+	name := "struct " + snakeCase(t.Name())
+	var fields, checks strings.Builder
+	for f := range t.Fields() {
+		field := snakeCase(f.Name)
+		if field == "_" {
+			field = fmt.Sprint("padding", f.Offset)
+		}
+		fmt.Fprintf(&fields, "    %s;\n", cDeclaration(f.Type, field))
+		fmt.Fprintf(&checks, "offsetof(%s, %s) == %d &&\n               ", name, field, f.Offset)
+	}
+	return fmt.Sprintf("\n%s {\n%s};\n_Static_assert(%ssizeof(%s) == %d, \"as in Go\");\n", name, &fields, &checks, name, t.Size())
+}
+
+func cDeclaration(t reflect.Type, name string) string {
+	switch {
+	case t.Kind() == reflect.Array:
+		return cDeclaration(t.Elem(), fmt.Sprintf("%s[%d]", name, t.Len()))
+	case t.Kind() == reflect.Struct && t.PkgPath() != "sync/atomic":
+		return "struct " + snakeCase(t.Name()) + " " + name
+	default: // C only compares and copies these, so the sign does not matter
+		return fmt.Sprintf("uint%d_t %s", 8*t.Size(), name)
+	}
+}
