@@ -1,18 +1,23 @@
 PREFIX ?= /usr/local
 GO ?= go
 BUILD := build
-WARNINGS := -Wall -Wextra -Werror
+# A warning that a newer compiler adds must not break a user's build.
+WERROR := $(if $(filter true,$(CI)),-Werror)
+WARNINGS := -Wall -Wextra $(WERROR)
+PRODUCTS := $(BUILD)/bin/farside $(BUILD)/lib/libfarside.so $(BUILD)/lib/libfarside-core.so
+
+ifdef HOLDS_BUILD_LOCK
+include capi/capi.mk
+else
 
 .PHONY: all install test test-race test-arm64 lint clean FORCE
 
-all: $(BUILD)/bin/farside $(BUILD)/lib/libfarside.so $(BUILD)/lib/libfarside-core.so
+# A second make does the work: on all cores, and under a lock, as tests install side by side.
+all install:
+	@mkdir -p $(BUILD)
+	@flock -o $(BUILD) $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) HOLDS_BUILD_LOCK=1 $@
 
-# Go knows best what is out of date.
-$(BUILD)/bin/farside: FORCE
-	CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./cmd/farside
-
-install: all
-	install -D -m 755 $(BUILD)/bin/farside "$(DESTDIR)$(PREFIX)/bin/farside"
+$(PRODUCTS): all ;
 
 test:
 	$(GO) test ./...
@@ -32,5 +37,6 @@ lint:
 clean:
 	rm -rf $(BUILD)
 
-include capi/capi.mk
 include bench/bench.mk
+
+endif

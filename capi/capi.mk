@@ -1,4 +1,13 @@
-# The C library: libfarside.so, and the Go core that it loads.
+# What gets installed: the farside command, libfarside.so, and the Go core that it loads.
+
+.PHONY: all install FORCE
+.DELETE_ON_ERROR:
+
+all: $(PRODUCTS)
+
+# Go knows best what is out of date.
+$(BUILD)/bin/farside: FORCE
+	CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./cmd/farside
 
 C_SOURCES := $(wildcard capi/src/*.c)
 C_HEADERS := $(wildcard capi/src/*.h capi/include/*.h)
@@ -6,7 +15,7 @@ C_OBJECTS := $(C_SOURCES:capi/src/%.c=$(BUILD)/capi/%.o)
 CFLAGS ?= -O2 -g1
 LIBRARY_FLAGS := -fno-strict-aliasing -std=gnu11 -D_GNU_SOURCE -DSHMEMX_NO_GENERICS -Icapi/include -fPIC -fvisibility=hidden -fno-plt -falign-functions=32
 
-$(BUILD)/capi/%.o: capi/src/%.c $(C_HEADERS)
+$(BUILD)/capi/%.o: capi/src/%.c $(C_HEADERS) capi/capi.mk
 	@mkdir -p $(@D)
 	$(CC) $(LIBRARY_FLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
 
@@ -19,6 +28,24 @@ $(BUILD)/lib/libfarside.so: $(C_OBJECTS)
 	$(CC) -shared -Wl,-soname,libfarside.so,-z,nodelete,-z,defs $(LDFLAGS) -o $@ $^ -pthread -ldl
 
 # The runtime sends no signals, and keeps the large stacks on which a program's handlers may run.
+# Go's cache sees only a package's own folder, so capi/core has links to the headers that it takes from capi/src.
 $(BUILD)/lib/libfarside-core.so: FORCE
-	CGO_ENABLED=1 CC="$(CC)" $(GO) build -trimpath -buildmode=c-shared \
+	CGO_ENABLED=1 CC="$(CC)" $(if $(WERROR),CGO_CFLAGS="-O2 -g $(WERROR)") $(GO) build -trimpath -buildmode=c-shared \
 		-ldflags '-X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1,cgocheck=0' -o $@ ./capi/core
+
+# The shell reads the folder from its environment, so any name is safe. Not all shells expand PREFIX=~/x.
+install: export ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(if $(filter-out /%,$(firstword $(PREFIX))),$(CURDIR)/)$(PREFIX))
+
+# No installed file names the prefix, so the tree may move. The wrappers search include/farside,
+# which can come first without hiding other headers, and which no compiler demotes as a system folder.
+install: all
+	install -d "$$ROOT/bin" "$$ROOT/lib/pkgconfig" "$$ROOT/include/mpp" "$$ROOT/include/farside"
+	install -m 755 $(BUILD)/bin/farside "$$ROOT/bin"
+	for name in oshrun oshcc oshc++ oshCC oshcxx; do ln -sf farside "$$ROOT/bin/$$name" || exit; done
+	install -m 755 $(BUILD)/lib/libfarside.so $(BUILD)/lib/libfarside-core.so "$$ROOT/lib"
+	install -m 644 capi/include/*.h "$$ROOT/include"
+	install -m 644 capi/include/mpp/*.h "$$ROOT/include/mpp"
+	for name in $(notdir $(wildcard capi/include/*)); do ln -sfn ../$$name "$$ROOT/include/farside/$$name" || exit; done
+	version=$$($(BUILD)/bin/farside --version) && sed "s/@VERSION@/$${version##* }/" capi/farside.pc.in >$(BUILD)/farside.pc
+	install -m 644 $(BUILD)/farside.pc "$$ROOT/lib/pkgconfig"
+	rm $(BUILD)/farside.pc

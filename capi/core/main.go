@@ -3,7 +3,7 @@
 package main
 
 /*
-#cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter -Werror
+#cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter
 #include "glue.h"
 */
 import "C"

@@ -1,10 +1,12 @@
 // Farside runs programs as jobs of PEs that share symmetric memory.
+// Under the names oshrun, oshcc and oshc++ it is OpenSHMEM's usual tools.
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,14 +16,32 @@ import (
 )
 
 func main() {
-	err := newRootCommand().Execute()
+	name, run := chooseTool(filepath.Base(os.Args[0]))
+	err := run(os.Args[1:])
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}
 	if err != nil {
 		// Cobra spreads its suggestions over several lines.
-		fmt.Fprintln(os.Stderr, "farside:", strings.Join(strings.Fields(err.Error()), " "))
+		fmt.Fprintln(os.Stderr, name+":", strings.Join(strings.Fields(err.Error()), " "))
 		os.Exit(launch.StatusUsage)
+	}
+}
+
+// chooseTool returns the tool that a name stands for.
+func chooseTool(name string) (tool string, run func(args []string) error) {
+	switch name {
+	case "oshrun":
+		return name, oshrun
+	case "oshcc":
+		return name, wrapper{name: name, variable: "OSHMEM_CC", compiler: "cc"}.run
+	case "oshc++", "oshCC", "oshcxx":
+		return name, wrapper{name: name, variable: "OSHMEM_CXX", compiler: "c++"}.run
+	}
+	return "farside", func(args []string) error {
+		root := newRootCommand()
+		root.SetArgs(args)
+		return root.Execute()
 	}
 }
 

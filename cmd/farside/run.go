@@ -3,7 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,8 +15,10 @@ import (
 	"github.com/farside/farside/internal/mem"
 )
 
+// newRunCommand returns farside run, whose flags are oshrun's too.
 func newRunCommand() *cobra.Command {
 	cfg := launch.Config{PEs: mem.Cores()}
+	var folder string
 	cmd := &cobra.Command{
 		Use:   "run [flags] PROGRAM [args]",
 		Short: "Run a program on several PEs",
@@ -26,6 +31,9 @@ which is built once. All that follows PROGRAM is passed to it.`,
 			if len(args) == 0 {
 				return errors.New("run needs a program, as in: farside run -n 4 ./program")
 			}
+			if err := enter(folder); err != nil {
+				return err
+			}
 			cfg.Program, cfg.Args = args[0], args[1:]
 			return exitStatus(launch.Run(cfg))
 		},
@@ -35,7 +43,41 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags.VarP((*peCount)(&cfg.PEs), "pes", "n", "number of PEs; one for each core unless given")
 	flags.BoolVar(&cfg.Tag, "tag", false, "prefix each line of output with its PE")
 	flags.Var(&cfg.Bind, "bind-to", "pin each PE to a CPU, or not")
+	flags.VarP((*variables)(&cfg.Env), "env", "x", "set a variable for the PEs, which inherit all others")
+	flags.StringVar(&folder, "wdir", "", "change to `DIR` first")
 	return cmd
+}
+
+func enter(folder string) error {
+	if folder == "" {
+		return nil
+	}
+	absolute, err := filepath.Abs(folder)
+	if err != nil {
+		return err
+	}
+	if err := os.Chdir(folder); err != nil {
+		return fmt.Errorf("cannot work in %q: %w", folder, errors.Unwrap(err))
+	}
+	return os.Setenv("PWD", absolute)
+}
+
+// variables is a flag value that gathers NAME=value pairs.
+type variables []string
+
+func (v *variables) String() string { return strings.Join(*v, " ") }
+
+func (*variables) Type() string { return "NAME[=value]" }
+
+func (v *variables) Set(text string) error {
+	name, _, hasValue := strings.Cut(text, "=")
+	if name == "" {
+		return errors.New("want NAME or NAME=value")
+	}
+	if hasValue { // a bare name is inherited anyway
+		*v = append(*v, text)
+	}
+	return nil
 }
 
 // A peCount is a flag value that holds the size of a job.

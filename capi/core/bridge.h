@@ -1,0 +1,1 @@
+../src/bridge.h

@@ -1,0 +1,1 @@
+../src/layout_generated.h

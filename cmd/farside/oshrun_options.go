@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"net/netip"
+	"os"
+	"strings"
+)
+
+// An option is one of oshrun's. The flags of farside run need no entry.
+type option struct {
+	names  string // without dashes
+	values int    // how many words follow it
+	apply  func(l *runLine, values []string) error
+	help   string
+}
+
+var oshrunOptions = []option{
+	{"np c", 1, setFlag("pes"), "the same as -n"},
+	{"N ppn npernode", 1, setPerHost, "the number of PEs, unless -n gives it"},
+	{"H host hosts", 1, addHosts, "HOST[:n],... where each is this host; the n add up to the number of PEs, unless given"},
+	{"tag-output prepend-rank l", 0, setFlag("tag"), "the same as --tag"},
+	{"wd", 1, setFlag("wdir"), "the same as --wdir"},
+	{"genv", 2, func(l *runLine, v []string) error { return l.set("env", v[0]+"="+v[1]) }, "NAME value: the same as -x NAME=value"},
+	{"bind-to", 1, setBinding, "also takes hwthread for core, and socket, numa and the like for none"},
+	{"showme show", 0, func(l *runLine, _ []string) error { l.wantsShow = true; return nil }, "print the farside run command, and run nothing"},
+	{"version V", 0, func(l *runLine, _ []string) error { l.wantsVersion = true; return nil }, "print the version"},
+	{"help h", 0, func(l *runLine, _ []string) error { l.wantsHelp = true; return nil }, "print this text"},
+	{"oversubscribe allow-run-as-root use-hwthread-cpus report-bindings", 0, ignore, "ignored"},
+	{"display-map bynode byslot bycore genvall envall quiet q verbose v", 0, ignore, "ignored"},
+	{"map-by rank-by prefix launcher", 1, ignore, "ignored, with one value"},
+	{"mca gmca omca pmixmca prtemca", 2, ignore, "ignored, with a name and a value"},
+}
+
+func ignore(*runLine, []string) error { return nil }
+
+// setFlag passes an option on to a flag of farside run.
+func setFlag(name string) func(*runLine, []string) error {
+	return func(l *runLine, values []string) error {
+		if len(values) == 0 {
+			return l.set(name, l.run.Flags().Lookup(name).NoOptDefVal)
+		}
+		return l.set(name, values[0])
+	}
+}
+
+func setPerHost(l *runLine, values []string) error { return (*peCount)(&l.perHost).Set(values[0]) }
+
+func setBinding(l *runLine, values []string) error {
+	unit, _, _ := strings.Cut(values[0], ":") // as in core:overload-allowed
+	switch unit {
+	case "hwthread":
+		unit = "core"
+	case "socket", "package", "numa", "board", "l1cache", "l2cache", "l3cache":
+		unit = "none"
+	}
+	return l.set("bind-to", unit)
+}
+
+func addHosts(l *runLine, values []string) error {
+	for entry := range strings.SplitSeq(values[0], ",") {
+		host, slots := entry, peCount(1)
+		if strings.Count(entry, ":") == 1 { // more make an IPv6 address
+			var count string
+			host, count, _ = strings.Cut(entry, ":")
+			if err := slots.Set(count); err != nil {
+				return err
+			}
+		}
+		if !isThisHost(host) {
+			return fmt.Errorf("%q is not this host, and a job runs on one host", host)
+		}
+		l.slots += int(slots)
+	}
+	return nil
+}
+
+// isThisHost goes by the name alone, and asks no resolver.
+func isThisHost(name string) bool {
+	if address, err := netip.ParseAddr(name); err == nil {
+		return address.IsLoopback()
+	}
+	own, _ := os.Hostname() // without one, only localhost matches
+	short, _, _ := strings.Cut(own, ".")
+	return name != "" && (strings.EqualFold(name, "localhost") || strings.EqualFold(name, own) || strings.EqualFold(name, short))
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/launch"
+)
+
+// A wrapper runs a compiler with the flags that find the Farside installed around this binary.
+type wrapper struct {
+	name     string
+	variable string // names another compiler
+	compiler string
+}
+
+// wrapperMark tells a wrapper that it is some wrapper's compiler, which would never end.
+const wrapperMark = "FARSIDE_IN_WRAPPER"
+
+func (w wrapper) run(args []string) error {
+	tree, err := findInstallation()
+	if err != nil {
+		return err
+	}
+	compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv(w.variable)), w.compiler))
+	query, args := cutQuery(args)
+	if query != "" {
+		return answer(query, tree, compiler, args)
+	}
+	if os.Getenv(wrapperMark) != "" {
+		return fmt.Errorf("the compiler %q leads back to this wrapper; set %s to a real one", compiler[0], w.variable)
+	}
+	linking := links(args)
+	if linking && (slices.Contains(args, "-static") || slices.Contains(args, "-static-pie")) {
+		return errors.New("cannot link statically: Farside is a shared library")
+	}
+	path, err := exec.LookPath(compiler[0])
+	if err == nil {
+		err = syscall.Exec(path, tree.command(compiler, args, linking), append(os.Environ(), wrapperMark+"=1"))
+	}
+	fmt.Fprintf(os.Stderr, "%s: cannot run the compiler %q: %v; set %s to choose another\n",
+		w.name, compiler[0], cmp.Or(errors.Unwrap(err), err), w.variable)
+	return exitStatus(launch.StatusNotFound)
+}
+
+// cutQuery takes out an option that asks what the wrapper would do, and spells it as Open MPI does.
+func cutQuery(args []string) (query string, rest []string) {
+	for _, arg := range args {
+		switch name := strings.TrimLeft(arg, "-"); {
+		case name == arg:
+			rest = append(rest, arg)
+		case name == "show":
+			query = "showme"
+		case name == "showme" || strings.HasPrefix(name, "showme:"):
+			query = name
+		default:
+			rest = append(rest, arg)
+		}
+	}
+	return query, rest
+}
+
+func answer(query string, tree installation, compiler, args []string) error {
+	answers := map[string][]string{
+		"showme":         tree.command(compiler, args, len(args) == 0 || links(args)),
+		"showme:command": compiler,
+		"showme:compile": tree.compileFlags(),
+		"showme:link":    tree.linkFlags(),
+		"showme:incdirs": {tree.headers},
+		"showme:libdirs": {tree.libraries},
+		"showme:libs":    {"farside", "m"},
+		"showme:version": {"Farside", env.Version()},
+	}
+	words, ok := answers[query]
+	if !ok {
+		return fmt.Errorf("unknown option --%s: after --showme: comes command, compile, link, incdirs, libdirs, libs or version", query)
+	}
+	_, err := fmt.Println(shellLine(words))
+	return err
+}
+
+// An installation is the folders that make install filled.
+type installation struct{ headers, libraries string }
+
+func findInstallation() (installation, error) {
+	self, err := os.Executable() // with symbolic links resolved
+	if err != nil {
+		return installation{}, err
+	}
+	prefix := filepath.Dir(filepath.Dir(self))
+	tree := installation{filepath.Join(prefix, "include", "farside"), filepath.Join(prefix, "lib")}
+	// Without this the compiler might quietly find another library's header.
+	if _, err := os.Stat(filepath.Join(tree.headers, "shmem.h")); err != nil {
+		return tree, fmt.Errorf("the C library is not installed in %s (run make install): %w", prefix, err)
+	}
+	if strings.Contains(prefix, ":") {
+		return tree, fmt.Errorf("programs cannot load a library from %s: the loader splits paths at a colon", tree.libraries)
+	}
+	return tree, nil
+}
+
+// command puts our headers before any that args name, and our library after the objects that need it.
+func (tree installation) command(compiler, args []string, linking bool) []string {
+	command := slices.Concat(compiler, tree.compileFlags(), args)
+	if linking {
+		command = append(command, tree.linkFlags()...)
+	}
+	return command
+}
+
+func (tree installation) compileFlags() []string { return []string{"-I" + tree.headers} }
+
+func (tree installation) linkFlags() []string {
+	rpath := []string{"-Wl,-rpath," + tree.libraries}
+	if strings.Contains(tree.libraries, ",") { // where -Wl would split it
+		rpath = []string{"-Xlinker", "-rpath", "-Xlinker", tree.libraries}
+	}
+	return slices.Concat([]string{"-L" + tree.libraries}, rpath, []string{"-lfarside", "-lm", "-pthread"})
+}
