@@ -1,0 +1,94 @@
+package carrier
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+	"time"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	// Each further address of a peer is tried this much later than the one before.
+	addressStagger = 100 * time.Millisecond
+	// silenceLimit is how long a peer's kernel may leave this one unanswered.
+	silenceLimit = 20 * time.Second
+)
+
+// The kernel answers these probes even for a process that is stopped.
+var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 3 * time.Second, Count: 5}
+
+// A Session is a connection to a PE of the job. Until a Carrier opens it, it reads and writes as any other.
+type Session struct {
+	*tls.Conn
+	Peer int
+	wire *wire
+}
+
+// Dial reaches a PE at whichever of its addresses first proves to be that PE.
+// A peer that has accepted but is slow to answer is waited for.
+func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, addresses []netip.AddrPort) (*Session, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type outcome struct {
+		session *Session
+		err     error
+	}
+	config := id.config(func(rank int, k Fingerprint) bool { return rank == peer && k == key })
+	outcomes := make(chan outcome)
+	for i, address := range addresses {
+		go func() {
+			select {
+			case <-time.After(time.Duration(i) * addressStagger):
+			case <-ctx.Done():
+				return
+			}
+			s, err := dial(ctx, config, peer, address)
+			select {
+			case outcomes <- outcome{s, err}:
+			case <-ctx.Done():
+				if s != nil {
+					s.Abandon()
+				}
+			}
+		}()
+	}
+	var failures []string
+	for range addresses {
+		select {
+		case o := <-outcomes:
+			if o.err == nil {
+				return o.session, nil
+			}
+			failures = append(failures, o.err.Error())
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return nil, errors.New(strings.Join(failures, "; "))
+}
+
+func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort) (*Session, error) {
+	dialer := net.Dialer{Timeout: connectTimeout, KeepAliveConfig: keepAlive}
+	conn, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, address)
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err // the rest repeats the address
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%v: %w", address, err)
+	}
+	w := &wire{Conn: conn, fd: -1}
+	s := &Session{tls.Client(w, config), peer, w}
+	if err := s.HandshakeContext(ctx); err != nil {
+		s.Abandon()
+		return nil, fmt.Errorf("%v: %w", address, err)
+	}
+	return s, nil
+}
+
+// Abandon closes a session that no Carrier has opened.
+func (s *Session) Abandon() { _ = s.wire.Conn.Close() }
