@@ -6,6 +6,11 @@
 
 #include <shmem.h>
 
+#ifdef __GNUC__
+/* Keeps strict modes from objecting to long long and complex types. */
+#pragma GCC system_header
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

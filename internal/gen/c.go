@@ -94,6 +94,11 @@ func profilingHeader() string {
 
 #include <shmem.h>
 
+#ifdef __GNUC__
+/* Keeps strict modes from objecting to long long and complex types. */
+#pragma GCC system_header
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
