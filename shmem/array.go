@@ -86,10 +86,12 @@ func (a *Array[T]) Resize(n int) error {
 
 // Free releases the array. Its slices and remote views become invalid.
 //
-// Free is collective over the world, and starts with a barrier.
+// Free is collective over the world, and starts with a barrier. If it is
+// deferred and the goroutine panics, it does nothing, so that the panic is reported.
 //
 // OpenSHMEM: shmem_free.
 func (a *Array[T]) Free() {
+	keepPanicking(recover())
 	a.checkWhole("Free")
 	a.block.Free("Free")
 }

@@ -28,3 +28,12 @@ func badRank(s *span, rank int) error {
 	s.checkLive("On")
 	return s.block.PE.Faultf("On", "PE %d is outside a job of %d PEs", rank, s.block.Ranks)
 }
+
+// keepPanicking takes the result of recover in a collective that programs defer.
+// A panicking PE must not enter it: the others are elsewhere, so it would
+// block, and their disagreement would be reported in place of the panic.
+func keepPanicking(cause any) {
+	if cause != nil {
+		panic(cause)
+	}
+}

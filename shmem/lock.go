@@ -34,4 +34,7 @@ func (l *Lock) TryLock() bool { return l.core().TryLock("TryLock") }
 func (l *Lock) Unlock() { l.core().Unlock("Unlock") }
 
 // Free releases the lock's memory. It is collective, like [Array.Free].
-func (l *Lock) Free() { l.core().Block().Free("Free") }
+func (l *Lock) Free() {
+	keepPanicking(recover())
+	l.core().Block().Free("Free")
+}

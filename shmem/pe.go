@@ -79,10 +79,14 @@ func Init() (*PE, error) {
 }
 
 // Finalize is a barrier. The one that matches the first [Init] also frees every
-// array, lock and team, and any further one does nothing.
+// array, lock and team, and any further one does nothing. Like [Array.Free], it
+// gives way to a panic.
 //
 // OpenSHMEM: shmem_finalize.
-func (pe *PE) Finalize() { pe.core().Finalize("Finalize") }
+func (pe *PE) Finalize() {
+	keepPanicking(recover())
+	pe.core().Finalize("Finalize")
+}
 
 // Initialized reports whether the PE is between [Init] and its last [PE.Finalize].
 //

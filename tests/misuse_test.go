@@ -21,6 +21,7 @@ func TestMisuse(t *testing.T) {
 		"stride":              `1: PutStrided: range \[0:9\] is outside an array of length 8`,
 		"relock":              `1: Lock: this PE holds the lock already`,
 		"unlock":              `1: Unlock: this PE does not hold the lock`,
+		"deferred cleanup":    `1: At: index 8 is outside an array of length 8`,
 		"double free":         `\d: Free: memory freed twice`,
 		"array after free":    `\d: Local: memory used after Free`,
 		"remote after free":   `\d: Set: memory used after Free`,

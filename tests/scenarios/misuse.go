@@ -30,6 +30,13 @@ func misuse(pe *shmem.PE) {
 		"stride":        func() { old.PutStrided(0, 4, make([]int, 3), 1, 3) },
 		"relock":        func() { lock.Lock(); lock.Lock() },
 		"unlock":        lock.Unlock,
+		"deferred cleanup": func() {
+			defer pe.Finalize()
+			defer first.Destroy()
+			defer lock.Free()
+			defer a.Free()
+			old.At(8)
+		},
 	}[name]; ok {
 		if me == 1 {
 			mistake()
