@@ -28,10 +28,11 @@ $(BUILD)/lib/libfarside.so: $(C_OBJECTS)
 	$(CC) -shared -Wl,-soname,libfarside.so,-z,nodelete,-z,defs $(LDFLAGS) -o $@ $^ -pthread -ldl
 
 # The runtime sends no signals, and keeps the large stacks on which a program's handlers may run.
+# Without debug information (-w), gdb does not ask for Go's scripts.
 # Go's cache sees only a package's own folder, so capi/core has links to the headers that it takes from capi/src.
 $(BUILD)/lib/libfarside-core.so: FORCE
 	CGO_ENABLED=1 CC="$(CC)" $(if $(WERROR),CGO_CFLAGS="-O2 -g $(WERROR)") $(GO) build -trimpath -buildmode=c-shared \
-		-ldflags '-X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1,cgocheck=0' -o $@ ./capi/core
+		-ldflags '-w -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1,cgocheck=0' -o $@ ./capi/core
 
 # The shell reads the folder from its environment, so any name is safe. Not all shells expand PREFIX=~/x.
 install: export ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(if $(filter-out /%,$(firstword $(PREFIX))),$(CURDIR)/)$(PREFIX))

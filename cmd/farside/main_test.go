@@ -11,7 +11,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"farside": main})
+	testscript.Main(m, map[string]func(){"farside": main, "oshrun": main})
 }
 
 func TestScripts(t *testing.T) {

@@ -116,7 +116,8 @@ func (tree installation) command(compiler, args []string, linking bool) []string
 	return command
 }
 
-func (tree installation) compileFlags() []string { return []string{"-I" + tree.headers} }
+// Programs count on the POSIX names, such as struct timespec, that -pthread reveals under -std=c99.
+func (tree installation) compileFlags() []string { return []string{"-I" + tree.headers, "-pthread"} }
 
 func (tree installation) linkFlags() []string {
 	rpath := []string{"-Wl,-rpath," + tree.libraries}
