@@ -2,6 +2,12 @@
 // Hydra, Slurm's srun and Open MPI's mpirun.
 package pmi
 
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
 // MaxCard is the length of the longest card that every launcher can carry.
 const MaxCard = 480
 
@@ -17,13 +23,55 @@ type Launcher interface {
 	// Exchange publishes this PE's card, and waits until every PE has done so.
 	// A card is 1 to MaxCard characters of base64url. Call it once.
 	Exchange(card string) error
-	// Card returns what a PE gave to Exchange.
+	// Card returns what a PE gave to Exchange. It may ask the launcher, so call
+	// it before Finalize.
 	Card(rank int) (string, error)
 	// Finalize tells the launcher that this PE's exit is in order. Call it
 	// once, as late as possible.
 	Finalize() error
 }
 
-// Detect connects to the launcher that started this process. It returns nil
-// and no error if there is none.
-func Detect() (Launcher, error) { return nil, nil }
+const (
+	hydra  = "Hydra"
+	slurm  = "Slurm"
+	mpirun = "mpirun"
+)
+
+var errFinalized = errors.New("the connection to the launcher has been closed")
+
+// cardKey names a PE's card among the keys of an MPI in the same job.
+const cardKey = "farside-card"
+
+// checkCard refuses what a launcher would cut short or read as syntax.
+func checkCard(card string) error {
+	const base64url = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+	if card == "" || len(card) > MaxCard || strings.Trim(card, base64url) != "" {
+		return fmt.Errorf("a card is 1 to %d characters of base64url, not the %d of %.40q", MaxCard, len(card), card)
+	}
+	return nil
+}
+
+// A place is where the launcher has put this process.
+type place struct {
+	name       string
+	rank, size int
+}
+
+func (p place) Name() string { return p.name }
+func (p place) Rank() int    { return p.rank }
+func (p place) Size() int    { return p.size }
+
+func (p place) checkRank(rank int) error {
+	if rank < 0 || rank >= p.size {
+		return fmt.Errorf("%s has no PE %d in a job of %d", p.name, rank, p.size)
+	}
+	return nil
+}
+
+// failed says what could not be done, and with which launcher. It passes nil on.
+func (p place) failed(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %s: %w", p.name, action, err)
+}

@@ -1,0 +1,83 @@
+//go:build cgo
+
+package pmi
+
+import (
+	"fmt"
+	"sync"
+)
+
+// A pmixClient serves under Open MPI's mpirun and srun --mpi=pmix. The library
+// counts inits, so an MPI in the same process shares it with no more ado.
+type pmixClient struct {
+	place
+
+	mu        sync.Mutex
+	finalized bool
+}
+
+func connectPMIx(m mpi) (Launcher, error) {
+	c := &pmixClient{place: place{name: nameUnless("OMPI_COMM_WORLD_SIZE", mpirun)}}
+	err := m.checkPMIx(c.name)
+	if err != nil {
+		return nil, err
+	}
+	if err := pmixLoad(); err != nil {
+		return nil, fmt.Errorf("%s offers PMIx, whose library does not load (%w); install it or add its folder to LD_LIBRARY_PATH", c.name, err)
+	}
+	if c.rank, c.size, err = pmixInit(); err != nil {
+		return nil, c.failed("connect", err)
+	}
+	return c, c.checkRank(c.rank)
+}
+
+// do makes calls into the library, unless Finalize has been called.
+func (c *pmixClient) do(action string, calls func() error) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.finalized {
+		return c.failed(action, errFinalized)
+	}
+	return c.failed(action, calls())
+}
+
+func (c *pmixClient) Neighbours() (neighbours []int, err error) {
+	err = c.do("ask which PEs share a host", func() error {
+		list, err := pmixGet(pmixWholeJob, pmixLocalPeers)
+		if err == nil {
+			neighbours, err = neighboursInList(list, c.rank, c.size)
+		}
+		return err
+	})
+	return neighbours, err
+}
+
+func (c *pmixClient) Exchange(card string) error {
+	if err := checkCard(card); err != nil {
+		return err
+	}
+	if err := c.do("publish this PE's address", func() error { return pmixPublish(cardKey, card) }); err != nil {
+		return err
+	}
+	return c.do("wait for the other PEs", pmixFence)
+}
+
+func (c *pmixClient) Card(rank int) (card string, err error) {
+	if err := c.checkRank(rank); err != nil {
+		return "", err
+	}
+	err = c.do(fmt.Sprintf("ask for PE %d's address", rank), func() (err error) {
+		if card, err = pmixGet(uint32(rank), cardKey); err != nil {
+			return err
+		}
+		return checkCard(card)
+	})
+	return card, err
+}
+
+func (c *pmixClient) Finalize() error {
+	return c.do("finalize", func() error {
+		c.finalized = true
+		return pmixFinalize()
+	})
+}

@@ -1,0 +1,138 @@
+package pmi
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A textClient speaks PMI-1, the line protocol of Hydra and of srun --mpi=pmi2.
+type textClient struct {
+	place
+	cards     sync.Map    // from rank to string
+	unfetched atomic.Bool // Exchange is done, and some cards may be only with the launcher
+
+	mu       sync.Mutex // held from a request to its reply
+	launcher *wire      // nil once closed
+	store    string     // the name of the job's keys and values
+	// The connection closes when neither of its two users needs it.
+	usedByPE, usedByMPI bool
+}
+
+func connectText(fd int, m mpi) (Launcher, error) {
+	c := &textClient{
+		place:    place{nameUnless("MPI_LOCALNRANKS", hydra), number("PMI_RANK"), number("PMI_SIZE")},
+		usedByPE: true, usedByMPI: m.initialized,
+	}
+	if c.rank < 0 || c.rank >= c.size {
+		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q name no place in a job", os.Getenv("PMI_RANK"), os.Getenv("PMI_SIZE"))
+	}
+	if err := m.checkText(c.name); err != nil {
+		return nil, err
+	}
+	if err := c.connect(fd); err != nil {
+		return nil, c.failed("connect", err)
+	}
+	return c, nil
+}
+
+func (c *textClient) connect(fd int) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.interpose(fd); err != nil {
+		return err
+	}
+	if !c.usedByMPI { // Slurm takes one init from each task
+		if _, err := c.ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init", replyTimeout); err != nil {
+			return err
+		}
+	}
+	reply, err := c.ask("cmd=get_my_kvsname", "my_kvsname", replyTimeout)
+	c.store = reply["kvsname"]
+	return err
+}
+
+func (c *textClient) ask(request, want string, timeout time.Duration) (message, error) {
+	if c.launcher == nil {
+		return nil, errFinalized
+	}
+	if err := c.launcher.send(request + "\n"); err != nil {
+		return nil, err
+	}
+	line, err := c.launcher.receive(timeout)
+	if err != nil {
+		return nil, err
+	}
+	return parseReply(line, want)
+}
+
+func (c *textClient) get(key string) (string, error) {
+	reply, err := c.ask(fmt.Sprintf("cmd=get kvsname=%s key=%s", c.store, key), "get_result", replyTimeout)
+	return reply["value"], err
+}
+
+func (c *textClient) Neighbours() ([]int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	mapping, err := c.get("PMI_process_mapping")
+	if err != nil {
+		return nil, c.failed("ask which PEs share a host", err)
+	}
+	neighbours, err := neighboursInMapping(mapping, c.rank, c.size)
+	return neighbours, c.failed("ask which PEs share a host", err)
+}
+
+func (c *textClient) Exchange(card string) error {
+	if err := checkCard(card); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	put := fmt.Sprintf("cmd=put kvsname=%s key=%s-%d value=%s", c.store, cardKey, c.rank, card)
+	if _, err := c.ask(put, "put_result", replyTimeout); err != nil {
+		return c.failed("publish this PE's address", err)
+	}
+	// Another PE may take any time to get here. If it dies, the launcher ends the job.
+	_, err := c.ask("cmd=barrier_in", "barrier_out", 0)
+	c.unfetched.Store(err == nil)
+	return c.failed("wait for the other PEs", err)
+}
+
+func (c *textClient) Card(rank int) (string, error) {
+	if err := c.checkRank(rank); err != nil {
+		return "", err
+	}
+	if card, ok := c.cards.Load(rank); ok {
+		return card.(string), nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	card, err := c.get(fmt.Sprintf("%s-%d", cardKey, rank))
+	if err == nil {
+		err = checkCard(card)
+	}
+	if err != nil {
+		return "", c.failed(fmt.Sprintf("ask for PE %d's address", rank), err)
+	}
+	c.cards.Store(rank, card)
+	return card, nil
+}
+
+func (c *textClient) Finalize() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.usedByPE = false
+	return c.failed("finalize", c.closeIfUnused())
+}
+
+func (c *textClient) closeIfUnused() error {
+	if c.usedByPE || c.usedByMPI || c.launcher == nil {
+		return nil
+	}
+	_, err := c.ask("cmd=finalize", "finalize_ack", replyTimeout)
+	c.launcher.close()
+	c.launcher = nil
+	return err
+}
