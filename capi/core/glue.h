@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 
 #include "../src/bridge.h"
 
@@ -13,6 +14,18 @@ static inline const char *environment_at(size_t i) { return environ ? environ[i]
 static inline void flush_standard_streams(void) {
     fflush(stdout);
     fflush(stderr);
+}
+
+/* The GNU C library's list of open streams. */
+extern FILE *_IO_list_all;
+void _IO_list_lock(void), _IO_list_unlock(void);
+
+/* Unlike fflush(NULL), this does not stop at a stream that another thread is reading. */
+static inline void flush_written_streams(void) {
+    _IO_list_lock();
+    for (FILE *stream = _IO_list_all; stream; stream = stream->_chain)
+        if (__fpending(stream) > 0) fflush(stream);
+    _IO_list_unlock();
 }
 
 static inline bool call_add_arena(hooks_t hooks, int index, char *all, size_t stride, size_t file_offset) {

@@ -27,7 +27,11 @@ func blockFor(b *core.Block, err error) C.struct_block {
 
 func requestFor(count, size C.size_t) core.Request {
 	if count > math.MaxInt || size > math.MaxInt {
-		return core.Request{Size: -1, Refusal: fmt.Errorf("%w: %d times %d bytes asked for", core.ErrNoMemory, count, size)}
+		asked := fmt.Sprint(size)
+		if count > 1 {
+			asked = fmt.Sprint(count, " times ", size)
+		}
+		return core.Request{Size: -1, Refusal: fmt.Errorf("%w: %s bytes asked for", core.ErrNoMemory, asked)}
 	}
 	return core.SizeFor(int(count), int(size))
 }

@@ -76,20 +76,28 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	}
 	// A PE that computes or reads when the job ends has output to flush too.
 	go func() {
+		bigstack.Grow() // the runtime's threads never block SIGCHLD or SIGPROF
 		if j.AwaitEnding(); !exiting.Load() {
 			pe.Waiter().LeaveIfEnded()
 		}
 	}()
 }
 
-// adoptEnvironment catches up with the program's setenv calls. Go starts from the environment that the process did.
+// adoptEnvironment catches up with the program's setenv and unsetenv calls. Go starts from the environment that the process did.
 func adoptEnvironment() {
-	var variables []string
+	current := map[string]string{}
 	for i := C.size_t(0); C.environment_at(i) != nil; i++ {
-		variables = append(variables, C.GoString(C.environment_at(i)))
+		name, value, _ := strings.Cut(C.GoString(C.environment_at(i)), "=")
+		current[name] = value
 	}
-	for _, variable := range variables {
-		if name, value, _ := strings.Cut(variable, "="); os.Getenv(name) != value {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		if _, kept := current[name]; !kept {
+			_ = os.Unsetenv(name) // never fails
+		}
+	}
+	for name, value := range current {
+		if old, set := os.LookupEnv(name); !set || old != value {
 			_ = os.Setenv(name, value) // fails only for names that are no setting of ours
 		}
 	}
@@ -149,12 +157,12 @@ func goAnnounceExit(status C.int) {
 	pe.Job().End(job.Ending{Rank: pe.Rank(), Status: int(status)})
 }
 
-// flushPatience bounds the flush of all streams, which blocks on one that another thread is reading.
+// flushPatience bounds the flush of all streams, as one may be a full pipe or locked by another thread.
 const flushPatience = 200 * time.Millisecond
 
 func flushAndExit(e job.Ending) {
 	C.flush_standard_streams()
 	time.AfterFunc(flushPatience, func() { syscall.Exit(e.Status) })
-	C.fflush(nil)
+	C.flush_written_streams()
 	syscall.Exit(e.Status)
 }

@@ -1944,6 +1944,8 @@ SHMEMX_API void shmem_clear_lock(long *lock);
 /* The generic names, as overloads. The linkage is stated, as programs include this file inside extern "C". */
 extern "C++" {
 static inline int shmem_sync(shmem_team_t team) { return shmem_team_sync(team); }
+static inline void shmem_signal_set(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe) { shmem_ctx_signal_set(ctx, sig_addr, signal, pe); }
+static inline void shmem_signal_add(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe) { shmem_ctx_signal_add(ctx, sig_addr, signal, pe); }
 static inline void shmem_p(float *dest, float value, int pe) { return shmem_float_p(dest, value, pe); }
 static inline void shmem_p(double *dest, double value, int pe) { return shmem_double_p(dest, value, pe); }
 static inline void shmem_p(char *dest, char value, int pe) { return shmem_char_p(dest, value, pe); }
@@ -2887,6 +2889,8 @@ static inline size_t shmem_test_some_vector(unsigned short *ivars, size_t nelems
 void shmemx_type_not_supported(void);
 
 #define shmem_sync(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), shmem_team_t: shmem_team_sync, default: shmem_sync)(__VA_ARGS__)
+#define shmem_signal_set(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), shmem_ctx_t: shmem_ctx_signal_set, default: shmem_signal_set)(__VA_ARGS__)
+#define shmem_signal_add(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), shmem_ctx_t: shmem_ctx_signal_add, default: shmem_signal_add)(__VA_ARGS__)
 #define shmem_p(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     float *: shmem_ctx_float_p, \

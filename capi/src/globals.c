@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -93,6 +94,10 @@ void share_globals(call_t call) {
     for (int i = 0; i < variable_count; i++) total += variables[i].pages_size;
     uint64_t ref = CORE(allocate_for_good(call, total, page_size)).ref;
 
+    /* What a handler stored between the copy and the mapping would be lost. */
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
     int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     for (struct segment *s = variables; s < variables + variable_count; ref += s++->pages_size) {
         s->file_offset = file_offset_of(ref);
@@ -103,6 +108,7 @@ void share_globals(call_t call) {
             fail(call, "cannot make %zu bytes of globals symmetric: %s", s->size, strerror(errno));
     }
     if (page_map >= 0) close(page_map);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 bool find_global(uintptr_t address, struct window *window) {
