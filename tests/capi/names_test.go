@@ -1,0 +1,128 @@
+package capi_test
+
+import (
+	"debug/elf"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/farside/farside/internal/gen"
+	"github.com/farside/farside/internal/testjob"
+)
+
+// exports returns the binding of each symbol that the installed library defines.
+func exports(t *testing.T) map[string]elf.SymBind {
+	library, err := elf.Open(filepath.Join(testjob.Prefix(t), "lib", "libfarside.so"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer library.Close()
+	symbols, err := library.DynamicSymbols()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defined := map[string]elf.SymBind{}
+	for _, s := range symbols {
+		if s.Section != elf.SHN_UNDEF && s.Name != "" {
+			defined[s.Name] = elf.ST_BIND(s.Info)
+		}
+	}
+	return defined
+}
+
+func namesOf(functions []gen.Function, name func(gen.Function) string) (names []string) {
+	for _, f := range functions {
+		names = append(names, name(f))
+	}
+	return names
+}
+
+func plainName(f gen.Function) string { return f.Name }
+
+func TestLibraryExportsTheTableAndNothingElse(t *testing.T) {
+	defined := exports(t)
+	for _, f := range gen.Functions() {
+		if defined[f.Name] != elf.STB_WEAK || defined[f.Twin()] != elf.STB_GLOBAL {
+			t.Errorf("want a weak %s and a global %s", f.Name, f.Twin())
+		}
+		delete(defined, f.Name)
+		delete(defined, f.Twin())
+	}
+	for name := range defined {
+		t.Errorf("%s is exported", name)
+	}
+}
+
+// TestStandardNames compares the table with a list from the standard, if there is one beside the checkout.
+func TestStandardNames(t *testing.T) {
+	standard := namesOf(slices.DeleteFunc(gen.Functions(), func(f gen.Function) bool { return !f.Standard }), plainName)
+	for _, name := range standard {
+		if strings.HasPrefix(name, "shmemx_") {
+			t.Errorf("%s is an extension", name)
+		}
+	}
+	if list, err := os.ReadFile("../../../shared/openshmem-1.6-names.tsv"); err == nil {
+		var want []string
+		for line := range strings.Lines(string(list)) {
+			want = append(want, strings.Fields(line)[0])
+		}
+		wantSameNames(t, standard, want)
+	}
+}
+
+func buildNames(t *testing.T) string {
+	testjob.Need(t, "c++")
+	sources, _ := filepath.Glob("testdata/names/*.c") // the pattern is valid
+	folder := t.TempDir()
+	var compiling sync.WaitGroup
+	for file, text := range map[string]string{
+		"types.c": typeDefinitions(),
+		"named.c": adapters("named_functions", familyFunctions(), nameOrTwin),
+		"c11.c":   adapters("c11_functions", genericFunctions(), genericName),
+		"cxx.cc":  adapters("cxx_functions", genericFunctions(), genericName),
+	} {
+		source, wrapper := filepath.Join(folder, file), "oshcc"
+		if err := os.WriteFile(source, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if filepath.Ext(file) == ".cc" {
+			wrapper = "oshc++"
+		}
+		cmd := exec.Command(testjob.Tool(t, wrapper), "-Wall", "-Wextra", "-Werror", "-fwrapv", "-Itestdata/names", "-c", source, "-o", source+".o")
+		sources = append(sources, source+".o")
+		compiling.Go(func() {
+			if output, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%v: %v\n%.4000s", cmd, err, output)
+			}
+		})
+	}
+	compiling.Wait()
+	return testjob.Compile(t, "oshcc", append(sources, "-O1")...)
+}
+
+func TestEveryName(t *testing.T) {
+	t.Parallel()
+	checkEveryName(t, buildNames(t))
+}
+
+func checkEveryName(t *testing.T, program string, launcherFlags ...string) {
+	generics := namesOf(genericFunctions(), plainName)
+	for form, want := range map[string][]string{
+		"plain": namesOf(gen.Functions(), plainName), "twin": namesOf(gen.Functions(), gen.Function.Twin), "c11": generics, "c++": generics,
+	} {
+		for _, n := range []int{1, 2, 3, 17} { // above 16 PEs, the core runs every round of a collective
+			t.Run(fmt.Sprint(form, "/", n), func(t *testing.T) {
+				checked := sortedLines(testjob.Start(t, command(t, n, launcherFlags, program, form)).Wait().Output(t))
+				if strings.HasPrefix(form, "c") { // the start and the end are not generic
+					checked = slices.DeleteFunc(checked, func(name string) bool { return !slices.Contains(generics, name) })
+				}
+				wantSameNames(t, checked, want)
+			})
+		}
+	}
+}

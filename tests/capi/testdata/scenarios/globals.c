@@ -1,0 +1,121 @@
+/* Symmetric globals, and what a child process sees of them and of the heap. */
+#include "scenario.h"
+
+#include <sys/resource.h>
+
+enum { GIB = 1 << 30, MIB_IN_KIB = 1024 };
+
+long initialized[2000] = {11, [1999] = 12};
+static long set_before_init[2000], *points_to_global = &initialized[1999];
+static const long constant = 13;
+static shmem_team_t team_in_initializer = SHMEM_TEAM_WORLD;
+#ifdef HUGE_BSS
+static long huge[GIB / sizeof(long)];
+#endif
+
+BARE_SCENARIO(globals) {
+    static long in_function = 14;
+    set_before_init[1000] = 15;
+    start();
+    /* No barrier is needed after init. */
+    EXPECT(shmem_long_g(&initialized[0], next) == 11 && shmem_long_g(points_to_global, next) == 12);
+    EXPECT(shmem_long_g(&constant, next) == 13 && shmem_long_g(&in_function, next) == 14);
+    EXPECT(shmem_long_g(&set_before_init[1000], next) == 15 && shmem_team_n_pes(team_in_initializer) == n);
+    pass_around(&initialized[1]), pass_around(&in_function), pass_around(&set_before_init[1999]);
+    shmem_finalize();
+    EXPECT(initialized[0] == 11 && set_before_init[1000] == 15);
+}
+
+SCENARIO(pointers) {
+    static long global[64];
+    long *arrays[] = {global, shmem_calloc(64, sizeof(long))};
+    for (int i = 0; i < 2; i++) {
+        for (int pe = 0; pe < n; pe++) *(long *)shmem_ptr(&arrays[i][me], pe) = 100 * pe + me;
+        shmem_sync_all();
+        for (int pe = 0; pe < n; pe++) EXPECT(arrays[i][pe] == 100 * me + pe);
+    }
+}
+
+SCENARIO(plain_loads_and_stores) {
+    static long polled, awaited, pid;
+    pid = getpid();
+    shmem_barrier_all();
+    if (me == 0) {
+        shmem_long_p(&polled, 1, 1);
+        shmem_quiet();
+        shmem_long_wait_until(&awaited, SHMEM_CMP_EQ, 2);
+    } else {
+        while (*(volatile long *)&polled != 1) continue;
+        await_asleep((pid_t)shmem_long_g(&pid, 0));
+        *(volatile long *)shmem_ptr(&awaited, 0) = 2;
+    }
+}
+
+static int status_of(pid_t child) {
+    int status;
+    EXPECT(child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+SCENARIO(children) {
+    long *heap = shmem_malloc(sizeof *heap);
+    int changed[2];
+    char line[16];
+    *heap = 21;
+    EXPECT(pipe(changed) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        EXPECT(read(changed[0], line, 1) == 1 && initialized[0] == 11 && *heap == 21);
+        initialized[1999] = set_before_init[0] = *heap = -1;
+        pid_t grandchild = fork();
+        if (grandchild == 0) _exit(initialized[1999] == -1 && *heap == -1 ? 5 : 0);
+        exit(status_of(grandchild));
+    }
+    initialized[0] = 22;
+    EXPECT(write(changed[1], "", 1) == 1 && status_of(child) == 5);
+    EXPECT(initialized[1999] == 12 && set_before_init[0] == 0 && *heap == 21);
+
+    EXPECT(system("exit 3") == 3 << 8);
+    FILE *output = popen("echo hello", "r");
+    EXPECT(fgets(line, sizeof line, output) && !strcmp(line, "hello\n") && pclose(output) == 0);
+    pass_around(heap), pass_around(&initialized[0]);
+}
+
+SCENARIO(call_in_child) {
+    if (me != 1) return;
+    pid_t child = fork();
+    if (child == 0) shmem_barrier_all();
+    EXPECT(status_of(child) == 1);
+}
+
+BARE_SCENARIO(child_of_start_pes) {
+    start_pes(0);
+    pid_t child = fork();
+    if (child == 0) exit(0);
+    EXPECT(status_of(child) == 0);
+}
+
+#ifdef HUGE_BSS
+#include <sys/stat.h>
+
+/* Counts the pages of the job's memory files too, which need not be mapped. */
+static void expect_small(void) {
+    struct rusage own, children;
+    getrusage(RUSAGE_SELF, &own), getrusage(RUSAGE_CHILDREN, &children);
+    EXPECT(own.ru_maxrss < 64 * MIB_IN_KIB && children.ru_maxrss < 64 * MIB_IN_KIB);
+    struct stat file;
+    for (int fd = 3; fd < 64; fd++) EXPECT(fstat(fd, &file) != 0 || file.st_nlink > 0 || file.st_blocks / 2 < 64 * MIB_IN_KIB);
+}
+
+BARE_SCENARIO(huge_bss) {
+    const size_t last = sizeof huge / sizeof *huge - 1;
+    huge[last / 2] = 31;
+    start();
+    pass_around(&huge[last]);
+    pid_t child = fork();
+    if (child == 0) _exit(huge[last / 2] == 31 && huge[last] != 0 && huge[last / 4] == 0 ? 5 : 0);
+    EXPECT(status_of(child) == 5);
+    expect_small();
+    shmem_finalize();
+}
+#endif
