@@ -1,6 +1,9 @@
 package shmem
 
-import "github.com/farside/farside/internal/core"
+import (
+	"github.com/farside/farside/internal/atom"
+	"github.com/farside/farside/internal/core"
+)
 
 // Load atomically returns element i.
 //
@@ -9,10 +12,12 @@ import "github.com/farside/farside/internal/core"
 //
 // OpenSHMEM: shmem_atomic_fetch, shmem_signal_fetch.
 func Load[T Word](r Remote[T], i int) T {
-	if !r.reaches(i) {
-		return fetch(r, "Load", i, core.AtomicLoad, 0, 0)
-	}
-	return load(r.pointer(i))
+	return atom.Inline(func() T {
+		if !r.reaches(i) {
+			return fetch(r, "Load", i, core.AtomicLoad, 0, 0)
+		}
+		return atom.Load(r.pointer(i))
+	})
 }
 
 // Store atomically sets element i to v.
@@ -20,7 +25,7 @@ func Load[T Word](r Remote[T], i int) T {
 // OpenSHMEM: shmem_atomic_set, shmem_signal_set.
 func Store[T Word](r Remote[T], i int, v T) {
 	if r.reaches(i) {
-		rung(r.span, swap(r.pointer(i), v))
+		rung(r.span, atom.Swap(r.pointer(i), v))
 	} else {
 		update(r, "Store", i, core.AtomicSwap, v)
 	}
@@ -33,7 +38,7 @@ func Swap[T Word](r Remote[T], i int, v T) T {
 	if !r.reaches(i) {
 		return fetch(r, "Swap", i, core.AtomicSwap, v, 0)
 	}
-	return rung(r.span, swap(r.pointer(i), v))
+	return rung(r.span, atom.Swap(r.pointer(i), v))
 }
 
 // CompareSwap atomically sets element i to v if it equals expected, and
@@ -44,7 +49,7 @@ func CompareSwap[T Integer](r Remote[T], i int, expected, v T) T {
 	if !r.reaches(i) {
 		return fetch(r, "CompareSwap", i, core.AtomicCompareSwap, v, expected)
 	}
-	return rung(r.span, compareSwap(r.pointer(i), expected, v))
+	return rung(r.span, atom.CompareAndExchange(r.pointer(i), expected, v))
 }
 
 // Add atomically adds v to element i.
@@ -52,7 +57,7 @@ func CompareSwap[T Integer](r Remote[T], i int, expected, v T) T {
 // OpenSHMEM: shmem_atomic_add, shmem_signal_add.
 func Add[T Integer](r Remote[T], i int, v T) {
 	if r.reaches(i) {
-		rung(r.span, add(r.pointer(i), v))
+		rung(r.span, atom.Add(r.pointer(i), v))
 	} else {
 		update(r, "Add", i, core.AtomicAdd, v)
 	}
@@ -65,7 +70,7 @@ func FetchAdd[T Integer](r Remote[T], i int, v T) T {
 	if !r.reaches(i) {
 		return fetch(r, "FetchAdd", i, core.AtomicAdd, v, 0)
 	}
-	return rung(r.span, add(r.pointer(i), v))
+	return rung(r.span, atom.Add(r.pointer(i), v))
 }
 
 // Inc atomically adds 1 to element i.
@@ -73,7 +78,7 @@ func FetchAdd[T Integer](r Remote[T], i int, v T) T {
 // OpenSHMEM: shmem_atomic_inc.
 func Inc[T Integer](r Remote[T], i int) {
 	if r.reaches(i) {
-		rung(r.span, add(r.pointer(i), 1))
+		rung(r.span, atom.Add(r.pointer(i), 1))
 	} else {
 		update(r, "Inc", i, core.AtomicAdd, 1)
 	}
@@ -86,7 +91,7 @@ func FetchInc[T Integer](r Remote[T], i int) T {
 	if !r.reaches(i) {
 		return fetch(r, "FetchInc", i, core.AtomicAdd, 1, 0)
 	}
-	return rung(r.span, add(r.pointer(i), 1))
+	return rung(r.span, atom.Add(r.pointer(i), 1))
 }
 
 // And atomically sets element i to its bitwise AND with v.
@@ -94,7 +99,7 @@ func FetchInc[T Integer](r Remote[T], i int) T {
 // OpenSHMEM: shmem_atomic_and.
 func And[T Integer](r Remote[T], i int, v T) {
 	if r.reaches(i) {
-		rung(r.span, flip(r.pointer(i), v, 0))
+		rung(r.span, atom.And(r.pointer(i), v))
 	} else {
 		update(r, "And", i, core.AtomicAnd, v)
 	}
@@ -107,7 +112,7 @@ func FetchAnd[T Integer](r Remote[T], i int, v T) T {
 	if !r.reaches(i) {
 		return fetch(r, "FetchAnd", i, core.AtomicAnd, v, 0)
 	}
-	return rung(r.span, flip(r.pointer(i), v, 0))
+	return rung(r.span, atom.And(r.pointer(i), v))
 }
 
 // Or atomically sets element i to its bitwise OR with v.
@@ -115,7 +120,7 @@ func FetchAnd[T Integer](r Remote[T], i int, v T) T {
 // OpenSHMEM: shmem_atomic_or.
 func Or[T Integer](r Remote[T], i int, v T) {
 	if r.reaches(i) {
-		rung(r.span, flip(r.pointer(i), ^v, v))
+		rung(r.span, atom.Or(r.pointer(i), v))
 	} else {
 		update(r, "Or", i, core.AtomicOr, v)
 	}
@@ -128,7 +133,7 @@ func FetchOr[T Integer](r Remote[T], i int, v T) T {
 	if !r.reaches(i) {
 		return fetch(r, "FetchOr", i, core.AtomicOr, v, 0)
 	}
-	return rung(r.span, flip(r.pointer(i), ^v, v))
+	return rung(r.span, atom.Or(r.pointer(i), v))
 }
 
 // Xor atomically sets element i to its bitwise XOR with v.
@@ -136,7 +141,7 @@ func FetchOr[T Integer](r Remote[T], i int, v T) T {
 // OpenSHMEM: shmem_atomic_xor.
 func Xor[T Integer](r Remote[T], i int, v T) {
 	if r.reaches(i) {
-		rung(r.span, flip(r.pointer(i), ^T(0), v))
+		rung(r.span, atom.Xor(r.pointer(i), v))
 	} else {
 		update(r, "Xor", i, core.AtomicXor, v)
 	}
@@ -149,5 +154,5 @@ func FetchXor[T Integer](r Remote[T], i int, v T) T {
 	if !r.reaches(i) {
 		return fetch(r, "FetchXor", i, core.AtomicXor, v, 0)
 	}
-	return rung(r.span, flip(r.pointer(i), ^T(0), v))
+	return rung(r.span, atom.Xor(r.pointer(i), v))
 }

@@ -1,8 +1,7 @@
 package core
 
 import (
-	"sync/atomic"
-
+	"github.com/farside/farside/internal/atom"
 	"github.com/farside/farside/internal/mem"
 )
 
@@ -20,7 +19,7 @@ const (
 	AtomicXor
 )
 
-// An Atomic is one operation on an aligned word of 4 or 8 bytes.
+// An Atomic is one operation on an aligned word of 1, 2, 4 or 8 bytes.
 type Atomic struct {
 	Op       AtomicOp
 	Width    uint8
@@ -28,46 +27,40 @@ type Atomic struct {
 	Expected uint64 // for AtomicCompareSwap
 }
 
-// Apply performs the operation on the word that b starts with, and returns its old value.
+// Valid reports whether Apply knows the operation and the width. The word's
+// range and alignment are the caller's to check.
+func (a Atomic) Valid() bool {
+	return a.Op <= AtomicXor && (a.Width == 1 || a.Width == 2 || a.Width == 4 || a.Width == 8)
+}
+
+// Apply performs a valid operation on the word that b starts with, and returns its old value.
 func (a Atomic) Apply(b []byte) uint64 {
-	if a.Width == 4 {
-		return uint64(apply(mem.As[atomic.Uint32](b), a.Op, uint32(a.Operand), uint32(a.Expected)))
+	switch a.Width {
+	case 1:
+		return uint64(apply(mem.As[uint8](b), a))
+	case 2:
+		return uint64(apply(mem.As[uint16](b), a))
+	case 4:
+		return uint64(apply(mem.As[uint32](b), a))
 	}
-	return apply(mem.As[atomic.Uint64](b), a.Op, a.Operand, a.Expected)
+	return apply(mem.As[uint64](b), a)
 }
 
-type word[U any] interface {
-	Load() U
-	Swap(U) U
-	CompareAndSwap(old, next U) bool
-	Add(U) U
-	And(U) U
-	Or(U) U
-}
-
-func apply[U uint32 | uint64, W word[U]](w W, op AtomicOp, operand, expected U) U {
-	switch op {
+func apply[U atom.Integer](word *U, a Atomic) U {
+	operand := U(a.Operand)
+	switch a.Op {
 	case AtomicLoad:
-		return w.Load()
+		return atom.Load(word)
 	case AtomicSwap:
-		return w.Swap(operand)
+		return atom.Swap(word, operand)
 	case AtomicAdd:
-		return w.Add(operand) - operand
+		return atom.Add(word, operand)
 	case AtomicAnd:
-		return w.And(operand)
+		return atom.And(word, operand)
 	case AtomicOr:
-		return w.Or(operand)
+		return atom.Or(word, operand)
 	case AtomicXor:
-		for {
-			if old := w.Load(); w.CompareAndSwap(old, old^operand) {
-				return old
-			}
-		}
+		return atom.Xor(word, operand)
 	}
-	for !w.CompareAndSwap(expected, operand) {
-		if old := w.Load(); old != expected {
-			return old
-		}
-	}
-	return expected
+	return atom.CompareAndExchange(word, U(a.Expected), operand)
 }

@@ -1,0 +1,100 @@
+package shmem
+
+import (
+	"github.com/farside/farside/internal/atom"
+	"github.com/farside/farside/internal/core"
+)
+
+type (
+	// Scalar is the set of types that the access modes take: bool, the integers and the floats.
+	Scalar = atom.Value
+	// Numeric is [Scalar] without bool.
+	Numeric = atom.Number
+	// Bitwise is [Scalar] without the floats.
+	Bitwise = atom.Bitwise
+)
+
+// LoadPlain returns element i. It is a data race if another PE writes it meanwhile.
+//
+// LoadPlain and the other calls that name a mode are those of package access,
+// on any PE's element. Unlike OpenSHMEM's atomics they need no Fence or Quiet: a
+// release comes after the caller's earlier puts and atomics, on every context,
+// and a caller's accesses to one element keep their order.
+func LoadPlain[T Scalar](r Remote[T], i int) T {
+	return atom.Inline(func() T {
+		if r.reaches(i) {
+			return *r.pointer(i)
+		}
+		return fetchIn(opaque, r, "LoadPlain", i)
+	})
+}
+
+// LoadOpaque returns element i atomically, and orders nothing else.
+func LoadOpaque[T Scalar](r Remote[T], i int) T {
+	return atom.Inline(func() T {
+		if r.reaches(i) {
+			return atom.LoadOpaque(r.pointer(i))
+		}
+		return fetchIn(opaque, r, "LoadOpaque", i)
+	})
+}
+
+// LoadAcquire returns element i atomically, before all later accesses.
+func LoadAcquire[T Scalar](r Remote[T], i int) T {
+	return atom.Inline(func() T {
+		if r.reaches(i) {
+			return atom.Load(r.pointer(i))
+		}
+		return fetchIn(acquire, r, "LoadAcquire", i)
+	})
+}
+
+// LoadVolatile is [LoadAcquire] that also follows earlier volatile stores.
+func LoadVolatile[T Scalar](r Remote[T], i int) T {
+	return atom.Inline(func() T {
+		if r.reachesIn(volatile, i) {
+			return atom.Load(r.pointer(i))
+		}
+		return fetchIn(volatile, r, "LoadVolatile", i)
+	})
+}
+
+// StorePlain sets element i to v. It is a data race if another PE uses it meanwhile.
+func StorePlain[T Scalar](r Remote[T], i int, v T) {
+	atom.InlineVoid(func() {
+		if r.reaches(i) {
+			*r.pointer(i) = v
+		} else {
+			sendIn(opaque, r, "StorePlain", i, core.AtomicSwap, v, v)
+		}
+	})
+}
+
+// StoreOpaque sets element i to v atomically, and orders nothing else.
+func StoreOpaque[T Scalar](r Remote[T], i int, v T) {
+	atom.InlineVoid(func() {
+		if r.reaches(i) {
+			atom.StoreOpaque(r.pointer(i), v)
+			rung(r.span, v) // as in StoreRelease
+		} else {
+			sendIn(opaque, r, "StoreOpaque", i, core.AtomicSwap, v, v)
+		}
+	})
+}
+
+// StoreRelease sets element i to v atomically, after all earlier accesses.
+func StoreRelease[T Scalar](r Remote[T], i int, v T) {
+	atom.InlineVoid(func() {
+		if r.reachesIn(release, i) {
+			atom.StoreRelease(r.pointer(i), v)
+			// With no fence, this can miss a waiter that is just falling
+			// asleep. That one notices the store as it would a put.
+			rung(r.span, v)
+		} else {
+			sendIn(release, r, "StoreRelease", i, core.AtomicSwap, v, v)
+		}
+	})
+}
+
+// StoreVolatile is [StoreRelease] that also precedes later volatile loads.
+func StoreVolatile[T Scalar](r Remote[T], i int, v T) { swapIn(volatile, r, "StoreVolatile", i, v) }
