@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/launch"
 )
 
 // oshrun is farside run, with its options also spelled as other launchers spell them.
@@ -38,9 +38,9 @@ func oshrun(args []string) error {
 
 // A runLine is the farside run command that oshrun's options add up to.
 type runLine struct {
-	run            *cobra.Command
-	given          []string // its flags so far
-	slots, perHost int      // either gives the number of PEs, if nothing else does
+	run     *cobra.Command
+	given   []string // its flags so far
+	perHost int
 
 	wantsHelp, wantsVersion, wantsShow bool
 }
@@ -58,10 +58,27 @@ func (l *runLine) parse(args []string) (program []string, err error) {
 			return nil, err
 		}
 	}
-	if count := cmp.Or(l.perHost, l.slots); count > 0 && !l.run.Flags().Changed("pes") {
-		err = l.set("pes", strconv.Itoa(count))
+	if l.perHost > 0 {
+		err = l.applyPerHost()
 	}
 	return args, err
+}
+
+// applyPerHost comes last, as hosts may follow the option.
+func (l *runLine) applyPerHost() error {
+	hosts := l.run.Flags().Lookup("hosts").Value.(*launch.Hosts)
+	if len(*hosts) == 0 {
+		if l.run.Flags().Changed("pes") {
+			return nil
+		}
+		return l.set("pes", strconv.Itoa(l.perHost))
+	}
+	for i := range *hosts {
+		(*hosts)[i].Slots = l.perHost
+	}
+	l.given = slices.DeleteFunc(l.given, func(flag string) bool { return strings.HasPrefix(flag, "--host") })
+	l.given = append(l.given, "--hosts="+hosts.String())
+	return nil
 }
 
 func (l *runLine) parseOption(word string, args []string) (rest []string, err error) {

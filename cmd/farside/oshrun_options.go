@@ -1,11 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"net/netip"
-	"os"
-	"strings"
-)
+import "strings"
 
 // An option is one of oshrun's. The flags of farside run need no entry.
 type option struct {
@@ -17,8 +12,9 @@ type option struct {
 
 var oshrunOptions = []option{
 	{"np c", 1, setFlag("pes"), "the same as -n"},
-	{"N ppn npernode", 1, setPerHost, "the number of PEs, unless -n gives it"},
-	{"H host hosts", 1, addHosts, "HOST[:n],... where each is this host; the n add up to the number of PEs, unless given"},
+	{"N ppn npernode", 1, setPerHost, "the slots of each host; with no hosts, the number of PEs unless -n gives it"},
+	{"host", 1, setFlag("hosts"), "the same as --hosts"},
+	{"machinefile f", 1, setFlag("hostfile"), "the same as --hostfile"},
 	{"tag-output prepend-rank l", 0, setFlag("tag"), "the same as --tag"},
 	{"wd", 1, setFlag("wdir"), "the same as --wdir"},
 	{"genv", 2, func(l *runLine, v []string) error { return l.set("env", v[0]+"="+v[1]) }, "NAME value: the same as -x NAME=value"},
@@ -55,32 +51,4 @@ func setBinding(l *runLine, values []string) error {
 		unit = "none"
 	}
 	return l.set("bind-to", unit)
-}
-
-func addHosts(l *runLine, values []string) error {
-	for entry := range strings.SplitSeq(values[0], ",") {
-		host, slots := entry, peCount(1)
-		if strings.Count(entry, ":") == 1 { // more make an IPv6 address
-			var count string
-			host, count, _ = strings.Cut(entry, ":")
-			if err := slots.Set(count); err != nil {
-				return err
-			}
-		}
-		if !isThisHost(host) {
-			return fmt.Errorf("%q is not this host, and a job runs on one host", host)
-		}
-		l.slots += int(slots)
-	}
-	return nil
-}
-
-// isThisHost goes by the name alone, and asks no resolver.
-func isThisHost(name string) bool {
-	if address, err := netip.ParseAddr(name); err == nil {
-		return address.IsLoopback()
-	}
-	own, _ := os.Hostname() // without one, only localhost matches
-	short, _, _ := strings.Cut(own, ".")
-	return name != "" && (strings.EqualFold(name, "localhost") || strings.EqualFold(name, own) || strings.EqualFold(name, short))
 }

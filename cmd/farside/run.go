@@ -27,12 +27,15 @@ func newRunCommand() *cobra.Command {
 PROGRAM is a binary, by path or on PATH, or a Go package folder or .go file,
 which is built once. All that follows PROGRAM is passed to it.`,
 		Example: "  farside run -n 4 ./examples/squares",
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("run needs a program, as in: farside run -n 4 ./program")
 			}
 			if err := enter(folder); err != nil {
 				return err
+			}
+			if len(cfg.Hosts) > 0 && !cmd.Flags().Changed("pes") {
+				cfg.PEs = cfg.Hosts.Slots()
 			}
 			cfg.Program, cfg.Args = args[0], args[1:]
 			return exitStatus(launch.Run(cfg))
@@ -41,6 +44,8 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.VarP((*peCount)(&cfg.PEs), "pes", "n", "number of PEs; one for each core unless given")
+	flags.VarP(&cfg.Hosts, "hosts", "H", "run on these hosts, through srun, mpiexec.hydra or mpirun; one PE for each slot unless given")
+	flags.Func("hostfile", "add the hosts of `FILE`, one on each line", cfg.Hosts.AddFile)
 	flags.BoolVar(&cfg.Tag, "tag", false, "prefix each line of output with its PE")
 	flags.Var(&cfg.Bind, "bind-to", "pin each PE to a CPU, or not")
 	flags.VarP((*variables)(&cfg.Env), "env", "x", "set a variable for the PEs, which inherit all others")

@@ -28,6 +28,7 @@ type Config struct {
 	Env     []string // NAME=value pairs that add to or replace the PEs' environment
 	Tag     bool     // prefix each line of output with its PE
 	Bind    Binding
+	Hosts   Hosts // if PEs fall to any but this host, the cluster's launcher runs the job
 
 	Stdin, Stdout, Stderr *os.File // nil stands for this process's own
 }
@@ -51,7 +52,12 @@ func Run(cfg Config) int {
 	if err != nil {
 		return complain(stdio[2], err)
 	}
-	status, err := runFront(p, stdio)
+	var status int
+	if cfg.Hosts.deal(cfg.PEs).includeAnother() {
+		status, err = handOver(cfg, p.Program, stdio)
+	} else {
+		status, err = runFront(p, stdio)
+	}
 	if err != nil {
 		return complain(stdio[2], err)
 	}
