@@ -29,12 +29,13 @@ func Detect() (Launcher, error) {
 // may be set. An open descriptor can only come from the innermost.
 func detect(m mpi) (Launcher, error) {
 	fd, isOpen := inheritedSocket(os.Getenv("PMI_FD"))
+	isTaken := os.Getenv(takenVariable) == launchIdentity()
 	switch {
-	case isSet("PMI_FD") && m.finalized && !isSet("PMIX_NAMESPACE"):
+	case m.finalized && (isSet("PMI_FD") || isSet("PMIX_NAMESPACE")) && !isTaken:
 		return nil, errors.New("MPI_Finalize has closed the connection to the launcher; call shmem_init before it")
 	case isOpen:
 		return connectText(fd, m)
-	case os.Getenv(takenVariable) == launchIdentity():
+	case isTaken:
 		return nil, nil
 	case isSet("PMIX_NAMESPACE"):
 		return connectPMIx(m)

@@ -10,8 +10,8 @@ import (
 // neighboursInMapping reads a PMI_process_mapping, such as "(vector,(0,2,4))".
 //
 // A block (first,hosts,each) deals each ranks to every one of hosts hosts,
-// which are numbered from first. Newer Hydras write "[blocks]xN" for N rounds
-// of blocks. The whole list repeats until all ranks are dealt.
+// which are numbered from first. Newer Hydras write a bare host for one rank,
+// and "[blocks]xN" for N rounds of blocks. The list repeats until all ranks are dealt.
 func neighboursInMapping(mapping string, rank, size int) ([]int, error) {
 	p := mappingParser{rest: mapping, size: size}
 	if !p.skip("(vector,") || !p.list(0) || p.rest != ")" {
@@ -61,8 +61,12 @@ func (p *mappingParser) rounds(depth int) bool {
 }
 
 func (p *mappingParser) block() bool {
-	var first, hosts, each int
-	if !p.number("(", &first) || !p.number(",", &hosts) || !p.number(",", &each) || !p.skip(")") || hosts*each == 0 {
+	first, hosts, each := 0, 1, 1
+	isTriple := p.skip("(")
+	if !p.number("", &first) {
+		return false
+	}
+	if isTriple && (!p.number(",", &hosts) || !p.number(",", &each) || !p.skip(")") || hosts*each == 0) {
 		return false
 	}
 	for i := 0; i < hosts*each && len(p.hosts) < p.size; i++ {
