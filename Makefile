@@ -10,7 +10,7 @@ ifdef HOLDS_BUILD_LOCK
 include capi/capi.mk
 else
 
-.PHONY: all install test test-race test-arm64 lint clean FORCE
+.PHONY: all install test test-race test-arm64 test-cluster lint clean FORCE
 
 # A second make does the work: on all cores, and under a lock, as tests install side by side.
 all install:
@@ -30,13 +30,18 @@ test-arm64:
 	GOARCH=arm64 $(GO) vet ./...
 	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 ./shmem/... ./internal/heap ./internal/kernel ./internal/mem
 
+# Needs root and the launchers: see docs/cluster.md.
+test-cluster:
+	$(GO) test -tags cluster -count=1 ./tests/cluster
+
 lint:
-	$(GO) vet ./...
-	golangci-lint run ./...
+	$(GO) vet -tags cluster ./...
+	golangci-lint run --build-tags cluster ./...
 
 clean:
 	rm -rf $(BUILD)
 
 include bench/bench.mk
+include bench/hosts.mk
 
 endif

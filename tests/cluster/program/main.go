@@ -1,0 +1,102 @@
+// Program is the Go job of the tests in the folder above. Its first argument names a scenario.
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/farside/farside/shmem"
+)
+
+var scenarios = map[string]func(*shmem.PE){
+	"report": report,
+	"hold":   hold,
+	"exit":   exit,
+	"parent": parent,
+	"misuse": misuse,
+}
+
+func main() {
+	if os.Args[1] == "again" {
+		must(shmem.Init()).Finalize()
+		os.Args[1] = "report"
+	}
+	shmem.Main(func(pe *shmem.PE) error {
+		scenarios[os.Args[1]](pe)
+		return nil
+	})
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// report works with every other PE, and then says which share memory with this one.
+func report(pe *shmem.PE) {
+	const adds = 50
+	n := pe.Size()
+	words := must(shmem.Alloc[int](pe, n+1))
+	for range adds {
+		shmem.FetchAdd(words.On(0), n, 1)
+	}
+	for rank := range n {
+		words.On(rank).Set(pe.Rank(), 100*pe.Rank()+rank)
+	}
+	pe.Barrier()
+	var neighbours []int
+	for rank := range n {
+		expect("a put", words.Local()[rank], 100*rank+pe.Rank())
+		if _, ok := words.On(rank).Direct(); ok {
+			neighbours = append(neighbours, rank)
+		}
+	}
+	expect("the count", words.On(0).At(n), adds*n)
+	expect("the sum", shmem.ReduceValue(pe.World(), shmem.OpSum, pe.Rank()), n*(n-1)/2)
+	fmt.Printf("%d of %d on %s with %v\n", pe.Rank(), n, must(os.Hostname()), neighbours)
+}
+
+func expect(what string, got, want int) {
+	if got != want {
+		panic(fmt.Sprintf("%s gave %d, not %d", what, got, want))
+	}
+}
+
+// hold keeps the PEs talking until one gets SIGUSR1.
+func hold(pe *shmem.PE) {
+	cue := make(chan os.Signal, 1)
+	signal.Notify(cue, syscall.SIGUSR1)
+	pe.Barrier()
+	fmt.Println("PE", pe.Rank(), "is process", os.Getpid())
+	for shmem.ReduceValue(pe.World(), shmem.OpSum, len(cue)) == 0 {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// exit has the last PE end the job, while the others wait for it.
+func exit(pe *shmem.PE) {
+	if pe.Rank() == pe.Size()-1 {
+		fmt.Println("leaving")
+		pe.Exit(must(strconv.Atoi(os.Args[2])))
+	}
+	pe.Barrier()
+}
+
+func parent(*shmem.PE) {
+	fmt.Printf("%s", must(exec.Command(must(os.Executable()), "report").CombinedOutput()))
+}
+
+func misuse(pe *shmem.PE) {
+	words := must(shmem.Alloc[int](pe, 8))
+	if pe.Rank() == pe.Size()-1 {
+		words.On(0).Put(6, make([]int, 4))
+	}
+	pe.Barrier()
+}
