@@ -26,6 +26,7 @@ func Files() map[string]string {
 		}
 		files[path] += f.definition()
 	}
+	addUPC(files)
 	return files
 }
 

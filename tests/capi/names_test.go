@@ -53,6 +53,12 @@ func TestLibraryExportsTheTableAndNothingElse(t *testing.T) {
 		delete(defined, f.Name)
 		delete(defined, f.Twin())
 	}
+	for _, name := range gen.UPCNames {
+		if defined[name] != elf.STB_GLOBAL {
+			t.Errorf("want a global %s", name)
+		}
+		delete(defined, name)
+	}
 	for name := range defined {
 		t.Errorf("%s is exported", name)
 	}

@@ -1,0 +1,202 @@
+package upc
+
+import (
+	"fmt"
+	"iter"
+	"sync/atomic"
+
+	"github.com/farside/farside/shmem"
+)
+
+// Block sizes with a meaning of their own.
+const (
+	// Indefinite puts all elements on one PE, as UPC's [] does.
+	Indefinite = 0
+	// Blocked gives each PE one block, as UPC's [*] does.
+	Blocked = -1
+	// MaxBlockSize is the largest block size.
+	MaxBlockSize = 1 << 40
+)
+
+// An Array is one array for the whole job, dealt out to the PEs in blocks:
+// with block size b, PE (i/b) mod Size owns element i.
+//
+// Its reads and writes are UPC's relaxed accesses. A PE sees its own in order,
+// and another PE's after a barrier or a strict operation of the writer.
+type Array[T any] struct {
+	layout
+	pe      *shmem.PE
+	n       int
+	storage *shmem.Array[T]
+	id      arrayID // zero after Free
+
+	// With a transport: how many writes this PE has issued, and how many of those are known to be complete.
+	issued, completed atomic.Uint64
+}
+
+type arrayArguments struct{ n, blockSize int }
+
+func (a arrayArguments) String() string {
+	return fmt.Sprintf("(length %d, block size %d)", a.n, a.blockSize)
+}
+
+// Alloc returns a shared array of n zeroed elements, of a type without pointers.
+// The block size is positive, [Blocked] or [Indefinite].
+//
+// Alloc is collective, with equal arguments, and is a barrier. If it fails, it
+// does so on every PE.
+//
+// UPC: upc_all_alloc, or shared [blockSize] T a[n].
+func Alloc[T any](pe *shmem.PE, n, blockSize int) (*Array[T], error) {
+	if err := agree(pe, "Alloc", arrayArguments{n, blockSize}); err != nil {
+		return nil, err
+	}
+	if blockSize == Blocked {
+		blockSize = max((n-1)/pe.Size()+1, 1)
+	}
+	if n < 0 {
+		return nil, faultf(pe, "Alloc", "the length %d is negative", n)
+	}
+	if err := checkBlockSize(pe, "Alloc", blockSize); err != nil {
+		return nil, err
+	}
+	l := layout{blockSize, pe.Size()}
+	storage, err := shmem.Alloc[T](pe, l.owned(0, n))
+	if err != nil {
+		return nil, err
+	}
+	id, err := takeID(pe)
+	if err != nil {
+		storage.Free()
+		return nil, err
+	}
+	return &Array[T]{layout: l, pe: pe, n: n, storage: storage, id: id}, nil
+}
+
+func checkBlockSize(pe *shmem.PE, call string, size int) error {
+	if size < 0 || size > MaxBlockSize {
+		return faultf(pe, call, "the block size %d is not between 0 and %d", size, MaxBlockSize)
+	}
+	return nil
+}
+
+// Free releases the array. It is collective, and starts with a barrier.
+//
+// UPC: upc_all_free.
+func (a *Array[T]) Free() {
+	a.storage.Free()
+	releaseID(a.pe, a.id)
+	a.id = 0
+}
+
+// Len returns the number of elements on all PEs together.
+func (a *Array[T]) Len() int { return a.n }
+
+// BlockSize returns the number of elements in a block, or [Indefinite].
+func (a *Array[T]) BlockSize() int { return a.block }
+
+// Pointer returns a pointer to element i, where i may also be Len.
+func (a *Array[T]) Pointer(i int) Pointer[T] {
+	if i != a.n {
+		a.checkIndex("Pointer", i)
+	}
+	return Pointer[T]{a, a.block, a.advance(place{}, i)}
+}
+
+// Owner returns the PE that has element i.
+func (a *Array[T]) Owner(i int) int { return a.placeOf("Owner", i).thread }
+
+// Locate returns element i as package shmem and a [Domain] name it.
+func (a *Array[T]) Locate(i int) (r shmem.Remote[T], local int) {
+	p := a.placeOf("Locate", i)
+	return a.storage.On(p.thread), p.local
+}
+
+// At returns element i.
+func (a *Array[T]) At(i int) T { return a.load(a.placeOf("At", i)) }
+
+// Set stores v as element i.
+func (a *Array[T]) Set(i int, v T) { a.store(a.placeOf("Set", i), v) }
+
+// Get fills dst with the elements from index i on, across any number of blocks.
+func (a *Array[T]) Get(i int, dst []T) { a.run("Get", i, len(dst)).get(dst) }
+
+// Put copies src to the elements from index i on, across any number of blocks.
+func (a *Array[T]) Put(i int, src []T) { a.run("Put", i, len(src)).put(src) }
+
+// Local returns the elements that this PE owns, in the order of their indices.
+// As with [shmem.Array.Local], the use of the slice cannot be checked.
+func (a *Array[T]) Local() []T {
+	a.checkLive("Local")
+	a.beforeRead()
+	return a.storage.Local()[:a.owned(a.pe.Rank(), a.n)]
+}
+
+// Owned yields the index and the address of each element that this PE owns, in order.
+//
+// UPC: upc_forall, with the element's address as its affinity.
+func (a *Array[T]) Owned() iter.Seq2[int, *T] {
+	return func(yield func(int, *T) bool) {
+		local := a.Local()
+		i, left := a.index(a.pe.Rank(), 0), a.block
+		for j := range local {
+			if !yield(i, &local[j]) {
+				return
+			}
+			if i, left = i+1, left-1; left == 0 {
+				i, left = i+(a.threads-1)*a.block, a.block
+			}
+		}
+	}
+}
+
+func (a *Array[T]) load(p place) T {
+	a.beforeRead()
+	return a.storage.On(p.thread).At(p.local)
+}
+
+func (a *Array[T]) store(p place, v T) {
+	a.storage.On(p.thread).Set(p.local, v)
+	a.afterWrite()
+}
+
+// afterWrite keeps a transport from letting a later write or read overtake this one.
+func (a *Array[T]) afterWrite() {
+	if !coreOf(a.pe).Direct() {
+		a.pe.Fence()
+		a.issued.Add(1)
+	}
+}
+
+func (a *Array[T]) beforeRead() {
+	if issued := a.issued.Load(); a.completed.Load() < issued {
+		a.pe.Quiet()
+		a.completed.Store(issued)
+	}
+}
+
+func (a *Array[T]) placeOf(call string, i int) place {
+	a.checkIndex(call, i)
+	return a.advance(place{}, i)
+}
+
+func (a *Array[T]) run(call string, i, n int) Pointer[T] {
+	a.checkLive(call)
+	if uint(i) > uint(a.n) || n > a.n-i {
+		panic(faultf(a.pe, call, "range [%d:%d] is outside an array of length %d", i, i+n, a.n))
+	}
+	return a.Pointer(i)
+}
+
+func (a *Array[T]) checkIndex(call string, i int) {
+	if uint(i) >= uint(a.n) || a.id == 0 {
+		a.checkLive(call)
+		panic(faultf(a.pe, call, "index %d is outside an array of length %d", i, a.n))
+	}
+}
+
+func (a *Array[T]) checkLive(call string) {
+	if a.id == 0 {
+		panic(faultf(a.pe, call, "memory used after Free"))
+	}
+}

@@ -1,0 +1,88 @@
+package upc
+
+// A layout deals positions out to threads, a block at a time. With the block
+// size Indefinite, a run of positions stays on the thread where it starts.
+type layout struct{ block, threads int }
+
+// A place is where a pointer points: an index in a thread's memory, and how far
+// that is into its block.
+type place struct{ thread, phase, local int }
+
+// floorDivide rounds down, so that the remainder is never negative.
+func floorDivide(a, b int) (quotient, remainder int) {
+	if quotient, remainder = a/b, a%b; remainder < 0 {
+		return quotient - 1, remainder + b
+	}
+	return quotient, remainder
+}
+
+// advance returns the place k elements after p.
+func (l layout) advance(p place, k int) place {
+	if l.block == Indefinite {
+		return place{p.thread, 0, p.local + k}
+	}
+	blocks, phase := floorDivide(p.phase+k, l.block)
+	rows, thread := floorDivide(p.thread+blocks, l.threads)
+	return place{thread, phase, p.local - p.phase + rows*l.block + phase}
+}
+
+// distance returns the k for which advance(from, k) is to, if there is one.
+func (l layout) distance(from, to place) (k int, ok bool) {
+	k = to.local - from.local
+	if l.block != Indefinite {
+		phases := to.phase - from.phase
+		k = (k-phases)*l.threads + (to.thread-from.thread)*l.block + phases
+	}
+	return k, l.advance(from, k) == to
+}
+
+// index returns the position of a thread's element in an array of this layout.
+func (l layout) index(thread, local int) int {
+	if l.block == Indefinite {
+		return local
+	}
+	row, phase := floorDivide(local, l.block)
+	return (row*l.threads+thread)*l.block + phase
+}
+
+// owned returns how many of an array's first n elements a thread has.
+func (l layout) owned(thread, n int) int {
+	lo, hi := l.part(place{}, n, thread)
+	return hi - lo
+}
+
+// part returns the local indices of a thread's share of the n elements from p on.
+func (l layout) part(p place, n, thread int) (lo, hi int) {
+	if l.block == Indefinite {
+		if thread != p.thread {
+			return 0, 0
+		}
+		return p.local, p.local + n
+	}
+	before := func(position int) int {
+		rows, rest := floorDivide(position, l.block*l.threads)
+		return p.local - p.phase + rows*l.block + min(max(rest-thread*l.block, 0), l.block)
+	}
+	start := p.thread*l.block + p.phase
+	return before(start), before(start + n)
+}
+
+// rows returns how many rounds of blocks, each from thread 0 to the last, the n elements from p on touch.
+func (l layout) rows(p place, n int) int {
+	if l.block == Indefinite {
+		return 1
+	}
+	return (p.thread*l.block+p.phase+n-1)/(l.block*l.threads) + 1
+}
+
+// inRow narrows a result of part to one of those rounds.
+func (l layout) inRow(p place, lo, hi, row int) (int, int) {
+	if l.block == Indefinite {
+		if row > 0 {
+			return hi, hi
+		}
+		return lo, hi
+	}
+	start := p.local - p.phase + row*l.block
+	return min(max(start, lo), hi), min(max(start+l.block, lo), hi)
+}
