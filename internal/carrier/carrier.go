@@ -10,11 +10,14 @@ package carrier
 type Link interface {
 	// Send takes a copy of b, which may be empty, and passes on as much as it
 	// can. It returns how many bytes are left waiting for a later Send.
+	// What is sent to a peer that has closed is dropped: Receive tells of the
+	// end, after the last bytes that the peer sent.
 	Send(b []byte) (backlog int, err error)
 	// Receive fills b with bytes that have come. The caller goes on until it
 	// returns zero, which it does soon however fast the peer sends.
 	Receive(b []byte) (int, error)
-	// Delivered reports whether all that was sent would survive this process's exit.
+	// Delivered reports whether all that was sent would survive this process's exit,
+	// or the peer has gone. It may need the peer to call its Carrier.
 	Delivered() bool
 	// Check returns an error if the peer's host has stopped answering. A peer
 	// that is only busy or stopped does not count. It is called every second.
@@ -25,6 +28,7 @@ type Link interface {
 // A Carrier makes Links and tells which need attention. It is safe for concurrent use.
 type Carrier interface {
 	// Open is called on both ends of a session, and may block to talk over it.
+	// If it fails, the session is closed.
 	Open(s *Session) (Link, error)
 	// Ready appends the peers whose Links may have something to Receive, as far as there is room.
 	Ready(peers []int32) []int32

@@ -33,12 +33,19 @@ func NewIdentity(rank int) (*Identity, error) {
 	return &Identity{sha256.Sum256(der), tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}}, nil
 }
 
-// Trust reports whether a key is that of the given PE of the job. The rank is the peer's own claim.
+// Trust reports whether a key is that of the given PE of the job. The rank is the peer's
+// own claim: never negative, but perhaps beyond the job.
 type Trust func(rank int, key Fingerprint) bool
 
 var errStranger = errors.New("it does not have the job's key for that PE")
 
-func rankIn(c *x509.Certificate) int { return int(c.SerialNumber.Int64()) - 1 }
+// rankIn is negative if the serial number is no rank at all.
+func rankIn(c *x509.Certificate) int {
+	if c.SerialNumber.BitLen() > 31 {
+		return -1
+	}
+	return int(c.SerialNumber.Int64()) - 1
+}
 
 func (id *Identity) config(trust Trust) *tls.Config {
 	return &tls.Config{
@@ -48,7 +55,7 @@ func (id *Identity) config(trust Trust) *tls.Config {
 		InsecureSkipVerify: true,
 		ClientAuth:         tls.RequireAnyClientCert,
 		VerifyConnection: func(state tls.ConnectionState) error {
-			if c := state.PeerCertificates; len(c) != 1 || !trust(rankIn(c[0]), sha256.Sum256(c[0].Raw)) {
+			if c := state.PeerCertificates; len(c) != 1 || rankIn(c[0]) < 0 || !trust(rankIn(c[0]), sha256.Sum256(c[0].Raw)) {
 				return errStranger
 			}
 			return nil

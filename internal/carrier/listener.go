@@ -15,6 +15,7 @@ import (
 
 // A connection is a stranger until its handshake ends. Strangers cost little,
 // and when there are too many the oldest goes, so they cannot keep a PE out.
+// A PE that goes that way dials again.
 const (
 	maxStrangers    = 256
 	strangerTimeout = 30 * time.Second
@@ -61,6 +62,8 @@ func (l *Listener) Serve(id *Identity, trust Trust, admit func(*Session)) {
 	for {
 		conn, err := l.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
+			for l.evictBeyond(0) {
+			}
 			return
 		}
 		if err != nil { // out of descriptors, probably
@@ -81,6 +84,9 @@ func (l *Listener) Serve(id *Identity, trust Trust, admit func(*Session)) {
 			l.mu.Lock()
 			l.strangers.Remove(entry)
 			l.mu.Unlock()
+			if err == nil {
+				_, err = s.Write([]byte{admitted})
+			}
 			if err != nil {
 				s.Abandon()
 				return
@@ -91,10 +97,13 @@ func (l *Listener) Serve(id *Identity, trust Trust, admit func(*Session)) {
 	}
 }
 
-func (l *Listener) evictBeyond(limit int) {
+// evictBeyond closes the oldest stranger if there are more than limit, and reports whether it did.
+func (l *Listener) evictBeyond(limit int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.strangers.Len() > limit {
-		_ = l.strangers.Remove(l.strangers.Front()).(net.Conn).Close()
+	if l.strangers.Len() <= limit {
+		return false
 	}
+	_ = l.strangers.Remove(l.strangers.Front()).(net.Conn).Close()
+	return true
 }

@@ -5,9 +5,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -17,6 +20,11 @@ const (
 	addressStagger = 100 * time.Millisecond
 	// silenceLimit is how long a peer's kernel may leave this one unanswered.
 	silenceLimit = 20 * time.Second
+	// A crowded listener hangs up on its oldest callers. They try again after a
+	// pause that doubles, from the first to the last.
+	firstPause, lastPause = 10 * time.Millisecond, 3 * time.Second
+	// admitted is the listener's first byte. In TLS 1.3 a client's handshake ends before its key is checked.
+	admitted = 1
 )
 
 // The kernel answers these probes even for a process that is stopped.
@@ -32,6 +40,9 @@ type Session struct {
 // Dial reaches a PE at whichever of its addresses first proves to be that PE.
 // A peer that has accepted but is slow to answer is waited for.
 func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, addresses []netip.AddrPort) (*Session, error) {
+	if len(addresses) == 0 {
+		return nil, errors.New("it has no address")
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type outcome struct {
@@ -47,7 +58,7 @@ func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, address
 			case <-ctx.Done():
 				return
 			}
-			s, err := dial(ctx, config, peer, address)
+			s, err := dialUntilHeard(ctx, config, peer, address)
 			select {
 			case outcomes <- outcome{s, err}:
 			case <-ctx.Done():
@@ -66,10 +77,25 @@ func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, address
 			}
 			failures = append(failures, o.err.Error())
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return nil, fmt.Errorf("no answer at %v: %w", addresses, ctx.Err())
 		}
 	}
 	return nil, errors.New(strings.Join(failures, "; "))
+}
+
+func dialUntilHeard(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort) (*Session, error) {
+	for pause := firstPause; ; pause *= 2 {
+		s, err := dial(ctx, config, peer, address)
+		errno, _ := errors.AsType[syscall.Errno](err)
+		if hungUp := errors.Is(err, io.EOF) || peerClosed(errno); !hungUp || pause > lastPause {
+			return s, err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
 }
 
 func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort) (*Session, error) {
@@ -83,7 +109,12 @@ func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrP
 	}
 	w := &wire{Conn: conn, fd: -1}
 	s := &Session{tls.Client(w, config), peer, w}
-	if err := s.HandshakeContext(ctx); err != nil {
+	stop := context.AfterFunc(ctx, s.Abandon)
+	_, err = io.ReadFull(s, make([]byte, 1)) // the handshake, then admitted
+	if !stop() {
+		err = ctx.Err()
+	}
+	if err != nil {
 		s.Abandon()
 		return nil, fmt.Errorf("%v: %w", address, err)
 	}

@@ -29,7 +29,7 @@ func (c *TCP) Open(s *Session) (Link, error) {
 	if err := s.wire.detach(); err != nil {
 		return nil, err
 	}
-	l := &tcpLink{s, c}
+	l := &tcpLink{session: s, carrier: c}
 	s.wire.reads = readsPerTurn
 	if err := unix.EpollCtl(c.epoll, unix.EPOLL_CTL_ADD, s.wire.fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(s.Peer)}); err != nil {
 		l.Close()
@@ -58,6 +58,7 @@ func (c *TCP) Close() { _ = unix.Close(c.epoll) }
 type tcpLink struct {
 	session *Session
 	carrier *TCP
+	closed  bool
 }
 
 func (l *tcpLink) Send(b []byte) (backlog int, err error) {
@@ -83,7 +84,12 @@ func (l *tcpLink) Receive(b []byte) (int, error) {
 
 func (l *tcpLink) Delivered() bool {
 	unacknowledged, err := unix.IoctlGetInt(l.session.wire.fd, unix.SIOCOUTQ)
-	return err != nil || unacknowledged == 0 && l.session.wire.out == nil
+	if err != nil || unacknowledged == 0 && l.session.wire.out == nil {
+		return true
+	}
+	// A reset leaves the count as it was.
+	info, err := unix.GetsockoptTCPInfo(l.session.wire.fd, unix.IPPROTO_TCP, unix.TCP_INFO)
+	return err != nil || info.State == unix.BPF_TCP_CLOSE
 }
 
 // Check covers a connection with data on its way, which gets no keep-alive
@@ -102,6 +108,10 @@ func (l *tcpLink) Check() error {
 
 func (l *tcpLink) Close() {
 	fd := l.session.wire.fd
+	if l.closed { // the number may be another file's by now
+		return
+	}
+	l.closed = true
 	_ = unix.EpollCtl(l.carrier.epoll, unix.EPOLL_CTL_DEL, fd, nil) // a forked child may hold a copy
 	mem.CloseOnFork(fd, false)
 	_ = unix.Close(fd)

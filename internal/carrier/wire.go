@@ -20,6 +20,8 @@ type wire struct {
 	net.Conn
 	fd int // -1 until detached
 
+	record recordLimit // until detached
+
 	reads   int     // how many more times Read may ask the kernel
 	out     *[]byte // from outBuffers, while there is something to write
 	written int     // how much of out the kernel has
@@ -29,6 +31,9 @@ var outBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // errNotNow is a temporary error, after which TLS keeps its partial record.
 var errNotNow error = unix.EAGAIN
+
+// A peer that closes with bytes unread resets the connection. What it had sent can still be read.
+func peerClosed(errno unix.Errno) bool { return errno == unix.ECONNRESET || errno == unix.EPIPE }
 
 func (w *wire) detach() error {
 	raw, err := w.Conn.(syscall.Conn).SyscallConn()
@@ -45,7 +50,7 @@ func (w *wire) detach() error {
 
 func (w *wire) Read(b []byte) (int, error) {
 	if w.fd < 0 {
-		return w.Conn.Read(b)
+		return w.record.read(w.Conn, b)
 	}
 	if w.reads == 0 {
 		return 0, errNotNow
@@ -58,6 +63,8 @@ func (w *wire) Read(b []byte) (int, error) {
 	switch {
 	case errno == unix.EAGAIN:
 		return 0, errNotNow
+	case peerClosed(errno):
+		return 0, io.EOF
 	case errno != 0:
 		return 0, errors.New(errno.Error()) // TLS would take ETIMEDOUT for temporary
 	case n == 0:
@@ -82,6 +89,10 @@ func (w *wire) flush() (backlog int, err error) {
 		return 0, nil
 	}
 	n, errno := transfer(unix.SYS_SENDTO, w.fd, (*w.out)[w.written:], unix.MSG_NOSIGNAL)
+	if peerClosed(errno) {
+		w.out, w.written = nil, 0
+		return 0, nil
+	}
 	if errno != 0 && errno != unix.EAGAIN {
 		return 0, os.NewSyscallError("send", errno)
 	}
