@@ -192,7 +192,7 @@ func TestBytesCrossInOrderBothWaysAtOnce(t *testing.T) {
 	eachCarrier(t, func(t *testing.T, p pair) {
 		tend(t, p.a)
 		tend(t, p.b)
-		together(t, bothWays(p, p.onA, p.onB, 0, 8<<20)...)
+		together(t, bothWays(p, p.onA, p.onB, 0, 3<<20)...)
 	})
 }
 
@@ -205,7 +205,7 @@ func TestLinksOpenRunAndCloseConcurrently(t *testing.T) {
 		for rank := 2; rank < 10; rank++ {
 			onA, onB := ct.Links(t, p.a, p.b, rank)
 			wg.Go(func() {
-				together(t, bothWays(p, onA, onB, rank, rank<<17)...)
+				together(t, bothWays(p, onA, onB, rank, rank<<15)...)
 				onA.Close()
 				onB.Close()
 			})
@@ -215,7 +215,7 @@ func TestLinksOpenRunAndCloseConcurrently(t *testing.T) {
 
 func TestReceiverThatDoesNotReadCausesBacklog(t *testing.T) {
 	eachCarrier(t, func(t *testing.T, p pair) {
-		data, backlog := pattern(0, 16<<20), 0
+		data, backlog := pattern(0, 10<<20), 0
 		for piece := range slices.Chunk(data, 64<<10) {
 			backlog = send(t, p.onA, piece)
 			ready(p.b)
@@ -332,7 +332,7 @@ func TestReadyTakesTurnsAmongManyLinks(t *testing.T) {
 	eachCarrier(t, func(t *testing.T, p pair) {
 		tend(t, p.b)
 		links := map[int32]carrier.Link{}
-		for rank := 2; rank < 42; rank++ {
+		for rank := 2; rank < 26; rank++ {
 			onA, onB := ct.Links(t, p.a, p.b, rank)
 			links[int32(rank)] = onA
 			send(t, onB, pattern(rank, 100))

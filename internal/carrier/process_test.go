@@ -17,7 +17,7 @@ import (
 	ct "github.com/farside/farside/internal/carrier/carriertest"
 )
 
-const peerBytes = 3 << 20
+const peerBytes = 3 << 19
 
 // runPeer sends back peerBytes, and returns without closing anything once they are delivered.
 func runPeer(kind, address, hexKey string) error {

@@ -122,4 +122,4 @@ func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrP
 }
 
 // Abandon closes a session that no Carrier has opened.
-func (s *Session) Abandon() { _ = s.wire.Conn.Close() }
+func (s *Session) Abandon() { _ = s.wire.Close() }

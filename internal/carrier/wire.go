@@ -42,7 +42,7 @@ func (w *wire) detach() error {
 	}
 	var dupErr error
 	err = raw.Control(func(fd uintptr) { w.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
-	if err = errors.Join(err, dupErr, w.Conn.Close()); err == nil {
+	if err = errors.Join(err, dupErr, w.Close()); err == nil {
 		mem.CloseOnFork(w.fd, true)
 	}
 	return err
