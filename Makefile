@@ -23,12 +23,12 @@ test:
 	$(GO) test ./...
 
 test-race:
-	$(GO) test -race -short ./shmem/... ./internal/...
+	$(GO) test -race -short ./access ./upc ./shmem/... ./internal/...
 
 # Needs Debian's qemu-user. The launcher's tests are left out, as they run programs of their own.
 test-arm64:
 	GOARCH=arm64 $(GO) vet ./...
-	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 ./shmem/... ./internal/heap ./internal/kernel ./internal/mem
+	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 ./access ./upc ./shmem/... ./internal/heap ./internal/kernel ./internal/mem
 
 # Needs root and the launchers: see docs/cluster.md.
 test-cluster:

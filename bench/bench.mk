@@ -14,7 +14,7 @@ LIMIT := $(if $(wildcard $(YARDSTICK)/micro.c),$(BENCH)/limit)
 RUN := $(BUILD)/bin/farside run
 PEER := Open MPI=timeout 120 $(PEER_RUN)
 
-.PHONY: bench bench-crowded
+.PHONY: bench bench-atomics bench-crowded
 
 bench: all $(BENCH)/compare $(BENCH)/c-rows $(BENCH)/peer-rows $(LIMIT)
 	@$(COMPARE) -peer '$(PEER) -np 2 $(BENCH)/peer-rows' $(if $(LIMIT),-limit limit=$(LIMIT)) \
@@ -27,7 +27,15 @@ bench-crowded: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/c-empty $(BENCH)/c-r
 	@$(COMPARE) -peer '$(PEER) -np $(PES) $(BENCH)/peer-rows -s 20 barrier' \
 		'Go=$(BUILD)/bin/farside bench -n $(PES) --shorten 20 barrier' 'C=$(RUN) -n $(PES) $(BENCH)/c-rows -s 20 barrier'
 
-$(BENCH)/compare $(BENCH)/empty: FORCE
+# Packages access and upc beside sync/atomic and C11. It needs no Open MPI.
+bench-atomics: $(BENCH)/atomics $(BENCH)/c11-atomics
+	@$(BENCH)/atomics -c $(BENCH)/c11-atomics
+
+$(BENCH)/c11-atomics: bench/atomics/c/atomics.c
+	@mkdir -p $(@D)
+	$(CC) -O2 $(WARNINGS) -o $@ $<
+
+$(BENCH)/atomics $(BENCH)/compare $(BENCH)/empty: FORCE
 	$(GO) build -o $@ ./bench/$(@F)
 
 $(BENCH)/c-%: bench/c/%.c $(BUILD)/lib/libfarside.so

@@ -61,30 +61,32 @@ func LoadVolatile[T Scalar](r Remote[T], i int) T {
 
 // StorePlain sets element i to v. It is a data race if another PE uses it meanwhile.
 func StorePlain[T Scalar](r Remote[T], i int, v T) {
-	atom.InlineVoid(func() {
+	atom.Inline(func() T {
 		if r.reaches(i) {
 			*r.pointer(i) = v
 		} else {
 			sendIn(opaque, r, "StorePlain", i, core.AtomicSwap, v, v)
 		}
+		return v
 	})
 }
 
 // StoreOpaque sets element i to v atomically, and orders nothing else.
 func StoreOpaque[T Scalar](r Remote[T], i int, v T) {
-	atom.InlineVoid(func() {
+	atom.Inline(func() T {
 		if r.reaches(i) {
 			atom.StoreOpaque(r.pointer(i), v)
 			rung(r.span, v) // as in StoreRelease
 		} else {
 			sendIn(opaque, r, "StoreOpaque", i, core.AtomicSwap, v, v)
 		}
+		return v
 	})
 }
 
 // StoreRelease sets element i to v atomically, after all earlier accesses.
 func StoreRelease[T Scalar](r Remote[T], i int, v T) {
-	atom.InlineVoid(func() {
+	atom.Inline(func() T {
 		if r.reachesIn(release, i) {
 			atom.StoreRelease(r.pointer(i), v)
 			// With no fence, this can miss a waiter that is just falling
@@ -93,6 +95,7 @@ func StoreRelease[T Scalar](r Remote[T], i int, v T) {
 		} else {
 			sendIn(release, r, "StoreRelease", i, core.AtomicSwap, v, v)
 		}
+		return v
 	})
 }
 

@@ -64,12 +64,10 @@ func setIn[T Scalar](m mode, r Remote[T], call string, i int, expected, v T) boo
 }
 
 func addIn[T Numeric](m mode, r Remote[T], call string, i int, v T) T {
-	return atom.Inline(func() T {
-		if !r.reachesIn(m, i) {
-			return sendAddIn(m, r, call, i, v)
-		}
-		return rung(r.span, atom.Add(r.pointer(i), v))
-	})
+	if !r.reachesIn(m, i) {
+		return sendAddIn(m, r, call, i, v)
+	}
+	return rung(r.span, atom.Add(r.pointer(i), v))
 }
 
 func sendAddIn[T Numeric](m mode, r Remote[T], call string, i int, v T) T {

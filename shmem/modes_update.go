@@ -1,6 +1,9 @@
 package shmem
 
-import "github.com/farside/farside/internal/core"
+import (
+	"github.com/farside/farside/internal/atom"
+	"github.com/farside/farside/internal/core"
+)
 
 // CompareAndSet sets element i to v if it has the bits of expected, and reports whether it
 // did. It is volatile.
@@ -69,7 +72,11 @@ func FetchAddVolatile[T Numeric](r Remote[T], i int, v T) T {
 
 // FetchAddAcquire is [FetchAddVolatile] that only acquires: its store releases nothing.
 func FetchAddAcquire[T Numeric](r Remote[T], i int, v T) T {
-	return addIn(acquire, r, "FetchAddAcquire", i, v)
+	// Spelled out, as a relaxed domain's add comes here, and one more call would show.
+	if !r.reaches(i) {
+		return sendAddIn(acquire, r, "FetchAddAcquire", i, v)
+	}
+	return rung(r.span, atom.Add(r.pointer(i), v))
 }
 
 // FetchAddRelease is [FetchAddVolatile] that only releases: its load acquires nothing.

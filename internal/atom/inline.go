@@ -8,9 +8,6 @@ package atom
 // lead to another, and each layer of this package has a copy of its own.
 func Inline[T any](f func() T) T { return f() }
 
-// InlineVoid is Inline without a result.
-func InlineVoid(f func()) { f() }
-
 func inlineLoop[T any](f func() T) T { return f() }
 func inlineStep[T any](f func() T) T { return f() }
 func inlineCast[T any](f func() T) T { return f() }

@@ -1,0 +1,61 @@
+package upc_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/inprocess"
+	"github.com/farside/farside/shmem"
+)
+
+func TestMain(m *testing.M) {
+	// These are defaults, which the command line overrides.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// transports must all pass every test.
+var transports = map[string]inprocess.Options{
+	"direct":   {},
+	"indirect": {Indirect: true},
+}
+
+// run runs body as each of size PEs, on each transport.
+func run(t interface{ Fatalf(string, ...any) }, size int, body func(*shmem.PE)) {
+	defer time.AfterFunc(2*time.Minute, func() { panic("the job hangs") }).Stop()
+	for name, options := range transports {
+		if err := inprocess.Run(size, options, func(pe *core.PE) error {
+			body((*shmem.PE)(pe))
+			return nil
+		}); err != nil {
+			t.Fatalf("%s, %d PEs: %v", name, size, err)
+		}
+	}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func wantPanic(t *testing.T, pattern string, misuse func()) {
+	t.Helper()
+	defer func() {
+		t.Helper()
+		if got := fmt.Sprint(recover()); !regexp.MustCompile(`^shmem: (PE \d: )?` + pattern + `$`).MatchString(got) {
+			t.Errorf("got %q, want a panic with %q", got, pattern)
+		}
+	}()
+	misuse()
+}
