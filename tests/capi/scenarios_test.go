@@ -50,8 +50,8 @@ func wantEnd(t *testing.T, r testjob.Result, status int, pattern string) {
 }
 
 func TestScenarios(t *testing.T) {
-	t.Parallel()
 	s := buildScenarios(t, "-g", "-fPIE", "-pie")
+	s.pass(t, 256, "ring") // before the rest start, as it would starve them
 	for name, test := range map[string]func(*testing.T){
 		"globals": s.testGlobals, "lifecycle": s.testLifecycle, "global exit": s.testGlobalExit, "death": s.testDeath,
 		"environment": s.testEnvironment, "threads": s.testThreads, "signals": s.testSignals, "heap": s.testHeap, "cost": s.testCost,
@@ -111,5 +111,4 @@ func (s scenarios) testHeap(t *testing.T) {
 
 func (s scenarios) testCost(t *testing.T) {
 	s.pass(t, 4, "idle_memory", "waiting_is_cheap")
-	s.pass(t, 256, "ring")
 }

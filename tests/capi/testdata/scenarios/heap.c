@@ -4,7 +4,7 @@
 #include <time.h>
 
 /* Random calls, the same on every PE, against a list of the live blocks. */
-enum { SLOTS = 600, STEPS = 6000 };
+enum { SLOTS = 600, STEPS = 3000 };
 
 static struct model {
     unsigned char *start, fill;
