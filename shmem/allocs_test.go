@@ -9,6 +9,9 @@ import (
 // This needs inlining, so it does not hold under -cover or -gcflags=-l.
 func TestHotCallsDoNotAllocate(t *testing.T) {
 	oneSided(t, []int{1, 2}, func(t *testing.T, pe *shmem.PE) {
+		if pe.Host().Size() < pe.Size() {
+			return // crypto/tls allocates for each record
+		}
 		const runs = 20
 		a, flags, lock := alloc[int64](pe, 4), alloc[uint64](pe, 2), must(shmem.NewLock(pe))
 		large, world, to := alloc[int64](pe, 40000).Local(), pe.World(), next(pe)

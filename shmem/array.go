@@ -11,7 +11,7 @@ import (
 // An Array is a symmetric array: every PE has a copy of the same length, which
 // the other PEs can reach through [Array.On].
 type Array[T any] struct {
-	span   // on PE 0
+	span   // on the first PE of this host
 	stride int
 	align  int
 	whole  bool          // not a slice
@@ -59,7 +59,7 @@ func (a *Array[T]) Local() []T { return a.local("Local") }
 
 func (a *Array[T]) local(call string) []T {
 	a.checkLive(call)
-	return Remote[T]{span: a.span.plus(a.block.PE.Rank()*a.stride, a.n)}.elements()
+	return Remote[T]{span: a.span.plus(a.block.PE.Slot(a.block.PE.Rank())*a.stride, a.n)}.elements()
 }
 
 // Slice returns the elements from lo up to but not including hi as an array
@@ -105,7 +105,7 @@ func (a *Array[T]) checkWhole(call string) {
 
 // On returns a view of the given PE's copy. It costs next to nothing, and
 // panics if there is no such PE.
-func (a *Array[T]) On(rank int) Remote[T] { return Remote[T]{span: a.on(rank, a.stride, badRank)} }
+func (a *Array[T]) On(rank int) Remote[T] { return Remote[T]{span: a.on(rank, a.stride, onAny)} }
 
 // OnTeam is [Array.On] for the PE that has the given rank in t.
 func (a *Array[T]) OnTeam(t *Team, rank int) Remote[T] {

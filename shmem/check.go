@@ -24,11 +24,6 @@ func (s span) checkRange(call string, i, n int) {
 	}
 }
 
-func badRank(s *span, rank int) error {
-	s.checkLive("On")
-	return s.block.PE.Faultf("On", "PE %d is outside a job of %d PEs", rank, s.block.Ranks)
-}
-
 // keepPanicking takes the result of recover in a collective that programs defer.
 // A panicking PE must not enter it: the others are elsewhere, so it would
 // block, and their disagreement would be reported in place of the panic.

@@ -34,6 +34,8 @@ func TestMain(m *testing.M) {
 // sizes are the PE counts that most tests cross. A barrier's tree gains a level above 8.
 var sizes = []int{1, 2, 3, 9}
 
+var everywhere = flag.String("transport", "direct", "the transport for the tests that do not try them all")
+
 // A transport runs body as each PE of a job.
 type transport func(t testing.TB, size int, body func(*shmem.PE))
 
@@ -42,6 +44,8 @@ type transport func(t testing.TB, size int, body func(*shmem.PE))
 var transports = map[string]transport{
 	"direct":   shmemtest.Run,
 	"indirect": withOptions(inprocess.Options{Indirect: true}),
+	// Runs of two, in turn on three hosts, so that a host's PEs are not all in a row.
+	"hosts": withOptions(inprocess.Options{HostOf: func(rank int) int { return (rank + 1) / 2 % 3 }}),
 }
 
 func withOptions(options inprocess.Options) transport {
@@ -69,7 +73,7 @@ func (tr transport) run(t testing.TB, size int, body func(*shmem.PE)) {
 
 func run(t testing.TB, size int, body func(*shmem.PE)) {
 	t.Helper()
-	transport(shmemtest.Run).run(t, size, body)
+	transports[*everywhere].run(t, size, body)
 }
 
 func eachTransport(t *testing.T, test func(*testing.T, transport)) {

@@ -3,12 +3,11 @@ package shmem
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"sync"
 
+	"github.com/farside/farside/internal/cluster"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/wait"
 )
@@ -39,10 +38,11 @@ type PE core.PE
 func (pe *PE) core() *core.PE { return (*core.PE)(pe) }
 
 var thisProcess = sync.OnceValues(func() (*core.PE, error) {
-	return core.OfProcess("Init", wait.Hooks{
-		Leave: func(e job.Ending) { os.Exit(e.Status) },
-		Alone: func() bool { return runtime.NumGoroutine() == 1 },
-	}, heap.InFile)
+	p, err := cluster.Join("Init", cluster.Binding{Exit: os.Exit, Hooks: wait.Hooks{Alone: func() bool { return wait.Goroutines() == 1 }}})
+	if err != nil {
+		return nil, err
+	}
+	return p.PE, nil
 })
 
 // Main runs f between [Init] and [PE.Finalize]. If f returns an error or

@@ -30,6 +30,9 @@ func (r Remote[T]) Slice(lo, hi int) Remote[T] {
 // OpenSHMEM: shmem_ptr, shmem_team_ptr.
 func (r Remote[T]) Direct() ([]T, bool) {
 	r.checkLive("Direct")
+	if !r.block.PE.Near(r.Rank()) {
+		return nil, false
+	}
 	return r.elements(), true
 }
 

@@ -23,7 +23,7 @@ type route struct {
 	context core.ContextID
 }
 
-func spanOf(b *core.Block, n int) span { return span{base: mem.Pointer(b.On(0)), n: n, block: b} }
+func spanOf(b *core.Block, n int) span { return span{base: mem.Pointer(b.In(0)), n: n, block: b} }
 
 // plus returns the span of n elements that starts so many bytes further on.
 func (s span) plus(bytes, n int) span {
@@ -37,11 +37,24 @@ func (s span) plus(bytes, n int) span {
 // take their slow path as a parameter because the inliner charges less for
 // calling one than for calling a function.
 
-func (s *span) on(rank, stride int, fault func(*span, int) error) span {
-	if uint(rank) >= uint(s.block.Ranks) {
-		panic(fault(s, rank))
+func (s *span) on(rank, stride int, slow func(*span, int) span) span {
+	if uint(rank-s.block.First) >= uint(s.block.InARow) {
+		return slow(s, rank)
 	}
-	return span{unsafe.Add(s.base, rank*stride), s.n, s.block, route{rank: int32(rank)}}
+	return span{unsafe.Add(s.base, (rank-s.block.First)*stride), s.n, s.block, route{rank: int32(rank)}}
+}
+
+// onAny is on for every other PE. The view of a far one points at the first near copy, only to tell its offset.
+func onAny(s *span, rank int) span {
+	s.checkLive("On")
+	pe, view := s.block.PE, *s
+	pe.CheckRank("On", rank, pe.Size(), "job")
+	if view.route.rank = int32(rank); pe.Near(rank) {
+		view.base = unsafe.Add(s.base, pe.Slot(rank)*s.block.Stride)
+	} else {
+		view.block = s.block.Far
+	}
+	return view
 }
 
 func at[T any](s span, i int, slow func(span, int) T) T {
@@ -84,7 +97,7 @@ func (s span) element(i int, size uintptr) unsafe.Pointer { return unsafe.Add(s.
 // target returns where the span starts, for the transport.
 func (s span) target() core.Target {
 	rank := int(s.route.rank)
-	offset := int(uintptr(s.base) - mem.Address(s.block.On(rank)))
+	offset := int(uintptr(s.base) - mem.Address(s.block.In(max(s.block.PE.Slot(rank), 0))))
 	return core.Target{At: s.block.Ref(), Rank: rank, Context: s.route.context}.Plus(offset)
 }
 

@@ -54,9 +54,13 @@ func (r Remote[T]) getBlocks(call string, i, stride int, dst []T, dstStride, blo
 	case r.block.Direct:
 		copyBlocks(dst, dstStride, r.elements()[i:], stride, blockLen, n)
 	default:
+		// All the blocks are asked for at once, so that they cost one round trip.
+		packed, from := make([]T, n*blockLen), r.target()
 		for k := range n {
-			r.get((i+k*stride)*mem.SizeOf[T](), mem.Bytes(dst[k*dstStride:][:blockLen]))
+			r.transport().Get(from.Plus((i+k*stride)*mem.SizeOf[T]()), mem.Bytes(packed[k*blockLen:][:blockLen]), core.NonBlocking)
 		}
+		r.transport().Quiet(from.Context)
+		copyBlocks(dst, dstStride, packed, blockLen, blockLen, n)
 	}
 }
 

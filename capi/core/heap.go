@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/job"
 )
 
 var blocks table[core.Block]
@@ -19,7 +20,7 @@ func blockFor(b *core.Block, err error) C.struct_block {
 	if err == nil {
 		return C.struct_block{id: C.uintptr_t(blocks.add(b)), ref: C.uint64_t(b.Ref())}
 	}
-	if !errors.Is(err, core.ErrElsewhere) && pe.Job().ClaimNotice() {
+	if !errors.Is(err, core.ErrElsewhere) && pe.Job().ClaimNotice(job.NoticeNoMemory) {
 		fmt.Fprintf(os.Stderr, "%v; it returns NULL\n", err)
 	}
 	return C.struct_block{}

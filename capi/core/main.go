@@ -20,6 +20,7 @@ import (
 	"unsafe"
 
 	"github.com/farside/farside/internal/bigstack"
+	"github.com/farside/farside/internal/cluster"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
@@ -27,8 +28,11 @@ import (
 	"github.com/farside/farside/internal/wait"
 )
 
-// pe is set once, by goAttach.
-var pe *core.PE
+// These are set once, by goAttach.
+var (
+	process *cluster.Process
+	pe      *core.PE
+)
 
 func main() {}
 
@@ -61,26 +65,27 @@ func goPrepareThread() { bigstack.Grow() }
 func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	adoptEnvironment()
 	var err error
-	if pe, err = core.OfProcess(nameOf(call), waitHooks(hooks), observedBy(hooks)); err != nil {
+	process, err = cluster.Join(nameOf(call), cluster.Binding{
+		Hooks: waitHooks(hooks), Exit: syscall.Exit, Flush: flush, Observe: observedBy(hooks), DepartsAtExit: true,
+	})
+	if err != nil {
+		flush()
 		fmt.Fprintln(os.Stderr, err)
-		flushAndExit(job.Ending{Status: 1})
+		syscall.Exit(1)
 	}
+	pe = process.PE
+	defer endOnPanic()
 	j := pe.Job()
 	heapFD, controlFD, lifelineFD := j.Descriptors()
 	*info = C.struct_job_info{
-		rank: C.int(pe.Rank()), size: C.int(pe.Size()), direct: C.bool(pe.Direct()),
+		rank: C.int(pe.Rank()), size: C.int(pe.Size()), direct: C.bool(pe.Direct()), immediate: C.bool(pe.Immediate()),
 		spin_turns: C.int(pe.Waiter().SpinTurns()), polls_per_yield: C.uint(pe.Waiter().PollsPerYield()),
 		spins_to_skip: (*C.uint32_t)(unsafe.Pointer(&j.Record(pe.Rank()).SpinsToSkip)),
 		records:       (*C.char)(mem.Pointer(j.Records())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
 		heap_fd: C.int(heapFD), private_fds: [2]C.int{C.int(controlFD), C.int(lifelineFD)},
+		fork_set: (*C.uint64_t)(mem.Pointer(mem.ForkSet())), foreign: C.bool(process.Foreign()),
 	}
-	// A PE that computes or reads when the job ends has output to flush too.
-	go func() {
-		bigstack.Grow() // the runtime's threads never block SIGCHLD or SIGPROF
-		if j.AwaitEnding(); !exiting.Load() {
-			pe.Waiter().LeaveIfEnded()
-		}
-	}()
+	describeHost(call, info)
 }
 
 // adoptEnvironment catches up with the program's setenv and unsetenv calls. Go starts from the environment that the process did.
@@ -105,7 +110,6 @@ func adoptEnvironment() {
 
 func waitHooks(hooks C.hooks_t) wait.Hooks {
 	return wait.Hooks{
-		Leave: flushAndExit,
 		Alone: func() bool { return bool(C.call_alone(hooks)) },
 		// As a call to C this lets the scheduler give the thread's P to another.
 		Yield: func() { C.sched_yield() },
@@ -115,9 +119,9 @@ func waitHooks(hooks C.hooks_t) wait.Hooks {
 	}
 }
 
-func observedBy(hooks C.hooks_t) func(mem.File) heap.Backing {
-	return func(f mem.File) heap.Backing {
-		return heap.Observed(heap.InFile(f), func(a *heap.Arena) error {
+func observedBy(hooks C.hooks_t) func(heap.Backing) heap.Backing {
+	return func(b heap.Backing) heap.Backing {
+		return heap.Observed(b, func(a *heap.Arena) error {
 			if !C.call_add_arena(hooks, C.int(a.Index()), (*C.char)(mem.Pointer(a.All)), C.size_t(a.Stride), C.size_t(a.FileOffset())) {
 				return errors.New("no address space for the heap's index")
 			}
@@ -148,21 +152,25 @@ func goFail(call C.call_t, cause C.text_t) {
 	pe.End(1, pe.Faultf(nameOf(call), "%s", C.GoString(cause)).Error())
 }
 
-// exiting says that this PE ended the job, and leaves by the C library's exit.
-var exiting atomic.Bool
-
 //export goAnnounceExit
-func goAnnounceExit(status C.int) {
-	exiting.Store(true)
-	pe.Job().End(job.Ending{Rank: pe.Rank(), Status: int(status)})
-}
+func goAnnounceExit(status C.int) { process.AnnounceExit(int(status)) }
+
+//export goDepart
+func goDepart() { process.Depart() }
 
 // flushPatience bounds the flush of all streams, as one may be a full pipe or locked by another thread.
 const flushPatience = 200 * time.Millisecond
 
-func flushAndExit(e job.Ending) {
+func flush() {
+	bigstack.Grow() // the runtime's threads never block SIGCHLD or SIGPROF
 	C.flush_standard_streams()
-	time.AfterFunc(flushPatience, func() { syscall.Exit(e.Status) })
-	C.flush_written_streams()
-	syscall.Exit(e.Status)
+	flushed := make(chan struct{})
+	go func() {
+		C.flush_written_streams()
+		close(flushed)
+	}()
+	select {
+	case <-flushed:
+	case <-time.After(flushPatience):
+	}
 }

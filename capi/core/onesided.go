@@ -35,6 +35,7 @@ func targetOf(t C.struct_target) core.Target {
 //export goPut
 func goPut(to C.struct_target, source C.input_t, n C.size_t, later C.bool) {
 	pe.Transport().Put(targetOf(to), bytesAt(unsafe.Pointer(source), n), core.Completion(later))
+	gatherMore()
 }
 
 //export goGet
@@ -46,6 +47,9 @@ func goGet(from C.struct_target, dest unsafe.Pointer, n C.size_t, later C.bool) 
 func goAtomic(at C.struct_target, width C.int, a C.struct_atomic_op, result unsafe.Pointer, later C.bool) {
 	operation := core.Atomic{Op: core.AtomicOp(a.op), Width: uint8(width), Operand: uint64(a.operand), Expected: uint64(a.expected)}
 	pe.Transport().Atomic(targetOf(at), operation, bytesAt(result, C.size_t(width)), core.Completion(later))
+	if result == nil {
+		gatherMore()
+	}
 }
 
 //export goFence

@@ -21,7 +21,10 @@ func describe(t *core.Team) C.struct_group {
 	g := C.struct_group{
 		id: C.uintptr_t(teams.add(t)), start: C.int(m.Start), stride: C.int(m.Stride), size: C.int(m.Size), me: C.int(t.Rank()),
 	}
-	if pe.Direct() {
+	if m.Among != nil {
+		g.among = nearRanks
+	}
+	if pe.Immediate() {
 		seats, bells := t.Group().Shortcut()
 		g.seats, g.bells = (*C.struct_seat)(mem.Pointer(seats)), (*C.uint32_t)(mem.Pointer(bells))
 	}

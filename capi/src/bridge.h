@@ -25,7 +25,14 @@ typedef const char *text_t;
 /* The job, as the core describes it once this process is attached. */
 struct job_info {
     int rank, size;
-    bool direct;              /* peers may be loaded and stored; otherwise the transport must be used */
+    bool direct;              /* the PEs of this host may be loaded and stored */
+    bool immediate;           /* they are all there are, so nothing goes through a transport */
+    bool foreign;             /* Slurm, Hydra or mpirun started the job */
+    int slot, near_count;     /* this PE's place among those of its host, and their number */
+    unsigned first_near, near_in_a_row; /* the PEs whose slot is their distance from the first */
+    const int32_t *slots;     /* each PE's, or -1 on another host; NULL if there is no other */
+    struct outbox *outbox;    /* likewise NULL */
+    const uint64_t *fork_set; /* a bit for each socket that a forked child must close */
     int spin_turns;           /* how long to spin before the core takes a wait over */
     uint32_t *spins_to_skip;  /* nonzero while it is no use to spin */
     unsigned polls_per_yield; /* how many tests may fail in a row before the core is told */
@@ -38,6 +45,7 @@ struct job_info {
 struct group {
     uintptr_t id; /* zero on a PE that is not a member */
     int start, stride, size, me;
+    const int32_t *among; /* the rising list of PEs that those count in, or NULL for all */
     struct seat *seats; /* where C can run a round by itself, or NULL */
     uint32_t *bells; /* for even and odd rounds */
 };
@@ -80,6 +88,7 @@ struct core {
     void (*finalize)(call_t);
     void (*fail)(call_t, text_t cause);
     void (*announce_exit)(int status);
+    void (*depart)(void);
 
     struct block (*allocate)(call_t, size_t count, size_t size, size_t alignment, bool zero);
     struct block (*allocate_for_good)(call_t, size_t size, size_t alignment);
@@ -102,6 +111,9 @@ struct core {
     void (*await)(call_t, predicate_t ready, void *argument);
     void (*keeps_failing)(call_t, unsigned failures);
     void (*await_turn)(call_t, void *lock_word, uint16_t ticket);
+    void (*lock_far)(call_t, uint64_t ref);
+    bool (*try_lock_far)(uint64_t ref);
+    void (*unlock_far)(call_t, uint64_t ref);
 
     void (*put)(struct target, input_t source, size_t bytes, bool later);
     void (*get)(struct target, void *dest, size_t bytes, bool later);

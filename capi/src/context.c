@@ -17,7 +17,7 @@ static uint32_t id_of(call_t call, shmem_ctx_t handle) {
 struct route route_on_context(call_t call, shmem_ctx_t handle, int pe) {
     const struct group *team = &context_of(call, handle)->group;
     if (UNLIKELY((unsigned)pe >= (unsigned)team->size)) fail(call, "PE %d is outside the context's team of %d PEs", pe, team->size);
-    return (struct route){team->start + pe * team->stride, (uint32_t)((uintptr_t)handle % HANDLE_SLOTS)};
+    return (struct route){pe_of(team, pe), (uint32_t)((uintptr_t)handle % HANDLE_SLOTS)};
 }
 
 /* The options only permit shortcuts, and none is needed. */
@@ -52,14 +52,14 @@ void context_session(call_t call, shmem_ctx_t context) {
 void fence(call_t call, shmem_ctx_t context) {
     if (context == SHMEM_CTX_INVALID) return;
     uint32_t id = id_of(call, context);
-    if (LIKELY(job.direct_pes)) __atomic_thread_fence(__ATOMIC_RELEASE);
+    if (LIKELY(job.immediate)) __atomic_thread_fence(__ATOMIC_RELEASE);
     else CORE(fence(id));
 }
 
 void quiet_slowly(call_t call, shmem_ctx_t context) {
     if (context == SHMEM_CTX_INVALID) return;
     uint32_t id = id_of(call, context);
-    if (LIKELY(job.direct_pes)) full_fence();
+    if (LIKELY(job.immediate)) full_fence();
     else CORE(quiet(id));
 }
 

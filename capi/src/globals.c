@@ -164,14 +164,15 @@ static void after_fork_in_child(void) {
     static const struct call call = {.name = "fork", .name_length = 4};
     pthread_mutex_unlock(&forking);
     if (!shares_memory()) return;
-    job.phase = FORKED;
-    job.direct_pes = 0;
+    set_phase(FORKED);
     for (const struct segment *s = variables; s < variables + variable_count; s++)
         if (!s->snapshot || mremap(s->snapshot, s->pages_size, s->pages_size, MREMAP_MAYMOVE | MREMAP_FIXED, s->pages) == MAP_FAILED)
             fail(&call, "no memory for the child's copy of %zu bytes of globals", s->size);
     make_heap_private();
     close(job.info.heap_fd);
     for (size_t i = 0; i < sizeof job.info.private_fds / sizeof *job.info.private_fds; i++) close(job.info.private_fds[i]);
+    for (int word = 0; (job.info.slots || job.info.foreign) && word < FORKED_DESCRIPTORS / 64; word++)
+        for (uint64_t bits = job.info.fork_set[word]; bits; bits &= bits - 1) close(word * 64 + __builtin_ctzll(bits));
 }
 
 /* Registered before any of the program's, these run closest to the fork on both sides of it. */

@@ -47,7 +47,7 @@ bool add_arena(int index, char *all, size_t stride, size_t file_offset) {
     if (index >= MAX_ARENAS) return false;
     struct arena *a = &arenas[index];
     size_t grains = stride / HEAP_GRAIN;
-    *a = (struct arena){.own = (uintptr_t)all + (size_t)job.info.rank * stride, .stride = stride, .all = all, .file_offset = file_offset};
+    *a = (struct arena){.own = (uintptr_t)all + (size_t)job.info.slot * stride, .stride = stride, .all = all, .file_offset = file_offset};
     a->index_bytes = grains * sizeof *a->entries + bitset_place(&a->starts, NULL, grains) * sizeof(uint64_t);
     a->entries = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (a->entries == MAP_FAILED) return false;
@@ -79,7 +79,7 @@ struct window window_at(uint64_t ref, const size_t *size) {
 
 size_t file_offset_of(uint64_t ref) {
     const struct arena *a = arena_at(ref);
-    return a->file_offset + (size_t)job.info.rank * a->stride + offset_at(ref);
+    return a->file_offset + (size_t)job.info.slot * a->stride + offset_at(ref);
 }
 
 bool find_block(uintptr_t address, struct window *window) {
@@ -100,7 +100,7 @@ const char *why_not_in_block(uintptr_t address) {
     if (was_freed(address)) return "is in a heap block that was freed (use after free)";
     if (arena_of(address)) return "is in no live heap block: it is past the end of one, or used after free";
     for (int i = 0; i < arena_count; i++)
-        if (address - (uintptr_t)arenas[i].all < arenas[i].stride * (size_t)job.info.size)
+        if (address - (uintptr_t)arenas[i].all < arenas[i].stride * (size_t)job.info.near_count)
             return "is not symmetric: it is in another PE's memory, as from shmem_ptr";
     return NULL;
 }
@@ -197,7 +197,7 @@ void forget_blocks(void) {
 
 void make_heap_private(void) {
     for (const struct arena *a = arenas; a < arenas + arena_count; a++) {
-        size_t size = a->stride * (size_t)job.info.size;
+        size_t size = a->stride * (size_t)job.info.near_count;
         /* Where the kernel will not promise that much, a crash is better than writing to the job's memory. */
         if (mmap(a->all, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, job.info.heap_fd,
                  (off_t)a->file_offset) == MAP_FAILED)

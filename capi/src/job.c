@@ -44,6 +44,17 @@ void fail_not_running(call_t call) {
                                         : "called before shmem_init");
 }
 
+static const struct call exit_call = {.name = "exit", .name_length = 4};
+
+/* Another launcher takes a PE that exits unannounced for a failure. And its
+ * peers on other hosts may still need its memory, which only it can serve. */
+static void depart_at_exit(int status, void *unused) {
+    (void)unused;
+    if (job.phase == FORKED || in_core || __atomic_load_n(&exiting, __ATOMIC_RELAXED)) return;
+    while (status == 0 && __atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0) finalize(&exit_call);
+    if (job.phase == FINALIZED) CORE(depart());
+}
+
 int init(call_t call, int requested, int *provided) {
     if (job.phase == FORKED) fail_not_running(call);
     if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE) fail(call, "%d is not a thread level", requested);
@@ -53,13 +64,13 @@ int init(call_t call, int requested, int *provided) {
         attach(call);
         CORE(init(call, &world, &shared));
         if (job.phase == NOT_STARTED) {
+            if (job.info.foreign) on_exit(depart_at_exit, NULL);
             share_globals(call);
             barrier(call, &world, KIND_INIT); /* peers may put to them as soon as init returns */
         }
         open_teams(call, &world, &shared);
         thread_level = requested;
-        job.phase = RUNNING;
-        job.direct_pes = job.info.direct ? (unsigned)job.info.size : 0;
+        set_phase(RUNNING);
     }
     /* Every call is safe from any thread, so any level can be granted. */
     if (requested > thread_level) thread_level = requested;
@@ -79,8 +90,7 @@ void finalize(call_t call) {
     } else if (inits == 1) {
         fflush(stdout); /* after this PE's last barrier, another may end the job */
         CORE(finalize(call));
-        job.direct_pes = 0;
-        job.phase = FINALIZED;
+        set_phase(FINALIZED);
         close_teams();
         forget_blocks();
     }
@@ -89,10 +99,9 @@ void finalize(call_t call) {
 }
 
 static void finalize_at_exit(int status, void *unused) {
-    static const struct call call = {.name = "exit", .name_length = 4};
     (void)unused;
     /* A PE that fails must not wait for the others. */
-    if (status == 0) finalize(&call);
+    if (status == 0) finalize(&exit_call);
 }
 
 void start_once(call_t call) {

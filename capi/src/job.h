@@ -18,9 +18,10 @@
 enum phase { NOT_STARTED, RUNNING, FINALIZED, FORKED };
 
 extern struct job {
-    /* PEs below this number can be loaded and stored. It is zero unless the
-     * job is running and direct, so the fast paths need no other test. */
+    /* So many PEs from info.first_near can be loaded and stored. This and
+     * immediate are zero unless the job is running, so the fast paths need no other test. */
     unsigned direct_pes;
+    bool immediate;
     enum phase phase;
     struct job_info info;
 } job;
@@ -35,6 +36,15 @@ INLINE void require_running(call_t call) {
 
 INLINE void require_pe(call_t call, int pe) {
     if (UNLIKELY((unsigned)pe >= (unsigned)job.info.size)) fail(call, "PE %d is outside a job of %d PEs", pe, job.info.size);
+}
+
+/* Returns a PE's place among those of this host, or -1. */
+INLINE int slot_of(int pe) { return job.info.slots ? job.info.slots[pe] : pe; }
+
+INLINE void set_phase(enum phase phase) {
+    job.phase = phase;
+    job.direct_pes = phase == RUNNING && job.info.direct ? job.info.near_in_a_row : 0;
+    job.immediate = phase == RUNNING && job.info.immediate;
 }
 
 /* Returns the bytes in count of the call's elements. */
@@ -72,12 +82,12 @@ void sleep_in_view(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nan
 bool thread_is_alone(void);
 
 void wake(uint32_t *word, uint32_t channels);
+void ring_armed(uint32_t *bell);
 
 /* Wakes whoever sleeps on a bell. A full fence must come between the update
  * that they wait for and this call. */
 INLINE void ring(uint32_t *bell) {
-    if (UNLIKELY(__atomic_load_n(bell, __ATOMIC_SEQ_CST)) && __atomic_exchange_n(bell, 0, __ATOMIC_SEQ_CST))
-        wake(bell, UINT32_MAX);
+    if (UNLIKELY(__atomic_load_n(bell, __ATOMIC_SEQ_CST) & 1)) ring_armed(bell);
 }
 
 INLINE void full_fence(void) {

@@ -14,6 +14,7 @@ enum {
     RECORD_SIZE = 256,
     SLOW_YIELD_NANOSECONDS = 1500000,
     YIELD_PAUSE_NANOSECONDS = 20000000,
+    FORKED_DESCRIPTORS = 1048576,
     LOCK_CHANNELS = 32,
     STAMP_FLAG_BITS = 8,
     WHAT_OP_SHIFT = 8,
@@ -93,11 +94,37 @@ _Static_assert(offsetof(struct seat, slots) == 0 &&
                sizeof(struct seat) == 384, "as in Go");
 
 struct lock_word {
-    uint32_t next;
     uint32_t turn;
+    uint32_t next;
 };
-_Static_assert(offsetof(struct lock_word, next) == 0 &&
-               offsetof(struct lock_word, turn) == 4 &&
+_Static_assert(offsetof(struct lock_word, turn) == 0 &&
+               offsetof(struct lock_word, next) == 4 &&
                sizeof(struct lock_word) == 8, "as in Go");
+
+struct outbox {
+    uint32_t lock;
+    uint32_t open;
+    uint64_t used;
+    uint8_t letters[16384];
+};
+_Static_assert(offsetof(struct outbox, lock) == 0 &&
+               offsetof(struct outbox, open) == 4 &&
+               offsetof(struct outbox, used) == 8 &&
+               offsetof(struct outbox, letters) == 16 &&
+               sizeof(struct outbox) == 16400, "as in Go");
+
+struct letter {
+    uint64_t ref;
+    uint32_t rank;
+    uint16_t length;
+    uint8_t op;
+    uint8_t width;
+};
+_Static_assert(offsetof(struct letter, ref) == 0 &&
+               offsetof(struct letter, rank) == 8 &&
+               offsetof(struct letter, length) == 12 &&
+               offsetof(struct letter, op) == 14 &&
+               offsetof(struct letter, width) == 15 &&
+               sizeof(struct letter) == 16, "as in Go");
 
 #endif

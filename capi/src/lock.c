@@ -11,11 +11,23 @@ static struct lock_word *word_of(call_t call, long *lock) {
     return (struct lock_word *)at;
 }
 
+/* In a job on several hosts, the core does it all. */
+static uint64_t far_word_of(call_t call, long *lock) {
+    uint64_t ref = locate(call, "lock", lock, sizeof *lock, 0, WRITE).ref;
+    require_aligned(call, "lock", lock, sizeof *lock);
+    return ref;
+}
+
 static uint32_t holding(uint16_t ticket) { return (uint32_t)(job.info.rank + 1) << 16 | ticket; }
 
 static uint16_t being_served(const struct lock_word *word) { return (uint16_t)__atomic_load_n(&word->turn, __ATOMIC_ACQUIRE); }
 
 void set_lock(call_t call, long *lock) {
+    if (job.info.slots) {
+        uint64_t ref = far_word_of(call, lock);
+        CORE(lock_far(call, ref));
+        return;
+    }
     struct lock_word *word = word_of(call, lock);
     uint16_t ticket = (uint16_t)__atomic_fetch_add(&word->next, 1, __ATOMIC_SEQ_CST);
     for (struct pace pace = begin_pace(); being_served(word) != ticket;) {
@@ -28,6 +40,10 @@ void set_lock(call_t call, long *lock) {
 }
 
 int test_lock(call_t call, long *lock) {
+    if (job.info.slots) {
+        uint64_t ref = far_word_of(call, lock);
+        return !polled(call, CORE(try_lock_far(ref)));
+    }
     struct lock_word *word = word_of(call, lock);
     uint32_t next = __atomic_load_n(&word->next, __ATOMIC_RELAXED);
     bool taken = being_served(word) == (uint16_t)next &&
@@ -37,11 +53,16 @@ int test_lock(call_t call, long *lock) {
 }
 
 void clear_lock(call_t call, long *lock) {
+    if (job.info.slots) {
+        uint64_t ref = far_word_of(call, lock);
+        CORE(unlock_far(call, ref));
+        return;
+    }
     struct lock_word *word = word_of(call, lock);
     uint32_t turn = __atomic_load_n(&word->turn, __ATOMIC_RELAXED);
     uint16_t following = (uint16_t)(turn + 1);
     if (UNLIKELY(turn != holding((uint16_t)turn))) fail(call, "this PE does not hold the lock");
-    if (!job.direct_pes) quiet(call, SHMEM_CTX_DEFAULT);
+    if (!job.immediate) quiet(call, SHMEM_CTX_DEFAULT);
     __atomic_store_n(&word->turn, following, __ATOMIC_SEQ_CST);
     if (UNLIKELY(__atomic_load_n(job.info.lock_sleepers, __ATOMIC_SEQ_CST)) && (uint16_t)__atomic_load_n(&word->next, __ATOMIC_RELAXED) != following)
         wake(&word->turn, 1u << following % LOCK_CHANNELS);

@@ -12,11 +12,12 @@ struct place try_locate(const void *address, int pe, enum access access) {
         return (struct place){.at = (char *)a, .room = access == READ ? constant_bytes(a) : 0, .direct = true};
     }
     size_t offset = a - recent.start;
+    int slot = slot_of(pe);
     return (struct place){
-        .at = recent.first + (size_t)pe * recent.stride + offset,
+        .at = slot < 0 ? NULL : recent.first + (size_t)slot * recent.stride + offset,
         .room = *recent.size - offset,
         .ref = recent.ref + offset,
-        .direct = job.direct_pes != 0,
+        .direct = job.direct_pes != 0 && slot >= 0,
     };
 }
 
@@ -56,6 +57,6 @@ int address_accessible(call_t call, const void *address, int pe) {
 }
 
 void *pointer_on(call_t call, const void *address, int pe) {
-    if (!address_accessible(call, address, pe)) return NULL;
+    if (!address_accessible(call, address, pe) || slot_of(pe) < 0) return NULL;
     return pe == job.info.rank ? (void *)(uintptr_t)address : try_locate(address, pe, READ).at;
 }

@@ -10,7 +10,7 @@
 struct window {
     uintptr_t start;    /* as the program sees it */
     const size_t *size; /* becomes zero when the block is freed, which is all that invalidates a copy of this */
-    char *first;        /* PE 0's copy */
+    char *first;        /* the copy of this host's first PE */
     size_t stride;      /* from one PE's copy to the next */
     uint64_t ref;
 };
@@ -22,13 +22,14 @@ extern THREAD_LOCAL struct window recent;
  * sets *at to them. False only says that the slow way must be taken. */
 INLINE bool reach(const void *address, size_t bytes, int pe, char **at) {
     size_t offset = (uintptr_t)address - recent.start, size = __atomic_load_n(recent.size, __ATOMIC_RELAXED);
-    *at = (char *)((uintptr_t)recent.first + (unsigned)pe * recent.stride + offset);
-    return LIKELY(offset < size && bytes <= size - offset && (unsigned)pe < job.direct_pes);
+    unsigned slot = (unsigned)pe - job.info.first_near;
+    *at = (char *)((uintptr_t)recent.first + slot * recent.stride + offset);
+    return LIKELY(offset < size && bytes <= size - offset && slot < job.direct_pes);
 }
 
 /* Where some symmetric bytes are. */
 struct place {
-    char *at;    /* on the PE asked for */
+    char *at;    /* on the PE asked for, or NULL if that is on another host */
     size_t room; /* from there to the end of the block */
     uint64_t ref;
     bool direct; /* at may be used; otherwise the transport takes ref */

@@ -22,7 +22,7 @@ static void put_slowly(void *dest, const void *source, size_t count, int pe, cal
     struct place place = locate(call, "dest", dest, bytes, route.pe, WRITE);
     require_pointer(call, source, "source");
     if (place.direct) copy(place.at, source, bytes);
-    else CORE(put(target_at(place, route), source, bytes, when == LATER));
+    else send_put(target_at(place, route), source, bytes, when);
 }
 
 static void get_slowly(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context, enum completion when) {
@@ -75,6 +75,8 @@ static void perform(struct place place, struct route route, size_t width, struct
     if (place.direct) {
         uint64_t old = apply(place.at, width, route.pe, a.op, a.operand, a.expected);
         if (result) copy(result, &old, width);
+    } else if (!result) {
+        send_update(target_at(place, route), width, a);
     } else {
         CORE(atomic(target_at(place, route), (int)width, a, result, when == LATER));
     }
@@ -108,6 +110,6 @@ void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source
     struct place place = locate_word(call, "sig_addr", signal, sizeof *signal, route.pe, WRITE);
     if (op != SHMEM_SIGNAL_SET && op != SHMEM_SIGNAL_ADD) fail(call, "%d is not a signal operation", op);
     put_slowly(dest, source, count, pe, call, context, when);
-    if (!place.direct) CORE(fence(route.context));
+    if (!job.info.direct) CORE(fence(route.context)); /* the network keeps order by itself */
     perform(place, route, sizeof *signal, (struct atomic_op){value, 0, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD}, NULL, NOW);
 }

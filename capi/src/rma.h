@@ -29,6 +29,10 @@ enum completion { NOW, LATER };
 
 INLINE struct target target_at(struct place place, struct route route) { return (struct target){place.ref, route.pe, route.context}; }
 
+/* outbox.c: these send a write through the transport, mostly without a call into Go. */
+void send_put(struct target, const void *source, size_t bytes, enum completion);
+void send_update(struct target, size_t width, struct atomic_op);
+
 /* The order of the arguments lets an exported function jump here without moving most of its own. */
 void put(void *dest, const void *source, size_t count, int pe, call_t, shmem_ctx_t);
 void get(void *dest, const void *source, size_t count, int pe, call_t, shmem_ctx_t);

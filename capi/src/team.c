@@ -45,13 +45,14 @@ int team_get_config(call_t call, shmem_team_t handle, long mask, shmem_team_conf
 
 /* Returns the job's number for a member, or -1. */
 static int world_pe(const struct group *group, int member) {
-    return member >= 0 && member < group->size ? group->start + member * group->stride : -1;
+    return member >= 0 && member < group->size ? pe_of(group, member) : -1;
 }
 
 int team_translate(call_t call, shmem_team_t from, int pe, shmem_team_t to) {
     if (is_invalid(call, from) || is_invalid(call, to)) return -1;
     const struct group *target = group_of(call, to);
-    int world = world_pe(group_of(call, from), pe), member = (world - target->start) / target->stride;
+    int world = world_pe(group_of(call, from), pe);
+    int member = ((target->among && world >= 0 ? slot_of(world) : world) - target->start) / target->stride;
     return world >= 0 && world_pe(target, member) == world ? member : -1;
 }
 

@@ -18,6 +18,12 @@ INLINE struct object *team_of(call_t call, shmem_team_t handle) {
     return team;
 }
 
+/* Returns the job's number for a member. */
+INLINE int pe_of(const struct group *group, int member) {
+    int i = group->start + member * group->stride;
+    return group->among ? group->among[i] : i;
+}
+
 INLINE const struct group *group_of(call_t call, shmem_team_t team) { return &team_of(call, team)->group; }
 
 /* Returns the group of an active set that the caller is in. Each pSync has one of its own. */
@@ -51,7 +57,7 @@ void quiet_slowly(call_t, shmem_ctx_t);
 void quiet_on(call_t, shmem_ctx_t, const int *pes, size_t count);
 
 INLINE void quiet(call_t call, shmem_ctx_t context) {
-    if (LIKELY(context == SHMEM_CTX_DEFAULT && job.direct_pes)) full_fence();
+    if (LIKELY(context == SHMEM_CTX_DEFAULT && job.immediate)) full_fence();
     else quiet_slowly(call, context);
 }
 

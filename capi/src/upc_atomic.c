@@ -10,14 +10,14 @@
 enum { TYPE_SHIFT = 16, SERIAL_SHIFT = 24, DOMAIN_SLOTS = 1 << 16 };
 static uintptr_t domains[DOMAIN_SLOTS], last_serial;
 
-INLINE uintptr_t *slot_of(uintptr_t domain) { return &domains[(domain >> SERIAL_SHIFT) % DOMAIN_SLOTS]; }
+INLINE uintptr_t *domain_slot(uintptr_t domain) { return &domains[(domain >> SERIAL_SHIFT) % DOMAIN_SLOTS]; }
 INLINE upc_type_t type_of(uintptr_t domain) { return (uint8_t)(domain >> TYPE_SHIFT); }
 INLINE upc_op_t ops_of(uintptr_t domain) { return (uint16_t)domain; }
 
 INLINE uintptr_t live_domain(call_t call, const upc_atomicdomain_t *handle) {
     uintptr_t domain = (uintptr_t)handle;
     require_pointer(call, handle, "domain");
-    if (UNLIKELY(__atomic_load_n(slot_of(domain), __ATOMIC_RELAXED) != domain))
+    if (UNLIKELY(__atomic_load_n(domain_slot(domain), __ATOMIC_RELAXED) != domain))
         fail(call, "%p is not a domain: it was freed, or never made", (const void *)handle);
     return domain;
 }
@@ -50,8 +50,8 @@ upc_atomicdomain_t *upc_all_atomicdomain_alloc(upc_type_t type, upc_op_t ops, up
 
     for (int tries = 0; tries < DOMAIN_SLOTS; tries++) {
         uintptr_t domain = ++last_serial << SERIAL_SHIFT | (uintptr_t)type << TYPE_SHIFT | (uintptr_t)ops;
-        if (*slot_of(domain)) continue;
-        __atomic_store_n(slot_of(domain), domain, __ATOMIC_RELAXED);
+        if (*domain_slot(domain)) continue;
+        __atomic_store_n(domain_slot(domain), domain, __ATOMIC_RELAXED);
         return (upc_atomicdomain_t *)domain;
     }
     fail(call, "%d domains are live, which is the limit", DOMAIN_SLOTS);
@@ -59,7 +59,7 @@ upc_atomicdomain_t *upc_all_atomicdomain_alloc(upc_type_t type, upc_op_t ops, up
 
 void upc_all_atomicdomain_free(upc_atomicdomain_t *domain) {
     DESCRIBE(upc_all_atomicdomain_free, 0, 0);
-    if (domain) __atomic_store_n(slot_of(live_domain(call, domain)), 0, __ATOMIC_RELAXED);
+    if (domain) __atomic_store_n(domain_slot(live_domain(call, domain)), 0, __ATOMIC_RELAXED);
 }
 
 int upc_atomic_isfast(upc_type_t type, upc_op_t ops, const void *addr, int pe) {

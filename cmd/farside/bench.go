@@ -15,10 +15,10 @@ import (
 )
 
 type benchOptions struct {
-	pes, count, divisor int
-	format              string
-	rows                []string
-	asPE                bool
+	pes, hosts, count, divisor int
+	format                     string
+	rows                       []string
+	asPE                       bool
 }
 
 func newBenchCommand() *cobra.Command {
@@ -42,11 +42,12 @@ func newBenchCommand() *cobra.Command {
 				return err
 			}
 			args := slices.Insert(slices.Clone(os.Args[1:]), slices.Index(os.Args, "bench"), "--as-pe")
-			return exitStatus(launch.Run(launch.Config{Program: self, Args: args, PEs: o.pes}))
+			return exitStatus(launch.Run(launch.Config{Program: self, Args: args, PEs: o.pes, VirtualHosts: o.hosts}))
 		},
 	}
 	flags := cmd.Flags()
 	flags.IntVarP(&o.pes, "np", "n", 2, "number of PEs")
+	flags.Var((*peCount)(&o.hosts), "virtual-hosts", "split the PEs over N hosts that talk over loopback")
 	flags.IntVar(&o.count, "count", 1, "run each row this many times")
 	flags.IntVar(&o.divisor, "shorten", 1, "divide the length of each round by this")
 	flags.StringVar(&o.format, "format", "table", "table or benchstat")

@@ -49,6 +49,7 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags.BoolVar(&cfg.Tag, "tag", false, "prefix each line of output with its PE")
 	flags.Var(&cfg.Bind, "bind-to", "pin each PE to a CPU, or not")
 	flags.VarP((*variables)(&cfg.Env), "env", "x", "set a variable for the PEs, which inherit all others")
+	flags.Var((*peCount)(&cfg.VirtualHosts), "virtual-hosts", "split the PEs over N hosts that talk over loopback, at most one for each PE")
 	flags.StringVar(&folder, "wdir", "", "change to `DIR` first")
 	return cmd
 }

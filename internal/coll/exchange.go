@@ -36,6 +36,10 @@ func (g *Group) Exchange(call string, width int, out func(member int) []byte, in
 }
 
 func (g *Group) exchange(s Signature, out func(int) []byte, in func(int, int) []byte) {
+	if g.across != nil {
+		g.across.exchange(s, out, in)
+		return
+	}
 	size := g.members.Size
 	if g.sent == nil {
 		g.sent = make([]int, size)

@@ -1,4 +1,4 @@
-// Package coll runs collectives among PEs that share memory.
+// Package coll runs collectives among PEs that share memory, and on top of that between hosts (across.go).
 //
 // Every collective is made of rounds. In a round each member fills a slot with
 // the signature of its call and a little data, and waits until all have. So a
@@ -54,8 +54,7 @@ const (
 
 // A lobby starts a group's area, before the seats.
 type lobby struct {
-	// A bell is 1 while a member may be asleep, and is cleared by whoever wakes them.
-	// With one for both parities, each member leaving a round would wake all those in the next.
+	// With one bell for both parities, each member leaving a round would wake all those in the next.
 	bells      [2]atomic.Uint32
 	departures atomic.Uint32 // members that have closed the group
 	_          [116]byte
@@ -67,25 +66,12 @@ type Self struct {
 	Rank   int
 	Heap   *heap.Heap
 	Waiter *wait.Waiter
-	World  *Group // where PEs meet to initialise and finalize
+	// For a job on several hosts: each PE's host, and its place among the PEs of this one or -1.
+	HostOf, Slots []int32
+	Messenger     Messenger
 	// RaceTokens is shared by all PEs in this process. It maps an area to the
 	// pair of tokens on which the race detector is told of its rounds.
 	RaceTokens *sync.Map
-}
-
-// Members lists PEs: Size of them, Stride apart, from Start.
-type Members struct{ Start, Stride, Size int }
-
-// Rank returns the PE that is the given member.
-func (m Members) Rank(member int) int { return m.Start + member*m.Stride }
-
-// Index returns which member a PE is, or -1.
-func (m Members) Index(rank int) int {
-	distance := rank - m.Start
-	if member := distance / m.Stride; distance%m.Stride == 0 && member >= 0 && member < m.Size {
-		return member
-	}
-	return -1
 }
 
 // A Group is one member's handle on a set of PEs that run collectives together.
@@ -93,6 +79,9 @@ type Group struct {
 	self    *Self
 	members Members
 	me      int
+	id      uint64  // the same on all members
+	isWorld bool    // PEs meet here to initialise and finalize
+	across  *across // set if the members span hosts, and the area's fields are then unused
 
 	place  job.Place
 	area   []byte
@@ -104,9 +93,10 @@ type Group struct {
 	tokens *[2]uint64
 
 	// These belong to the goroutine that holds the gate.
-	call    string
-	buffers [2]buffer
-	sent    []int
+	call       string
+	finalizing bool
+	buffers    [2]buffer
+	sent       []int
 }
 
 func seatCount(members int) int {
@@ -120,14 +110,36 @@ func seatCount(members int) int {
 // AreaSize returns how much of the job's pool a group of so many members needs.
 func AreaSize(members int) int { return mem.SizeOf[lobby]() + seatCount(members)*mem.SizeOf[seat]() }
 
-// Join returns the caller's handle on the group whose area is at place. A new
-// group's area is zero, so members need not wait for each other.
-func Join(self *Self, members Members, place job.Place) (*Group, error) {
+// Slot returns a PE's place among those of this host, or -1 if it is on another.
+func (self *Self) Slot(rank int) int {
+	if self.Slots == nil {
+		return rank
+	}
+	return int(self.Slots[rank])
+}
+
+// WorldID is the id of the group in which PEs initialise and finalize.
+const WorldID = 0
+
+// Join returns the caller's handle on a group. The area at place is for the
+// caller's Run. A new group's area is zero, so members need not wait for each other.
+func Join(self *Self, members Members, id uint64, place job.Place) (*Group, error) {
+	run := self.Run(members)
+	local, err := joinRun(self, members.Select(run), id, place)
+	if err != nil || run.Size == members.Size {
+		return local, err
+	}
+	g := &Group{self: self, members: members, me: members.Index(self.Rank), id: id, isWorld: id == WorldID, seat: new(seat)}
+	g.gate, g.across = &g.seat.gate, newAcross(g, local)
+	return g, nil
+}
+
+func joinRun(self *Self, members Members, id uint64, place job.Place) (*Group, error) {
 	area, err := self.Job.Bytes(place, AreaSize(members.Size))
 	if err != nil {
 		return nil, err
 	}
-	g := &Group{self: self, members: members, me: members.Index(self.Rank), place: place, area: area}
+	g := &Group{self: self, members: members, me: members.Index(self.Rank), id: id, isWorld: id == WorldID, place: place, area: area}
 	g.lobby = mem.As[lobby](area)
 	seats := mem.View[seat](area[mem.SizeOf[lobby]():], seatCount(members.Size))
 	for n := members.Size; len(seats) > 0; n = (n + radix - 1) / radix {
@@ -146,6 +158,9 @@ func Join(self *Self, members Members, place job.Place) (*Group, error) {
 // Members returns the PEs of the group.
 func (g *Group) Members() Members { return g.members }
 
+// ID returns the number that the group was joined with.
+func (g *Group) ID() uint64 { return g.id }
+
 // Me returns which member the caller is.
 func (g *Group) Me() int { return g.me }
 
@@ -155,6 +170,9 @@ func (g *Group) Closed() bool { return g.gate.Load() == closed }
 // Close ends the caller's use of the group, once all members have met since
 // its last collective. The area stays for a later Join.
 func (g *Group) Close() {
+	if g.across != nil {
+		g.across.local.Close()
+	}
 	for i := range g.buffers {
 		g.dropBuffer(&g.buffers[i])
 	}
@@ -165,7 +183,9 @@ func (g *Group) Close() {
 // Dissolve is Close for an area that came from the pool's Take. The last
 // member to call it returns the area.
 func (g *Group) Dissolve() {
-	g.Close()
+	if g.Close(); g.across != nil {
+		g = g.across.local
+	}
 	if int(g.lobby.departures.Add(1)) == g.members.Size {
 		if mem.Race {
 			g.self.RaceTokens.Delete(g.place)

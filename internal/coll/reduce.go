@@ -23,11 +23,18 @@ const (
 func (g *Group) Reduce(call string, what What, fold kernel.Func, dst, src []byte) {
 	g.Enter(call)
 	defer g.Leave()
-	s := Signature{What: what, Bytes: len(src)}
+	if s := (Signature{What: what, Bytes: len(src)}); g.across != nil {
+		g.across.reduce(s, fold, mem.Borrow(dst[:len(src)]), mem.Borrow(src))
+	} else {
+		g.reduce(s, fold, dst, src)
+	}
+}
+
+func (g *Group) reduce(s Signature, fold kernel.Func, dst, src []byte) {
 	switch n := len(src); {
 	case n == 0:
 		g.round(s, 0)
-	case n <= payloadSize && what.kind() == Reduce:
+	case n <= payloadSize && s.What.kind() == Reduce:
 		copy(g.outbox(), src)
 		c := combiner{fold, n}
 		g.combiningRound(s, 0, c)

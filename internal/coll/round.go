@@ -35,6 +35,11 @@ func (g *Group) inbox(member int) []byte { return g.levels[0][member].slots[g.se
 // Barrier waits for all members. What each stored before is visible to all after.
 func (g *Group) Barrier(call string, kind Kind) {
 	g.Enter(call)
+	if g.across != nil {
+		defer g.Leave()
+		g.across.meet(Signature{What: What(kind)}, 0, nil, nil)
+		return
+	}
 	g.publish(Signature{What: What(kind)}, 0, combiner{})
 	if _, agreed := g.complete(); !agreed {
 		defer g.Leave()
@@ -46,21 +51,35 @@ func (g *Group) Barrier(call string, kind Kind) {
 // Agree is a barrier, between Enter and Leave, at which all members must give
 // the same signature. It reports whether all of them passed ok.
 func (g *Group) Agree(s Signature, ok bool) bool {
-	var mine flags
-	if !ok {
-		mine = flagFailed
+	if g.across != nil {
+		return g.across.meet(s, failedUnless(ok), nil, nil).flags&flagFailed == 0
 	}
-	return g.round(s, mine)&flagFailed == 0
+	return g.round(s, failedUnless(ok))&flagFailed == 0
+}
+
+func failedUnless(ok bool) flags {
+	if ok {
+		return 0
+	}
+	return flagFailed
 }
 
 // Tell is Agree with a word for the other members, which they read with Told.
 func (g *Group) Tell(s Signature, word uint64, ok bool) bool {
+	if g.across != nil {
+		return g.across.tell(s, word, failedUnless(ok))&flagFailed == 0
+	}
 	*mem.As[uint64](g.outbox()) = word
 	return g.Agree(s, ok)
 }
 
 // Told returns the word that a member gave to the Tell just past.
-func (g *Group) Told(member int) uint64 { return *mem.As[uint64](g.inbox(member)) }
+func (g *Group) Told(member int) uint64 {
+	if g.across != nil {
+		return g.across.told[member]
+	}
+	return *mem.As[uint64](g.inbox(member))
+}
 
 func (g *Group) round(s Signature, mine flags) flags { return g.combiningRound(s, mine, combiner{}) }
 
@@ -104,11 +123,9 @@ func (g *Group) complete() (all flags, agreed bool) {
 	}
 
 	// Anyone may have been the last to arrive, so everyone looks for sleepers.
-	// The fence pairs with the store to bell in await.
+	// The fence pairs with mem.Arm in await.
 	mem.FullFence()
-	if bell := &g.lobby.bells[round&1]; bell.Load() != 0 && bell.Swap(0) != 0 {
-		mem.Wake(bell, mem.AllChannels)
-	}
+	mem.Ring(&g.lobby.bells[round&1])
 	if mem.Race {
 		mem.RaceAcquire(&g.tokens[round&1])
 	}
@@ -162,22 +179,24 @@ func (c combiner) combine(dst []byte, seats []seat, round uint64) {
 
 // await returns when the slot has arrived. It ends the job if a member can never come.
 func (g *Group) await(in *slot, round uint64) {
-	kind := wait.Collective
-	if g.seat.slots[round&1].signature.What.kind() == Finalize {
-		kind = wait.Final
-	}
-	w := g.self.Waiter.Begin(g.call, kind)
+	w := g.self.Waiter.Begin(g.call, g.waitKind())
 	for !in.arrived(round) {
 		if w.Spin() {
 			continue
 		}
 		bell := &g.lobby.bells[round&1]
-		bell.Store(1)
-		if !in.arrived(round) && w.Sleep(bell, 1, mem.AllChannels) {
+		if armed := mem.Arm(bell); !in.arrived(round) && w.Sleep(bell, armed, mem.AllChannels) {
 			g.checkMembers(&w, round)
 		}
 	}
 	w.End()
+}
+
+func (g *Group) waitKind() wait.Kind {
+	if g.finalizing || g.seat.slots[g.seat.round&1].signature.What.kind() == Finalize {
+		return wait.Final
+	}
+	return wait.Collective
 }
 
 func (g *Group) checkMembers(w *wait.Wait, round uint64) {
@@ -194,7 +213,7 @@ func (g *Group) checkMembers(w *wait.Wait, round uint64) {
 			}
 		case exited:
 			w.Fail("PE %d exited without making this call", rank)
-		case state >= job.Finalizing && g != g.self.World: // in the world, it would arrive
+		case state >= job.Finalizing && !g.isWorld: // in the world, it would arrive
 			w.Fail("PE %d finalized without making this call", rank)
 		default:
 			complete = false

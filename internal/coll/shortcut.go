@@ -18,9 +18,9 @@ func SharedTypes() []reflect.Type {
 	return []reflect.Type{reflect.TypeFor[Signature](), reflect.TypeFor[slot](), reflect.TypeFor[seat]()}
 }
 
-// Shortcut returns the seats and the bells of a group that has no tree, or nil.
+// Shortcut returns the seats and the bells of a group on one host that has no tree, or nil.
 func (g *Group) Shortcut() (seats, bells []byte) {
-	if len(g.levels) > 1 {
+	if len(g.levels) != 1 {
 		return nil, nil
 	}
 	return g.area[reflect.TypeFor[lobby]().Size():], g.area

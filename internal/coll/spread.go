@@ -29,19 +29,18 @@ func (g *Group) Broadcast(call string, width, n, root int, dst, src []byte) {
 	if g.me != root {
 		src = nil
 	}
-	readers := 1
-	if dst == nil {
-		readers = 0
+	if s, src := (Signature{Broadcast.Of(width), n, root}), apart(src, dst, 0); g.across != nil {
+		g.across.broadcast(s, root, dst, src)
+	} else {
+		g.spread(s, src, root, root+min(len(dst), 1), func(int) []byte { return dst })
 	}
-	g.spread(Signature{Broadcast.Of(width), n, root}, apart(src, dst, 0), root, root+readers, func(int) []byte { return dst })
 }
 
 // FixedCollect concatenates the members' src, all of one length, in every member's dst.
 func (g *Group) FixedCollect(call string, what What, dst, src []byte) {
 	g.Enter(call)
 	defer g.Leave()
-	g.spread(Signature{What: what, Bytes: len(src)}, apart(src, dst, g.me*len(src)),
-		0, g.members.Size, func(int) []byte { return dst })
+	g.collect(Signature{What: what, Bytes: len(src)}, apart(src, dst, g.me*len(src)), func(int) []byte { return dst })
 }
 
 // Collect concatenates the members' src, of any lengths, in the bytes that
@@ -49,7 +48,15 @@ func (g *Group) FixedCollect(call string, what What, dst, src []byte) {
 func (g *Group) Collect(call string, width int, dst, src []byte, room func(total int) []byte) {
 	g.Enter(call)
 	defer g.Leave()
-	g.spread(Signature{What: Collect.Of(width)}, apart(src, dst, -1), 0, g.members.Size, room)
+	g.collect(Signature{What: Collect.Of(width)}, apart(src, dst, -1), room)
+}
+
+func (g *Group) collect(s Signature, src []byte, room func(total int) []byte) {
+	if g.across != nil {
+		g.across.collect(s, 0, src, room)
+	} else {
+		g.spread(s, src, 0, g.members.Size, room)
+	}
 }
 
 // apart returns src, or a copy if filling dst could change it before it is

@@ -23,34 +23,36 @@ const maxAlign = 1 << 30
 // A Block is one allocation of symmetric memory, of the same size on every PE.
 // Resizing makes a new Block, so that a stale reference can be told.
 type Block struct {
-	// Direct says that bindings may load and store the memory of any PE. It
+	// Direct says that bindings may load and store the memory of a near PE. It
 	// turns false when the block goes, so one test covers both.
 	Direct bool
-	// Ranks is the number of PEs, or zero when the block is gone.
-	Ranks int
-	// Stride is the distance from one PE's copy to the next.
+	// First and InARow are as from PE.NearInARow. InARow is zero when the block is gone.
+	First, InARow int
+	// Far stands for the block on other hosts, and is never Direct. It is nil if there are none.
+	Far *Block
+	// Stride is the distance from one near PE's copy to the next.
 	Stride int
 	Size   int
 	PE     *PE
 	// Records holds each PE's bell, which follows an atomic update.
 	Records []job.Record
 
-	all     []byte // from the start of PE 0's copy
+	all     []byte // from the start of the first near PE's copy
 	extent  *heap.Extent
 	serial  int    // the same on every PE
 	index   int    // in PE.blocks
 	goneFor string // what ended it
 }
 
-// On returns the block's bytes on a PE of this host.
-func (b *Block) On(rank int) []byte { return b.all[rank*b.Stride:][:b.Size:b.Size] }
+// In returns the block's bytes on the PE that has the given slot on this host.
+func (b *Block) In(slot int) []byte { return b.all[slot*b.Stride:][:b.Size:b.Size] }
 
 // Ref returns the place of the block's first byte.
 func (b *Block) Ref() heap.Ref { return b.extent.Ref() }
 
 // CheckLive panics if the block is gone.
 func (b *Block) CheckLive(call string) {
-	if b.Ranks == 0 {
+	if b.InARow == 0 {
 		panic(b.PE.Faultf(call, "memory used after %s", b.goneFor))
 	}
 }
@@ -142,8 +144,12 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 
 func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	b := &Block{
-		Direct: pe.direct, Ranks: pe.size, Stride: e.Arena.Stride, Size: size, PE: pe, Records: pe.self.Job.Records(),
+		Direct: pe.direct, First: pe.firstNear, InARow: pe.nearInARow, Stride: e.Arena.Stride, Size: size, PE: pe, Records: pe.self.Job.Records(),
 		all: e.Arena.All[e.Offset:], extent: e, serial: serial, index: len(pe.blocks),
+	}
+	if pe.network != nil {
+		b.Far = new(*b)
+		b.Far.Direct = false
 	}
 	pe.blocks = append(pe.blocks, b)
 	if pe.settings.Debug {
@@ -204,7 +210,10 @@ func (b *Block) Release(cause string) {
 }
 
 func (b *Block) end(cause string) {
-	b.Direct, b.Ranks, b.goneFor = false, 0, cause
+	b.Direct, b.InARow, b.goneFor = false, 0, cause
+	if b.Far != nil {
+		b.Far.InARow, b.Far.goneFor = 0, cause
+	}
 	b.Keep()
 }
 

@@ -51,7 +51,7 @@ func (c *Context) Destroy(call string) {
 
 // Fence orders a context's earlier operations on each PE before its later ones.
 func (pe *PE) Fence(id ContextID) {
-	if pe.direct {
+	if pe.immediate {
 		mem.StoreFence()
 	} else {
 		pe.transport.Fence(id)
@@ -60,7 +60,7 @@ func (pe *PE) Fence(id ContextID) {
 
 // Quiet completes a context's operations.
 func (pe *PE) Quiet(id ContextID) {
-	if pe.direct {
+	if pe.immediate {
 		mem.FullFence()
 	} else {
 		pe.transport.Quiet(id)

@@ -13,28 +13,35 @@ import (
 // LockSize is the number of symmetric bytes that a lock needs. PE 0's are used.
 const LockSize = 8
 
-const heldAlready = "this PE holds the lock already"
+const (
+	heldAlready = "this PE holds the lock already"
+	notHeld     = "this PE does not hold the lock"
+	abandoned   = "PE %d finalized while it held the lock"
+)
 
 // A LockWord serves PEs in the order of their tickets. All zero is unlocked.
 type LockWord struct {
-	next atomic.Uint32 // anyone adds 1; the low half of the old value is its ticket
 	// turn holds the ticket being served in its low half, and in its high half
 	// the holder's rank plus one, once that PE has noticed. Only it writes.
 	turn atomic.Uint32
+	next atomic.Uint32 // anyone adds 1; the low half of the old value is its ticket
 }
 
 // A Lock is one PE's handle on a lock that all PEs share. The PE's goroutines
 // queue among themselves first, so that a PE has at most one ticket.
 type Lock struct {
 	block    *Block
-	word     *LockWord
+	word     *LockWord    // nil in a job on several hosts
 	queued   atomic.Int32 // goroutines that hold or want the lock
 	handoffs handoffs     // from each Unlock to the next of them
 }
 
 // NewLock returns the handle on a lock at the start of a zeroed block.
 func NewLock(b *Block) *Lock {
-	return &Lock{block: b, word: mem.As[LockWord](b.On(0))}
+	if b.Far != nil {
+		return &Lock{block: b}
+	}
+	return &Lock{block: b, word: mem.As[LockWord](b.In(0))}
 }
 
 // Block returns the memory that the lock lives in.
@@ -45,6 +52,10 @@ func (l *Lock) Lock(call string) {
 	l.block.CheckLive(call)
 	if l.queued.Add(1) > 1 {
 		l.awaitHandoff(call)
+	}
+	if l.word == nil {
+		l.block.PE.LockFar(call, l.block.Ref())
+		return
 	}
 	ticket := uint16(l.word.next.Add(1) - 1)
 	if uint16(l.word.turn.Load()) != ticket {
@@ -101,7 +112,7 @@ func (pe *PE) AwaitTurn(call string, word *LockWord, ticket uint16) {
 		switch holder := int(turn>>16) - 1; {
 		case !check || holder < 0 || holder >= j.Size():
 		case j.State(holder) >= job.Finalizing && word.turn.Load() == turn:
-			w.Fail("PE %d finalized while it held the lock", holder)
+			w.Fail(abandoned, holder)
 		case holder == pe.Rank() && pe.self.Waiter.Alone() && word.turn.Load() == turn:
 			w.Fail(heldAlready)
 		}
@@ -119,9 +130,19 @@ func (l *Lock) tryLock() bool {
 	if !l.queued.CompareAndSwap(0, 1) {
 		return false
 	}
+	if !l.tryTicket() {
+		l.dequeue()
+		return false
+	}
+	return true
+}
+
+func (l *Lock) tryTicket() bool {
+	if l.word == nil {
+		return l.block.PE.TryLockFar(l.block.Ref())
+	}
 	next := l.word.next.Load()
 	if uint16(next) != uint16(l.word.turn.Load()) || !l.word.next.CompareAndSwap(next, next+1) {
-		l.dequeue()
 		return false
 	}
 	l.claim(uint16(next))
@@ -132,12 +153,17 @@ func (l *Lock) tryLock() bool {
 func (l *Lock) Unlock(call string) {
 	pe := l.block.PE
 	l.block.CheckLive(call)
+	if l.word == nil {
+		pe.UnlockFar(call, l.block.Ref())
+		l.dequeue()
+		return
+	}
 	turn := l.word.turn.Load()
 	ticket := uint16(turn)
 	if turn != l.holding(ticket) {
-		panic(pe.Faultf(call, "this PE does not hold the lock"))
+		panic(pe.Faultf(call, notHeld))
 	}
-	if !pe.direct {
+	if !pe.immediate {
 		pe.transport.Quiet(DefaultContext)
 	}
 	l.word.turn.Store(uint32(ticket + 1)) // publishes the holder's stores; pairs with the loads in Lock

@@ -33,9 +33,15 @@ type PE struct {
 	settings env.Settings
 
 	// transport carries every operation that a binding does not do by itself.
-	// With direct set, bindings may load and store a peer's memory instead.
-	transport Transport
-	direct    bool
+	// With direct set, they may load and store the memory of this host's PEs instead.
+	// With immediate set too, the transport holds nothing that Fence or Quiet must see to.
+	transport             Transport
+	direct, immediate     bool
+	network               Network      // nil on one host
+	near                  coll.Members // the PEs of this host
+	firstNear, nearInARow int
+	afterFinalize         func()
+	far                   farLocks
 
 	world, host *Team
 	lastContext atomic.Uint32
@@ -58,6 +64,10 @@ type Config struct {
 	Backing    heap.Backing
 	Hooks      wait.Hooks
 	RaceTokens *sync.Map
+	// HostOf gives each PE's host, and is nil if there is one. Connect must then follow New.
+	HostOf []int32
+	// AfterFinalize, if set, is called by each Finalize that is not nested.
+	AfterFinalize func()
 	// Indirect sends every operation through the transport.
 	Indirect bool
 }
@@ -65,13 +75,14 @@ type Config struct {
 // New returns a PE that has yet to call Init.
 func New(c Config) *PE {
 	size := c.Job.Size()
-	pe := &PE{size: size, direct: !c.Indirect, teams: map[*Team]struct{}{}}
+	pe := &PE{size: size, direct: !c.Indirect, immediate: !c.Indirect, afterFinalize: c.AfterFinalize, teams: map[*Team]struct{}{}}
 	pe.transport = sharedMemory{pe}
 	pe.self = coll.Self{
 		Job: c.Job, Rank: c.Rank, RaceTokens: c.RaceTokens,
-		Heap:   heap.New(c.Backing, c.Rank, size),
 		Waiter: wait.NewWaiter(c.Job, c.Rank, c.Hooks),
 	}
+	pe.place(c.HostOf)
+	pe.self.Heap = heap.New(c.Backing, pe.self.Slot(c.Rank), pe.near.Size)
 	return pe
 }
 
@@ -97,17 +108,16 @@ func (pe *PE) start(call string) (err error) {
 		return fmt.Errorf("%w: SHMEM_SYMMETRIC_SIZE asks for %d bytes, and this host has %d; the setting is not needed",
 			ErrNoMemory, want, mem.Limit())
 	}
-	everyone := coll.Members{Stride: 1, Size: pe.size}
-	if pe.world, err = pe.namedTeam(job.Name{worldName}, everyone); err != nil {
+	if pe.world, err = pe.namedTeam(job.Name{worldName}, coll.Members{Stride: 1, Size: pe.size}); err != nil {
 		return err
 	}
-	if pe.host, err = pe.namedTeam(job.Name{hostName}, everyone); err != nil {
+	if pe.host, err = pe.namedTeam(job.Name{hostName}, pe.near); err != nil {
 		return err
 	}
 	if !pe.self.Job.Record(pe.Rank()).Claim() {
 		return fmt.Errorf("another process has started as PE %d and not finalized", pe.Rank())
 	}
-	pe.self.World = pe.world.group
+	pe.publish(job.Running)
 	pe.announce()
 	pe.world.group.Barrier(call, coll.Init)
 	return nil
@@ -146,9 +156,9 @@ func (pe *PE) Finalize(call string) {
 }
 
 func (pe *PE) stop(call string) {
-	record := pe.self.Job.Record(pe.Rank())
+	pe.abandonLocks()
 	pe.transport.Quiet(AllContexts)
-	record.SetState(job.Finalizing)
+	pe.publish(job.Finalizing)
 	pe.world.group.Barrier(call, coll.Finalize)
 
 	for len(pe.blocks) > 0 {
@@ -164,7 +174,17 @@ func (pe *PE) stop(call string) {
 		}
 	}
 	clear(pe.teams)
-	record.SetState(job.Finalized)
+	pe.publish(job.Finalized)
+	if pe.afterFinalize != nil {
+		pe.afterFinalize()
+	}
+}
+
+func (pe *PE) publish(state job.State) {
+	pe.self.Job.Record(pe.Rank()).SetState(state)
+	if pe.network != nil {
+		pe.network.Announce(state)
+	}
 }
 
 // Initialized reports whether Init has been called more often than Finalize.
@@ -185,7 +205,10 @@ func (pe *PE) Host() *Team { return pe.host }
 // Job returns the state that the PEs of this host share.
 func (pe *PE) Job() *job.Job { return pe.self.Job }
 
-// Direct reports whether bindings may load and store a peer's memory.
+// Immediate reports whether every operation is a load or a store, which only the processor can delay.
+func (pe *PE) Immediate() bool { return pe.immediate }
+
+// Direct reports whether bindings may load and store the memory of the PEs that are Near.
 func (pe *PE) Direct() bool { return pe.direct }
 
 // Waiter returns what paces the PE's blocked calls.

@@ -10,21 +10,36 @@ import (
 
 // A Team is one PE's handle on an ordered set of PEs.
 type Team struct {
-	pe    *PE
-	group *coll.Group
-	fixed bool // it is found by name, and cannot be destroyed
+	pe     *PE
+	group  *coll.Group
+	splits uint64 // so far
+	fixed  bool   // it is found by name, and cannot be destroyed
 }
 
 func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
-	place, err := pe.self.Job.Named(name, coll.AreaSize(members.Size))
+	id := uint64(coll.WorldID)
+	if name != (job.Name{worldName}) {
+		id = mix(mix(1, name[0]), name[1])
+	}
+	run := pe.self.Run(members)
+	name[0] |= uint64(members.Rank(run.Start)) << 48 // each run has an area of its own
+	place, err := pe.self.Job.Named(name, coll.AreaSize(run.Size))
 	if err != nil {
 		return nil, err
 	}
-	group, err := coll.Join(&pe.self, members, place)
+	group, err := coll.Join(&pe.self, members, id, place)
 	if err != nil {
 		return nil, err
 	}
-	return pe.enrol(&Team{pe, group, true}), nil
+	return pe.enrol(&Team{pe: pe, group: group, fixed: true}), nil
+}
+
+// mix derives a team's id, which all members work out alike. It is the finish of SplitMix64.
+func mix(id, with uint64) uint64 {
+	id = (id+1)*0x9e3779b97f4a7c15 + with
+	id = (id ^ id>>30) * 0xbf58476d1ce4e5b9
+	id = (id ^ id>>27) * 0x94d049bb133111eb
+	return id ^ id>>31
 }
 
 func (pe *PE) enrol(t *Team) *Team {
@@ -81,7 +96,7 @@ func (t *Team) Translate(member int, to *Team) int {
 
 // Barrier completes the operations on the default context and waits for all members.
 func (t *Team) Barrier(call string) {
-	if !t.pe.direct { // direct stores are published by the round itself
+	if !t.pe.immediate { // direct stores are published by the round itself
 		t.pe.transport.Quiet(DefaultContext)
 	}
 	t.group.Barrier(call, coll.Barrier)
@@ -140,22 +155,22 @@ func (t *Team) split(call string, s coll.Signature, child coll.Members, refusal 
 		return nil, pe.Faultf(call, "%w", refusal)
 	}
 
-	// The child's first member finds room for it, and the others pick that up.
+	// On each host, the first member of a run finds room for it, and the others pick that up.
 	var place job.Place
 	var area []byte
 	var err error
-	if t.Rank() == child.Start {
-		place, area, err = pe.self.Job.Take(coll.AreaSize(child.Size))
+	var run coll.Members
+	members, isMember := parent.Members().Select(child), child.Index(t.Rank()) >= 0
+	if isMember {
+		if run = pe.self.Run(members); child.Rank(run.Start) == t.Rank() {
+			place, area, err = pe.self.Job.Take(coll.AreaSize(run.Size))
+		}
 	}
 	var group *coll.Group
 	ok := parent.Tell(s, uint64(place), err == nil)
-	if ok && child.Index(t.Rank()) >= 0 {
-		outer := parent.Members()
-		members := coll.Members{Start: outer.Rank(child.Start), Stride: child.Stride * outer.Stride, Size: child.Size}
-		if child.Size == 1 {
-			members.Stride = 1
-		}
-		group, err = coll.Join(&pe.self, members, job.Place(parent.Told(child.Start)))
+	if t.splits++; ok && isMember {
+		id := mix(mix(parent.ID(), t.splits), uint64(child.Start))
+		group, err = coll.Join(&pe.self, members, id, job.Place(parent.Told(child.Rank(run.Start))))
 	}
 	if !ok || !parent.Agree(s, err == nil) {
 		if area != nil {

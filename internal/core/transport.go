@@ -48,7 +48,9 @@ func (pe *PE) Transport() Transport { return pe.transport }
 // sharedMemory is the transport between the PEs of one host. It does everything at once.
 type sharedMemory struct{ pe *PE }
 
-func (m sharedMemory) bytes(t Target, n int) []byte { return m.pe.self.Heap.Resolve(t.Rank, t.At, n) }
+func (m sharedMemory) bytes(t Target, n int) []byte {
+	return m.pe.self.Heap.Resolve(m.pe.Slot(t.Rank), t.At, n)
+}
 
 func (m sharedMemory) Put(to Target, src []byte, _ Completion) { mem.Copy(m.bytes(to, len(src)), src) }
 func (m sharedMemory) Get(from Target, dst []byte, _ Completion) {

@@ -9,11 +9,22 @@ import (
 
 // Await blocks until ready, which looks at this PE's symmetric memory, reports
 // true. If ctx is cancelled first, it returns the context's error.
-func (pe *PE) Await(ctx context.Context, call string, ready func() bool) (err error) {
+func (pe *PE) Await(ctx context.Context, call string, ready func() bool) error {
 	kind := wait.Memory
 	if ctx.Done() != nil {
 		kind = wait.Cancellable
 	}
+	return pe.await(ctx, call, kind, ready, nil)
+}
+
+// AwaitPeer blocks until ready reports true, which whatever brings that about
+// must follow by ringing this PE's bell. Now and then it asks hopeless for a
+// reason to end the job.
+func (pe *PE) AwaitPeer(call string, kind wait.Kind, ready func() bool, hopeless func() string) {
+	_ = pe.await(context.Background(), call, kind, ready, hopeless) // nothing cancels it
+}
+
+func (pe *PE) await(ctx context.Context, call string, kind wait.Kind, ready func() bool, hopeless func() string) error {
 	bell := &pe.self.Job.Record(pe.Rank()).Bell
 	w := pe.self.Waiter.Begin(call, kind)
 	defer w.End() // ready may panic
@@ -24,12 +35,16 @@ func (pe *PE) Await(ctx context.Context, call string, ready func() bool) (err er
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		bell.Store(1) // pairs with the load in Ring
+		armed := mem.Arm(bell)
 		if ready() {
 			break
 		}
-		w.Sleep(bell, 1, mem.AllChannels)
-		if bell.Load() == 0 {
+		if w.Sleep(bell, armed, mem.AllChannels) && hopeless != nil {
+			if cause := hopeless(); cause != "" {
+				w.Fail("%s", cause)
+			}
+		}
+		if bell.Load() != armed {
 			w.Rouse()
 		}
 	}

@@ -2,20 +2,22 @@
 package env
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"text/tabwriter"
 )
 
-// Settings are the values of OpenSHMEM's environment variables.
+// Settings are the values of OpenSHMEM's environment variables, and Farside's own.
 type Settings struct {
 	Version, Info, Debug bool
-	SymmetricSize        int64 // bytes for each PE; 0 if not set
+	SymmetricSize        int64  // bytes for each PE; 0 if not set
+	Network, Carrier     string // empty if not set
 }
 
 type setting struct {
-	name    string // follows one of the prefixes
+	name    string // follows one of the prefixes, unless it is Farside's own
 	meaning string
 	store   func(s *Settings, value string) error
 }
@@ -32,10 +34,25 @@ var table = []setting{
 		func(s *Settings, _ string) error { s.Debug = true; return nil }},
 	{"SYMMETRIC_SIZE", "bytes each PE needs, such as 1.5G; only checked against memory, as the heap grows on demand",
 		func(s *Settings, value string) (err error) { s.SymmetricSize, err = parseSize(value); return err }},
+	{ownPrefix + "NETWORK", "interface or network between hosts, such as ib0 or 10.1.0.0/16; by default the fastest that works",
+		func(s *Settings, value string) error { s.Network = value; return nil }},
+	{ownPrefix + "CARRIER", "tcp or ucx between hosts; by default ucx if all have an RDMA device",
+		func(s *Settings, value string) error {
+			if s.Carrier = value; value != "" && value != "tcp" && value != "ucx" {
+				return errors.New("want tcp or ucx")
+			}
+			return nil
+		}},
 }
+
+const ownPrefix = "FARSIDE_"
 
 // lookup returns the variable that gives the setting its value.
 func (s setting) lookup() (variable, value string, ok bool) {
+	if strings.HasPrefix(s.name, ownPrefix) {
+		value, ok = os.LookupEnv(s.name)
+		return s.name, value, ok
+	}
 	for _, prefix := range prefixes {
 		if value, ok := os.LookupEnv(prefix + s.name); ok {
 			return prefix + s.name, value, true

@@ -11,6 +11,8 @@ import (
 	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/kernel"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/network"
 	"github.com/farside/farside/internal/wait"
 )
 
@@ -25,6 +27,7 @@ func layoutHeader() string {
 	constant("RECORD_SIZE", reflect.TypeFor[job.Record]().Size())
 	constant("SLOW_YIELD_NANOSECONDS", wait.SlowYield)
 	constant("YIELD_PAUSE_NANOSECONDS", wait.YieldPause)
+	constant("FORKED_DESCRIPTORS", mem.ForkedDescriptors)
 	constant("LOCK_CHANNELS", core.LockChannels)
 	constant("STAMP_FLAG_BITS", coll.StampFlagBits)
 	constant("WHAT_OP_SHIFT", coll.WhatOpShift)
@@ -48,7 +51,7 @@ func layoutHeader() string {
 		constant("ATOMIC_"+name, op)
 	}
 	out.WriteString("};\n")
-	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[core.LockWord]()) {
+	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[core.LockWord](), reflect.TypeFor[network.Outbox](), reflect.TypeFor[network.Letter]()) {
 		out.WriteString(cStruct(t))
 	}
 	return out.String() + "\n#endif\n"

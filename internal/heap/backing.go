@@ -11,12 +11,19 @@ import (
 )
 
 // InFile returns the Backing for PEs that are processes and share f.
-func InFile(f mem.File) Backing { return fileBacking{f} }
+// Theirs is the given one of the hosts that use f, in a job of so many PEs.
+func InFile(f mem.File, host, jobSize int) Backing { return fileBacking{f, host, jobSize} }
 
-type fileBacking struct{ file mem.File }
+type fileBacking struct {
+	file          mem.File
+	host, jobSize int
+}
+
+// No host can map more than this, so hosts that share a file keep apart.
+func (b fileBacking) origin() int { return b.host << 47 }
 
 // The first arena is modest, for hosts that ration address space.
-func (fileBacking) leastPart(ranks int) int { return max(128<<20/ranks, 1<<20) }
+func (b fileBacking) leastPart() int { return max(128<<20/b.jobSize, 1<<20) }
 
 func (b fileBacking) mapArena(a *Arena, size int) ([]byte, error) {
 	return b.file.Map(a.start, size, a.align)
@@ -55,7 +62,9 @@ type arenaKey struct{ start, size, align int }
 const largestGoArena = 1 << 30
 
 // Go clears memory that it reuses, so a large first arena would slow every test.
-func (*processBacking) leastPart(int) int { return 256 << 10 }
+func (*processBacking) leastPart() int { return 256 << 10 }
+
+func (*processBacking) origin() int { return 0 }
 
 func (b *processBacking) mapArena(a *Arena, size int) (all []byte, err error) {
 	b.mu.Lock()

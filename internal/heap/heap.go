@@ -29,7 +29,7 @@ type Arena struct {
 	Stride int    // the size of one PE's part
 
 	index int
-	start int // the sum of the sizes of the earlier arenas
+	start int // in the backing, after the earlier arenas
 	align int // of every PE's part
 	used  int // no block has reached past this offset, so the rest is still zero
 }
@@ -56,7 +56,7 @@ type Heap struct {
 	freed     int // bytes freed since pages last went back to the system
 }
 
-// New returns an empty heap for one of several PEs.
+// New returns an empty heap for one of a host's PEs. Here ranks count only those.
 func New(backing Backing, rank, ranks int) *Heap {
 	h := &Heap{backing: backing, rank: rank, ranks: ranks}
 	h.arenas.Store(new([]*Arena))
@@ -74,8 +74,8 @@ func (h *Heap) Find(size, align int) (Spot, bool) { return h.allocator.find(size
 func (h *Heap) Map(size, align int) (*Arena, error) {
 	align = max(align, arenaUnit)
 	// Growing by a share of the whole keeps the arenas few.
-	stride := roundUp(max(size, h.backing.leastPart(h.ranks), h.reserved/4), align)
-	a := &Arena{Stride: stride, index: len(*h.arenas.Load()), start: h.reserved * h.ranks, align: align}
+	stride := roundUp(max(size, h.backing.leastPart(), h.reserved/4), align)
+	a := &Arena{Stride: stride, index: len(*h.arenas.Load()), start: h.backing.origin() + h.reserved*h.ranks, align: align}
 	var err error
 	if a.All, err = h.backing.mapArena(a, stride*h.ranks); err != nil {
 		return nil, err
@@ -193,10 +193,21 @@ func (h *Heap) Resolve(rank int, at Ref, n int) []byte {
 	return (*h.arenas.Load())[at>>RefOffsetBits].Part(rank, int(at&(1<<RefOffsetBits-1)), n)
 }
 
+// Own is Resolve for this PE and a place that may be anything. It reports false if that is outside the heap.
+func (h *Heap) Own(at Ref, n int) ([]byte, bool) {
+	arenas, offset := *h.arenas.Load(), int(at&(1<<RefOffsetBits-1))
+	if index := int(at >> RefOffsetBits); index < len(arenas) && n >= 0 && n <= arenas[index].Stride-offset {
+		return arenas[index].Part(h.rank, offset, n), true
+	}
+	return nil, false
+}
+
 // A Backing supplies the memory of arenas. Offsets count from the arena's start.
 type Backing interface {
-	// leastPart returns the least size of one PE's part of an arena.
-	leastPart(ranks int) int
+	// leastPart returns the least size of one PE's part of an arena, which is the same on all hosts.
+	leastPart() int
+	// origin returns where the first arena starts.
+	origin() int
 	// mapArena returns the same size bytes to every PE that asks for this arena.
 	mapArena(a *Arena, size int) ([]byte, error)
 	unmapArena(a *Arena)

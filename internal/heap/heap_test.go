@@ -43,7 +43,7 @@ func newFile(t cleaner) mem.File {
 }
 
 func eachBacking(t *testing.T, test func(*testing.T, func(cleaner) heap.Backing)) {
-	t.Run("file", func(t *testing.T) { test(t, func(t cleaner) heap.Backing { return heap.InFile(newFile(t)) }) })
+	t.Run("file", func(t *testing.T) { test(t, func(t cleaner) heap.Backing { return heap.InFile(newFile(t), 0, 1) }) })
 	t.Run("process", func(t *testing.T) { test(t, func(cleaner) heap.Backing { return heap.InProcess() }) })
 }
 
@@ -213,7 +213,7 @@ func TestOnlyTouchedPagesAreCommitted(t *testing.T) {
 }
 
 func TestANewHeapDoesNotInheritData(t *testing.T) {
-	backing := heap.InFile(newFile(t))
+	backing := heap.InFile(newFile(t), 0, 1)
 	for range 2 {
 		h := heap.New(backing, 0, 1)
 		b := h.Resolve(0, allocate(h, 100, heap.Grain).Ref(), 100)

@@ -7,15 +7,18 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/pprof"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/farside/farside/internal/cluster"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/network"
 	"github.com/farside/farside/internal/wait"
 )
 
@@ -27,6 +30,19 @@ const grace = 2 * time.Second
 type Options struct {
 	// Indirect sends every operation through the transport.
 	Indirect bool
+	// HostOf, if set, gives each PE's virtual host.
+	HostOf func(rank int) int
+}
+
+// placement returns nil if all the PEs are on one host.
+func (o Options) placement(size int) (hostOf []int32) {
+	for rank := 0; o.HostOf != nil && rank < size; rank++ {
+		hostOf = append(hostOf, int32(o.HostOf(rank)))
+	}
+	if hostOf == nil || slices.Min(hostOf) == slices.Max(hostOf) {
+		return nil
+	}
+	return hostOf
 }
 
 // Run runs body as each of size PEs. It returns an error if the job ends with
@@ -36,16 +52,34 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 	if err != nil {
 		return err
 	}
-	config := core.Config{Job: j, Backing: heap.InProcess(), RaceTokens: new(sync.Map), Indirect: options.Indirect}
+	config := core.Config{Job: j, RaceTokens: new(sync.Map), Indirect: options.Indirect, HostOf: options.placement(size)}
+	backings := map[int32]heap.Backing{}
+	var networks []*network.Network
 	gone := make(chan struct{}, size)
 	for rank := range size {
 		label := strconv.FormatUint(lastLabel.Add(1), 10)
-		config.Rank = rank
+		var host int32
+		if config.HostOf != nil {
+			host = config.HostOf[rank]
+		}
+		if backings[host] == nil {
+			backings[host] = heap.InProcess()
+		}
+		config.Rank, config.Backing = rank, backings[host]
 		config.Hooks = wait.Hooks{
 			Leave: func(job.Ending) { runtime.Goexit() },
 			Alone: func() bool { return goroutinesLabelled(label) == 1 },
 		}
 		pe := core.New(config)
+		if config.HostOf != nil {
+			n, err := cluster.ConnectVirtual(pe, config.HostOf)
+			if err != nil {
+				j.End(job.Ending{Rank: rank, Status: 1, Message: pe.Faultf("Init", "%w", err).Error()})
+				gone <- struct{}{}
+				continue
+			}
+			networks = append(networks, n)
+		}
 		go pprof.Do(context.Background(), pprof.Labels(labelKey, label), func(context.Context) {
 			defer func() { gone <- struct{}{} }()
 			pe.Guard(func() error {
@@ -59,6 +93,9 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 
 	left := awaitPEs(j, gone)
 	ending, ended := j.Ending()
+	for _, n := range networks {
+		n.Close()
+	}
 	if !ended {
 		return j.Close()
 	}

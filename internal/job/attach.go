@@ -7,8 +7,6 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/farside/farside/internal/mem"
 )
 
 const (
@@ -19,7 +17,7 @@ const (
 	linkFormat   = "%d,%d,%d,%d" // rank and three descriptors
 )
 
-// ErrNoLauncher is Attach's error in a process that was started by itself.
+// ErrNoLauncher is Attach's error in a process that Farside's launcher did not start.
 var ErrNoLauncher = errors.New("not started by a launcher")
 
 // Environ returns the variables that lead a PE to its job. The lifeline is
@@ -47,21 +45,13 @@ func RankOfProcess() int {
 func Attach() (j *Job, rank int, err error) {
 	link := os.Getenv(LinkVariable)
 	if link == "" {
-		return nil, 0, checkForeignLauncher()
+		return nil, 0, ErrNoLauncher
 	}
 	var controlFD, heapFD, lifelineFD int
 	if _, err := fmt.Sscanf(link, linkFormat, &rank, &controlFD, &heapFD, &lifelineFD); err != nil {
 		return nil, 0, fmt.Errorf("%s=%q was not set by this version of the launcher: %w", LinkVariable, link, err)
 	}
-	control, err := mem.InheritFile(controlFD, "farside-control")
-	if err != nil {
-		return nil, 0, err
-	}
-	heap, err := mem.InheritFile(heapFD, "farside-heap")
-	if err != nil {
-		return nil, 0, err
-	}
-	if j, err = open(control, heap); err != nil {
+	if j, err = Open(controlFD, heapFD); err != nil {
 		return nil, 0, err
 	}
 	if rank < 0 || rank >= j.Size() {
@@ -91,14 +81,4 @@ func armLifeline(fd int) error {
 		return errors.New("it has exited")
 	}
 	return nil
-}
-
-// checkForeignLauncher keeps N copies of a program from each running as a job of one PE.
-func checkForeignLauncher() error {
-	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"} {
-		if size, _ := strconv.Atoi(os.Getenv(name)); size > 1 {
-			return fmt.Errorf("started by a launcher that Farside cannot use (%s=%d); use farside run", name, size)
-		}
-	}
-	return ErrNoLauncher
 }

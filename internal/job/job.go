@@ -26,10 +26,11 @@ type header struct {
 	version uint32
 	size    uint32
 	cores   uint32
+	hosts   uint32        // how many virtual hosts the PEs are to be split over, or zero
 	ended   atomic.Uint32 // running, claimed or published; see End
 	exits   atomic.Uint32 // how many PEs MarkExited has seen
-	noticed atomic.Bool   // see ClaimNotice
-	_       [104]byte
+	noticed atomic.Uint32 // see ClaimNotice
+	_       [100]byte
 
 	lockSleepers atomic.Uint32 // waiters add themselves, Unlock reads
 	_            [124]byte
@@ -76,6 +77,19 @@ func Create(size, cores int) (*Job, error) {
 
 const recordsOffset = 128 << 10
 
+// Open joins the job that another process created.
+func Open(controlFD, heapFD int) (*Job, error) {
+	control, err := mem.InheritFile(controlFD, "farside-control")
+	if err != nil {
+		return nil, err
+	}
+	heap, err := mem.InheritFile(heapFD, "farside-heap")
+	if err != nil {
+		return nil, err
+	}
+	return open(control, heap)
+}
+
 func open(control, heap mem.File) (*Job, error) {
 	j := &Job{control: control, heap: heap, lifeline: -1}
 	first, err := j.chunk(0)
@@ -119,8 +133,23 @@ func (j *Job) Size() int { return len(j.records) }
 // Crowded reports whether the PEs outnumber the CPUs.
 func (j *Job) Crowded() bool { return j.header.size > j.header.cores }
 
-// ClaimNotice reports true to its first caller in the job, so that PEs do not all print one warning.
-func (j *Job) ClaimNotice() bool { return !j.header.noticed.Swap(true) }
+// A Notice is a warning that a job prints once.
+type Notice uint32
+
+// The notices.
+const (
+	NoticeNoMemory Notice = 1 << iota
+	NoticeForsaken
+)
+
+// ClaimNotice reports true to the first caller on the host.
+func (j *Job) ClaimNotice(n Notice) bool { return j.header.noticed.Or(uint32(n))&uint32(n) == 0 }
+
+// SetVirtualHosts has the PEs, which have not started yet, act as if on so many hosts.
+func (j *Job) SetVirtualHosts(hosts int) { j.header.hosts = uint32(hosts) }
+
+// VirtualHosts returns what SetVirtualHosts was given, or zero.
+func (j *Job) VirtualHosts() int { return int(j.header.hosts) }
 
 // LockSleepers counts the waiters that are asleep on any lock, so that an
 // unlock can skip the system call.

@@ -21,8 +21,8 @@ const (
 
 // A Record is what one PE shows of itself. All zero is a PE that has not started.
 type Record struct {
-	// Bell is 1 while a waiter may be asleep on this PE's memory. Waiters set
-	// it, and whoever updates that memory atomically calls Ring.
+	// Bell is what waiters on this PE's memory sleep on. They call mem.Arm,
+	// and whoever updates that memory atomically calls Ring.
 	Bell atomic.Uint32
 	_    [124]byte // every atomic reads Bell, so it has cache lines to itself
 
@@ -53,17 +53,13 @@ func (j *Job) Records() []Record { return j.records }
 // Ring wakes the PE's sleeping waiters, if it has any. A full fence must come
 // between the update that they wait for and this call.
 func (r *Record) Ring() {
-	if r.Bell.Load() != 0 {
+	if r.Bell.Load()&1 != 0 {
 		r.wake()
 	}
 }
 
 //go:noinline
-func (r *Record) wake() {
-	if r.Bell.Swap(0) != 0 {
-		mem.Wake(&r.Bell, mem.AllChannels)
-	}
-}
+func (r *Record) wake() { mem.Ring(&r.Bell) }
 
 // SetState publishes the PE's progress.
 func (r *Record) SetState(s State) { r.state.Store(uint32(s)) }

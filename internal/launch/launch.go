@@ -29,6 +29,8 @@ type Config struct {
 	Tag     bool     // prefix each line of output with its PE
 	Bind    Binding
 	Hosts   Hosts // if PEs fall to any but this host, the cluster's launcher runs the job
+	// VirtualHosts, if over 1, splits the PEs into so many groups that share no memory and talk over loopback.
+	VirtualHosts int
 
 	Stdin, Stdout, Stderr *os.File // nil stands for this process's own
 }
@@ -66,25 +68,28 @@ func Run(cfg Config) int {
 
 // A plan is a checked Config, as the front sends it to the keeper.
 type plan struct {
-	Program    program
-	Args, Env  []string
-	PEs        int
-	Tag        bool
-	Bind       Binding
-	BuildDir   string // made by the keeper and removed by both; empty if there is no build
-	FrontGroup int
+	Program           program
+	Args, Env         []string
+	PEs, VirtualHosts int
+	Tag               bool
+	Bind              Binding
+	BuildDir          string // made by the keeper and removed by both; empty if there is no build
+	FrontGroup        int
 }
 
 func newPlan(cfg Config) (plan, error) {
 	if cfg.PEs < 1 || cfg.PEs > job.MaxSize {
 		return plan{}, failf(StatusUsage, "a job has 1 to %d PEs, not %d", job.MaxSize, cfg.PEs)
 	}
+	if cfg.VirtualHosts < 0 {
+		return plan{}, failf(StatusUsage, "the number of virtual hosts is %d", cfg.VirtualHosts)
+	}
 	prog, err := findProgram(cfg.Program)
 	if err != nil {
 		return plan{}, err
 	}
 	p := plan{
-		Program: prog, Args: cfg.Args, Env: cfg.Env, PEs: cfg.PEs, Tag: cfg.Tag, Bind: cfg.Bind,
+		Program: prog, Args: cfg.Args, Env: cfg.Env, PEs: cfg.PEs, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Bind: cfg.Bind,
 		FrontGroup: syscall.Getpgrp(),
 	}
 	if prog.IsSource {

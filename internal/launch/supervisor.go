@@ -54,6 +54,7 @@ func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.SetVirtualHosts(p.VirtualHosts)
 	s := &supervisor{
 		size: p.PEs, job: j, inbox: in, terminal: tty, output: newOutput(p.PEs, p.Tag),
 		ranks: map[int]int{}, children: notifyChildren(), endings: make(chan job.Ending, 1),

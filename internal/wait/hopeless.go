@@ -2,6 +2,7 @@ package wait
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/farside/farside/internal/job"
@@ -10,6 +11,8 @@ import (
 // patience keeps the search for hopeless waits away from healthy jobs. No
 // conclusion rests on it: time alone never ends a job.
 const patience = 500 * time.Millisecond
+
+const warnAfter = 5 * time.Second
 
 const quitterFormat = "PE %d exited without finalizing"
 
@@ -26,6 +29,9 @@ func (w *Wait) checkHopeless() {
 			w.Fail(quitterFormat, quitter)
 		}
 	}
+	if w.kind == Lock || w.kind == Memory {
+		w.pe.warnIfForsaken(w.call, now()-w.began)
+	}
 	w.setStalled(w.kind == Final || w.kind != Cancellable && w.pe.hooks.Alone())
 	if w.stall == nil {
 		return
@@ -35,6 +41,22 @@ func (w *Wait) checkHopeless() {
 		if cause := w.pe.describeDeadlock(); cause != "" {
 			w.Fail("no PE can end this wait: %s", cause)
 		}
+	}
+}
+
+// warnIfForsaken speaks up, once in a job, for a wait that only the PE's own
+// threads could still end. They may, so the job goes on.
+func (pe *Waiter) warnIfForsaken(call string, waited time.Duration) {
+	if waited < warnAfter || pe.job.Size() == 1 {
+		return
+	}
+	for rank := range pe.job.Size() {
+		if rank != pe.rank && pe.job.State(rank) < job.Finalizing {
+			return
+		}
+	}
+	if pe.job.ClaimNotice(job.NoticeForsaken) {
+		fmt.Fprintln(os.Stderr, job.Faultf(pe.rank, call, "still waiting, though every other PE has finished"))
 	}
 }
 

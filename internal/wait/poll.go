@@ -33,7 +33,10 @@ func (pe *Waiter) Polled(call string, succeeded bool) bool {
 
 // PollsPerYield returns how many failures come between calls of KeepsFailing. It is a power of two.
 func (pe *Waiter) PollsPerYield() uint32 {
-	if pe.spinTurns == 0 {
+	switch {
+	case pe.progress != nil:
+		return 1
+	case pe.spinTurns == 0:
 		return pollsPerYieldCrowded
 	}
 	return pollsPerYield
@@ -41,18 +44,21 @@ func (pe *Waiter) PollsPerYield() uint32 {
 
 // KeepsFailing does for a loop of tests what Sleep does for a wait.
 func (pe *Waiter) KeepsFailing(call string, failures uint32) {
+	if pe.progress != nil {
+		pe.progress.Poll()
+	}
 	pe.yield()
 	if _, ended := pe.job.Ending(); ended {
 		pe.publish(call, 1)
 		pe.LeaveIfEnded()
 	}
-	quitter, found := pe.findQuitter()
-	switch since := time.Duration(pe.pollsDoomed.Load()); {
-	case !found:
-	case since == 0 || failures <= pe.PollsPerYield():
-		pe.pollsDoomed.Store(int64(now())) // the first sighting in this run of failures
-	case now()-since > patience:
-		w := pe.Begin(call, Memory)
-		w.Fail(quitterFormat, quitter)
+	if failures <= pe.PollsPerYield() {
+		pe.failingSince.Store(int64(now()))
+	} else if failing := now() - time.Duration(pe.failingSince.Load()); failing > patience {
+		if quitter, found := pe.findQuitter(); found {
+			w := pe.Begin(call, Memory)
+			w.Fail(quitterFormat, quitter)
+		}
+		pe.warnIfForsaken(call, failing)
 	}
 }

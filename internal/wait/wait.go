@@ -26,6 +26,8 @@ import (
 const (
 	// spinTurns lasts a few microseconds, which covers a peer on another core.
 	spinTurns = 200
+	// A transport is not served during the spin.
+	spinTurnsPolling = 20
 	// A yield this slow ran something else. If the wait is then over, that was
 	// probably the peer, on this very core, and the next waits do not spin.
 	switchingYield = 1500 * time.Nanosecond
@@ -76,19 +78,33 @@ type Hooks struct {
 	Sleep func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration)
 }
 
+// Progress is a transport that needs the time of blocked calls.
+type Progress interface {
+	// Poll does what is due, and reports whether anything came in.
+	Poll() (traffic bool)
+	// Sleeping is told 1 when a call stops polling to sleep, and -1 when it wakes.
+	Sleeping(change int32)
+}
+
+// Drive has the PE's waits poll p. It must come before the first of them.
+func (pe *Waiter) Drive(p Progress) {
+	pe.progress, pe.spinTurns = p, min(pe.spinTurns, spinTurnsPolling)
+}
+
 // A Waiter holds what the waits of one PE share.
 type Waiter struct {
 	job        *job.Job
 	rank       int
 	hooks      Hooks
-	goroutines int // in the process while only one uses the PE
+	progress   Progress // nil on one host
+	goroutines int      // in the process while only one uses the PE
 	spinTurns  int
 
 	spinsToSkip   *atomic.Uint32 // in the PE's record, where C reads it too
 	noYieldsUntil atomic.Int64
 	threadsAsleep atomic.Int32
 	failedPolls   atomic.Uint32
-	pollsDoomed   atomic.Int64 // when failing polls first saw a PE that quit
+	failingSince  atomic.Int64
 
 	publishing sync.Mutex
 	published  int // waits whose call is shown in the PE's record
@@ -96,7 +112,7 @@ type Waiter struct {
 
 // NewWaiter returns the Waiter for one PE.
 func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
-	goroutines := runtime.NumGoroutine() + 1 // a foreign thread's binding also watches for the job's end
+	goroutines := Goroutines()
 	if hooks.Yield == nil {
 		goroutines, hooks.Yield, hooks.Sleep = 1, yieldGoroutine, mem.Sleep
 	}
@@ -132,6 +148,7 @@ type Wait struct {
 	call     string
 	kind     Kind
 	turns    int // of spinning left
+	polled   bool
 	spun     bool
 	yields   int
 	switched bool // in the last yield
@@ -159,6 +176,13 @@ func now() time.Duration { return time.Since(epoch) }
 
 // Spin lets a moment pass. It reports false once the caller should sleep instead.
 func (w *Wait) Spin() bool {
+	if w.pe.progress != nil && (!w.polled || w.turns == 0) {
+		// Where traffic comes, more follows, and it is served fastest from here.
+		if w.polled = true; w.pe.progress.Poll() {
+			w.roused = now()
+			return true
+		}
+	}
 	if w.turns > 0 {
 		w.turns--
 		mem.Relax()
@@ -186,7 +210,7 @@ func (w *Wait) yield() bool {
 
 // Rouse has a sleeping wait yield again for a while. One update tends to bring
 // more, and each that finds the wait asleep costs its sender a system call.
-func (w *Wait) Rouse() { w.roused = now() - yieldTime*9/10 }
+func (w *Wait) Rouse() { w.roused = max(w.roused, now()-yieldTime*9/10) }
 
 func yieldGoroutine() {
 	runtime.Gosched()
@@ -195,7 +219,7 @@ func yieldGoroutine() {
 
 // solitary reports whether no other goroutine could want the caller's P. Going
 // through Go's scheduler then only wakes its threads, which other PEs pay for.
-func (pe *Waiter) solitary() bool { return runtime.NumGoroutine() <= pe.goroutines }
+func (pe *Waiter) solitary() bool { return Goroutines() <= pe.goroutines }
 
 func (pe *Waiter) yield() {
 	if pe.solitary() {
@@ -209,15 +233,22 @@ func (pe *Waiter) yield() {
 // does not return if the job has ended. Now and then it reports true, and the
 // caller then looks for reasons of its own why the wait cannot end.
 func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
-	check = w.Check()
 	nap := CheckEvery
-	threads := w.pe.threadsAsleep.Add(1)
-	if w.kind >= Memory || threads > maxThreadsAsleep {
+	if w.kind >= Memory || w.pe.threadsAsleep.Load() >= maxThreadsAsleep {
 		nap = min(max((now()-w.began)/napShare, shortestNap), longestNap)
 	}
-	if threads > maxThreadsAsleep {
+	return w.sleep(word, seen, channels, nap)
+}
+
+func (w *Wait) sleep(word *atomic.Uint32, seen, channels uint32, nap time.Duration) (check bool) {
+	check = w.Check()
+	if p := w.pe.progress; p != nil {
+		p.Sleeping(1)
+		defer p.Sleeping(-1)
+	}
+	if w.pe.threadsAsleep.Add(1) > maxThreadsAsleep {
 		w.pe.threadsAsleep.Add(-1)
-		time.Sleep(nap)
+		time.Sleep(min(nap, longestNap))
 		return check
 	}
 	if now()-w.began < dozeTime && w.pe.solitary() {
@@ -227,6 +258,17 @@ func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
 	}
 	w.pe.threadsAsleep.Add(-1)
 	return check
+}
+
+// Pause is Spin and Sleep for a caller that must ask another host whether it
+// may go on. It has seen no change for so long, and expects none for atLeast.
+func (w *Wait) Pause(unchanged, atLeast time.Duration) (check bool) {
+	if unchanged < yieldTime && atLeast == 0 {
+		w.pe.progress.Poll()
+		w.pe.yield()
+		return false
+	}
+	return w.sleep(new(atomic.Uint32), 0, mem.AllChannels, max(min(unchanged/napShare, longestNap), atLeast))
 }
 
 // Check is Sleep for a caller that blocks by other means, and calls it after

@@ -1,0 +1,59 @@
+package main
+
+// #include "glue.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/mem"
+)
+
+// nearRanks is C's copy of the list of this host's PEs, or nil on one host.
+var nearRanks *C.int32_t
+
+// describeHost tells C which PEs share its memory, in tables that it may keep.
+func describeHost(call C.call_t, info *C.struct_job_info) {
+	near := pe.NearPEs()
+	first, inARow := pe.NearInARow()
+	info.slot, info.near_count = C.int(pe.Slot(pe.Rank())), C.int(near.Size)
+	info.first_near, info.near_in_a_row = C.uint(first), C.uint(inARow)
+	if process.Network == nil {
+		return
+	}
+	outbox, err := process.Network.Outbox()
+	if err != nil {
+		panic(pe.Faultf(nameOf(call), "%w", err))
+	}
+	_, piece, err := pe.Job().Take((pe.Size() + near.Size) * mem.SizeOf[int32]())
+	if err != nil {
+		panic(pe.Faultf(nameOf(call), "%w", err))
+	}
+	tables := mem.View[int32](piece, pe.Size()+near.Size)
+	for rank := range pe.Size() {
+		tables[rank] = int32(pe.Slot(rank))
+	}
+	copy(tables[pe.Size():], near.Among)
+	info.slots, nearRanks = (*C.int32_t)(&tables[0]), (*C.int32_t)(&tables[pe.Size()])
+	info.outbox = (*C.struct_outbox)(unsafe.Pointer(outbox))
+}
+
+// gatherMore follows a write that C could have left in the outbox, had it been open.
+func gatherMore() {
+	if process.Network != nil && pe.Direct() {
+		process.Network.OpenOutbox()
+	}
+}
+
+//export goLockFar
+func goLockFar(call C.call_t, at C.uint64_t) { pe.LockFar(nameOf(call), heap.Ref(at)) }
+
+//export goTryLockFar
+func goTryLockFar(at C.uint64_t) C.bool { return C.bool(pe.TryLockFar(heap.Ref(at))) }
+
+//export goUnlockFar
+func goUnlockFar(call C.call_t, at C.uint64_t) {
+	defer endOnPanic()
+	pe.UnlockFar(nameOf(call), heap.Ref(at))
+}

@@ -1,0 +1,105 @@
+package cluster
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/wait"
+)
+
+// A door is where a host's leader hands its neighbours the shared memory. It
+// is an abstract socket, which leaves no file, and it opens only to the same
+// user. Each connection then stays, as its end tells of a death.
+type door struct{ *net.UnixListener }
+
+func doorAddress(leader *card) *net.UnixAddr {
+	return &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("@farside-%x", leader.Door)}
+}
+
+func openDoor(own *card) (door, error) {
+	l, err := net.ListenUnix("unix", doorAddress(own))
+	return door{l}, err
+}
+
+func fromSameUser(c *net.UnixConn) (same bool) {
+	if raw, err := c.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+			same = err == nil && int(peer.Uid) == os.Geteuid()
+		})
+	}
+	return same
+}
+
+// serve returns when every neighbour has come.
+func (d door) serve(j *job.Job, own *card, near []int) error {
+	defer d.Close()
+	heapFD, controlFD, _ := j.Descriptors()
+	for expected := slices.Clone(near[1:]); len(expected) > 0; {
+		c, err := d.AcceptUnix()
+		if err != nil {
+			return err
+		}
+		var rank int32
+		if !fromSameUser(c) || binary.Read(c, binary.LittleEndian, &rank) != nil || !slices.Contains(expected, int(rank)) {
+			_ = c.Close()
+			continue
+		}
+		expected = slices.DeleteFunc(expected, func(r int) bool { return r == int(rank) })
+		_, _, _ = c.WriteMsgUnix([]byte{0}, unix.UnixRights(controlFD, heapFD), nil) // if it has died, watch says so
+		watch(c, j, near[0], int(rank), own)
+	}
+	return nil
+}
+
+func knock(leader *card, rank int) (*job.Job, error) {
+	c, err := net.DialUnix("unix", nil, doorAddress(leader))
+	if err != nil {
+		return nil, err
+	}
+	if !fromSameUser(c) {
+		return nil, errors.New("it belongs to another user")
+	}
+	if err := binary.Write(c, binary.LittleEndian, int32(rank)); err != nil {
+		return nil, err
+	}
+	rights := make([]byte, unix.CmsgSpace(2*4))
+	_, n, _, _, err := c.ReadMsgUnix(make([]byte, 1), rights)
+	if err != nil {
+		return nil, err
+	}
+	var fds []int
+	if messages, _ := unix.ParseSocketControlMessage(rights[:n]); len(messages) == 1 {
+		fds, _ = unix.ParseUnixRights(&messages[0])
+	}
+	if len(fds) != 2 {
+		return nil, errors.New("it failed to start")
+	}
+	j, err := job.Open(fds[0], fds[1])
+	if err == nil {
+		watch(c, j, rank, int(leader.Leader), leader)
+	}
+	return j, err
+}
+
+// watch ends the job if the PE at the other end of c dies.
+func watch(c *net.UnixConn, j *job.Job, self, other int, host *card) {
+	mem.CloseConnOnFork(c, true)
+	wait.Go(func() {
+		_, _ = io.Copy(io.Discard, c)
+		if j.State(other) != job.Finalized {
+			message := fmt.Sprintf("shmem: PE %d: PE %d on %s died, or exited without finalizing", self, other, text(host.Host[:]))
+			j.End(job.Ending{Rank: self, Status: 1, Message: message})
+		}
+		j.MarkExited(other)
+	})
+}

@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"crypto/rand"
+	"fmt"
+	"path/filepath"
+
+	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/pmi"
+)
+
+// foreignSeat finds a PE's place under another launcher. Each PE publishes one
+// card. The first PE of each host, its leader, makes the shared memory, reads
+// all the cards into it, and hands it to its neighbours.
+func foreignSeat(l pmi.Launcher) (s seat, err error) {
+	s.rank = l.Rank()
+	near, err := l.Neighbours()
+	if err != nil {
+		return s, err
+	}
+	own := new(newCard())
+	if len(near) < l.Size() {
+		settings, err := env.Read()
+		if err != nil {
+			return s, err
+		}
+		if s.endpoint, err = listen(s.rank, settings, settings.Network); err != nil {
+			return s, err
+		}
+		own = &s.endpoint.card
+	}
+	if own.Leader = int32(near[0]); near[0] == s.rank {
+		s.job, err = lead(l, own, near)
+	} else {
+		s.job, err = follow(l, own)
+	}
+	if err != nil || s.endpoint == nil {
+		return s, err
+	}
+
+	d, err := openDirectory(s.job)
+	if err != nil {
+		return s, err
+	}
+	for rank := range d {
+		s.hostOf = append(s.hostOf, d[rank].card.Leader)
+	}
+	s.endpoint.directory = d
+	return s, s.endpoint.agreeOnCarrier()
+}
+
+func lead(l pmi.Launcher, own *card, near []int) (*job.Job, error) {
+	// The launcher may have bound this PE to one core, so its own share says
+	// little. The PEs on other hosts bring their own cores.
+	cpus, _ := filepath.Glob("/sys/devices/system/cpu/cpu[0-9]*")
+	j, err := job.Create(l.Size(), max(mem.Cores(), len(cpus))+l.Size()-len(near))
+	if err != nil {
+		return nil, err
+	}
+	_, _ = rand.Read(own.Door[:]) // never fails
+	door, err := openDoor(own)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.Exchange(own.encode()); err != nil {
+		return nil, err
+	}
+	d, err := openDirectory(j)
+	for rank := 0; rank < l.Size() && err == nil; rank++ {
+		var c card
+		if c, err = readCard(l, rank, own); err == nil {
+			d.fill(rank, c)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j, door.serve(j, own, near)
+}
+
+func follow(l pmi.Launcher, own *card) (*job.Job, error) {
+	if err := l.Exchange(own.encode()); err != nil {
+		return nil, err
+	}
+	leader, err := readCard(l, int(own.Leader), own)
+	if err != nil {
+		return nil, err
+	}
+	j, err := knock(&leader, l.Rank())
+	if err != nil {
+		return nil, fmt.Errorf("get this host's shared memory from PE %d: %w", own.Leader, err)
+	}
+	return j, nil
+}
+
+func readCard(l pmi.Launcher, rank int, own *card) (card, error) {
+	encoded, err := l.Card(rank)
+	if err != nil {
+		return card{}, err
+	}
+	return decodeCard(encoded, rank, own)
+}

@@ -1,0 +1,165 @@
+// Package cluster makes a process a PE of the job that it was started in: by
+// Farside's launcher, by Slurm, Hydra or mpirun, or by nothing at all.
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/network"
+	"github.com/farside/farside/internal/pmi"
+	"github.com/farside/farside/internal/wait"
+)
+
+// Other launchers kill every PE once one has failed. This is the time that the others get to flush.
+const linger = 300 * time.Millisecond
+
+// A Binding is what differs between the languages that a PE is written in.
+type Binding struct {
+	Hooks wait.Hooks // all but Leave
+	Exit  func(status int)
+	// The rest may be nil.
+
+	// Flush writes out what the program has buffered. It may be called while the program runs.
+	Flush func()
+	// Observe wraps the heap's backing.
+	Observe func(heap.Backing) heap.Backing
+	// DepartsAtExit says that the binding calls Depart itself. Otherwise Finalize does.
+	DepartsAtExit bool
+}
+
+// A Process is this process as a member of its job.
+type Process struct {
+	PE      *core.PE
+	Network *network.Network // nil on one host
+
+	binding    Binding
+	supervised bool         // by Farside's launcher, which prints the job's last words
+	launcher   pmi.Launcher // or nil
+
+	farewell, departure sync.Once
+	exiting             atomic.Bool
+}
+
+// A seat is a PE's place in a job.
+type seat struct {
+	job      *job.Job
+	rank     int
+	hostOf   []int32 // nil on one host
+	heapHost int     // among the hosts that share the heap's file
+	endpoint *endpoint
+}
+
+// Join joins the job. A process calls it once.
+func Join(call string, b Binding) (*Process, error) {
+	p := &Process{binding: b}
+	s, err := p.findSeat()
+	if err == nil {
+		err = p.takeSeat(s)
+	}
+	if err != nil {
+		return nil, &job.Fault{Rank: s.rank, Call: call, Cause: err}
+	}
+	return p, nil
+}
+
+func (p *Process) findSeat() (s seat, err error) {
+	s.job, s.rank, err = job.Attach()
+	if p.supervised = err == nil; p.supervised {
+		return virtualSeat(s.job, s.rank, BlockPlacement(s.job.Size(), s.job.VirtualHosts()))
+	}
+	if s.rank = job.RankOfProcess(); !errors.Is(err, job.ErrNoLauncher) {
+		return s, err
+	}
+	if p.launcher, err = pmi.Detect(); err != nil {
+		return s, err
+	}
+	if p.launcher != nil {
+		return foreignSeat(p.launcher)
+	}
+	s.rank = 0
+	s.job, err = job.Create(1, mem.Cores())
+	return s, err
+}
+
+func (p *Process) takeSeat(s seat) (err error) {
+	config := core.Config{
+		Job: s.job, Rank: s.rank, HostOf: s.hostOf, RaceTokens: new(sync.Map), Hooks: p.binding.Hooks,
+		Backing: heap.InFile(s.job.Heap(), s.heapHost, s.job.Size()),
+	}
+	config.Hooks.Leave = p.leave
+	if p.binding.Observe != nil {
+		config.Backing = p.binding.Observe(config.Backing)
+	}
+	if !p.binding.DepartsAtExit {
+		config.AfterFinalize = p.Depart
+	}
+	p.PE = core.New(config)
+	if s.hostOf != nil {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // for the progress thread
+		if p.Network, err = s.endpoint.connect(p.PE, p.supervised); err != nil {
+			return err
+		}
+	}
+	// Farside's launcher stops a PE that computes on, which does for a program that buffers nothing.
+	if p.launcher != nil || p.binding.Flush != nil {
+		wait.Go(func() {
+			if ending := s.job.AwaitEnding(); !p.exiting.Load() {
+				p.leave(ending)
+			}
+		})
+	}
+	return nil
+}
+
+func (p *Process) leave(e job.Ending) {
+	p.sayFarewell(e)
+	p.binding.Exit(e.Status)
+}
+
+func (p *Process) sayFarewell(e job.Ending) {
+	p.farewell.Do(func() {
+		if p.Network != nil && !p.supervised {
+			p.Network.SpreadEnding(e)
+		}
+		if p.binding.Flush != nil {
+			p.binding.Flush()
+		}
+		if !p.supervised && e.Rank == p.PE.Rank() && e.Message != "" {
+			fmt.Fprintln(os.Stderr, e.Message)
+		}
+		if p.launcher != nil && e.Status != 0 {
+			time.Sleep(linger)
+		}
+		p.Depart()
+	})
+}
+
+// AnnounceExit ends the job, for a caller that then exits by itself.
+func (p *Process) AnnounceExit(status int) {
+	p.exiting.Store(true)
+	j := p.PE.Job()
+	j.End(job.Ending{Rank: p.PE.Rank(), Status: status})
+	p.sayFarewell(j.AwaitEnding())
+}
+
+// Foreign reports whether Slurm, Hydra or mpirun started the job.
+func (p *Process) Foreign() bool { return p.launcher != nil }
+
+// Depart tells another launcher that this process's exit is in order. The job's own links stay.
+func (p *Process) Depart() {
+	p.departure.Do(func() {
+		if p.launcher != nil {
+			_ = p.launcher.Finalize() // the launcher says so itself if it minds
+		}
+	})
+}

@@ -1,0 +1,20 @@
+package wait
+
+import (
+	"runtime"
+	"sync/atomic"
+)
+
+var background atomic.Int32
+
+// Go starts a goroutine of Farside's own, which no wait of the program can be ended by.
+func Go(f func()) {
+	go func() {
+		background.Add(1)
+		defer background.Add(-1)
+		f()
+	}()
+}
+
+// Goroutines returns how many goroutines there are besides those from Go.
+func Goroutines() int { return runtime.NumGoroutine() - int(background.Load()) }
