@@ -162,7 +162,7 @@ func (a *Array[T]) store(p place, v T) {
 
 // afterWrite keeps a transport from letting a later write or read overtake this one.
 func (a *Array[T]) afterWrite() {
-	if !coreOf(a.pe).Direct() {
+	if !coreOf(a.pe).Immediate() {
 		a.pe.Fence()
 		a.issued.Add(1)
 	}

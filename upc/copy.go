@@ -54,7 +54,7 @@ func Copy[T any](dst, src Pointer[T], n int) {
 func (p Pointer[T]) get(dst []T) {
 	a := p.array
 	a.beforeRead()
-	if coreOf(a.pe).Direct() {
+	if coreOf(a.pe).Immediate() {
 		p.eachBlock(dst, shmem.Remote[T].Get)
 		return
 	}

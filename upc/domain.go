@@ -130,12 +130,12 @@ func (d *Domain[T]) Relaxed(op Op, r shmem.Remote[T], i int, operands ...T) T {
 func (d *Domain[T]) Strict(op Op, r shmem.Remote[T], i int, operands ...T) T {
 	const mayOnlyRead = Get | CSwap | Min | Max
 	pe := coreOf(d.pe)
-	if atom.StronglyOrdered && pe.Direct() && op&mayOnlyRead == 0 {
+	if atom.StronglyOrdered && pe.Immediate() && op&mayOnlyRead == 0 {
 		return d.perform("Strict", op, r, i, operands) // which is a fence by itself
 	}
 	pe.Quiet(core.AllContexts)
 	old := d.perform("Strict", op, r, i, operands)
-	if !atom.StronglyOrdered || !pe.Direct() {
+	if !atom.StronglyOrdered || !pe.Immediate() {
 		pe.Quiet(core.AllContexts)
 	}
 	return old

@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 var transports = map[string]inprocess.Options{
 	"direct":   {},
 	"indirect": {Indirect: true},
+	"hosts":    {HostOf: func(rank int) int { return rank % 2 }},
 }
 
 // run runs body as each of size PEs, on each transport.

@@ -123,7 +123,7 @@ INLINE uint64_t perform(call_t call, upc_type_t type, upc_op_t op, void *target,
 INLINE void complete_all(call_t call) {
     enum { ALL_CONTEXTS = -1 };
     require_running(call);
-    if (LIKELY(job.direct_pes)) full_fence();
+    if (LIKELY(job.immediate)) full_fence();
     else CORE(quiet((uint32_t)ALL_CONTEXTS));
 }
 
