@@ -41,11 +41,22 @@ func text(field []byte) string { return string(bytes.TrimRight(field, "\x00")) }
 
 func (c *card) encode() string { return base64.RawURLEncoding.EncodeToString(mem.BytesOf(c)) }
 
+// excuseMark starts no version.
+const excuseMark = "!"
+
+// encodeExcuse returns what a PE that cannot start publishes in place of its card.
+func encodeExcuse(cause error) string {
+	raw := []byte(excuseMark + cause.Error())
+	return base64.RawURLEncoding.EncodeToString(raw[:min(len(raw), mem.SizeOf[card]())])
+}
+
 // decodeCard reads another PE's card, which must be from the same version as own.
 func decodeCard(encoded string, rank int, own *card) (c card, err error) {
 	raw, err := base64.RawURLEncoding.DecodeString(encoded)
 	copy(mem.BytesOf(&c), raw)
-	switch {
+	switch excuse, isExcuse := strings.CutPrefix(string(raw), excuseMark); {
+	case isExcuse:
+		return c, fmt.Errorf("PE %d cannot start: %s", rank, strings.ToValidUTF8(excuse, "?"))
 	case err == nil && c.Version != own.Version:
 		return c, fmt.Errorf("versions of Farside differ: %s here, %s on PE %d", text(own.Version[:]), strings.ToValidUTF8(text(c.Version[:]), "?"), rank)
 	case err != nil || len(raw) != mem.SizeOf[card]() || c.Count > maxAddresses:

@@ -18,16 +18,16 @@ func foreignSeat(l pmi.Launcher) (s seat, err error) {
 	s.rank = l.Rank()
 	near, err := l.Neighbours()
 	if err != nil {
-		return s, err
+		return s, withdraw(l, err)
 	}
 	own := new(newCard())
 	if len(near) < l.Size() {
 		settings, err := env.Read()
 		if err != nil {
-			return s, err
+			return s, withdraw(l, err)
 		}
 		if s.endpoint, err = listen(s.rank, settings, settings.Network); err != nil {
-			return s, err
+			return s, withdraw(l, err)
 		}
 		own = &s.endpoint.card
 	}
@@ -51,18 +51,25 @@ func foreignSeat(l pmi.Launcher) (s seat, err error) {
 	return s, s.endpoint.agreeOnCarrier()
 }
 
+// withdraw publishes an excuse in place of a card, and returns its cause.
+// Slurm would leave the other PEs waiting for this one.
+func withdraw(l pmi.Launcher, cause error) error {
+	_ = l.Exchange(encodeExcuse(cause)) // the cause matters more
+	return cause
+}
+
 func lead(l pmi.Launcher, own *card, near []int) (*job.Job, error) {
 	// The launcher may have bound this PE to one core, so its own share says
 	// little. The PEs on other hosts bring their own cores.
 	cpus, _ := filepath.Glob("/sys/devices/system/cpu/cpu[0-9]*")
 	j, err := job.Create(l.Size(), max(mem.Cores(), len(cpus))+l.Size()-len(near))
 	if err != nil {
-		return nil, err
+		return nil, withdraw(l, err)
 	}
 	_, _ = rand.Read(own.Door[:]) // never fails
 	door, err := openDoor(own)
 	if err != nil {
-		return nil, err
+		return nil, withdraw(l, err)
 	}
 	if err := l.Exchange(own.encode()); err != nil {
 		return nil, err

@@ -106,6 +106,13 @@ func TestUnreachablePeerFailsAtStart(t *testing.T) {
 	}
 }
 
+func TestOnePEThatCannotStartEndsTheJob(t *testing.T) {
+	underEach(t, func(t *testing.T, l launcher) {
+		const script = `case $PMI_RANK$PMIX_RANK in 3) export FARSIDE_NETWORK=eth9; esac; exec "$0" report`
+		wantFailure(t, l.run(t, block, "sh", "-c", script, goProgram(t)), `PE 3.*FARSIDE_NETWORK="eth9" matches none`)
+	})
+}
+
 func TestMismatchedVersionsFailAtStart(t *testing.T) {
 	t.Parallel()
 	source, err := filepath.Abs("../../internal/env/version.go")

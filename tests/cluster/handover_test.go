@@ -65,6 +65,7 @@ func TestHandOver(t *testing.T) {
 
 func TestHandOverBuildsAndCleansUp(t *testing.T) {
 	t.Parallel()
+	goProgram(t) // fills the build cache, which may take longer than a job is given
 	source, err := filepath.Abs("program")
 	if err != nil {
 		t.Fatal(err)
