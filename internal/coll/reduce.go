@@ -34,6 +34,8 @@ func (g *Group) reduce(s Signature, fold kernel.Func, dst, src []byte) {
 	switch n := len(src); {
 	case n == 0:
 		g.round(s, 0)
+	case g.members.Size == 1 && s.What.kind() != ExclusiveScan:
+		move(dst, src)
 	case n <= payloadSize && s.What.kind() == Reduce:
 		copy(g.outbox(), src)
 		c := combiner{fold, n}
@@ -128,7 +130,7 @@ func (g *Group) reduceTile(kind Kind, fold kernel.Func, offset, n int) {
 		return g.resolve(member, mem.As[operands](g.inbox(member)).src+ref(offset), n)
 	}
 	size, sofar := g.members.Size, srcOf(0)
-	if kind != Reduce || size == 1 {
+	if kind != Reduce {
 		copy(dstOf(0), sofar)
 	}
 	for member := 1; member < size; member++ {

@@ -68,9 +68,21 @@ func apart(src, dst []byte, offset int) []byte {
 	return src
 }
 
+func move(dst, src []byte) {
+	if mem.Address(dst) != mem.Address(src) {
+		mem.Copy(dst, src)
+	}
+}
+
 // spread offers data to all members, and concatenates the offers of members
 // first up to but not including end.
 func (g *Group) spread(s Signature, data []byte, first, end int, room func(total int) []byte) {
+	if g.members.Size == 1 {
+		if first < end {
+			move(room(len(data)), data)
+		}
+		return
+	}
 	var dst []byte
 	for done := 0; ; done += chunkSize {
 		all := g.round(s, g.offer(data, done))
@@ -87,8 +99,8 @@ func (g *Group) spread(s Signature, data []byte, first, end int, room func(total
 			o := *mem.As[offer](in)
 			switch part := rest[:o.total]; {
 			case member == g.me:
-				if done == 0 && mem.Address(part) != mem.Address(data) {
-					mem.Copy(part, data)
+				if done == 0 {
+					move(part, data)
 				}
 			case o.total <= inlineSize:
 				if done == 0 {

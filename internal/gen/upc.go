@@ -27,7 +27,7 @@ func addUPC(files map[string]string) {
 	data := map[string]any{
 		"Types": upc.Types(), "ReduceOps": upc.ReduceOps.All(), "OtherOps": (upc.AtomicOps &^ upc.ReduceOps).All(),
 		"AllOps": (upc.AtomicOps | upc.ReduceOps).All(),
-		"Hints": map[string]upc.Hint{"DEFAULT": upc.HintDefault, "LATENCY": upc.HintLatency, "THROUGHPUT": upc.HintThroughput},
+		"Hints":  map[string]upc.Hint{"DEFAULT": upc.HintDefault, "LATENCY": upc.HintLatency, "THROUGHPUT": upc.HintThroughput},
 	}
 	for _, path := range []string{"include/upc_types.h", "include/upc_atomic.h", "src/upc_generated.h"} {
 		var out strings.Builder

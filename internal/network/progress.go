@@ -17,7 +17,7 @@ import (
 // The progress thread takes over while the program computes or sleeps. While
 // calls poll it stays off the links, or every packet would wake it.
 const (
-	standbyTime = time.Millisecond
+	standbyTime = 2 * time.Millisecond
 	// gatherTime is how long a batch may grow while the program makes no blocking call.
 	gatherTime = 200 * time.Microsecond
 	checkTime  = time.Second
@@ -169,8 +169,7 @@ func (n *Network) watchLinks() bool {
 // rest sleeps until the descriptor is readable, and reports whether only the bell ended that.
 func (n *Network) rest(fd int, timeout time.Duration) bool {
 	fds := [2]unix.PollFd{{Fd: int32(n.bell), Events: unix.POLLIN}, {Fd: int32(fd), Events: unix.POLLIN}}
-	limit := unix.NsecToTimespec(int64(timeout))
-	_, _ = unix.Ppoll(fds[:], &limit, nil) // if interrupted, the caller looks again
+	pollFor(&fds, timeout)
 	if fds[0].Revents != 0 {
 		var count [8]byte
 		_, _ = unix.Read(n.bell, count[:])

@@ -22,7 +22,10 @@ func (n *Network) receive(p *peer) {
 	defer in.release()
 	room := in.bytes[:cap(in.bytes)]
 	for stream := room[:copy(room, p.partial)]; ; {
-		got, err := p.link.Receive(room[len(stream):])
+		if len(stream) == 0 || cap(stream) < headerSize+maxData {
+			stream = room[:copy(room, stream)]
+		}
+		got, err := p.link.Receive(stream[len(stream):cap(stream)])
 		if err != nil {
 			p.lose(err)
 			return
@@ -31,14 +34,14 @@ func (n *Network) receive(p *peer) {
 			p.partial = append(p.partial[:0], stream...)
 			break
 		}
-		rest, err := p.applyAll(room[:len(stream)+got])
+		rest, err := p.applyAll(stream[:len(stream)+got])
 		if err != nil {
 			p.disconnect()
 			n.fail("%s sent %v", n.describe(p.rank), err)
 			return
 		}
-		if stream = room[:len(rest)]; len(rest) > 0 && &rest[0] != &stream[0] {
-			copy(stream, rest)
+		if stream = rest; got < maxData/4 && len(stream) == 0 {
+			p.flush() // probably the last, and the asker need not wait to have that confirmed
 		}
 	}
 	p.flush()
@@ -54,7 +57,9 @@ func (p *peer) applyAll(stream []byte) ([]byte, error) {
 		if err := p.apply(h, data); err != nil {
 			return nil, err
 		}
-		stream = rest
+		if stream = rest; got < maxData/4 && len(stream) == 0 {
+			p.flush() // probably the last, and the asker need not wait to have that confirmed
+		}
 	}
 }
 

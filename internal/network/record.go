@@ -13,8 +13,9 @@ import (
 //	bytes 8-15  a place in the heap, a team, or an ending's status and rank
 const (
 	headerSize = 16
-	// maxData bounds a record, so that a receiver needs no buffer of a size that the sender chooses.
-	maxData = 32 << 10
+	// maxData bounds a record, so that a receiver needs no buffer of a size that the
+	// sender chooses. With its header, the largest fills two of TLS's own records exactly.
+	maxData = 32<<10 - headerSize
 )
 
 type kind uint8

@@ -28,6 +28,8 @@ const (
 	spinTurns = 200
 	// A transport is not served during the spin.
 	spinTurnsPolling = 20
+	// With a core of its own, a wait polls a transport this often between yields.
+	pollsPerTurn = 16
 	// A yield this slow ran something else. If the wait is then over, that was
 	// probably the peer, on this very core, and the next waits do not spin.
 	switchingYield = 1500 * time.Nanosecond
@@ -148,7 +150,7 @@ type Wait struct {
 	call     string
 	kind     Kind
 	turns    int // of spinning left
-	polled   bool
+	polls    int
 	spun     bool
 	yields   int
 	switched bool // in the last yield
@@ -176,10 +178,13 @@ func now() time.Duration { return time.Since(epoch) }
 
 // Spin lets a moment pass. It reports false once the caller should sleep instead.
 func (w *Wait) Spin() bool {
-	if w.pe.progress != nil && (!w.polled || w.turns == 0) {
+	if w.pe.progress != nil && (w.polls == 0 || w.turns == 0) {
 		// Where traffic comes, more follows, and it is served fastest from here.
-		if w.polled = true; w.pe.progress.Poll() {
+		if w.polls++; w.pe.progress.Poll() {
 			w.roused = now()
+			return true
+		}
+		if w.spun && w.turns == 0 && w.nextCheck == 0 && w.polls%pollsPerTurn != 0 {
 			return true
 		}
 	}
