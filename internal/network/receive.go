@@ -57,9 +57,7 @@ func (p *peer) applyAll(stream []byte) ([]byte, error) {
 		if err := p.apply(h, data); err != nil {
 			return nil, err
 		}
-		if stream = rest; got < maxData/4 && len(stream) == 0 {
-			p.flush() // probably the last, and the asker need not wait to have that confirmed
-		}
+		stream = rest
 	}
 }
 
