@@ -5,11 +5,13 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"flag"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,6 +22,14 @@ import (
 // deadline is only meant to catch a hang, on a machine that may be busy.
 const deadline = 30 * time.Second
 
+var launcherFlags = flag.String("launcher", "", "further flags of farside run, for every job")
+
+// LauncherFlags returns what the -launcher flag adds to every job.
+func LauncherFlags() []string { return strings.Fields(*launcherFlags) }
+
+// OverHosts reports whether those flags split every job over virtual hosts.
+func OverHosts() bool { return strings.Contains(*launcherFlags, "--virtual-hosts") }
+
 // Run runs program as n PEs, and waits for it as Job.Wait does.
 func Run(t testing.TB, n int, program string, args ...string) Result {
 	t.Helper()
@@ -29,7 +39,7 @@ func Run(t testing.TB, n int, program string, args ...string) Result {
 // Command returns the launcher's command that runs program as n PEs.
 func Command(t testing.TB, n int, program string, args ...string) *exec.Cmd {
 	t.Helper()
-	return exec.Command(Build(t, launcherPackage), append([]string{"run", "-n", strconv.Itoa(n), program}, args...)...)
+	return exec.Command(Build(t, launcherPackage), slices.Concat([]string{"run", "-n", strconv.Itoa(n)}, LauncherFlags(), []string{program}, args)...)
 }
 
 // A Job is a running command. It is killed at a deadline, or when the test ends.

@@ -2,7 +2,6 @@
 package capi_test
 
 import (
-	"flag"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -14,12 +13,10 @@ import (
 
 func TestMain(m *testing.M) { testjob.Main(m) }
 
-var launcherFlags = flag.String("launcher", "", "further flags of farside run, for every job")
-
 // command returns what runs a program, with its arguments, as n PEs. Every job here starts from it.
 func command(t *testing.T, n int, flags []string, program ...string) *exec.Cmd {
 	t.Helper()
-	args := slices.Concat([]string{"run", "-n", strconv.Itoa(n)}, strings.Fields(*launcherFlags), flags, program)
+	args := slices.Concat([]string{"run", "-n", strconv.Itoa(n)}, testjob.LauncherFlags(), flags, program)
 	return exec.Command(testjob.Tool(t, "farside"), args...)
 }
 
