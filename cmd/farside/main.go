@@ -1,5 +1,5 @@
 // Farside runs programs as jobs of PEs that share symmetric memory.
-// Under the names oshrun, oshcc and oshc++ it is OpenSHMEM's usual tools.
+// Under the names oshrun, oshcc, oshc++ and oshjavac it is OpenSHMEM's usual tools.
 package main
 
 import (
@@ -33,6 +33,8 @@ func chooseTool(name string) (tool string, run func(args []string) error) {
 	switch name {
 	case "oshrun":
 		return name, oshrun
+	case "oshjavac":
+		return name, oshjavac
 	case "oshcc":
 		return name, wrapper{name: name, variable: "OSHMEM_CC", compiler: "cc"}.run
 	case "oshc++", "oshCC", "oshcxx":

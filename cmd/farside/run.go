@@ -38,6 +38,7 @@ which is built once. All that follows PROGRAM is passed to it.`,
 				cfg.PEs = cfg.Hosts.Slots()
 			}
 			cfg.Program, cfg.Args = args[0], args[1:]
+			cfg.Env = append(javaVariables(), cfg.Env...)
 			return exitStatus(launch.Run(cfg))
 		},
 	}

@@ -30,24 +30,33 @@ func (w wrapper) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv(w.variable)), w.compiler))
+	compiler := w.compilerWords()
 	query, args := cutQuery(args)
 	if query != "" {
 		return answer(query, tree, compiler, args)
-	}
-	if os.Getenv(wrapperMark) != "" {
-		return fmt.Errorf("the compiler %q leads back to this wrapper; set %s to a real one", compiler[0], w.variable)
 	}
 	linking := links(args)
 	if linking && (slices.Contains(args, "-static") || slices.Contains(args, "-static-pie")) {
 		return errors.New("cannot link statically: Farside is a shared library")
 	}
-	path, err := exec.LookPath(compiler[0])
+	return w.exec(tree.command(compiler, args, linking))
+}
+
+func (w wrapper) compilerWords() []string {
+	return strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv(w.variable)), w.compiler))
+}
+
+// exec replaces this process by the compiler.
+func (w wrapper) exec(command []string) error {
+	if os.Getenv(wrapperMark) != "" {
+		return fmt.Errorf("the compiler %q leads back to this wrapper; set %s to a real one", command[0], w.variable)
+	}
+	path, err := exec.LookPath(command[0])
 	if err == nil {
-		err = syscall.Exec(path, tree.command(compiler, args, linking), append(os.Environ(), wrapperMark+"=1"))
+		err = syscall.Exec(path, command, append(os.Environ(), wrapperMark+"=1"))
 	}
 	fmt.Fprintf(os.Stderr, "%s: cannot run the compiler %q: %v; set %s to choose another\n",
-		w.name, compiler[0], cmp.Or(errors.Unwrap(err), err), w.variable)
+		w.name, command[0], cmp.Or(errors.Unwrap(err), err), w.variable)
 	return exitStatus(launch.StatusNotFound)
 }
 
@@ -90,12 +99,17 @@ func answer(query string, tree installation, compiler, args []string) error {
 // An installation is the folders that make install filled.
 type installation struct{ headers, libraries string }
 
-func findInstallation() (installation, error) {
+// ownPrefix returns the folder above the one that holds this binary.
+func ownPrefix() (string, error) {
 	self, err := os.Executable() // with symbolic links resolved
+	return filepath.Dir(filepath.Dir(self)), err
+}
+
+func findInstallation() (installation, error) {
+	prefix, err := ownPrefix()
 	if err != nil {
 		return installation{}, err
 	}
-	prefix := filepath.Dir(filepath.Dir(self))
 	tree := installation{filepath.Join(prefix, "include", "farside"), filepath.Join(prefix, "lib")}
 	// Without this the compiler might quietly find another library's header.
 	if _, err := os.Stat(filepath.Join(tree.headers, "shmem.h")); err != nil {

@@ -47,6 +47,9 @@ var table = []setting{
 
 const ownPrefix = "FARSIDE_"
 
+// PrefixVariable names the installation in which the Java binding finds its native library.
+const PrefixVariable = ownPrefix + "PREFIX"
+
 // lookup returns the variable that gives the setting its value.
 func (s setting) lookup() (variable, value string, ok bool) {
 	if strings.HasPrefix(s.name, ownPrefix) {

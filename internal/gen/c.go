@@ -27,6 +27,7 @@ func Files() map[string]string {
 		files[path] += f.definition()
 	}
 	addUPC(files)
+	addJava(files)
 	return files
 }
 

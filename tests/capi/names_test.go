@@ -53,7 +53,7 @@ func TestLibraryExportsTheTableAndNothingElse(t *testing.T) {
 		delete(defined, f.Name)
 		delete(defined, f.Twin())
 	}
-	for _, name := range gen.UPCNames {
+	for _, name := range append(gen.UPCNames, gen.BindingName) {
 		if defined[name] != elf.STB_GLOBAL {
 			t.Errorf("want a global %s", name)
 		}

@@ -1,0 +1,14 @@
+#include "binding.h"
+
+#include "memory.h"
+
+static char *first_copy(const void *block, size_t *stride) {
+    struct window window = {0};
+    find_block((uintptr_t)block, &window);
+    *stride = window.stride;
+    return window.first;
+}
+
+struct binding farside_binding(void) {
+    return (struct binding){job.info.first_near, job.direct_pes, job.immediate, job.info.records, ring_armed, first_copy};
+}

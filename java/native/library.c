@@ -1,0 +1,26 @@
+#include "library.h"
+
+#include <stdlib.h>
+
+#include "binding.h"
+
+NATIVE(jint, firstNear) { return (jint)farside_binding().first_near; }
+NATIVE(jint, directPEs) { return (jint)farside_binding().direct_pes; }
+NATIVE(jboolean, immediate) { return farside_binding().immediate; }
+NATIVE(jlong, bells) { return from_pointer(farside_binding().bells); }
+NATIVE(void, ring, jlong bell) { farside_binding().ring(to_pointer(bell)); }
+
+NATIVE(jlong, firstCopy, jlong block) {
+    size_t stride;
+    return from_pointer(farside_binding().first_copy(to_pointer(block), &stride));
+}
+
+NATIVE(jlong, stride, jlong block) {
+    size_t stride;
+    farside_binding().first_copy(to_pointer(block), &stride);
+    return (jlong)stride;
+}
+
+NATIVE(jobject, wrap, jlong address, jint bytes) { return (*env)->NewDirectByteBuffer(env, to_pointer(address), bytes); }
+NATIVE(jlong, malloc, jlong bytes) { return from_pointer(malloc((size_t)bytes)); }
+NATIVE(void, free, jlong address) { free(to_pointer(address)); }

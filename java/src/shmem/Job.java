@@ -1,0 +1,64 @@
+package shmem;
+
+/** This process as a PE. */
+final class Job {
+    /** Written once, before running. */
+    static int rank, size;
+
+    private static volatile boolean running;
+
+    private Job() {}
+
+    static synchronized void start() {
+        if (running) {
+            return;
+        }
+        Loader.load();
+        // The library then finalizes at an exit with status 0, which comes after the shutdown hooks.
+        Library.call("startPEs", C.start_pes);
+        rank = (int) Library.call("startPEs", C.shmem_my_pe);
+        size = (int) Library.call("startPEs", C.shmem_n_pes);
+        Near.start();
+        Team.start();
+        Tally.start();
+        exitWhenMainThrows();
+        running = true;
+    }
+
+    /** Otherwise the JVM would wait for its other threads, and the other PEs for it. */
+    private static void exitWhenMainThrows() {
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (thread.getName().equals("main")) {
+                thread.setUncaughtExceptionHandler(new Exit(thread.getUncaughtExceptionHandler()));
+            }
+        }
+    }
+
+    private record Exit(Thread.UncaughtExceptionHandler usual) implements Thread.UncaughtExceptionHandler {
+        @Override
+        public void uncaughtException(Thread thread, Throwable thrown) {
+            try {
+                usual.uncaughtException(thread, thrown);
+            } finally {
+                System.exit(1);
+            }
+        }
+    }
+
+    static void requireRunning(String method) {
+        if (!running) {
+            throw Misuse.state(method, "called before ShMem.startPEs");
+        }
+    }
+
+    static void requirePE(String method, int pe) {
+        if (pe < 0 || pe >= size) {
+            throw Misuse.argument(method, "PE %d is outside a job of %d PEs", pe, size);
+        }
+    }
+
+    /** Returns a message that names this PE, a method and a cause. */
+    static String describe(String method, String cause) {
+        return (running ? "PE " + rank + ": " : "") + method + ": " + cause;
+    }
+}

@@ -1,0 +1,60 @@
+package shmem;
+
+import java.nio.ByteBuffer;
+
+/**
+ * The one way into the C library. Whatever {@link Near} does not do passes through {@link #call}.
+ *
+ * <p>The library ends the job on misuse, so callers check every argument first. No Java object
+ * crosses over, so a blocked call holds nothing that the garbage collector needs.
+ */
+final class Library {
+    static final int NO_PE = -1;
+
+    private Library() {}
+
+    /**
+     * Calls a function listed in {@link C} on behalf of a public method.
+     *
+     * <p>Its parameter {@code pe} comes from pe, and the others from a to h in order, floats as
+     * their bits. Those that describe a collective have places of their own: see {@link Group#call}.
+     */
+    static long call(String method, int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h) {
+        return invoke(function, pe, a, b, c, d, e, f, g, h);
+    }
+
+    static long call(String method, int function, int pe, long a, long b, long c) {
+        return call(method, function, pe, a, b, c, 0, 0, 0, 0, 0);
+    }
+
+    static long call(String method, int function) {
+        return call(method, function, NO_PE, 0, 0, 0);
+    }
+
+    private static native long invoke(int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h);
+
+    /** Returns the {@link C#CHECKSUM} that the native library was built with. */
+    static native int checksum();
+
+    static native int firstNear();
+
+    static native int directPEs();
+
+    static native boolean immediate();
+
+    static native long bells();
+
+    static native void ring(long bell);
+
+    /** Returns where the first PE of this host has its copy of a block. */
+    static native long firstCopy(long block);
+
+    /** Returns the distance from one copy of a block to the next. */
+    static native long stride(long block);
+
+    static native ByteBuffer wrap(long address, int bytes);
+
+    static native long malloc(long bytes);
+
+    static native void free(long address);
+}

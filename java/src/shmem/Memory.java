@@ -1,0 +1,59 @@
+package shmem;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * Native memory by address. A buffer cannot pass 2 GiB, so there is a window for each GiB of the
+ * address space that is in use, which reaches a GiB further.
+ *
+ * <p>A window spans unmapped memory too: callers check their bounds. Symmetric memory is never
+ * unmapped, so an access that races with a free cannot fault.
+ */
+final class Memory {
+    /** So many bytes can be reached through the window of any address. */
+    static final int WINDOW_REACH = (1 << 30) - 1;
+
+    private static final int WINDOW_BITS = 30;
+    /** Linux gives out higher addresses only on request. */
+    private static final int ADDRESS_BITS = 48;
+    private static final ByteBuffer[] WINDOWS = new ByteBuffer[1 << ADDRESS_BITS - WINDOW_BITS];
+    private static final VarHandle WINDOW = MethodHandles.arrayElementVarHandle(ByteBuffer[].class);
+
+    private Memory() {}
+
+    /** Makes the windows for a range, which must come before any other use of it. */
+    static void cover(long address, long bytes) {
+        for (int i = (int) (address >>> WINDOW_BITS); i <= address + bytes >>> WINDOW_BITS; i++) {
+            if ((ByteBuffer) WINDOW.getAcquire(WINDOWS, i) == null) {
+                ByteBuffer window = Library.wrap((long) i << WINDOW_BITS, Integer.MAX_VALUE);
+                WINDOW.setRelease(WINDOWS, i, window.order(ByteOrder.nativeOrder()));
+            }
+        }
+    }
+
+    static ByteBuffer window(long address) {
+        return WINDOWS[(int) (address >>> WINDOW_BITS) & WINDOWS.length - 1];
+    }
+
+    static int index(long address) {
+        return (int) address & (1 << WINDOW_BITS) - 1;
+    }
+
+    static ByteBuffer view(long address, int bytes) {
+        ByteBuffer view = bytes <= WINDOW_REACH ? window(address).slice(index(address), bytes) : Library.wrap(address, bytes);
+        return view.order(ByteOrder.nativeOrder());
+    }
+
+    /** Returns private memory, for {@link Library#free}. */
+    static long allocate(String method, long bytes) {
+        long address = Library.malloc(Math.max(bytes, 1));
+        if (address == 0) {
+            throw new OutOfMemoryError(Job.describe(method, "no native memory for " + bytes + " bytes"));
+        }
+        cover(address, bytes);
+        return address;
+    }
+}

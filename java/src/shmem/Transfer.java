@@ -1,0 +1,176 @@
+package shmem;
+
+import java.nio.Buffer;
+
+/**
+ * A put or get of count elements between a buffer and a PE.
+ *
+ * <p>On the fast path they are copied once, straight to or from that PE. Otherwise they pass
+ * through a stage in native memory: C may block, so it cannot be lent an array, and a direct
+ * buffer's memory may be unmapped under it.
+ */
+final class Transfer {
+    /** A copy delays the garbage collector, so a long one is cut into pieces of so many bytes. */
+    private static final int PIECE = 16 << 20;
+    private static final int STAGE = 1 << 20;
+
+    private enum Kind { CONTIGUOUS, STRIDED }
+
+    private final String method;
+    private final Kind kind;
+    private final boolean isPut;
+    private final Element type;
+    private final Buffer buffer;
+    private final int count, localStride, remoteStride, pe;
+
+    private Transfer(String method, Kind kind, boolean isPut, Element type, Buffer buffer, int count, int localStride,
+            int remoteStride, int pe) {
+        Job.requirePE(method, pe);
+        if (!isPut && buffer.isReadOnly()) {
+            throw Misuse.argument(method, "the target buffer is read-only");
+        }
+        this.method = method;
+        this.kind = kind;
+        this.isPut = isPut;
+        this.type = type;
+        this.buffer = buffer.limit() == buffer.capacity() ? buffer : buffer.duplicate().clear();
+        this.count = count;
+        this.localStride = localStride;
+        this.remoteStride = remoteStride;
+        this.pe = pe;
+    }
+
+    static Transfer put(String method, Element type, Buffer source, int pe) {
+        return new Transfer(method, Kind.CONTIGUOUS, true, type, source, source.capacity(), 1, 1, pe);
+    }
+
+    static Transfer get(String method, Element type, Buffer target, int pe) {
+        return new Transfer(method, Kind.CONTIGUOUS, false, type, target, target.capacity(), 1, 1, pe);
+    }
+
+    static Transfer iPut(String method, Element type, Buffer source, int tst, int sst, int len, int pe) {
+        checkStrides(method, source, sst, tst, sst, len);
+        return new Transfer(method, Kind.STRIDED, true, type, source, len, sst, tst, pe);
+    }
+
+    static Transfer iGet(String method, Element type, Buffer target, int tst, int sst, int len, int pe) {
+        checkStrides(method, target, tst, tst, sst, len);
+        return new Transfer(method, Kind.STRIDED, false, type, target, len, tst, sst, pe);
+    }
+
+    private static void checkStrides(String method, Buffer local, int localStride, int tst, int sst, int len) {
+        if (Misuse.nonNegative(method, "count", len) > 0 && (tst < 1 || sst < 1)) {
+            throw Misuse.argument(method, "the strides are %d and %d, and must be at least 1", tst, sst);
+        }
+        if (span(len, localStride) > local.capacity()) {
+            throw Misuse.range(method, "%d elements with a stride of %d are outside an array or buffer of %d",
+                    len, localStride, local.capacity());
+        }
+    }
+
+    /** Returns the number of elements from the first of n to the last. */
+    private static long span(int n, int stride) {
+        return n == 0 ? 0 : (n - 1L) * stride + 1;
+    }
+
+    void run(int function, Place place, long index) {
+        long near = place.near(index, span(count, remoteStride), type.width, pe);
+        if (near != 0) {
+            copyNear(near);
+        } else {
+            runInC(function, place, index, null);
+        }
+    }
+
+    /** What follows a put, at an address that C knows. */
+    private record Signal(int function, long address, long value, int op) {}
+
+    void runWithSignal(int function, int signalFunction, Place place, Place signal, long value, int op) {
+        long word = signal.word(method, 0, Long.BYTES);
+        if (op != ShMem.SIGNAL_SET && op != ShMem.SIGNAL_ADD) {
+            throw Misuse.argument(method, "%d is not one of the SIGNAL_ constants", op);
+        }
+        long near = place.near(0, count, type.width, pe);
+        long nearWord = signal.nearWord(0, Long.BYTES, pe);
+        if (near != 0 && nearWord != 0) {
+            copyNear(near);
+            if (op == ShMem.SIGNAL_SET) {
+                Words.swapLong(nearWord, value, pe);
+            } else {
+                Words.addLong(nearWord, value, pe);
+            }
+            return;
+        }
+        signal.block.pin(method);
+        try {
+            runInC(function, place, 0, new Signal(signalFunction, word, value, op));
+        } finally {
+            signal.block.unpin();
+        }
+    }
+
+    private void copyNear(long address) {
+        long step = (long) remoteStride * type.width;
+        int most = count * step <= PIECE ? count : (int) Math.max(PIECE / step, 1);
+        for (int done = 0, n; done < count; done += n) {
+            n = Math.min(most, count - done);
+            copy(address + done * step, remoteStride, done, n);
+        }
+    }
+
+    /** Copies between native memory and the n elements of the buffer that follow those done. */
+    private void copy(long address, int stride, int done, int n) {
+        Buffer memory = type.view(Memory.view(address, (int) span(n, stride) * type.width));
+        if (isPut) {
+            type.copy(memory, 0, stride, buffer, done * localStride, localStride, n);
+        } else {
+            type.copy(buffer, done * localStride, localStride, memory, 0, stride, n);
+        }
+    }
+
+    private void runInC(int function, Place place, long index, Signal signal) {
+        long address = place.symmetric(method, index, span(count, remoteStride), type.width);
+        int most = Math.min(count, STAGE / type.width);
+        long stage = 0;
+        place.block.pin(method);
+        try {
+            stage = Memory.allocate(method, (long) most * type.width);
+            int done = 0;
+            do {
+                int n = Math.min(most, count - done);
+                long remote = address + (long) done * remoteStride * type.width;
+                if (isPut) {
+                    copy(stage, 1, done, n);
+                }
+                if (signal != null && done + n == count) {
+                    putLast(signal, remote, stage, n);
+                } else {
+                    move(function, remote, stage, n);
+                }
+                if (!isPut) {
+                    copy(stage, 1, done, n);
+                }
+                done += n;
+            } while (done < count);
+        } finally {
+            Library.free(stage);
+            place.block.unpin();
+        }
+    }
+
+    private void move(int function, long remote, long stage, int n) {
+        long dest = isPut ? remote : stage, source = isPut ? stage : remote;
+        if (kind == Kind.STRIDED) {
+            Library.call(method, function, pe, dest, source, isPut ? remoteStride : 1, isPut ? 1 : remoteStride, n, 0, 0, 0);
+        } else {
+            Library.call(method, function, pe, dest, source, n);
+        }
+    }
+
+    private void putLast(Signal signal, long remote, long stage, int n) {
+        if (n < count) { // a signal vouches only for its own piece
+            Near.fence(method);
+        }
+        Library.call(method, signal.function, pe, remote, stage, n, signal.address, signal.value, signal.op, 0, 0);
+    }
+}
