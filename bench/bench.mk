@@ -14,7 +14,7 @@ LIMIT := $(if $(wildcard $(YARDSTICK)/micro.c),$(BENCH)/limit)
 RUN := $(BUILD)/bin/farside run
 PEER := Open MPI=timeout 120 $(PEER_RUN)
 
-.PHONY: bench bench-atomics bench-crowded
+.PHONY: bench bench-atomics bench-crowded bench-java
 
 bench: all $(BENCH)/compare $(BENCH)/c-rows $(BENCH)/peer-rows $(LIMIT)
 	@$(COMPARE) -peer '$(PEER) -np 2 $(BENCH)/peer-rows' $(if $(LIMIT),-limit limit=$(LIMIT)) \
@@ -26,6 +26,13 @@ bench-crowded: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/c-empty $(BENCH)/c-r
 		'Go=$(RUN) -n $(PES) $(BENCH)/empty' 'C=$(RUN) -n $(PES) $(BENCH)/c-empty'
 	@$(COMPARE) -peer '$(PEER) -np $(PES) $(BENCH)/peer-rows -s 20 barrier' \
 		'Go=$(BUILD)/bin/farside bench -n $(PES) --shorten 20 barrier' 'C=$(RUN) -n $(PES) $(BENCH)/c-rows -s 20 barrier'
+
+# Java beside Open MPI's C.
+JAVA_TOOLS = $(if $(or $(JDK),$(JAVA_HOME)),$(or $(JDK),$(JAVA_HOME))/bin/)
+bench-java: all $(BENCH)/compare $(BENCH)/peer-rows
+	@$(JAVA_TOOLS)javac -Xlint:all $(WERROR) -cp $(BUILD)/share/java/farside.jar -d $(BENCH)/java bench/java/Rows.java
+	@$(COMPARE) -peer '$(PEER) -np 2 $(BENCH)/peer-rows p g put1m_quiet get1m fetch_add compare_swap ping_pong barrier' \
+		'Java=$(RUN) -n 2 $(JAVA_TOOLS)java -cp $(BENCH)/java:$(BUILD)/share/java/farside.jar Rows'
 
 # Packages access and upc beside sync/atomic and C11. It needs no Open MPI.
 bench-atomics: $(BENCH)/atomics $(BENCH)/c11-atomics
