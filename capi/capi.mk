@@ -22,10 +22,13 @@ $(BUILD)/capi/%.o: capi/src/%.c $(C_HEADERS) capi/capi.mk
 # An entry point takes the standard's parameters, whether it needs them or not.
 $(BUILD)/capi/%_generated.o: WARNINGS += -Wno-unused-parameter
 
+# Its functions only pass their arguments on, and are as many as all the others.
+$(BUILD)/capi/observed_generated.o: override CFLAGS += -Og
+
 # It stays loaded, as the globals stay mapped and the fork handlers registered.
 $(BUILD)/lib/libfarside.so: $(C_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) -shared -Wl,-soname,libfarside.so,-z,nodelete,-z,defs $(LDFLAGS) -o $@ $^ -pthread -ldl
+	$(CC) -shared -Wl,-soname,libfarside.so,-z,nodelete,-z,defs,-Bsymbolic-functions $(LDFLAGS) -o $@ $^ -pthread -ldl
 
 # The runtime sends no signals, and keeps the large stacks on which a program's handlers may run.
 # Without debug information (-w), gdb does not ask for Go's scripts.

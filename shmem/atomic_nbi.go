@@ -3,6 +3,7 @@ package shmem
 import (
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 )
 
 // LoadNBI is [Load] without the wait: *result is set by the next Quiet or Barrier.
@@ -65,6 +66,9 @@ func fetchLater[T Word](r Remote[T], call string, i int, op core.AtomicOp, v, ex
 	r.checkIndex(call, i)
 	if old == nil {
 		panic(r.block.PE.Faultf(call, "the place for the result is nil"))
+	}
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
 	}
 	send(r, i, op, v, expected, mem.BytesOf(old), core.NonBlocking)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/farside/farside/internal/atom"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 )
 
 // pointer returns the address of an element that the view reaches. A scalar there is aligned.
@@ -26,12 +27,18 @@ func load[T Word](p *T) T { return atom.Load(p) }
 
 func fetch[T Word](r Remote[T], call string, i int, op core.AtomicOp, v, expected T) (old T) {
 	r.checkIndex(call, i)
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
+	}
 	send(r, i, op, v, expected, mem.Borrow(mem.BytesOf(&old)), core.Blocking)
 	return old
 }
 
 func update[T Word](r Remote[T], call string, i int, op core.AtomicOp, v T) {
 	r.checkIndex(call, i)
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
+	}
 	send(r, i, op, v, 0, nil, core.Blocking)
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/trace"
 )
 
 // A condition is what a wait on several elements asks of each.
@@ -84,6 +85,9 @@ func (c *condition[T]) findSome(indices []int) []int {
 }
 
 func (c *condition[T]) await(ctx context.Context, ready func() bool) error {
+	if tracer := c.block.PE.Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Wait, c.call, trace.None, trace.None).End()
+	}
 	if c.skipsAll() {
 		return nil
 	}
@@ -123,15 +127,26 @@ func (c condition[T]) waitSome(ctx context.Context, indices []int) ([]int, error
 	return indices, err
 }
 
-func (c condition[T]) testAll() bool { return c.polled(c.firstUnmet(0) == len(c.elements)) }
+func (c condition[T]) testAll() bool {
+	if tracer := c.block.PE.Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Wait, c.call, trace.None, trace.None).End()
+	}
+	return c.polled(c.firstUnmet(0) == len(c.elements))
+}
 
 func (c condition[T]) testAny() int {
+	if tracer := c.block.PE.Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Wait, c.call, trace.None, trace.None).End()
+	}
 	i := c.findAny()
 	c.polled(i >= 0)
 	return i
 }
 
 func (c condition[T]) testSome(indices []int) []int {
+	if tracer := c.block.PE.Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Wait, c.call, trace.None, trace.None).End()
+	}
 	found := c.findSome(indices)
 	c.polled(len(found) > len(indices))
 	return found

@@ -1,6 +1,9 @@
 package shmem
 
-import "github.com/farside/farside/internal/core"
+import (
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/trace"
+)
 
 // A Context is a stream of one-sided operations that is ordered and completed
 // apart from the others. [Array.OnContext] puts operations on it. Any number of
@@ -19,6 +22,9 @@ func (pe *PE) NewContext() *Context { return pe.World().NewContext() }
 //
 // OpenSHMEM: shmem_team_create_ctx.
 func (t *Team) NewContext() *Context {
+	if tracer := t.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Team, "NewContext", trace.None, trace.None).End()
+	}
 	return (*Context)(t.member("NewContext").NewContext("NewContext"))
 }
 
@@ -41,6 +47,9 @@ func (c *Context) Quiet() { c.core().Team().PE().Quiet(c.core().ID("Quiet")) }
 //
 // OpenSHMEM: shmem_ctx_pe_quiet.
 func (c *Context) QuietOn(ranks ...int) {
+	if tracer := c.Team().tracer(); tracer != nil {
+		defer tracer.Begin(trace.Sync, "QuietOn", trace.None, trace.None).End()
+	}
 	for _, rank := range ranks {
 		c.core().Team().WorldRank("QuietOn", rank)
 	}
@@ -50,4 +59,9 @@ func (c *Context) QuietOn(ranks ...int) {
 // Destroy completes the operations on c and ends it.
 //
 // OpenSHMEM: shmem_ctx_destroy.
-func (c *Context) Destroy() { c.core().Destroy("Destroy") }
+func (c *Context) Destroy() {
+	if tracer := c.Team().tracer(); tracer != nil {
+		defer tracer.Begin(trace.Team, "Destroy", trace.None, trace.None).End()
+	}
+	c.core().Destroy("Destroy")
+}

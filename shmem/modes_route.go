@@ -4,6 +4,7 @@ import (
 	"github.com/farside/farside/internal/atom"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 )
 
 // A mode says what an access orders. Those from release on complete earlier operations.
@@ -25,6 +26,9 @@ func (s span) reachesIn(m mode, i int) bool {
 // for the old value, as only that keeps the accesses to one element in order.
 func sendIn[T Scalar](m mode, r Remote[T], call string, i int, op core.AtomicOp, v, expected T) (old T) {
 	r.checkIndex(call, i)
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
+	}
 	if m >= release {
 		r.transport().Quiet(core.AllContexts)
 	}
@@ -73,6 +77,10 @@ func addIn[T Numeric](m mode, r Remote[T], call string, i int, v T) T {
 func sendAddIn[T Numeric](m mode, r Remote[T], call string, i int, v T) T {
 	if !atom.IsFloat[T]() {
 		return sendIn(m, r, call, i, core.AtomicAdd, v, 0)
+	}
+	r.checkIndex(call, i)
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
 	}
 	for old := fetchIn(opaque, r, call, i); ; {
 		found := sendIn(m, r, call, i, core.AtomicCompareSwap, old+v, old)

@@ -9,6 +9,7 @@ import (
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/internal/wait"
 )
 
@@ -97,7 +98,12 @@ func (pe *PE) Initialized() bool { return pe.core().Initialized() }
 // As with [os.Exit], deferred functions do not run.
 //
 // OpenSHMEM: shmem_global_exit.
-func (pe *PE) Exit(status int) { pe.core().End(status, "") }
+func (pe *PE) Exit(status int) {
+	if tracer := pe.core().Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Setup, "Exit", trace.None, trace.None).End()
+	}
+	pe.core().End(status, "")
+}
 
 // Rank returns this PE's number, from 0 to Size()-1.
 //
@@ -123,7 +129,12 @@ func (pe *PE) Host() *Team { return (*Team)(pe.core().Host()) }
 // until all PEs have done so. It is collective.
 //
 // OpenSHMEM: shmem_barrier_all.
-func (pe *PE) Barrier() { pe.core().World().Barrier("Barrier") }
+func (pe *PE) Barrier() {
+	if tracer := pe.core().Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Sync, "Barrier", trace.None, trace.None).End()
+	}
+	pe.core().World().Barrier("Barrier")
+}
 
 // Fence makes each target see this PE's earlier puts and atomics on the
 // default context before its later ones. It completes nothing.
@@ -141,6 +152,9 @@ func (pe *PE) Quiet() { (*core.PE)(pe).Quiet(core.DefaultContext) }
 //
 // OpenSHMEM: shmem_pe_quiet.
 func (pe *PE) QuietOn(ranks ...int) {
+	if tracer := pe.core().Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Sync, "QuietOn", trace.None, trace.None).End()
+	}
 	for _, rank := range ranks {
 		pe.core().CheckRank("QuietOn", rank, pe.Size(), "job")
 	}

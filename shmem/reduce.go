@@ -6,6 +6,7 @@ import (
 	"github.com/farside/farside/internal/coll"
 	"github.com/farside/farside/internal/kernel"
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 )
 
 // An Op is the operation of a reduction.
@@ -67,6 +68,9 @@ func ExclusiveScan[T Number](t *Team, op Op, dst, src []T) {
 }
 
 func reduce[T Number](t *Team, call string, kind coll.Kind, op Op, dst, src []T) {
+	if tracer := t.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Collective, call, trace.None, len(mem.Bytes(src))).End()
+	}
 	team, elements := t.member(call), kernelTypes[reflect.TypeFor[T]().Kind()]
 	fold := kernel.For(kernel.Op(op), elements)
 	if fold == nil {
@@ -81,6 +85,9 @@ func reduce[T Number](t *Team, call string, kind coll.Kind, op Op, dst, src []T)
 // F must be associative and the same on all members, as any of them may be the
 // one to call it. It need not be commutative: a comes from lower ranks than b.
 func ReduceFunc[T any](t *Team, f func(a, b T) T, dst, src []T) {
+	if tracer := t.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Collective, "ReduceFunc", trace.None, len(mem.Bytes(src))).End()
+	}
 	team, width := carrying[T](t, "ReduceFunc"), mem.SizeOf[T]()
 	checkLength(team.PE(), "ReduceFunc", "dst", len(dst), len(src))
 	team.Group().Reduce("ReduceFunc", coll.Reduce.Of(width), func(dst, a, b []byte) {

@@ -1,5 +1,10 @@
 package shmem
 
+import (
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
+)
+
 // A SignalOp says how a put updates its signal.
 type SignalOp int
 
@@ -16,6 +21,9 @@ const (
 // OpenSHMEM: shmem_put_signal.
 func (r Remote[T]) PutSignal(i int, src []T, signals *Array[uint64], j int, op SignalOp, value uint64) {
 	signal := r.signal("PutSignal", i, len(src), signals, j, op)
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Put, "PutSignal", int(r.route.rank), len(mem.Bytes(src))).End()
+	}
 	r.Put(i, src)
 	raise(signal, j, op, value)
 }
@@ -26,6 +34,9 @@ func (r Remote[T]) PutSignal(i int, src []T, signals *Array[uint64], j int, op S
 // OpenSHMEM: shmem_put_signal_nbi.
 func (r Remote[T]) PutSignalNBI(i int, src []T, signals *Array[uint64], j int, op SignalOp, value uint64) {
 	signal := r.signal("PutSignalNBI", i, len(src), signals, j, op)
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Put, "PutSignalNBI", int(r.route.rank), len(mem.Bytes(src))).End()
+	}
 	r.PutNBI(i, src)
 	raise(signal, j, op, value)
 }

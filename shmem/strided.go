@@ -3,6 +3,7 @@ package shmem
 import (
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 )
 
 // PutStrided stores src[k*srcStride] as element i + k*stride, for k below n.
@@ -37,6 +38,10 @@ func (r Remote[T]) GetBlocks(i, stride int, dst []T, dstStride, blockLen, n int)
 }
 
 func (r Remote[T]) putBlocks(call string, i, stride int, src []T, srcStride, blockLen, n int) {
+	r.checkLive(call)
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Put, call, int(r.route.rank), n*blockLen*mem.SizeOf[T]()).End()
+	}
 	switch {
 	case !r.checkBlocks(call, i, stride, len(src), srcStride, blockLen, n):
 	case r.block.Direct:
@@ -49,6 +54,10 @@ func (r Remote[T]) putBlocks(call string, i, stride int, src []T, srcStride, blo
 }
 
 func (r Remote[T]) getBlocks(call string, i, stride int, dst []T, dstStride, blockLen, n int) {
+	r.checkLive(call)
+	if tracer := r.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Get, call, int(r.route.rank), n*blockLen*mem.SizeOf[T]()).End()
+	}
 	switch {
 	case !r.checkBlocks(call, i, stride, len(dst), dstStride, blockLen, n):
 	case r.block.Direct:
@@ -66,7 +75,6 @@ func (r Remote[T]) getBlocks(call string, i, stride int, dst []T, dstStride, blo
 
 // checkBlocks checks both sides of a strided transfer, and reports whether it moves anything.
 func (s span) checkBlocks(call string, i, stride, localLen, localStride, blockLen, n int) bool {
-	s.checkLive(call)
 	pe := s.block.PE
 	reach := pe.StridedReach(call, stride, blockLen, n)
 	s.checkRange(call, i, reach)

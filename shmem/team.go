@@ -1,12 +1,22 @@
 package shmem
 
-import "github.com/farside/farside/internal/core"
+import (
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/trace"
+)
 
 // A Team is an ordered set of PEs that run collectives together. Each member
 // has a rank in it, counted from 0. There is no limit on the number of teams.
 type Team core.Team
 
 func (t *Team) core() *core.Team { return (*core.Team)(t) }
+
+func (t *Team) tracer() *trace.Tracer {
+	if t == nil {
+		return nil
+	}
+	return t.core().PE().Tracer()
+}
 
 // member returns the core's team, and panics for the nil that those outside a split get.
 func (t *Team) member(call string) *core.Team {
@@ -51,13 +61,23 @@ func (t *Team) Translate(rank int, to *Team) int {
 // until all members have done so. It is collective.
 //
 // OpenSHMEM: shmem_quiet, then shmem_team_sync.
-func (t *Team) Barrier() { t.member("Barrier").Barrier("Barrier") }
+func (t *Team) Barrier() {
+	if tracer := t.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Sync, "Barrier", trace.None, trace.None).End()
+	}
+	t.member("Barrier").Barrier("Barrier")
+}
 
 // Sync waits for all members, and publishes the caller's stores to its own
 // memory. It completes no put or atomic. It is collective.
 //
 // OpenSHMEM: shmem_team_sync, shmem_sync_all.
-func (t *Team) Sync() { t.member("Sync").Sync("Sync") }
+func (t *Team) Sync() {
+	if tracer := t.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Sync, "Sync", trace.None, trace.None).End()
+	}
+	t.member("Sync").Sync("Sync")
+}
 
 // SplitStrided makes a team whose member i is t's member start + i*stride, for
 // i below size. The stride may be negative.
@@ -67,6 +87,9 @@ func (t *Team) Sync() { t.member("Sync").Sync("Sync") }
 //
 // OpenSHMEM: shmem_team_split_strided.
 func (t *Team) SplitStrided(start, stride, size int) (*Team, error) {
+	if tracer := t.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Team, "SplitStrided", trace.None, trace.None).End()
+	}
 	child, err := t.member("SplitStrided").SplitStrided("SplitStrided", start, stride, size)
 	return (*Team)(child), err
 }
@@ -78,6 +101,9 @@ func (t *Team) SplitStrided(start, stride, size int) (*Team, error) {
 //
 // OpenSHMEM: shmem_team_split_2d.
 func (t *Team) Split2D(rowLength int) (row, column *Team, err error) {
+	if tracer := t.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Team, "Split2D", trace.None, trace.None).End()
+	}
 	x, y, err := t.member("Split2D").Split2D("Split2D", rowLength)
 	return (*Team)(x), (*Team)(y), err
 }
@@ -89,6 +115,9 @@ func (t *Team) Split2D(rowLength int) (row, column *Team, err error) {
 // OpenSHMEM: shmem_team_destroy.
 func (t *Team) Destroy() {
 	keepPanicking(recover())
+	if tracer := t.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Team, "Destroy", trace.None, trace.None).End()
+	}
 	if t != nil {
 		t.core().Destroy("Destroy")
 	}

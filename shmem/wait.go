@@ -1,6 +1,10 @@
 package shmem
 
-import "context"
+import (
+	"context"
+
+	"github.com/farside/farside/internal/trace"
+)
 
 // A Cmp is a comparison of an element, on the left, with a value.
 type Cmp int
@@ -64,6 +68,9 @@ func WaitUntilContext[T Integer](ctx context.Context, a *Array[T], i int, cmp Cm
 
 func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, cmp Cmp, v T) (seen T, err error) {
 	element, block := a.watched(call, i, cmp), a.block
+	if tracer := a.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Wait, call, trace.None, trace.None).End()
+	}
 	err = block.PE.Await(ctx, call, func() bool {
 		block.CheckLive(call)
 		seen = load(element)
@@ -77,5 +84,8 @@ func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, 
 // OpenSHMEM: shmem_test.
 func Test[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
 	element := a.watched("Test", i, cmp)
+	if tracer := a.tracer(); tracer != nil {
+		defer tracer.Begin(trace.Wait, "Test", trace.None, trace.None).End()
+	}
 	return a.block.PE.Waiter().Polled("Test", holds(load(element), cmp, v))
 }

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"sync/atomic"
 
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/shmem"
 )
 
@@ -26,6 +28,7 @@ const (
 type Array[T any] struct {
 	layout
 	pe      *shmem.PE
+	tracer  *trace.Tracer // or nil
 	n       int
 	storage *shmem.Array[T]
 	id      arrayID // zero after Free
@@ -48,6 +51,9 @@ func (a arrayArguments) String() string {
 //
 // UPC: upc_all_alloc, or shared [blockSize] T a[n].
 func Alloc[T any](pe *shmem.PE, n, blockSize int) (*Array[T], error) {
+	if tracer := coreOf(pe).Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Memory, "upc.Alloc", trace.None, trace.None).End()
+	}
 	if err := agree(pe, "Alloc", arrayArguments{n, blockSize}); err != nil {
 		return nil, err
 	}
@@ -70,7 +76,7 @@ func Alloc[T any](pe *shmem.PE, n, blockSize int) (*Array[T], error) {
 		storage.Free()
 		return nil, err
 	}
-	return &Array[T]{layout: l, pe: pe, n: n, storage: storage, id: id}, nil
+	return &Array[T]{layout: l, pe: pe, tracer: coreOf(pe).Tracer(), n: n, storage: storage, id: id}, nil
 }
 
 func checkBlockSize(pe *shmem.PE, call string, size int) error {
@@ -84,6 +90,12 @@ func checkBlockSize(pe *shmem.PE, call string, size int) error {
 //
 // UPC: upc_all_free.
 func (a *Array[T]) Free() {
+	if cause := recover(); cause != nil { // as in shmem, a deferred Free gives way to a panic
+		panic(cause)
+	}
+	if a.tracer != nil {
+		defer a.tracer.Begin(trace.Memory, "upc.Free", trace.None, trace.None).End()
+	}
 	a.storage.Free()
 	releaseID(a.pe, a.id)
 	a.id = 0
@@ -113,10 +125,10 @@ func (a *Array[T]) Locate(i int) (r shmem.Remote[T], local int) {
 }
 
 // At returns element i.
-func (a *Array[T]) At(i int) T { return a.load(a.placeOf("At", i)) }
+func (a *Array[T]) At(i int) T { return a.load("upc.At", a.placeOf("At", i)) }
 
 // Set stores v as element i.
-func (a *Array[T]) Set(i int, v T) { a.store(a.placeOf("Set", i), v) }
+func (a *Array[T]) Set(i int, v T) { a.store("upc.Set", a.placeOf("Set", i), v) }
 
 // Get fills dst with the elements from index i on, across any number of blocks.
 func (a *Array[T]) Get(i int, dst []T) { a.run("Get", i, len(dst)).get(dst) }
@@ -150,12 +162,18 @@ func (a *Array[T]) Owned() iter.Seq2[int, *T] {
 	}
 }
 
-func (a *Array[T]) load(p place) T {
+func (a *Array[T]) load(call string, p place) T {
+	if a.tracer != nil {
+		defer a.tracer.Begin(trace.Get, call, p.thread, mem.SizeOf[T]()).End()
+	}
 	a.beforeRead()
 	return a.storage.On(p.thread).At(p.local)
 }
 
-func (a *Array[T]) store(p place, v T) {
+func (a *Array[T]) store(call string, p place, v T) {
+	if a.tracer != nil {
+		defer a.tracer.Begin(trace.Put, call, p.thread, mem.SizeOf[T]()).End()
+	}
 	a.storage.On(p.thread).Set(p.local, v)
 	a.afterWrite()
 }

@@ -2,6 +2,7 @@ package upc
 
 import (
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/shmem"
 )
 
@@ -31,6 +32,9 @@ func (p Pointer[T]) Put(src []T) {
 func Copy[T any](dst, src Pointer[T], n int) {
 	dst.checkRun("Copy", n)
 	src.checkRun("Copy", n)
+	if tracer := dst.array.tracer; tracer != nil {
+		defer tracer.Begin(trace.Put, "upc.Copy", dst.soleOwner(n), n*mem.SizeOf[T]()).End()
+	}
 	backwards := false
 	if dst.overlaps(src, n) {
 		k, ok := src.layout("Copy").distance(src.place, dst.place)
@@ -52,6 +56,9 @@ func Copy[T any](dst, src Pointer[T], n int) {
 }
 
 func (p Pointer[T]) get(dst []T) {
+	if tracer := p.array.tracer; tracer != nil {
+		defer tracer.Begin(trace.Get, "upc.Get", p.soleOwner(len(dst)), len(mem.Bytes(dst))).End()
+	}
 	a := p.array
 	a.beforeRead()
 	if coreOf(a.pe).Immediate() {
@@ -63,6 +70,9 @@ func (p Pointer[T]) get(dst []T) {
 }
 
 func (p Pointer[T]) put(src []T) {
+	if tracer := p.array.tracer; tracer != nil {
+		defer tracer.Begin(trace.Put, "upc.Put", p.soleOwner(len(src)), len(mem.Bytes(src))).End()
+	}
 	p.eachBlock(src, shmem.Remote[T].Put)
 	p.array.afterWrite()
 }
@@ -114,4 +124,12 @@ func (p Pointer[T]) overlaps(q Pointer[T], n int) bool {
 		}
 	}
 	return false
+}
+
+// soleOwner returns the thread that holds all n elements from p, or trace.None.
+func (p Pointer[T]) soleOwner(n int) int {
+	if p.block == Indefinite || p.array.threads == 1 || n <= p.block-p.phase {
+		return p.thread
+	}
+	return trace.None
 }

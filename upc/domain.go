@@ -6,6 +6,8 @@ import (
 
 	"github.com/farside/farside/internal/atom"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/shmem"
 )
 
@@ -26,10 +28,12 @@ const (
 // UPC promises atomicity only within a domain. Here all domains, the atomics of
 // package shmem and those of package access are atomic against each other.
 type Domain[T Element] struct {
-	pe    *shmem.PE
-	ops   Op
-	typ   Type
-	freed bool
+	pe         *shmem.PE
+	ops        Op
+	typ        Type
+	freed      bool
+	tracer     *trace.Tracer // or nil
+	addsInline bool          // Add is allowed, and need not be traced
 	// byOperands has the operations that take so many operands, or none after Free.
 	byOperands [3]Op
 }
@@ -61,6 +65,9 @@ func (a domainArguments) String() string {
 }
 
 func newDomain[T Element](pe *shmem.PE, call string, t Type, ops Op, hints []Hint) (*Domain[T], error) {
+	if tracer := coreOf(pe).Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Collective, "upc."+call, trace.None, trace.None).End()
+	}
 	arguments := domainArguments{named: t, actual: TypeOf[T](), ops: ops}
 	for _, hint := range hints {
 		arguments.hints |= hint
@@ -78,7 +85,8 @@ func newDomain[T Element](pe *shmem.PE, call string, t Type, ops Op, hints []Hin
 	case arguments.hints > HintLatency|HintThroughput:
 		return nil, faultf(pe, call, "%d is not a hint", arguments.hints)
 	}
-	d := &Domain[T]{pe: pe, ops: ops, typ: t}
+	d := &Domain[T]{pe: pe, ops: ops, typ: t, tracer: coreOf(pe).Tracer()}
+	d.addsInline = ops&Add != 0 && d.tracer == nil
 	for op := range ops.All() {
 		d.byOperands[op.Operands()] |= op
 	}
@@ -102,7 +110,7 @@ func (d *Domain[T]) Free() {
 	if d.freed {
 		panic(faultf(d.pe, "Free", "the domain was freed twice"))
 	}
-	d.freed, d.byOperands = true, [3]Op{}
+	d.freed, d.addsInline, d.byOperands = true, false, [3]Op{}
 }
 
 // Relaxed performs op on element i of r, and returns the element's old value.
@@ -116,8 +124,11 @@ func (d *Domain[T]) Free() {
 func (d *Domain[T]) Relaxed(op Op, r shmem.Remote[T], i int, operands ...T) T {
 	return atom.Inline(func() T {
 		// With a constant op, this leaves one test of the domain and one call.
-		if op == Add && len(operands) == 1 && d.byOperands[1]&Add != 0 && uint(i) < uint(r.Len()) {
+		if op == Add && len(operands) == 1 && d.addsInline && uint(i) < uint(r.Len()) {
 			return shmem.FetchAddAcquire(r, i, operands[0])
+		}
+		if d.tracer != nil {
+			return d.traced("upc.Relaxed", op, r, i, operands)
 		}
 		return d.perform("Relaxed", op, r, i, operands)
 	})
@@ -133,6 +144,9 @@ func (d *Domain[T]) Strict(op Op, r shmem.Remote[T], i int, operands ...T) T {
 	if atom.StronglyOrdered && pe.Immediate() && op&mayOnlyRead == 0 {
 		return d.perform("Strict", op, r, i, operands) // which is a fence by itself
 	}
+	if d.tracer != nil {
+		defer d.tracer.Begin(trace.Atomic, "upc.Strict", r.Rank(), mem.SizeOf[T]()).End()
+	}
 	pe.Quiet(core.AllContexts)
 	old := d.perform("Strict", op, r, i, operands)
 	if !atom.StronglyOrdered || !pe.Immediate() {
@@ -144,12 +158,18 @@ func (d *Domain[T]) Strict(op Op, r shmem.Remote[T], i int, operands ...T) T {
 // RelaxedAt is [Domain.Relaxed] on the element of a shared array that p points to.
 func (d *Domain[T]) RelaxedAt(op Op, p Pointer[T], operands ...T) T {
 	r, i := p.locate("RelaxedAt")
+	if d.tracer != nil {
+		return d.traced("upc.RelaxedAt", op, r, i, operands)
+	}
 	return d.Relaxed(op, r, i, operands...)
 }
 
 // StrictAt is [Domain.Strict] on the element of a shared array that p points to.
 func (d *Domain[T]) StrictAt(op Op, p Pointer[T], operands ...T) T {
 	r, i := p.locate("StrictAt")
+	if d.tracer != nil {
+		defer d.tracer.Begin(trace.Atomic, "upc.StrictAt", r.Rank(), mem.SizeOf[T]()).End()
+	}
 	return d.Strict(op, r, i, operands...)
 }
 
@@ -172,4 +192,10 @@ func (d *Domain[T]) refusal(call string, op Op, r shmem.Remote[T], i, operands i
 		return faultf(d.pe, call, "%v takes %s, not %d", op, [...]string{"no operand", "1 operand", "2 operands"}[op.Operands()], operands)
 	}
 	return faultf(d.pe, call, "index %d is outside an array of length %d", i, r.Len())
+}
+
+// traced is Relaxed as one event of a trace.
+func (d *Domain[T]) traced(call string, op Op, r shmem.Remote[T], i int, operands []T) T {
+	defer d.tracer.Begin(trace.Atomic, call, r.Rank(), mem.SizeOf[T]()).End()
+	return d.perform("Relaxed", op, r, i, operands)
 }

@@ -93,10 +93,10 @@ func (p Pointer[T]) ResetPhase() Pointer[T] {
 }
 
 // Load returns the element.
-func (p Pointer[T]) Load() T { return p.checked("Load").load(p.place) }
+func (p Pointer[T]) Load() T { return p.checked("Load").load("upc.Load", p.place) }
 
 // Store sets the element to v.
-func (p Pointer[T]) Store(v T) { p.checked("Store").store(p.place, v) }
+func (p Pointer[T]) Store(v T) { p.checked("Store").store("upc.Store", p.place, v) }
 
 // Locate returns the element as package shmem and a [Domain] name it.
 func (p Pointer[T]) Locate() (r shmem.Remote[T], local int) { return p.locate("Locate") }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/shmem"
 )
 
@@ -78,6 +79,9 @@ func custom[T any](call string, f func(a, b T) T, src Pointer[T]) reduction[T] {
 }
 
 func reduce[T any](r reduction[T], order Order, src Pointer[T], n int) T {
+	if tracer := coreOf(r.pe).Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Collective, "upc."+r.call, trace.None, trace.None).End()
+	}
 	if n < 1 {
 		panic(faultf(r.pe, r.call, "there must be an element to reduce, and the count is %d", n))
 	}
@@ -94,6 +98,9 @@ func reduce[T any](r reduction[T], order Order, src Pointer[T], n int) T {
 }
 
 func prefixReduce[T any](r reduction[T], dst, src Pointer[T], n int) {
+	if tracer := coreOf(r.pe).Tracer(); tracer != nil {
+		defer tracer.Begin(trace.Collective, "upc."+r.call, trace.None, trace.None).End()
+	}
 	from, to := shareOf(r.call, src, n), shareOf(r.call, dst, n)
 	if dst.thread != src.thread || dst.phase != src.phase || dst.block != src.block {
 		panic(faultf(r.pe, r.call, "dst %v differs from src %v in thread, phase or block size", dst, src))

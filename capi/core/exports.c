@@ -35,4 +35,8 @@ const struct core farside_core = {
     .atomic = goAtomic,
     .fence = goFence,
     .quiet = goQuiet,
+    .trace_name = goTraceName,
+    .new_lane = goNewLane,
+    .make_room = goMakeRoom,
+    .flush_trace = goFlushTrace,
 };

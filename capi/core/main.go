@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -67,6 +68,7 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	var err error
 	process, err = cluster.Join(nameOf(call), cluster.Binding{
 		Hooks: waitHooks(hooks), Exit: syscall.Exit, Flush: flush, Observe: observedBy(hooks), DepartsAtExit: true,
+		Command: filepath.Join(C.GoString(hooks.core_path), "../../bin/farside"),
 	})
 	if err != nil {
 		flush()
@@ -86,6 +88,9 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 		fork_set: (*C.uint64_t)(mem.Pointer(mem.ForkSet())), foreign: C.bool(process.Foreign()),
 	}
 	describeHost(call, info)
+	if process.Recorder != nil {
+		info.missed_calls = (*C.uint64_t)(unsafe.Pointer(process.Recorder.Missed()))
+	}
 }
 
 // adoptEnvironment catches up with the program's setenv and unsetenv calls. Go starts from the environment that the process did.

@@ -4,2928 +4,3416 @@
 
 float pshmem_float_atomic_fetch(const float *source, int pe) {
     DESCRIBE(shmem_float_atomic_fetch, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_atomic_fetch, observed_shmem_float_atomic_fetch, (source, pe));
     return VALUE(float, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_float_atomic_fetch, pshmem_float_atomic_fetch);
 
 float pshmem_ctx_float_atomic_fetch(shmem_ctx_t ctx, const float *source, int pe) {
     DESCRIBE(shmem_ctx_float_atomic_fetch, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_atomic_fetch, observed_shmem_ctx_float_atomic_fetch, (ctx, source, pe));
     return VALUE(float, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_float_atomic_fetch, pshmem_ctx_float_atomic_fetch);
 
 double pshmem_double_atomic_fetch(const double *source, int pe) {
     DESCRIBE(shmem_double_atomic_fetch, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_atomic_fetch, observed_shmem_double_atomic_fetch, (source, pe));
     return VALUE(double, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_double_atomic_fetch, pshmem_double_atomic_fetch);
 
 double pshmem_ctx_double_atomic_fetch(shmem_ctx_t ctx, const double *source, int pe) {
     DESCRIBE(shmem_ctx_double_atomic_fetch, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_atomic_fetch, observed_shmem_ctx_double_atomic_fetch, (ctx, source, pe));
     return VALUE(double, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_double_atomic_fetch, pshmem_ctx_double_atomic_fetch);
 
 int pshmem_int_atomic_fetch(const int *source, int pe) {
     DESCRIBE(shmem_int_atomic_fetch, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_fetch, observed_shmem_int_atomic_fetch, (source, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_int_atomic_fetch, pshmem_int_atomic_fetch);
 
 int pshmem_ctx_int_atomic_fetch(shmem_ctx_t ctx, const int *source, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_fetch, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_fetch, observed_shmem_ctx_int_atomic_fetch, (ctx, source, pe));
     return VALUE(int, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_int_atomic_fetch, pshmem_ctx_int_atomic_fetch);
 
 long pshmem_long_atomic_fetch(const long *source, int pe) {
     DESCRIBE(shmem_long_atomic_fetch, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_fetch, observed_shmem_long_atomic_fetch, (source, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_long_atomic_fetch, pshmem_long_atomic_fetch);
 
 long pshmem_ctx_long_atomic_fetch(shmem_ctx_t ctx, const long *source, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_fetch, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_fetch, observed_shmem_ctx_long_atomic_fetch, (ctx, source, pe));
     return VALUE(long, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_long_atomic_fetch, pshmem_ctx_long_atomic_fetch);
 
 long long pshmem_longlong_atomic_fetch(const long long *source, int pe) {
     DESCRIBE(shmem_longlong_atomic_fetch, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_fetch, observed_shmem_longlong_atomic_fetch, (source, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_longlong_atomic_fetch, pshmem_longlong_atomic_fetch);
 
 long long pshmem_ctx_longlong_atomic_fetch(shmem_ctx_t ctx, const long long *source, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_fetch, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_fetch, observed_shmem_ctx_longlong_atomic_fetch, (ctx, source, pe));
     return VALUE(long long, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_longlong_atomic_fetch, pshmem_ctx_longlong_atomic_fetch);
 
 unsigned int pshmem_uint_atomic_fetch(const unsigned int *source, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch, observed_shmem_uint_atomic_fetch, (source, pe));
     return VALUE(unsigned int, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_uint_atomic_fetch, pshmem_uint_atomic_fetch);
 
 unsigned int pshmem_ctx_uint_atomic_fetch(shmem_ctx_t ctx, const unsigned int *source, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch, observed_shmem_ctx_uint_atomic_fetch, (ctx, source, pe));
     return VALUE(unsigned int, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch, pshmem_ctx_uint_atomic_fetch);
 
 unsigned long pshmem_ulong_atomic_fetch(const unsigned long *source, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch, observed_shmem_ulong_atomic_fetch, (source, pe));
     return VALUE(unsigned long, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ulong_atomic_fetch, pshmem_ulong_atomic_fetch);
 
 unsigned long pshmem_ctx_ulong_atomic_fetch(shmem_ctx_t ctx, const unsigned long *source, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch, observed_shmem_ctx_ulong_atomic_fetch, (ctx, source, pe));
     return VALUE(unsigned long, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch, pshmem_ctx_ulong_atomic_fetch);
 
 unsigned long long pshmem_ulonglong_atomic_fetch(const unsigned long long *source, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch, observed_shmem_ulonglong_atomic_fetch, (source, pe));
     return VALUE(unsigned long long, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch, pshmem_ulonglong_atomic_fetch);
 
 unsigned long long pshmem_ctx_ulonglong_atomic_fetch(shmem_ctx_t ctx, const unsigned long long *source, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch, observed_shmem_ctx_ulonglong_atomic_fetch, (ctx, source, pe));
     return VALUE(unsigned long long, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch, pshmem_ctx_ulonglong_atomic_fetch);
 
 int32_t pshmem_int32_atomic_fetch(const int32_t *source, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch, observed_shmem_int32_atomic_fetch, (source, pe));
     return VALUE(int32_t, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_int32_atomic_fetch, pshmem_int32_atomic_fetch);
 
 int32_t pshmem_ctx_int32_atomic_fetch(shmem_ctx_t ctx, const int32_t *source, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch, observed_shmem_ctx_int32_atomic_fetch, (ctx, source, pe));
     return VALUE(int32_t, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch, pshmem_ctx_int32_atomic_fetch);
 
 int64_t pshmem_int64_atomic_fetch(const int64_t *source, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch, observed_shmem_int64_atomic_fetch, (source, pe));
     return VALUE(int64_t, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_int64_atomic_fetch, pshmem_int64_atomic_fetch);
 
 int64_t pshmem_ctx_int64_atomic_fetch(shmem_ctx_t ctx, const int64_t *source, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch, observed_shmem_ctx_int64_atomic_fetch, (ctx, source, pe));
     return VALUE(int64_t, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch, pshmem_ctx_int64_atomic_fetch);
 
 uint32_t pshmem_uint32_atomic_fetch(const uint32_t *source, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch, observed_shmem_uint32_atomic_fetch, (source, pe));
     return VALUE(uint32_t, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_uint32_atomic_fetch, pshmem_uint32_atomic_fetch);
 
 uint32_t pshmem_ctx_uint32_atomic_fetch(shmem_ctx_t ctx, const uint32_t *source, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch, observed_shmem_ctx_uint32_atomic_fetch, (ctx, source, pe));
     return VALUE(uint32_t, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch, pshmem_ctx_uint32_atomic_fetch);
 
 uint64_t pshmem_uint64_atomic_fetch(const uint64_t *source, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch, observed_shmem_uint64_atomic_fetch, (source, pe));
     return VALUE(uint64_t, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_uint64_atomic_fetch, pshmem_uint64_atomic_fetch);
 
 uint64_t pshmem_ctx_uint64_atomic_fetch(shmem_ctx_t ctx, const uint64_t *source, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch, observed_shmem_ctx_uint64_atomic_fetch, (ctx, source, pe));
     return VALUE(uint64_t, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch, pshmem_ctx_uint64_atomic_fetch);
 
 size_t pshmem_size_atomic_fetch(const size_t *source, int pe) {
     DESCRIBE(shmem_size_atomic_fetch, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_fetch, observed_shmem_size_atomic_fetch, (source, pe));
     return VALUE(size_t, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_size_atomic_fetch, pshmem_size_atomic_fetch);
 
 size_t pshmem_ctx_size_atomic_fetch(shmem_ctx_t ctx, const size_t *source, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_fetch, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_fetch, observed_shmem_ctx_size_atomic_fetch, (ctx, source, pe));
     return VALUE(size_t, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_size_atomic_fetch, pshmem_ctx_size_atomic_fetch);
 
 ptrdiff_t pshmem_ptrdiff_atomic_fetch(const ptrdiff_t *source, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_fetch, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_fetch, observed_shmem_ptrdiff_atomic_fetch, (source, pe));
     return VALUE(ptrdiff_t, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ptrdiff_atomic_fetch, pshmem_ptrdiff_atomic_fetch);
 
 ptrdiff_t pshmem_ctx_ptrdiff_atomic_fetch(shmem_ctx_t ctx, const ptrdiff_t *source, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_fetch, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_fetch, observed_shmem_ctx_ptrdiff_atomic_fetch, (ctx, source, pe));
     return VALUE(ptrdiff_t, fetch(call, ctx, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_fetch, pshmem_ctx_ptrdiff_atomic_fetch);
 
 float pshmem_float_fetch(const float *source, int pe) {
     DESCRIBE(shmem_float_fetch, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_fetch, observed_shmem_float_fetch, (source, pe));
     return VALUE(float, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_float_fetch, pshmem_float_fetch);
 
 double pshmem_double_fetch(const double *source, int pe) {
     DESCRIBE(shmem_double_fetch, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_fetch, observed_shmem_double_fetch, (source, pe));
     return VALUE(double, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_double_fetch, pshmem_double_fetch);
 
 int pshmem_int_fetch(const int *source, int pe) {
     DESCRIBE(shmem_int_fetch, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_fetch, observed_shmem_int_fetch, (source, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_int_fetch, pshmem_int_fetch);
 
 long pshmem_long_fetch(const long *source, int pe) {
     DESCRIBE(shmem_long_fetch, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_fetch, observed_shmem_long_fetch, (source, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_long_fetch, pshmem_long_fetch);
 
 long long pshmem_longlong_fetch(const long long *source, int pe) {
     DESCRIBE(shmem_longlong_fetch, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_fetch, observed_shmem_longlong_fetch, (source, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, source, ATOMIC_LOAD, 0, 0, pe));
 }
 ALSO_AS(shmem_longlong_fetch, pshmem_longlong_fetch);
 
 void pshmem_float_atomic_fetch_nbi(float *fetch, const float *source, int pe) {
     DESCRIBE(shmem_float_atomic_fetch_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_atomic_fetch_nbi, observed_shmem_float_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_float_atomic_fetch_nbi, pshmem_float_atomic_fetch_nbi);
 
 void pshmem_ctx_float_atomic_fetch_nbi(shmem_ctx_t ctx, float *fetch, const float *source, int pe) {
     DESCRIBE(shmem_ctx_float_atomic_fetch_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_atomic_fetch_nbi, observed_shmem_ctx_float_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_float_atomic_fetch_nbi, pshmem_ctx_float_atomic_fetch_nbi);
 
 void pshmem_double_atomic_fetch_nbi(double *fetch, const double *source, int pe) {
     DESCRIBE(shmem_double_atomic_fetch_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_atomic_fetch_nbi, observed_shmem_double_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_double_atomic_fetch_nbi, pshmem_double_atomic_fetch_nbi);
 
 void pshmem_ctx_double_atomic_fetch_nbi(shmem_ctx_t ctx, double *fetch, const double *source, int pe) {
     DESCRIBE(shmem_ctx_double_atomic_fetch_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_atomic_fetch_nbi, observed_shmem_ctx_double_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_double_atomic_fetch_nbi, pshmem_ctx_double_atomic_fetch_nbi);
 
 void pshmem_int_atomic_fetch_nbi(int *fetch, const int *source, int pe) {
     DESCRIBE(shmem_int_atomic_fetch_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_fetch_nbi, observed_shmem_int_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_int_atomic_fetch_nbi, pshmem_int_atomic_fetch_nbi);
 
 void pshmem_ctx_int_atomic_fetch_nbi(shmem_ctx_t ctx, int *fetch, const int *source, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_fetch_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_fetch_nbi, observed_shmem_ctx_int_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_int_atomic_fetch_nbi, pshmem_ctx_int_atomic_fetch_nbi);
 
 void pshmem_long_atomic_fetch_nbi(long *fetch, const long *source, int pe) {
     DESCRIBE(shmem_long_atomic_fetch_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_fetch_nbi, observed_shmem_long_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_long_atomic_fetch_nbi, pshmem_long_atomic_fetch_nbi);
 
 void pshmem_ctx_long_atomic_fetch_nbi(shmem_ctx_t ctx, long *fetch, const long *source, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_fetch_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_fetch_nbi, observed_shmem_ctx_long_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_long_atomic_fetch_nbi, pshmem_ctx_long_atomic_fetch_nbi);
 
 void pshmem_longlong_atomic_fetch_nbi(long long *fetch, const long long *source, int pe) {
     DESCRIBE(shmem_longlong_atomic_fetch_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_fetch_nbi, observed_shmem_longlong_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_longlong_atomic_fetch_nbi, pshmem_longlong_atomic_fetch_nbi);
 
 void pshmem_ctx_longlong_atomic_fetch_nbi(shmem_ctx_t ctx, long long *fetch, const long long *source, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_fetch_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_fetch_nbi, observed_shmem_ctx_longlong_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_longlong_atomic_fetch_nbi, pshmem_ctx_longlong_atomic_fetch_nbi);
 
 void pshmem_uint_atomic_fetch_nbi(unsigned int *fetch, const unsigned int *source, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_nbi, observed_shmem_uint_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_uint_atomic_fetch_nbi, pshmem_uint_atomic_fetch_nbi);
 
 void pshmem_ctx_uint_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned int *fetch, const unsigned int *source, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_nbi, observed_shmem_ctx_uint_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_nbi, pshmem_ctx_uint_atomic_fetch_nbi);
 
 void pshmem_ulong_atomic_fetch_nbi(unsigned long *fetch, const unsigned long *source, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_nbi, observed_shmem_ulong_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ulong_atomic_fetch_nbi, pshmem_ulong_atomic_fetch_nbi);
 
 void pshmem_ctx_ulong_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long *fetch, const unsigned long *source, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_nbi, observed_shmem_ctx_ulong_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_nbi, pshmem_ctx_ulong_atomic_fetch_nbi);
 
 void pshmem_ulonglong_atomic_fetch_nbi(unsigned long long *fetch, const unsigned long long *source, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_nbi, observed_shmem_ulonglong_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_nbi, pshmem_ulonglong_atomic_fetch_nbi);
 
 void pshmem_ctx_ulonglong_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long long *fetch, const unsigned long long *source, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_nbi, observed_shmem_ctx_ulonglong_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_nbi, pshmem_ctx_ulonglong_atomic_fetch_nbi);
 
 void pshmem_int32_atomic_fetch_nbi(int32_t *fetch, const int32_t *source, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_nbi, observed_shmem_int32_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_int32_atomic_fetch_nbi, pshmem_int32_atomic_fetch_nbi);
 
 void pshmem_ctx_int32_atomic_fetch_nbi(shmem_ctx_t ctx, int32_t *fetch, const int32_t *source, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_nbi, observed_shmem_ctx_int32_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_nbi, pshmem_ctx_int32_atomic_fetch_nbi);
 
 void pshmem_int64_atomic_fetch_nbi(int64_t *fetch, const int64_t *source, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_nbi, observed_shmem_int64_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_int64_atomic_fetch_nbi, pshmem_int64_atomic_fetch_nbi);
 
 void pshmem_ctx_int64_atomic_fetch_nbi(shmem_ctx_t ctx, int64_t *fetch, const int64_t *source, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_nbi, observed_shmem_ctx_int64_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_nbi, pshmem_ctx_int64_atomic_fetch_nbi);
 
 void pshmem_uint32_atomic_fetch_nbi(uint32_t *fetch, const uint32_t *source, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_nbi, observed_shmem_uint32_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_uint32_atomic_fetch_nbi, pshmem_uint32_atomic_fetch_nbi);
 
 void pshmem_ctx_uint32_atomic_fetch_nbi(shmem_ctx_t ctx, uint32_t *fetch, const uint32_t *source, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_nbi, observed_shmem_ctx_uint32_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_nbi, pshmem_ctx_uint32_atomic_fetch_nbi);
 
 void pshmem_uint64_atomic_fetch_nbi(uint64_t *fetch, const uint64_t *source, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_nbi, observed_shmem_uint64_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_uint64_atomic_fetch_nbi, pshmem_uint64_atomic_fetch_nbi);
 
 void pshmem_ctx_uint64_atomic_fetch_nbi(shmem_ctx_t ctx, uint64_t *fetch, const uint64_t *source, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_nbi, observed_shmem_ctx_uint64_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_nbi, pshmem_ctx_uint64_atomic_fetch_nbi);
 
 void pshmem_size_atomic_fetch_nbi(size_t *fetch, const size_t *source, int pe) {
     DESCRIBE(shmem_size_atomic_fetch_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_fetch_nbi, observed_shmem_size_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_size_atomic_fetch_nbi, pshmem_size_atomic_fetch_nbi);
 
 void pshmem_ctx_size_atomic_fetch_nbi(shmem_ctx_t ctx, size_t *fetch, const size_t *source, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_fetch_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_fetch_nbi, observed_shmem_ctx_size_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_size_atomic_fetch_nbi, pshmem_ctx_size_atomic_fetch_nbi);
 
 void pshmem_ptrdiff_atomic_fetch_nbi(ptrdiff_t *fetch, const ptrdiff_t *source, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_fetch_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_fetch_nbi, observed_shmem_ptrdiff_atomic_fetch_nbi, (fetch, source, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ptrdiff_atomic_fetch_nbi, pshmem_ptrdiff_atomic_fetch_nbi);
 
 void pshmem_ctx_ptrdiff_atomic_fetch_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, const ptrdiff_t *source, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_fetch_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_fetch_nbi, observed_shmem_ctx_ptrdiff_atomic_fetch_nbi, (ctx, fetch, source, pe));
     fetch_later(call, ctx, fetch, source, ATOMIC_LOAD, 0, 0, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_fetch_nbi, pshmem_ctx_ptrdiff_atomic_fetch_nbi);
 
 float pshmem_float_atomic_swap(float *dest, float value, int pe) {
     DESCRIBE(shmem_float_atomic_swap, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_atomic_swap, observed_shmem_float_atomic_swap, (dest, value, pe));
     return VALUE(float, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_float_atomic_swap, pshmem_float_atomic_swap);
 
 float pshmem_ctx_float_atomic_swap(shmem_ctx_t ctx, float *dest, float value, int pe) {
     DESCRIBE(shmem_ctx_float_atomic_swap, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_atomic_swap, observed_shmem_ctx_float_atomic_swap, (ctx, dest, value, pe));
     return VALUE(float, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_float_atomic_swap, pshmem_ctx_float_atomic_swap);
 
 double pshmem_double_atomic_swap(double *dest, double value, int pe) {
     DESCRIBE(shmem_double_atomic_swap, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_atomic_swap, observed_shmem_double_atomic_swap, (dest, value, pe));
     return VALUE(double, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_double_atomic_swap, pshmem_double_atomic_swap);
 
 double pshmem_ctx_double_atomic_swap(shmem_ctx_t ctx, double *dest, double value, int pe) {
     DESCRIBE(shmem_ctx_double_atomic_swap, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_atomic_swap, observed_shmem_ctx_double_atomic_swap, (ctx, dest, value, pe));
     return VALUE(double, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_double_atomic_swap, pshmem_ctx_double_atomic_swap);
 
 int pshmem_int_atomic_swap(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_atomic_swap, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_swap, observed_shmem_int_atomic_swap, (dest, value, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int_atomic_swap, pshmem_int_atomic_swap);
 
 int pshmem_ctx_int_atomic_swap(shmem_ctx_t ctx, int *dest, int value, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_swap, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_swap, observed_shmem_ctx_int_atomic_swap, (ctx, dest, value, pe));
     return VALUE(int, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int_atomic_swap, pshmem_ctx_int_atomic_swap);
 
 long pshmem_long_atomic_swap(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_atomic_swap, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_swap, observed_shmem_long_atomic_swap, (dest, value, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_long_atomic_swap, pshmem_long_atomic_swap);
 
 long pshmem_ctx_long_atomic_swap(shmem_ctx_t ctx, long *dest, long value, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_swap, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_swap, observed_shmem_ctx_long_atomic_swap, (ctx, dest, value, pe));
     return VALUE(long, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_long_atomic_swap, pshmem_ctx_long_atomic_swap);
 
 long long pshmem_longlong_atomic_swap(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_atomic_swap, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_swap, observed_shmem_longlong_atomic_swap, (dest, value, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_longlong_atomic_swap, pshmem_longlong_atomic_swap);
 
 long long pshmem_ctx_longlong_atomic_swap(shmem_ctx_t ctx, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_swap, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_swap, observed_shmem_ctx_longlong_atomic_swap, (ctx, dest, value, pe));
     return VALUE(long long, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_longlong_atomic_swap, pshmem_ctx_longlong_atomic_swap);
 
 unsigned int pshmem_uint_atomic_swap(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_swap, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_swap, observed_shmem_uint_atomic_swap, (dest, value, pe));
     return VALUE(unsigned int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint_atomic_swap, pshmem_uint_atomic_swap);
 
 unsigned int pshmem_ctx_uint_atomic_swap(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_swap, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_swap, observed_shmem_ctx_uint_atomic_swap, (ctx, dest, value, pe));
     return VALUE(unsigned int, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint_atomic_swap, pshmem_ctx_uint_atomic_swap);
 
 unsigned long pshmem_ulong_atomic_swap(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_swap, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_swap, observed_shmem_ulong_atomic_swap, (dest, value, pe));
     return VALUE(unsigned long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulong_atomic_swap, pshmem_ulong_atomic_swap);
 
 unsigned long pshmem_ctx_ulong_atomic_swap(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_swap, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_swap, observed_shmem_ctx_ulong_atomic_swap, (ctx, dest, value, pe));
     return VALUE(unsigned long, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulong_atomic_swap, pshmem_ctx_ulong_atomic_swap);
 
 unsigned long long pshmem_ulonglong_atomic_swap(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_swap, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_swap, observed_shmem_ulonglong_atomic_swap, (dest, value, pe));
     return VALUE(unsigned long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulonglong_atomic_swap, pshmem_ulonglong_atomic_swap);
 
 unsigned long long pshmem_ctx_ulonglong_atomic_swap(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_swap, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_swap, observed_shmem_ctx_ulonglong_atomic_swap, (ctx, dest, value, pe));
     return VALUE(unsigned long long, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_swap, pshmem_ctx_ulonglong_atomic_swap);
 
 int32_t pshmem_int32_atomic_swap(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_swap, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_swap, observed_shmem_int32_atomic_swap, (dest, value, pe));
     return VALUE(int32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int32_atomic_swap, pshmem_int32_atomic_swap);
 
 int32_t pshmem_ctx_int32_atomic_swap(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_swap, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_swap, observed_shmem_ctx_int32_atomic_swap, (ctx, dest, value, pe));
     return VALUE(int32_t, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int32_atomic_swap, pshmem_ctx_int32_atomic_swap);
 
 int64_t pshmem_int64_atomic_swap(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_swap, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_swap, observed_shmem_int64_atomic_swap, (dest, value, pe));
     return VALUE(int64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int64_atomic_swap, pshmem_int64_atomic_swap);
 
 int64_t pshmem_ctx_int64_atomic_swap(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_swap, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_swap, observed_shmem_ctx_int64_atomic_swap, (ctx, dest, value, pe));
     return VALUE(int64_t, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int64_atomic_swap, pshmem_ctx_int64_atomic_swap);
 
 uint32_t pshmem_uint32_atomic_swap(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_swap, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_swap, observed_shmem_uint32_atomic_swap, (dest, value, pe));
     return VALUE(uint32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint32_atomic_swap, pshmem_uint32_atomic_swap);
 
 uint32_t pshmem_ctx_uint32_atomic_swap(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_swap, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_swap, observed_shmem_ctx_uint32_atomic_swap, (ctx, dest, value, pe));
     return VALUE(uint32_t, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint32_atomic_swap, pshmem_ctx_uint32_atomic_swap);
 
 uint64_t pshmem_uint64_atomic_swap(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_swap, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_swap, observed_shmem_uint64_atomic_swap, (dest, value, pe));
     return VALUE(uint64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint64_atomic_swap, pshmem_uint64_atomic_swap);
 
 uint64_t pshmem_ctx_uint64_atomic_swap(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_swap, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_swap, observed_shmem_ctx_uint64_atomic_swap, (ctx, dest, value, pe));
     return VALUE(uint64_t, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint64_atomic_swap, pshmem_ctx_uint64_atomic_swap);
 
 size_t pshmem_size_atomic_swap(size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_size_atomic_swap, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_swap, observed_shmem_size_atomic_swap, (dest, value, pe));
     return VALUE(size_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_size_atomic_swap, pshmem_size_atomic_swap);
 
 size_t pshmem_ctx_size_atomic_swap(shmem_ctx_t ctx, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_swap, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_swap, observed_shmem_ctx_size_atomic_swap, (ctx, dest, value, pe));
     return VALUE(size_t, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_size_atomic_swap, pshmem_ctx_size_atomic_swap);
 
 ptrdiff_t pshmem_ptrdiff_atomic_swap(ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_swap, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_swap, observed_shmem_ptrdiff_atomic_swap, (dest, value, pe));
     return VALUE(ptrdiff_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ptrdiff_atomic_swap, pshmem_ptrdiff_atomic_swap);
 
 ptrdiff_t pshmem_ctx_ptrdiff_atomic_swap(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_swap, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_swap, observed_shmem_ctx_ptrdiff_atomic_swap, (ctx, dest, value, pe));
     return VALUE(ptrdiff_t, fetch(call, ctx, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_swap, pshmem_ctx_ptrdiff_atomic_swap);
 
 float pshmem_float_swap(float *dest, float value, int pe) {
     DESCRIBE(shmem_float_swap, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_swap, observed_shmem_float_swap, (dest, value, pe));
     return VALUE(float, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_float_swap, pshmem_float_swap);
 
 double pshmem_double_swap(double *dest, double value, int pe) {
     DESCRIBE(shmem_double_swap, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_swap, observed_shmem_double_swap, (dest, value, pe));
     return VALUE(double, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_double_swap, pshmem_double_swap);
 
 int pshmem_int_swap(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_swap, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_swap, observed_shmem_int_swap, (dest, value, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int_swap, pshmem_int_swap);
 
 long pshmem_long_swap(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_swap, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_swap, observed_shmem_long_swap, (dest, value, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_long_swap, pshmem_long_swap);
 
 long long pshmem_longlong_swap(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_swap, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_swap, observed_shmem_longlong_swap, (dest, value, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_longlong_swap, pshmem_longlong_swap);
 
 void pshmem_float_atomic_swap_nbi(float *fetch, float *dest, float value, int pe) {
     DESCRIBE(shmem_float_atomic_swap_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_atomic_swap_nbi, observed_shmem_float_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_float_atomic_swap_nbi, pshmem_float_atomic_swap_nbi);
 
 void pshmem_ctx_float_atomic_swap_nbi(shmem_ctx_t ctx, float *fetch, float *dest, float value, int pe) {
     DESCRIBE(shmem_ctx_float_atomic_swap_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_atomic_swap_nbi, observed_shmem_ctx_float_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_float_atomic_swap_nbi, pshmem_ctx_float_atomic_swap_nbi);
 
 void pshmem_double_atomic_swap_nbi(double *fetch, double *dest, double value, int pe) {
     DESCRIBE(shmem_double_atomic_swap_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_atomic_swap_nbi, observed_shmem_double_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_double_atomic_swap_nbi, pshmem_double_atomic_swap_nbi);
 
 void pshmem_ctx_double_atomic_swap_nbi(shmem_ctx_t ctx, double *fetch, double *dest, double value, int pe) {
     DESCRIBE(shmem_ctx_double_atomic_swap_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_atomic_swap_nbi, observed_shmem_ctx_double_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_double_atomic_swap_nbi, pshmem_ctx_double_atomic_swap_nbi);
 
 void pshmem_int_atomic_swap_nbi(int *fetch, int *dest, int value, int pe) {
     DESCRIBE(shmem_int_atomic_swap_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_swap_nbi, observed_shmem_int_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int_atomic_swap_nbi, pshmem_int_atomic_swap_nbi);
 
 void pshmem_ctx_int_atomic_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_swap_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_swap_nbi, observed_shmem_ctx_int_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int_atomic_swap_nbi, pshmem_ctx_int_atomic_swap_nbi);
 
 void pshmem_long_atomic_swap_nbi(long *fetch, long *dest, long value, int pe) {
     DESCRIBE(shmem_long_atomic_swap_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_swap_nbi, observed_shmem_long_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_long_atomic_swap_nbi, pshmem_long_atomic_swap_nbi);
 
 void pshmem_ctx_long_atomic_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_swap_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_swap_nbi, observed_shmem_ctx_long_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_long_atomic_swap_nbi, pshmem_ctx_long_atomic_swap_nbi);
 
 void pshmem_longlong_atomic_swap_nbi(long long *fetch, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_atomic_swap_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_swap_nbi, observed_shmem_longlong_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_longlong_atomic_swap_nbi, pshmem_longlong_atomic_swap_nbi);
 
 void pshmem_ctx_longlong_atomic_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_swap_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_swap_nbi, observed_shmem_ctx_longlong_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_longlong_atomic_swap_nbi, pshmem_ctx_longlong_atomic_swap_nbi);
 
 void pshmem_uint_atomic_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_swap_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_swap_nbi, observed_shmem_uint_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint_atomic_swap_nbi, pshmem_uint_atomic_swap_nbi);
 
 void pshmem_ctx_uint_atomic_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_swap_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_swap_nbi, observed_shmem_ctx_uint_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_swap_nbi, pshmem_ctx_uint_atomic_swap_nbi);
 
 void pshmem_ulong_atomic_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_swap_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_swap_nbi, observed_shmem_ulong_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulong_atomic_swap_nbi, pshmem_ulong_atomic_swap_nbi);
 
 void pshmem_ctx_ulong_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_swap_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_swap_nbi, observed_shmem_ctx_ulong_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_swap_nbi, pshmem_ctx_ulong_atomic_swap_nbi);
 
 void pshmem_ulonglong_atomic_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_swap_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_swap_nbi, observed_shmem_ulonglong_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_swap_nbi, pshmem_ulonglong_atomic_swap_nbi);
 
 void pshmem_ctx_ulonglong_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_swap_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_swap_nbi, observed_shmem_ctx_ulonglong_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_swap_nbi, pshmem_ctx_ulonglong_atomic_swap_nbi);
 
 void pshmem_int32_atomic_swap_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_swap_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_swap_nbi, observed_shmem_int32_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int32_atomic_swap_nbi, pshmem_int32_atomic_swap_nbi);
 
 void pshmem_ctx_int32_atomic_swap_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_swap_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_swap_nbi, observed_shmem_ctx_int32_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_swap_nbi, pshmem_ctx_int32_atomic_swap_nbi);
 
 void pshmem_int64_atomic_swap_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_swap_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_swap_nbi, observed_shmem_int64_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int64_atomic_swap_nbi, pshmem_int64_atomic_swap_nbi);
 
 void pshmem_ctx_int64_atomic_swap_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_swap_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_swap_nbi, observed_shmem_ctx_int64_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_swap_nbi, pshmem_ctx_int64_atomic_swap_nbi);
 
 void pshmem_uint32_atomic_swap_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_swap_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_swap_nbi, observed_shmem_uint32_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint32_atomic_swap_nbi, pshmem_uint32_atomic_swap_nbi);
 
 void pshmem_ctx_uint32_atomic_swap_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_swap_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_swap_nbi, observed_shmem_ctx_uint32_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_swap_nbi, pshmem_ctx_uint32_atomic_swap_nbi);
 
 void pshmem_uint64_atomic_swap_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_swap_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_swap_nbi, observed_shmem_uint64_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint64_atomic_swap_nbi, pshmem_uint64_atomic_swap_nbi);
 
 void pshmem_ctx_uint64_atomic_swap_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_swap_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_swap_nbi, observed_shmem_ctx_uint64_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_swap_nbi, pshmem_ctx_uint64_atomic_swap_nbi);
 
 void pshmem_size_atomic_swap_nbi(size_t *fetch, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_size_atomic_swap_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_swap_nbi, observed_shmem_size_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_size_atomic_swap_nbi, pshmem_size_atomic_swap_nbi);
 
 void pshmem_ctx_size_atomic_swap_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_swap_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_swap_nbi, observed_shmem_ctx_size_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_size_atomic_swap_nbi, pshmem_ctx_size_atomic_swap_nbi);
 
 void pshmem_ptrdiff_atomic_swap_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_swap_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_swap_nbi, observed_shmem_ptrdiff_atomic_swap_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ptrdiff_atomic_swap_nbi, pshmem_ptrdiff_atomic_swap_nbi);
 
 void pshmem_ctx_ptrdiff_atomic_swap_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_swap_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_swap_nbi, observed_shmem_ctx_ptrdiff_atomic_swap_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_SWAP, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_swap_nbi, pshmem_ctx_ptrdiff_atomic_swap_nbi);
 
 void pshmem_float_atomic_set(float *dest, float value, int pe) {
     DESCRIBE(shmem_float_atomic_set, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_atomic_set, observed_shmem_float_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_float_atomic_set, pshmem_float_atomic_set);
 
 void pshmem_ctx_float_atomic_set(shmem_ctx_t ctx, float *dest, float value, int pe) {
     DESCRIBE(shmem_ctx_float_atomic_set, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_atomic_set, observed_shmem_ctx_float_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_float_atomic_set, pshmem_ctx_float_atomic_set);
 
 void pshmem_double_atomic_set(double *dest, double value, int pe) {
     DESCRIBE(shmem_double_atomic_set, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_atomic_set, observed_shmem_double_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_double_atomic_set, pshmem_double_atomic_set);
 
 void pshmem_ctx_double_atomic_set(shmem_ctx_t ctx, double *dest, double value, int pe) {
     DESCRIBE(shmem_ctx_double_atomic_set, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_atomic_set, observed_shmem_ctx_double_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_double_atomic_set, pshmem_ctx_double_atomic_set);
 
 void pshmem_int_atomic_set(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_atomic_set, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_set, observed_shmem_int_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_int_atomic_set, pshmem_int_atomic_set);
 
 void pshmem_ctx_int_atomic_set(shmem_ctx_t ctx, int *dest, int value, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_set, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_set, observed_shmem_ctx_int_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int_atomic_set, pshmem_ctx_int_atomic_set);
 
 void pshmem_long_atomic_set(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_atomic_set, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_set, observed_shmem_long_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_long_atomic_set, pshmem_long_atomic_set);
 
 void pshmem_ctx_long_atomic_set(shmem_ctx_t ctx, long *dest, long value, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_set, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_set, observed_shmem_ctx_long_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_long_atomic_set, pshmem_ctx_long_atomic_set);
 
 void pshmem_longlong_atomic_set(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_atomic_set, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_set, observed_shmem_longlong_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_longlong_atomic_set, pshmem_longlong_atomic_set);
 
 void pshmem_ctx_longlong_atomic_set(shmem_ctx_t ctx, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_set, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_set, observed_shmem_ctx_longlong_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_longlong_atomic_set, pshmem_ctx_longlong_atomic_set);
 
 void pshmem_uint_atomic_set(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_set, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_set, observed_shmem_uint_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_uint_atomic_set, pshmem_uint_atomic_set);
 
 void pshmem_ctx_uint_atomic_set(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_set, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_set, observed_shmem_ctx_uint_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_set, pshmem_ctx_uint_atomic_set);
 
 void pshmem_ulong_atomic_set(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_set, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_set, observed_shmem_ulong_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ulong_atomic_set, pshmem_ulong_atomic_set);
 
 void pshmem_ctx_ulong_atomic_set(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_set, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_set, observed_shmem_ctx_ulong_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_set, pshmem_ctx_ulong_atomic_set);
 
 void pshmem_ulonglong_atomic_set(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_set, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_set, observed_shmem_ulonglong_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_set, pshmem_ulonglong_atomic_set);
 
 void pshmem_ctx_ulonglong_atomic_set(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_set, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_set, observed_shmem_ctx_ulonglong_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_set, pshmem_ctx_ulonglong_atomic_set);
 
 void pshmem_int32_atomic_set(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_set, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_set, observed_shmem_int32_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_int32_atomic_set, pshmem_int32_atomic_set);
 
 void pshmem_ctx_int32_atomic_set(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_set, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_set, observed_shmem_ctx_int32_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_set, pshmem_ctx_int32_atomic_set);
 
 void pshmem_int64_atomic_set(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_set, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_set, observed_shmem_int64_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_int64_atomic_set, pshmem_int64_atomic_set);
 
 void pshmem_ctx_int64_atomic_set(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_set, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_set, observed_shmem_ctx_int64_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_set, pshmem_ctx_int64_atomic_set);
 
 void pshmem_uint32_atomic_set(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_set, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_set, observed_shmem_uint32_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_uint32_atomic_set, pshmem_uint32_atomic_set);
 
 void pshmem_ctx_uint32_atomic_set(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_set, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_set, observed_shmem_ctx_uint32_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_set, pshmem_ctx_uint32_atomic_set);
 
 void pshmem_uint64_atomic_set(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_set, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_set, observed_shmem_uint64_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_uint64_atomic_set, pshmem_uint64_atomic_set);
 
 void pshmem_ctx_uint64_atomic_set(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_set, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_set, observed_shmem_ctx_uint64_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_set, pshmem_ctx_uint64_atomic_set);
 
 void pshmem_size_atomic_set(size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_size_atomic_set, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_set, observed_shmem_size_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_size_atomic_set, pshmem_size_atomic_set);
 
 void pshmem_ctx_size_atomic_set(shmem_ctx_t ctx, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_set, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_set, observed_shmem_ctx_size_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_size_atomic_set, pshmem_ctx_size_atomic_set);
 
 void pshmem_ptrdiff_atomic_set(ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_set, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_set, observed_shmem_ptrdiff_atomic_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ptrdiff_atomic_set, pshmem_ptrdiff_atomic_set);
 
 void pshmem_ctx_ptrdiff_atomic_set(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_set, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_set, observed_shmem_ctx_ptrdiff_atomic_set, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_set, pshmem_ctx_ptrdiff_atomic_set);
 
 void pshmem_float_set(float *dest, float value, int pe) {
     DESCRIBE(shmem_float_set, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_set, observed_shmem_float_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_float_set, pshmem_float_set);
 
 void pshmem_double_set(double *dest, double value, int pe) {
     DESCRIBE(shmem_double_set, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_set, observed_shmem_double_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_double_set, pshmem_double_set);
 
 void pshmem_int_set(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_set, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_set, observed_shmem_int_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_int_set, pshmem_int_set);
 
 void pshmem_long_set(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_set, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_set, observed_shmem_long_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_long_set, pshmem_long_set);
 
 void pshmem_longlong_set(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_set, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_set, observed_shmem_longlong_set, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_SWAP, BITS(value), pe);
 }
 ALSO_AS(shmem_longlong_set, pshmem_longlong_set);
 
 int pshmem_int_atomic_compare_swap(int *dest, int cond, int value, int pe) {
     DESCRIBE(shmem_int_atomic_compare_swap, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_compare_swap, observed_shmem_int_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_int_atomic_compare_swap, pshmem_int_atomic_compare_swap);
 
 int pshmem_ctx_int_atomic_compare_swap(shmem_ctx_t ctx, int *dest, int cond, int value, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_compare_swap, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_compare_swap, observed_shmem_ctx_int_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(int, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_int_atomic_compare_swap, pshmem_ctx_int_atomic_compare_swap);
 
 long pshmem_long_atomic_compare_swap(long *dest, long cond, long value, int pe) {
     DESCRIBE(shmem_long_atomic_compare_swap, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_compare_swap, observed_shmem_long_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_long_atomic_compare_swap, pshmem_long_atomic_compare_swap);
 
 long pshmem_ctx_long_atomic_compare_swap(shmem_ctx_t ctx, long *dest, long cond, long value, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_compare_swap, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_compare_swap, observed_shmem_ctx_long_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(long, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_long_atomic_compare_swap, pshmem_ctx_long_atomic_compare_swap);
 
 long long pshmem_longlong_atomic_compare_swap(long long *dest, long long cond, long long value, int pe) {
     DESCRIBE(shmem_longlong_atomic_compare_swap, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_compare_swap, observed_shmem_longlong_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_longlong_atomic_compare_swap, pshmem_longlong_atomic_compare_swap);
 
 long long pshmem_ctx_longlong_atomic_compare_swap(shmem_ctx_t ctx, long long *dest, long long cond, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_compare_swap, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_compare_swap, observed_shmem_ctx_longlong_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(long long, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_longlong_atomic_compare_swap, pshmem_ctx_longlong_atomic_compare_swap);
 
 unsigned int pshmem_uint_atomic_compare_swap(unsigned int *dest, unsigned int cond, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_compare_swap, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_compare_swap, observed_shmem_uint_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(unsigned int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_uint_atomic_compare_swap, pshmem_uint_atomic_compare_swap);
 
 unsigned int pshmem_ctx_uint_atomic_compare_swap(shmem_ctx_t ctx, unsigned int *dest, unsigned int cond, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_compare_swap, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_compare_swap, observed_shmem_ctx_uint_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(unsigned int, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_uint_atomic_compare_swap, pshmem_ctx_uint_atomic_compare_swap);
 
 unsigned long pshmem_ulong_atomic_compare_swap(unsigned long *dest, unsigned long cond, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_compare_swap, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_compare_swap, observed_shmem_ulong_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(unsigned long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ulong_atomic_compare_swap, pshmem_ulong_atomic_compare_swap);
 
 unsigned long pshmem_ctx_ulong_atomic_compare_swap(shmem_ctx_t ctx, unsigned long *dest, unsigned long cond, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_compare_swap, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_compare_swap, observed_shmem_ctx_ulong_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(unsigned long, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_ulong_atomic_compare_swap, pshmem_ctx_ulong_atomic_compare_swap);
 
 unsigned long long pshmem_ulonglong_atomic_compare_swap(unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_compare_swap, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_compare_swap, observed_shmem_ulonglong_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(unsigned long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ulonglong_atomic_compare_swap, pshmem_ulonglong_atomic_compare_swap);
 
 unsigned long long pshmem_ctx_ulonglong_atomic_compare_swap(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_compare_swap, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_compare_swap, observed_shmem_ctx_ulonglong_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(unsigned long long, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_compare_swap, pshmem_ctx_ulonglong_atomic_compare_swap);
 
 int32_t pshmem_int32_atomic_compare_swap(int32_t *dest, int32_t cond, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_compare_swap, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_compare_swap, observed_shmem_int32_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(int32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_int32_atomic_compare_swap, pshmem_int32_atomic_compare_swap);
 
 int32_t pshmem_ctx_int32_atomic_compare_swap(shmem_ctx_t ctx, int32_t *dest, int32_t cond, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_compare_swap, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_compare_swap, observed_shmem_ctx_int32_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(int32_t, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_int32_atomic_compare_swap, pshmem_ctx_int32_atomic_compare_swap);
 
 int64_t pshmem_int64_atomic_compare_swap(int64_t *dest, int64_t cond, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_compare_swap, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_compare_swap, observed_shmem_int64_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(int64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_int64_atomic_compare_swap, pshmem_int64_atomic_compare_swap);
 
 int64_t pshmem_ctx_int64_atomic_compare_swap(shmem_ctx_t ctx, int64_t *dest, int64_t cond, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_compare_swap, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_compare_swap, observed_shmem_ctx_int64_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(int64_t, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_int64_atomic_compare_swap, pshmem_ctx_int64_atomic_compare_swap);
 
 uint32_t pshmem_uint32_atomic_compare_swap(uint32_t *dest, uint32_t cond, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_compare_swap, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_compare_swap, observed_shmem_uint32_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(uint32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_uint32_atomic_compare_swap, pshmem_uint32_atomic_compare_swap);
 
 uint32_t pshmem_ctx_uint32_atomic_compare_swap(shmem_ctx_t ctx, uint32_t *dest, uint32_t cond, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_compare_swap, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_compare_swap, observed_shmem_ctx_uint32_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(uint32_t, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_uint32_atomic_compare_swap, pshmem_ctx_uint32_atomic_compare_swap);
 
 uint64_t pshmem_uint64_atomic_compare_swap(uint64_t *dest, uint64_t cond, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_compare_swap, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_compare_swap, observed_shmem_uint64_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(uint64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_uint64_atomic_compare_swap, pshmem_uint64_atomic_compare_swap);
 
 uint64_t pshmem_ctx_uint64_atomic_compare_swap(shmem_ctx_t ctx, uint64_t *dest, uint64_t cond, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_compare_swap, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_compare_swap, observed_shmem_ctx_uint64_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(uint64_t, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_uint64_atomic_compare_swap, pshmem_ctx_uint64_atomic_compare_swap);
 
 size_t pshmem_size_atomic_compare_swap(size_t *dest, size_t cond, size_t value, int pe) {
     DESCRIBE(shmem_size_atomic_compare_swap, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_compare_swap, observed_shmem_size_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(size_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_size_atomic_compare_swap, pshmem_size_atomic_compare_swap);
 
 size_t pshmem_ctx_size_atomic_compare_swap(shmem_ctx_t ctx, size_t *dest, size_t cond, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_compare_swap, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_compare_swap, observed_shmem_ctx_size_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(size_t, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_size_atomic_compare_swap, pshmem_ctx_size_atomic_compare_swap);
 
 ptrdiff_t pshmem_ptrdiff_atomic_compare_swap(ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_compare_swap, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_compare_swap, observed_shmem_ptrdiff_atomic_compare_swap, (dest, cond, value, pe));
     return VALUE(ptrdiff_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ptrdiff_atomic_compare_swap, pshmem_ptrdiff_atomic_compare_swap);
 
 ptrdiff_t pshmem_ctx_ptrdiff_atomic_compare_swap(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_compare_swap, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_compare_swap, observed_shmem_ctx_ptrdiff_atomic_compare_swap, (ctx, dest, cond, value, pe));
     return VALUE(ptrdiff_t, fetch(call, ctx, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_compare_swap, pshmem_ctx_ptrdiff_atomic_compare_swap);
 
 int pshmem_int_cswap(int *dest, int cond, int value, int pe) {
     DESCRIBE(shmem_int_cswap, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_cswap, observed_shmem_int_cswap, (dest, cond, value, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_int_cswap, pshmem_int_cswap);
 
 long pshmem_long_cswap(long *dest, long cond, long value, int pe) {
     DESCRIBE(shmem_long_cswap, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_cswap, observed_shmem_long_cswap, (dest, cond, value, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_long_cswap, pshmem_long_cswap);
 
 long long pshmem_longlong_cswap(long long *dest, long long cond, long long value, int pe) {
     DESCRIBE(shmem_longlong_cswap, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_cswap, observed_shmem_longlong_cswap, (dest, cond, value, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe));
 }
 ALSO_AS(shmem_longlong_cswap, pshmem_longlong_cswap);
 
 void pshmem_int_atomic_compare_swap_nbi(int *fetch, int *dest, int cond, int value, int pe) {
     DESCRIBE(shmem_int_atomic_compare_swap_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_compare_swap_nbi, observed_shmem_int_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_int_atomic_compare_swap_nbi, pshmem_int_atomic_compare_swap_nbi);
 
 void pshmem_ctx_int_atomic_compare_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int cond, int value, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_compare_swap_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_compare_swap_nbi, observed_shmem_ctx_int_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_int_atomic_compare_swap_nbi, pshmem_ctx_int_atomic_compare_swap_nbi);
 
 void pshmem_long_atomic_compare_swap_nbi(long *fetch, long *dest, long cond, long value, int pe) {
     DESCRIBE(shmem_long_atomic_compare_swap_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_compare_swap_nbi, observed_shmem_long_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_long_atomic_compare_swap_nbi, pshmem_long_atomic_compare_swap_nbi);
 
 void pshmem_ctx_long_atomic_compare_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long cond, long value, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_compare_swap_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_compare_swap_nbi, observed_shmem_ctx_long_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_long_atomic_compare_swap_nbi, pshmem_ctx_long_atomic_compare_swap_nbi);
 
 void pshmem_longlong_atomic_compare_swap_nbi(long long *fetch, long long *dest, long long cond, long long value, int pe) {
     DESCRIBE(shmem_longlong_atomic_compare_swap_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_compare_swap_nbi, observed_shmem_longlong_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_longlong_atomic_compare_swap_nbi, pshmem_longlong_atomic_compare_swap_nbi);
 
 void pshmem_ctx_longlong_atomic_compare_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long cond, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_compare_swap_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_compare_swap_nbi, observed_shmem_ctx_longlong_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_longlong_atomic_compare_swap_nbi, pshmem_ctx_longlong_atomic_compare_swap_nbi);
 
 void pshmem_uint_atomic_compare_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_compare_swap_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_compare_swap_nbi, observed_shmem_uint_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_uint_atomic_compare_swap_nbi, pshmem_uint_atomic_compare_swap_nbi);
 
 void pshmem_ctx_uint_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_compare_swap_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_compare_swap_nbi, observed_shmem_ctx_uint_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_compare_swap_nbi, pshmem_ctx_uint_atomic_compare_swap_nbi);
 
 void pshmem_ulong_atomic_compare_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_compare_swap_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_compare_swap_nbi, observed_shmem_ulong_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ulong_atomic_compare_swap_nbi, pshmem_ulong_atomic_compare_swap_nbi);
 
 void pshmem_ctx_ulong_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_compare_swap_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_compare_swap_nbi, observed_shmem_ctx_ulong_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_compare_swap_nbi, pshmem_ctx_ulong_atomic_compare_swap_nbi);
 
 void pshmem_ulonglong_atomic_compare_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_compare_swap_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_compare_swap_nbi, observed_shmem_ulonglong_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_compare_swap_nbi, pshmem_ulonglong_atomic_compare_swap_nbi);
 
 void pshmem_ctx_ulonglong_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_compare_swap_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_compare_swap_nbi, observed_shmem_ctx_ulonglong_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_compare_swap_nbi, pshmem_ctx_ulonglong_atomic_compare_swap_nbi);
 
 void pshmem_int32_atomic_compare_swap_nbi(int32_t *fetch, int32_t *dest, int32_t cond, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_compare_swap_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_compare_swap_nbi, observed_shmem_int32_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_int32_atomic_compare_swap_nbi, pshmem_int32_atomic_compare_swap_nbi);
 
 void pshmem_ctx_int32_atomic_compare_swap_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t cond, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_compare_swap_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_compare_swap_nbi, observed_shmem_ctx_int32_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_compare_swap_nbi, pshmem_ctx_int32_atomic_compare_swap_nbi);
 
 void pshmem_int64_atomic_compare_swap_nbi(int64_t *fetch, int64_t *dest, int64_t cond, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_compare_swap_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_compare_swap_nbi, observed_shmem_int64_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_int64_atomic_compare_swap_nbi, pshmem_int64_atomic_compare_swap_nbi);
 
 void pshmem_ctx_int64_atomic_compare_swap_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t cond, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_compare_swap_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_compare_swap_nbi, observed_shmem_ctx_int64_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_compare_swap_nbi, pshmem_ctx_int64_atomic_compare_swap_nbi);
 
 void pshmem_uint32_atomic_compare_swap_nbi(uint32_t *fetch, uint32_t *dest, uint32_t cond, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_compare_swap_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_compare_swap_nbi, observed_shmem_uint32_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_uint32_atomic_compare_swap_nbi, pshmem_uint32_atomic_compare_swap_nbi);
 
 void pshmem_ctx_uint32_atomic_compare_swap_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t cond, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_compare_swap_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_compare_swap_nbi, observed_shmem_ctx_uint32_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_compare_swap_nbi, pshmem_ctx_uint32_atomic_compare_swap_nbi);
 
 void pshmem_uint64_atomic_compare_swap_nbi(uint64_t *fetch, uint64_t *dest, uint64_t cond, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_compare_swap_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_compare_swap_nbi, observed_shmem_uint64_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_uint64_atomic_compare_swap_nbi, pshmem_uint64_atomic_compare_swap_nbi);
 
 void pshmem_ctx_uint64_atomic_compare_swap_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t cond, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_compare_swap_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_compare_swap_nbi, observed_shmem_ctx_uint64_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_compare_swap_nbi, pshmem_ctx_uint64_atomic_compare_swap_nbi);
 
 void pshmem_size_atomic_compare_swap_nbi(size_t *fetch, size_t *dest, size_t cond, size_t value, int pe) {
     DESCRIBE(shmem_size_atomic_compare_swap_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_compare_swap_nbi, observed_shmem_size_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_size_atomic_compare_swap_nbi, pshmem_size_atomic_compare_swap_nbi);
 
 void pshmem_ctx_size_atomic_compare_swap_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t cond, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_compare_swap_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_compare_swap_nbi, observed_shmem_ctx_size_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_size_atomic_compare_swap_nbi, pshmem_ctx_size_atomic_compare_swap_nbi);
 
 void pshmem_ptrdiff_atomic_compare_swap_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_compare_swap_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_compare_swap_nbi, observed_shmem_ptrdiff_atomic_compare_swap_nbi, (fetch, dest, cond, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ptrdiff_atomic_compare_swap_nbi, pshmem_ptrdiff_atomic_compare_swap_nbi);
 
 void pshmem_ctx_ptrdiff_atomic_compare_swap_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_compare_swap_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_compare_swap_nbi, observed_shmem_ctx_ptrdiff_atomic_compare_swap_nbi, (ctx, fetch, dest, cond, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_COMPARE_SWAP, BITS(value), BITS(cond), pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_compare_swap_nbi, pshmem_ctx_ptrdiff_atomic_compare_swap_nbi);
 
 int pshmem_int_atomic_fetch_inc(int *dest, int pe) {
     DESCRIBE(shmem_int_atomic_fetch_inc, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_fetch_inc, observed_shmem_int_atomic_fetch_inc, (dest, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_int_atomic_fetch_inc, pshmem_int_atomic_fetch_inc);
 
 int pshmem_ctx_int_atomic_fetch_inc(shmem_ctx_t ctx, int *dest, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_fetch_inc, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_fetch_inc, observed_shmem_ctx_int_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(int, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_int_atomic_fetch_inc, pshmem_ctx_int_atomic_fetch_inc);
 
 long pshmem_long_atomic_fetch_inc(long *dest, int pe) {
     DESCRIBE(shmem_long_atomic_fetch_inc, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_fetch_inc, observed_shmem_long_atomic_fetch_inc, (dest, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_long_atomic_fetch_inc, pshmem_long_atomic_fetch_inc);
 
 long pshmem_ctx_long_atomic_fetch_inc(shmem_ctx_t ctx, long *dest, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_fetch_inc, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_fetch_inc, observed_shmem_ctx_long_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(long, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_long_atomic_fetch_inc, pshmem_ctx_long_atomic_fetch_inc);
 
 long long pshmem_longlong_atomic_fetch_inc(long long *dest, int pe) {
     DESCRIBE(shmem_longlong_atomic_fetch_inc, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_fetch_inc, observed_shmem_longlong_atomic_fetch_inc, (dest, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_longlong_atomic_fetch_inc, pshmem_longlong_atomic_fetch_inc);
 
 long long pshmem_ctx_longlong_atomic_fetch_inc(shmem_ctx_t ctx, long long *dest, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_fetch_inc, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_fetch_inc, observed_shmem_ctx_longlong_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(long long, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_longlong_atomic_fetch_inc, pshmem_ctx_longlong_atomic_fetch_inc);
 
 unsigned int pshmem_uint_atomic_fetch_inc(unsigned int *dest, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_inc, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_inc, observed_shmem_uint_atomic_fetch_inc, (dest, pe));
     return VALUE(unsigned int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_uint_atomic_fetch_inc, pshmem_uint_atomic_fetch_inc);
 
 unsigned int pshmem_ctx_uint_atomic_fetch_inc(shmem_ctx_t ctx, unsigned int *dest, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_inc, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_inc, observed_shmem_ctx_uint_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(unsigned int, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_inc, pshmem_ctx_uint_atomic_fetch_inc);
 
 unsigned long pshmem_ulong_atomic_fetch_inc(unsigned long *dest, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_inc, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_inc, observed_shmem_ulong_atomic_fetch_inc, (dest, pe));
     return VALUE(unsigned long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ulong_atomic_fetch_inc, pshmem_ulong_atomic_fetch_inc);
 
 unsigned long pshmem_ctx_ulong_atomic_fetch_inc(shmem_ctx_t ctx, unsigned long *dest, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_inc, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_inc, observed_shmem_ctx_ulong_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(unsigned long, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_inc, pshmem_ctx_ulong_atomic_fetch_inc);
 
 unsigned long long pshmem_ulonglong_atomic_fetch_inc(unsigned long long *dest, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_inc, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_inc, observed_shmem_ulonglong_atomic_fetch_inc, (dest, pe));
     return VALUE(unsigned long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_inc, pshmem_ulonglong_atomic_fetch_inc);
 
 unsigned long long pshmem_ctx_ulonglong_atomic_fetch_inc(shmem_ctx_t ctx, unsigned long long *dest, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_inc, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_inc, observed_shmem_ctx_ulonglong_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(unsigned long long, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_inc, pshmem_ctx_ulonglong_atomic_fetch_inc);
 
 int32_t pshmem_int32_atomic_fetch_inc(int32_t *dest, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_inc, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_inc, observed_shmem_int32_atomic_fetch_inc, (dest, pe));
     return VALUE(int32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_int32_atomic_fetch_inc, pshmem_int32_atomic_fetch_inc);
 
 int32_t pshmem_ctx_int32_atomic_fetch_inc(shmem_ctx_t ctx, int32_t *dest, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_inc, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_inc, observed_shmem_ctx_int32_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(int32_t, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_inc, pshmem_ctx_int32_atomic_fetch_inc);
 
 int64_t pshmem_int64_atomic_fetch_inc(int64_t *dest, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_inc, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_inc, observed_shmem_int64_atomic_fetch_inc, (dest, pe));
     return VALUE(int64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_int64_atomic_fetch_inc, pshmem_int64_atomic_fetch_inc);
 
 int64_t pshmem_ctx_int64_atomic_fetch_inc(shmem_ctx_t ctx, int64_t *dest, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_inc, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_inc, observed_shmem_ctx_int64_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(int64_t, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_inc, pshmem_ctx_int64_atomic_fetch_inc);
 
 uint32_t pshmem_uint32_atomic_fetch_inc(uint32_t *dest, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_inc, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_inc, observed_shmem_uint32_atomic_fetch_inc, (dest, pe));
     return VALUE(uint32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_uint32_atomic_fetch_inc, pshmem_uint32_atomic_fetch_inc);
 
 uint32_t pshmem_ctx_uint32_atomic_fetch_inc(shmem_ctx_t ctx, uint32_t *dest, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_inc, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_inc, observed_shmem_ctx_uint32_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(uint32_t, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_inc, pshmem_ctx_uint32_atomic_fetch_inc);
 
 uint64_t pshmem_uint64_atomic_fetch_inc(uint64_t *dest, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_inc, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_inc, observed_shmem_uint64_atomic_fetch_inc, (dest, pe));
     return VALUE(uint64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_uint64_atomic_fetch_inc, pshmem_uint64_atomic_fetch_inc);
 
 uint64_t pshmem_ctx_uint64_atomic_fetch_inc(shmem_ctx_t ctx, uint64_t *dest, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_inc, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_inc, observed_shmem_ctx_uint64_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(uint64_t, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_inc, pshmem_ctx_uint64_atomic_fetch_inc);
 
 size_t pshmem_size_atomic_fetch_inc(size_t *dest, int pe) {
     DESCRIBE(shmem_size_atomic_fetch_inc, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_fetch_inc, observed_shmem_size_atomic_fetch_inc, (dest, pe));
     return VALUE(size_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_size_atomic_fetch_inc, pshmem_size_atomic_fetch_inc);
 
 size_t pshmem_ctx_size_atomic_fetch_inc(shmem_ctx_t ctx, size_t *dest, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_fetch_inc, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_fetch_inc, observed_shmem_ctx_size_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(size_t, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_size_atomic_fetch_inc, pshmem_ctx_size_atomic_fetch_inc);
 
 ptrdiff_t pshmem_ptrdiff_atomic_fetch_inc(ptrdiff_t *dest, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_fetch_inc, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_fetch_inc, observed_shmem_ptrdiff_atomic_fetch_inc, (dest, pe));
     return VALUE(ptrdiff_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ptrdiff_atomic_fetch_inc, pshmem_ptrdiff_atomic_fetch_inc);
 
 ptrdiff_t pshmem_ctx_ptrdiff_atomic_fetch_inc(shmem_ctx_t ctx, ptrdiff_t *dest, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_fetch_inc, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_fetch_inc, observed_shmem_ctx_ptrdiff_atomic_fetch_inc, (ctx, dest, pe));
     return VALUE(ptrdiff_t, fetch(call, ctx, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_fetch_inc, pshmem_ctx_ptrdiff_atomic_fetch_inc);
 
 int pshmem_int_finc(int *dest, int pe) {
     DESCRIBE(shmem_int_finc, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_finc, observed_shmem_int_finc, (dest, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_int_finc, pshmem_int_finc);
 
 long pshmem_long_finc(long *dest, int pe) {
     DESCRIBE(shmem_long_finc, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_finc, observed_shmem_long_finc, (dest, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_long_finc, pshmem_long_finc);
 
 long long pshmem_longlong_finc(long long *dest, int pe) {
     DESCRIBE(shmem_longlong_finc, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_finc, observed_shmem_longlong_finc, (dest, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, 0, pe));
 }
 ALSO_AS(shmem_longlong_finc, pshmem_longlong_finc);
 
 void pshmem_int_atomic_fetch_inc_nbi(int *fetch, int *dest, int pe) {
     DESCRIBE(shmem_int_atomic_fetch_inc_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_fetch_inc_nbi, observed_shmem_int_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_int_atomic_fetch_inc_nbi, pshmem_int_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_int_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_fetch_inc_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_fetch_inc_nbi, observed_shmem_ctx_int_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_int_atomic_fetch_inc_nbi, pshmem_ctx_int_atomic_fetch_inc_nbi);
 
 void pshmem_long_atomic_fetch_inc_nbi(long *fetch, long *dest, int pe) {
     DESCRIBE(shmem_long_atomic_fetch_inc_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_fetch_inc_nbi, observed_shmem_long_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_long_atomic_fetch_inc_nbi, pshmem_long_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_long_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long *fetch, long *dest, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_fetch_inc_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_fetch_inc_nbi, observed_shmem_ctx_long_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_long_atomic_fetch_inc_nbi, pshmem_ctx_long_atomic_fetch_inc_nbi);
 
 void pshmem_longlong_atomic_fetch_inc_nbi(long long *fetch, long long *dest, int pe) {
     DESCRIBE(shmem_longlong_atomic_fetch_inc_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_fetch_inc_nbi, observed_shmem_longlong_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_longlong_atomic_fetch_inc_nbi, pshmem_longlong_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_longlong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_fetch_inc_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_fetch_inc_nbi, observed_shmem_ctx_longlong_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_longlong_atomic_fetch_inc_nbi, pshmem_ctx_longlong_atomic_fetch_inc_nbi);
 
 void pshmem_uint_atomic_fetch_inc_nbi(unsigned int *fetch, unsigned int *dest, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_inc_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_inc_nbi, observed_shmem_uint_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_uint_atomic_fetch_inc_nbi, pshmem_uint_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_uint_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_inc_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_inc_nbi, observed_shmem_ctx_uint_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_inc_nbi, pshmem_ctx_uint_atomic_fetch_inc_nbi);
 
 void pshmem_ulong_atomic_fetch_inc_nbi(unsigned long *fetch, unsigned long *dest, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_inc_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_inc_nbi, observed_shmem_ulong_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ulong_atomic_fetch_inc_nbi, pshmem_ulong_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_ulong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_inc_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_inc_nbi, observed_shmem_ctx_ulong_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_inc_nbi, pshmem_ctx_ulong_atomic_fetch_inc_nbi);
 
 void pshmem_ulonglong_atomic_fetch_inc_nbi(unsigned long long *fetch, unsigned long long *dest, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_inc_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_inc_nbi, observed_shmem_ulonglong_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_inc_nbi, pshmem_ulonglong_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_ulonglong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_inc_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_inc_nbi, observed_shmem_ctx_ulonglong_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_inc_nbi, pshmem_ctx_ulonglong_atomic_fetch_inc_nbi);
 
 void pshmem_int32_atomic_fetch_inc_nbi(int32_t *fetch, int32_t *dest, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_inc_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_inc_nbi, observed_shmem_int32_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_int32_atomic_fetch_inc_nbi, pshmem_int32_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_int32_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_inc_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_inc_nbi, observed_shmem_ctx_int32_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_inc_nbi, pshmem_ctx_int32_atomic_fetch_inc_nbi);
 
 void pshmem_int64_atomic_fetch_inc_nbi(int64_t *fetch, int64_t *dest, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_inc_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_inc_nbi, observed_shmem_int64_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_int64_atomic_fetch_inc_nbi, pshmem_int64_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_int64_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_inc_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_inc_nbi, observed_shmem_ctx_int64_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_inc_nbi, pshmem_ctx_int64_atomic_fetch_inc_nbi);
 
 void pshmem_uint32_atomic_fetch_inc_nbi(uint32_t *fetch, uint32_t *dest, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_inc_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_inc_nbi, observed_shmem_uint32_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_uint32_atomic_fetch_inc_nbi, pshmem_uint32_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_uint32_atomic_fetch_inc_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_inc_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_inc_nbi, observed_shmem_ctx_uint32_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_inc_nbi, pshmem_ctx_uint32_atomic_fetch_inc_nbi);
 
 void pshmem_uint64_atomic_fetch_inc_nbi(uint64_t *fetch, uint64_t *dest, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_inc_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_inc_nbi, observed_shmem_uint64_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_uint64_atomic_fetch_inc_nbi, pshmem_uint64_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_uint64_atomic_fetch_inc_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_inc_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_inc_nbi, observed_shmem_ctx_uint64_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_inc_nbi, pshmem_ctx_uint64_atomic_fetch_inc_nbi);
 
 void pshmem_size_atomic_fetch_inc_nbi(size_t *fetch, size_t *dest, int pe) {
     DESCRIBE(shmem_size_atomic_fetch_inc_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_fetch_inc_nbi, observed_shmem_size_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_size_atomic_fetch_inc_nbi, pshmem_size_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_size_atomic_fetch_inc_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_fetch_inc_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_fetch_inc_nbi, observed_shmem_ctx_size_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_size_atomic_fetch_inc_nbi, pshmem_ctx_size_atomic_fetch_inc_nbi);
 
 void pshmem_ptrdiff_atomic_fetch_inc_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_fetch_inc_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_fetch_inc_nbi, observed_shmem_ptrdiff_atomic_fetch_inc_nbi, (fetch, dest, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ptrdiff_atomic_fetch_inc_nbi, pshmem_ptrdiff_atomic_fetch_inc_nbi);
 
 void pshmem_ctx_ptrdiff_atomic_fetch_inc_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_fetch_inc_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_fetch_inc_nbi, observed_shmem_ctx_ptrdiff_atomic_fetch_inc_nbi, (ctx, fetch, dest, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, 1, 0, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_fetch_inc_nbi, pshmem_ctx_ptrdiff_atomic_fetch_inc_nbi);
 
 void pshmem_int_atomic_inc(int *dest, int pe) {
     DESCRIBE(shmem_int_atomic_inc, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_inc, observed_shmem_int_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_int_atomic_inc, pshmem_int_atomic_inc);
 
 void pshmem_ctx_int_atomic_inc(shmem_ctx_t ctx, int *dest, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_inc, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_inc, observed_shmem_ctx_int_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_int_atomic_inc, pshmem_ctx_int_atomic_inc);
 
 void pshmem_long_atomic_inc(long *dest, int pe) {
     DESCRIBE(shmem_long_atomic_inc, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_inc, observed_shmem_long_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_long_atomic_inc, pshmem_long_atomic_inc);
 
 void pshmem_ctx_long_atomic_inc(shmem_ctx_t ctx, long *dest, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_inc, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_inc, observed_shmem_ctx_long_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_long_atomic_inc, pshmem_ctx_long_atomic_inc);
 
 void pshmem_longlong_atomic_inc(long long *dest, int pe) {
     DESCRIBE(shmem_longlong_atomic_inc, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_inc, observed_shmem_longlong_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_longlong_atomic_inc, pshmem_longlong_atomic_inc);
 
 void pshmem_ctx_longlong_atomic_inc(shmem_ctx_t ctx, long long *dest, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_inc, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_inc, observed_shmem_ctx_longlong_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_longlong_atomic_inc, pshmem_ctx_longlong_atomic_inc);
 
 void pshmem_uint_atomic_inc(unsigned int *dest, int pe) {
     DESCRIBE(shmem_uint_atomic_inc, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_inc, observed_shmem_uint_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_uint_atomic_inc, pshmem_uint_atomic_inc);
 
 void pshmem_ctx_uint_atomic_inc(shmem_ctx_t ctx, unsigned int *dest, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_inc, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_inc, observed_shmem_ctx_uint_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_inc, pshmem_ctx_uint_atomic_inc);
 
 void pshmem_ulong_atomic_inc(unsigned long *dest, int pe) {
     DESCRIBE(shmem_ulong_atomic_inc, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_inc, observed_shmem_ulong_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ulong_atomic_inc, pshmem_ulong_atomic_inc);
 
 void pshmem_ctx_ulong_atomic_inc(shmem_ctx_t ctx, unsigned long *dest, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_inc, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_inc, observed_shmem_ctx_ulong_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_inc, pshmem_ctx_ulong_atomic_inc);
 
 void pshmem_ulonglong_atomic_inc(unsigned long long *dest, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_inc, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_inc, observed_shmem_ulonglong_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_inc, pshmem_ulonglong_atomic_inc);
 
 void pshmem_ctx_ulonglong_atomic_inc(shmem_ctx_t ctx, unsigned long long *dest, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_inc, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_inc, observed_shmem_ctx_ulonglong_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_inc, pshmem_ctx_ulonglong_atomic_inc);
 
 void pshmem_int32_atomic_inc(int32_t *dest, int pe) {
     DESCRIBE(shmem_int32_atomic_inc, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_inc, observed_shmem_int32_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_int32_atomic_inc, pshmem_int32_atomic_inc);
 
 void pshmem_ctx_int32_atomic_inc(shmem_ctx_t ctx, int32_t *dest, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_inc, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_inc, observed_shmem_ctx_int32_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_inc, pshmem_ctx_int32_atomic_inc);
 
 void pshmem_int64_atomic_inc(int64_t *dest, int pe) {
     DESCRIBE(shmem_int64_atomic_inc, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_inc, observed_shmem_int64_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_int64_atomic_inc, pshmem_int64_atomic_inc);
 
 void pshmem_ctx_int64_atomic_inc(shmem_ctx_t ctx, int64_t *dest, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_inc, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_inc, observed_shmem_ctx_int64_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_inc, pshmem_ctx_int64_atomic_inc);
 
 void pshmem_uint32_atomic_inc(uint32_t *dest, int pe) {
     DESCRIBE(shmem_uint32_atomic_inc, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_inc, observed_shmem_uint32_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_uint32_atomic_inc, pshmem_uint32_atomic_inc);
 
 void pshmem_ctx_uint32_atomic_inc(shmem_ctx_t ctx, uint32_t *dest, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_inc, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_inc, observed_shmem_ctx_uint32_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_inc, pshmem_ctx_uint32_atomic_inc);
 
 void pshmem_uint64_atomic_inc(uint64_t *dest, int pe) {
     DESCRIBE(shmem_uint64_atomic_inc, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_inc, observed_shmem_uint64_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_uint64_atomic_inc, pshmem_uint64_atomic_inc);
 
 void pshmem_ctx_uint64_atomic_inc(shmem_ctx_t ctx, uint64_t *dest, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_inc, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_inc, observed_shmem_ctx_uint64_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_inc, pshmem_ctx_uint64_atomic_inc);
 
 void pshmem_size_atomic_inc(size_t *dest, int pe) {
     DESCRIBE(shmem_size_atomic_inc, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_inc, observed_shmem_size_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_size_atomic_inc, pshmem_size_atomic_inc);
 
 void pshmem_ctx_size_atomic_inc(shmem_ctx_t ctx, size_t *dest, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_inc, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_inc, observed_shmem_ctx_size_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_size_atomic_inc, pshmem_ctx_size_atomic_inc);
 
 void pshmem_ptrdiff_atomic_inc(ptrdiff_t *dest, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_inc, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_inc, observed_shmem_ptrdiff_atomic_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ptrdiff_atomic_inc, pshmem_ptrdiff_atomic_inc);
 
 void pshmem_ctx_ptrdiff_atomic_inc(shmem_ctx_t ctx, ptrdiff_t *dest, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_inc, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_inc, observed_shmem_ctx_ptrdiff_atomic_inc, (ctx, dest, pe));
     update(call, ctx, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_inc, pshmem_ctx_ptrdiff_atomic_inc);
 
 void pshmem_int_inc(int *dest, int pe) {
     DESCRIBE(shmem_int_inc, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_inc, observed_shmem_int_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_int_inc, pshmem_int_inc);
 
 void pshmem_long_inc(long *dest, int pe) {
     DESCRIBE(shmem_long_inc, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_inc, observed_shmem_long_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_long_inc, pshmem_long_inc);
 
 void pshmem_longlong_inc(long long *dest, int pe) {
     DESCRIBE(shmem_longlong_inc, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_inc, observed_shmem_longlong_inc, (dest, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, 1, pe);
 }
 ALSO_AS(shmem_longlong_inc, pshmem_longlong_inc);
 
 int pshmem_int_atomic_fetch_add(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_atomic_fetch_add, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_fetch_add, observed_shmem_int_atomic_fetch_add, (dest, value, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int_atomic_fetch_add, pshmem_int_atomic_fetch_add);
 
 int pshmem_ctx_int_atomic_fetch_add(shmem_ctx_t ctx, int *dest, int value, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_fetch_add, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_fetch_add, observed_shmem_ctx_int_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(int, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int_atomic_fetch_add, pshmem_ctx_int_atomic_fetch_add);
 
 long pshmem_long_atomic_fetch_add(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_atomic_fetch_add, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_fetch_add, observed_shmem_long_atomic_fetch_add, (dest, value, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_long_atomic_fetch_add, pshmem_long_atomic_fetch_add);
 
 long pshmem_ctx_long_atomic_fetch_add(shmem_ctx_t ctx, long *dest, long value, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_fetch_add, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_fetch_add, observed_shmem_ctx_long_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(long, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_long_atomic_fetch_add, pshmem_ctx_long_atomic_fetch_add);
 
 long long pshmem_longlong_atomic_fetch_add(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_atomic_fetch_add, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_fetch_add, observed_shmem_longlong_atomic_fetch_add, (dest, value, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_longlong_atomic_fetch_add, pshmem_longlong_atomic_fetch_add);
 
 long long pshmem_ctx_longlong_atomic_fetch_add(shmem_ctx_t ctx, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_fetch_add, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_fetch_add, observed_shmem_ctx_longlong_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(long long, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_longlong_atomic_fetch_add, pshmem_ctx_longlong_atomic_fetch_add);
 
 unsigned int pshmem_uint_atomic_fetch_add(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_add, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_add, observed_shmem_uint_atomic_fetch_add, (dest, value, pe));
     return VALUE(unsigned int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint_atomic_fetch_add, pshmem_uint_atomic_fetch_add);
 
 unsigned int pshmem_ctx_uint_atomic_fetch_add(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_add, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_add, observed_shmem_ctx_uint_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(unsigned int, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_add, pshmem_ctx_uint_atomic_fetch_add);
 
 unsigned long pshmem_ulong_atomic_fetch_add(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_add, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_add, observed_shmem_ulong_atomic_fetch_add, (dest, value, pe));
     return VALUE(unsigned long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulong_atomic_fetch_add, pshmem_ulong_atomic_fetch_add);
 
 unsigned long pshmem_ctx_ulong_atomic_fetch_add(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_add, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_add, observed_shmem_ctx_ulong_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(unsigned long, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_add, pshmem_ctx_ulong_atomic_fetch_add);
 
 unsigned long long pshmem_ulonglong_atomic_fetch_add(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_add, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_add, observed_shmem_ulonglong_atomic_fetch_add, (dest, value, pe));
     return VALUE(unsigned long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_add, pshmem_ulonglong_atomic_fetch_add);
 
 unsigned long long pshmem_ctx_ulonglong_atomic_fetch_add(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_add, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_add, observed_shmem_ctx_ulonglong_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(unsigned long long, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_add, pshmem_ctx_ulonglong_atomic_fetch_add);
 
 int32_t pshmem_int32_atomic_fetch_add(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_add, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_add, observed_shmem_int32_atomic_fetch_add, (dest, value, pe));
     return VALUE(int32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int32_atomic_fetch_add, pshmem_int32_atomic_fetch_add);
 
 int32_t pshmem_ctx_int32_atomic_fetch_add(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_add, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_add, observed_shmem_ctx_int32_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(int32_t, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_add, pshmem_ctx_int32_atomic_fetch_add);
 
 int64_t pshmem_int64_atomic_fetch_add(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_add, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_add, observed_shmem_int64_atomic_fetch_add, (dest, value, pe));
     return VALUE(int64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int64_atomic_fetch_add, pshmem_int64_atomic_fetch_add);
 
 int64_t pshmem_ctx_int64_atomic_fetch_add(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_add, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_add, observed_shmem_ctx_int64_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(int64_t, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_add, pshmem_ctx_int64_atomic_fetch_add);
 
 uint32_t pshmem_uint32_atomic_fetch_add(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_add, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_add, observed_shmem_uint32_atomic_fetch_add, (dest, value, pe));
     return VALUE(uint32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint32_atomic_fetch_add, pshmem_uint32_atomic_fetch_add);
 
 uint32_t pshmem_ctx_uint32_atomic_fetch_add(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_add, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_add, observed_shmem_ctx_uint32_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(uint32_t, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_add, pshmem_ctx_uint32_atomic_fetch_add);
 
 uint64_t pshmem_uint64_atomic_fetch_add(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_add, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_add, observed_shmem_uint64_atomic_fetch_add, (dest, value, pe));
     return VALUE(uint64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint64_atomic_fetch_add, pshmem_uint64_atomic_fetch_add);
 
 uint64_t pshmem_ctx_uint64_atomic_fetch_add(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_add, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_add, observed_shmem_ctx_uint64_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(uint64_t, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_add, pshmem_ctx_uint64_atomic_fetch_add);
 
 size_t pshmem_size_atomic_fetch_add(size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_size_atomic_fetch_add, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_fetch_add, observed_shmem_size_atomic_fetch_add, (dest, value, pe));
     return VALUE(size_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_size_atomic_fetch_add, pshmem_size_atomic_fetch_add);
 
 size_t pshmem_ctx_size_atomic_fetch_add(shmem_ctx_t ctx, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_fetch_add, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_fetch_add, observed_shmem_ctx_size_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(size_t, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_size_atomic_fetch_add, pshmem_ctx_size_atomic_fetch_add);
 
 ptrdiff_t pshmem_ptrdiff_atomic_fetch_add(ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_fetch_add, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_fetch_add, observed_shmem_ptrdiff_atomic_fetch_add, (dest, value, pe));
     return VALUE(ptrdiff_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ptrdiff_atomic_fetch_add, pshmem_ptrdiff_atomic_fetch_add);
 
 ptrdiff_t pshmem_ctx_ptrdiff_atomic_fetch_add(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_fetch_add, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_fetch_add, observed_shmem_ctx_ptrdiff_atomic_fetch_add, (ctx, dest, value, pe));
     return VALUE(ptrdiff_t, fetch(call, ctx, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_fetch_add, pshmem_ctx_ptrdiff_atomic_fetch_add);
 
 int pshmem_int_fadd(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_fadd, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_fadd, observed_shmem_int_fadd, (dest, value, pe));
     return VALUE(int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int_fadd, pshmem_int_fadd);
 
 long pshmem_long_fadd(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_fadd, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_fadd, observed_shmem_long_fadd, (dest, value, pe));
     return VALUE(long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_long_fadd, pshmem_long_fadd);
 
 long long pshmem_longlong_fadd(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_fadd, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_fadd, observed_shmem_longlong_fadd, (dest, value, pe));
     return VALUE(long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_longlong_fadd, pshmem_longlong_fadd);
 
 void pshmem_int_atomic_fetch_add_nbi(int *fetch, int *dest, int value, int pe) {
     DESCRIBE(shmem_int_atomic_fetch_add_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_fetch_add_nbi, observed_shmem_int_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int_atomic_fetch_add_nbi, pshmem_int_atomic_fetch_add_nbi);
 
 void pshmem_ctx_int_atomic_fetch_add_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_fetch_add_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_fetch_add_nbi, observed_shmem_ctx_int_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int_atomic_fetch_add_nbi, pshmem_ctx_int_atomic_fetch_add_nbi);
 
 void pshmem_long_atomic_fetch_add_nbi(long *fetch, long *dest, long value, int pe) {
     DESCRIBE(shmem_long_atomic_fetch_add_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_fetch_add_nbi, observed_shmem_long_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_long_atomic_fetch_add_nbi, pshmem_long_atomic_fetch_add_nbi);
 
 void pshmem_ctx_long_atomic_fetch_add_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_fetch_add_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_fetch_add_nbi, observed_shmem_ctx_long_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_long_atomic_fetch_add_nbi, pshmem_ctx_long_atomic_fetch_add_nbi);
 
 void pshmem_longlong_atomic_fetch_add_nbi(long long *fetch, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_atomic_fetch_add_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_fetch_add_nbi, observed_shmem_longlong_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_longlong_atomic_fetch_add_nbi, pshmem_longlong_atomic_fetch_add_nbi);
 
 void pshmem_ctx_longlong_atomic_fetch_add_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_fetch_add_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_fetch_add_nbi, observed_shmem_ctx_longlong_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_longlong_atomic_fetch_add_nbi, pshmem_ctx_longlong_atomic_fetch_add_nbi);
 
 void pshmem_uint_atomic_fetch_add_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_add_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_add_nbi, observed_shmem_uint_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint_atomic_fetch_add_nbi, pshmem_uint_atomic_fetch_add_nbi);
 
 void pshmem_ctx_uint_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_add_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_add_nbi, observed_shmem_ctx_uint_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_add_nbi, pshmem_ctx_uint_atomic_fetch_add_nbi);
 
 void pshmem_ulong_atomic_fetch_add_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_add_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_add_nbi, observed_shmem_ulong_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulong_atomic_fetch_add_nbi, pshmem_ulong_atomic_fetch_add_nbi);
 
 void pshmem_ctx_ulong_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_add_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_add_nbi, observed_shmem_ctx_ulong_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_add_nbi, pshmem_ctx_ulong_atomic_fetch_add_nbi);
 
 void pshmem_ulonglong_atomic_fetch_add_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_add_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_add_nbi, observed_shmem_ulonglong_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_add_nbi, pshmem_ulonglong_atomic_fetch_add_nbi);
 
 void pshmem_ctx_ulonglong_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_add_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_add_nbi, observed_shmem_ctx_ulonglong_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_add_nbi, pshmem_ctx_ulonglong_atomic_fetch_add_nbi);
 
 void pshmem_int32_atomic_fetch_add_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_add_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_add_nbi, observed_shmem_int32_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int32_atomic_fetch_add_nbi, pshmem_int32_atomic_fetch_add_nbi);
 
 void pshmem_ctx_int32_atomic_fetch_add_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_add_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_add_nbi, observed_shmem_ctx_int32_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_add_nbi, pshmem_ctx_int32_atomic_fetch_add_nbi);
 
 void pshmem_int64_atomic_fetch_add_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_add_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_add_nbi, observed_shmem_int64_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int64_atomic_fetch_add_nbi, pshmem_int64_atomic_fetch_add_nbi);
 
 void pshmem_ctx_int64_atomic_fetch_add_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_add_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_add_nbi, observed_shmem_ctx_int64_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_add_nbi, pshmem_ctx_int64_atomic_fetch_add_nbi);
 
 void pshmem_uint32_atomic_fetch_add_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_add_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_add_nbi, observed_shmem_uint32_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint32_atomic_fetch_add_nbi, pshmem_uint32_atomic_fetch_add_nbi);
 
 void pshmem_ctx_uint32_atomic_fetch_add_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_add_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_add_nbi, observed_shmem_ctx_uint32_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_add_nbi, pshmem_ctx_uint32_atomic_fetch_add_nbi);
 
 void pshmem_uint64_atomic_fetch_add_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_add_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_add_nbi, observed_shmem_uint64_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint64_atomic_fetch_add_nbi, pshmem_uint64_atomic_fetch_add_nbi);
 
 void pshmem_ctx_uint64_atomic_fetch_add_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_add_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_add_nbi, observed_shmem_ctx_uint64_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_add_nbi, pshmem_ctx_uint64_atomic_fetch_add_nbi);
 
 void pshmem_size_atomic_fetch_add_nbi(size_t *fetch, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_size_atomic_fetch_add_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_fetch_add_nbi, observed_shmem_size_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_size_atomic_fetch_add_nbi, pshmem_size_atomic_fetch_add_nbi);
 
 void pshmem_ctx_size_atomic_fetch_add_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_fetch_add_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_fetch_add_nbi, observed_shmem_ctx_size_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_size_atomic_fetch_add_nbi, pshmem_ctx_size_atomic_fetch_add_nbi);
 
 void pshmem_ptrdiff_atomic_fetch_add_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_fetch_add_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_fetch_add_nbi, observed_shmem_ptrdiff_atomic_fetch_add_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ptrdiff_atomic_fetch_add_nbi, pshmem_ptrdiff_atomic_fetch_add_nbi);
 
 void pshmem_ctx_ptrdiff_atomic_fetch_add_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_fetch_add_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_fetch_add_nbi, observed_shmem_ctx_ptrdiff_atomic_fetch_add_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_ADD, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_fetch_add_nbi, pshmem_ctx_ptrdiff_atomic_fetch_add_nbi);
 
 void pshmem_int_atomic_add(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_atomic_add, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_atomic_add, observed_shmem_int_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_int_atomic_add, pshmem_int_atomic_add);
 
 void pshmem_ctx_int_atomic_add(shmem_ctx_t ctx, int *dest, int value, int pe) {
     DESCRIBE(shmem_ctx_int_atomic_add, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_atomic_add, observed_shmem_ctx_int_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int_atomic_add, pshmem_ctx_int_atomic_add);
 
 void pshmem_long_atomic_add(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_atomic_add, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_atomic_add, observed_shmem_long_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_long_atomic_add, pshmem_long_atomic_add);
 
 void pshmem_ctx_long_atomic_add(shmem_ctx_t ctx, long *dest, long value, int pe) {
     DESCRIBE(shmem_ctx_long_atomic_add, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_atomic_add, observed_shmem_ctx_long_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_long_atomic_add, pshmem_ctx_long_atomic_add);
 
 void pshmem_longlong_atomic_add(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_atomic_add, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_atomic_add, observed_shmem_longlong_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_longlong_atomic_add, pshmem_longlong_atomic_add);
 
 void pshmem_ctx_longlong_atomic_add(shmem_ctx_t ctx, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_atomic_add, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_atomic_add, observed_shmem_ctx_longlong_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_longlong_atomic_add, pshmem_ctx_longlong_atomic_add);
 
 void pshmem_uint_atomic_add(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_add, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_add, observed_shmem_uint_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_uint_atomic_add, pshmem_uint_atomic_add);
 
 void pshmem_ctx_uint_atomic_add(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_add, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_add, observed_shmem_ctx_uint_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_add, pshmem_ctx_uint_atomic_add);
 
 void pshmem_ulong_atomic_add(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_add, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_add, observed_shmem_ulong_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ulong_atomic_add, pshmem_ulong_atomic_add);
 
 void pshmem_ctx_ulong_atomic_add(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_add, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_add, observed_shmem_ctx_ulong_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_add, pshmem_ctx_ulong_atomic_add);
 
 void pshmem_ulonglong_atomic_add(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_add, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_add, observed_shmem_ulonglong_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_add, pshmem_ulonglong_atomic_add);
 
 void pshmem_ctx_ulonglong_atomic_add(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_add, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_add, observed_shmem_ctx_ulonglong_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_add, pshmem_ctx_ulonglong_atomic_add);
 
 void pshmem_int32_atomic_add(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_add, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_add, observed_shmem_int32_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_int32_atomic_add, pshmem_int32_atomic_add);
 
 void pshmem_ctx_int32_atomic_add(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_add, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_add, observed_shmem_ctx_int32_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_add, pshmem_ctx_int32_atomic_add);
 
 void pshmem_int64_atomic_add(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_add, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_add, observed_shmem_int64_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_int64_atomic_add, pshmem_int64_atomic_add);
 
 void pshmem_ctx_int64_atomic_add(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_add, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_add, observed_shmem_ctx_int64_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_add, pshmem_ctx_int64_atomic_add);
 
 void pshmem_uint32_atomic_add(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_add, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_add, observed_shmem_uint32_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_uint32_atomic_add, pshmem_uint32_atomic_add);
 
 void pshmem_ctx_uint32_atomic_add(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_add, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_add, observed_shmem_ctx_uint32_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_add, pshmem_ctx_uint32_atomic_add);
 
 void pshmem_uint64_atomic_add(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_add, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_add, observed_shmem_uint64_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_uint64_atomic_add, pshmem_uint64_atomic_add);
 
 void pshmem_ctx_uint64_atomic_add(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_add, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_add, observed_shmem_ctx_uint64_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_add, pshmem_ctx_uint64_atomic_add);
 
 void pshmem_size_atomic_add(size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_size_atomic_add, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_atomic_add, observed_shmem_size_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_size_atomic_add, pshmem_size_atomic_add);
 
 void pshmem_ctx_size_atomic_add(shmem_ctx_t ctx, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_atomic_add, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_atomic_add, observed_shmem_ctx_size_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_size_atomic_add, pshmem_ctx_size_atomic_add);
 
 void pshmem_ptrdiff_atomic_add(ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_atomic_add, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_atomic_add, observed_shmem_ptrdiff_atomic_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ptrdiff_atomic_add, pshmem_ptrdiff_atomic_add);
 
 void pshmem_ctx_ptrdiff_atomic_add(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_atomic_add, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_atomic_add, observed_shmem_ctx_ptrdiff_atomic_add, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_atomic_add, pshmem_ctx_ptrdiff_atomic_add);
 
 void pshmem_int_add(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_add, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_add, observed_shmem_int_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_int_add, pshmem_int_add);
 
 void pshmem_long_add(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_add, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_add, observed_shmem_long_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_long_add, pshmem_long_add);
 
 void pshmem_longlong_add(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_add, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_add, observed_shmem_longlong_add, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_ADD, BITS(value), pe);
 }
 ALSO_AS(shmem_longlong_add, pshmem_longlong_add);
 
 unsigned int pshmem_uint_atomic_fetch_and(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_and, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_and, observed_shmem_uint_atomic_fetch_and, (dest, value, pe));
     return VALUE(unsigned int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint_atomic_fetch_and, pshmem_uint_atomic_fetch_and);
 
 unsigned int pshmem_ctx_uint_atomic_fetch_and(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_and, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_and, observed_shmem_ctx_uint_atomic_fetch_and, (ctx, dest, value, pe));
     return VALUE(unsigned int, fetch(call, ctx, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_and, pshmem_ctx_uint_atomic_fetch_and);
 
 unsigned long pshmem_ulong_atomic_fetch_and(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_and, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_and, observed_shmem_ulong_atomic_fetch_and, (dest, value, pe));
     return VALUE(unsigned long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulong_atomic_fetch_and, pshmem_ulong_atomic_fetch_and);
 
 unsigned long pshmem_ctx_ulong_atomic_fetch_and(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_and, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_and, observed_shmem_ctx_ulong_atomic_fetch_and, (ctx, dest, value, pe));
     return VALUE(unsigned long, fetch(call, ctx, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_and, pshmem_ctx_ulong_atomic_fetch_and);
 
 unsigned long long pshmem_ulonglong_atomic_fetch_and(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_and, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_and, observed_shmem_ulonglong_atomic_fetch_and, (dest, value, pe));
     return VALUE(unsigned long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_and, pshmem_ulonglong_atomic_fetch_and);
 
 unsigned long long pshmem_ctx_ulonglong_atomic_fetch_and(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_and, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_and, observed_shmem_ctx_ulonglong_atomic_fetch_and, (ctx, dest, value, pe));
     return VALUE(unsigned long long, fetch(call, ctx, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_and, pshmem_ctx_ulonglong_atomic_fetch_and);
 
 int32_t pshmem_int32_atomic_fetch_and(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_and, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_and, observed_shmem_int32_atomic_fetch_and, (dest, value, pe));
     return VALUE(int32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int32_atomic_fetch_and, pshmem_int32_atomic_fetch_and);
 
 int32_t pshmem_ctx_int32_atomic_fetch_and(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_and, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_and, observed_shmem_ctx_int32_atomic_fetch_and, (ctx, dest, value, pe));
     return VALUE(int32_t, fetch(call, ctx, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_and, pshmem_ctx_int32_atomic_fetch_and);
 
 int64_t pshmem_int64_atomic_fetch_and(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_and, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_and, observed_shmem_int64_atomic_fetch_and, (dest, value, pe));
     return VALUE(int64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int64_atomic_fetch_and, pshmem_int64_atomic_fetch_and);
 
 int64_t pshmem_ctx_int64_atomic_fetch_and(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_and, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_and, observed_shmem_ctx_int64_atomic_fetch_and, (ctx, dest, value, pe));
     return VALUE(int64_t, fetch(call, ctx, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_and, pshmem_ctx_int64_atomic_fetch_and);
 
 uint32_t pshmem_uint32_atomic_fetch_and(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_and, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_and, observed_shmem_uint32_atomic_fetch_and, (dest, value, pe));
     return VALUE(uint32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint32_atomic_fetch_and, pshmem_uint32_atomic_fetch_and);
 
 uint32_t pshmem_ctx_uint32_atomic_fetch_and(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_and, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_and, observed_shmem_ctx_uint32_atomic_fetch_and, (ctx, dest, value, pe));
     return VALUE(uint32_t, fetch(call, ctx, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_and, pshmem_ctx_uint32_atomic_fetch_and);
 
 uint64_t pshmem_uint64_atomic_fetch_and(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_and, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_and, observed_shmem_uint64_atomic_fetch_and, (dest, value, pe));
     return VALUE(uint64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint64_atomic_fetch_and, pshmem_uint64_atomic_fetch_and);
 
 uint64_t pshmem_ctx_uint64_atomic_fetch_and(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_and, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_and, observed_shmem_ctx_uint64_atomic_fetch_and, (ctx, dest, value, pe));
     return VALUE(uint64_t, fetch(call, ctx, dest, ATOMIC_AND, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_and, pshmem_ctx_uint64_atomic_fetch_and);
 
 void pshmem_uint_atomic_fetch_and_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_and_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_and_nbi, observed_shmem_uint_atomic_fetch_and_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint_atomic_fetch_and_nbi, pshmem_uint_atomic_fetch_and_nbi);
 
 void pshmem_ctx_uint_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_and_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_and_nbi, observed_shmem_ctx_uint_atomic_fetch_and_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_and_nbi, pshmem_ctx_uint_atomic_fetch_and_nbi);
 
 void pshmem_ulong_atomic_fetch_and_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_and_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_and_nbi, observed_shmem_ulong_atomic_fetch_and_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulong_atomic_fetch_and_nbi, pshmem_ulong_atomic_fetch_and_nbi);
 
 void pshmem_ctx_ulong_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_and_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_and_nbi, observed_shmem_ctx_ulong_atomic_fetch_and_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_and_nbi, pshmem_ctx_ulong_atomic_fetch_and_nbi);
 
 void pshmem_ulonglong_atomic_fetch_and_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_and_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_and_nbi, observed_shmem_ulonglong_atomic_fetch_and_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_and_nbi, pshmem_ulonglong_atomic_fetch_and_nbi);
 
 void pshmem_ctx_ulonglong_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_and_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_and_nbi, observed_shmem_ctx_ulonglong_atomic_fetch_and_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_and_nbi, pshmem_ctx_ulonglong_atomic_fetch_and_nbi);
 
 void pshmem_int32_atomic_fetch_and_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_and_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_and_nbi, observed_shmem_int32_atomic_fetch_and_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int32_atomic_fetch_and_nbi, pshmem_int32_atomic_fetch_and_nbi);
 
 void pshmem_ctx_int32_atomic_fetch_and_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_and_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_and_nbi, observed_shmem_ctx_int32_atomic_fetch_and_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_and_nbi, pshmem_ctx_int32_atomic_fetch_and_nbi);
 
 void pshmem_int64_atomic_fetch_and_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_and_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_and_nbi, observed_shmem_int64_atomic_fetch_and_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int64_atomic_fetch_and_nbi, pshmem_int64_atomic_fetch_and_nbi);
 
 void pshmem_ctx_int64_atomic_fetch_and_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_and_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_and_nbi, observed_shmem_ctx_int64_atomic_fetch_and_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_and_nbi, pshmem_ctx_int64_atomic_fetch_and_nbi);
 
 void pshmem_uint32_atomic_fetch_and_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_and_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_and_nbi, observed_shmem_uint32_atomic_fetch_and_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint32_atomic_fetch_and_nbi, pshmem_uint32_atomic_fetch_and_nbi);
 
 void pshmem_ctx_uint32_atomic_fetch_and_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_and_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_and_nbi, observed_shmem_ctx_uint32_atomic_fetch_and_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_and_nbi, pshmem_ctx_uint32_atomic_fetch_and_nbi);
 
 void pshmem_uint64_atomic_fetch_and_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_and_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_and_nbi, observed_shmem_uint64_atomic_fetch_and_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint64_atomic_fetch_and_nbi, pshmem_uint64_atomic_fetch_and_nbi);
 
 void pshmem_ctx_uint64_atomic_fetch_and_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_and_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_and_nbi, observed_shmem_ctx_uint64_atomic_fetch_and_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_AND, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_and_nbi, pshmem_ctx_uint64_atomic_fetch_and_nbi);
 
 void pshmem_uint_atomic_and(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_and, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_and, observed_shmem_uint_atomic_and, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_uint_atomic_and, pshmem_uint_atomic_and);
 
 void pshmem_ctx_uint_atomic_and(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_and, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_and, observed_shmem_ctx_uint_atomic_and, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_and, pshmem_ctx_uint_atomic_and);
 
 void pshmem_ulong_atomic_and(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_and, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_and, observed_shmem_ulong_atomic_and, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ulong_atomic_and, pshmem_ulong_atomic_and);
 
 void pshmem_ctx_ulong_atomic_and(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_and, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_and, observed_shmem_ctx_ulong_atomic_and, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_and, pshmem_ctx_ulong_atomic_and);
 
 void pshmem_ulonglong_atomic_and(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_and, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_and, observed_shmem_ulonglong_atomic_and, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_and, pshmem_ulonglong_atomic_and);
 
 void pshmem_ctx_ulonglong_atomic_and(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_and, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_and, observed_shmem_ctx_ulonglong_atomic_and, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_and, pshmem_ctx_ulonglong_atomic_and);
 
 void pshmem_int32_atomic_and(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_and, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_and, observed_shmem_int32_atomic_and, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_int32_atomic_and, pshmem_int32_atomic_and);
 
 void pshmem_ctx_int32_atomic_and(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_and, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_and, observed_shmem_ctx_int32_atomic_and, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_and, pshmem_ctx_int32_atomic_and);
 
 void pshmem_int64_atomic_and(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_and, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_and, observed_shmem_int64_atomic_and, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_int64_atomic_and, pshmem_int64_atomic_and);
 
 void pshmem_ctx_int64_atomic_and(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_and, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_and, observed_shmem_ctx_int64_atomic_and, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_and, pshmem_ctx_int64_atomic_and);
 
 void pshmem_uint32_atomic_and(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_and, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_and, observed_shmem_uint32_atomic_and, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_uint32_atomic_and, pshmem_uint32_atomic_and);
 
 void pshmem_ctx_uint32_atomic_and(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_and, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_and, observed_shmem_ctx_uint32_atomic_and, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_and, pshmem_ctx_uint32_atomic_and);
 
 void pshmem_uint64_atomic_and(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_and, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_and, observed_shmem_uint64_atomic_and, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_uint64_atomic_and, pshmem_uint64_atomic_and);
 
 void pshmem_ctx_uint64_atomic_and(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_and, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_and, observed_shmem_ctx_uint64_atomic_and, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_AND, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_and, pshmem_ctx_uint64_atomic_and);
 
 unsigned int pshmem_uint_atomic_fetch_or(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_or, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_or, observed_shmem_uint_atomic_fetch_or, (dest, value, pe));
     return VALUE(unsigned int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint_atomic_fetch_or, pshmem_uint_atomic_fetch_or);
 
 unsigned int pshmem_ctx_uint_atomic_fetch_or(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_or, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_or, observed_shmem_ctx_uint_atomic_fetch_or, (ctx, dest, value, pe));
     return VALUE(unsigned int, fetch(call, ctx, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_or, pshmem_ctx_uint_atomic_fetch_or);
 
 unsigned long pshmem_ulong_atomic_fetch_or(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_or, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_or, observed_shmem_ulong_atomic_fetch_or, (dest, value, pe));
     return VALUE(unsigned long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulong_atomic_fetch_or, pshmem_ulong_atomic_fetch_or);
 
 unsigned long pshmem_ctx_ulong_atomic_fetch_or(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_or, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_or, observed_shmem_ctx_ulong_atomic_fetch_or, (ctx, dest, value, pe));
     return VALUE(unsigned long, fetch(call, ctx, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_or, pshmem_ctx_ulong_atomic_fetch_or);
 
 unsigned long long pshmem_ulonglong_atomic_fetch_or(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_or, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_or, observed_shmem_ulonglong_atomic_fetch_or, (dest, value, pe));
     return VALUE(unsigned long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_or, pshmem_ulonglong_atomic_fetch_or);
 
 unsigned long long pshmem_ctx_ulonglong_atomic_fetch_or(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_or, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_or, observed_shmem_ctx_ulonglong_atomic_fetch_or, (ctx, dest, value, pe));
     return VALUE(unsigned long long, fetch(call, ctx, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_or, pshmem_ctx_ulonglong_atomic_fetch_or);
 
 int32_t pshmem_int32_atomic_fetch_or(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_or, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_or, observed_shmem_int32_atomic_fetch_or, (dest, value, pe));
     return VALUE(int32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int32_atomic_fetch_or, pshmem_int32_atomic_fetch_or);
 
 int32_t pshmem_ctx_int32_atomic_fetch_or(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_or, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_or, observed_shmem_ctx_int32_atomic_fetch_or, (ctx, dest, value, pe));
     return VALUE(int32_t, fetch(call, ctx, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_or, pshmem_ctx_int32_atomic_fetch_or);
 
 int64_t pshmem_int64_atomic_fetch_or(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_or, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_or, observed_shmem_int64_atomic_fetch_or, (dest, value, pe));
     return VALUE(int64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int64_atomic_fetch_or, pshmem_int64_atomic_fetch_or);
 
 int64_t pshmem_ctx_int64_atomic_fetch_or(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_or, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_or, observed_shmem_ctx_int64_atomic_fetch_or, (ctx, dest, value, pe));
     return VALUE(int64_t, fetch(call, ctx, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_or, pshmem_ctx_int64_atomic_fetch_or);
 
 uint32_t pshmem_uint32_atomic_fetch_or(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_or, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_or, observed_shmem_uint32_atomic_fetch_or, (dest, value, pe));
     return VALUE(uint32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint32_atomic_fetch_or, pshmem_uint32_atomic_fetch_or);
 
 uint32_t pshmem_ctx_uint32_atomic_fetch_or(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_or, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_or, observed_shmem_ctx_uint32_atomic_fetch_or, (ctx, dest, value, pe));
     return VALUE(uint32_t, fetch(call, ctx, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_or, pshmem_ctx_uint32_atomic_fetch_or);
 
 uint64_t pshmem_uint64_atomic_fetch_or(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_or, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_or, observed_shmem_uint64_atomic_fetch_or, (dest, value, pe));
     return VALUE(uint64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint64_atomic_fetch_or, pshmem_uint64_atomic_fetch_or);
 
 uint64_t pshmem_ctx_uint64_atomic_fetch_or(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_or, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_or, observed_shmem_ctx_uint64_atomic_fetch_or, (ctx, dest, value, pe));
     return VALUE(uint64_t, fetch(call, ctx, dest, ATOMIC_OR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_or, pshmem_ctx_uint64_atomic_fetch_or);
 
 void pshmem_uint_atomic_fetch_or_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_or_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_or_nbi, observed_shmem_uint_atomic_fetch_or_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint_atomic_fetch_or_nbi, pshmem_uint_atomic_fetch_or_nbi);
 
 void pshmem_ctx_uint_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_or_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_or_nbi, observed_shmem_ctx_uint_atomic_fetch_or_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_or_nbi, pshmem_ctx_uint_atomic_fetch_or_nbi);
 
 void pshmem_ulong_atomic_fetch_or_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_or_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_or_nbi, observed_shmem_ulong_atomic_fetch_or_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulong_atomic_fetch_or_nbi, pshmem_ulong_atomic_fetch_or_nbi);
 
 void pshmem_ctx_ulong_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_or_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_or_nbi, observed_shmem_ctx_ulong_atomic_fetch_or_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_or_nbi, pshmem_ctx_ulong_atomic_fetch_or_nbi);
 
 void pshmem_ulonglong_atomic_fetch_or_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_or_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_or_nbi, observed_shmem_ulonglong_atomic_fetch_or_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_or_nbi, pshmem_ulonglong_atomic_fetch_or_nbi);
 
 void pshmem_ctx_ulonglong_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_or_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_or_nbi, observed_shmem_ctx_ulonglong_atomic_fetch_or_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_or_nbi, pshmem_ctx_ulonglong_atomic_fetch_or_nbi);
 
 void pshmem_int32_atomic_fetch_or_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_or_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_or_nbi, observed_shmem_int32_atomic_fetch_or_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int32_atomic_fetch_or_nbi, pshmem_int32_atomic_fetch_or_nbi);
 
 void pshmem_ctx_int32_atomic_fetch_or_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_or_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_or_nbi, observed_shmem_ctx_int32_atomic_fetch_or_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_or_nbi, pshmem_ctx_int32_atomic_fetch_or_nbi);
 
 void pshmem_int64_atomic_fetch_or_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_or_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_or_nbi, observed_shmem_int64_atomic_fetch_or_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int64_atomic_fetch_or_nbi, pshmem_int64_atomic_fetch_or_nbi);
 
 void pshmem_ctx_int64_atomic_fetch_or_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_or_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_or_nbi, observed_shmem_ctx_int64_atomic_fetch_or_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_or_nbi, pshmem_ctx_int64_atomic_fetch_or_nbi);
 
 void pshmem_uint32_atomic_fetch_or_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_or_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_or_nbi, observed_shmem_uint32_atomic_fetch_or_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint32_atomic_fetch_or_nbi, pshmem_uint32_atomic_fetch_or_nbi);
 
 void pshmem_ctx_uint32_atomic_fetch_or_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_or_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_or_nbi, observed_shmem_ctx_uint32_atomic_fetch_or_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_or_nbi, pshmem_ctx_uint32_atomic_fetch_or_nbi);
 
 void pshmem_uint64_atomic_fetch_or_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_or_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_or_nbi, observed_shmem_uint64_atomic_fetch_or_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint64_atomic_fetch_or_nbi, pshmem_uint64_atomic_fetch_or_nbi);
 
 void pshmem_ctx_uint64_atomic_fetch_or_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_or_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_or_nbi, observed_shmem_ctx_uint64_atomic_fetch_or_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_OR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_or_nbi, pshmem_ctx_uint64_atomic_fetch_or_nbi);
 
 void pshmem_uint_atomic_or(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_or, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_or, observed_shmem_uint_atomic_or, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_uint_atomic_or, pshmem_uint_atomic_or);
 
 void pshmem_ctx_uint_atomic_or(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_or, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_or, observed_shmem_ctx_uint_atomic_or, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_or, pshmem_ctx_uint_atomic_or);
 
 void pshmem_ulong_atomic_or(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_or, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_or, observed_shmem_ulong_atomic_or, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ulong_atomic_or, pshmem_ulong_atomic_or);
 
 void pshmem_ctx_ulong_atomic_or(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_or, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_or, observed_shmem_ctx_ulong_atomic_or, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_or, pshmem_ctx_ulong_atomic_or);
 
 void pshmem_ulonglong_atomic_or(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_or, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_or, observed_shmem_ulonglong_atomic_or, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_or, pshmem_ulonglong_atomic_or);
 
 void pshmem_ctx_ulonglong_atomic_or(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_or, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_or, observed_shmem_ctx_ulonglong_atomic_or, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_or, pshmem_ctx_ulonglong_atomic_or);
 
 void pshmem_int32_atomic_or(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_or, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_or, observed_shmem_int32_atomic_or, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_int32_atomic_or, pshmem_int32_atomic_or);
 
 void pshmem_ctx_int32_atomic_or(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_or, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_or, observed_shmem_ctx_int32_atomic_or, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_or, pshmem_ctx_int32_atomic_or);
 
 void pshmem_int64_atomic_or(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_or, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_or, observed_shmem_int64_atomic_or, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_int64_atomic_or, pshmem_int64_atomic_or);
 
 void pshmem_ctx_int64_atomic_or(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_or, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_or, observed_shmem_ctx_int64_atomic_or, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_or, pshmem_ctx_int64_atomic_or);
 
 void pshmem_uint32_atomic_or(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_or, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_or, observed_shmem_uint32_atomic_or, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_uint32_atomic_or, pshmem_uint32_atomic_or);
 
 void pshmem_ctx_uint32_atomic_or(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_or, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_or, observed_shmem_ctx_uint32_atomic_or, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_or, pshmem_ctx_uint32_atomic_or);
 
 void pshmem_uint64_atomic_or(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_or, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_or, observed_shmem_uint64_atomic_or, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_uint64_atomic_or, pshmem_uint64_atomic_or);
 
 void pshmem_ctx_uint64_atomic_or(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_or, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_or, observed_shmem_ctx_uint64_atomic_or, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_OR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_or, pshmem_ctx_uint64_atomic_or);
 
 unsigned int pshmem_uint_atomic_fetch_xor(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_xor, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_xor, observed_shmem_uint_atomic_fetch_xor, (dest, value, pe));
     return VALUE(unsigned int, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint_atomic_fetch_xor, pshmem_uint_atomic_fetch_xor);
 
 unsigned int pshmem_ctx_uint_atomic_fetch_xor(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_xor, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_xor, observed_shmem_ctx_uint_atomic_fetch_xor, (ctx, dest, value, pe));
     return VALUE(unsigned int, fetch(call, ctx, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_xor, pshmem_ctx_uint_atomic_fetch_xor);
 
 unsigned long pshmem_ulong_atomic_fetch_xor(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_xor, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_xor, observed_shmem_ulong_atomic_fetch_xor, (dest, value, pe));
     return VALUE(unsigned long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulong_atomic_fetch_xor, pshmem_ulong_atomic_fetch_xor);
 
 unsigned long pshmem_ctx_ulong_atomic_fetch_xor(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_xor, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_xor, observed_shmem_ctx_ulong_atomic_fetch_xor, (ctx, dest, value, pe));
     return VALUE(unsigned long, fetch(call, ctx, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_xor, pshmem_ctx_ulong_atomic_fetch_xor);
 
 unsigned long long pshmem_ulonglong_atomic_fetch_xor(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_xor, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_xor, observed_shmem_ulonglong_atomic_fetch_xor, (dest, value, pe));
     return VALUE(unsigned long long, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_xor, pshmem_ulonglong_atomic_fetch_xor);
 
 unsigned long long pshmem_ctx_ulonglong_atomic_fetch_xor(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_xor, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_xor, observed_shmem_ctx_ulonglong_atomic_fetch_xor, (ctx, dest, value, pe));
     return VALUE(unsigned long long, fetch(call, ctx, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_xor, pshmem_ctx_ulonglong_atomic_fetch_xor);
 
 int32_t pshmem_int32_atomic_fetch_xor(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_xor, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_xor, observed_shmem_int32_atomic_fetch_xor, (dest, value, pe));
     return VALUE(int32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int32_atomic_fetch_xor, pshmem_int32_atomic_fetch_xor);
 
 int32_t pshmem_ctx_int32_atomic_fetch_xor(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_xor, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_xor, observed_shmem_ctx_int32_atomic_fetch_xor, (ctx, dest, value, pe));
     return VALUE(int32_t, fetch(call, ctx, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_xor, pshmem_ctx_int32_atomic_fetch_xor);
 
 int64_t pshmem_int64_atomic_fetch_xor(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_xor, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_xor, observed_shmem_int64_atomic_fetch_xor, (dest, value, pe));
     return VALUE(int64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_int64_atomic_fetch_xor, pshmem_int64_atomic_fetch_xor);
 
 int64_t pshmem_ctx_int64_atomic_fetch_xor(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_xor, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_xor, observed_shmem_ctx_int64_atomic_fetch_xor, (ctx, dest, value, pe));
     return VALUE(int64_t, fetch(call, ctx, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_xor, pshmem_ctx_int64_atomic_fetch_xor);
 
 uint32_t pshmem_uint32_atomic_fetch_xor(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_xor, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_xor, observed_shmem_uint32_atomic_fetch_xor, (dest, value, pe));
     return VALUE(uint32_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint32_atomic_fetch_xor, pshmem_uint32_atomic_fetch_xor);
 
 uint32_t pshmem_ctx_uint32_atomic_fetch_xor(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_xor, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_xor, observed_shmem_ctx_uint32_atomic_fetch_xor, (ctx, dest, value, pe));
     return VALUE(uint32_t, fetch(call, ctx, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_xor, pshmem_ctx_uint32_atomic_fetch_xor);
 
 uint64_t pshmem_uint64_atomic_fetch_xor(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_xor, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_xor, observed_shmem_uint64_atomic_fetch_xor, (dest, value, pe));
     return VALUE(uint64_t, fetch(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_uint64_atomic_fetch_xor, pshmem_uint64_atomic_fetch_xor);
 
 uint64_t pshmem_ctx_uint64_atomic_fetch_xor(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_xor, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_xor, observed_shmem_ctx_uint64_atomic_fetch_xor, (ctx, dest, value, pe));
     return VALUE(uint64_t, fetch(call, ctx, dest, ATOMIC_XOR, BITS(value), 0, pe));
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_xor, pshmem_ctx_uint64_atomic_fetch_xor);
 
 void pshmem_uint_atomic_fetch_xor_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_fetch_xor_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_fetch_xor_nbi, observed_shmem_uint_atomic_fetch_xor_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint_atomic_fetch_xor_nbi, pshmem_uint_atomic_fetch_xor_nbi);
 
 void pshmem_ctx_uint_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_fetch_xor_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_fetch_xor_nbi, observed_shmem_ctx_uint_atomic_fetch_xor_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_fetch_xor_nbi, pshmem_ctx_uint_atomic_fetch_xor_nbi);
 
 void pshmem_ulong_atomic_fetch_xor_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_fetch_xor_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_fetch_xor_nbi, observed_shmem_ulong_atomic_fetch_xor_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulong_atomic_fetch_xor_nbi, pshmem_ulong_atomic_fetch_xor_nbi);
 
 void pshmem_ctx_ulong_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_fetch_xor_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_fetch_xor_nbi, observed_shmem_ctx_ulong_atomic_fetch_xor_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_fetch_xor_nbi, pshmem_ctx_ulong_atomic_fetch_xor_nbi);
 
 void pshmem_ulonglong_atomic_fetch_xor_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_fetch_xor_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_fetch_xor_nbi, observed_shmem_ulonglong_atomic_fetch_xor_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_fetch_xor_nbi, pshmem_ulonglong_atomic_fetch_xor_nbi);
 
 void pshmem_ctx_ulonglong_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_fetch_xor_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_fetch_xor_nbi, observed_shmem_ctx_ulonglong_atomic_fetch_xor_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_fetch_xor_nbi, pshmem_ctx_ulonglong_atomic_fetch_xor_nbi);
 
 void pshmem_int32_atomic_fetch_xor_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_fetch_xor_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_fetch_xor_nbi, observed_shmem_int32_atomic_fetch_xor_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int32_atomic_fetch_xor_nbi, pshmem_int32_atomic_fetch_xor_nbi);
 
 void pshmem_ctx_int32_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_fetch_xor_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_fetch_xor_nbi, observed_shmem_ctx_int32_atomic_fetch_xor_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_fetch_xor_nbi, pshmem_ctx_int32_atomic_fetch_xor_nbi);
 
 void pshmem_int64_atomic_fetch_xor_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_fetch_xor_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_fetch_xor_nbi, observed_shmem_int64_atomic_fetch_xor_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_int64_atomic_fetch_xor_nbi, pshmem_int64_atomic_fetch_xor_nbi);
 
 void pshmem_ctx_int64_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_fetch_xor_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_fetch_xor_nbi, observed_shmem_ctx_int64_atomic_fetch_xor_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_fetch_xor_nbi, pshmem_ctx_int64_atomic_fetch_xor_nbi);
 
 void pshmem_uint32_atomic_fetch_xor_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_fetch_xor_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_fetch_xor_nbi, observed_shmem_uint32_atomic_fetch_xor_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint32_atomic_fetch_xor_nbi, pshmem_uint32_atomic_fetch_xor_nbi);
 
 void pshmem_ctx_uint32_atomic_fetch_xor_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_fetch_xor_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_fetch_xor_nbi, observed_shmem_ctx_uint32_atomic_fetch_xor_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_fetch_xor_nbi, pshmem_ctx_uint32_atomic_fetch_xor_nbi);
 
 void pshmem_uint64_atomic_fetch_xor_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_fetch_xor_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_fetch_xor_nbi, observed_shmem_uint64_atomic_fetch_xor_nbi, (fetch, dest, value, pe));
     fetch_later(call, SHMEM_CTX_DEFAULT, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_uint64_atomic_fetch_xor_nbi, pshmem_uint64_atomic_fetch_xor_nbi);
 
 void pshmem_ctx_uint64_atomic_fetch_xor_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_fetch_xor_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_fetch_xor_nbi, observed_shmem_ctx_uint64_atomic_fetch_xor_nbi, (ctx, fetch, dest, value, pe));
     fetch_later(call, ctx, fetch, dest, ATOMIC_XOR, BITS(value), 0, pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_fetch_xor_nbi, pshmem_ctx_uint64_atomic_fetch_xor_nbi);
 
 void pshmem_uint_atomic_xor(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_atomic_xor, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_atomic_xor, observed_shmem_uint_atomic_xor, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_uint_atomic_xor, pshmem_uint_atomic_xor);
 
 void pshmem_ctx_uint_atomic_xor(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_atomic_xor, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_atomic_xor, observed_shmem_ctx_uint_atomic_xor, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint_atomic_xor, pshmem_ctx_uint_atomic_xor);
 
 void pshmem_ulong_atomic_xor(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_atomic_xor, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_atomic_xor, observed_shmem_ulong_atomic_xor, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ulong_atomic_xor, pshmem_ulong_atomic_xor);
 
 void pshmem_ctx_ulong_atomic_xor(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_atomic_xor, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_atomic_xor, observed_shmem_ctx_ulong_atomic_xor, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulong_atomic_xor, pshmem_ctx_ulong_atomic_xor);
 
 void pshmem_ulonglong_atomic_xor(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_atomic_xor, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_atomic_xor, observed_shmem_ulonglong_atomic_xor, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ulonglong_atomic_xor, pshmem_ulonglong_atomic_xor);
 
 void pshmem_ctx_ulonglong_atomic_xor(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_atomic_xor, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_atomic_xor, observed_shmem_ctx_ulonglong_atomic_xor, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_atomic_xor, pshmem_ctx_ulonglong_atomic_xor);
 
 void pshmem_int32_atomic_xor(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_atomic_xor, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_atomic_xor, observed_shmem_int32_atomic_xor, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_int32_atomic_xor, pshmem_int32_atomic_xor);
 
 void pshmem_ctx_int32_atomic_xor(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_atomic_xor, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_atomic_xor, observed_shmem_ctx_int32_atomic_xor, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int32_atomic_xor, pshmem_ctx_int32_atomic_xor);
 
 void pshmem_int64_atomic_xor(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_atomic_xor, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_atomic_xor, observed_shmem_int64_atomic_xor, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_int64_atomic_xor, pshmem_int64_atomic_xor);
 
 void pshmem_ctx_int64_atomic_xor(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_atomic_xor, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_atomic_xor, observed_shmem_ctx_int64_atomic_xor, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int64_atomic_xor, pshmem_ctx_int64_atomic_xor);
 
 void pshmem_uint32_atomic_xor(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_atomic_xor, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_atomic_xor, observed_shmem_uint32_atomic_xor, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_uint32_atomic_xor, pshmem_uint32_atomic_xor);
 
 void pshmem_ctx_uint32_atomic_xor(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_atomic_xor, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_atomic_xor, observed_shmem_ctx_uint32_atomic_xor, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint32_atomic_xor, pshmem_ctx_uint32_atomic_xor);
 
 void pshmem_uint64_atomic_xor(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_atomic_xor, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_atomic_xor, observed_shmem_uint64_atomic_xor, (dest, value, pe));
     update(call, SHMEM_CTX_DEFAULT, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_uint64_atomic_xor, pshmem_uint64_atomic_xor);
 
 void pshmem_ctx_uint64_atomic_xor(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_atomic_xor, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_atomic_xor, observed_shmem_ctx_uint64_atomic_xor, (ctx, dest, value, pe));
     update(call, ctx, dest, ATOMIC_XOR, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint64_atomic_xor, pshmem_ctx_uint64_atomic_xor);

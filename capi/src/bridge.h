@@ -39,6 +39,7 @@ struct job_info {
     char *records;            /* RECORD_SIZE bytes for each PE, starting with its bell */
     uint32_t *lock_sleepers;
     int heap_fd, private_fds[2];
+    uint64_t *missed_calls;   /* counts those that the trace lacks; NULL unless the job is traced */
 };
 
 /* A team or an active set, as the core describes it. */
@@ -77,6 +78,7 @@ struct hooks {
     void (*drop_arena)(int index);
     void (*sleep)(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds);
     bool (*alone)(void);
+    text_t core_path;
 };
 typedef const struct hooks *hooks_t;
 
@@ -120,6 +122,11 @@ struct core {
     void (*atomic)(struct target, int width, struct atomic_op, void *result, bool later);
     void (*fence)(uint32_t context);
     void (*quiet)(uint32_t context);
+
+    uint32_t (*trace_name)(int category, text_t name); /* these two return zero if memory has run out */
+    struct lane *(*new_lane)(void);
+    void (*make_room)(struct lane *);
+    void (*flush_trace)(void);
 };
 
 #endif

@@ -4,2268 +4,2646 @@
 
 void pshmem_barrier_all(void) {
     DESCRIBE(shmem_barrier_all, 0, 0);
+    DIVERT(pshmem_barrier_all, observed_shmem_barrier_all, ());
     barrier(call, group_of(call, SHMEM_TEAM_WORLD), KIND_BARRIER);
 }
 ALSO_AS(shmem_barrier_all, pshmem_barrier_all);
 
 void pshmem_barrier(int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_barrier, 0, 0);
+    DIVERT(pshmem_barrier, observed_shmem_barrier, (PE_start, logPE_stride, PE_size, pSync));
     barrier(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_BARRIER);
 }
 ALSO_AS(shmem_barrier, pshmem_barrier);
 
 void pshmem_sync_all(void) {
     DESCRIBE(shmem_sync_all, 0, 0);
+    DIVERT(pshmem_sync_all, observed_shmem_sync_all, ());
     barrier(call, group_of(call, SHMEM_TEAM_WORLD), KIND_SYNC);
 }
 ALSO_AS(shmem_sync_all, pshmem_sync_all);
 
 int pshmem_team_sync(shmem_team_t team) {
     DESCRIBE(shmem_team_sync, 0, 0);
+    DIVERT(pshmem_team_sync, observed_shmem_team_sync, (team));
     return barrier(call, group_of(call, team), KIND_SYNC);
 }
 ALSO_AS(shmem_team_sync, pshmem_team_sync);
 
 void pshmem_sync(int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_sync, 0, 0);
+    DIVERT(pshmem_sync, observed_shmem_sync, (PE_start, logPE_stride, PE_size, pSync));
     barrier(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_SYNC);
 }
 ALSO_AS(shmem_sync, pshmem_sync);
 
 int pshmem_float_alltoall(shmem_team_t team, float *dest, const float *source, size_t nelems) {
     DESCRIBE(shmem_float_alltoall, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_alltoall, observed_shmem_float_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_float_alltoall, pshmem_float_alltoall);
 
 int pshmem_double_alltoall(shmem_team_t team, double *dest, const double *source, size_t nelems) {
     DESCRIBE(shmem_double_alltoall, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_alltoall, observed_shmem_double_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_double_alltoall, pshmem_double_alltoall);
 
 int pshmem_char_alltoall(shmem_team_t team, char *dest, const char *source, size_t nelems) {
     DESCRIBE(shmem_char_alltoall, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_alltoall, observed_shmem_char_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_char_alltoall, pshmem_char_alltoall);
 
 int pshmem_schar_alltoall(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) {
     DESCRIBE(shmem_schar_alltoall, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_alltoall, observed_shmem_schar_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_schar_alltoall, pshmem_schar_alltoall);
 
 int pshmem_short_alltoall(shmem_team_t team, short *dest, const short *source, size_t nelems) {
     DESCRIBE(shmem_short_alltoall, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_alltoall, observed_shmem_short_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_short_alltoall, pshmem_short_alltoall);
 
 int pshmem_int_alltoall(shmem_team_t team, int *dest, const int *source, size_t nelems) {
     DESCRIBE(shmem_int_alltoall, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_alltoall, observed_shmem_int_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int_alltoall, pshmem_int_alltoall);
 
 int pshmem_long_alltoall(shmem_team_t team, long *dest, const long *source, size_t nelems) {
     DESCRIBE(shmem_long_alltoall, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_alltoall, observed_shmem_long_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_long_alltoall, pshmem_long_alltoall);
 
 int pshmem_longlong_alltoall(shmem_team_t team, long long *dest, const long long *source, size_t nelems) {
     DESCRIBE(shmem_longlong_alltoall, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_alltoall, observed_shmem_longlong_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_longlong_alltoall, pshmem_longlong_alltoall);
 
 int pshmem_uchar_alltoall(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) {
     DESCRIBE(shmem_uchar_alltoall, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_alltoall, observed_shmem_uchar_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uchar_alltoall, pshmem_uchar_alltoall);
 
 int pshmem_ushort_alltoall(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) {
     DESCRIBE(shmem_ushort_alltoall, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_alltoall, observed_shmem_ushort_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ushort_alltoall, pshmem_ushort_alltoall);
 
 int pshmem_uint_alltoall(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) {
     DESCRIBE(shmem_uint_alltoall, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_alltoall, observed_shmem_uint_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint_alltoall, pshmem_uint_alltoall);
 
 int pshmem_ulong_alltoall(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) {
     DESCRIBE(shmem_ulong_alltoall, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_alltoall, observed_shmem_ulong_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ulong_alltoall, pshmem_ulong_alltoall);
 
 int pshmem_ulonglong_alltoall(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) {
     DESCRIBE(shmem_ulonglong_alltoall, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_alltoall, observed_shmem_ulonglong_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ulonglong_alltoall, pshmem_ulonglong_alltoall);
 
 int pshmem_int8_alltoall(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nelems) {
     DESCRIBE(shmem_int8_alltoall, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_alltoall, observed_shmem_int8_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int8_alltoall, pshmem_int8_alltoall);
 
 int pshmem_int16_alltoall(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nelems) {
     DESCRIBE(shmem_int16_alltoall, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_alltoall, observed_shmem_int16_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int16_alltoall, pshmem_int16_alltoall);
 
 int pshmem_int32_alltoall(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nelems) {
     DESCRIBE(shmem_int32_alltoall, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_alltoall, observed_shmem_int32_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int32_alltoall, pshmem_int32_alltoall);
 
 int pshmem_int64_alltoall(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nelems) {
     DESCRIBE(shmem_int64_alltoall, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_alltoall, observed_shmem_int64_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int64_alltoall, pshmem_int64_alltoall);
 
 int pshmem_uint8_alltoall(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nelems) {
     DESCRIBE(shmem_uint8_alltoall, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_alltoall, observed_shmem_uint8_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint8_alltoall, pshmem_uint8_alltoall);
 
 int pshmem_uint16_alltoall(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nelems) {
     DESCRIBE(shmem_uint16_alltoall, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_alltoall, observed_shmem_uint16_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint16_alltoall, pshmem_uint16_alltoall);
 
 int pshmem_uint32_alltoall(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nelems) {
     DESCRIBE(shmem_uint32_alltoall, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_alltoall, observed_shmem_uint32_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint32_alltoall, pshmem_uint32_alltoall);
 
 int pshmem_uint64_alltoall(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nelems) {
     DESCRIBE(shmem_uint64_alltoall, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_alltoall, observed_shmem_uint64_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint64_alltoall, pshmem_uint64_alltoall);
 
 int pshmem_size_alltoall(shmem_team_t team, size_t *dest, const size_t *source, size_t nelems) {
     DESCRIBE(shmem_size_alltoall, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_alltoall, observed_shmem_size_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_size_alltoall, pshmem_size_alltoall);
 
 int pshmem_ptrdiff_alltoall(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems) {
     DESCRIBE(shmem_ptrdiff_alltoall, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_alltoall, observed_shmem_ptrdiff_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ptrdiff_alltoall, pshmem_ptrdiff_alltoall);
 
 int pshmem_longdouble_alltoall(shmem_team_t team, long double *dest, const long double *source, size_t nelems) {
     DESCRIBE(shmem_longdouble_alltoall, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_alltoall, observed_shmem_longdouble_alltoall, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_longdouble_alltoall, pshmem_longdouble_alltoall);
 
 int pshmem_alltoallmem(shmem_team_t team, void *dest, const void *source, size_t nelems) {
     DESCRIBE(shmem_alltoallmem, 1, 0);
+    DIVERT(pshmem_alltoallmem, observed_shmem_alltoallmem, (team, dest, source, nelems));
     return all_to_all(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_alltoallmem, pshmem_alltoallmem);
 
 void pshmem_alltoall32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_alltoall32, 4, 0);
+    DIVERT(pshmem_alltoall32, observed_shmem_alltoall32, (dest, source, nelems, PE_start, logPE_stride, PE_size, pSync));
     all_to_all(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, nelems);
 }
 ALSO_AS(shmem_alltoall32, pshmem_alltoall32);
 
 void pshmem_alltoall64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_alltoall64, 8, 0);
+    DIVERT(pshmem_alltoall64, observed_shmem_alltoall64, (dest, source, nelems, PE_start, logPE_stride, PE_size, pSync));
     all_to_all(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, nelems);
 }
 ALSO_AS(shmem_alltoall64, pshmem_alltoall64);
 
 int pshmem_float_alltoalls(shmem_team_t team, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_float_alltoalls, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_alltoalls, observed_shmem_float_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_float_alltoalls, pshmem_float_alltoalls);
 
 int pshmem_double_alltoalls(shmem_team_t team, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_double_alltoalls, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_alltoalls, observed_shmem_double_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_double_alltoalls, pshmem_double_alltoalls);
 
 int pshmem_char_alltoalls(shmem_team_t team, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_char_alltoalls, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_alltoalls, observed_shmem_char_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_char_alltoalls, pshmem_char_alltoalls);
 
 int pshmem_schar_alltoalls(shmem_team_t team, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_schar_alltoalls, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_alltoalls, observed_shmem_schar_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_schar_alltoalls, pshmem_schar_alltoalls);
 
 int pshmem_short_alltoalls(shmem_team_t team, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_short_alltoalls, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_alltoalls, observed_shmem_short_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_short_alltoalls, pshmem_short_alltoalls);
 
 int pshmem_int_alltoalls(shmem_team_t team, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_int_alltoalls, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_alltoalls, observed_shmem_int_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_int_alltoalls, pshmem_int_alltoalls);
 
 int pshmem_long_alltoalls(shmem_team_t team, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_long_alltoalls, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_alltoalls, observed_shmem_long_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_long_alltoalls, pshmem_long_alltoalls);
 
 int pshmem_longlong_alltoalls(shmem_team_t team, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_longlong_alltoalls, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_alltoalls, observed_shmem_longlong_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_longlong_alltoalls, pshmem_longlong_alltoalls);
 
 int pshmem_uchar_alltoalls(shmem_team_t team, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_uchar_alltoalls, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_alltoalls, observed_shmem_uchar_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_uchar_alltoalls, pshmem_uchar_alltoalls);
 
 int pshmem_ushort_alltoalls(shmem_team_t team, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_ushort_alltoalls, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_alltoalls, observed_shmem_ushort_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_ushort_alltoalls, pshmem_ushort_alltoalls);
 
 int pshmem_uint_alltoalls(shmem_team_t team, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_uint_alltoalls, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_alltoalls, observed_shmem_uint_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_uint_alltoalls, pshmem_uint_alltoalls);
 
 int pshmem_ulong_alltoalls(shmem_team_t team, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_ulong_alltoalls, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_alltoalls, observed_shmem_ulong_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_ulong_alltoalls, pshmem_ulong_alltoalls);
 
 int pshmem_ulonglong_alltoalls(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_ulonglong_alltoalls, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_alltoalls, observed_shmem_ulonglong_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_ulonglong_alltoalls, pshmem_ulonglong_alltoalls);
 
 int pshmem_int8_alltoalls(shmem_team_t team, int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_int8_alltoalls, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_alltoalls, observed_shmem_int8_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_int8_alltoalls, pshmem_int8_alltoalls);
 
 int pshmem_int16_alltoalls(shmem_team_t team, int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_int16_alltoalls, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_alltoalls, observed_shmem_int16_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_int16_alltoalls, pshmem_int16_alltoalls);
 
 int pshmem_int32_alltoalls(shmem_team_t team, int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_int32_alltoalls, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_alltoalls, observed_shmem_int32_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_int32_alltoalls, pshmem_int32_alltoalls);
 
 int pshmem_int64_alltoalls(shmem_team_t team, int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_int64_alltoalls, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_alltoalls, observed_shmem_int64_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_int64_alltoalls, pshmem_int64_alltoalls);
 
 int pshmem_uint8_alltoalls(shmem_team_t team, uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_uint8_alltoalls, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_alltoalls, observed_shmem_uint8_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_uint8_alltoalls, pshmem_uint8_alltoalls);
 
 int pshmem_uint16_alltoalls(shmem_team_t team, uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_uint16_alltoalls, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_alltoalls, observed_shmem_uint16_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_uint16_alltoalls, pshmem_uint16_alltoalls);
 
 int pshmem_uint32_alltoalls(shmem_team_t team, uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_uint32_alltoalls, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_alltoalls, observed_shmem_uint32_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_uint32_alltoalls, pshmem_uint32_alltoalls);
 
 int pshmem_uint64_alltoalls(shmem_team_t team, uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_uint64_alltoalls, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_alltoalls, observed_shmem_uint64_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_uint64_alltoalls, pshmem_uint64_alltoalls);
 
 int pshmem_size_alltoalls(shmem_team_t team, size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_size_alltoalls, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_alltoalls, observed_shmem_size_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_size_alltoalls, pshmem_size_alltoalls);
 
 int pshmem_ptrdiff_alltoalls(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_ptrdiff_alltoalls, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_alltoalls, observed_shmem_ptrdiff_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_ptrdiff_alltoalls, pshmem_ptrdiff_alltoalls);
 
 int pshmem_longdouble_alltoalls(shmem_team_t team, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_longdouble_alltoalls, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_alltoalls, observed_shmem_longdouble_alltoalls, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_longdouble_alltoalls, pshmem_longdouble_alltoalls);
 
 int pshmem_alltoallsmem(shmem_team_t team, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems) {
     DESCRIBE(shmem_alltoallsmem, 1, 0);
+    DIVERT(pshmem_alltoallsmem, observed_shmem_alltoallsmem, (team, dest, source, dst, sst, nelems));
     return all_to_all_strided(call, group_of(call, team), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_alltoallsmem, pshmem_alltoallsmem);
 
 void pshmem_alltoalls32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_alltoalls32, 4, 0);
+    DIVERT(pshmem_alltoalls32, observed_shmem_alltoalls32, (dest, source, dst, sst, nelems, PE_start, logPE_stride, PE_size, pSync));
     all_to_all_strided(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_alltoalls32, pshmem_alltoalls32);
 
 void pshmem_alltoalls64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_alltoalls64, 8, 0);
+    DIVERT(pshmem_alltoalls64, observed_shmem_alltoalls64, (dest, source, dst, sst, nelems, PE_start, logPE_stride, PE_size, pSync));
     all_to_all_strided(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, dst, sst, nelems);
 }
 ALSO_AS(shmem_alltoalls64, pshmem_alltoalls64);
 
 int pshmem_float_broadcast(shmem_team_t team, float *dest, const float *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_float_broadcast, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_broadcast, observed_shmem_float_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_float_broadcast, pshmem_float_broadcast);
 
 int pshmem_double_broadcast(shmem_team_t team, double *dest, const double *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_double_broadcast, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_broadcast, observed_shmem_double_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_double_broadcast, pshmem_double_broadcast);
 
 int pshmem_char_broadcast(shmem_team_t team, char *dest, const char *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_char_broadcast, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_broadcast, observed_shmem_char_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_char_broadcast, pshmem_char_broadcast);
 
 int pshmem_schar_broadcast(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_schar_broadcast, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_broadcast, observed_shmem_schar_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_schar_broadcast, pshmem_schar_broadcast);
 
 int pshmem_short_broadcast(shmem_team_t team, short *dest, const short *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_short_broadcast, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_broadcast, observed_shmem_short_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_short_broadcast, pshmem_short_broadcast);
 
 int pshmem_int_broadcast(shmem_team_t team, int *dest, const int *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_int_broadcast, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_broadcast, observed_shmem_int_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_int_broadcast, pshmem_int_broadcast);
 
 int pshmem_long_broadcast(shmem_team_t team, long *dest, const long *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_long_broadcast, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_broadcast, observed_shmem_long_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_long_broadcast, pshmem_long_broadcast);
 
 int pshmem_longlong_broadcast(shmem_team_t team, long long *dest, const long long *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_longlong_broadcast, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_broadcast, observed_shmem_longlong_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_longlong_broadcast, pshmem_longlong_broadcast);
 
 int pshmem_uchar_broadcast(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_uchar_broadcast, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_broadcast, observed_shmem_uchar_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_uchar_broadcast, pshmem_uchar_broadcast);
 
 int pshmem_ushort_broadcast(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_ushort_broadcast, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_broadcast, observed_shmem_ushort_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_ushort_broadcast, pshmem_ushort_broadcast);
 
 int pshmem_uint_broadcast(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_uint_broadcast, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_broadcast, observed_shmem_uint_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_uint_broadcast, pshmem_uint_broadcast);
 
 int pshmem_ulong_broadcast(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_ulong_broadcast, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_broadcast, observed_shmem_ulong_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_ulong_broadcast, pshmem_ulong_broadcast);
 
 int pshmem_ulonglong_broadcast(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_ulonglong_broadcast, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_broadcast, observed_shmem_ulonglong_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_ulonglong_broadcast, pshmem_ulonglong_broadcast);
 
 int pshmem_int8_broadcast(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_int8_broadcast, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_broadcast, observed_shmem_int8_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_int8_broadcast, pshmem_int8_broadcast);
 
 int pshmem_int16_broadcast(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_int16_broadcast, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_broadcast, observed_shmem_int16_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_int16_broadcast, pshmem_int16_broadcast);
 
 int pshmem_int32_broadcast(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_int32_broadcast, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_broadcast, observed_shmem_int32_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_int32_broadcast, pshmem_int32_broadcast);
 
 int pshmem_int64_broadcast(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_int64_broadcast, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_broadcast, observed_shmem_int64_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_int64_broadcast, pshmem_int64_broadcast);
 
 int pshmem_uint8_broadcast(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_uint8_broadcast, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_broadcast, observed_shmem_uint8_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_uint8_broadcast, pshmem_uint8_broadcast);
 
 int pshmem_uint16_broadcast(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_uint16_broadcast, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_broadcast, observed_shmem_uint16_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_uint16_broadcast, pshmem_uint16_broadcast);
 
 int pshmem_uint32_broadcast(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_uint32_broadcast, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_broadcast, observed_shmem_uint32_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_uint32_broadcast, pshmem_uint32_broadcast);
 
 int pshmem_uint64_broadcast(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_uint64_broadcast, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_broadcast, observed_shmem_uint64_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_uint64_broadcast, pshmem_uint64_broadcast);
 
 int pshmem_size_broadcast(shmem_team_t team, size_t *dest, const size_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_size_broadcast, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_broadcast, observed_shmem_size_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_size_broadcast, pshmem_size_broadcast);
 
 int pshmem_ptrdiff_broadcast(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_ptrdiff_broadcast, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_broadcast, observed_shmem_ptrdiff_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_ptrdiff_broadcast, pshmem_ptrdiff_broadcast);
 
 int pshmem_longdouble_broadcast(shmem_team_t team, long double *dest, const long double *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_longdouble_broadcast, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_broadcast, observed_shmem_longdouble_broadcast, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_longdouble_broadcast, pshmem_longdouble_broadcast);
 
 int pshmem_broadcastmem(shmem_team_t team, void *dest, const void *source, size_t nelems, int PE_root) {
     DESCRIBE(shmem_broadcastmem, 1, 0);
+    DIVERT(pshmem_broadcastmem, observed_shmem_broadcastmem, (team, dest, source, nelems, PE_root));
     return broadcast(call, group_of(call, team), dest, source, nelems, PE_root, FILL_ROOT);
 }
 ALSO_AS(shmem_broadcastmem, pshmem_broadcastmem);
 
 void pshmem_broadcast32(void *dest, const void *source, size_t nelems, int PE_root, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_broadcast32, 4, 0);
+    DIVERT(pshmem_broadcast32, observed_shmem_broadcast32, (dest, source, nelems, PE_root, PE_start, logPE_stride, PE_size, pSync));
     broadcast(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, nelems, PE_root, SKIP_ROOT);
 }
 ALSO_AS(shmem_broadcast32, pshmem_broadcast32);
 
 void pshmem_broadcast64(void *dest, const void *source, size_t nelems, int PE_root, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_broadcast64, 8, 0);
+    DIVERT(pshmem_broadcast64, observed_shmem_broadcast64, (dest, source, nelems, PE_root, PE_start, logPE_stride, PE_size, pSync));
     broadcast(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, nelems, PE_root, SKIP_ROOT);
 }
 ALSO_AS(shmem_broadcast64, pshmem_broadcast64);
 
 int pshmem_float_collect(shmem_team_t team, float *dest, const float *source, size_t nelems) {
     DESCRIBE(shmem_float_collect, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_collect, observed_shmem_float_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_float_collect, pshmem_float_collect);
 
 int pshmem_double_collect(shmem_team_t team, double *dest, const double *source, size_t nelems) {
     DESCRIBE(shmem_double_collect, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_collect, observed_shmem_double_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_double_collect, pshmem_double_collect);
 
 int pshmem_char_collect(shmem_team_t team, char *dest, const char *source, size_t nelems) {
     DESCRIBE(shmem_char_collect, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_collect, observed_shmem_char_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_char_collect, pshmem_char_collect);
 
 int pshmem_schar_collect(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) {
     DESCRIBE(shmem_schar_collect, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_collect, observed_shmem_schar_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_schar_collect, pshmem_schar_collect);
 
 int pshmem_short_collect(shmem_team_t team, short *dest, const short *source, size_t nelems) {
     DESCRIBE(shmem_short_collect, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_collect, observed_shmem_short_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_short_collect, pshmem_short_collect);
 
 int pshmem_int_collect(shmem_team_t team, int *dest, const int *source, size_t nelems) {
     DESCRIBE(shmem_int_collect, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_collect, observed_shmem_int_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int_collect, pshmem_int_collect);
 
 int pshmem_long_collect(shmem_team_t team, long *dest, const long *source, size_t nelems) {
     DESCRIBE(shmem_long_collect, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_collect, observed_shmem_long_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_long_collect, pshmem_long_collect);
 
 int pshmem_longlong_collect(shmem_team_t team, long long *dest, const long long *source, size_t nelems) {
     DESCRIBE(shmem_longlong_collect, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_collect, observed_shmem_longlong_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_longlong_collect, pshmem_longlong_collect);
 
 int pshmem_uchar_collect(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) {
     DESCRIBE(shmem_uchar_collect, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_collect, observed_shmem_uchar_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uchar_collect, pshmem_uchar_collect);
 
 int pshmem_ushort_collect(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) {
     DESCRIBE(shmem_ushort_collect, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_collect, observed_shmem_ushort_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ushort_collect, pshmem_ushort_collect);
 
 int pshmem_uint_collect(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) {
     DESCRIBE(shmem_uint_collect, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_collect, observed_shmem_uint_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint_collect, pshmem_uint_collect);
 
 int pshmem_ulong_collect(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) {
     DESCRIBE(shmem_ulong_collect, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_collect, observed_shmem_ulong_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ulong_collect, pshmem_ulong_collect);
 
 int pshmem_ulonglong_collect(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) {
     DESCRIBE(shmem_ulonglong_collect, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_collect, observed_shmem_ulonglong_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ulonglong_collect, pshmem_ulonglong_collect);
 
 int pshmem_int8_collect(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nelems) {
     DESCRIBE(shmem_int8_collect, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_collect, observed_shmem_int8_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int8_collect, pshmem_int8_collect);
 
 int pshmem_int16_collect(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nelems) {
     DESCRIBE(shmem_int16_collect, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_collect, observed_shmem_int16_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int16_collect, pshmem_int16_collect);
 
 int pshmem_int32_collect(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nelems) {
     DESCRIBE(shmem_int32_collect, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_collect, observed_shmem_int32_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int32_collect, pshmem_int32_collect);
 
 int pshmem_int64_collect(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nelems) {
     DESCRIBE(shmem_int64_collect, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_collect, observed_shmem_int64_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int64_collect, pshmem_int64_collect);
 
 int pshmem_uint8_collect(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nelems) {
     DESCRIBE(shmem_uint8_collect, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_collect, observed_shmem_uint8_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint8_collect, pshmem_uint8_collect);
 
 int pshmem_uint16_collect(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nelems) {
     DESCRIBE(shmem_uint16_collect, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_collect, observed_shmem_uint16_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint16_collect, pshmem_uint16_collect);
 
 int pshmem_uint32_collect(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nelems) {
     DESCRIBE(shmem_uint32_collect, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_collect, observed_shmem_uint32_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint32_collect, pshmem_uint32_collect);
 
 int pshmem_uint64_collect(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nelems) {
     DESCRIBE(shmem_uint64_collect, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_collect, observed_shmem_uint64_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint64_collect, pshmem_uint64_collect);
 
 int pshmem_size_collect(shmem_team_t team, size_t *dest, const size_t *source, size_t nelems) {
     DESCRIBE(shmem_size_collect, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_collect, observed_shmem_size_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_size_collect, pshmem_size_collect);
 
 int pshmem_ptrdiff_collect(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems) {
     DESCRIBE(shmem_ptrdiff_collect, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_collect, observed_shmem_ptrdiff_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ptrdiff_collect, pshmem_ptrdiff_collect);
 
 int pshmem_longdouble_collect(shmem_team_t team, long double *dest, const long double *source, size_t nelems) {
     DESCRIBE(shmem_longdouble_collect, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_collect, observed_shmem_longdouble_collect, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_longdouble_collect, pshmem_longdouble_collect);
 
 int pshmem_collectmem(shmem_team_t team, void *dest, const void *source, size_t nelems) {
     DESCRIBE(shmem_collectmem, 1, 0);
+    DIVERT(pshmem_collectmem, observed_shmem_collectmem, (team, dest, source, nelems));
     return collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_collectmem, pshmem_collectmem);
 
 void pshmem_collect32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_collect32, 4, 0);
+    DIVERT(pshmem_collect32, observed_shmem_collect32, (dest, source, nelems, PE_start, logPE_stride, PE_size, pSync));
     collect(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, nelems);
 }
 ALSO_AS(shmem_collect32, pshmem_collect32);
 
 void pshmem_collect64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_collect64, 8, 0);
+    DIVERT(pshmem_collect64, observed_shmem_collect64, (dest, source, nelems, PE_start, logPE_stride, PE_size, pSync));
     collect(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, nelems);
 }
 ALSO_AS(shmem_collect64, pshmem_collect64);
 
 int pshmem_float_fcollect(shmem_team_t team, float *dest, const float *source, size_t nelems) {
     DESCRIBE(shmem_float_fcollect, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_fcollect, observed_shmem_float_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_float_fcollect, pshmem_float_fcollect);
 
 int pshmem_double_fcollect(shmem_team_t team, double *dest, const double *source, size_t nelems) {
     DESCRIBE(shmem_double_fcollect, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_fcollect, observed_shmem_double_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_double_fcollect, pshmem_double_fcollect);
 
 int pshmem_char_fcollect(shmem_team_t team, char *dest, const char *source, size_t nelems) {
     DESCRIBE(shmem_char_fcollect, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_fcollect, observed_shmem_char_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_char_fcollect, pshmem_char_fcollect);
 
 int pshmem_schar_fcollect(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) {
     DESCRIBE(shmem_schar_fcollect, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_fcollect, observed_shmem_schar_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_schar_fcollect, pshmem_schar_fcollect);
 
 int pshmem_short_fcollect(shmem_team_t team, short *dest, const short *source, size_t nelems) {
     DESCRIBE(shmem_short_fcollect, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_fcollect, observed_shmem_short_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_short_fcollect, pshmem_short_fcollect);
 
 int pshmem_int_fcollect(shmem_team_t team, int *dest, const int *source, size_t nelems) {
     DESCRIBE(shmem_int_fcollect, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_fcollect, observed_shmem_int_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int_fcollect, pshmem_int_fcollect);
 
 int pshmem_long_fcollect(shmem_team_t team, long *dest, const long *source, size_t nelems) {
     DESCRIBE(shmem_long_fcollect, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_fcollect, observed_shmem_long_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_long_fcollect, pshmem_long_fcollect);
 
 int pshmem_longlong_fcollect(shmem_team_t team, long long *dest, const long long *source, size_t nelems) {
     DESCRIBE(shmem_longlong_fcollect, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_fcollect, observed_shmem_longlong_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_longlong_fcollect, pshmem_longlong_fcollect);
 
 int pshmem_uchar_fcollect(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) {
     DESCRIBE(shmem_uchar_fcollect, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_fcollect, observed_shmem_uchar_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uchar_fcollect, pshmem_uchar_fcollect);
 
 int pshmem_ushort_fcollect(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) {
     DESCRIBE(shmem_ushort_fcollect, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_fcollect, observed_shmem_ushort_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ushort_fcollect, pshmem_ushort_fcollect);
 
 int pshmem_uint_fcollect(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) {
     DESCRIBE(shmem_uint_fcollect, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_fcollect, observed_shmem_uint_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint_fcollect, pshmem_uint_fcollect);
 
 int pshmem_ulong_fcollect(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) {
     DESCRIBE(shmem_ulong_fcollect, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_fcollect, observed_shmem_ulong_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ulong_fcollect, pshmem_ulong_fcollect);
 
 int pshmem_ulonglong_fcollect(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) {
     DESCRIBE(shmem_ulonglong_fcollect, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_fcollect, observed_shmem_ulonglong_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ulonglong_fcollect, pshmem_ulonglong_fcollect);
 
 int pshmem_int8_fcollect(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nelems) {
     DESCRIBE(shmem_int8_fcollect, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_fcollect, observed_shmem_int8_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int8_fcollect, pshmem_int8_fcollect);
 
 int pshmem_int16_fcollect(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nelems) {
     DESCRIBE(shmem_int16_fcollect, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_fcollect, observed_shmem_int16_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int16_fcollect, pshmem_int16_fcollect);
 
 int pshmem_int32_fcollect(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nelems) {
     DESCRIBE(shmem_int32_fcollect, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_fcollect, observed_shmem_int32_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int32_fcollect, pshmem_int32_fcollect);
 
 int pshmem_int64_fcollect(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nelems) {
     DESCRIBE(shmem_int64_fcollect, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_fcollect, observed_shmem_int64_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_int64_fcollect, pshmem_int64_fcollect);
 
 int pshmem_uint8_fcollect(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nelems) {
     DESCRIBE(shmem_uint8_fcollect, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_fcollect, observed_shmem_uint8_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint8_fcollect, pshmem_uint8_fcollect);
 
 int pshmem_uint16_fcollect(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nelems) {
     DESCRIBE(shmem_uint16_fcollect, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_fcollect, observed_shmem_uint16_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint16_fcollect, pshmem_uint16_fcollect);
 
 int pshmem_uint32_fcollect(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nelems) {
     DESCRIBE(shmem_uint32_fcollect, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_fcollect, observed_shmem_uint32_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint32_fcollect, pshmem_uint32_fcollect);
 
 int pshmem_uint64_fcollect(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nelems) {
     DESCRIBE(shmem_uint64_fcollect, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_fcollect, observed_shmem_uint64_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_uint64_fcollect, pshmem_uint64_fcollect);
 
 int pshmem_size_fcollect(shmem_team_t team, size_t *dest, const size_t *source, size_t nelems) {
     DESCRIBE(shmem_size_fcollect, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_fcollect, observed_shmem_size_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_size_fcollect, pshmem_size_fcollect);
 
 int pshmem_ptrdiff_fcollect(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems) {
     DESCRIBE(shmem_ptrdiff_fcollect, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_fcollect, observed_shmem_ptrdiff_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_ptrdiff_fcollect, pshmem_ptrdiff_fcollect);
 
 int pshmem_longdouble_fcollect(shmem_team_t team, long double *dest, const long double *source, size_t nelems) {
     DESCRIBE(shmem_longdouble_fcollect, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_fcollect, observed_shmem_longdouble_fcollect, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_longdouble_fcollect, pshmem_longdouble_fcollect);
 
 int pshmem_fcollectmem(shmem_team_t team, void *dest, const void *source, size_t nelems) {
     DESCRIBE(shmem_fcollectmem, 1, 0);
+    DIVERT(pshmem_fcollectmem, observed_shmem_fcollectmem, (team, dest, source, nelems));
     return fixed_collect(call, group_of(call, team), dest, source, nelems);
 }
 ALSO_AS(shmem_fcollectmem, pshmem_fcollectmem);
 
 void pshmem_fcollect32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_fcollect32, 4, 0);
+    DIVERT(pshmem_fcollect32, observed_shmem_fcollect32, (dest, source, nelems, PE_start, logPE_stride, PE_size, pSync));
     fixed_collect(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, nelems);
 }
 ALSO_AS(shmem_fcollect32, pshmem_fcollect32);
 
 void pshmem_fcollect64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync) {
     DESCRIBE(shmem_fcollect64, 8, 0);
+    DIVERT(pshmem_fcollect64, observed_shmem_fcollect64, (dest, source, nelems, PE_start, logPE_stride, PE_size, pSync));
     fixed_collect(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), dest, source, nelems);
 }
 ALSO_AS(shmem_fcollect64, pshmem_fcollect64);
 
 int pshmem_uchar_and_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce) {
     DESCRIBE(shmem_uchar_and_reduce, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_and_reduce, observed_shmem_uchar_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_uchar_and_reduce, pshmem_uchar_and_reduce);
 
 int pshmem_ushort_and_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce) {
     DESCRIBE(shmem_ushort_and_reduce, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_and_reduce, observed_shmem_ushort_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_ushort_and_reduce, pshmem_ushort_and_reduce);
 
 int pshmem_uint_and_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce) {
     DESCRIBE(shmem_uint_and_reduce, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_and_reduce, observed_shmem_uint_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint_and_reduce, pshmem_uint_and_reduce);
 
 int pshmem_ulong_and_reduce(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nreduce) {
     DESCRIBE(shmem_ulong_and_reduce, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_and_reduce, observed_shmem_ulong_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulong_and_reduce, pshmem_ulong_and_reduce);
 
 int pshmem_ulonglong_and_reduce(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nreduce) {
     DESCRIBE(shmem_ulonglong_and_reduce, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_and_reduce, observed_shmem_ulonglong_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulonglong_and_reduce, pshmem_ulonglong_and_reduce);
 
 int pshmem_int8_and_reduce(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nreduce) {
     DESCRIBE(shmem_int8_and_reduce, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_and_reduce, observed_shmem_int8_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_int8_and_reduce, pshmem_int8_and_reduce);
 
 int pshmem_int16_and_reduce(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nreduce) {
     DESCRIBE(shmem_int16_and_reduce, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_and_reduce, observed_shmem_int16_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_int16_and_reduce, pshmem_int16_and_reduce);
 
 int pshmem_int32_and_reduce(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nreduce) {
     DESCRIBE(shmem_int32_and_reduce, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_and_reduce, observed_shmem_int32_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_int32_and_reduce, pshmem_int32_and_reduce);
 
 int pshmem_int64_and_reduce(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nreduce) {
     DESCRIBE(shmem_int64_and_reduce, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_and_reduce, observed_shmem_int64_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_int64_and_reduce, pshmem_int64_and_reduce);
 
 int pshmem_uint8_and_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint8_and_reduce, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_and_reduce, observed_shmem_uint8_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint8_and_reduce, pshmem_uint8_and_reduce);
 
 int pshmem_uint16_and_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint16_and_reduce, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_and_reduce, observed_shmem_uint16_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint16_and_reduce, pshmem_uint16_and_reduce);
 
 int pshmem_uint32_and_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint32_and_reduce, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_and_reduce, observed_shmem_uint32_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint32_and_reduce, pshmem_uint32_and_reduce);
 
 int pshmem_uint64_and_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint64_and_reduce, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_and_reduce, observed_shmem_uint64_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint64_and_reduce, pshmem_uint64_and_reduce);
 
 int pshmem_size_and_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce) {
     DESCRIBE(shmem_size_and_reduce, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_and_reduce, observed_shmem_size_and_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_AND, dest, source, nreduce);
 }
 ALSO_AS(shmem_size_and_reduce, pshmem_size_and_reduce);
 
 void pshmem_short_and_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync) {
     DESCRIBE(shmem_short_and_to_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_and_to_all, observed_shmem_short_and_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_AND, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_short_and_to_all, pshmem_short_and_to_all);
 
 void pshmem_int_and_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync) {
     DESCRIBE(shmem_int_and_to_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_and_to_all, observed_shmem_int_and_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_AND, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_int_and_to_all, pshmem_int_and_to_all);
 
 void pshmem_long_and_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync) {
     DESCRIBE(shmem_long_and_to_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_and_to_all, observed_shmem_long_and_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_AND, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_long_and_to_all, pshmem_long_and_to_all);
 
 void pshmem_longlong_and_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync) {
     DESCRIBE(shmem_longlong_and_to_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_and_to_all, observed_shmem_longlong_and_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_AND, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longlong_and_to_all, pshmem_longlong_and_to_all);
 
 int pshmem_uchar_or_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce) {
     DESCRIBE(shmem_uchar_or_reduce, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_or_reduce, observed_shmem_uchar_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uchar_or_reduce, pshmem_uchar_or_reduce);
 
 int pshmem_ushort_or_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce) {
     DESCRIBE(shmem_ushort_or_reduce, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_or_reduce, observed_shmem_ushort_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_ushort_or_reduce, pshmem_ushort_or_reduce);
 
 int pshmem_uint_or_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce) {
     DESCRIBE(shmem_uint_or_reduce, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_or_reduce, observed_shmem_uint_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint_or_reduce, pshmem_uint_or_reduce);
 
 int pshmem_ulong_or_reduce(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nreduce) {
     DESCRIBE(shmem_ulong_or_reduce, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_or_reduce, observed_shmem_ulong_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulong_or_reduce, pshmem_ulong_or_reduce);
 
 int pshmem_ulonglong_or_reduce(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nreduce) {
     DESCRIBE(shmem_ulonglong_or_reduce, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_or_reduce, observed_shmem_ulonglong_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulonglong_or_reduce, pshmem_ulonglong_or_reduce);
 
 int pshmem_int8_or_reduce(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nreduce) {
     DESCRIBE(shmem_int8_or_reduce, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_or_reduce, observed_shmem_int8_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_int8_or_reduce, pshmem_int8_or_reduce);
 
 int pshmem_int16_or_reduce(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nreduce) {
     DESCRIBE(shmem_int16_or_reduce, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_or_reduce, observed_shmem_int16_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_int16_or_reduce, pshmem_int16_or_reduce);
 
 int pshmem_int32_or_reduce(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nreduce) {
     DESCRIBE(shmem_int32_or_reduce, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_or_reduce, observed_shmem_int32_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_int32_or_reduce, pshmem_int32_or_reduce);
 
 int pshmem_int64_or_reduce(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nreduce) {
     DESCRIBE(shmem_int64_or_reduce, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_or_reduce, observed_shmem_int64_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_int64_or_reduce, pshmem_int64_or_reduce);
 
 int pshmem_uint8_or_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint8_or_reduce, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_or_reduce, observed_shmem_uint8_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint8_or_reduce, pshmem_uint8_or_reduce);
 
 int pshmem_uint16_or_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint16_or_reduce, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_or_reduce, observed_shmem_uint16_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint16_or_reduce, pshmem_uint16_or_reduce);
 
 int pshmem_uint32_or_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint32_or_reduce, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_or_reduce, observed_shmem_uint32_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint32_or_reduce, pshmem_uint32_or_reduce);
 
 int pshmem_uint64_or_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint64_or_reduce, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_or_reduce, observed_shmem_uint64_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint64_or_reduce, pshmem_uint64_or_reduce);
 
 int pshmem_size_or_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce) {
     DESCRIBE(shmem_size_or_reduce, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_or_reduce, observed_shmem_size_or_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_OR, dest, source, nreduce);
 }
 ALSO_AS(shmem_size_or_reduce, pshmem_size_or_reduce);
 
 void pshmem_short_or_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync) {
     DESCRIBE(shmem_short_or_to_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_or_to_all, observed_shmem_short_or_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_OR, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_short_or_to_all, pshmem_short_or_to_all);
 
 void pshmem_int_or_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync) {
     DESCRIBE(shmem_int_or_to_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_or_to_all, observed_shmem_int_or_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_OR, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_int_or_to_all, pshmem_int_or_to_all);
 
 void pshmem_long_or_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync) {
     DESCRIBE(shmem_long_or_to_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_or_to_all, observed_shmem_long_or_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_OR, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_long_or_to_all, pshmem_long_or_to_all);
 
 void pshmem_longlong_or_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync) {
     DESCRIBE(shmem_longlong_or_to_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_or_to_all, observed_shmem_longlong_or_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_OR, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longlong_or_to_all, pshmem_longlong_or_to_all);
 
 int pshmem_uchar_xor_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce) {
     DESCRIBE(shmem_uchar_xor_reduce, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_xor_reduce, observed_shmem_uchar_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uchar_xor_reduce, pshmem_uchar_xor_reduce);
 
 int pshmem_ushort_xor_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce) {
     DESCRIBE(shmem_ushort_xor_reduce, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_xor_reduce, observed_shmem_ushort_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_ushort_xor_reduce, pshmem_ushort_xor_reduce);
 
 int pshmem_uint_xor_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce) {
     DESCRIBE(shmem_uint_xor_reduce, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_xor_reduce, observed_shmem_uint_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint_xor_reduce, pshmem_uint_xor_reduce);
 
 int pshmem_ulong_xor_reduce(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nreduce) {
     DESCRIBE(shmem_ulong_xor_reduce, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_xor_reduce, observed_shmem_ulong_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulong_xor_reduce, pshmem_ulong_xor_reduce);
 
 int pshmem_ulonglong_xor_reduce(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nreduce) {
     DESCRIBE(shmem_ulonglong_xor_reduce, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_xor_reduce, observed_shmem_ulonglong_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulonglong_xor_reduce, pshmem_ulonglong_xor_reduce);
 
 int pshmem_int8_xor_reduce(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nreduce) {
     DESCRIBE(shmem_int8_xor_reduce, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_xor_reduce, observed_shmem_int8_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_int8_xor_reduce, pshmem_int8_xor_reduce);
 
 int pshmem_int16_xor_reduce(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nreduce) {
     DESCRIBE(shmem_int16_xor_reduce, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_xor_reduce, observed_shmem_int16_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_int16_xor_reduce, pshmem_int16_xor_reduce);
 
 int pshmem_int32_xor_reduce(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nreduce) {
     DESCRIBE(shmem_int32_xor_reduce, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_xor_reduce, observed_shmem_int32_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_int32_xor_reduce, pshmem_int32_xor_reduce);
 
 int pshmem_int64_xor_reduce(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nreduce) {
     DESCRIBE(shmem_int64_xor_reduce, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_xor_reduce, observed_shmem_int64_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_int64_xor_reduce, pshmem_int64_xor_reduce);
 
 int pshmem_uint8_xor_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint8_xor_reduce, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_xor_reduce, observed_shmem_uint8_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint8_xor_reduce, pshmem_uint8_xor_reduce);
 
 int pshmem_uint16_xor_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint16_xor_reduce, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_xor_reduce, observed_shmem_uint16_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint16_xor_reduce, pshmem_uint16_xor_reduce);
 
 int pshmem_uint32_xor_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint32_xor_reduce, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_xor_reduce, observed_shmem_uint32_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint32_xor_reduce, pshmem_uint32_xor_reduce);
 
 int pshmem_uint64_xor_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint64_xor_reduce, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_xor_reduce, observed_shmem_uint64_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint64_xor_reduce, pshmem_uint64_xor_reduce);
 
 int pshmem_size_xor_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce) {
     DESCRIBE(shmem_size_xor_reduce, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_xor_reduce, observed_shmem_size_xor_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_XOR, dest, source, nreduce);
 }
 ALSO_AS(shmem_size_xor_reduce, pshmem_size_xor_reduce);
 
 void pshmem_short_xor_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync) {
     DESCRIBE(shmem_short_xor_to_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_xor_to_all, observed_shmem_short_xor_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_XOR, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_short_xor_to_all, pshmem_short_xor_to_all);
 
 void pshmem_int_xor_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync) {
     DESCRIBE(shmem_int_xor_to_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_xor_to_all, observed_shmem_int_xor_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_XOR, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_int_xor_to_all, pshmem_int_xor_to_all);
 
 void pshmem_long_xor_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync) {
     DESCRIBE(shmem_long_xor_to_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_xor_to_all, observed_shmem_long_xor_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_XOR, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_long_xor_to_all, pshmem_long_xor_to_all);
 
 void pshmem_longlong_xor_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync) {
     DESCRIBE(shmem_longlong_xor_to_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_xor_to_all, observed_shmem_longlong_xor_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_XOR, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longlong_xor_to_all, pshmem_longlong_xor_to_all);
 
 int pshmem_float_max_reduce(shmem_team_t team, float *dest, const float *source, size_t nreduce) {
     DESCRIBE(shmem_float_max_reduce, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_max_reduce, observed_shmem_float_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_float_max_reduce, pshmem_float_max_reduce);
 
 int pshmem_double_max_reduce(shmem_team_t team, double *dest, const double *source, size_t nreduce) {
     DESCRIBE(shmem_double_max_reduce, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_max_reduce, observed_shmem_double_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_double_max_reduce, pshmem_double_max_reduce);
 
 int pshmem_char_max_reduce(shmem_team_t team, char *dest, const char *source, size_t nreduce) {
     DESCRIBE(shmem_char_max_reduce, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_max_reduce, observed_shmem_char_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_char_max_reduce, pshmem_char_max_reduce);
 
 int pshmem_schar_max_reduce(shmem_team_t team, signed char *dest, const signed char *source, size_t nreduce) {
     DESCRIBE(shmem_schar_max_reduce, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_max_reduce, observed_shmem_schar_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_schar_max_reduce, pshmem_schar_max_reduce);
 
 int pshmem_short_max_reduce(shmem_team_t team, short *dest, const short *source, size_t nreduce) {
     DESCRIBE(shmem_short_max_reduce, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_max_reduce, observed_shmem_short_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_short_max_reduce, pshmem_short_max_reduce);
 
 int pshmem_int_max_reduce(shmem_team_t team, int *dest, const int *source, size_t nreduce) {
     DESCRIBE(shmem_int_max_reduce, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_max_reduce, observed_shmem_int_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_int_max_reduce, pshmem_int_max_reduce);
 
 int pshmem_long_max_reduce(shmem_team_t team, long *dest, const long *source, size_t nreduce) {
     DESCRIBE(shmem_long_max_reduce, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_max_reduce, observed_shmem_long_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_long_max_reduce, pshmem_long_max_reduce);
 
 int pshmem_longlong_max_reduce(shmem_team_t team, long long *dest, const long long *source, size_t nreduce) {
     DESCRIBE(shmem_longlong_max_reduce, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_max_reduce, observed_shmem_longlong_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_longlong_max_reduce, pshmem_longlong_max_reduce);
 
 int pshmem_uchar_max_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce) {
     DESCRIBE(shmem_uchar_max_reduce, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_max_reduce, observed_shmem_uchar_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_uchar_max_reduce, pshmem_uchar_max_reduce);
 
 int pshmem_ushort_max_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce) {
     DESCRIBE(shmem_ushort_max_reduce, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_max_reduce, observed_shmem_ushort_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_ushort_max_reduce, pshmem_ushort_max_reduce);
 
 int pshmem_uint_max_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce) {
     DESCRIBE(shmem_uint_max_reduce, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_max_reduce, observed_shmem_uint_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint_max_reduce, pshmem_uint_max_reduce);
 
 int pshmem_ulong_max_reduce(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nreduce) {
     DESCRIBE(shmem_ulong_max_reduce, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_max_reduce, observed_shmem_ulong_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulong_max_reduce, pshmem_ulong_max_reduce);
 
 int pshmem_ulonglong_max_reduce(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nreduce) {
     DESCRIBE(shmem_ulonglong_max_reduce, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_max_reduce, observed_shmem_ulonglong_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulonglong_max_reduce, pshmem_ulonglong_max_reduce);
 
 int pshmem_int8_max_reduce(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nreduce) {
     DESCRIBE(shmem_int8_max_reduce, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_max_reduce, observed_shmem_int8_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_int8_max_reduce, pshmem_int8_max_reduce);
 
 int pshmem_int16_max_reduce(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nreduce) {
     DESCRIBE(shmem_int16_max_reduce, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_max_reduce, observed_shmem_int16_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_int16_max_reduce, pshmem_int16_max_reduce);
 
 int pshmem_int32_max_reduce(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nreduce) {
     DESCRIBE(shmem_int32_max_reduce, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_max_reduce, observed_shmem_int32_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_int32_max_reduce, pshmem_int32_max_reduce);
 
 int pshmem_int64_max_reduce(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nreduce) {
     DESCRIBE(shmem_int64_max_reduce, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_max_reduce, observed_shmem_int64_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_int64_max_reduce, pshmem_int64_max_reduce);
 
 int pshmem_uint8_max_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint8_max_reduce, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_max_reduce, observed_shmem_uint8_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint8_max_reduce, pshmem_uint8_max_reduce);
 
 int pshmem_uint16_max_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint16_max_reduce, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_max_reduce, observed_shmem_uint16_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint16_max_reduce, pshmem_uint16_max_reduce);
 
 int pshmem_uint32_max_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint32_max_reduce, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_max_reduce, observed_shmem_uint32_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint32_max_reduce, pshmem_uint32_max_reduce);
 
 int pshmem_uint64_max_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint64_max_reduce, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_max_reduce, observed_shmem_uint64_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint64_max_reduce, pshmem_uint64_max_reduce);
 
 int pshmem_size_max_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce) {
     DESCRIBE(shmem_size_max_reduce, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_max_reduce, observed_shmem_size_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_size_max_reduce, pshmem_size_max_reduce);
 
 int pshmem_ptrdiff_max_reduce(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nreduce) {
     DESCRIBE(shmem_ptrdiff_max_reduce, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_max_reduce, observed_shmem_ptrdiff_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_ptrdiff_max_reduce, pshmem_ptrdiff_max_reduce);
 
 int pshmem_longdouble_max_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce) {
     DESCRIBE(shmem_longdouble_max_reduce, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_max_reduce, observed_shmem_longdouble_max_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MAX, dest, source, nreduce);
 }
 ALSO_AS(shmem_longdouble_max_reduce, pshmem_longdouble_max_reduce);
 
 void pshmem_short_max_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync) {
     DESCRIBE(shmem_short_max_to_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_max_to_all, observed_shmem_short_max_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MAX, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_short_max_to_all, pshmem_short_max_to_all);
 
 void pshmem_int_max_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync) {
     DESCRIBE(shmem_int_max_to_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_max_to_all, observed_shmem_int_max_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MAX, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_int_max_to_all, pshmem_int_max_to_all);
 
 void pshmem_long_max_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync) {
     DESCRIBE(shmem_long_max_to_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_max_to_all, observed_shmem_long_max_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MAX, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_long_max_to_all, pshmem_long_max_to_all);
 
 void pshmem_longlong_max_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync) {
     DESCRIBE(shmem_longlong_max_to_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_max_to_all, observed_shmem_longlong_max_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MAX, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longlong_max_to_all, pshmem_longlong_max_to_all);
 
 void pshmem_float_max_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync) {
     DESCRIBE(shmem_float_max_to_all, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_max_to_all, observed_shmem_float_max_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MAX, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_float_max_to_all, pshmem_float_max_to_all);
 
 void pshmem_double_max_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync) {
     DESCRIBE(shmem_double_max_to_all, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_max_to_all, observed_shmem_double_max_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MAX, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_double_max_to_all, pshmem_double_max_to_all);
 
 void pshmem_longdouble_max_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync) {
     DESCRIBE(shmem_longdouble_max_to_all, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_max_to_all, observed_shmem_longdouble_max_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MAX, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longdouble_max_to_all, pshmem_longdouble_max_to_all);
 
 int pshmem_float_min_reduce(shmem_team_t team, float *dest, const float *source, size_t nreduce) {
     DESCRIBE(shmem_float_min_reduce, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_min_reduce, observed_shmem_float_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_float_min_reduce, pshmem_float_min_reduce);
 
 int pshmem_double_min_reduce(shmem_team_t team, double *dest, const double *source, size_t nreduce) {
     DESCRIBE(shmem_double_min_reduce, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_min_reduce, observed_shmem_double_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_double_min_reduce, pshmem_double_min_reduce);
 
 int pshmem_char_min_reduce(shmem_team_t team, char *dest, const char *source, size_t nreduce) {
     DESCRIBE(shmem_char_min_reduce, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_min_reduce, observed_shmem_char_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_char_min_reduce, pshmem_char_min_reduce);
 
 int pshmem_schar_min_reduce(shmem_team_t team, signed char *dest, const signed char *source, size_t nreduce) {
     DESCRIBE(shmem_schar_min_reduce, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_min_reduce, observed_shmem_schar_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_schar_min_reduce, pshmem_schar_min_reduce);
 
 int pshmem_short_min_reduce(shmem_team_t team, short *dest, const short *source, size_t nreduce) {
     DESCRIBE(shmem_short_min_reduce, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_min_reduce, observed_shmem_short_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_short_min_reduce, pshmem_short_min_reduce);
 
 int pshmem_int_min_reduce(shmem_team_t team, int *dest, const int *source, size_t nreduce) {
     DESCRIBE(shmem_int_min_reduce, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_min_reduce, observed_shmem_int_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_int_min_reduce, pshmem_int_min_reduce);
 
 int pshmem_long_min_reduce(shmem_team_t team, long *dest, const long *source, size_t nreduce) {
     DESCRIBE(shmem_long_min_reduce, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_min_reduce, observed_shmem_long_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_long_min_reduce, pshmem_long_min_reduce);
 
 int pshmem_longlong_min_reduce(shmem_team_t team, long long *dest, const long long *source, size_t nreduce) {
     DESCRIBE(shmem_longlong_min_reduce, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_min_reduce, observed_shmem_longlong_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_longlong_min_reduce, pshmem_longlong_min_reduce);
 
 int pshmem_uchar_min_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce) {
     DESCRIBE(shmem_uchar_min_reduce, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_min_reduce, observed_shmem_uchar_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_uchar_min_reduce, pshmem_uchar_min_reduce);
 
 int pshmem_ushort_min_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce) {
     DESCRIBE(shmem_ushort_min_reduce, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_min_reduce, observed_shmem_ushort_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_ushort_min_reduce, pshmem_ushort_min_reduce);
 
 int pshmem_uint_min_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce) {
     DESCRIBE(shmem_uint_min_reduce, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_min_reduce, observed_shmem_uint_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint_min_reduce, pshmem_uint_min_reduce);
 
 int pshmem_ulong_min_reduce(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nreduce) {
     DESCRIBE(shmem_ulong_min_reduce, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_min_reduce, observed_shmem_ulong_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulong_min_reduce, pshmem_ulong_min_reduce);
 
 int pshmem_ulonglong_min_reduce(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nreduce) {
     DESCRIBE(shmem_ulonglong_min_reduce, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_min_reduce, observed_shmem_ulonglong_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulonglong_min_reduce, pshmem_ulonglong_min_reduce);
 
 int pshmem_int8_min_reduce(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nreduce) {
     DESCRIBE(shmem_int8_min_reduce, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_min_reduce, observed_shmem_int8_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_int8_min_reduce, pshmem_int8_min_reduce);
 
 int pshmem_int16_min_reduce(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nreduce) {
     DESCRIBE(shmem_int16_min_reduce, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_min_reduce, observed_shmem_int16_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_int16_min_reduce, pshmem_int16_min_reduce);
 
 int pshmem_int32_min_reduce(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nreduce) {
     DESCRIBE(shmem_int32_min_reduce, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_min_reduce, observed_shmem_int32_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_int32_min_reduce, pshmem_int32_min_reduce);
 
 int pshmem_int64_min_reduce(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nreduce) {
     DESCRIBE(shmem_int64_min_reduce, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_min_reduce, observed_shmem_int64_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_int64_min_reduce, pshmem_int64_min_reduce);
 
 int pshmem_uint8_min_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint8_min_reduce, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_min_reduce, observed_shmem_uint8_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint8_min_reduce, pshmem_uint8_min_reduce);
 
 int pshmem_uint16_min_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint16_min_reduce, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_min_reduce, observed_shmem_uint16_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint16_min_reduce, pshmem_uint16_min_reduce);
 
 int pshmem_uint32_min_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint32_min_reduce, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_min_reduce, observed_shmem_uint32_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint32_min_reduce, pshmem_uint32_min_reduce);
 
 int pshmem_uint64_min_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint64_min_reduce, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_min_reduce, observed_shmem_uint64_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint64_min_reduce, pshmem_uint64_min_reduce);
 
 int pshmem_size_min_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce) {
     DESCRIBE(shmem_size_min_reduce, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_min_reduce, observed_shmem_size_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_size_min_reduce, pshmem_size_min_reduce);
 
 int pshmem_ptrdiff_min_reduce(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nreduce) {
     DESCRIBE(shmem_ptrdiff_min_reduce, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_min_reduce, observed_shmem_ptrdiff_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_ptrdiff_min_reduce, pshmem_ptrdiff_min_reduce);
 
 int pshmem_longdouble_min_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce) {
     DESCRIBE(shmem_longdouble_min_reduce, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_min_reduce, observed_shmem_longdouble_min_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_MIN, dest, source, nreduce);
 }
 ALSO_AS(shmem_longdouble_min_reduce, pshmem_longdouble_min_reduce);
 
 void pshmem_short_min_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync) {
     DESCRIBE(shmem_short_min_to_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_min_to_all, observed_shmem_short_min_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MIN, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_short_min_to_all, pshmem_short_min_to_all);
 
 void pshmem_int_min_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync) {
     DESCRIBE(shmem_int_min_to_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_min_to_all, observed_shmem_int_min_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MIN, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_int_min_to_all, pshmem_int_min_to_all);
 
 void pshmem_long_min_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync) {
     DESCRIBE(shmem_long_min_to_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_min_to_all, observed_shmem_long_min_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MIN, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_long_min_to_all, pshmem_long_min_to_all);
 
 void pshmem_longlong_min_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync) {
     DESCRIBE(shmem_longlong_min_to_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_min_to_all, observed_shmem_longlong_min_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MIN, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longlong_min_to_all, pshmem_longlong_min_to_all);
 
 void pshmem_float_min_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync) {
     DESCRIBE(shmem_float_min_to_all, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_min_to_all, observed_shmem_float_min_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MIN, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_float_min_to_all, pshmem_float_min_to_all);
 
 void pshmem_double_min_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync) {
     DESCRIBE(shmem_double_min_to_all, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_min_to_all, observed_shmem_double_min_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MIN, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_double_min_to_all, pshmem_double_min_to_all);
 
 void pshmem_longdouble_min_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync) {
     DESCRIBE(shmem_longdouble_min_to_all, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_min_to_all, observed_shmem_longdouble_min_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_MIN, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longdouble_min_to_all, pshmem_longdouble_min_to_all);
 
 int pshmem_float_sum_reduce(shmem_team_t team, float *dest, const float *source, size_t nreduce) {
     DESCRIBE(shmem_float_sum_reduce, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_sum_reduce, observed_shmem_float_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_float_sum_reduce, pshmem_float_sum_reduce);
 
 int pshmem_double_sum_reduce(shmem_team_t team, double *dest, const double *source, size_t nreduce) {
     DESCRIBE(shmem_double_sum_reduce, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_sum_reduce, observed_shmem_double_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_double_sum_reduce, pshmem_double_sum_reduce);
 
 int pshmem_char_sum_reduce(shmem_team_t team, char *dest, const char *source, size_t nreduce) {
     DESCRIBE(shmem_char_sum_reduce, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_sum_reduce, observed_shmem_char_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_char_sum_reduce, pshmem_char_sum_reduce);
 
 int pshmem_schar_sum_reduce(shmem_team_t team, signed char *dest, const signed char *source, size_t nreduce) {
     DESCRIBE(shmem_schar_sum_reduce, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_sum_reduce, observed_shmem_schar_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_schar_sum_reduce, pshmem_schar_sum_reduce);
 
 int pshmem_short_sum_reduce(shmem_team_t team, short *dest, const short *source, size_t nreduce) {
     DESCRIBE(shmem_short_sum_reduce, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_sum_reduce, observed_shmem_short_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_short_sum_reduce, pshmem_short_sum_reduce);
 
 int pshmem_int_sum_reduce(shmem_team_t team, int *dest, const int *source, size_t nreduce) {
     DESCRIBE(shmem_int_sum_reduce, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_sum_reduce, observed_shmem_int_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_int_sum_reduce, pshmem_int_sum_reduce);
 
 int pshmem_long_sum_reduce(shmem_team_t team, long *dest, const long *source, size_t nreduce) {
     DESCRIBE(shmem_long_sum_reduce, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_sum_reduce, observed_shmem_long_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_long_sum_reduce, pshmem_long_sum_reduce);
 
 int pshmem_longlong_sum_reduce(shmem_team_t team, long long *dest, const long long *source, size_t nreduce) {
     DESCRIBE(shmem_longlong_sum_reduce, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_sum_reduce, observed_shmem_longlong_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_longlong_sum_reduce, pshmem_longlong_sum_reduce);
 
 int pshmem_uchar_sum_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce) {
     DESCRIBE(shmem_uchar_sum_reduce, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_sum_reduce, observed_shmem_uchar_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_uchar_sum_reduce, pshmem_uchar_sum_reduce);
 
 int pshmem_ushort_sum_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce) {
     DESCRIBE(shmem_ushort_sum_reduce, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_sum_reduce, observed_shmem_ushort_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_ushort_sum_reduce, pshmem_ushort_sum_reduce);
 
 int pshmem_uint_sum_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce) {
     DESCRIBE(shmem_uint_sum_reduce, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_sum_reduce, observed_shmem_uint_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint_sum_reduce, pshmem_uint_sum_reduce);
 
 int pshmem_ulong_sum_reduce(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nreduce) {
     DESCRIBE(shmem_ulong_sum_reduce, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_sum_reduce, observed_shmem_ulong_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulong_sum_reduce, pshmem_ulong_sum_reduce);
 
 int pshmem_ulonglong_sum_reduce(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nreduce) {
     DESCRIBE(shmem_ulonglong_sum_reduce, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_sum_reduce, observed_shmem_ulonglong_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulonglong_sum_reduce, pshmem_ulonglong_sum_reduce);
 
 int pshmem_int8_sum_reduce(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nreduce) {
     DESCRIBE(shmem_int8_sum_reduce, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_sum_reduce, observed_shmem_int8_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_int8_sum_reduce, pshmem_int8_sum_reduce);
 
 int pshmem_int16_sum_reduce(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nreduce) {
     DESCRIBE(shmem_int16_sum_reduce, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_sum_reduce, observed_shmem_int16_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_int16_sum_reduce, pshmem_int16_sum_reduce);
 
 int pshmem_int32_sum_reduce(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nreduce) {
     DESCRIBE(shmem_int32_sum_reduce, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_sum_reduce, observed_shmem_int32_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_int32_sum_reduce, pshmem_int32_sum_reduce);
 
 int pshmem_int64_sum_reduce(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nreduce) {
     DESCRIBE(shmem_int64_sum_reduce, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_sum_reduce, observed_shmem_int64_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_int64_sum_reduce, pshmem_int64_sum_reduce);
 
 int pshmem_uint8_sum_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint8_sum_reduce, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_sum_reduce, observed_shmem_uint8_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint8_sum_reduce, pshmem_uint8_sum_reduce);
 
 int pshmem_uint16_sum_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint16_sum_reduce, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_sum_reduce, observed_shmem_uint16_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint16_sum_reduce, pshmem_uint16_sum_reduce);
 
 int pshmem_uint32_sum_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint32_sum_reduce, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_sum_reduce, observed_shmem_uint32_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint32_sum_reduce, pshmem_uint32_sum_reduce);
 
 int pshmem_uint64_sum_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint64_sum_reduce, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_sum_reduce, observed_shmem_uint64_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint64_sum_reduce, pshmem_uint64_sum_reduce);
 
 int pshmem_size_sum_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce) {
     DESCRIBE(shmem_size_sum_reduce, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_sum_reduce, observed_shmem_size_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_size_sum_reduce, pshmem_size_sum_reduce);
 
 int pshmem_ptrdiff_sum_reduce(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nreduce) {
     DESCRIBE(shmem_ptrdiff_sum_reduce, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_sum_reduce, observed_shmem_ptrdiff_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_ptrdiff_sum_reduce, pshmem_ptrdiff_sum_reduce);
 
 int pshmem_longdouble_sum_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce) {
     DESCRIBE(shmem_longdouble_sum_reduce, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_sum_reduce, observed_shmem_longdouble_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_longdouble_sum_reduce, pshmem_longdouble_sum_reduce);
 
 int pshmem_complexd_sum_reduce(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nreduce) {
     DESCRIBE(shmem_complexd_sum_reduce, sizeof(double _Complex), TYPE_COMPLEX128);
+    DIVERT(pshmem_complexd_sum_reduce, observed_shmem_complexd_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_complexd_sum_reduce, pshmem_complexd_sum_reduce);
 
 int pshmem_complexf_sum_reduce(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nreduce) {
     DESCRIBE(shmem_complexf_sum_reduce, sizeof(float _Complex), TYPE_COMPLEX64);
+    DIVERT(pshmem_complexf_sum_reduce, observed_shmem_complexf_sum_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_SUM, dest, source, nreduce);
 }
 ALSO_AS(shmem_complexf_sum_reduce, pshmem_complexf_sum_reduce);
 
 void pshmem_short_sum_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync) {
     DESCRIBE(shmem_short_sum_to_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_sum_to_all, observed_shmem_short_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_short_sum_to_all, pshmem_short_sum_to_all);
 
 void pshmem_int_sum_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync) {
     DESCRIBE(shmem_int_sum_to_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_sum_to_all, observed_shmem_int_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_int_sum_to_all, pshmem_int_sum_to_all);
 
 void pshmem_long_sum_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync) {
     DESCRIBE(shmem_long_sum_to_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_sum_to_all, observed_shmem_long_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_long_sum_to_all, pshmem_long_sum_to_all);
 
 void pshmem_longlong_sum_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync) {
     DESCRIBE(shmem_longlong_sum_to_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_sum_to_all, observed_shmem_longlong_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longlong_sum_to_all, pshmem_longlong_sum_to_all);
 
 void pshmem_float_sum_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync) {
     DESCRIBE(shmem_float_sum_to_all, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_sum_to_all, observed_shmem_float_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_float_sum_to_all, pshmem_float_sum_to_all);
 
 void pshmem_double_sum_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync) {
     DESCRIBE(shmem_double_sum_to_all, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_sum_to_all, observed_shmem_double_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_double_sum_to_all, pshmem_double_sum_to_all);
 
 void pshmem_longdouble_sum_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync) {
     DESCRIBE(shmem_longdouble_sum_to_all, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_sum_to_all, observed_shmem_longdouble_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longdouble_sum_to_all, pshmem_longdouble_sum_to_all);
 
 void pshmem_complexd_sum_to_all(double _Complex *dest, const double _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double _Complex *pWrk, long *pSync) {
     DESCRIBE(shmem_complexd_sum_to_all, sizeof(double _Complex), TYPE_COMPLEX128);
+    DIVERT(pshmem_complexd_sum_to_all, observed_shmem_complexd_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_complexd_sum_to_all, pshmem_complexd_sum_to_all);
 
 void pshmem_complexf_sum_to_all(float _Complex *dest, const float _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float _Complex *pWrk, long *pSync) {
     DESCRIBE(shmem_complexf_sum_to_all, sizeof(float _Complex), TYPE_COMPLEX64);
+    DIVERT(pshmem_complexf_sum_to_all, observed_shmem_complexf_sum_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_SUM, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_complexf_sum_to_all, pshmem_complexf_sum_to_all);
 
 int pshmem_float_prod_reduce(shmem_team_t team, float *dest, const float *source, size_t nreduce) {
     DESCRIBE(shmem_float_prod_reduce, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_prod_reduce, observed_shmem_float_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_float_prod_reduce, pshmem_float_prod_reduce);
 
 int pshmem_double_prod_reduce(shmem_team_t team, double *dest, const double *source, size_t nreduce) {
     DESCRIBE(shmem_double_prod_reduce, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_prod_reduce, observed_shmem_double_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_double_prod_reduce, pshmem_double_prod_reduce);
 
 int pshmem_char_prod_reduce(shmem_team_t team, char *dest, const char *source, size_t nreduce) {
     DESCRIBE(shmem_char_prod_reduce, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_prod_reduce, observed_shmem_char_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_char_prod_reduce, pshmem_char_prod_reduce);
 
 int pshmem_schar_prod_reduce(shmem_team_t team, signed char *dest, const signed char *source, size_t nreduce) {
     DESCRIBE(shmem_schar_prod_reduce, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_prod_reduce, observed_shmem_schar_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_schar_prod_reduce, pshmem_schar_prod_reduce);
 
 int pshmem_short_prod_reduce(shmem_team_t team, short *dest, const short *source, size_t nreduce) {
     DESCRIBE(shmem_short_prod_reduce, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_prod_reduce, observed_shmem_short_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_short_prod_reduce, pshmem_short_prod_reduce);
 
 int pshmem_int_prod_reduce(shmem_team_t team, int *dest, const int *source, size_t nreduce) {
     DESCRIBE(shmem_int_prod_reduce, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_prod_reduce, observed_shmem_int_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_int_prod_reduce, pshmem_int_prod_reduce);
 
 int pshmem_long_prod_reduce(shmem_team_t team, long *dest, const long *source, size_t nreduce) {
     DESCRIBE(shmem_long_prod_reduce, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_prod_reduce, observed_shmem_long_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_long_prod_reduce, pshmem_long_prod_reduce);
 
 int pshmem_longlong_prod_reduce(shmem_team_t team, long long *dest, const long long *source, size_t nreduce) {
     DESCRIBE(shmem_longlong_prod_reduce, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_prod_reduce, observed_shmem_longlong_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_longlong_prod_reduce, pshmem_longlong_prod_reduce);
 
 int pshmem_uchar_prod_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce) {
     DESCRIBE(shmem_uchar_prod_reduce, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_prod_reduce, observed_shmem_uchar_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_uchar_prod_reduce, pshmem_uchar_prod_reduce);
 
 int pshmem_ushort_prod_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce) {
     DESCRIBE(shmem_ushort_prod_reduce, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_prod_reduce, observed_shmem_ushort_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_ushort_prod_reduce, pshmem_ushort_prod_reduce);
 
 int pshmem_uint_prod_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce) {
     DESCRIBE(shmem_uint_prod_reduce, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_prod_reduce, observed_shmem_uint_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint_prod_reduce, pshmem_uint_prod_reduce);
 
 int pshmem_ulong_prod_reduce(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nreduce) {
     DESCRIBE(shmem_ulong_prod_reduce, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_prod_reduce, observed_shmem_ulong_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulong_prod_reduce, pshmem_ulong_prod_reduce);
 
 int pshmem_ulonglong_prod_reduce(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nreduce) {
     DESCRIBE(shmem_ulonglong_prod_reduce, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_prod_reduce, observed_shmem_ulonglong_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_ulonglong_prod_reduce, pshmem_ulonglong_prod_reduce);
 
 int pshmem_int8_prod_reduce(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nreduce) {
     DESCRIBE(shmem_int8_prod_reduce, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_prod_reduce, observed_shmem_int8_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_int8_prod_reduce, pshmem_int8_prod_reduce);
 
 int pshmem_int16_prod_reduce(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nreduce) {
     DESCRIBE(shmem_int16_prod_reduce, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_prod_reduce, observed_shmem_int16_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_int16_prod_reduce, pshmem_int16_prod_reduce);
 
 int pshmem_int32_prod_reduce(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nreduce) {
     DESCRIBE(shmem_int32_prod_reduce, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_prod_reduce, observed_shmem_int32_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_int32_prod_reduce, pshmem_int32_prod_reduce);
 
 int pshmem_int64_prod_reduce(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nreduce) {
     DESCRIBE(shmem_int64_prod_reduce, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_prod_reduce, observed_shmem_int64_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_int64_prod_reduce, pshmem_int64_prod_reduce);
 
 int pshmem_uint8_prod_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint8_prod_reduce, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_prod_reduce, observed_shmem_uint8_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint8_prod_reduce, pshmem_uint8_prod_reduce);
 
 int pshmem_uint16_prod_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint16_prod_reduce, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_prod_reduce, observed_shmem_uint16_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint16_prod_reduce, pshmem_uint16_prod_reduce);
 
 int pshmem_uint32_prod_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint32_prod_reduce, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_prod_reduce, observed_shmem_uint32_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint32_prod_reduce, pshmem_uint32_prod_reduce);
 
 int pshmem_uint64_prod_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce) {
     DESCRIBE(shmem_uint64_prod_reduce, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_prod_reduce, observed_shmem_uint64_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_uint64_prod_reduce, pshmem_uint64_prod_reduce);
 
 int pshmem_size_prod_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce) {
     DESCRIBE(shmem_size_prod_reduce, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_prod_reduce, observed_shmem_size_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_size_prod_reduce, pshmem_size_prod_reduce);
 
 int pshmem_ptrdiff_prod_reduce(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nreduce) {
     DESCRIBE(shmem_ptrdiff_prod_reduce, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_prod_reduce, observed_shmem_ptrdiff_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_ptrdiff_prod_reduce, pshmem_ptrdiff_prod_reduce);
 
 int pshmem_longdouble_prod_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce) {
     DESCRIBE(shmem_longdouble_prod_reduce, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_prod_reduce, observed_shmem_longdouble_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_longdouble_prod_reduce, pshmem_longdouble_prod_reduce);
 
 int pshmem_complexd_prod_reduce(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nreduce) {
     DESCRIBE(shmem_complexd_prod_reduce, sizeof(double _Complex), TYPE_COMPLEX128);
+    DIVERT(pshmem_complexd_prod_reduce, observed_shmem_complexd_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_complexd_prod_reduce, pshmem_complexd_prod_reduce);
 
 int pshmem_complexf_prod_reduce(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nreduce) {
     DESCRIBE(shmem_complexf_prod_reduce, sizeof(float _Complex), TYPE_COMPLEX64);
+    DIVERT(pshmem_complexf_prod_reduce, observed_shmem_complexf_prod_reduce, (team, dest, source, nreduce));
     return reduce(call, group_of(call, team), KIND_REDUCE, OP_PROD, dest, source, nreduce);
 }
 ALSO_AS(shmem_complexf_prod_reduce, pshmem_complexf_prod_reduce);
 
 void pshmem_short_prod_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync) {
     DESCRIBE(shmem_short_prod_to_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_prod_to_all, observed_shmem_short_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_short_prod_to_all, pshmem_short_prod_to_all);
 
 void pshmem_int_prod_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync) {
     DESCRIBE(shmem_int_prod_to_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_prod_to_all, observed_shmem_int_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_int_prod_to_all, pshmem_int_prod_to_all);
 
 void pshmem_long_prod_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync) {
     DESCRIBE(shmem_long_prod_to_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_prod_to_all, observed_shmem_long_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_long_prod_to_all, pshmem_long_prod_to_all);
 
 void pshmem_longlong_prod_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync) {
     DESCRIBE(shmem_longlong_prod_to_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_prod_to_all, observed_shmem_longlong_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longlong_prod_to_all, pshmem_longlong_prod_to_all);
 
 void pshmem_float_prod_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync) {
     DESCRIBE(shmem_float_prod_to_all, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_prod_to_all, observed_shmem_float_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_float_prod_to_all, pshmem_float_prod_to_all);
 
 void pshmem_double_prod_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync) {
     DESCRIBE(shmem_double_prod_to_all, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_prod_to_all, observed_shmem_double_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_double_prod_to_all, pshmem_double_prod_to_all);
 
 void pshmem_longdouble_prod_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync) {
     DESCRIBE(shmem_longdouble_prod_to_all, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_prod_to_all, observed_shmem_longdouble_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_longdouble_prod_to_all, pshmem_longdouble_prod_to_all);
 
 void pshmem_complexd_prod_to_all(double _Complex *dest, const double _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double _Complex *pWrk, long *pSync) {
     DESCRIBE(shmem_complexd_prod_to_all, sizeof(double _Complex), TYPE_COMPLEX128);
+    DIVERT(pshmem_complexd_prod_to_all, observed_shmem_complexd_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_complexd_prod_to_all, pshmem_complexd_prod_to_all);
 
 void pshmem_complexf_prod_to_all(float _Complex *dest, const float _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float _Complex *pWrk, long *pSync) {
     DESCRIBE(shmem_complexf_prod_to_all, sizeof(float _Complex), TYPE_COMPLEX64);
+    DIVERT(pshmem_complexf_prod_to_all, observed_shmem_complexf_prod_to_all, (dest, source, nreduce, PE_start, logPE_stride, PE_size, pWrk, pSync));
     reduce(call, active_set(call, PE_start, logPE_stride, PE_size, pSync), KIND_REDUCE, OP_PROD, dest, source, count_of(call, nreduce));
 }
 ALSO_AS(shmem_complexf_prod_to_all, pshmem_complexf_prod_to_all);
 
 int pshmem_float_sum_inscan(shmem_team_t team, float *dest, const float *source, size_t nelems) {
     DESCRIBE(shmem_float_sum_inscan, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_sum_inscan, observed_shmem_float_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_float_sum_inscan, pshmem_float_sum_inscan);
 
 int pshmem_double_sum_inscan(shmem_team_t team, double *dest, const double *source, size_t nelems) {
     DESCRIBE(shmem_double_sum_inscan, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_sum_inscan, observed_shmem_double_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_double_sum_inscan, pshmem_double_sum_inscan);
 
 int pshmem_char_sum_inscan(shmem_team_t team, char *dest, const char *source, size_t nelems) {
     DESCRIBE(shmem_char_sum_inscan, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_sum_inscan, observed_shmem_char_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_char_sum_inscan, pshmem_char_sum_inscan);
 
 int pshmem_schar_sum_inscan(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) {
     DESCRIBE(shmem_schar_sum_inscan, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_sum_inscan, observed_shmem_schar_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_schar_sum_inscan, pshmem_schar_sum_inscan);
 
 int pshmem_short_sum_inscan(shmem_team_t team, short *dest, const short *source, size_t nelems) {
     DESCRIBE(shmem_short_sum_inscan, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_sum_inscan, observed_shmem_short_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_short_sum_inscan, pshmem_short_sum_inscan);
 
 int pshmem_int_sum_inscan(shmem_team_t team, int *dest, const int *source, size_t nelems) {
     DESCRIBE(shmem_int_sum_inscan, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_sum_inscan, observed_shmem_int_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int_sum_inscan, pshmem_int_sum_inscan);
 
 int pshmem_long_sum_inscan(shmem_team_t team, long *dest, const long *source, size_t nelems) {
     DESCRIBE(shmem_long_sum_inscan, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_sum_inscan, observed_shmem_long_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_long_sum_inscan, pshmem_long_sum_inscan);
 
 int pshmem_longlong_sum_inscan(shmem_team_t team, long long *dest, const long long *source, size_t nelems) {
     DESCRIBE(shmem_longlong_sum_inscan, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_sum_inscan, observed_shmem_longlong_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_longlong_sum_inscan, pshmem_longlong_sum_inscan);
 
 int pshmem_uchar_sum_inscan(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) {
     DESCRIBE(shmem_uchar_sum_inscan, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_sum_inscan, observed_shmem_uchar_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uchar_sum_inscan, pshmem_uchar_sum_inscan);
 
 int pshmem_ushort_sum_inscan(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) {
     DESCRIBE(shmem_ushort_sum_inscan, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_sum_inscan, observed_shmem_ushort_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_ushort_sum_inscan, pshmem_ushort_sum_inscan);
 
 int pshmem_uint_sum_inscan(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) {
     DESCRIBE(shmem_uint_sum_inscan, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_sum_inscan, observed_shmem_uint_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint_sum_inscan, pshmem_uint_sum_inscan);
 
 int pshmem_ulong_sum_inscan(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) {
     DESCRIBE(shmem_ulong_sum_inscan, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_sum_inscan, observed_shmem_ulong_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_ulong_sum_inscan, pshmem_ulong_sum_inscan);
 
 int pshmem_ulonglong_sum_inscan(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) {
     DESCRIBE(shmem_ulonglong_sum_inscan, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_sum_inscan, observed_shmem_ulonglong_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_ulonglong_sum_inscan, pshmem_ulonglong_sum_inscan);
 
 int pshmem_int8_sum_inscan(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nelems) {
     DESCRIBE(shmem_int8_sum_inscan, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_sum_inscan, observed_shmem_int8_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int8_sum_inscan, pshmem_int8_sum_inscan);
 
 int pshmem_int16_sum_inscan(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nelems) {
     DESCRIBE(shmem_int16_sum_inscan, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_sum_inscan, observed_shmem_int16_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int16_sum_inscan, pshmem_int16_sum_inscan);
 
 int pshmem_int32_sum_inscan(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nelems) {
     DESCRIBE(shmem_int32_sum_inscan, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_sum_inscan, observed_shmem_int32_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int32_sum_inscan, pshmem_int32_sum_inscan);
 
 int pshmem_int64_sum_inscan(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nelems) {
     DESCRIBE(shmem_int64_sum_inscan, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_sum_inscan, observed_shmem_int64_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int64_sum_inscan, pshmem_int64_sum_inscan);
 
 int pshmem_uint8_sum_inscan(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nelems) {
     DESCRIBE(shmem_uint8_sum_inscan, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_sum_inscan, observed_shmem_uint8_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint8_sum_inscan, pshmem_uint8_sum_inscan);
 
 int pshmem_uint16_sum_inscan(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nelems) {
     DESCRIBE(shmem_uint16_sum_inscan, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_sum_inscan, observed_shmem_uint16_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint16_sum_inscan, pshmem_uint16_sum_inscan);
 
 int pshmem_uint32_sum_inscan(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nelems) {
     DESCRIBE(shmem_uint32_sum_inscan, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_sum_inscan, observed_shmem_uint32_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint32_sum_inscan, pshmem_uint32_sum_inscan);
 
 int pshmem_uint64_sum_inscan(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nelems) {
     DESCRIBE(shmem_uint64_sum_inscan, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_sum_inscan, observed_shmem_uint64_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint64_sum_inscan, pshmem_uint64_sum_inscan);
 
 int pshmem_size_sum_inscan(shmem_team_t team, size_t *dest, const size_t *source, size_t nelems) {
     DESCRIBE(shmem_size_sum_inscan, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_sum_inscan, observed_shmem_size_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_size_sum_inscan, pshmem_size_sum_inscan);
 
 int pshmem_ptrdiff_sum_inscan(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems) {
     DESCRIBE(shmem_ptrdiff_sum_inscan, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_sum_inscan, observed_shmem_ptrdiff_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_ptrdiff_sum_inscan, pshmem_ptrdiff_sum_inscan);
 
 int pshmem_longdouble_sum_inscan(shmem_team_t team, long double *dest, const long double *source, size_t nelems) {
     DESCRIBE(shmem_longdouble_sum_inscan, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_sum_inscan, observed_shmem_longdouble_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_longdouble_sum_inscan, pshmem_longdouble_sum_inscan);
 
 int pshmem_complexd_sum_inscan(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nelems) {
     DESCRIBE(shmem_complexd_sum_inscan, sizeof(double _Complex), TYPE_COMPLEX128);
+    DIVERT(pshmem_complexd_sum_inscan, observed_shmem_complexd_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_complexd_sum_inscan, pshmem_complexd_sum_inscan);
 
 int pshmem_complexf_sum_inscan(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nelems) {
     DESCRIBE(shmem_complexf_sum_inscan, sizeof(float _Complex), TYPE_COMPLEX64);
+    DIVERT(pshmem_complexf_sum_inscan, observed_shmem_complexf_sum_inscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_INCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_complexf_sum_inscan, pshmem_complexf_sum_inscan);
 
 int pshmem_float_sum_exscan(shmem_team_t team, float *dest, const float *source, size_t nelems) {
     DESCRIBE(shmem_float_sum_exscan, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_sum_exscan, observed_shmem_float_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_float_sum_exscan, pshmem_float_sum_exscan);
 
 int pshmem_double_sum_exscan(shmem_team_t team, double *dest, const double *source, size_t nelems) {
     DESCRIBE(shmem_double_sum_exscan, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_sum_exscan, observed_shmem_double_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_double_sum_exscan, pshmem_double_sum_exscan);
 
 int pshmem_char_sum_exscan(shmem_team_t team, char *dest, const char *source, size_t nelems) {
     DESCRIBE(shmem_char_sum_exscan, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_sum_exscan, observed_shmem_char_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_char_sum_exscan, pshmem_char_sum_exscan);
 
 int pshmem_schar_sum_exscan(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) {
     DESCRIBE(shmem_schar_sum_exscan, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_sum_exscan, observed_shmem_schar_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_schar_sum_exscan, pshmem_schar_sum_exscan);
 
 int pshmem_short_sum_exscan(shmem_team_t team, short *dest, const short *source, size_t nelems) {
     DESCRIBE(shmem_short_sum_exscan, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_sum_exscan, observed_shmem_short_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_short_sum_exscan, pshmem_short_sum_exscan);
 
 int pshmem_int_sum_exscan(shmem_team_t team, int *dest, const int *source, size_t nelems) {
     DESCRIBE(shmem_int_sum_exscan, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_sum_exscan, observed_shmem_int_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int_sum_exscan, pshmem_int_sum_exscan);
 
 int pshmem_long_sum_exscan(shmem_team_t team, long *dest, const long *source, size_t nelems) {
     DESCRIBE(shmem_long_sum_exscan, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_sum_exscan, observed_shmem_long_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_long_sum_exscan, pshmem_long_sum_exscan);
 
 int pshmem_longlong_sum_exscan(shmem_team_t team, long long *dest, const long long *source, size_t nelems) {
     DESCRIBE(shmem_longlong_sum_exscan, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_sum_exscan, observed_shmem_longlong_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_longlong_sum_exscan, pshmem_longlong_sum_exscan);
 
 int pshmem_uchar_sum_exscan(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) {
     DESCRIBE(shmem_uchar_sum_exscan, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_sum_exscan, observed_shmem_uchar_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uchar_sum_exscan, pshmem_uchar_sum_exscan);
 
 int pshmem_ushort_sum_exscan(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) {
     DESCRIBE(shmem_ushort_sum_exscan, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_sum_exscan, observed_shmem_ushort_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_ushort_sum_exscan, pshmem_ushort_sum_exscan);
 
 int pshmem_uint_sum_exscan(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) {
     DESCRIBE(shmem_uint_sum_exscan, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_sum_exscan, observed_shmem_uint_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint_sum_exscan, pshmem_uint_sum_exscan);
 
 int pshmem_ulong_sum_exscan(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) {
     DESCRIBE(shmem_ulong_sum_exscan, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_sum_exscan, observed_shmem_ulong_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_ulong_sum_exscan, pshmem_ulong_sum_exscan);
 
 int pshmem_ulonglong_sum_exscan(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) {
     DESCRIBE(shmem_ulonglong_sum_exscan, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_sum_exscan, observed_shmem_ulonglong_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_ulonglong_sum_exscan, pshmem_ulonglong_sum_exscan);
 
 int pshmem_int8_sum_exscan(shmem_team_t team, int8_t *dest, const int8_t *source, size_t nelems) {
     DESCRIBE(shmem_int8_sum_exscan, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_sum_exscan, observed_shmem_int8_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int8_sum_exscan, pshmem_int8_sum_exscan);
 
 int pshmem_int16_sum_exscan(shmem_team_t team, int16_t *dest, const int16_t *source, size_t nelems) {
     DESCRIBE(shmem_int16_sum_exscan, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_sum_exscan, observed_shmem_int16_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int16_sum_exscan, pshmem_int16_sum_exscan);
 
 int pshmem_int32_sum_exscan(shmem_team_t team, int32_t *dest, const int32_t *source, size_t nelems) {
     DESCRIBE(shmem_int32_sum_exscan, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_sum_exscan, observed_shmem_int32_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int32_sum_exscan, pshmem_int32_sum_exscan);
 
 int pshmem_int64_sum_exscan(shmem_team_t team, int64_t *dest, const int64_t *source, size_t nelems) {
     DESCRIBE(shmem_int64_sum_exscan, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_sum_exscan, observed_shmem_int64_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_int64_sum_exscan, pshmem_int64_sum_exscan);
 
 int pshmem_uint8_sum_exscan(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nelems) {
     DESCRIBE(shmem_uint8_sum_exscan, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_sum_exscan, observed_shmem_uint8_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint8_sum_exscan, pshmem_uint8_sum_exscan);
 
 int pshmem_uint16_sum_exscan(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nelems) {
     DESCRIBE(shmem_uint16_sum_exscan, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_sum_exscan, observed_shmem_uint16_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint16_sum_exscan, pshmem_uint16_sum_exscan);
 
 int pshmem_uint32_sum_exscan(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nelems) {
     DESCRIBE(shmem_uint32_sum_exscan, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_sum_exscan, observed_shmem_uint32_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint32_sum_exscan, pshmem_uint32_sum_exscan);
 
 int pshmem_uint64_sum_exscan(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nelems) {
     DESCRIBE(shmem_uint64_sum_exscan, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_sum_exscan, observed_shmem_uint64_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_uint64_sum_exscan, pshmem_uint64_sum_exscan);
 
 int pshmem_size_sum_exscan(shmem_team_t team, size_t *dest, const size_t *source, size_t nelems) {
     DESCRIBE(shmem_size_sum_exscan, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_sum_exscan, observed_shmem_size_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_size_sum_exscan, pshmem_size_sum_exscan);
 
 int pshmem_ptrdiff_sum_exscan(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems) {
     DESCRIBE(shmem_ptrdiff_sum_exscan, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_sum_exscan, observed_shmem_ptrdiff_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_ptrdiff_sum_exscan, pshmem_ptrdiff_sum_exscan);
 
 int pshmem_longdouble_sum_exscan(shmem_team_t team, long double *dest, const long double *source, size_t nelems) {
     DESCRIBE(shmem_longdouble_sum_exscan, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_sum_exscan, observed_shmem_longdouble_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_longdouble_sum_exscan, pshmem_longdouble_sum_exscan);
 
 int pshmem_complexd_sum_exscan(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nelems) {
     DESCRIBE(shmem_complexd_sum_exscan, sizeof(double _Complex), TYPE_COMPLEX128);
+    DIVERT(pshmem_complexd_sum_exscan, observed_shmem_complexd_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_complexd_sum_exscan, pshmem_complexd_sum_exscan);
 
 int pshmem_complexf_sum_exscan(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nelems) {
     DESCRIBE(shmem_complexf_sum_exscan, sizeof(float _Complex), TYPE_COMPLEX64);
+    DIVERT(pshmem_complexf_sum_exscan, observed_shmem_complexf_sum_exscan, (team, dest, source, nelems));
     return reduce(call, group_of(call, team), KIND_EXCLUSIVE_SCAN, OP_SUM, dest, source, nelems);
 }
 ALSO_AS(shmem_complexf_sum_exscan, pshmem_complexf_sum_exscan);

@@ -4,72 +4,84 @@
 
 int pshmem_ctx_create(long options, shmem_ctx_t *ctx) {
     DESCRIBE(shmem_ctx_create, 0, 0);
+    DIVERT(pshmem_ctx_create, observed_shmem_ctx_create, (options, ctx));
     return context_create(call, SHMEM_TEAM_WORLD, ctx);
 }
 ALSO_AS(shmem_ctx_create, pshmem_ctx_create);
 
 int pshmem_team_create_ctx(shmem_team_t team, long options, shmem_ctx_t *ctx) {
     DESCRIBE(shmem_team_create_ctx, 0, 0);
+    DIVERT(pshmem_team_create_ctx, observed_shmem_team_create_ctx, (team, options, ctx));
     return context_create(call, team, ctx);
 }
 ALSO_AS(shmem_team_create_ctx, pshmem_team_create_ctx);
 
 void pshmem_ctx_destroy(shmem_ctx_t ctx) {
     DESCRIBE(shmem_ctx_destroy, 0, 0);
+    DIVERT(pshmem_ctx_destroy, observed_shmem_ctx_destroy, (ctx));
     context_destroy(call, ctx);
 }
 ALSO_AS(shmem_ctx_destroy, pshmem_ctx_destroy);
 
 int pshmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team) {
     DESCRIBE(shmem_ctx_get_team, 0, 0);
+    DIVERT(pshmem_ctx_get_team, observed_shmem_ctx_get_team, (ctx, team));
     return context_get_team(call, ctx, team);
 }
 ALSO_AS(shmem_ctx_get_team, pshmem_ctx_get_team);
 
 void pshmem_ctx_session_start(shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t *config, long config_mask) {
     DESCRIBE(shmem_ctx_session_start, 0, 0);
+    DIVERT(pshmem_ctx_session_start, observed_shmem_ctx_session_start, (ctx, options, config, config_mask));
     context_session(call, ctx);
 }
 ALSO_AS(shmem_ctx_session_start, pshmem_ctx_session_start);
 
 void pshmem_ctx_session_stop(shmem_ctx_t ctx) {
     DESCRIBE(shmem_ctx_session_stop, 0, 0);
+    DIVERT(pshmem_ctx_session_stop, observed_shmem_ctx_session_stop, (ctx));
     context_session(call, ctx);
 }
 ALSO_AS(shmem_ctx_session_stop, pshmem_ctx_session_stop);
 
 void pshmem_fence(void) {
     DESCRIBE(shmem_fence, 0, 0);
+    DIVERT(pshmem_fence, observed_shmem_fence, ());
     fence(call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_fence, pshmem_fence);
 
 void pshmem_ctx_fence(shmem_ctx_t ctx) {
     DESCRIBE(shmem_ctx_fence, 0, 0);
+    DIVERT(pshmem_ctx_fence, observed_shmem_ctx_fence, (ctx));
     fence(call, ctx);
 }
 ALSO_AS(shmem_ctx_fence, pshmem_ctx_fence);
 
 void pshmem_quiet(void) {
     DESCRIBE(shmem_quiet, 0, 0);
+    DIVERT(pshmem_quiet, observed_shmem_quiet, ());
     quiet(call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_quiet, pshmem_quiet);
 
 void pshmem_ctx_quiet(shmem_ctx_t ctx) {
     DESCRIBE(shmem_ctx_quiet, 0, 0);
+    DIVERT(pshmem_ctx_quiet, observed_shmem_ctx_quiet, (ctx));
     quiet(call, ctx);
 }
 ALSO_AS(shmem_ctx_quiet, pshmem_ctx_quiet);
 
 void pshmem_pe_quiet(const int *target_pes, size_t npes) {
     DESCRIBE(shmem_pe_quiet, 0, 0);
+    DIVERT(pshmem_pe_quiet, observed_shmem_pe_quiet, (target_pes, npes));
     quiet_on(call, SHMEM_CTX_DEFAULT, target_pes, npes);
 }
 ALSO_AS(shmem_pe_quiet, pshmem_pe_quiet);
 
 void pshmem_ctx_pe_quiet(shmem_ctx_t ctx, const int *target_pes, size_t npes) {
     DESCRIBE(shmem_ctx_pe_quiet, 0, 0);
+    DIVERT(pshmem_ctx_pe_quiet, observed_shmem_ctx_pe_quiet, (ctx, target_pes, npes));
     quiet_on(call, ctx, target_pes, npes);
 }
 ALSO_AS(shmem_ctx_pe_quiet, pshmem_ctx_pe_quiet);

@@ -6,6 +6,8 @@
 #include <pshmem.h>
 
 #include "collective.h"
+#include "observe.h"
+#include "probe.h"
 #include "rma.h"
 #include "wait.h"
 
@@ -15,6 +17,14 @@
 #define DESCRIBE(function, element_size, element_type)                                            \
     static const struct call description = {element_size, element_type, sizeof #function - 1, #function}; \
     call_t call = &description
+
+/* Leaves the enclosing function for its observed twin, if anyone observes. */
+#define DIVERT(function, observed, arguments)                                                     \
+    extern __attribute__((visibility("hidden"))) __typeof__(function) observed;                   \
+    if (MUST_DIVERT()) return observed arguments
+#define DIVERT_FOR_GOOD(function, observed, arguments)                                            \
+    extern __attribute__((visibility("hidden"))) __typeof__(function) observed;                   \
+    if (MUST_DIVERT()) observed arguments
 
 /* The standard's name is weak, so that a profiler can define it and call the other. */
 #define ALSO_AS(function, twin) extern __typeof__(twin) function __attribute__((weak, alias(#twin)))

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "memory.h"
+#include "observe.h"
 
 enum { MAX_SEGMENTS = 16, READ_WRITE = PROT_READ | PROT_WRITE };
 
@@ -165,6 +166,7 @@ static void after_fork_in_child(void) {
     pthread_mutex_unlock(&forking);
     if (!shares_memory()) return;
     set_phase(FORKED);
+    set_tracing(false);
     for (const struct segment *s = variables; s < variables + variable_count; s++)
         if (!s->snapshot || mremap(s->snapshot, s->pages_size, s->pages_size, MREMAP_MAYMOVE | MREMAP_FIXED, s->pages) == MAP_FAILED)
             fail(&call, "no memory for the child's copy of %zu bytes of globals", s->size);

@@ -57,7 +57,56 @@ enum {
     ATOMIC_AND = 4,
     ATOMIC_OR = 5,
     ATOMIC_XOR = 6,
+    TRACE_PUT = 0,
+    TRACE_GET = 1,
+    TRACE_ATOMIC = 2,
+    TRACE_WAIT = 3,
+    TRACE_LOCK = 4,
+    TRACE_SYNC = 5,
+    TRACE_COLLECTIVE = 6,
+    TRACE_MEMORY = 7,
+    TRACE_TEAM = 8,
+    TRACE_SETUP = 9,
+    TRACE_NONE = -1,
 };
+
+struct event {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bytes;
+    uint32_t name;
+    uint32_t target;
+};
+_Static_assert(offsetof(struct event, start) == 0 &&
+               offsetof(struct event, end) == 8 &&
+               offsetof(struct event, bytes) == 16 &&
+               offsetof(struct event, name) == 24 &&
+               offsetof(struct event, target) == 28 &&
+               sizeof(struct event) == 32, "as in Go");
+
+struct lane {
+    uint32_t head;
+    uint32_t limit;
+    uint32_t mask;
+    uint32_t rank;
+    uint32_t number;
+    uint8_t padding20[4];
+    uint64_t next;
+    uint8_t padding32[96];
+    uint32_t tail;
+    uint8_t padding132[124];
+};
+_Static_assert(offsetof(struct lane, head) == 0 &&
+               offsetof(struct lane, limit) == 4 &&
+               offsetof(struct lane, mask) == 8 &&
+               offsetof(struct lane, rank) == 12 &&
+               offsetof(struct lane, number) == 16 &&
+               offsetof(struct lane, padding20) == 20 &&
+               offsetof(struct lane, next) == 24 &&
+               offsetof(struct lane, padding32) == 32 &&
+               offsetof(struct lane, tail) == 128 &&
+               offsetof(struct lane, padding132) == 132 &&
+               sizeof(struct lane) == 256, "as in Go");
 
 struct signature {
     uint64_t what;

@@ -17,6 +17,7 @@
 
 #include "job.h"
 #include "memory.h"
+#include "observe.h"
 #include "sleep.h"
 
 /* The runtime's threads inherit this name, which tells them from the program's. */
@@ -100,12 +101,13 @@ static void load_core(call_t call) {
 }
 
 void attach(call_t call) {
-    static const struct hooks hooks = {add_arena, drop_arena, sleep_in_view, thread_is_alone};
+    static const struct hooks hooks = {add_arena, drop_arena, sleep_in_view, thread_is_alone, core_path};
     static pthread_mutex_t attaching = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&attaching);
     if (!core) {
         load_core(call);
         CORE(attach(call, &hooks, &job.info));
+        set_tracing(job.info.missed_calls != NULL);
     }
     pthread_mutex_unlock(&attaching);
 }

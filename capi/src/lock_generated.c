@@ -4,18 +4,21 @@
 
 void pshmem_set_lock(long *lock) {
     DESCRIBE(shmem_set_lock, 0, 0);
+    DIVERT(pshmem_set_lock, observed_shmem_set_lock, (lock));
     set_lock(call, lock);
 }
 ALSO_AS(shmem_set_lock, pshmem_set_lock);
 
 int pshmem_test_lock(long *lock) {
     DESCRIBE(shmem_test_lock, 0, 0);
+    DIVERT(pshmem_test_lock, observed_shmem_test_lock, (lock));
     return test_lock(call, lock);
 }
 ALSO_AS(shmem_test_lock, pshmem_test_lock);
 
 void pshmem_clear_lock(long *lock) {
     DESCRIBE(shmem_clear_lock, 0, 0);
+    DIVERT(pshmem_clear_lock, observed_shmem_clear_lock, (lock));
     clear_lock(call, lock);
 }
 ALSO_AS(shmem_clear_lock, pshmem_clear_lock);

@@ -4,60 +4,70 @@
 
 void *pshmem_malloc(size_t size) {
     DESCRIBE(shmem_malloc, 0, 0);
+    DIVERT(pshmem_malloc, observed_shmem_malloc, (size));
     return allocate(call, 1, size, 0, false);
 }
 ALSO_AS(shmem_malloc, pshmem_malloc);
 
 void *pshmalloc(size_t size) {
     DESCRIBE(shmalloc, 0, 0);
+    DIVERT(pshmalloc, observed_shmalloc, (size));
     return allocate(call, 1, size, 0, false);
 }
 ALSO_AS(shmalloc, pshmalloc);
 
 void pshmem_free(void *ptr) {
     DESCRIBE(shmem_free, 0, 0);
+    DIVERT(pshmem_free, observed_shmem_free, (ptr));
     release(call, ptr);
 }
 ALSO_AS(shmem_free, pshmem_free);
 
 void pshfree(void *ptr) {
     DESCRIBE(shfree, 0, 0);
+    DIVERT(pshfree, observed_shfree, (ptr));
     release(call, ptr);
 }
 ALSO_AS(shfree, pshfree);
 
 void *pshmem_realloc(void *ptr, size_t size) {
     DESCRIBE(shmem_realloc, 0, 0);
+    DIVERT(pshmem_realloc, observed_shmem_realloc, (ptr, size));
     return reallocate(call, ptr, size);
 }
 ALSO_AS(shmem_realloc, pshmem_realloc);
 
 void *pshrealloc(void *ptr, size_t size) {
     DESCRIBE(shrealloc, 0, 0);
+    DIVERT(pshrealloc, observed_shrealloc, (ptr, size));
     return reallocate(call, ptr, size);
 }
 ALSO_AS(shrealloc, pshrealloc);
 
 void *pshmem_align(size_t alignment, size_t size) {
     DESCRIBE(shmem_align, 0, 0);
+    DIVERT(pshmem_align, observed_shmem_align, (alignment, size));
     return allocate_aligned(call, alignment, size);
 }
 ALSO_AS(shmem_align, pshmem_align);
 
 void *pshmemalign(size_t alignment, size_t size) {
     DESCRIBE(shmemalign, 0, 0);
+    DIVERT(pshmemalign, observed_shmemalign, (alignment, size));
     return allocate_aligned(call, alignment, size);
 }
 ALSO_AS(shmemalign, pshmemalign);
 
 void *pshmem_malloc_with_hints(size_t size, long hints) {
     DESCRIBE(shmem_malloc_with_hints, 0, 0);
+    DIVERT(pshmem_malloc_with_hints, observed_shmem_malloc_with_hints, (size, hints));
     return allocate(call, 1, size, 0, false);
 }
 ALSO_AS(shmem_malloc_with_hints, pshmem_malloc_with_hints);
 
 void *pshmem_calloc(size_t count, size_t size) {
     DESCRIBE(shmem_calloc, 0, 0);
+    DIVERT(pshmem_calloc, observed_shmem_calloc, (count, size));
     return allocate(call, count, size, 0, true);
 }
 ALSO_AS(shmem_calloc, pshmem_calloc);

@@ -4,3408 +4,3976 @@
 
 void pshmem_float_p(float *dest, float value, int pe) {
     DESCRIBE(shmem_float_p, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_p, observed_shmem_float_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_float_p, pshmem_float_p);
 
 void pshmem_ctx_float_p(shmem_ctx_t ctx, float *dest, float value, int pe) {
     DESCRIBE(shmem_ctx_float_p, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_p, observed_shmem_ctx_float_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_float_p, pshmem_ctx_float_p);
 
 void pshmem_double_p(double *dest, double value, int pe) {
     DESCRIBE(shmem_double_p, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_p, observed_shmem_double_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_double_p, pshmem_double_p);
 
 void pshmem_ctx_double_p(shmem_ctx_t ctx, double *dest, double value, int pe) {
     DESCRIBE(shmem_ctx_double_p, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_p, observed_shmem_ctx_double_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_double_p, pshmem_ctx_double_p);
 
 void pshmem_char_p(char *dest, char value, int pe) {
     DESCRIBE(shmem_char_p, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_p, observed_shmem_char_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_char_p, pshmem_char_p);
 
 void pshmem_ctx_char_p(shmem_ctx_t ctx, char *dest, char value, int pe) {
     DESCRIBE(shmem_ctx_char_p, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_p, observed_shmem_ctx_char_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_char_p, pshmem_ctx_char_p);
 
 void pshmem_schar_p(signed char *dest, signed char value, int pe) {
     DESCRIBE(shmem_schar_p, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_p, observed_shmem_schar_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_schar_p, pshmem_schar_p);
 
 void pshmem_ctx_schar_p(shmem_ctx_t ctx, signed char *dest, signed char value, int pe) {
     DESCRIBE(shmem_ctx_schar_p, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_p, observed_shmem_ctx_schar_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_schar_p, pshmem_ctx_schar_p);
 
 void pshmem_short_p(short *dest, short value, int pe) {
     DESCRIBE(shmem_short_p, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_p, observed_shmem_short_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_short_p, pshmem_short_p);
 
 void pshmem_ctx_short_p(shmem_ctx_t ctx, short *dest, short value, int pe) {
     DESCRIBE(shmem_ctx_short_p, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_p, observed_shmem_ctx_short_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_short_p, pshmem_ctx_short_p);
 
 void pshmem_int_p(int *dest, int value, int pe) {
     DESCRIBE(shmem_int_p, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_p, observed_shmem_int_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_int_p, pshmem_int_p);
 
 void pshmem_ctx_int_p(shmem_ctx_t ctx, int *dest, int value, int pe) {
     DESCRIBE(shmem_ctx_int_p, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_p, observed_shmem_ctx_int_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int_p, pshmem_ctx_int_p);
 
 void pshmem_long_p(long *dest, long value, int pe) {
     DESCRIBE(shmem_long_p, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_p, observed_shmem_long_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_long_p, pshmem_long_p);
 
 void pshmem_ctx_long_p(shmem_ctx_t ctx, long *dest, long value, int pe) {
     DESCRIBE(shmem_ctx_long_p, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_p, observed_shmem_ctx_long_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_long_p, pshmem_ctx_long_p);
 
 void pshmem_longlong_p(long long *dest, long long value, int pe) {
     DESCRIBE(shmem_longlong_p, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_p, observed_shmem_longlong_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_longlong_p, pshmem_longlong_p);
 
 void pshmem_ctx_longlong_p(shmem_ctx_t ctx, long long *dest, long long value, int pe) {
     DESCRIBE(shmem_ctx_longlong_p, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_p, observed_shmem_ctx_longlong_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_longlong_p, pshmem_ctx_longlong_p);
 
 void pshmem_uchar_p(unsigned char *dest, unsigned char value, int pe) {
     DESCRIBE(shmem_uchar_p, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_p, observed_shmem_uchar_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_uchar_p, pshmem_uchar_p);
 
 void pshmem_ctx_uchar_p(shmem_ctx_t ctx, unsigned char *dest, unsigned char value, int pe) {
     DESCRIBE(shmem_ctx_uchar_p, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_p, observed_shmem_ctx_uchar_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uchar_p, pshmem_ctx_uchar_p);
 
 void pshmem_ushort_p(unsigned short *dest, unsigned short value, int pe) {
     DESCRIBE(shmem_ushort_p, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_p, observed_shmem_ushort_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ushort_p, pshmem_ushort_p);
 
 void pshmem_ctx_ushort_p(shmem_ctx_t ctx, unsigned short *dest, unsigned short value, int pe) {
     DESCRIBE(shmem_ctx_ushort_p, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_p, observed_shmem_ctx_ushort_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ushort_p, pshmem_ctx_ushort_p);
 
 void pshmem_uint_p(unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_uint_p, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_p, observed_shmem_uint_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_uint_p, pshmem_uint_p);
 
 void pshmem_ctx_uint_p(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) {
     DESCRIBE(shmem_ctx_uint_p, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_p, observed_shmem_ctx_uint_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint_p, pshmem_ctx_uint_p);
 
 void pshmem_ulong_p(unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ulong_p, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_p, observed_shmem_ulong_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ulong_p, pshmem_ulong_p);
 
 void pshmem_ctx_ulong_p(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) {
     DESCRIBE(shmem_ctx_ulong_p, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_p, observed_shmem_ctx_ulong_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulong_p, pshmem_ctx_ulong_p);
 
 void pshmem_ulonglong_p(unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ulonglong_p, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_p, observed_shmem_ulonglong_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ulonglong_p, pshmem_ulonglong_p);
 
 void pshmem_ctx_ulonglong_p(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_p, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_p, observed_shmem_ctx_ulonglong_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_p, pshmem_ctx_ulonglong_p);
 
 void pshmem_int8_p(int8_t *dest, int8_t value, int pe) {
     DESCRIBE(shmem_int8_p, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_p, observed_shmem_int8_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_int8_p, pshmem_int8_p);
 
 void pshmem_ctx_int8_p(shmem_ctx_t ctx, int8_t *dest, int8_t value, int pe) {
     DESCRIBE(shmem_ctx_int8_p, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_p, observed_shmem_ctx_int8_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int8_p, pshmem_ctx_int8_p);
 
 void pshmem_int16_p(int16_t *dest, int16_t value, int pe) {
     DESCRIBE(shmem_int16_p, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_p, observed_shmem_int16_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_int16_p, pshmem_int16_p);
 
 void pshmem_ctx_int16_p(shmem_ctx_t ctx, int16_t *dest, int16_t value, int pe) {
     DESCRIBE(shmem_ctx_int16_p, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_p, observed_shmem_ctx_int16_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int16_p, pshmem_ctx_int16_p);
 
 void pshmem_int32_p(int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_int32_p, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_p, observed_shmem_int32_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_int32_p, pshmem_int32_p);
 
 void pshmem_ctx_int32_p(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) {
     DESCRIBE(shmem_ctx_int32_p, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_p, observed_shmem_ctx_int32_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int32_p, pshmem_ctx_int32_p);
 
 void pshmem_int64_p(int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_int64_p, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_p, observed_shmem_int64_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_int64_p, pshmem_int64_p);
 
 void pshmem_ctx_int64_p(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) {
     DESCRIBE(shmem_ctx_int64_p, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_p, observed_shmem_ctx_int64_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_int64_p, pshmem_ctx_int64_p);
 
 void pshmem_uint8_p(uint8_t *dest, uint8_t value, int pe) {
     DESCRIBE(shmem_uint8_p, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_p, observed_shmem_uint8_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_uint8_p, pshmem_uint8_p);
 
 void pshmem_ctx_uint8_p(shmem_ctx_t ctx, uint8_t *dest, uint8_t value, int pe) {
     DESCRIBE(shmem_ctx_uint8_p, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_p, observed_shmem_ctx_uint8_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint8_p, pshmem_ctx_uint8_p);
 
 void pshmem_uint16_p(uint16_t *dest, uint16_t value, int pe) {
     DESCRIBE(shmem_uint16_p, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_p, observed_shmem_uint16_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_uint16_p, pshmem_uint16_p);
 
 void pshmem_ctx_uint16_p(shmem_ctx_t ctx, uint16_t *dest, uint16_t value, int pe) {
     DESCRIBE(shmem_ctx_uint16_p, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_p, observed_shmem_ctx_uint16_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint16_p, pshmem_ctx_uint16_p);
 
 void pshmem_uint32_p(uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_uint32_p, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_p, observed_shmem_uint32_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_uint32_p, pshmem_uint32_p);
 
 void pshmem_ctx_uint32_p(shmem_ctx_t ctx, uint32_t *dest, uint32_t value, int pe) {
     DESCRIBE(shmem_ctx_uint32_p, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_p, observed_shmem_ctx_uint32_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint32_p, pshmem_ctx_uint32_p);
 
 void pshmem_uint64_p(uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_uint64_p, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_p, observed_shmem_uint64_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_uint64_p, pshmem_uint64_p);
 
 void pshmem_ctx_uint64_p(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe) {
     DESCRIBE(shmem_ctx_uint64_p, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_p, observed_shmem_ctx_uint64_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_uint64_p, pshmem_ctx_uint64_p);
 
 void pshmem_size_p(size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_size_p, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_p, observed_shmem_size_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_size_p, pshmem_size_p);
 
 void pshmem_ctx_size_p(shmem_ctx_t ctx, size_t *dest, size_t value, int pe) {
     DESCRIBE(shmem_ctx_size_p, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_p, observed_shmem_ctx_size_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_size_p, pshmem_ctx_size_p);
 
 void pshmem_ptrdiff_p(ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ptrdiff_p, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_p, observed_shmem_ptrdiff_p, (dest, value, pe));
     put_bits(call, SHMEM_CTX_DEFAULT, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ptrdiff_p, pshmem_ptrdiff_p);
 
 void pshmem_ctx_ptrdiff_p(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_p, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_p, observed_shmem_ctx_ptrdiff_p, (ctx, dest, value, pe));
     put_bits(call, ctx, dest, BITS(value), pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_p, pshmem_ctx_ptrdiff_p);
 
 void pshmem_longdouble_p(long double *dest, long double value, int pe) {
     DESCRIBE(shmem_longdouble_p, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_p, observed_shmem_longdouble_p, (dest, value, pe));
     put(dest, &value, 1, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longdouble_p, pshmem_longdouble_p);
 
 void pshmem_ctx_longdouble_p(shmem_ctx_t ctx, long double *dest, long double value, int pe) {
     DESCRIBE(shmem_ctx_longdouble_p, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_p, observed_shmem_ctx_longdouble_p, (ctx, dest, value, pe));
     put(dest, &value, 1, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longdouble_p, pshmem_ctx_longdouble_p);
 
 float pshmem_float_g(const float *source, int pe) {
     DESCRIBE(shmem_float_g, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_g, observed_shmem_float_g, (source, pe));
     return VALUE(float, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_float_g, pshmem_float_g);
 
 float pshmem_ctx_float_g(shmem_ctx_t ctx, const float *source, int pe) {
     DESCRIBE(shmem_ctx_float_g, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_g, observed_shmem_ctx_float_g, (ctx, source, pe));
     return VALUE(float, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_float_g, pshmem_ctx_float_g);
 
 double pshmem_double_g(const double *source, int pe) {
     DESCRIBE(shmem_double_g, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_g, observed_shmem_double_g, (source, pe));
     return VALUE(double, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_double_g, pshmem_double_g);
 
 double pshmem_ctx_double_g(shmem_ctx_t ctx, const double *source, int pe) {
     DESCRIBE(shmem_ctx_double_g, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_g, observed_shmem_ctx_double_g, (ctx, source, pe));
     return VALUE(double, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_double_g, pshmem_ctx_double_g);
 
 char pshmem_char_g(const char *source, int pe) {
     DESCRIBE(shmem_char_g, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_g, observed_shmem_char_g, (source, pe));
     return VALUE(char, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_char_g, pshmem_char_g);
 
 char pshmem_ctx_char_g(shmem_ctx_t ctx, const char *source, int pe) {
     DESCRIBE(shmem_ctx_char_g, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_g, observed_shmem_ctx_char_g, (ctx, source, pe));
     return VALUE(char, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_char_g, pshmem_ctx_char_g);
 
 signed char pshmem_schar_g(const signed char *source, int pe) {
     DESCRIBE(shmem_schar_g, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_g, observed_shmem_schar_g, (source, pe));
     return VALUE(signed char, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_schar_g, pshmem_schar_g);
 
 signed char pshmem_ctx_schar_g(shmem_ctx_t ctx, const signed char *source, int pe) {
     DESCRIBE(shmem_ctx_schar_g, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_g, observed_shmem_ctx_schar_g, (ctx, source, pe));
     return VALUE(signed char, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_schar_g, pshmem_ctx_schar_g);
 
 short pshmem_short_g(const short *source, int pe) {
     DESCRIBE(shmem_short_g, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_g, observed_shmem_short_g, (source, pe));
     return VALUE(short, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_short_g, pshmem_short_g);
 
 short pshmem_ctx_short_g(shmem_ctx_t ctx, const short *source, int pe) {
     DESCRIBE(shmem_ctx_short_g, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_g, observed_shmem_ctx_short_g, (ctx, source, pe));
     return VALUE(short, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_short_g, pshmem_ctx_short_g);
 
 int pshmem_int_g(const int *source, int pe) {
     DESCRIBE(shmem_int_g, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_g, observed_shmem_int_g, (source, pe));
     return VALUE(int, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_int_g, pshmem_int_g);
 
 int pshmem_ctx_int_g(shmem_ctx_t ctx, const int *source, int pe) {
     DESCRIBE(shmem_ctx_int_g, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_g, observed_shmem_ctx_int_g, (ctx, source, pe));
     return VALUE(int, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_int_g, pshmem_ctx_int_g);
 
 long pshmem_long_g(const long *source, int pe) {
     DESCRIBE(shmem_long_g, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_g, observed_shmem_long_g, (source, pe));
     return VALUE(long, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_long_g, pshmem_long_g);
 
 long pshmem_ctx_long_g(shmem_ctx_t ctx, const long *source, int pe) {
     DESCRIBE(shmem_ctx_long_g, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_g, observed_shmem_ctx_long_g, (ctx, source, pe));
     return VALUE(long, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_long_g, pshmem_ctx_long_g);
 
 long long pshmem_longlong_g(const long long *source, int pe) {
     DESCRIBE(shmem_longlong_g, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_g, observed_shmem_longlong_g, (source, pe));
     return VALUE(long long, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_longlong_g, pshmem_longlong_g);
 
 long long pshmem_ctx_longlong_g(shmem_ctx_t ctx, const long long *source, int pe) {
     DESCRIBE(shmem_ctx_longlong_g, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_g, observed_shmem_ctx_longlong_g, (ctx, source, pe));
     return VALUE(long long, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_longlong_g, pshmem_ctx_longlong_g);
 
 unsigned char pshmem_uchar_g(const unsigned char *source, int pe) {
     DESCRIBE(shmem_uchar_g, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_g, observed_shmem_uchar_g, (source, pe));
     return VALUE(unsigned char, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_uchar_g, pshmem_uchar_g);
 
 unsigned char pshmem_ctx_uchar_g(shmem_ctx_t ctx, const unsigned char *source, int pe) {
     DESCRIBE(shmem_ctx_uchar_g, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_g, observed_shmem_ctx_uchar_g, (ctx, source, pe));
     return VALUE(unsigned char, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_uchar_g, pshmem_ctx_uchar_g);
 
 unsigned short pshmem_ushort_g(const unsigned short *source, int pe) {
     DESCRIBE(shmem_ushort_g, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_g, observed_shmem_ushort_g, (source, pe));
     return VALUE(unsigned short, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_ushort_g, pshmem_ushort_g);
 
 unsigned short pshmem_ctx_ushort_g(shmem_ctx_t ctx, const unsigned short *source, int pe) {
     DESCRIBE(shmem_ctx_ushort_g, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_g, observed_shmem_ctx_ushort_g, (ctx, source, pe));
     return VALUE(unsigned short, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_ushort_g, pshmem_ctx_ushort_g);
 
 unsigned int pshmem_uint_g(const unsigned int *source, int pe) {
     DESCRIBE(shmem_uint_g, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_g, observed_shmem_uint_g, (source, pe));
     return VALUE(unsigned int, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_uint_g, pshmem_uint_g);
 
 unsigned int pshmem_ctx_uint_g(shmem_ctx_t ctx, const unsigned int *source, int pe) {
     DESCRIBE(shmem_ctx_uint_g, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_g, observed_shmem_ctx_uint_g, (ctx, source, pe));
     return VALUE(unsigned int, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_uint_g, pshmem_ctx_uint_g);
 
 unsigned long pshmem_ulong_g(const unsigned long *source, int pe) {
     DESCRIBE(shmem_ulong_g, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_g, observed_shmem_ulong_g, (source, pe));
     return VALUE(unsigned long, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_ulong_g, pshmem_ulong_g);
 
 unsigned long pshmem_ctx_ulong_g(shmem_ctx_t ctx, const unsigned long *source, int pe) {
     DESCRIBE(shmem_ctx_ulong_g, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_g, observed_shmem_ctx_ulong_g, (ctx, source, pe));
     return VALUE(unsigned long, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_ulong_g, pshmem_ctx_ulong_g);
 
 unsigned long long pshmem_ulonglong_g(const unsigned long long *source, int pe) {
     DESCRIBE(shmem_ulonglong_g, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_g, observed_shmem_ulonglong_g, (source, pe));
     return VALUE(unsigned long long, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_ulonglong_g, pshmem_ulonglong_g);
 
 unsigned long long pshmem_ctx_ulonglong_g(shmem_ctx_t ctx, const unsigned long long *source, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_g, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_g, observed_shmem_ctx_ulonglong_g, (ctx, source, pe));
     return VALUE(unsigned long long, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_ulonglong_g, pshmem_ctx_ulonglong_g);
 
 int8_t pshmem_int8_g(const int8_t *source, int pe) {
     DESCRIBE(shmem_int8_g, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_g, observed_shmem_int8_g, (source, pe));
     return VALUE(int8_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_int8_g, pshmem_int8_g);
 
 int8_t pshmem_ctx_int8_g(shmem_ctx_t ctx, const int8_t *source, int pe) {
     DESCRIBE(shmem_ctx_int8_g, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_g, observed_shmem_ctx_int8_g, (ctx, source, pe));
     return VALUE(int8_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_int8_g, pshmem_ctx_int8_g);
 
 int16_t pshmem_int16_g(const int16_t *source, int pe) {
     DESCRIBE(shmem_int16_g, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_g, observed_shmem_int16_g, (source, pe));
     return VALUE(int16_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_int16_g, pshmem_int16_g);
 
 int16_t pshmem_ctx_int16_g(shmem_ctx_t ctx, const int16_t *source, int pe) {
     DESCRIBE(shmem_ctx_int16_g, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_g, observed_shmem_ctx_int16_g, (ctx, source, pe));
     return VALUE(int16_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_int16_g, pshmem_ctx_int16_g);
 
 int32_t pshmem_int32_g(const int32_t *source, int pe) {
     DESCRIBE(shmem_int32_g, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_g, observed_shmem_int32_g, (source, pe));
     return VALUE(int32_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_int32_g, pshmem_int32_g);
 
 int32_t pshmem_ctx_int32_g(shmem_ctx_t ctx, const int32_t *source, int pe) {
     DESCRIBE(shmem_ctx_int32_g, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_g, observed_shmem_ctx_int32_g, (ctx, source, pe));
     return VALUE(int32_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_int32_g, pshmem_ctx_int32_g);
 
 int64_t pshmem_int64_g(const int64_t *source, int pe) {
     DESCRIBE(shmem_int64_g, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_g, observed_shmem_int64_g, (source, pe));
     return VALUE(int64_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_int64_g, pshmem_int64_g);
 
 int64_t pshmem_ctx_int64_g(shmem_ctx_t ctx, const int64_t *source, int pe) {
     DESCRIBE(shmem_ctx_int64_g, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_g, observed_shmem_ctx_int64_g, (ctx, source, pe));
     return VALUE(int64_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_int64_g, pshmem_ctx_int64_g);
 
 uint8_t pshmem_uint8_g(const uint8_t *source, int pe) {
     DESCRIBE(shmem_uint8_g, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_g, observed_shmem_uint8_g, (source, pe));
     return VALUE(uint8_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_uint8_g, pshmem_uint8_g);
 
 uint8_t pshmem_ctx_uint8_g(shmem_ctx_t ctx, const uint8_t *source, int pe) {
     DESCRIBE(shmem_ctx_uint8_g, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_g, observed_shmem_ctx_uint8_g, (ctx, source, pe));
     return VALUE(uint8_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_uint8_g, pshmem_ctx_uint8_g);
 
 uint16_t pshmem_uint16_g(const uint16_t *source, int pe) {
     DESCRIBE(shmem_uint16_g, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_g, observed_shmem_uint16_g, (source, pe));
     return VALUE(uint16_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_uint16_g, pshmem_uint16_g);
 
 uint16_t pshmem_ctx_uint16_g(shmem_ctx_t ctx, const uint16_t *source, int pe) {
     DESCRIBE(shmem_ctx_uint16_g, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_g, observed_shmem_ctx_uint16_g, (ctx, source, pe));
     return VALUE(uint16_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_uint16_g, pshmem_ctx_uint16_g);
 
 uint32_t pshmem_uint32_g(const uint32_t *source, int pe) {
     DESCRIBE(shmem_uint32_g, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_g, observed_shmem_uint32_g, (source, pe));
     return VALUE(uint32_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_uint32_g, pshmem_uint32_g);
 
 uint32_t pshmem_ctx_uint32_g(shmem_ctx_t ctx, const uint32_t *source, int pe) {
     DESCRIBE(shmem_ctx_uint32_g, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_g, observed_shmem_ctx_uint32_g, (ctx, source, pe));
     return VALUE(uint32_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_uint32_g, pshmem_ctx_uint32_g);
 
 uint64_t pshmem_uint64_g(const uint64_t *source, int pe) {
     DESCRIBE(shmem_uint64_g, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_g, observed_shmem_uint64_g, (source, pe));
     return VALUE(uint64_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_uint64_g, pshmem_uint64_g);
 
 uint64_t pshmem_ctx_uint64_g(shmem_ctx_t ctx, const uint64_t *source, int pe) {
     DESCRIBE(shmem_ctx_uint64_g, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_g, observed_shmem_ctx_uint64_g, (ctx, source, pe));
     return VALUE(uint64_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_uint64_g, pshmem_ctx_uint64_g);
 
 size_t pshmem_size_g(const size_t *source, int pe) {
     DESCRIBE(shmem_size_g, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_g, observed_shmem_size_g, (source, pe));
     return VALUE(size_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_size_g, pshmem_size_g);
 
 size_t pshmem_ctx_size_g(shmem_ctx_t ctx, const size_t *source, int pe) {
     DESCRIBE(shmem_ctx_size_g, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_g, observed_shmem_ctx_size_g, (ctx, source, pe));
     return VALUE(size_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_size_g, pshmem_ctx_size_g);
 
 ptrdiff_t pshmem_ptrdiff_g(const ptrdiff_t *source, int pe) {
     DESCRIBE(shmem_ptrdiff_g, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_g, observed_shmem_ptrdiff_g, (source, pe));
     return VALUE(ptrdiff_t, get_bits(call, SHMEM_CTX_DEFAULT, source, pe));
 }
 ALSO_AS(shmem_ptrdiff_g, pshmem_ptrdiff_g);
 
 ptrdiff_t pshmem_ctx_ptrdiff_g(shmem_ctx_t ctx, const ptrdiff_t *source, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_g, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_g, observed_shmem_ctx_ptrdiff_g, (ctx, source, pe));
     return VALUE(ptrdiff_t, get_bits(call, ctx, source, pe));
 }
 ALSO_AS(shmem_ctx_ptrdiff_g, pshmem_ctx_ptrdiff_g);
 
 long double pshmem_longdouble_g(const long double *source, int pe) {
     DESCRIBE(shmem_longdouble_g, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_g, observed_shmem_longdouble_g, (source, pe));
     return get_long_double(call, SHMEM_CTX_DEFAULT, source, pe);
 }
 ALSO_AS(shmem_longdouble_g, pshmem_longdouble_g);
 
 long double pshmem_ctx_longdouble_g(shmem_ctx_t ctx, const long double *source, int pe) {
     DESCRIBE(shmem_ctx_longdouble_g, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_g, observed_shmem_ctx_longdouble_g, (ctx, source, pe));
     return get_long_double(call, ctx, source, pe);
 }
 ALSO_AS(shmem_ctx_longdouble_g, pshmem_ctx_longdouble_g);
 
 void pshmem_float_put(float *dest, const float *source, size_t nelems, int pe) {
     DESCRIBE(shmem_float_put, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_put, observed_shmem_float_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_float_put, pshmem_float_put);
 
 void pshmem_ctx_float_put(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_float_put, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_put, observed_shmem_ctx_float_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_float_put, pshmem_ctx_float_put);
 
 void pshmem_double_put(double *dest, const double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_double_put, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_put, observed_shmem_double_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_double_put, pshmem_double_put);
 
 void pshmem_ctx_double_put(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_double_put, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_put, observed_shmem_ctx_double_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_double_put, pshmem_ctx_double_put);
 
 void pshmem_char_put(char *dest, const char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_char_put, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_put, observed_shmem_char_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_char_put, pshmem_char_put);
 
 void pshmem_ctx_char_put(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_char_put, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_put, observed_shmem_ctx_char_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_char_put, pshmem_ctx_char_put);
 
 void pshmem_schar_put(signed char *dest, const signed char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_schar_put, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_put, observed_shmem_schar_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_schar_put, pshmem_schar_put);
 
 void pshmem_ctx_schar_put(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_schar_put, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_put, observed_shmem_ctx_schar_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_schar_put, pshmem_ctx_schar_put);
 
 void pshmem_short_put(short *dest, const short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_short_put, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_put, observed_shmem_short_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_short_put, pshmem_short_put);
 
 void pshmem_ctx_short_put(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_short_put, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_put, observed_shmem_ctx_short_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_short_put, pshmem_ctx_short_put);
 
 void pshmem_int_put(int *dest, const int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int_put, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_put, observed_shmem_int_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int_put, pshmem_int_put);
 
 void pshmem_ctx_int_put(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int_put, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_put, observed_shmem_ctx_int_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int_put, pshmem_ctx_int_put);
 
 void pshmem_long_put(long *dest, const long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_long_put, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_put, observed_shmem_long_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_long_put, pshmem_long_put);
 
 void pshmem_ctx_long_put(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_long_put, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_put, observed_shmem_ctx_long_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_long_put, pshmem_ctx_long_put);
 
 void pshmem_longlong_put(long long *dest, const long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_longlong_put, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_put, observed_shmem_longlong_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longlong_put, pshmem_longlong_put);
 
 void pshmem_ctx_longlong_put(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longlong_put, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_put, observed_shmem_ctx_longlong_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longlong_put, pshmem_ctx_longlong_put);
 
 void pshmem_uchar_put(unsigned char *dest, const unsigned char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uchar_put, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_put, observed_shmem_uchar_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uchar_put, pshmem_uchar_put);
 
 void pshmem_ctx_uchar_put(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uchar_put, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_put, observed_shmem_ctx_uchar_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uchar_put, pshmem_ctx_uchar_put);
 
 void pshmem_ushort_put(unsigned short *dest, const unsigned short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ushort_put, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_put, observed_shmem_ushort_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ushort_put, pshmem_ushort_put);
 
 void pshmem_ctx_ushort_put(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ushort_put, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_put, observed_shmem_ctx_ushort_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ushort_put, pshmem_ctx_ushort_put);
 
 void pshmem_uint_put(unsigned int *dest, const unsigned int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint_put, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_put, observed_shmem_uint_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint_put, pshmem_uint_put);
 
 void pshmem_ctx_uint_put(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint_put, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_put, observed_shmem_ctx_uint_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint_put, pshmem_ctx_uint_put);
 
 void pshmem_ulong_put(unsigned long *dest, const unsigned long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ulong_put, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_put, observed_shmem_ulong_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ulong_put, pshmem_ulong_put);
 
 void pshmem_ctx_ulong_put(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulong_put, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_put, observed_shmem_ctx_ulong_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ulong_put, pshmem_ctx_ulong_put);
 
 void pshmem_ulonglong_put(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ulonglong_put, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_put, observed_shmem_ulonglong_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ulonglong_put, pshmem_ulonglong_put);
 
 void pshmem_ctx_ulonglong_put(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_put, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_put, observed_shmem_ctx_ulonglong_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ulonglong_put, pshmem_ctx_ulonglong_put);
 
 void pshmem_int8_put(int8_t *dest, const int8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int8_put, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_put, observed_shmem_int8_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int8_put, pshmem_int8_put);
 
 void pshmem_ctx_int8_put(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int8_put, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_put, observed_shmem_ctx_int8_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int8_put, pshmem_ctx_int8_put);
 
 void pshmem_int16_put(int16_t *dest, const int16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int16_put, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_put, observed_shmem_int16_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int16_put, pshmem_int16_put);
 
 void pshmem_ctx_int16_put(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int16_put, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_put, observed_shmem_ctx_int16_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int16_put, pshmem_ctx_int16_put);
 
 void pshmem_int32_put(int32_t *dest, const int32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int32_put, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_put, observed_shmem_int32_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int32_put, pshmem_int32_put);
 
 void pshmem_ctx_int32_put(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int32_put, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_put, observed_shmem_ctx_int32_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int32_put, pshmem_ctx_int32_put);
 
 void pshmem_int64_put(int64_t *dest, const int64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int64_put, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_put, observed_shmem_int64_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int64_put, pshmem_int64_put);
 
 void pshmem_ctx_int64_put(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int64_put, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_put, observed_shmem_ctx_int64_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int64_put, pshmem_ctx_int64_put);
 
 void pshmem_uint8_put(uint8_t *dest, const uint8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint8_put, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_put, observed_shmem_uint8_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint8_put, pshmem_uint8_put);
 
 void pshmem_ctx_uint8_put(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint8_put, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_put, observed_shmem_ctx_uint8_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint8_put, pshmem_ctx_uint8_put);
 
 void pshmem_uint16_put(uint16_t *dest, const uint16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint16_put, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_put, observed_shmem_uint16_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint16_put, pshmem_uint16_put);
 
 void pshmem_ctx_uint16_put(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint16_put, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_put, observed_shmem_ctx_uint16_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint16_put, pshmem_ctx_uint16_put);
 
 void pshmem_uint32_put(uint32_t *dest, const uint32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint32_put, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_put, observed_shmem_uint32_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint32_put, pshmem_uint32_put);
 
 void pshmem_ctx_uint32_put(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint32_put, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_put, observed_shmem_ctx_uint32_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint32_put, pshmem_ctx_uint32_put);
 
 void pshmem_uint64_put(uint64_t *dest, const uint64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint64_put, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_put, observed_shmem_uint64_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint64_put, pshmem_uint64_put);
 
 void pshmem_ctx_uint64_put(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint64_put, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_put, observed_shmem_ctx_uint64_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint64_put, pshmem_ctx_uint64_put);
 
 void pshmem_size_put(size_t *dest, const size_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_size_put, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_put, observed_shmem_size_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_size_put, pshmem_size_put);
 
 void pshmem_ctx_size_put(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_size_put, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_put, observed_shmem_ctx_size_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_size_put, pshmem_ctx_size_put);
 
 void pshmem_ptrdiff_put(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ptrdiff_put, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_put, observed_shmem_ptrdiff_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ptrdiff_put, pshmem_ptrdiff_put);
 
 void pshmem_ctx_ptrdiff_put(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_put, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_put, observed_shmem_ctx_ptrdiff_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ptrdiff_put, pshmem_ctx_ptrdiff_put);
 
 void pshmem_longdouble_put(long double *dest, const long double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_longdouble_put, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_put, observed_shmem_longdouble_put, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longdouble_put, pshmem_longdouble_put);
 
 void pshmem_ctx_longdouble_put(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longdouble_put, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_put, observed_shmem_ctx_longdouble_put, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longdouble_put, pshmem_ctx_longdouble_put);
 
 void pshmem_put8(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put8, 1, 0);
+    DIVERT(pshmem_put8, observed_shmem_put8, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put8, pshmem_put8);
 
 void pshmem_ctx_put8(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put8, 1, 0);
+    DIVERT(pshmem_ctx_put8, observed_shmem_ctx_put8, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put8, pshmem_ctx_put8);
 
 void pshmem_put16(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put16, 2, 0);
+    DIVERT(pshmem_put16, observed_shmem_put16, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put16, pshmem_put16);
 
 void pshmem_ctx_put16(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put16, 2, 0);
+    DIVERT(pshmem_ctx_put16, observed_shmem_ctx_put16, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put16, pshmem_ctx_put16);
 
 void pshmem_put32(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put32, 4, 0);
+    DIVERT(pshmem_put32, observed_shmem_put32, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put32, pshmem_put32);
 
 void pshmem_ctx_put32(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put32, 4, 0);
+    DIVERT(pshmem_ctx_put32, observed_shmem_ctx_put32, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put32, pshmem_ctx_put32);
 
 void pshmem_put64(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put64, 8, 0);
+    DIVERT(pshmem_put64, observed_shmem_put64, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put64, pshmem_put64);
 
 void pshmem_ctx_put64(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put64, 8, 0);
+    DIVERT(pshmem_ctx_put64, observed_shmem_ctx_put64, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put64, pshmem_ctx_put64);
 
 void pshmem_put128(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put128, 16, 0);
+    DIVERT(pshmem_put128, observed_shmem_put128, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put128, pshmem_put128);
 
 void pshmem_ctx_put128(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put128, 16, 0);
+    DIVERT(pshmem_ctx_put128, observed_shmem_ctx_put128, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put128, pshmem_ctx_put128);
 
 void pshmem_putmem(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_putmem, 1, 0);
+    DIVERT(pshmem_putmem, observed_shmem_putmem, (dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_putmem, pshmem_putmem);
 
 void pshmem_ctx_putmem(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_putmem, 1, 0);
+    DIVERT(pshmem_ctx_putmem, observed_shmem_ctx_putmem, (ctx, dest, source, nelems, pe));
     put(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_putmem, pshmem_ctx_putmem);
 
 void pshmem_float_put_nbi(float *dest, const float *source, size_t nelems, int pe) {
     DESCRIBE(shmem_float_put_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_put_nbi, observed_shmem_float_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_float_put_nbi, pshmem_float_put_nbi);
 
 void pshmem_ctx_float_put_nbi(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_float_put_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_put_nbi, observed_shmem_ctx_float_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_float_put_nbi, pshmem_ctx_float_put_nbi);
 
 void pshmem_double_put_nbi(double *dest, const double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_double_put_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_put_nbi, observed_shmem_double_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_double_put_nbi, pshmem_double_put_nbi);
 
 void pshmem_ctx_double_put_nbi(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_double_put_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_put_nbi, observed_shmem_ctx_double_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_double_put_nbi, pshmem_ctx_double_put_nbi);
 
 void pshmem_char_put_nbi(char *dest, const char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_char_put_nbi, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_put_nbi, observed_shmem_char_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_char_put_nbi, pshmem_char_put_nbi);
 
 void pshmem_ctx_char_put_nbi(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_char_put_nbi, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_put_nbi, observed_shmem_ctx_char_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_char_put_nbi, pshmem_ctx_char_put_nbi);
 
 void pshmem_schar_put_nbi(signed char *dest, const signed char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_schar_put_nbi, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_put_nbi, observed_shmem_schar_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_schar_put_nbi, pshmem_schar_put_nbi);
 
 void pshmem_ctx_schar_put_nbi(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_schar_put_nbi, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_put_nbi, observed_shmem_ctx_schar_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_schar_put_nbi, pshmem_ctx_schar_put_nbi);
 
 void pshmem_short_put_nbi(short *dest, const short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_short_put_nbi, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_put_nbi, observed_shmem_short_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_short_put_nbi, pshmem_short_put_nbi);
 
 void pshmem_ctx_short_put_nbi(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_short_put_nbi, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_put_nbi, observed_shmem_ctx_short_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_short_put_nbi, pshmem_ctx_short_put_nbi);
 
 void pshmem_int_put_nbi(int *dest, const int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int_put_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_put_nbi, observed_shmem_int_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int_put_nbi, pshmem_int_put_nbi);
 
 void pshmem_ctx_int_put_nbi(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int_put_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_put_nbi, observed_shmem_ctx_int_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int_put_nbi, pshmem_ctx_int_put_nbi);
 
 void pshmem_long_put_nbi(long *dest, const long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_long_put_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_put_nbi, observed_shmem_long_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_long_put_nbi, pshmem_long_put_nbi);
 
 void pshmem_ctx_long_put_nbi(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_long_put_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_put_nbi, observed_shmem_ctx_long_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_long_put_nbi, pshmem_ctx_long_put_nbi);
 
 void pshmem_longlong_put_nbi(long long *dest, const long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_longlong_put_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_put_nbi, observed_shmem_longlong_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longlong_put_nbi, pshmem_longlong_put_nbi);
 
 void pshmem_ctx_longlong_put_nbi(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longlong_put_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_put_nbi, observed_shmem_ctx_longlong_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longlong_put_nbi, pshmem_ctx_longlong_put_nbi);
 
 void pshmem_uchar_put_nbi(unsigned char *dest, const unsigned char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uchar_put_nbi, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_put_nbi, observed_shmem_uchar_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uchar_put_nbi, pshmem_uchar_put_nbi);
 
 void pshmem_ctx_uchar_put_nbi(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uchar_put_nbi, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_put_nbi, observed_shmem_ctx_uchar_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uchar_put_nbi, pshmem_ctx_uchar_put_nbi);
 
 void pshmem_ushort_put_nbi(unsigned short *dest, const unsigned short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ushort_put_nbi, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_put_nbi, observed_shmem_ushort_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ushort_put_nbi, pshmem_ushort_put_nbi);
 
 void pshmem_ctx_ushort_put_nbi(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ushort_put_nbi, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_put_nbi, observed_shmem_ctx_ushort_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ushort_put_nbi, pshmem_ctx_ushort_put_nbi);
 
 void pshmem_uint_put_nbi(unsigned int *dest, const unsigned int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint_put_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_put_nbi, observed_shmem_uint_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint_put_nbi, pshmem_uint_put_nbi);
 
 void pshmem_ctx_uint_put_nbi(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint_put_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_put_nbi, observed_shmem_ctx_uint_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint_put_nbi, pshmem_ctx_uint_put_nbi);
 
 void pshmem_ulong_put_nbi(unsigned long *dest, const unsigned long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ulong_put_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_put_nbi, observed_shmem_ulong_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ulong_put_nbi, pshmem_ulong_put_nbi);
 
 void pshmem_ctx_ulong_put_nbi(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulong_put_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_put_nbi, observed_shmem_ctx_ulong_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ulong_put_nbi, pshmem_ctx_ulong_put_nbi);
 
 void pshmem_ulonglong_put_nbi(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ulonglong_put_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_put_nbi, observed_shmem_ulonglong_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ulonglong_put_nbi, pshmem_ulonglong_put_nbi);
 
 void pshmem_ctx_ulonglong_put_nbi(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_put_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_put_nbi, observed_shmem_ctx_ulonglong_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ulonglong_put_nbi, pshmem_ctx_ulonglong_put_nbi);
 
 void pshmem_int8_put_nbi(int8_t *dest, const int8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int8_put_nbi, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_put_nbi, observed_shmem_int8_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int8_put_nbi, pshmem_int8_put_nbi);
 
 void pshmem_ctx_int8_put_nbi(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int8_put_nbi, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_put_nbi, observed_shmem_ctx_int8_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int8_put_nbi, pshmem_ctx_int8_put_nbi);
 
 void pshmem_int16_put_nbi(int16_t *dest, const int16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int16_put_nbi, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_put_nbi, observed_shmem_int16_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int16_put_nbi, pshmem_int16_put_nbi);
 
 void pshmem_ctx_int16_put_nbi(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int16_put_nbi, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_put_nbi, observed_shmem_ctx_int16_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int16_put_nbi, pshmem_ctx_int16_put_nbi);
 
 void pshmem_int32_put_nbi(int32_t *dest, const int32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int32_put_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_put_nbi, observed_shmem_int32_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int32_put_nbi, pshmem_int32_put_nbi);
 
 void pshmem_ctx_int32_put_nbi(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int32_put_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_put_nbi, observed_shmem_ctx_int32_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int32_put_nbi, pshmem_ctx_int32_put_nbi);
 
 void pshmem_int64_put_nbi(int64_t *dest, const int64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int64_put_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_put_nbi, observed_shmem_int64_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int64_put_nbi, pshmem_int64_put_nbi);
 
 void pshmem_ctx_int64_put_nbi(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int64_put_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_put_nbi, observed_shmem_ctx_int64_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int64_put_nbi, pshmem_ctx_int64_put_nbi);
 
 void pshmem_uint8_put_nbi(uint8_t *dest, const uint8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint8_put_nbi, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_put_nbi, observed_shmem_uint8_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint8_put_nbi, pshmem_uint8_put_nbi);
 
 void pshmem_ctx_uint8_put_nbi(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint8_put_nbi, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_put_nbi, observed_shmem_ctx_uint8_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint8_put_nbi, pshmem_ctx_uint8_put_nbi);
 
 void pshmem_uint16_put_nbi(uint16_t *dest, const uint16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint16_put_nbi, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_put_nbi, observed_shmem_uint16_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint16_put_nbi, pshmem_uint16_put_nbi);
 
 void pshmem_ctx_uint16_put_nbi(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint16_put_nbi, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_put_nbi, observed_shmem_ctx_uint16_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint16_put_nbi, pshmem_ctx_uint16_put_nbi);
 
 void pshmem_uint32_put_nbi(uint32_t *dest, const uint32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint32_put_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_put_nbi, observed_shmem_uint32_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint32_put_nbi, pshmem_uint32_put_nbi);
 
 void pshmem_ctx_uint32_put_nbi(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint32_put_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_put_nbi, observed_shmem_ctx_uint32_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint32_put_nbi, pshmem_ctx_uint32_put_nbi);
 
 void pshmem_uint64_put_nbi(uint64_t *dest, const uint64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint64_put_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_put_nbi, observed_shmem_uint64_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint64_put_nbi, pshmem_uint64_put_nbi);
 
 void pshmem_ctx_uint64_put_nbi(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint64_put_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_put_nbi, observed_shmem_ctx_uint64_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint64_put_nbi, pshmem_ctx_uint64_put_nbi);
 
 void pshmem_size_put_nbi(size_t *dest, const size_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_size_put_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_put_nbi, observed_shmem_size_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_size_put_nbi, pshmem_size_put_nbi);
 
 void pshmem_ctx_size_put_nbi(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_size_put_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_put_nbi, observed_shmem_ctx_size_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_size_put_nbi, pshmem_ctx_size_put_nbi);
 
 void pshmem_ptrdiff_put_nbi(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ptrdiff_put_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_put_nbi, observed_shmem_ptrdiff_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ptrdiff_put_nbi, pshmem_ptrdiff_put_nbi);
 
 void pshmem_ctx_ptrdiff_put_nbi(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_put_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_put_nbi, observed_shmem_ctx_ptrdiff_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ptrdiff_put_nbi, pshmem_ctx_ptrdiff_put_nbi);
 
 void pshmem_longdouble_put_nbi(long double *dest, const long double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_longdouble_put_nbi, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_put_nbi, observed_shmem_longdouble_put_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longdouble_put_nbi, pshmem_longdouble_put_nbi);
 
 void pshmem_ctx_longdouble_put_nbi(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longdouble_put_nbi, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_put_nbi, observed_shmem_ctx_longdouble_put_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longdouble_put_nbi, pshmem_ctx_longdouble_put_nbi);
 
 void pshmem_put8_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put8_nbi, 1, 0);
+    DIVERT(pshmem_put8_nbi, observed_shmem_put8_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put8_nbi, pshmem_put8_nbi);
 
 void pshmem_ctx_put8_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put8_nbi, 1, 0);
+    DIVERT(pshmem_ctx_put8_nbi, observed_shmem_ctx_put8_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put8_nbi, pshmem_ctx_put8_nbi);
 
 void pshmem_put16_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put16_nbi, 2, 0);
+    DIVERT(pshmem_put16_nbi, observed_shmem_put16_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put16_nbi, pshmem_put16_nbi);
 
 void pshmem_ctx_put16_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put16_nbi, 2, 0);
+    DIVERT(pshmem_ctx_put16_nbi, observed_shmem_ctx_put16_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put16_nbi, pshmem_ctx_put16_nbi);
 
 void pshmem_put32_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put32_nbi, 4, 0);
+    DIVERT(pshmem_put32_nbi, observed_shmem_put32_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put32_nbi, pshmem_put32_nbi);
 
 void pshmem_ctx_put32_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put32_nbi, 4, 0);
+    DIVERT(pshmem_ctx_put32_nbi, observed_shmem_ctx_put32_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put32_nbi, pshmem_ctx_put32_nbi);
 
 void pshmem_put64_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put64_nbi, 8, 0);
+    DIVERT(pshmem_put64_nbi, observed_shmem_put64_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put64_nbi, pshmem_put64_nbi);
 
 void pshmem_ctx_put64_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put64_nbi, 8, 0);
+    DIVERT(pshmem_ctx_put64_nbi, observed_shmem_ctx_put64_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put64_nbi, pshmem_ctx_put64_nbi);
 
 void pshmem_put128_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_put128_nbi, 16, 0);
+    DIVERT(pshmem_put128_nbi, observed_shmem_put128_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_put128_nbi, pshmem_put128_nbi);
 
 void pshmem_ctx_put128_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_put128_nbi, 16, 0);
+    DIVERT(pshmem_ctx_put128_nbi, observed_shmem_ctx_put128_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_put128_nbi, pshmem_ctx_put128_nbi);
 
 void pshmem_putmem_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_putmem_nbi, 1, 0);
+    DIVERT(pshmem_putmem_nbi, observed_shmem_putmem_nbi, (dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_putmem_nbi, pshmem_putmem_nbi);
 
 void pshmem_ctx_putmem_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_putmem_nbi, 1, 0);
+    DIVERT(pshmem_ctx_putmem_nbi, observed_shmem_ctx_putmem_nbi, (ctx, dest, source, nelems, pe));
     put_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_putmem_nbi, pshmem_ctx_putmem_nbi);
 
 void pshmem_float_iput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_float_iput, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_iput, observed_shmem_float_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_float_iput, pshmem_float_iput);
 
 void pshmem_ctx_float_iput(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_float_iput, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_iput, observed_shmem_ctx_float_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_float_iput, pshmem_ctx_float_iput);
 
 void pshmem_double_iput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_double_iput, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_iput, observed_shmem_double_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_double_iput, pshmem_double_iput);
 
 void pshmem_ctx_double_iput(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_double_iput, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_iput, observed_shmem_ctx_double_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_double_iput, pshmem_ctx_double_iput);
 
 void pshmem_char_iput(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_char_iput, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_iput, observed_shmem_char_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_char_iput, pshmem_char_iput);
 
 void pshmem_ctx_char_iput(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_char_iput, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_iput, observed_shmem_ctx_char_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_char_iput, pshmem_ctx_char_iput);
 
 void pshmem_schar_iput(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_schar_iput, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_iput, observed_shmem_schar_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_schar_iput, pshmem_schar_iput);
 
 void pshmem_ctx_schar_iput(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_schar_iput, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_iput, observed_shmem_ctx_schar_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_schar_iput, pshmem_ctx_schar_iput);
 
 void pshmem_short_iput(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_short_iput, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_iput, observed_shmem_short_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_short_iput, pshmem_short_iput);
 
 void pshmem_ctx_short_iput(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_short_iput, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_iput, observed_shmem_ctx_short_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_short_iput, pshmem_ctx_short_iput);
 
 void pshmem_int_iput(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int_iput, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_iput, observed_shmem_int_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int_iput, pshmem_int_iput);
 
 void pshmem_ctx_int_iput(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int_iput, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_iput, observed_shmem_ctx_int_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int_iput, pshmem_ctx_int_iput);
 
 void pshmem_long_iput(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_long_iput, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_iput, observed_shmem_long_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_long_iput, pshmem_long_iput);
 
 void pshmem_ctx_long_iput(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_long_iput, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_iput, observed_shmem_ctx_long_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_long_iput, pshmem_ctx_long_iput);
 
 void pshmem_longlong_iput(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_longlong_iput, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_iput, observed_shmem_longlong_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_longlong_iput, pshmem_longlong_iput);
 
 void pshmem_ctx_longlong_iput(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longlong_iput, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_iput, observed_shmem_ctx_longlong_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_longlong_iput, pshmem_ctx_longlong_iput);
 
 void pshmem_uchar_iput(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uchar_iput, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_iput, observed_shmem_uchar_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uchar_iput, pshmem_uchar_iput);
 
 void pshmem_ctx_uchar_iput(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uchar_iput, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_iput, observed_shmem_ctx_uchar_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uchar_iput, pshmem_ctx_uchar_iput);
 
 void pshmem_ushort_iput(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ushort_iput, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_iput, observed_shmem_ushort_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ushort_iput, pshmem_ushort_iput);
 
 void pshmem_ctx_ushort_iput(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ushort_iput, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_iput, observed_shmem_ctx_ushort_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_ushort_iput, pshmem_ctx_ushort_iput);
 
 void pshmem_uint_iput(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint_iput, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_iput, observed_shmem_uint_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint_iput, pshmem_uint_iput);
 
 void pshmem_ctx_uint_iput(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint_iput, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_iput, observed_shmem_ctx_uint_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint_iput, pshmem_ctx_uint_iput);
 
 void pshmem_ulong_iput(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ulong_iput, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_iput, observed_shmem_ulong_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ulong_iput, pshmem_ulong_iput);
 
 void pshmem_ctx_ulong_iput(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulong_iput, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_iput, observed_shmem_ctx_ulong_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_ulong_iput, pshmem_ctx_ulong_iput);
 
 void pshmem_ulonglong_iput(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ulonglong_iput, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_iput, observed_shmem_ulonglong_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ulonglong_iput, pshmem_ulonglong_iput);
 
 void pshmem_ctx_ulonglong_iput(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_iput, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_iput, observed_shmem_ctx_ulonglong_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_iput, pshmem_ctx_ulonglong_iput);
 
 void pshmem_int8_iput(int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int8_iput, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_iput, observed_shmem_int8_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int8_iput, pshmem_int8_iput);
 
 void pshmem_ctx_int8_iput(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int8_iput, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_iput, observed_shmem_ctx_int8_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int8_iput, pshmem_ctx_int8_iput);
 
 void pshmem_int16_iput(int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int16_iput, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_iput, observed_shmem_int16_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int16_iput, pshmem_int16_iput);
 
 void pshmem_ctx_int16_iput(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int16_iput, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_iput, observed_shmem_ctx_int16_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int16_iput, pshmem_ctx_int16_iput);
 
 void pshmem_int32_iput(int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int32_iput, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_iput, observed_shmem_int32_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int32_iput, pshmem_int32_iput);
 
 void pshmem_ctx_int32_iput(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int32_iput, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_iput, observed_shmem_ctx_int32_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int32_iput, pshmem_ctx_int32_iput);
 
 void pshmem_int64_iput(int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int64_iput, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_iput, observed_shmem_int64_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int64_iput, pshmem_int64_iput);
 
 void pshmem_ctx_int64_iput(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int64_iput, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_iput, observed_shmem_ctx_int64_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int64_iput, pshmem_ctx_int64_iput);
 
 void pshmem_uint8_iput(uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint8_iput, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_iput, observed_shmem_uint8_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint8_iput, pshmem_uint8_iput);
 
 void pshmem_ctx_uint8_iput(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint8_iput, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_iput, observed_shmem_ctx_uint8_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint8_iput, pshmem_ctx_uint8_iput);
 
 void pshmem_uint16_iput(uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint16_iput, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_iput, observed_shmem_uint16_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint16_iput, pshmem_uint16_iput);
 
 void pshmem_ctx_uint16_iput(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint16_iput, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_iput, observed_shmem_ctx_uint16_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint16_iput, pshmem_ctx_uint16_iput);
 
 void pshmem_uint32_iput(uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint32_iput, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_iput, observed_shmem_uint32_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint32_iput, pshmem_uint32_iput);
 
 void pshmem_ctx_uint32_iput(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint32_iput, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_iput, observed_shmem_ctx_uint32_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint32_iput, pshmem_ctx_uint32_iput);
 
 void pshmem_uint64_iput(uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint64_iput, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_iput, observed_shmem_uint64_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint64_iput, pshmem_uint64_iput);
 
 void pshmem_ctx_uint64_iput(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint64_iput, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_iput, observed_shmem_ctx_uint64_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint64_iput, pshmem_ctx_uint64_iput);
 
 void pshmem_size_iput(size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_size_iput, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_iput, observed_shmem_size_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_size_iput, pshmem_size_iput);
 
 void pshmem_ctx_size_iput(shmem_ctx_t ctx, size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_size_iput, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_iput, observed_shmem_ctx_size_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_size_iput, pshmem_ctx_size_iput);
 
 void pshmem_ptrdiff_iput(ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ptrdiff_iput, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_iput, observed_shmem_ptrdiff_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ptrdiff_iput, pshmem_ptrdiff_iput);
 
 void pshmem_ctx_ptrdiff_iput(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_iput, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_iput, observed_shmem_ctx_ptrdiff_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_iput, pshmem_ctx_ptrdiff_iput);
 
 void pshmem_longdouble_iput(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_longdouble_iput, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_iput, observed_shmem_longdouble_iput, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_longdouble_iput, pshmem_longdouble_iput);
 
 void pshmem_ctx_longdouble_iput(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longdouble_iput, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_iput, observed_shmem_ctx_longdouble_iput, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_longdouble_iput, pshmem_ctx_longdouble_iput);
 
 void pshmem_iput8(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iput8, 1, 0);
+    DIVERT(pshmem_iput8, observed_shmem_iput8, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iput8, pshmem_iput8);
 
 void pshmem_ctx_iput8(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iput8, 1, 0);
+    DIVERT(pshmem_ctx_iput8, observed_shmem_ctx_iput8, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iput8, pshmem_ctx_iput8);
 
 void pshmem_iput16(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iput16, 2, 0);
+    DIVERT(pshmem_iput16, observed_shmem_iput16, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iput16, pshmem_iput16);
 
 void pshmem_ctx_iput16(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iput16, 2, 0);
+    DIVERT(pshmem_ctx_iput16, observed_shmem_ctx_iput16, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iput16, pshmem_ctx_iput16);
 
 void pshmem_iput32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iput32, 4, 0);
+    DIVERT(pshmem_iput32, observed_shmem_iput32, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iput32, pshmem_iput32);
 
 void pshmem_ctx_iput32(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iput32, 4, 0);
+    DIVERT(pshmem_ctx_iput32, observed_shmem_ctx_iput32, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iput32, pshmem_ctx_iput32);
 
 void pshmem_iput64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iput64, 8, 0);
+    DIVERT(pshmem_iput64, observed_shmem_iput64, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iput64, pshmem_iput64);
 
 void pshmem_ctx_iput64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iput64, 8, 0);
+    DIVERT(pshmem_ctx_iput64, observed_shmem_ctx_iput64, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iput64, pshmem_ctx_iput64);
 
 void pshmem_iput128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iput128, 16, 0);
+    DIVERT(pshmem_iput128, observed_shmem_iput128, (dest, source, dst, sst, nelems, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iput128, pshmem_iput128);
 
 void pshmem_ctx_iput128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iput128, 16, 0);
+    DIVERT(pshmem_ctx_iput128, observed_shmem_ctx_iput128, (ctx, dest, source, dst, sst, nelems, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iput128, pshmem_ctx_iput128);
 
 void pshmem_float_ibput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_float_ibput, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_ibput, observed_shmem_float_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_float_ibput, pshmem_float_ibput);
 
 void pshmem_ctx_float_ibput(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_float_ibput, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_ibput, observed_shmem_ctx_float_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_float_ibput, pshmem_ctx_float_ibput);
 
 void pshmem_double_ibput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_double_ibput, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_ibput, observed_shmem_double_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_double_ibput, pshmem_double_ibput);
 
 void pshmem_ctx_double_ibput(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_double_ibput, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_ibput, observed_shmem_ctx_double_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_double_ibput, pshmem_ctx_double_ibput);
 
 void pshmem_char_ibput(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_char_ibput, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_ibput, observed_shmem_char_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_char_ibput, pshmem_char_ibput);
 
 void pshmem_ctx_char_ibput(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_char_ibput, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_ibput, observed_shmem_ctx_char_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_char_ibput, pshmem_ctx_char_ibput);
 
 void pshmem_schar_ibput(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_schar_ibput, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_ibput, observed_shmem_schar_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_schar_ibput, pshmem_schar_ibput);
 
 void pshmem_ctx_schar_ibput(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_schar_ibput, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_ibput, observed_shmem_ctx_schar_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_schar_ibput, pshmem_ctx_schar_ibput);
 
 void pshmem_short_ibput(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_short_ibput, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_ibput, observed_shmem_short_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_short_ibput, pshmem_short_ibput);
 
 void pshmem_ctx_short_ibput(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_short_ibput, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_ibput, observed_shmem_ctx_short_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_short_ibput, pshmem_ctx_short_ibput);
 
 void pshmem_int_ibput(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int_ibput, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_ibput, observed_shmem_int_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int_ibput, pshmem_int_ibput);
 
 void pshmem_ctx_int_ibput(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int_ibput, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_ibput, observed_shmem_ctx_int_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int_ibput, pshmem_ctx_int_ibput);
 
 void pshmem_long_ibput(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_long_ibput, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_ibput, observed_shmem_long_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_long_ibput, pshmem_long_ibput);
 
 void pshmem_ctx_long_ibput(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_long_ibput, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_ibput, observed_shmem_ctx_long_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_long_ibput, pshmem_ctx_long_ibput);
 
 void pshmem_longlong_ibput(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_longlong_ibput, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_ibput, observed_shmem_longlong_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_longlong_ibput, pshmem_longlong_ibput);
 
 void pshmem_ctx_longlong_ibput(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_longlong_ibput, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_ibput, observed_shmem_ctx_longlong_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_longlong_ibput, pshmem_ctx_longlong_ibput);
 
 void pshmem_uchar_ibput(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uchar_ibput, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_ibput, observed_shmem_uchar_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uchar_ibput, pshmem_uchar_ibput);
 
 void pshmem_ctx_uchar_ibput(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uchar_ibput, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_ibput, observed_shmem_ctx_uchar_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uchar_ibput, pshmem_ctx_uchar_ibput);
 
 void pshmem_ushort_ibput(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ushort_ibput, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_ibput, observed_shmem_ushort_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ushort_ibput, pshmem_ushort_ibput);
 
 void pshmem_ctx_ushort_ibput(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ushort_ibput, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_ibput, observed_shmem_ctx_ushort_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ushort_ibput, pshmem_ctx_ushort_ibput);
 
 void pshmem_uint_ibput(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint_ibput, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_ibput, observed_shmem_uint_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint_ibput, pshmem_uint_ibput);
 
 void pshmem_ctx_uint_ibput(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint_ibput, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_ibput, observed_shmem_ctx_uint_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint_ibput, pshmem_ctx_uint_ibput);
 
 void pshmem_ulong_ibput(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ulong_ibput, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_ibput, observed_shmem_ulong_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ulong_ibput, pshmem_ulong_ibput);
 
 void pshmem_ctx_ulong_ibput(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ulong_ibput, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_ibput, observed_shmem_ctx_ulong_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ulong_ibput, pshmem_ctx_ulong_ibput);
 
 void pshmem_ulonglong_ibput(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ulonglong_ibput, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_ibput, observed_shmem_ulonglong_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ulonglong_ibput, pshmem_ulonglong_ibput);
 
 void pshmem_ctx_ulonglong_ibput(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_ibput, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_ibput, observed_shmem_ctx_ulonglong_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_ibput, pshmem_ctx_ulonglong_ibput);
 
 void pshmem_int8_ibput(int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int8_ibput, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_ibput, observed_shmem_int8_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int8_ibput, pshmem_int8_ibput);
 
 void pshmem_ctx_int8_ibput(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int8_ibput, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_ibput, observed_shmem_ctx_int8_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int8_ibput, pshmem_ctx_int8_ibput);
 
 void pshmem_int16_ibput(int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int16_ibput, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_ibput, observed_shmem_int16_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int16_ibput, pshmem_int16_ibput);
 
 void pshmem_ctx_int16_ibput(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int16_ibput, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_ibput, observed_shmem_ctx_int16_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int16_ibput, pshmem_ctx_int16_ibput);
 
 void pshmem_int32_ibput(int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int32_ibput, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_ibput, observed_shmem_int32_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int32_ibput, pshmem_int32_ibput);
 
 void pshmem_ctx_int32_ibput(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int32_ibput, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_ibput, observed_shmem_ctx_int32_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int32_ibput, pshmem_ctx_int32_ibput);
 
 void pshmem_int64_ibput(int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int64_ibput, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_ibput, observed_shmem_int64_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int64_ibput, pshmem_int64_ibput);
 
 void pshmem_ctx_int64_ibput(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int64_ibput, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_ibput, observed_shmem_ctx_int64_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int64_ibput, pshmem_ctx_int64_ibput);
 
 void pshmem_uint8_ibput(uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint8_ibput, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_ibput, observed_shmem_uint8_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint8_ibput, pshmem_uint8_ibput);
 
 void pshmem_ctx_uint8_ibput(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint8_ibput, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_ibput, observed_shmem_ctx_uint8_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint8_ibput, pshmem_ctx_uint8_ibput);
 
 void pshmem_uint16_ibput(uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint16_ibput, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_ibput, observed_shmem_uint16_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint16_ibput, pshmem_uint16_ibput);
 
 void pshmem_ctx_uint16_ibput(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint16_ibput, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_ibput, observed_shmem_ctx_uint16_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint16_ibput, pshmem_ctx_uint16_ibput);
 
 void pshmem_uint32_ibput(uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint32_ibput, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_ibput, observed_shmem_uint32_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint32_ibput, pshmem_uint32_ibput);
 
 void pshmem_ctx_uint32_ibput(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint32_ibput, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_ibput, observed_shmem_ctx_uint32_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint32_ibput, pshmem_ctx_uint32_ibput);
 
 void pshmem_uint64_ibput(uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint64_ibput, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_ibput, observed_shmem_uint64_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint64_ibput, pshmem_uint64_ibput);
 
 void pshmem_ctx_uint64_ibput(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint64_ibput, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_ibput, observed_shmem_ctx_uint64_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint64_ibput, pshmem_ctx_uint64_ibput);
 
 void pshmem_size_ibput(size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_size_ibput, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_ibput, observed_shmem_size_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_size_ibput, pshmem_size_ibput);
 
 void pshmem_ctx_size_ibput(shmem_ctx_t ctx, size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_size_ibput, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_ibput, observed_shmem_ctx_size_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_size_ibput, pshmem_ctx_size_ibput);
 
 void pshmem_ptrdiff_ibput(ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ptrdiff_ibput, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_ibput, observed_shmem_ptrdiff_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ptrdiff_ibput, pshmem_ptrdiff_ibput);
 
 void pshmem_ctx_ptrdiff_ibput(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_ibput, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_ibput, observed_shmem_ctx_ptrdiff_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_ibput, pshmem_ctx_ptrdiff_ibput);
 
 void pshmem_longdouble_ibput(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_longdouble_ibput, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_ibput, observed_shmem_longdouble_ibput, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_longdouble_ibput, pshmem_longdouble_ibput);
 
 void pshmem_ctx_longdouble_ibput(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_longdouble_ibput, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_ibput, observed_shmem_ctx_longdouble_ibput, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_longdouble_ibput, pshmem_ctx_longdouble_ibput);
 
 void pshmem_ibput8(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibput8, 1, 0);
+    DIVERT(pshmem_ibput8, observed_shmem_ibput8, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibput8, pshmem_ibput8);
 
 void pshmem_ctx_ibput8(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibput8, 1, 0);
+    DIVERT(pshmem_ctx_ibput8, observed_shmem_ctx_ibput8, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibput8, pshmem_ctx_ibput8);
 
 void pshmem_ibput16(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibput16, 2, 0);
+    DIVERT(pshmem_ibput16, observed_shmem_ibput16, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibput16, pshmem_ibput16);
 
 void pshmem_ctx_ibput16(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibput16, 2, 0);
+    DIVERT(pshmem_ctx_ibput16, observed_shmem_ctx_ibput16, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibput16, pshmem_ctx_ibput16);
 
 void pshmem_ibput32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibput32, 4, 0);
+    DIVERT(pshmem_ibput32, observed_shmem_ibput32, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibput32, pshmem_ibput32);
 
 void pshmem_ctx_ibput32(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibput32, 4, 0);
+    DIVERT(pshmem_ctx_ibput32, observed_shmem_ctx_ibput32, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibput32, pshmem_ctx_ibput32);
 
 void pshmem_ibput64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibput64, 8, 0);
+    DIVERT(pshmem_ibput64, observed_shmem_ibput64, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibput64, pshmem_ibput64);
 
 void pshmem_ctx_ibput64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibput64, 8, 0);
+    DIVERT(pshmem_ctx_ibput64, observed_shmem_ctx_ibput64, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibput64, pshmem_ctx_ibput64);
 
 void pshmem_ibput128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibput128, 16, 0);
+    DIVERT(pshmem_ibput128, observed_shmem_ibput128, (dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibput128, pshmem_ibput128);
 
 void pshmem_ctx_ibput128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibput128, 16, 0);
+    DIVERT(pshmem_ctx_ibput128, observed_shmem_ctx_ibput128, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     put_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibput128, pshmem_ctx_ibput128);
 
 void pshmem_float_get(float *dest, const float *source, size_t nelems, int pe) {
     DESCRIBE(shmem_float_get, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_get, observed_shmem_float_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_float_get, pshmem_float_get);
 
 void pshmem_ctx_float_get(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_float_get, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_get, observed_shmem_ctx_float_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_float_get, pshmem_ctx_float_get);
 
 void pshmem_double_get(double *dest, const double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_double_get, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_get, observed_shmem_double_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_double_get, pshmem_double_get);
 
 void pshmem_ctx_double_get(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_double_get, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_get, observed_shmem_ctx_double_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_double_get, pshmem_ctx_double_get);
 
 void pshmem_char_get(char *dest, const char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_char_get, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_get, observed_shmem_char_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_char_get, pshmem_char_get);
 
 void pshmem_ctx_char_get(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_char_get, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_get, observed_shmem_ctx_char_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_char_get, pshmem_ctx_char_get);
 
 void pshmem_schar_get(signed char *dest, const signed char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_schar_get, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_get, observed_shmem_schar_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_schar_get, pshmem_schar_get);
 
 void pshmem_ctx_schar_get(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_schar_get, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_get, observed_shmem_ctx_schar_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_schar_get, pshmem_ctx_schar_get);
 
 void pshmem_short_get(short *dest, const short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_short_get, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_get, observed_shmem_short_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_short_get, pshmem_short_get);
 
 void pshmem_ctx_short_get(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_short_get, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_get, observed_shmem_ctx_short_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_short_get, pshmem_ctx_short_get);
 
 void pshmem_int_get(int *dest, const int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int_get, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_get, observed_shmem_int_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int_get, pshmem_int_get);
 
 void pshmem_ctx_int_get(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int_get, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_get, observed_shmem_ctx_int_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int_get, pshmem_ctx_int_get);
 
 void pshmem_long_get(long *dest, const long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_long_get, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_get, observed_shmem_long_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_long_get, pshmem_long_get);
 
 void pshmem_ctx_long_get(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_long_get, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_get, observed_shmem_ctx_long_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_long_get, pshmem_ctx_long_get);
 
 void pshmem_longlong_get(long long *dest, const long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_longlong_get, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_get, observed_shmem_longlong_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longlong_get, pshmem_longlong_get);
 
 void pshmem_ctx_longlong_get(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longlong_get, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_get, observed_shmem_ctx_longlong_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longlong_get, pshmem_ctx_longlong_get);
 
 void pshmem_uchar_get(unsigned char *dest, const unsigned char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uchar_get, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_get, observed_shmem_uchar_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uchar_get, pshmem_uchar_get);
 
 void pshmem_ctx_uchar_get(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uchar_get, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_get, observed_shmem_ctx_uchar_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uchar_get, pshmem_ctx_uchar_get);
 
 void pshmem_ushort_get(unsigned short *dest, const unsigned short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ushort_get, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_get, observed_shmem_ushort_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ushort_get, pshmem_ushort_get);
 
 void pshmem_ctx_ushort_get(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ushort_get, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_get, observed_shmem_ctx_ushort_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ushort_get, pshmem_ctx_ushort_get);
 
 void pshmem_uint_get(unsigned int *dest, const unsigned int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint_get, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_get, observed_shmem_uint_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint_get, pshmem_uint_get);
 
 void pshmem_ctx_uint_get(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint_get, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_get, observed_shmem_ctx_uint_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint_get, pshmem_ctx_uint_get);
 
 void pshmem_ulong_get(unsigned long *dest, const unsigned long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ulong_get, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_get, observed_shmem_ulong_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ulong_get, pshmem_ulong_get);
 
 void pshmem_ctx_ulong_get(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulong_get, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_get, observed_shmem_ctx_ulong_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ulong_get, pshmem_ctx_ulong_get);
 
 void pshmem_ulonglong_get(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ulonglong_get, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_get, observed_shmem_ulonglong_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ulonglong_get, pshmem_ulonglong_get);
 
 void pshmem_ctx_ulonglong_get(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_get, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_get, observed_shmem_ctx_ulonglong_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ulonglong_get, pshmem_ctx_ulonglong_get);
 
 void pshmem_int8_get(int8_t *dest, const int8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int8_get, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_get, observed_shmem_int8_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int8_get, pshmem_int8_get);
 
 void pshmem_ctx_int8_get(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int8_get, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_get, observed_shmem_ctx_int8_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int8_get, pshmem_ctx_int8_get);
 
 void pshmem_int16_get(int16_t *dest, const int16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int16_get, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_get, observed_shmem_int16_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int16_get, pshmem_int16_get);
 
 void pshmem_ctx_int16_get(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int16_get, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_get, observed_shmem_ctx_int16_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int16_get, pshmem_ctx_int16_get);
 
 void pshmem_int32_get(int32_t *dest, const int32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int32_get, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_get, observed_shmem_int32_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int32_get, pshmem_int32_get);
 
 void pshmem_ctx_int32_get(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int32_get, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_get, observed_shmem_ctx_int32_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int32_get, pshmem_ctx_int32_get);
 
 void pshmem_int64_get(int64_t *dest, const int64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int64_get, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_get, observed_shmem_int64_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int64_get, pshmem_int64_get);
 
 void pshmem_ctx_int64_get(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int64_get, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_get, observed_shmem_ctx_int64_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int64_get, pshmem_ctx_int64_get);
 
 void pshmem_uint8_get(uint8_t *dest, const uint8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint8_get, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_get, observed_shmem_uint8_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint8_get, pshmem_uint8_get);
 
 void pshmem_ctx_uint8_get(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint8_get, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_get, observed_shmem_ctx_uint8_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint8_get, pshmem_ctx_uint8_get);
 
 void pshmem_uint16_get(uint16_t *dest, const uint16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint16_get, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_get, observed_shmem_uint16_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint16_get, pshmem_uint16_get);
 
 void pshmem_ctx_uint16_get(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint16_get, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_get, observed_shmem_ctx_uint16_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint16_get, pshmem_ctx_uint16_get);
 
 void pshmem_uint32_get(uint32_t *dest, const uint32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint32_get, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_get, observed_shmem_uint32_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint32_get, pshmem_uint32_get);
 
 void pshmem_ctx_uint32_get(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint32_get, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_get, observed_shmem_ctx_uint32_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint32_get, pshmem_ctx_uint32_get);
 
 void pshmem_uint64_get(uint64_t *dest, const uint64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint64_get, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_get, observed_shmem_uint64_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint64_get, pshmem_uint64_get);
 
 void pshmem_ctx_uint64_get(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint64_get, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_get, observed_shmem_ctx_uint64_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint64_get, pshmem_ctx_uint64_get);
 
 void pshmem_size_get(size_t *dest, const size_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_size_get, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_get, observed_shmem_size_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_size_get, pshmem_size_get);
 
 void pshmem_ctx_size_get(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_size_get, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_get, observed_shmem_ctx_size_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_size_get, pshmem_ctx_size_get);
 
 void pshmem_ptrdiff_get(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ptrdiff_get, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_get, observed_shmem_ptrdiff_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ptrdiff_get, pshmem_ptrdiff_get);
 
 void pshmem_ctx_ptrdiff_get(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_get, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_get, observed_shmem_ctx_ptrdiff_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ptrdiff_get, pshmem_ctx_ptrdiff_get);
 
 void pshmem_longdouble_get(long double *dest, const long double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_longdouble_get, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_get, observed_shmem_longdouble_get, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longdouble_get, pshmem_longdouble_get);
 
 void pshmem_ctx_longdouble_get(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longdouble_get, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_get, observed_shmem_ctx_longdouble_get, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longdouble_get, pshmem_ctx_longdouble_get);
 
 void pshmem_get8(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get8, 1, 0);
+    DIVERT(pshmem_get8, observed_shmem_get8, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get8, pshmem_get8);
 
 void pshmem_ctx_get8(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get8, 1, 0);
+    DIVERT(pshmem_ctx_get8, observed_shmem_ctx_get8, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get8, pshmem_ctx_get8);
 
 void pshmem_get16(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get16, 2, 0);
+    DIVERT(pshmem_get16, observed_shmem_get16, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get16, pshmem_get16);
 
 void pshmem_ctx_get16(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get16, 2, 0);
+    DIVERT(pshmem_ctx_get16, observed_shmem_ctx_get16, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get16, pshmem_ctx_get16);
 
 void pshmem_get32(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get32, 4, 0);
+    DIVERT(pshmem_get32, observed_shmem_get32, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get32, pshmem_get32);
 
 void pshmem_ctx_get32(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get32, 4, 0);
+    DIVERT(pshmem_ctx_get32, observed_shmem_ctx_get32, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get32, pshmem_ctx_get32);
 
 void pshmem_get64(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get64, 8, 0);
+    DIVERT(pshmem_get64, observed_shmem_get64, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get64, pshmem_get64);
 
 void pshmem_ctx_get64(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get64, 8, 0);
+    DIVERT(pshmem_ctx_get64, observed_shmem_ctx_get64, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get64, pshmem_ctx_get64);
 
 void pshmem_get128(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get128, 16, 0);
+    DIVERT(pshmem_get128, observed_shmem_get128, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get128, pshmem_get128);
 
 void pshmem_ctx_get128(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get128, 16, 0);
+    DIVERT(pshmem_ctx_get128, observed_shmem_ctx_get128, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get128, pshmem_ctx_get128);
 
 void pshmem_getmem(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_getmem, 1, 0);
+    DIVERT(pshmem_getmem, observed_shmem_getmem, (dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_getmem, pshmem_getmem);
 
 void pshmem_ctx_getmem(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_getmem, 1, 0);
+    DIVERT(pshmem_ctx_getmem, observed_shmem_ctx_getmem, (ctx, dest, source, nelems, pe));
     get(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_getmem, pshmem_ctx_getmem);
 
 void pshmem_float_get_nbi(float *dest, const float *source, size_t nelems, int pe) {
     DESCRIBE(shmem_float_get_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_get_nbi, observed_shmem_float_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_float_get_nbi, pshmem_float_get_nbi);
 
 void pshmem_ctx_float_get_nbi(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_float_get_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_get_nbi, observed_shmem_ctx_float_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_float_get_nbi, pshmem_ctx_float_get_nbi);
 
 void pshmem_double_get_nbi(double *dest, const double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_double_get_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_get_nbi, observed_shmem_double_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_double_get_nbi, pshmem_double_get_nbi);
 
 void pshmem_ctx_double_get_nbi(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_double_get_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_get_nbi, observed_shmem_ctx_double_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_double_get_nbi, pshmem_ctx_double_get_nbi);
 
 void pshmem_char_get_nbi(char *dest, const char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_char_get_nbi, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_get_nbi, observed_shmem_char_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_char_get_nbi, pshmem_char_get_nbi);
 
 void pshmem_ctx_char_get_nbi(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_char_get_nbi, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_get_nbi, observed_shmem_ctx_char_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_char_get_nbi, pshmem_ctx_char_get_nbi);
 
 void pshmem_schar_get_nbi(signed char *dest, const signed char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_schar_get_nbi, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_get_nbi, observed_shmem_schar_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_schar_get_nbi, pshmem_schar_get_nbi);
 
 void pshmem_ctx_schar_get_nbi(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_schar_get_nbi, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_get_nbi, observed_shmem_ctx_schar_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_schar_get_nbi, pshmem_ctx_schar_get_nbi);
 
 void pshmem_short_get_nbi(short *dest, const short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_short_get_nbi, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_get_nbi, observed_shmem_short_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_short_get_nbi, pshmem_short_get_nbi);
 
 void pshmem_ctx_short_get_nbi(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_short_get_nbi, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_get_nbi, observed_shmem_ctx_short_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_short_get_nbi, pshmem_ctx_short_get_nbi);
 
 void pshmem_int_get_nbi(int *dest, const int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int_get_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_get_nbi, observed_shmem_int_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int_get_nbi, pshmem_int_get_nbi);
 
 void pshmem_ctx_int_get_nbi(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int_get_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_get_nbi, observed_shmem_ctx_int_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int_get_nbi, pshmem_ctx_int_get_nbi);
 
 void pshmem_long_get_nbi(long *dest, const long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_long_get_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_get_nbi, observed_shmem_long_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_long_get_nbi, pshmem_long_get_nbi);
 
 void pshmem_ctx_long_get_nbi(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_long_get_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_get_nbi, observed_shmem_ctx_long_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_long_get_nbi, pshmem_ctx_long_get_nbi);
 
 void pshmem_longlong_get_nbi(long long *dest, const long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_longlong_get_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_get_nbi, observed_shmem_longlong_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longlong_get_nbi, pshmem_longlong_get_nbi);
 
 void pshmem_ctx_longlong_get_nbi(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longlong_get_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_get_nbi, observed_shmem_ctx_longlong_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longlong_get_nbi, pshmem_ctx_longlong_get_nbi);
 
 void pshmem_uchar_get_nbi(unsigned char *dest, const unsigned char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uchar_get_nbi, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_get_nbi, observed_shmem_uchar_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uchar_get_nbi, pshmem_uchar_get_nbi);
 
 void pshmem_ctx_uchar_get_nbi(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uchar_get_nbi, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_get_nbi, observed_shmem_ctx_uchar_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uchar_get_nbi, pshmem_ctx_uchar_get_nbi);
 
 void pshmem_ushort_get_nbi(unsigned short *dest, const unsigned short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ushort_get_nbi, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_get_nbi, observed_shmem_ushort_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ushort_get_nbi, pshmem_ushort_get_nbi);
 
 void pshmem_ctx_ushort_get_nbi(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ushort_get_nbi, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_get_nbi, observed_shmem_ctx_ushort_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ushort_get_nbi, pshmem_ctx_ushort_get_nbi);
 
 void pshmem_uint_get_nbi(unsigned int *dest, const unsigned int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint_get_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_get_nbi, observed_shmem_uint_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint_get_nbi, pshmem_uint_get_nbi);
 
 void pshmem_ctx_uint_get_nbi(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint_get_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_get_nbi, observed_shmem_ctx_uint_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint_get_nbi, pshmem_ctx_uint_get_nbi);
 
 void pshmem_ulong_get_nbi(unsigned long *dest, const unsigned long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ulong_get_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_get_nbi, observed_shmem_ulong_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ulong_get_nbi, pshmem_ulong_get_nbi);
 
 void pshmem_ctx_ulong_get_nbi(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulong_get_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_get_nbi, observed_shmem_ctx_ulong_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ulong_get_nbi, pshmem_ctx_ulong_get_nbi);
 
 void pshmem_ulonglong_get_nbi(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ulonglong_get_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_get_nbi, observed_shmem_ulonglong_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ulonglong_get_nbi, pshmem_ulonglong_get_nbi);
 
 void pshmem_ctx_ulonglong_get_nbi(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_get_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_get_nbi, observed_shmem_ctx_ulonglong_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ulonglong_get_nbi, pshmem_ctx_ulonglong_get_nbi);
 
 void pshmem_int8_get_nbi(int8_t *dest, const int8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int8_get_nbi, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_get_nbi, observed_shmem_int8_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int8_get_nbi, pshmem_int8_get_nbi);
 
 void pshmem_ctx_int8_get_nbi(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int8_get_nbi, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_get_nbi, observed_shmem_ctx_int8_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int8_get_nbi, pshmem_ctx_int8_get_nbi);
 
 void pshmem_int16_get_nbi(int16_t *dest, const int16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int16_get_nbi, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_get_nbi, observed_shmem_int16_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int16_get_nbi, pshmem_int16_get_nbi);
 
 void pshmem_ctx_int16_get_nbi(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int16_get_nbi, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_get_nbi, observed_shmem_ctx_int16_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int16_get_nbi, pshmem_ctx_int16_get_nbi);
 
 void pshmem_int32_get_nbi(int32_t *dest, const int32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int32_get_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_get_nbi, observed_shmem_int32_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int32_get_nbi, pshmem_int32_get_nbi);
 
 void pshmem_ctx_int32_get_nbi(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int32_get_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_get_nbi, observed_shmem_ctx_int32_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int32_get_nbi, pshmem_ctx_int32_get_nbi);
 
 void pshmem_int64_get_nbi(int64_t *dest, const int64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_int64_get_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_get_nbi, observed_shmem_int64_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_int64_get_nbi, pshmem_int64_get_nbi);
 
 void pshmem_ctx_int64_get_nbi(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int64_get_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_get_nbi, observed_shmem_ctx_int64_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_int64_get_nbi, pshmem_ctx_int64_get_nbi);
 
 void pshmem_uint8_get_nbi(uint8_t *dest, const uint8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint8_get_nbi, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_get_nbi, observed_shmem_uint8_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint8_get_nbi, pshmem_uint8_get_nbi);
 
 void pshmem_ctx_uint8_get_nbi(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint8_get_nbi, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_get_nbi, observed_shmem_ctx_uint8_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint8_get_nbi, pshmem_ctx_uint8_get_nbi);
 
 void pshmem_uint16_get_nbi(uint16_t *dest, const uint16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint16_get_nbi, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_get_nbi, observed_shmem_uint16_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint16_get_nbi, pshmem_uint16_get_nbi);
 
 void pshmem_ctx_uint16_get_nbi(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint16_get_nbi, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_get_nbi, observed_shmem_ctx_uint16_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint16_get_nbi, pshmem_ctx_uint16_get_nbi);
 
 void pshmem_uint32_get_nbi(uint32_t *dest, const uint32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint32_get_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_get_nbi, observed_shmem_uint32_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint32_get_nbi, pshmem_uint32_get_nbi);
 
 void pshmem_ctx_uint32_get_nbi(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint32_get_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_get_nbi, observed_shmem_ctx_uint32_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint32_get_nbi, pshmem_ctx_uint32_get_nbi);
 
 void pshmem_uint64_get_nbi(uint64_t *dest, const uint64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_uint64_get_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_get_nbi, observed_shmem_uint64_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_uint64_get_nbi, pshmem_uint64_get_nbi);
 
 void pshmem_ctx_uint64_get_nbi(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint64_get_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_get_nbi, observed_shmem_ctx_uint64_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_uint64_get_nbi, pshmem_ctx_uint64_get_nbi);
 
 void pshmem_size_get_nbi(size_t *dest, const size_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_size_get_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_get_nbi, observed_shmem_size_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_size_get_nbi, pshmem_size_get_nbi);
 
 void pshmem_ctx_size_get_nbi(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_size_get_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_get_nbi, observed_shmem_ctx_size_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_size_get_nbi, pshmem_ctx_size_get_nbi);
 
 void pshmem_ptrdiff_get_nbi(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ptrdiff_get_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_get_nbi, observed_shmem_ptrdiff_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_ptrdiff_get_nbi, pshmem_ptrdiff_get_nbi);
 
 void pshmem_ctx_ptrdiff_get_nbi(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_get_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_get_nbi, observed_shmem_ctx_ptrdiff_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_ptrdiff_get_nbi, pshmem_ctx_ptrdiff_get_nbi);
 
 void pshmem_longdouble_get_nbi(long double *dest, const long double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_longdouble_get_nbi, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_get_nbi, observed_shmem_longdouble_get_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_longdouble_get_nbi, pshmem_longdouble_get_nbi);
 
 void pshmem_ctx_longdouble_get_nbi(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longdouble_get_nbi, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_get_nbi, observed_shmem_ctx_longdouble_get_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_longdouble_get_nbi, pshmem_ctx_longdouble_get_nbi);
 
 void pshmem_get8_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get8_nbi, 1, 0);
+    DIVERT(pshmem_get8_nbi, observed_shmem_get8_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get8_nbi, pshmem_get8_nbi);
 
 void pshmem_ctx_get8_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get8_nbi, 1, 0);
+    DIVERT(pshmem_ctx_get8_nbi, observed_shmem_ctx_get8_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get8_nbi, pshmem_ctx_get8_nbi);
 
 void pshmem_get16_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get16_nbi, 2, 0);
+    DIVERT(pshmem_get16_nbi, observed_shmem_get16_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get16_nbi, pshmem_get16_nbi);
 
 void pshmem_ctx_get16_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get16_nbi, 2, 0);
+    DIVERT(pshmem_ctx_get16_nbi, observed_shmem_ctx_get16_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get16_nbi, pshmem_ctx_get16_nbi);
 
 void pshmem_get32_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get32_nbi, 4, 0);
+    DIVERT(pshmem_get32_nbi, observed_shmem_get32_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get32_nbi, pshmem_get32_nbi);
 
 void pshmem_ctx_get32_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get32_nbi, 4, 0);
+    DIVERT(pshmem_ctx_get32_nbi, observed_shmem_ctx_get32_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get32_nbi, pshmem_ctx_get32_nbi);
 
 void pshmem_get64_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get64_nbi, 8, 0);
+    DIVERT(pshmem_get64_nbi, observed_shmem_get64_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get64_nbi, pshmem_get64_nbi);
 
 void pshmem_ctx_get64_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get64_nbi, 8, 0);
+    DIVERT(pshmem_ctx_get64_nbi, observed_shmem_ctx_get64_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get64_nbi, pshmem_ctx_get64_nbi);
 
 void pshmem_get128_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_get128_nbi, 16, 0);
+    DIVERT(pshmem_get128_nbi, observed_shmem_get128_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_get128_nbi, pshmem_get128_nbi);
 
 void pshmem_ctx_get128_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_get128_nbi, 16, 0);
+    DIVERT(pshmem_ctx_get128_nbi, observed_shmem_ctx_get128_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_get128_nbi, pshmem_ctx_get128_nbi);
 
 void pshmem_getmem_nbi(void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_getmem_nbi, 1, 0);
+    DIVERT(pshmem_getmem_nbi, observed_shmem_getmem_nbi, (dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, SHMEM_CTX_DEFAULT);
 }
 ALSO_AS(shmem_getmem_nbi, pshmem_getmem_nbi);
 
 void pshmem_ctx_getmem_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_getmem_nbi, 1, 0);
+    DIVERT(pshmem_ctx_getmem_nbi, observed_shmem_ctx_getmem_nbi, (ctx, dest, source, nelems, pe));
     get_later(dest, source, nelems, pe, call, ctx);
 }
 ALSO_AS(shmem_ctx_getmem_nbi, pshmem_ctx_getmem_nbi);
 
 void pshmem_float_iget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_float_iget, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_iget, observed_shmem_float_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_float_iget, pshmem_float_iget);
 
 void pshmem_ctx_float_iget(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_float_iget, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_iget, observed_shmem_ctx_float_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_float_iget, pshmem_ctx_float_iget);
 
 void pshmem_double_iget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_double_iget, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_iget, observed_shmem_double_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_double_iget, pshmem_double_iget);
 
 void pshmem_ctx_double_iget(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_double_iget, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_iget, observed_shmem_ctx_double_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_double_iget, pshmem_ctx_double_iget);
 
 void pshmem_char_iget(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_char_iget, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_iget, observed_shmem_char_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_char_iget, pshmem_char_iget);
 
 void pshmem_ctx_char_iget(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_char_iget, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_iget, observed_shmem_ctx_char_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_char_iget, pshmem_ctx_char_iget);
 
 void pshmem_schar_iget(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_schar_iget, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_iget, observed_shmem_schar_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_schar_iget, pshmem_schar_iget);
 
 void pshmem_ctx_schar_iget(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_schar_iget, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_iget, observed_shmem_ctx_schar_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_schar_iget, pshmem_ctx_schar_iget);
 
 void pshmem_short_iget(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_short_iget, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_iget, observed_shmem_short_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_short_iget, pshmem_short_iget);
 
 void pshmem_ctx_short_iget(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_short_iget, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_iget, observed_shmem_ctx_short_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_short_iget, pshmem_ctx_short_iget);
 
 void pshmem_int_iget(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int_iget, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_iget, observed_shmem_int_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int_iget, pshmem_int_iget);
 
 void pshmem_ctx_int_iget(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int_iget, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_iget, observed_shmem_ctx_int_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int_iget, pshmem_ctx_int_iget);
 
 void pshmem_long_iget(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_long_iget, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_iget, observed_shmem_long_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_long_iget, pshmem_long_iget);
 
 void pshmem_ctx_long_iget(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_long_iget, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_iget, observed_shmem_ctx_long_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_long_iget, pshmem_ctx_long_iget);
 
 void pshmem_longlong_iget(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_longlong_iget, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_iget, observed_shmem_longlong_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_longlong_iget, pshmem_longlong_iget);
 
 void pshmem_ctx_longlong_iget(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longlong_iget, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_iget, observed_shmem_ctx_longlong_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_longlong_iget, pshmem_ctx_longlong_iget);
 
 void pshmem_uchar_iget(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uchar_iget, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_iget, observed_shmem_uchar_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uchar_iget, pshmem_uchar_iget);
 
 void pshmem_ctx_uchar_iget(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uchar_iget, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_iget, observed_shmem_ctx_uchar_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uchar_iget, pshmem_ctx_uchar_iget);
 
 void pshmem_ushort_iget(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ushort_iget, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_iget, observed_shmem_ushort_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ushort_iget, pshmem_ushort_iget);
 
 void pshmem_ctx_ushort_iget(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ushort_iget, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_iget, observed_shmem_ctx_ushort_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_ushort_iget, pshmem_ctx_ushort_iget);
 
 void pshmem_uint_iget(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint_iget, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_iget, observed_shmem_uint_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint_iget, pshmem_uint_iget);
 
 void pshmem_ctx_uint_iget(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint_iget, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_iget, observed_shmem_ctx_uint_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint_iget, pshmem_ctx_uint_iget);
 
 void pshmem_ulong_iget(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ulong_iget, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_iget, observed_shmem_ulong_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ulong_iget, pshmem_ulong_iget);
 
 void pshmem_ctx_ulong_iget(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulong_iget, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_iget, observed_shmem_ctx_ulong_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_ulong_iget, pshmem_ctx_ulong_iget);
 
 void pshmem_ulonglong_iget(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ulonglong_iget, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_iget, observed_shmem_ulonglong_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ulonglong_iget, pshmem_ulonglong_iget);
 
 void pshmem_ctx_ulonglong_iget(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_iget, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_iget, observed_shmem_ctx_ulonglong_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_iget, pshmem_ctx_ulonglong_iget);
 
 void pshmem_int8_iget(int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int8_iget, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_iget, observed_shmem_int8_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int8_iget, pshmem_int8_iget);
 
 void pshmem_ctx_int8_iget(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int8_iget, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_iget, observed_shmem_ctx_int8_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int8_iget, pshmem_ctx_int8_iget);
 
 void pshmem_int16_iget(int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int16_iget, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_iget, observed_shmem_int16_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int16_iget, pshmem_int16_iget);
 
 void pshmem_ctx_int16_iget(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int16_iget, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_iget, observed_shmem_ctx_int16_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int16_iget, pshmem_ctx_int16_iget);
 
 void pshmem_int32_iget(int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int32_iget, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_iget, observed_shmem_int32_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int32_iget, pshmem_int32_iget);
 
 void pshmem_ctx_int32_iget(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int32_iget, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_iget, observed_shmem_ctx_int32_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int32_iget, pshmem_ctx_int32_iget);
 
 void pshmem_int64_iget(int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_int64_iget, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_iget, observed_shmem_int64_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_int64_iget, pshmem_int64_iget);
 
 void pshmem_ctx_int64_iget(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_int64_iget, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_iget, observed_shmem_ctx_int64_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_int64_iget, pshmem_ctx_int64_iget);
 
 void pshmem_uint8_iget(uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint8_iget, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_iget, observed_shmem_uint8_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint8_iget, pshmem_uint8_iget);
 
 void pshmem_ctx_uint8_iget(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint8_iget, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_iget, observed_shmem_ctx_uint8_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint8_iget, pshmem_ctx_uint8_iget);
 
 void pshmem_uint16_iget(uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint16_iget, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_iget, observed_shmem_uint16_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint16_iget, pshmem_uint16_iget);
 
 void pshmem_ctx_uint16_iget(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint16_iget, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_iget, observed_shmem_ctx_uint16_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint16_iget, pshmem_ctx_uint16_iget);
 
 void pshmem_uint32_iget(uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint32_iget, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_iget, observed_shmem_uint32_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint32_iget, pshmem_uint32_iget);
 
 void pshmem_ctx_uint32_iget(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint32_iget, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_iget, observed_shmem_ctx_uint32_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint32_iget, pshmem_ctx_uint32_iget);
 
 void pshmem_uint64_iget(uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_uint64_iget, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_iget, observed_shmem_uint64_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_uint64_iget, pshmem_uint64_iget);
 
 void pshmem_ctx_uint64_iget(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_uint64_iget, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_iget, observed_shmem_ctx_uint64_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_uint64_iget, pshmem_ctx_uint64_iget);
 
 void pshmem_size_iget(size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_size_iget, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_iget, observed_shmem_size_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_size_iget, pshmem_size_iget);
 
 void pshmem_ctx_size_iget(shmem_ctx_t ctx, size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_size_iget, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_iget, observed_shmem_ctx_size_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_size_iget, pshmem_ctx_size_iget);
 
 void pshmem_ptrdiff_iget(ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ptrdiff_iget, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_iget, observed_shmem_ptrdiff_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ptrdiff_iget, pshmem_ptrdiff_iget);
 
 void pshmem_ctx_ptrdiff_iget(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_iget, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_iget, observed_shmem_ctx_ptrdiff_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_iget, pshmem_ctx_ptrdiff_iget);
 
 void pshmem_longdouble_iget(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_longdouble_iget, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_iget, observed_shmem_longdouble_iget, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_longdouble_iget, pshmem_longdouble_iget);
 
 void pshmem_ctx_longdouble_iget(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_longdouble_iget, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_iget, observed_shmem_ctx_longdouble_iget, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_longdouble_iget, pshmem_ctx_longdouble_iget);
 
 void pshmem_iget8(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iget8, 1, 0);
+    DIVERT(pshmem_iget8, observed_shmem_iget8, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iget8, pshmem_iget8);
 
 void pshmem_ctx_iget8(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iget8, 1, 0);
+    DIVERT(pshmem_ctx_iget8, observed_shmem_ctx_iget8, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iget8, pshmem_ctx_iget8);
 
 void pshmem_iget16(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iget16, 2, 0);
+    DIVERT(pshmem_iget16, observed_shmem_iget16, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iget16, pshmem_iget16);
 
 void pshmem_ctx_iget16(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iget16, 2, 0);
+    DIVERT(pshmem_ctx_iget16, observed_shmem_ctx_iget16, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iget16, pshmem_ctx_iget16);
 
 void pshmem_iget32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iget32, 4, 0);
+    DIVERT(pshmem_iget32, observed_shmem_iget32, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iget32, pshmem_iget32);
 
 void pshmem_ctx_iget32(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iget32, 4, 0);
+    DIVERT(pshmem_ctx_iget32, observed_shmem_ctx_iget32, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iget32, pshmem_ctx_iget32);
 
 void pshmem_iget64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iget64, 8, 0);
+    DIVERT(pshmem_iget64, observed_shmem_iget64, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iget64, pshmem_iget64);
 
 void pshmem_ctx_iget64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iget64, 8, 0);
+    DIVERT(pshmem_ctx_iget64, observed_shmem_ctx_iget64, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iget64, pshmem_ctx_iget64);
 
 void pshmem_iget128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_iget128, 16, 0);
+    DIVERT(pshmem_iget128, observed_shmem_iget128, (dest, source, dst, sst, nelems, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_iget128, pshmem_iget128);
 
 void pshmem_ctx_iget128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) {
     DESCRIBE(shmem_ctx_iget128, 16, 0);
+    DIVERT(pshmem_ctx_iget128, observed_shmem_ctx_iget128, (ctx, dest, source, dst, sst, nelems, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe);
 }
 ALSO_AS(shmem_ctx_iget128, pshmem_ctx_iget128);
 
 void pshmem_float_ibget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_float_ibget, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_ibget, observed_shmem_float_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_float_ibget, pshmem_float_ibget);
 
 void pshmem_ctx_float_ibget(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_float_ibget, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_ibget, observed_shmem_ctx_float_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_float_ibget, pshmem_ctx_float_ibget);
 
 void pshmem_double_ibget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_double_ibget, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_ibget, observed_shmem_double_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_double_ibget, pshmem_double_ibget);
 
 void pshmem_ctx_double_ibget(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_double_ibget, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_ibget, observed_shmem_ctx_double_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_double_ibget, pshmem_ctx_double_ibget);
 
 void pshmem_char_ibget(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_char_ibget, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_ibget, observed_shmem_char_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_char_ibget, pshmem_char_ibget);
 
 void pshmem_ctx_char_ibget(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_char_ibget, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_ibget, observed_shmem_ctx_char_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_char_ibget, pshmem_ctx_char_ibget);
 
 void pshmem_schar_ibget(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_schar_ibget, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_ibget, observed_shmem_schar_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_schar_ibget, pshmem_schar_ibget);
 
 void pshmem_ctx_schar_ibget(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_schar_ibget, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_ibget, observed_shmem_ctx_schar_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_schar_ibget, pshmem_ctx_schar_ibget);
 
 void pshmem_short_ibget(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_short_ibget, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_ibget, observed_shmem_short_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_short_ibget, pshmem_short_ibget);
 
 void pshmem_ctx_short_ibget(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_short_ibget, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_ibget, observed_shmem_ctx_short_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_short_ibget, pshmem_ctx_short_ibget);
 
 void pshmem_int_ibget(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int_ibget, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_ibget, observed_shmem_int_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int_ibget, pshmem_int_ibget);
 
 void pshmem_ctx_int_ibget(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int_ibget, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_ibget, observed_shmem_ctx_int_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int_ibget, pshmem_ctx_int_ibget);
 
 void pshmem_long_ibget(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_long_ibget, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_ibget, observed_shmem_long_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_long_ibget, pshmem_long_ibget);
 
 void pshmem_ctx_long_ibget(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_long_ibget, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_ibget, observed_shmem_ctx_long_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_long_ibget, pshmem_ctx_long_ibget);
 
 void pshmem_longlong_ibget(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_longlong_ibget, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_ibget, observed_shmem_longlong_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_longlong_ibget, pshmem_longlong_ibget);
 
 void pshmem_ctx_longlong_ibget(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_longlong_ibget, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_ibget, observed_shmem_ctx_longlong_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_longlong_ibget, pshmem_ctx_longlong_ibget);
 
 void pshmem_uchar_ibget(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uchar_ibget, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_ibget, observed_shmem_uchar_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uchar_ibget, pshmem_uchar_ibget);
 
 void pshmem_ctx_uchar_ibget(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uchar_ibget, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_ibget, observed_shmem_ctx_uchar_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uchar_ibget, pshmem_ctx_uchar_ibget);
 
 void pshmem_ushort_ibget(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ushort_ibget, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_ibget, observed_shmem_ushort_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ushort_ibget, pshmem_ushort_ibget);
 
 void pshmem_ctx_ushort_ibget(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ushort_ibget, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_ibget, observed_shmem_ctx_ushort_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ushort_ibget, pshmem_ctx_ushort_ibget);
 
 void pshmem_uint_ibget(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint_ibget, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_ibget, observed_shmem_uint_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint_ibget, pshmem_uint_ibget);
 
 void pshmem_ctx_uint_ibget(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint_ibget, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_ibget, observed_shmem_ctx_uint_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint_ibget, pshmem_ctx_uint_ibget);
 
 void pshmem_ulong_ibget(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ulong_ibget, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_ibget, observed_shmem_ulong_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ulong_ibget, pshmem_ulong_ibget);
 
 void pshmem_ctx_ulong_ibget(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ulong_ibget, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_ibget, observed_shmem_ctx_ulong_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ulong_ibget, pshmem_ctx_ulong_ibget);
 
 void pshmem_ulonglong_ibget(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ulonglong_ibget, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_ibget, observed_shmem_ulonglong_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ulonglong_ibget, pshmem_ulonglong_ibget);
 
 void pshmem_ctx_ulonglong_ibget(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_ibget, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_ibget, observed_shmem_ctx_ulonglong_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ulonglong_ibget, pshmem_ctx_ulonglong_ibget);
 
 void pshmem_int8_ibget(int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int8_ibget, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_ibget, observed_shmem_int8_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int8_ibget, pshmem_int8_ibget);
 
 void pshmem_ctx_int8_ibget(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int8_ibget, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_ibget, observed_shmem_ctx_int8_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int8_ibget, pshmem_ctx_int8_ibget);
 
 void pshmem_int16_ibget(int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int16_ibget, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_ibget, observed_shmem_int16_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int16_ibget, pshmem_int16_ibget);
 
 void pshmem_ctx_int16_ibget(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int16_ibget, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_ibget, observed_shmem_ctx_int16_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int16_ibget, pshmem_ctx_int16_ibget);
 
 void pshmem_int32_ibget(int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int32_ibget, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_ibget, observed_shmem_int32_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int32_ibget, pshmem_int32_ibget);
 
 void pshmem_ctx_int32_ibget(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int32_ibget, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_ibget, observed_shmem_ctx_int32_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int32_ibget, pshmem_ctx_int32_ibget);
 
 void pshmem_int64_ibget(int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_int64_ibget, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_ibget, observed_shmem_int64_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_int64_ibget, pshmem_int64_ibget);
 
 void pshmem_ctx_int64_ibget(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_int64_ibget, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_ibget, observed_shmem_ctx_int64_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_int64_ibget, pshmem_ctx_int64_ibget);
 
 void pshmem_uint8_ibget(uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint8_ibget, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_ibget, observed_shmem_uint8_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint8_ibget, pshmem_uint8_ibget);
 
 void pshmem_ctx_uint8_ibget(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint8_ibget, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_ibget, observed_shmem_ctx_uint8_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint8_ibget, pshmem_ctx_uint8_ibget);
 
 void pshmem_uint16_ibget(uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint16_ibget, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_ibget, observed_shmem_uint16_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint16_ibget, pshmem_uint16_ibget);
 
 void pshmem_ctx_uint16_ibget(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint16_ibget, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_ibget, observed_shmem_ctx_uint16_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint16_ibget, pshmem_ctx_uint16_ibget);
 
 void pshmem_uint32_ibget(uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint32_ibget, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_ibget, observed_shmem_uint32_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint32_ibget, pshmem_uint32_ibget);
 
 void pshmem_ctx_uint32_ibget(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint32_ibget, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_ibget, observed_shmem_ctx_uint32_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint32_ibget, pshmem_ctx_uint32_ibget);
 
 void pshmem_uint64_ibget(uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_uint64_ibget, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_ibget, observed_shmem_uint64_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_uint64_ibget, pshmem_uint64_ibget);
 
 void pshmem_ctx_uint64_ibget(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_uint64_ibget, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_ibget, observed_shmem_ctx_uint64_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_uint64_ibget, pshmem_ctx_uint64_ibget);
 
 void pshmem_size_ibget(size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_size_ibget, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_ibget, observed_shmem_size_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_size_ibget, pshmem_size_ibget);
 
 void pshmem_ctx_size_ibget(shmem_ctx_t ctx, size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_size_ibget, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_ibget, observed_shmem_ctx_size_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_size_ibget, pshmem_ctx_size_ibget);
 
 void pshmem_ptrdiff_ibget(ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ptrdiff_ibget, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_ibget, observed_shmem_ptrdiff_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ptrdiff_ibget, pshmem_ptrdiff_ibget);
 
 void pshmem_ctx_ptrdiff_ibget(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_ibget, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_ibget, observed_shmem_ctx_ptrdiff_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ptrdiff_ibget, pshmem_ctx_ptrdiff_ibget);
 
 void pshmem_longdouble_ibget(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_longdouble_ibget, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_ibget, observed_shmem_longdouble_ibget, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_longdouble_ibget, pshmem_longdouble_ibget);
 
 void pshmem_ctx_longdouble_ibget(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_longdouble_ibget, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_ibget, observed_shmem_ctx_longdouble_ibget, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_longdouble_ibget, pshmem_ctx_longdouble_ibget);
 
 void pshmem_ibget8(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibget8, 1, 0);
+    DIVERT(pshmem_ibget8, observed_shmem_ibget8, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibget8, pshmem_ibget8);
 
 void pshmem_ctx_ibget8(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibget8, 1, 0);
+    DIVERT(pshmem_ctx_ibget8, observed_shmem_ctx_ibget8, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibget8, pshmem_ctx_ibget8);
 
 void pshmem_ibget16(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibget16, 2, 0);
+    DIVERT(pshmem_ibget16, observed_shmem_ibget16, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibget16, pshmem_ibget16);
 
 void pshmem_ctx_ibget16(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibget16, 2, 0);
+    DIVERT(pshmem_ctx_ibget16, observed_shmem_ctx_ibget16, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibget16, pshmem_ctx_ibget16);
 
 void pshmem_ibget32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibget32, 4, 0);
+    DIVERT(pshmem_ibget32, observed_shmem_ibget32, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibget32, pshmem_ibget32);
 
 void pshmem_ctx_ibget32(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibget32, 4, 0);
+    DIVERT(pshmem_ctx_ibget32, observed_shmem_ctx_ibget32, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibget32, pshmem_ctx_ibget32);
 
 void pshmem_ibget64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibget64, 8, 0);
+    DIVERT(pshmem_ibget64, observed_shmem_ibget64, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibget64, pshmem_ibget64);
 
 void pshmem_ctx_ibget64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibget64, 8, 0);
+    DIVERT(pshmem_ctx_ibget64, observed_shmem_ctx_ibget64, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibget64, pshmem_ctx_ibget64);
 
 void pshmem_ibget128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ibget128, 16, 0);
+    DIVERT(pshmem_ibget128, observed_shmem_ibget128, (dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, SHMEM_CTX_DEFAULT, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ibget128, pshmem_ibget128);
 
 void pshmem_ctx_ibget128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) {
     DESCRIBE(shmem_ctx_ibget128, 16, 0);
+    DIVERT(pshmem_ctx_ibget128, observed_shmem_ctx_ibget128, (ctx, dest, source, dst, sst, bsize, nblocks, pe));
     get_strided(call, ctx, dest, source, (struct strides){dst, sst, bsize, nblocks}, pe);
 }
 ALSO_AS(shmem_ctx_ibget128, pshmem_ctx_ibget128);

@@ -4,102 +4,122 @@
 
 void pshmem_init(void) {
     DESCRIBE(shmem_init, 0, 0);
+    attach(call); /* which finds out whether the job is traced */
+    DIVERT(pshmem_init, observed_shmem_init, ());
     init(call, SHMEM_THREAD_MULTIPLE, NULL);
 }
 ALSO_AS(shmem_init, pshmem_init);
 
 int pshmem_init_thread(int requested, int *provided) {
     DESCRIBE(shmem_init_thread, 0, 0);
+    attach(call); /* which finds out whether the job is traced */
+    DIVERT(pshmem_init_thread, observed_shmem_init_thread, (requested, provided));
     return init(call, requested, provided);
 }
 ALSO_AS(shmem_init_thread, pshmem_init_thread);
 
 void pstart_pes(int npes) {
     DESCRIBE(start_pes, 0, 0);
+    attach(call); /* which finds out whether the job is traced */
+    DIVERT(pstart_pes, observed_start_pes, (npes));
     start_once(call);
 }
 ALSO_AS(start_pes, pstart_pes);
 
 void pshmem_finalize(void) {
     DESCRIBE(shmem_finalize, 0, 0);
+    DIVERT(pshmem_finalize, observed_shmem_finalize, ());
     finalize(call);
 }
 ALSO_AS(shmem_finalize, pshmem_finalize);
 
 void pshmem_global_exit(int status) {
     DESCRIBE(shmem_global_exit, 0, 0);
+    DIVERT_FOR_GOOD(pshmem_global_exit, observed_shmem_global_exit, (status));
     global_exit(call, status);
 }
 ALSO_AS(shmem_global_exit, pshmem_global_exit);
 
 int pshmem_my_pe(void) {
     DESCRIBE(shmem_my_pe, 0, 0);
+    DIVERT(pshmem_my_pe, observed_shmem_my_pe, ());
     return own_number(call, &job.info.rank);
 }
 ALSO_AS(shmem_my_pe, pshmem_my_pe);
 
 int p_my_pe(void) {
     DESCRIBE(_my_pe, 0, 0);
+    DIVERT(p_my_pe, observed__my_pe, ());
     return own_number(call, &job.info.rank);
 }
 ALSO_AS(_my_pe, p_my_pe);
 
 int pshmem_n_pes(void) {
     DESCRIBE(shmem_n_pes, 0, 0);
+    DIVERT(pshmem_n_pes, observed_shmem_n_pes, ());
     return own_number(call, &job.info.size);
 }
 ALSO_AS(shmem_n_pes, pshmem_n_pes);
 
 int p_num_pes(void) {
     DESCRIBE(_num_pes, 0, 0);
+    DIVERT(p_num_pes, observed__num_pes, ());
     return own_number(call, &job.info.size);
 }
 ALSO_AS(_num_pes, p_num_pes);
 
 int pshmem_pe_accessible(int pe) {
     DESCRIBE(shmem_pe_accessible, 0, 0);
+    DIVERT(pshmem_pe_accessible, observed_shmem_pe_accessible, (pe));
     return pe_accessible(call, pe);
 }
 ALSO_AS(shmem_pe_accessible, pshmem_pe_accessible);
 
 int pshmem_addr_accessible(const void *addr, int pe) {
     DESCRIBE(shmem_addr_accessible, 0, 0);
+    DIVERT(pshmem_addr_accessible, observed_shmem_addr_accessible, (addr, pe));
     return address_accessible(call, addr, pe);
 }
 ALSO_AS(shmem_addr_accessible, pshmem_addr_accessible);
 
 void *pshmem_ptr(const void *dest, int pe) {
     DESCRIBE(shmem_ptr, 0, 0);
+    DIVERT(pshmem_ptr, observed_shmem_ptr, (dest, pe));
     return pointer_on(call, dest, pe);
 }
 ALSO_AS(shmem_ptr, pshmem_ptr);
 
 void pshmem_info_get_version(int *major, int *minor) {
     DESCRIBE(shmem_info_get_version, 0, 0);
+    DIVERT(pshmem_info_get_version, observed_shmem_info_get_version, (major, minor));
     get_version(call, major, minor);
 }
 ALSO_AS(shmem_info_get_version, pshmem_info_get_version);
 
 void pshmem_info_get_name(char *name) {
     DESCRIBE(shmem_info_get_name, 0, 0);
+    DIVERT(pshmem_info_get_name, observed_shmem_info_get_name, (name));
     get_name(call, name);
 }
 ALSO_AS(shmem_info_get_name, pshmem_info_get_name);
 
 void pshmem_query_initialized(int *initialized) {
     DESCRIBE(shmem_query_initialized, 0, 0);
+    DIVERT(pshmem_query_initialized, observed_shmem_query_initialized, (initialized));
     query_initialized(call, initialized);
 }
 ALSO_AS(shmem_query_initialized, pshmem_query_initialized);
 
 void pshmem_query_thread(int *provided) {
     DESCRIBE(shmem_query_thread, 0, 0);
+    DIVERT(pshmem_query_thread, observed_shmem_query_thread, (provided));
     query_thread(call, provided);
 }
 ALSO_AS(shmem_query_thread, pshmem_query_thread);
 
 void pshmem_pcontrol(int level, ...) {
     DESCRIBE(shmem_pcontrol, 0, 0);
+    DIVERT(pshmem_pcontrol, observed_shmem_pcontrol, (level));
     (void)call;
 }
 ALSO_AS(shmem_pcontrol, pshmem_pcontrol);

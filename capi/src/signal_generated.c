@@ -4,756 +4,882 @@
 
 void pshmem_float_put_signal(float *dest, const float *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_float_put_signal, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_put_signal, observed_shmem_float_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_float_put_signal, pshmem_float_put_signal);
 
 void pshmem_ctx_float_put_signal(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_float_put_signal, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_put_signal, observed_shmem_ctx_float_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_float_put_signal, pshmem_ctx_float_put_signal);
 
 void pshmem_double_put_signal(double *dest, const double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_double_put_signal, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_put_signal, observed_shmem_double_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_double_put_signal, pshmem_double_put_signal);
 
 void pshmem_ctx_double_put_signal(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_double_put_signal, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_put_signal, observed_shmem_ctx_double_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_double_put_signal, pshmem_ctx_double_put_signal);
 
 void pshmem_char_put_signal(char *dest, const char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_char_put_signal, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_put_signal, observed_shmem_char_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_char_put_signal, pshmem_char_put_signal);
 
 void pshmem_ctx_char_put_signal(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_char_put_signal, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_put_signal, observed_shmem_ctx_char_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_char_put_signal, pshmem_ctx_char_put_signal);
 
 void pshmem_schar_put_signal(signed char *dest, const signed char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_schar_put_signal, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_put_signal, observed_shmem_schar_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_schar_put_signal, pshmem_schar_put_signal);
 
 void pshmem_ctx_schar_put_signal(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_schar_put_signal, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_put_signal, observed_shmem_ctx_schar_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_schar_put_signal, pshmem_ctx_schar_put_signal);
 
 void pshmem_short_put_signal(short *dest, const short *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_short_put_signal, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_put_signal, observed_shmem_short_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_short_put_signal, pshmem_short_put_signal);
 
 void pshmem_ctx_short_put_signal(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_short_put_signal, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_put_signal, observed_shmem_ctx_short_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_short_put_signal, pshmem_ctx_short_put_signal);
 
 void pshmem_int_put_signal(int *dest, const int *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int_put_signal, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_put_signal, observed_shmem_int_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_int_put_signal, pshmem_int_put_signal);
 
 void pshmem_ctx_int_put_signal(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int_put_signal, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_put_signal, observed_shmem_ctx_int_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_int_put_signal, pshmem_ctx_int_put_signal);
 
 void pshmem_long_put_signal(long *dest, const long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_long_put_signal, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_put_signal, observed_shmem_long_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_long_put_signal, pshmem_long_put_signal);
 
 void pshmem_ctx_long_put_signal(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_long_put_signal, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_put_signal, observed_shmem_ctx_long_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_long_put_signal, pshmem_ctx_long_put_signal);
 
 void pshmem_longlong_put_signal(long long *dest, const long long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_longlong_put_signal, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_put_signal, observed_shmem_longlong_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_longlong_put_signal, pshmem_longlong_put_signal);
 
 void pshmem_ctx_longlong_put_signal(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_longlong_put_signal, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_put_signal, observed_shmem_ctx_longlong_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_longlong_put_signal, pshmem_ctx_longlong_put_signal);
 
 void pshmem_uchar_put_signal(unsigned char *dest, const unsigned char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uchar_put_signal, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_put_signal, observed_shmem_uchar_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_uchar_put_signal, pshmem_uchar_put_signal);
 
 void pshmem_ctx_uchar_put_signal(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uchar_put_signal, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_put_signal, observed_shmem_ctx_uchar_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_uchar_put_signal, pshmem_ctx_uchar_put_signal);
 
 void pshmem_ushort_put_signal(unsigned short *dest, const unsigned short *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ushort_put_signal, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_put_signal, observed_shmem_ushort_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ushort_put_signal, pshmem_ushort_put_signal);
 
 void pshmem_ctx_ushort_put_signal(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_ushort_put_signal, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_put_signal, observed_shmem_ctx_ushort_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_ushort_put_signal, pshmem_ctx_ushort_put_signal);
 
 void pshmem_uint_put_signal(unsigned int *dest, const unsigned int *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint_put_signal, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_put_signal, observed_shmem_uint_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_uint_put_signal, pshmem_uint_put_signal);
 
 void pshmem_ctx_uint_put_signal(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint_put_signal, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_put_signal, observed_shmem_ctx_uint_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_uint_put_signal, pshmem_ctx_uint_put_signal);
 
 void pshmem_ulong_put_signal(unsigned long *dest, const unsigned long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ulong_put_signal, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_put_signal, observed_shmem_ulong_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ulong_put_signal, pshmem_ulong_put_signal);
 
 void pshmem_ctx_ulong_put_signal(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_ulong_put_signal, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_put_signal, observed_shmem_ctx_ulong_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_ulong_put_signal, pshmem_ctx_ulong_put_signal);
 
 void pshmem_ulonglong_put_signal(unsigned long long *dest, const unsigned long long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ulonglong_put_signal, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_put_signal, observed_shmem_ulonglong_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ulonglong_put_signal, pshmem_ulonglong_put_signal);
 
 void pshmem_ctx_ulonglong_put_signal(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_put_signal, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_put_signal, observed_shmem_ctx_ulonglong_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_ulonglong_put_signal, pshmem_ctx_ulonglong_put_signal);
 
 void pshmem_int8_put_signal(int8_t *dest, const int8_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int8_put_signal, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_put_signal, observed_shmem_int8_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_int8_put_signal, pshmem_int8_put_signal);
 
 void pshmem_ctx_int8_put_signal(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int8_put_signal, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_put_signal, observed_shmem_ctx_int8_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_int8_put_signal, pshmem_ctx_int8_put_signal);
 
 void pshmem_int16_put_signal(int16_t *dest, const int16_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int16_put_signal, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_put_signal, observed_shmem_int16_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_int16_put_signal, pshmem_int16_put_signal);
 
 void pshmem_ctx_int16_put_signal(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int16_put_signal, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_put_signal, observed_shmem_ctx_int16_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_int16_put_signal, pshmem_ctx_int16_put_signal);
 
 void pshmem_int32_put_signal(int32_t *dest, const int32_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int32_put_signal, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_put_signal, observed_shmem_int32_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_int32_put_signal, pshmem_int32_put_signal);
 
 void pshmem_ctx_int32_put_signal(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int32_put_signal, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_put_signal, observed_shmem_ctx_int32_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_int32_put_signal, pshmem_ctx_int32_put_signal);
 
 void pshmem_int64_put_signal(int64_t *dest, const int64_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int64_put_signal, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_put_signal, observed_shmem_int64_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_int64_put_signal, pshmem_int64_put_signal);
 
 void pshmem_ctx_int64_put_signal(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int64_put_signal, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_put_signal, observed_shmem_ctx_int64_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_int64_put_signal, pshmem_ctx_int64_put_signal);
 
 void pshmem_uint8_put_signal(uint8_t *dest, const uint8_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint8_put_signal, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_put_signal, observed_shmem_uint8_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_uint8_put_signal, pshmem_uint8_put_signal);
 
 void pshmem_ctx_uint8_put_signal(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint8_put_signal, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_put_signal, observed_shmem_ctx_uint8_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_uint8_put_signal, pshmem_ctx_uint8_put_signal);
 
 void pshmem_uint16_put_signal(uint16_t *dest, const uint16_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint16_put_signal, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_put_signal, observed_shmem_uint16_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_uint16_put_signal, pshmem_uint16_put_signal);
 
 void pshmem_ctx_uint16_put_signal(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint16_put_signal, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_put_signal, observed_shmem_ctx_uint16_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_uint16_put_signal, pshmem_ctx_uint16_put_signal);
 
 void pshmem_uint32_put_signal(uint32_t *dest, const uint32_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint32_put_signal, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_put_signal, observed_shmem_uint32_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_uint32_put_signal, pshmem_uint32_put_signal);
 
 void pshmem_ctx_uint32_put_signal(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint32_put_signal, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_put_signal, observed_shmem_ctx_uint32_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_uint32_put_signal, pshmem_ctx_uint32_put_signal);
 
 void pshmem_uint64_put_signal(uint64_t *dest, const uint64_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint64_put_signal, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_put_signal, observed_shmem_uint64_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_uint64_put_signal, pshmem_uint64_put_signal);
 
 void pshmem_ctx_uint64_put_signal(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint64_put_signal, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_put_signal, observed_shmem_ctx_uint64_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_uint64_put_signal, pshmem_ctx_uint64_put_signal);
 
 void pshmem_size_put_signal(size_t *dest, const size_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_size_put_signal, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_put_signal, observed_shmem_size_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_size_put_signal, pshmem_size_put_signal);
 
 void pshmem_ctx_size_put_signal(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_size_put_signal, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_put_signal, observed_shmem_ctx_size_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_size_put_signal, pshmem_ctx_size_put_signal);
 
 void pshmem_ptrdiff_put_signal(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ptrdiff_put_signal, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_put_signal, observed_shmem_ptrdiff_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ptrdiff_put_signal, pshmem_ptrdiff_put_signal);
 
 void pshmem_ctx_ptrdiff_put_signal(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_put_signal, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_put_signal, observed_shmem_ctx_ptrdiff_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_ptrdiff_put_signal, pshmem_ctx_ptrdiff_put_signal);
 
 void pshmem_longdouble_put_signal(long double *dest, const long double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_longdouble_put_signal, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_put_signal, observed_shmem_longdouble_put_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_longdouble_put_signal, pshmem_longdouble_put_signal);
 
 void pshmem_ctx_longdouble_put_signal(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_longdouble_put_signal, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_put_signal, observed_shmem_ctx_longdouble_put_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_longdouble_put_signal, pshmem_ctx_longdouble_put_signal);
 
 void pshmem_put8_signal(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put8_signal, 1, 0);
+    DIVERT(pshmem_put8_signal, observed_shmem_put8_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_put8_signal, pshmem_put8_signal);
 
 void pshmem_ctx_put8_signal(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put8_signal, 1, 0);
+    DIVERT(pshmem_ctx_put8_signal, observed_shmem_ctx_put8_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_put8_signal, pshmem_ctx_put8_signal);
 
 void pshmem_put16_signal(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put16_signal, 2, 0);
+    DIVERT(pshmem_put16_signal, observed_shmem_put16_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_put16_signal, pshmem_put16_signal);
 
 void pshmem_ctx_put16_signal(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put16_signal, 2, 0);
+    DIVERT(pshmem_ctx_put16_signal, observed_shmem_ctx_put16_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_put16_signal, pshmem_ctx_put16_signal);
 
 void pshmem_put32_signal(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put32_signal, 4, 0);
+    DIVERT(pshmem_put32_signal, observed_shmem_put32_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_put32_signal, pshmem_put32_signal);
 
 void pshmem_ctx_put32_signal(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put32_signal, 4, 0);
+    DIVERT(pshmem_ctx_put32_signal, observed_shmem_ctx_put32_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_put32_signal, pshmem_ctx_put32_signal);
 
 void pshmem_put64_signal(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put64_signal, 8, 0);
+    DIVERT(pshmem_put64_signal, observed_shmem_put64_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_put64_signal, pshmem_put64_signal);
 
 void pshmem_ctx_put64_signal(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put64_signal, 8, 0);
+    DIVERT(pshmem_ctx_put64_signal, observed_shmem_ctx_put64_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_put64_signal, pshmem_ctx_put64_signal);
 
 void pshmem_put128_signal(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put128_signal, 16, 0);
+    DIVERT(pshmem_put128_signal, observed_shmem_put128_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_put128_signal, pshmem_put128_signal);
 
 void pshmem_ctx_put128_signal(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put128_signal, 16, 0);
+    DIVERT(pshmem_ctx_put128_signal, observed_shmem_ctx_put128_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_put128_signal, pshmem_ctx_put128_signal);
 
 void pshmem_putmem_signal(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_putmem_signal, 1, 0);
+    DIVERT(pshmem_putmem_signal, observed_shmem_putmem_signal, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_putmem_signal, pshmem_putmem_signal);
 
 void pshmem_ctx_putmem_signal(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_putmem_signal, 1, 0);
+    DIVERT(pshmem_ctx_putmem_signal, observed_shmem_ctx_putmem_signal, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, NOW);
 }
 ALSO_AS(shmem_ctx_putmem_signal, pshmem_ctx_putmem_signal);
 
 void pshmem_float_put_signal_nbi(float *dest, const float *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_float_put_signal_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_float_put_signal_nbi, observed_shmem_float_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_float_put_signal_nbi, pshmem_float_put_signal_nbi);
 
 void pshmem_ctx_float_put_signal_nbi(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_float_put_signal_nbi, sizeof(float), TYPE_FLOAT32);
+    DIVERT(pshmem_ctx_float_put_signal_nbi, observed_shmem_ctx_float_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_float_put_signal_nbi, pshmem_ctx_float_put_signal_nbi);
 
 void pshmem_double_put_signal_nbi(double *dest, const double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_double_put_signal_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_double_put_signal_nbi, observed_shmem_double_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_double_put_signal_nbi, pshmem_double_put_signal_nbi);
 
 void pshmem_ctx_double_put_signal_nbi(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_double_put_signal_nbi, sizeof(double), TYPE_FLOAT64);
+    DIVERT(pshmem_ctx_double_put_signal_nbi, observed_shmem_ctx_double_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_double_put_signal_nbi, pshmem_ctx_double_put_signal_nbi);
 
 void pshmem_char_put_signal_nbi(char *dest, const char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_char_put_signal_nbi, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_char_put_signal_nbi, observed_shmem_char_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_char_put_signal_nbi, pshmem_char_put_signal_nbi);
 
 void pshmem_ctx_char_put_signal_nbi(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_char_put_signal_nbi, sizeof(char), TYPE_CHAR);
+    DIVERT(pshmem_ctx_char_put_signal_nbi, observed_shmem_ctx_char_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_char_put_signal_nbi, pshmem_ctx_char_put_signal_nbi);
 
 void pshmem_schar_put_signal_nbi(signed char *dest, const signed char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_schar_put_signal_nbi, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_schar_put_signal_nbi, observed_shmem_schar_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_schar_put_signal_nbi, pshmem_schar_put_signal_nbi);
 
 void pshmem_ctx_schar_put_signal_nbi(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_schar_put_signal_nbi, sizeof(signed char), TYPE_INT8);
+    DIVERT(pshmem_ctx_schar_put_signal_nbi, observed_shmem_ctx_schar_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_schar_put_signal_nbi, pshmem_ctx_schar_put_signal_nbi);
 
 void pshmem_short_put_signal_nbi(short *dest, const short *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_short_put_signal_nbi, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_put_signal_nbi, observed_shmem_short_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_short_put_signal_nbi, pshmem_short_put_signal_nbi);
 
 void pshmem_ctx_short_put_signal_nbi(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_short_put_signal_nbi, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_ctx_short_put_signal_nbi, observed_shmem_ctx_short_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_short_put_signal_nbi, pshmem_ctx_short_put_signal_nbi);
 
 void pshmem_int_put_signal_nbi(int *dest, const int *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int_put_signal_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_put_signal_nbi, observed_shmem_int_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_int_put_signal_nbi, pshmem_int_put_signal_nbi);
 
 void pshmem_ctx_int_put_signal_nbi(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int_put_signal_nbi, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_ctx_int_put_signal_nbi, observed_shmem_ctx_int_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_int_put_signal_nbi, pshmem_ctx_int_put_signal_nbi);
 
 void pshmem_long_put_signal_nbi(long *dest, const long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_long_put_signal_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_put_signal_nbi, observed_shmem_long_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_long_put_signal_nbi, pshmem_long_put_signal_nbi);
 
 void pshmem_ctx_long_put_signal_nbi(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_long_put_signal_nbi, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_ctx_long_put_signal_nbi, observed_shmem_ctx_long_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_long_put_signal_nbi, pshmem_ctx_long_put_signal_nbi);
 
 void pshmem_longlong_put_signal_nbi(long long *dest, const long long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_longlong_put_signal_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_put_signal_nbi, observed_shmem_longlong_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_longlong_put_signal_nbi, pshmem_longlong_put_signal_nbi);
 
 void pshmem_ctx_longlong_put_signal_nbi(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_longlong_put_signal_nbi, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_ctx_longlong_put_signal_nbi, observed_shmem_ctx_longlong_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_longlong_put_signal_nbi, pshmem_ctx_longlong_put_signal_nbi);
 
 void pshmem_uchar_put_signal_nbi(unsigned char *dest, const unsigned char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uchar_put_signal_nbi, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_uchar_put_signal_nbi, observed_shmem_uchar_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_uchar_put_signal_nbi, pshmem_uchar_put_signal_nbi);
 
 void pshmem_ctx_uchar_put_signal_nbi(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uchar_put_signal_nbi, sizeof(unsigned char), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uchar_put_signal_nbi, observed_shmem_ctx_uchar_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_uchar_put_signal_nbi, pshmem_ctx_uchar_put_signal_nbi);
 
 void pshmem_ushort_put_signal_nbi(unsigned short *dest, const unsigned short *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ushort_put_signal_nbi, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_put_signal_nbi, observed_shmem_ushort_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ushort_put_signal_nbi, pshmem_ushort_put_signal_nbi);
 
 void pshmem_ctx_ushort_put_signal_nbi(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_ushort_put_signal_nbi, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ctx_ushort_put_signal_nbi, observed_shmem_ctx_ushort_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_ushort_put_signal_nbi, pshmem_ctx_ushort_put_signal_nbi);
 
 void pshmem_uint_put_signal_nbi(unsigned int *dest, const unsigned int *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint_put_signal_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_put_signal_nbi, observed_shmem_uint_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_uint_put_signal_nbi, pshmem_uint_put_signal_nbi);
 
 void pshmem_ctx_uint_put_signal_nbi(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint_put_signal_nbi, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint_put_signal_nbi, observed_shmem_ctx_uint_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_uint_put_signal_nbi, pshmem_ctx_uint_put_signal_nbi);
 
 void pshmem_ulong_put_signal_nbi(unsigned long *dest, const unsigned long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ulong_put_signal_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_put_signal_nbi, observed_shmem_ulong_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ulong_put_signal_nbi, pshmem_ulong_put_signal_nbi);
 
 void pshmem_ctx_ulong_put_signal_nbi(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_ulong_put_signal_nbi, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulong_put_signal_nbi, observed_shmem_ctx_ulong_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_ulong_put_signal_nbi, pshmem_ctx_ulong_put_signal_nbi);
 
 void pshmem_ulonglong_put_signal_nbi(unsigned long long *dest, const unsigned long long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ulonglong_put_signal_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_put_signal_nbi, observed_shmem_ulonglong_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ulonglong_put_signal_nbi, pshmem_ulonglong_put_signal_nbi);
 
 void pshmem_ctx_ulonglong_put_signal_nbi(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_ulonglong_put_signal_nbi, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ctx_ulonglong_put_signal_nbi, observed_shmem_ctx_ulonglong_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_ulonglong_put_signal_nbi, pshmem_ctx_ulonglong_put_signal_nbi);
 
 void pshmem_int8_put_signal_nbi(int8_t *dest, const int8_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int8_put_signal_nbi, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_int8_put_signal_nbi, observed_shmem_int8_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_int8_put_signal_nbi, pshmem_int8_put_signal_nbi);
 
 void pshmem_ctx_int8_put_signal_nbi(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int8_put_signal_nbi, sizeof(int8_t), TYPE_INT8);
+    DIVERT(pshmem_ctx_int8_put_signal_nbi, observed_shmem_ctx_int8_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_int8_put_signal_nbi, pshmem_ctx_int8_put_signal_nbi);
 
 void pshmem_int16_put_signal_nbi(int16_t *dest, const int16_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int16_put_signal_nbi, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_int16_put_signal_nbi, observed_shmem_int16_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_int16_put_signal_nbi, pshmem_int16_put_signal_nbi);
 
 void pshmem_ctx_int16_put_signal_nbi(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int16_put_signal_nbi, sizeof(int16_t), TYPE_INT16);
+    DIVERT(pshmem_ctx_int16_put_signal_nbi, observed_shmem_ctx_int16_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_int16_put_signal_nbi, pshmem_ctx_int16_put_signal_nbi);
 
 void pshmem_int32_put_signal_nbi(int32_t *dest, const int32_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int32_put_signal_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_put_signal_nbi, observed_shmem_int32_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_int32_put_signal_nbi, pshmem_int32_put_signal_nbi);
 
 void pshmem_ctx_int32_put_signal_nbi(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int32_put_signal_nbi, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_ctx_int32_put_signal_nbi, observed_shmem_ctx_int32_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_int32_put_signal_nbi, pshmem_ctx_int32_put_signal_nbi);
 
 void pshmem_int64_put_signal_nbi(int64_t *dest, const int64_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_int64_put_signal_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_put_signal_nbi, observed_shmem_int64_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_int64_put_signal_nbi, pshmem_int64_put_signal_nbi);
 
 void pshmem_ctx_int64_put_signal_nbi(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_int64_put_signal_nbi, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_int64_put_signal_nbi, observed_shmem_ctx_int64_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_int64_put_signal_nbi, pshmem_ctx_int64_put_signal_nbi);
 
 void pshmem_uint8_put_signal_nbi(uint8_t *dest, const uint8_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint8_put_signal_nbi, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_uint8_put_signal_nbi, observed_shmem_uint8_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_uint8_put_signal_nbi, pshmem_uint8_put_signal_nbi);
 
 void pshmem_ctx_uint8_put_signal_nbi(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint8_put_signal_nbi, sizeof(uint8_t), TYPE_UINT8);
+    DIVERT(pshmem_ctx_uint8_put_signal_nbi, observed_shmem_ctx_uint8_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_uint8_put_signal_nbi, pshmem_ctx_uint8_put_signal_nbi);
 
 void pshmem_uint16_put_signal_nbi(uint16_t *dest, const uint16_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint16_put_signal_nbi, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_uint16_put_signal_nbi, observed_shmem_uint16_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_uint16_put_signal_nbi, pshmem_uint16_put_signal_nbi);
 
 void pshmem_ctx_uint16_put_signal_nbi(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint16_put_signal_nbi, sizeof(uint16_t), TYPE_UINT16);
+    DIVERT(pshmem_ctx_uint16_put_signal_nbi, observed_shmem_ctx_uint16_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_uint16_put_signal_nbi, pshmem_ctx_uint16_put_signal_nbi);
 
 void pshmem_uint32_put_signal_nbi(uint32_t *dest, const uint32_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint32_put_signal_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_put_signal_nbi, observed_shmem_uint32_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_uint32_put_signal_nbi, pshmem_uint32_put_signal_nbi);
 
 void pshmem_ctx_uint32_put_signal_nbi(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint32_put_signal_nbi, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_ctx_uint32_put_signal_nbi, observed_shmem_ctx_uint32_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_uint32_put_signal_nbi, pshmem_ctx_uint32_put_signal_nbi);
 
 void pshmem_uint64_put_signal_nbi(uint64_t *dest, const uint64_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_uint64_put_signal_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_put_signal_nbi, observed_shmem_uint64_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_uint64_put_signal_nbi, pshmem_uint64_put_signal_nbi);
 
 void pshmem_ctx_uint64_put_signal_nbi(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_uint64_put_signal_nbi, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_uint64_put_signal_nbi, observed_shmem_ctx_uint64_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_uint64_put_signal_nbi, pshmem_ctx_uint64_put_signal_nbi);
 
 void pshmem_size_put_signal_nbi(size_t *dest, const size_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_size_put_signal_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_put_signal_nbi, observed_shmem_size_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_size_put_signal_nbi, pshmem_size_put_signal_nbi);
 
 void pshmem_ctx_size_put_signal_nbi(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_size_put_signal_nbi, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_size_put_signal_nbi, observed_shmem_ctx_size_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_size_put_signal_nbi, pshmem_ctx_size_put_signal_nbi);
 
 void pshmem_ptrdiff_put_signal_nbi(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ptrdiff_put_signal_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_put_signal_nbi, observed_shmem_ptrdiff_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ptrdiff_put_signal_nbi, pshmem_ptrdiff_put_signal_nbi);
 
 void pshmem_ctx_ptrdiff_put_signal_nbi(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_ptrdiff_put_signal_nbi, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ctx_ptrdiff_put_signal_nbi, observed_shmem_ctx_ptrdiff_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_ptrdiff_put_signal_nbi, pshmem_ctx_ptrdiff_put_signal_nbi);
 
 void pshmem_longdouble_put_signal_nbi(long double *dest, const long double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_longdouble_put_signal_nbi, sizeof(long double), 0);
+    DIVERT(pshmem_longdouble_put_signal_nbi, observed_shmem_longdouble_put_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_longdouble_put_signal_nbi, pshmem_longdouble_put_signal_nbi);
 
 void pshmem_ctx_longdouble_put_signal_nbi(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_longdouble_put_signal_nbi, sizeof(long double), 0);
+    DIVERT(pshmem_ctx_longdouble_put_signal_nbi, observed_shmem_ctx_longdouble_put_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_longdouble_put_signal_nbi, pshmem_ctx_longdouble_put_signal_nbi);
 
 void pshmem_put8_signal_nbi(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put8_signal_nbi, 1, 0);
+    DIVERT(pshmem_put8_signal_nbi, observed_shmem_put8_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_put8_signal_nbi, pshmem_put8_signal_nbi);
 
 void pshmem_ctx_put8_signal_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put8_signal_nbi, 1, 0);
+    DIVERT(pshmem_ctx_put8_signal_nbi, observed_shmem_ctx_put8_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_put8_signal_nbi, pshmem_ctx_put8_signal_nbi);
 
 void pshmem_put16_signal_nbi(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put16_signal_nbi, 2, 0);
+    DIVERT(pshmem_put16_signal_nbi, observed_shmem_put16_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_put16_signal_nbi, pshmem_put16_signal_nbi);
 
 void pshmem_ctx_put16_signal_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put16_signal_nbi, 2, 0);
+    DIVERT(pshmem_ctx_put16_signal_nbi, observed_shmem_ctx_put16_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_put16_signal_nbi, pshmem_ctx_put16_signal_nbi);
 
 void pshmem_put32_signal_nbi(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put32_signal_nbi, 4, 0);
+    DIVERT(pshmem_put32_signal_nbi, observed_shmem_put32_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_put32_signal_nbi, pshmem_put32_signal_nbi);
 
 void pshmem_ctx_put32_signal_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put32_signal_nbi, 4, 0);
+    DIVERT(pshmem_ctx_put32_signal_nbi, observed_shmem_ctx_put32_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_put32_signal_nbi, pshmem_ctx_put32_signal_nbi);
 
 void pshmem_put64_signal_nbi(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put64_signal_nbi, 8, 0);
+    DIVERT(pshmem_put64_signal_nbi, observed_shmem_put64_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_put64_signal_nbi, pshmem_put64_signal_nbi);
 
 void pshmem_ctx_put64_signal_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put64_signal_nbi, 8, 0);
+    DIVERT(pshmem_ctx_put64_signal_nbi, observed_shmem_ctx_put64_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_put64_signal_nbi, pshmem_ctx_put64_signal_nbi);
 
 void pshmem_put128_signal_nbi(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_put128_signal_nbi, 16, 0);
+    DIVERT(pshmem_put128_signal_nbi, observed_shmem_put128_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_put128_signal_nbi, pshmem_put128_signal_nbi);
 
 void pshmem_ctx_put128_signal_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_put128_signal_nbi, 16, 0);
+    DIVERT(pshmem_ctx_put128_signal_nbi, observed_shmem_ctx_put128_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_put128_signal_nbi, pshmem_ctx_put128_signal_nbi);
 
 void pshmem_putmem_signal_nbi(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_putmem_signal_nbi, 1, 0);
+    DIVERT(pshmem_putmem_signal_nbi, observed_shmem_putmem_signal_nbi, (dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, SHMEM_CTX_DEFAULT, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_putmem_signal_nbi, pshmem_putmem_signal_nbi);
 
 void pshmem_ctx_putmem_signal_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) {
     DESCRIBE(shmem_ctx_putmem_signal_nbi, 1, 0);
+    DIVERT(pshmem_ctx_putmem_signal_nbi, observed_shmem_ctx_putmem_signal_nbi, (ctx, dest, source, nelems, sig_addr, signal, sig_op, pe));
     put_signal(call, ctx, dest, source, nelems, sig_addr, signal, sig_op, pe, LATER);
 }
 ALSO_AS(shmem_ctx_putmem_signal_nbi, pshmem_ctx_putmem_signal_nbi);
 
 void pshmem_signal_set(uint64_t *sig_addr, uint64_t signal, int pe) {
     DESCRIBE(shmem_signal_set, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_signal_set, observed_shmem_signal_set, (sig_addr, signal, pe));
     update(call, SHMEM_CTX_DEFAULT, sig_addr, ATOMIC_SWAP, signal, pe);
 }
 ALSO_AS(shmem_signal_set, pshmem_signal_set);
 
 void pshmem_ctx_signal_set(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe) {
     DESCRIBE(shmem_ctx_signal_set, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_signal_set, observed_shmem_ctx_signal_set, (ctx, sig_addr, signal, pe));
     update(call, ctx, sig_addr, ATOMIC_SWAP, signal, pe);
 }
 ALSO_AS(shmem_ctx_signal_set, pshmem_ctx_signal_set);
 
 void pshmem_signal_add(uint64_t *sig_addr, uint64_t signal, int pe) {
     DESCRIBE(shmem_signal_add, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_signal_add, observed_shmem_signal_add, (sig_addr, signal, pe));
     update(call, SHMEM_CTX_DEFAULT, sig_addr, ATOMIC_ADD, signal, pe);
 }
 ALSO_AS(shmem_signal_add, pshmem_signal_add);
 
 void pshmem_ctx_signal_add(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe) {
     DESCRIBE(shmem_ctx_signal_add, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_ctx_signal_add, observed_shmem_ctx_signal_add, (ctx, sig_addr, signal, pe));
     update(call, ctx, sig_addr, ATOMIC_ADD, signal, pe);
 }
 ALSO_AS(shmem_ctx_signal_add, pshmem_ctx_signal_add);
 
 uint64_t pshmem_signal_fetch(const uint64_t *sig_addr) {
     DESCRIBE(shmem_signal_fetch, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_signal_fetch, observed_shmem_signal_fetch, (sig_addr));
     return read_one(call, sig_addr);
 }
 ALSO_AS(shmem_signal_fetch, pshmem_signal_fetch);
 
 uint64_t pshmem_signal_wait_until(uint64_t *sig_addr, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_signal_wait_until, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_signal_wait_until, observed_shmem_signal_wait_until, (sig_addr, cmp, cmp_value));
     return wait_one(call, sig_addr, cmp, cmp_value);
 }
 ALSO_AS(shmem_signal_wait_until, pshmem_signal_wait_until);

@@ -4,48 +4,56 @@
 
 int pshmem_team_my_pe(shmem_team_t team) {
     DESCRIBE(shmem_team_my_pe, 0, 0);
+    DIVERT(pshmem_team_my_pe, observed_shmem_team_my_pe, (team));
     return team_my_pe(call, team);
 }
 ALSO_AS(shmem_team_my_pe, pshmem_team_my_pe);
 
 int pshmem_team_n_pes(shmem_team_t team) {
     DESCRIBE(shmem_team_n_pes, 0, 0);
+    DIVERT(pshmem_team_n_pes, observed_shmem_team_n_pes, (team));
     return team_n_pes(call, team);
 }
 ALSO_AS(shmem_team_n_pes, pshmem_team_n_pes);
 
 int pshmem_team_get_config(shmem_team_t team, long config_mask, shmem_team_config_t *config) {
     DESCRIBE(shmem_team_get_config, 0, 0);
+    DIVERT(pshmem_team_get_config, observed_shmem_team_get_config, (team, config_mask, config));
     return team_get_config(call, team, config_mask, config);
 }
 ALSO_AS(shmem_team_get_config, pshmem_team_get_config);
 
 int pshmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team) {
     DESCRIBE(shmem_team_translate_pe, 0, 0);
+    DIVERT(pshmem_team_translate_pe, observed_shmem_team_translate_pe, (src_team, src_pe, dest_team));
     return team_translate(call, src_team, src_pe, dest_team);
 }
 ALSO_AS(shmem_team_translate_pe, pshmem_team_translate_pe);
 
 void *pshmem_team_ptr(shmem_team_t team, const void *dest, int pe) {
     DESCRIBE(shmem_team_ptr, 0, 0);
+    DIVERT(pshmem_team_ptr, observed_shmem_team_ptr, (team, dest, pe));
     return team_pointer(call, team, dest, pe);
 }
 ALSO_AS(shmem_team_ptr, pshmem_team_ptr);
 
 int pshmem_team_split_strided(shmem_team_t parent_team, int start, int stride, int size, const shmem_team_config_t *config, long config_mask, shmem_team_t *new_team) {
     DESCRIBE(shmem_team_split_strided, 0, 0);
+    DIVERT(pshmem_team_split_strided, observed_shmem_team_split_strided, (parent_team, start, stride, size, config, config_mask, new_team));
     return split_strided(call, parent_team, start, stride, size, config, config_mask, new_team);
 }
 ALSO_AS(shmem_team_split_strided, pshmem_team_split_strided);
 
 int pshmem_team_split_2d(shmem_team_t parent_team, int xrange, const shmem_team_config_t *xaxis_config, long xaxis_mask, shmem_team_t *xaxis_team, const shmem_team_config_t *yaxis_config, long yaxis_mask, shmem_team_t *yaxis_team) {
     DESCRIBE(shmem_team_split_2d, 0, 0);
+    DIVERT(pshmem_team_split_2d, observed_shmem_team_split_2d, (parent_team, xrange, xaxis_config, xaxis_mask, xaxis_team, yaxis_config, yaxis_mask, yaxis_team));
     return split_2d(call, parent_team, xrange, xaxis_config, xaxis_mask, xaxis_team, yaxis_config, yaxis_mask, yaxis_team);
 }
 ALSO_AS(shmem_team_split_2d, pshmem_team_split_2d);
 
 void pshmem_team_destroy(shmem_team_t team) {
     DESCRIBE(shmem_team_destroy, 0, 0);
+    DIVERT(pshmem_team_destroy, observed_shmem_team_destroy, (team));
     team_destroy(call, team);
 }
 ALSO_AS(shmem_team_destroy, pshmem_team_destroy);

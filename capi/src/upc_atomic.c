@@ -35,6 +35,12 @@ INLINE const struct upc_operation *first_of(call_t call, upc_op_t ops) {
 
 upc_atomicdomain_t *upc_all_atomicdomain_alloc(upc_type_t type, upc_op_t ops, upc_atomichint_t hints) {
     DESCRIBE(upc_all_atomicdomain_alloc, sizeof(int), 0);
+    if (MUST_DIVERT()) {
+        BEGIN(upc_all_atomicdomain_alloc, TRACE_COLLECTIVE, TRACE_NONE, TRACE_NONE);
+        upc_atomicdomain_t *domain = upc_all_atomicdomain_alloc(type, ops, hints);
+        END();
+        return domain;
+    }
     const struct group *world = group_of(call, SHMEM_TEAM_WORLD);
     const struct upc_type *row = row_of(call, type);
     upc_op_t invalid = ops & ~row->atomic_ops;
@@ -153,6 +159,11 @@ INLINE void operate(call_t call, bool strict, uintptr_t domain, void *fetch_ptr,
               const void *operand2) {                                                             \
         DESCRIBE(name, 8, 0);                                                                     \
         uintptr_t domain = live_domain(call, handle);                                             \
+        if (MUST_DIVERT()) {                                                                      \
+            BEGIN(name, TRACE_ATOMIC, target_of(SHMEM_CTX_DEFAULT, pe), upc_types[type_of(domain)].size); \
+            name(handle, fetch_ptr, op, target, pe, operand1, operand2);                          \
+            return END();                                                                         \
+        }                                                                                         \
         if (upc_types[type_of(domain)].size == 8) {                                               \
             operate(call, strict, domain, fetch_ptr, op, target, pe, operand1, operand2);         \
         } else {                                                                                  \

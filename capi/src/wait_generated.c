@@ -4,1212 +4,1414 @@
 
 void pshmem_short_wait_until(short *ivar, int cmp, short cmp_value) {
     DESCRIBE(shmem_short_wait_until, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_wait_until, observed_shmem_short_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_short_wait_until, pshmem_short_wait_until);
 
 void pshmem_ushort_wait_until(unsigned short *ivar, int cmp, unsigned short cmp_value) {
     DESCRIBE(shmem_ushort_wait_until, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_wait_until, observed_shmem_ushort_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_ushort_wait_until, pshmem_ushort_wait_until);
 
 void pshmem_int_wait_until(int *ivar, int cmp, int cmp_value) {
     DESCRIBE(shmem_int_wait_until, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_wait_until, observed_shmem_int_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_int_wait_until, pshmem_int_wait_until);
 
 void pshmem_long_wait_until(long *ivar, int cmp, long cmp_value) {
     DESCRIBE(shmem_long_wait_until, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_wait_until, observed_shmem_long_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_long_wait_until, pshmem_long_wait_until);
 
 void pshmem_longlong_wait_until(long long *ivar, int cmp, long long cmp_value) {
     DESCRIBE(shmem_longlong_wait_until, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_wait_until, observed_shmem_longlong_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_longlong_wait_until, pshmem_longlong_wait_until);
 
 void pshmem_uint_wait_until(unsigned int *ivar, int cmp, unsigned int cmp_value) {
     DESCRIBE(shmem_uint_wait_until, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_wait_until, observed_shmem_uint_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_uint_wait_until, pshmem_uint_wait_until);
 
 void pshmem_ulong_wait_until(unsigned long *ivar, int cmp, unsigned long cmp_value) {
     DESCRIBE(shmem_ulong_wait_until, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_wait_until, observed_shmem_ulong_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_ulong_wait_until, pshmem_ulong_wait_until);
 
 void pshmem_ulonglong_wait_until(unsigned long long *ivar, int cmp, unsigned long long cmp_value) {
     DESCRIBE(shmem_ulonglong_wait_until, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_wait_until, observed_shmem_ulonglong_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_ulonglong_wait_until, pshmem_ulonglong_wait_until);
 
 void pshmem_int32_wait_until(int32_t *ivar, int cmp, int32_t cmp_value) {
     DESCRIBE(shmem_int32_wait_until, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_wait_until, observed_shmem_int32_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_int32_wait_until, pshmem_int32_wait_until);
 
 void pshmem_int64_wait_until(int64_t *ivar, int cmp, int64_t cmp_value) {
     DESCRIBE(shmem_int64_wait_until, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_wait_until, observed_shmem_int64_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_int64_wait_until, pshmem_int64_wait_until);
 
 void pshmem_uint32_wait_until(uint32_t *ivar, int cmp, uint32_t cmp_value) {
     DESCRIBE(shmem_uint32_wait_until, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_wait_until, observed_shmem_uint32_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_uint32_wait_until, pshmem_uint32_wait_until);
 
 void pshmem_uint64_wait_until(uint64_t *ivar, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_uint64_wait_until, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_wait_until, observed_shmem_uint64_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_uint64_wait_until, pshmem_uint64_wait_until);
 
 void pshmem_size_wait_until(size_t *ivar, int cmp, size_t cmp_value) {
     DESCRIBE(shmem_size_wait_until, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_wait_until, observed_shmem_size_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_size_wait_until, pshmem_size_wait_until);
 
 void pshmem_ptrdiff_wait_until(ptrdiff_t *ivar, int cmp, ptrdiff_t cmp_value) {
     DESCRIBE(shmem_ptrdiff_wait_until, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_wait_until, observed_shmem_ptrdiff_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_ptrdiff_wait_until, pshmem_ptrdiff_wait_until);
 
 void pshmem_wait_until(long *ivar, int cmp, long cmp_value) {
     DESCRIBE(shmem_wait_until, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_wait_until, observed_shmem_wait_until, (ivar, cmp, cmp_value));
     wait_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_wait_until, pshmem_wait_until);
 
 void pshmem_short_wait(short *ivar, short cmp_value) {
     DESCRIBE(shmem_short_wait, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_wait, observed_shmem_short_wait, (ivar, cmp_value));
     wait_one(call, ivar, SHMEM_CMP_NE, BITS(cmp_value));
 }
 ALSO_AS(shmem_short_wait, pshmem_short_wait);
 
 void pshmem_int_wait(int *ivar, int cmp_value) {
     DESCRIBE(shmem_int_wait, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_wait, observed_shmem_int_wait, (ivar, cmp_value));
     wait_one(call, ivar, SHMEM_CMP_NE, BITS(cmp_value));
 }
 ALSO_AS(shmem_int_wait, pshmem_int_wait);
 
 void pshmem_long_wait(long *ivar, long cmp_value) {
     DESCRIBE(shmem_long_wait, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_wait, observed_shmem_long_wait, (ivar, cmp_value));
     wait_one(call, ivar, SHMEM_CMP_NE, BITS(cmp_value));
 }
 ALSO_AS(shmem_long_wait, pshmem_long_wait);
 
 void pshmem_longlong_wait(long long *ivar, long long cmp_value) {
     DESCRIBE(shmem_longlong_wait, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_wait, observed_shmem_longlong_wait, (ivar, cmp_value));
     wait_one(call, ivar, SHMEM_CMP_NE, BITS(cmp_value));
 }
 ALSO_AS(shmem_longlong_wait, pshmem_longlong_wait);
 
 void pshmem_wait(long *ivar, long cmp_value) {
     DESCRIBE(shmem_wait, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_wait, observed_shmem_wait, (ivar, cmp_value));
     wait_one(call, ivar, SHMEM_CMP_NE, BITS(cmp_value));
 }
 ALSO_AS(shmem_wait, pshmem_wait);
 
 int pshmem_short_test(short *ivar, int cmp, short cmp_value) {
     DESCRIBE(shmem_short_test, sizeof(short), TYPE_INT16);
+    DIVERT(pshmem_short_test, observed_shmem_short_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_short_test, pshmem_short_test);
 
 int pshmem_ushort_test(unsigned short *ivar, int cmp, unsigned short cmp_value) {
     DESCRIBE(shmem_ushort_test, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmem_ushort_test, observed_shmem_ushort_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_ushort_test, pshmem_ushort_test);
 
 int pshmem_int_test(int *ivar, int cmp, int cmp_value) {
     DESCRIBE(shmem_int_test, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_test, observed_shmem_int_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_int_test, pshmem_int_test);
 
 int pshmem_long_test(long *ivar, int cmp, long cmp_value) {
     DESCRIBE(shmem_long_test, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_test, observed_shmem_long_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_long_test, pshmem_long_test);
 
 int pshmem_longlong_test(long long *ivar, int cmp, long long cmp_value) {
     DESCRIBE(shmem_longlong_test, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_test, observed_shmem_longlong_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_longlong_test, pshmem_longlong_test);
 
 int pshmem_uint_test(unsigned int *ivar, int cmp, unsigned int cmp_value) {
     DESCRIBE(shmem_uint_test, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_test, observed_shmem_uint_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_uint_test, pshmem_uint_test);
 
 int pshmem_ulong_test(unsigned long *ivar, int cmp, unsigned long cmp_value) {
     DESCRIBE(shmem_ulong_test, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_test, observed_shmem_ulong_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_ulong_test, pshmem_ulong_test);
 
 int pshmem_ulonglong_test(unsigned long long *ivar, int cmp, unsigned long long cmp_value) {
     DESCRIBE(shmem_ulonglong_test, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_test, observed_shmem_ulonglong_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_ulonglong_test, pshmem_ulonglong_test);
 
 int pshmem_int32_test(int32_t *ivar, int cmp, int32_t cmp_value) {
     DESCRIBE(shmem_int32_test, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_test, observed_shmem_int32_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_int32_test, pshmem_int32_test);
 
 int pshmem_int64_test(int64_t *ivar, int cmp, int64_t cmp_value) {
     DESCRIBE(shmem_int64_test, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_test, observed_shmem_int64_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_int64_test, pshmem_int64_test);
 
 int pshmem_uint32_test(uint32_t *ivar, int cmp, uint32_t cmp_value) {
     DESCRIBE(shmem_uint32_test, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_test, observed_shmem_uint32_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_uint32_test, pshmem_uint32_test);
 
 int pshmem_uint64_test(uint64_t *ivar, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_uint64_test, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_test, observed_shmem_uint64_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_uint64_test, pshmem_uint64_test);
 
 int pshmem_size_test(size_t *ivar, int cmp, size_t cmp_value) {
     DESCRIBE(shmem_size_test, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_test, observed_shmem_size_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_size_test, pshmem_size_test);
 
 int pshmem_ptrdiff_test(ptrdiff_t *ivar, int cmp, ptrdiff_t cmp_value) {
     DESCRIBE(shmem_ptrdiff_test, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_test, observed_shmem_ptrdiff_test, (ivar, cmp, cmp_value));
     return test_one(call, ivar, cmp, BITS(cmp_value));
 }
 ALSO_AS(shmem_ptrdiff_test, pshmem_ptrdiff_test);
 
 void pshmem_int_wait_until_all(int *ivars, size_t nelems, const int *status, int cmp, int cmp_value) {
     DESCRIBE(shmem_int_wait_until_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_wait_until_all, observed_shmem_int_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int_wait_until_all, pshmem_int_wait_until_all);
 
 void pshmem_long_wait_until_all(long *ivars, size_t nelems, const int *status, int cmp, long cmp_value) {
     DESCRIBE(shmem_long_wait_until_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_wait_until_all, observed_shmem_long_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_long_wait_until_all, pshmem_long_wait_until_all);
 
 void pshmem_longlong_wait_until_all(long long *ivars, size_t nelems, const int *status, int cmp, long long cmp_value) {
     DESCRIBE(shmem_longlong_wait_until_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_wait_until_all, observed_shmem_longlong_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_longlong_wait_until_all, pshmem_longlong_wait_until_all);
 
 void pshmem_uint_wait_until_all(unsigned int *ivars, size_t nelems, const int *status, int cmp, unsigned int cmp_value) {
     DESCRIBE(shmem_uint_wait_until_all, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_wait_until_all, observed_shmem_uint_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint_wait_until_all, pshmem_uint_wait_until_all);
 
 void pshmem_ulong_wait_until_all(unsigned long *ivars, size_t nelems, const int *status, int cmp, unsigned long cmp_value) {
     DESCRIBE(shmem_ulong_wait_until_all, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_wait_until_all, observed_shmem_ulong_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ulong_wait_until_all, pshmem_ulong_wait_until_all);
 
 void pshmem_ulonglong_wait_until_all(unsigned long long *ivars, size_t nelems, const int *status, int cmp, unsigned long long cmp_value) {
     DESCRIBE(shmem_ulonglong_wait_until_all, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_wait_until_all, observed_shmem_ulonglong_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ulonglong_wait_until_all, pshmem_ulonglong_wait_until_all);
 
 void pshmem_int32_wait_until_all(int32_t *ivars, size_t nelems, const int *status, int cmp, int32_t cmp_value) {
     DESCRIBE(shmem_int32_wait_until_all, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_wait_until_all, observed_shmem_int32_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int32_wait_until_all, pshmem_int32_wait_until_all);
 
 void pshmem_int64_wait_until_all(int64_t *ivars, size_t nelems, const int *status, int cmp, int64_t cmp_value) {
     DESCRIBE(shmem_int64_wait_until_all, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_wait_until_all, observed_shmem_int64_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int64_wait_until_all, pshmem_int64_wait_until_all);
 
 void pshmem_uint32_wait_until_all(uint32_t *ivars, size_t nelems, const int *status, int cmp, uint32_t cmp_value) {
     DESCRIBE(shmem_uint32_wait_until_all, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_wait_until_all, observed_shmem_uint32_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint32_wait_until_all, pshmem_uint32_wait_until_all);
 
 void pshmem_uint64_wait_until_all(uint64_t *ivars, size_t nelems, const int *status, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_uint64_wait_until_all, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_wait_until_all, observed_shmem_uint64_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint64_wait_until_all, pshmem_uint64_wait_until_all);
 
 void pshmem_size_wait_until_all(size_t *ivars, size_t nelems, const int *status, int cmp, size_t cmp_value) {
     DESCRIBE(shmem_size_wait_until_all, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_wait_until_all, observed_shmem_size_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_size_wait_until_all, pshmem_size_wait_until_all);
 
 void pshmem_ptrdiff_wait_until_all(ptrdiff_t *ivars, size_t nelems, const int *status, int cmp, ptrdiff_t cmp_value) {
     DESCRIBE(shmem_ptrdiff_wait_until_all, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_wait_until_all, observed_shmem_ptrdiff_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ptrdiff_wait_until_all, pshmem_ptrdiff_wait_until_all);
 
 void pshmemx_short_wait_until_all(short *ivars, size_t nelems, const int *status, int cmp, short cmp_value) {
     DESCRIBE(shmemx_short_wait_until_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_wait_until_all, observed_shmemx_short_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmemx_short_wait_until_all, pshmemx_short_wait_until_all);
 
 void pshmemx_ushort_wait_until_all(unsigned short *ivars, size_t nelems, const int *status, int cmp, unsigned short cmp_value) {
     DESCRIBE(shmemx_ushort_wait_until_all, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_wait_until_all, observed_shmemx_ushort_wait_until_all, (ivars, nelems, status, cmp, cmp_value));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmemx_ushort_wait_until_all, pshmemx_ushort_wait_until_all);
 
 void pshmem_int_wait_until_all_vector(int *ivars, size_t nelems, const int *status, int cmp, const int *cmp_values) {
     DESCRIBE(shmem_int_wait_until_all_vector, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_wait_until_all_vector, observed_shmem_int_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int_wait_until_all_vector, pshmem_int_wait_until_all_vector);
 
 void pshmem_long_wait_until_all_vector(long *ivars, size_t nelems, const int *status, int cmp, const long *cmp_values) {
     DESCRIBE(shmem_long_wait_until_all_vector, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_wait_until_all_vector, observed_shmem_long_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_long_wait_until_all_vector, pshmem_long_wait_until_all_vector);
 
 void pshmem_longlong_wait_until_all_vector(long long *ivars, size_t nelems, const int *status, int cmp, const long long *cmp_values) {
     DESCRIBE(shmem_longlong_wait_until_all_vector, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_wait_until_all_vector, observed_shmem_longlong_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_longlong_wait_until_all_vector, pshmem_longlong_wait_until_all_vector);
 
 void pshmem_uint_wait_until_all_vector(unsigned int *ivars, size_t nelems, const int *status, int cmp, const unsigned int *cmp_values) {
     DESCRIBE(shmem_uint_wait_until_all_vector, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_wait_until_all_vector, observed_shmem_uint_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint_wait_until_all_vector, pshmem_uint_wait_until_all_vector);
 
 void pshmem_ulong_wait_until_all_vector(unsigned long *ivars, size_t nelems, const int *status, int cmp, const unsigned long *cmp_values) {
     DESCRIBE(shmem_ulong_wait_until_all_vector, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_wait_until_all_vector, observed_shmem_ulong_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ulong_wait_until_all_vector, pshmem_ulong_wait_until_all_vector);
 
 void pshmem_ulonglong_wait_until_all_vector(unsigned long long *ivars, size_t nelems, const int *status, int cmp, const unsigned long long *cmp_values) {
     DESCRIBE(shmem_ulonglong_wait_until_all_vector, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_wait_until_all_vector, observed_shmem_ulonglong_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ulonglong_wait_until_all_vector, pshmem_ulonglong_wait_until_all_vector);
 
 void pshmem_int32_wait_until_all_vector(int32_t *ivars, size_t nelems, const int *status, int cmp, const int32_t *cmp_values) {
     DESCRIBE(shmem_int32_wait_until_all_vector, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_wait_until_all_vector, observed_shmem_int32_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int32_wait_until_all_vector, pshmem_int32_wait_until_all_vector);
 
 void pshmem_int64_wait_until_all_vector(int64_t *ivars, size_t nelems, const int *status, int cmp, const int64_t *cmp_values) {
     DESCRIBE(shmem_int64_wait_until_all_vector, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_wait_until_all_vector, observed_shmem_int64_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int64_wait_until_all_vector, pshmem_int64_wait_until_all_vector);
 
 void pshmem_uint32_wait_until_all_vector(uint32_t *ivars, size_t nelems, const int *status, int cmp, const uint32_t *cmp_values) {
     DESCRIBE(shmem_uint32_wait_until_all_vector, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_wait_until_all_vector, observed_shmem_uint32_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint32_wait_until_all_vector, pshmem_uint32_wait_until_all_vector);
 
 void pshmem_uint64_wait_until_all_vector(uint64_t *ivars, size_t nelems, const int *status, int cmp, const uint64_t *cmp_values) {
     DESCRIBE(shmem_uint64_wait_until_all_vector, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_wait_until_all_vector, observed_shmem_uint64_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint64_wait_until_all_vector, pshmem_uint64_wait_until_all_vector);
 
 void pshmem_size_wait_until_all_vector(size_t *ivars, size_t nelems, const int *status, int cmp, const size_t *cmp_values) {
     DESCRIBE(shmem_size_wait_until_all_vector, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_wait_until_all_vector, observed_shmem_size_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_size_wait_until_all_vector, pshmem_size_wait_until_all_vector);
 
 void pshmem_ptrdiff_wait_until_all_vector(ptrdiff_t *ivars, size_t nelems, const int *status, int cmp, const ptrdiff_t *cmp_values) {
     DESCRIBE(shmem_ptrdiff_wait_until_all_vector, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_wait_until_all_vector, observed_shmem_ptrdiff_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ptrdiff_wait_until_all_vector, pshmem_ptrdiff_wait_until_all_vector);
 
 void pshmemx_short_wait_until_all_vector(short *ivars, size_t nelems, const int *status, int cmp, const short *cmp_values) {
     DESCRIBE(shmemx_short_wait_until_all_vector, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_wait_until_all_vector, observed_shmemx_short_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmemx_short_wait_until_all_vector, pshmemx_short_wait_until_all_vector);
 
 void pshmemx_ushort_wait_until_all_vector(unsigned short *ivars, size_t nelems, const int *status, int cmp, const unsigned short *cmp_values) {
     DESCRIBE(shmemx_ushort_wait_until_all_vector, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_wait_until_all_vector, observed_shmemx_ushort_wait_until_all_vector, (ivars, nelems, status, cmp, cmp_values));
     match_all(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmemx_ushort_wait_until_all_vector, pshmemx_ushort_wait_until_all_vector);
 
 size_t pshmem_int_wait_until_any(int *ivars, size_t nelems, const int *status, int cmp, int cmp_value) {
     DESCRIBE(shmem_int_wait_until_any, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_wait_until_any, observed_shmem_int_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int_wait_until_any, pshmem_int_wait_until_any);
 
 size_t pshmem_long_wait_until_any(long *ivars, size_t nelems, const int *status, int cmp, long cmp_value) {
     DESCRIBE(shmem_long_wait_until_any, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_wait_until_any, observed_shmem_long_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_long_wait_until_any, pshmem_long_wait_until_any);
 
 size_t pshmem_longlong_wait_until_any(long long *ivars, size_t nelems, const int *status, int cmp, long long cmp_value) {
     DESCRIBE(shmem_longlong_wait_until_any, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_wait_until_any, observed_shmem_longlong_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_longlong_wait_until_any, pshmem_longlong_wait_until_any);
 
 size_t pshmem_uint_wait_until_any(unsigned int *ivars, size_t nelems, const int *status, int cmp, unsigned int cmp_value) {
     DESCRIBE(shmem_uint_wait_until_any, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_wait_until_any, observed_shmem_uint_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint_wait_until_any, pshmem_uint_wait_until_any);
 
 size_t pshmem_ulong_wait_until_any(unsigned long *ivars, size_t nelems, const int *status, int cmp, unsigned long cmp_value) {
     DESCRIBE(shmem_ulong_wait_until_any, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_wait_until_any, observed_shmem_ulong_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ulong_wait_until_any, pshmem_ulong_wait_until_any);
 
 size_t pshmem_ulonglong_wait_until_any(unsigned long long *ivars, size_t nelems, const int *status, int cmp, unsigned long long cmp_value) {
     DESCRIBE(shmem_ulonglong_wait_until_any, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_wait_until_any, observed_shmem_ulonglong_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ulonglong_wait_until_any, pshmem_ulonglong_wait_until_any);
 
 size_t pshmem_int32_wait_until_any(int32_t *ivars, size_t nelems, const int *status, int cmp, int32_t cmp_value) {
     DESCRIBE(shmem_int32_wait_until_any, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_wait_until_any, observed_shmem_int32_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int32_wait_until_any, pshmem_int32_wait_until_any);
 
 size_t pshmem_int64_wait_until_any(int64_t *ivars, size_t nelems, const int *status, int cmp, int64_t cmp_value) {
     DESCRIBE(shmem_int64_wait_until_any, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_wait_until_any, observed_shmem_int64_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int64_wait_until_any, pshmem_int64_wait_until_any);
 
 size_t pshmem_uint32_wait_until_any(uint32_t *ivars, size_t nelems, const int *status, int cmp, uint32_t cmp_value) {
     DESCRIBE(shmem_uint32_wait_until_any, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_wait_until_any, observed_shmem_uint32_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint32_wait_until_any, pshmem_uint32_wait_until_any);
 
 size_t pshmem_uint64_wait_until_any(uint64_t *ivars, size_t nelems, const int *status, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_uint64_wait_until_any, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_wait_until_any, observed_shmem_uint64_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint64_wait_until_any, pshmem_uint64_wait_until_any);
 
 size_t pshmem_size_wait_until_any(size_t *ivars, size_t nelems, const int *status, int cmp, size_t cmp_value) {
     DESCRIBE(shmem_size_wait_until_any, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_wait_until_any, observed_shmem_size_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_size_wait_until_any, pshmem_size_wait_until_any);
 
 size_t pshmem_ptrdiff_wait_until_any(ptrdiff_t *ivars, size_t nelems, const int *status, int cmp, ptrdiff_t cmp_value) {
     DESCRIBE(shmem_ptrdiff_wait_until_any, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_wait_until_any, observed_shmem_ptrdiff_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ptrdiff_wait_until_any, pshmem_ptrdiff_wait_until_any);
 
 size_t pshmemx_short_wait_until_any(short *ivars, size_t nelems, const int *status, int cmp, short cmp_value) {
     DESCRIBE(shmemx_short_wait_until_any, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_wait_until_any, observed_shmemx_short_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmemx_short_wait_until_any, pshmemx_short_wait_until_any);
 
 size_t pshmemx_ushort_wait_until_any(unsigned short *ivars, size_t nelems, const int *status, int cmp, unsigned short cmp_value) {
     DESCRIBE(shmemx_ushort_wait_until_any, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_wait_until_any, observed_shmemx_ushort_wait_until_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmemx_ushort_wait_until_any, pshmemx_ushort_wait_until_any);
 
 size_t pshmem_int_wait_until_any_vector(int *ivars, size_t nelems, const int *status, int cmp, const int *cmp_values) {
     DESCRIBE(shmem_int_wait_until_any_vector, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_wait_until_any_vector, observed_shmem_int_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int_wait_until_any_vector, pshmem_int_wait_until_any_vector);
 
 size_t pshmem_long_wait_until_any_vector(long *ivars, size_t nelems, const int *status, int cmp, const long *cmp_values) {
     DESCRIBE(shmem_long_wait_until_any_vector, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_wait_until_any_vector, observed_shmem_long_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_long_wait_until_any_vector, pshmem_long_wait_until_any_vector);
 
 size_t pshmem_longlong_wait_until_any_vector(long long *ivars, size_t nelems, const int *status, int cmp, const long long *cmp_values) {
     DESCRIBE(shmem_longlong_wait_until_any_vector, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_wait_until_any_vector, observed_shmem_longlong_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_longlong_wait_until_any_vector, pshmem_longlong_wait_until_any_vector);
 
 size_t pshmem_uint_wait_until_any_vector(unsigned int *ivars, size_t nelems, const int *status, int cmp, const unsigned int *cmp_values) {
     DESCRIBE(shmem_uint_wait_until_any_vector, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_wait_until_any_vector, observed_shmem_uint_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint_wait_until_any_vector, pshmem_uint_wait_until_any_vector);
 
 size_t pshmem_ulong_wait_until_any_vector(unsigned long *ivars, size_t nelems, const int *status, int cmp, const unsigned long *cmp_values) {
     DESCRIBE(shmem_ulong_wait_until_any_vector, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_wait_until_any_vector, observed_shmem_ulong_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ulong_wait_until_any_vector, pshmem_ulong_wait_until_any_vector);
 
 size_t pshmem_ulonglong_wait_until_any_vector(unsigned long long *ivars, size_t nelems, const int *status, int cmp, const unsigned long long *cmp_values) {
     DESCRIBE(shmem_ulonglong_wait_until_any_vector, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_wait_until_any_vector, observed_shmem_ulonglong_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ulonglong_wait_until_any_vector, pshmem_ulonglong_wait_until_any_vector);
 
 size_t pshmem_int32_wait_until_any_vector(int32_t *ivars, size_t nelems, const int *status, int cmp, const int32_t *cmp_values) {
     DESCRIBE(shmem_int32_wait_until_any_vector, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_wait_until_any_vector, observed_shmem_int32_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int32_wait_until_any_vector, pshmem_int32_wait_until_any_vector);
 
 size_t pshmem_int64_wait_until_any_vector(int64_t *ivars, size_t nelems, const int *status, int cmp, const int64_t *cmp_values) {
     DESCRIBE(shmem_int64_wait_until_any_vector, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_wait_until_any_vector, observed_shmem_int64_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int64_wait_until_any_vector, pshmem_int64_wait_until_any_vector);
 
 size_t pshmem_uint32_wait_until_any_vector(uint32_t *ivars, size_t nelems, const int *status, int cmp, const uint32_t *cmp_values) {
     DESCRIBE(shmem_uint32_wait_until_any_vector, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_wait_until_any_vector, observed_shmem_uint32_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint32_wait_until_any_vector, pshmem_uint32_wait_until_any_vector);
 
 size_t pshmem_uint64_wait_until_any_vector(uint64_t *ivars, size_t nelems, const int *status, int cmp, const uint64_t *cmp_values) {
     DESCRIBE(shmem_uint64_wait_until_any_vector, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_wait_until_any_vector, observed_shmem_uint64_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint64_wait_until_any_vector, pshmem_uint64_wait_until_any_vector);
 
 size_t pshmem_size_wait_until_any_vector(size_t *ivars, size_t nelems, const int *status, int cmp, const size_t *cmp_values) {
     DESCRIBE(shmem_size_wait_until_any_vector, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_wait_until_any_vector, observed_shmem_size_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_size_wait_until_any_vector, pshmem_size_wait_until_any_vector);
 
 size_t pshmem_ptrdiff_wait_until_any_vector(ptrdiff_t *ivars, size_t nelems, const int *status, int cmp, const ptrdiff_t *cmp_values) {
     DESCRIBE(shmem_ptrdiff_wait_until_any_vector, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_wait_until_any_vector, observed_shmem_ptrdiff_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ptrdiff_wait_until_any_vector, pshmem_ptrdiff_wait_until_any_vector);
 
 size_t pshmemx_short_wait_until_any_vector(short *ivars, size_t nelems, const int *status, int cmp, const short *cmp_values) {
     DESCRIBE(shmemx_short_wait_until_any_vector, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_wait_until_any_vector, observed_shmemx_short_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmemx_short_wait_until_any_vector, pshmemx_short_wait_until_any_vector);
 
 size_t pshmemx_ushort_wait_until_any_vector(unsigned short *ivars, size_t nelems, const int *status, int cmp, const unsigned short *cmp_values) {
     DESCRIBE(shmemx_ushort_wait_until_any_vector, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_wait_until_any_vector, observed_shmemx_ushort_wait_until_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmemx_ushort_wait_until_any_vector, pshmemx_ushort_wait_until_any_vector);
 
 size_t pshmem_int_wait_until_some(int *ivars, size_t nelems, size_t *indices, const int *status, int cmp, int cmp_value) {
     DESCRIBE(shmem_int_wait_until_some, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_wait_until_some, observed_shmem_int_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_int_wait_until_some, pshmem_int_wait_until_some);
 
 size_t pshmem_long_wait_until_some(long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, long cmp_value) {
     DESCRIBE(shmem_long_wait_until_some, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_wait_until_some, observed_shmem_long_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_long_wait_until_some, pshmem_long_wait_until_some);
 
 size_t pshmem_longlong_wait_until_some(long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, long long cmp_value) {
     DESCRIBE(shmem_longlong_wait_until_some, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_wait_until_some, observed_shmem_longlong_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_longlong_wait_until_some, pshmem_longlong_wait_until_some);
 
 size_t pshmem_uint_wait_until_some(unsigned int *ivars, size_t nelems, size_t *indices, const int *status, int cmp, unsigned int cmp_value) {
     DESCRIBE(shmem_uint_wait_until_some, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_wait_until_some, observed_shmem_uint_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_uint_wait_until_some, pshmem_uint_wait_until_some);
 
 size_t pshmem_ulong_wait_until_some(unsigned long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, unsigned long cmp_value) {
     DESCRIBE(shmem_ulong_wait_until_some, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_wait_until_some, observed_shmem_ulong_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_ulong_wait_until_some, pshmem_ulong_wait_until_some);
 
 size_t pshmem_ulonglong_wait_until_some(unsigned long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, unsigned long long cmp_value) {
     DESCRIBE(shmem_ulonglong_wait_until_some, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_wait_until_some, observed_shmem_ulonglong_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_ulonglong_wait_until_some, pshmem_ulonglong_wait_until_some);
 
 size_t pshmem_int32_wait_until_some(int32_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, int32_t cmp_value) {
     DESCRIBE(shmem_int32_wait_until_some, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_wait_until_some, observed_shmem_int32_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_int32_wait_until_some, pshmem_int32_wait_until_some);
 
 size_t pshmem_int64_wait_until_some(int64_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, int64_t cmp_value) {
     DESCRIBE(shmem_int64_wait_until_some, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_wait_until_some, observed_shmem_int64_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_int64_wait_until_some, pshmem_int64_wait_until_some);
 
 size_t pshmem_uint32_wait_until_some(uint32_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, uint32_t cmp_value) {
     DESCRIBE(shmem_uint32_wait_until_some, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_wait_until_some, observed_shmem_uint32_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_uint32_wait_until_some, pshmem_uint32_wait_until_some);
 
 size_t pshmem_uint64_wait_until_some(uint64_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_uint64_wait_until_some, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_wait_until_some, observed_shmem_uint64_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_uint64_wait_until_some, pshmem_uint64_wait_until_some);
 
 size_t pshmem_size_wait_until_some(size_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, size_t cmp_value) {
     DESCRIBE(shmem_size_wait_until_some, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_wait_until_some, observed_shmem_size_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_size_wait_until_some, pshmem_size_wait_until_some);
 
 size_t pshmem_ptrdiff_wait_until_some(ptrdiff_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, ptrdiff_t cmp_value) {
     DESCRIBE(shmem_ptrdiff_wait_until_some, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_wait_until_some, observed_shmem_ptrdiff_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_ptrdiff_wait_until_some, pshmem_ptrdiff_wait_until_some);
 
 size_t pshmemx_short_wait_until_some(short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, short cmp_value) {
     DESCRIBE(shmemx_short_wait_until_some, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_wait_until_some, observed_shmemx_short_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmemx_short_wait_until_some, pshmemx_short_wait_until_some);
 
 size_t pshmemx_ushort_wait_until_some(unsigned short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, unsigned short cmp_value) {
     DESCRIBE(shmemx_ushort_wait_until_some, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_wait_until_some, observed_shmemx_ushort_wait_until_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmemx_ushort_wait_until_some, pshmemx_ushort_wait_until_some);
 
 size_t pshmem_int_wait_until_some_vector(int *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const int *cmp_values) {
     DESCRIBE(shmem_int_wait_until_some_vector, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_wait_until_some_vector, observed_shmem_int_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_int_wait_until_some_vector, pshmem_int_wait_until_some_vector);
 
 size_t pshmem_long_wait_until_some_vector(long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const long *cmp_values) {
     DESCRIBE(shmem_long_wait_until_some_vector, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_wait_until_some_vector, observed_shmem_long_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_long_wait_until_some_vector, pshmem_long_wait_until_some_vector);
 
 size_t pshmem_longlong_wait_until_some_vector(long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const long long *cmp_values) {
     DESCRIBE(shmem_longlong_wait_until_some_vector, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_wait_until_some_vector, observed_shmem_longlong_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_longlong_wait_until_some_vector, pshmem_longlong_wait_until_some_vector);
 
 size_t pshmem_uint_wait_until_some_vector(unsigned int *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned int *cmp_values) {
     DESCRIBE(shmem_uint_wait_until_some_vector, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_wait_until_some_vector, observed_shmem_uint_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_uint_wait_until_some_vector, pshmem_uint_wait_until_some_vector);
 
 size_t pshmem_ulong_wait_until_some_vector(unsigned long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned long *cmp_values) {
     DESCRIBE(shmem_ulong_wait_until_some_vector, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_wait_until_some_vector, observed_shmem_ulong_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_ulong_wait_until_some_vector, pshmem_ulong_wait_until_some_vector);
 
 size_t pshmem_ulonglong_wait_until_some_vector(unsigned long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned long long *cmp_values) {
     DESCRIBE(shmem_ulonglong_wait_until_some_vector, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_wait_until_some_vector, observed_shmem_ulonglong_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_ulonglong_wait_until_some_vector, pshmem_ulonglong_wait_until_some_vector);
 
 size_t pshmem_int32_wait_until_some_vector(int32_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const int32_t *cmp_values) {
     DESCRIBE(shmem_int32_wait_until_some_vector, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_wait_until_some_vector, observed_shmem_int32_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_int32_wait_until_some_vector, pshmem_int32_wait_until_some_vector);
 
 size_t pshmem_int64_wait_until_some_vector(int64_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const int64_t *cmp_values) {
     DESCRIBE(shmem_int64_wait_until_some_vector, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_wait_until_some_vector, observed_shmem_int64_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_int64_wait_until_some_vector, pshmem_int64_wait_until_some_vector);
 
 size_t pshmem_uint32_wait_until_some_vector(uint32_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const uint32_t *cmp_values) {
     DESCRIBE(shmem_uint32_wait_until_some_vector, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_wait_until_some_vector, observed_shmem_uint32_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_uint32_wait_until_some_vector, pshmem_uint32_wait_until_some_vector);
 
 size_t pshmem_uint64_wait_until_some_vector(uint64_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const uint64_t *cmp_values) {
     DESCRIBE(shmem_uint64_wait_until_some_vector, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_wait_until_some_vector, observed_shmem_uint64_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_uint64_wait_until_some_vector, pshmem_uint64_wait_until_some_vector);
 
 size_t pshmem_size_wait_until_some_vector(size_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const size_t *cmp_values) {
     DESCRIBE(shmem_size_wait_until_some_vector, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_wait_until_some_vector, observed_shmem_size_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_size_wait_until_some_vector, pshmem_size_wait_until_some_vector);
 
 size_t pshmem_ptrdiff_wait_until_some_vector(ptrdiff_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const ptrdiff_t *cmp_values) {
     DESCRIBE(shmem_ptrdiff_wait_until_some_vector, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_wait_until_some_vector, observed_shmem_ptrdiff_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_ptrdiff_wait_until_some_vector, pshmem_ptrdiff_wait_until_some_vector);
 
 size_t pshmemx_short_wait_until_some_vector(short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const short *cmp_values) {
     DESCRIBE(shmemx_short_wait_until_some_vector, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_wait_until_some_vector, observed_shmemx_short_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmemx_short_wait_until_some_vector, pshmemx_short_wait_until_some_vector);
 
 size_t pshmemx_ushort_wait_until_some_vector(unsigned short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned short *cmp_values) {
     DESCRIBE(shmemx_ushort_wait_until_some_vector, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_wait_until_some_vector, observed_shmemx_ushort_wait_until_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, WAIT, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmemx_ushort_wait_until_some_vector, pshmemx_ushort_wait_until_some_vector);
 
 int pshmem_int_test_all(int *ivars, size_t nelems, const int *status, int cmp, int cmp_value) {
     DESCRIBE(shmem_int_test_all, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_test_all, observed_shmem_int_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int_test_all, pshmem_int_test_all);
 
 int pshmem_long_test_all(long *ivars, size_t nelems, const int *status, int cmp, long cmp_value) {
     DESCRIBE(shmem_long_test_all, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_test_all, observed_shmem_long_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_long_test_all, pshmem_long_test_all);
 
 int pshmem_longlong_test_all(long long *ivars, size_t nelems, const int *status, int cmp, long long cmp_value) {
     DESCRIBE(shmem_longlong_test_all, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_test_all, observed_shmem_longlong_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_longlong_test_all, pshmem_longlong_test_all);
 
 int pshmem_uint_test_all(unsigned int *ivars, size_t nelems, const int *status, int cmp, unsigned int cmp_value) {
     DESCRIBE(shmem_uint_test_all, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_test_all, observed_shmem_uint_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint_test_all, pshmem_uint_test_all);
 
 int pshmem_ulong_test_all(unsigned long *ivars, size_t nelems, const int *status, int cmp, unsigned long cmp_value) {
     DESCRIBE(shmem_ulong_test_all, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_test_all, observed_shmem_ulong_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ulong_test_all, pshmem_ulong_test_all);
 
 int pshmem_ulonglong_test_all(unsigned long long *ivars, size_t nelems, const int *status, int cmp, unsigned long long cmp_value) {
     DESCRIBE(shmem_ulonglong_test_all, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_test_all, observed_shmem_ulonglong_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ulonglong_test_all, pshmem_ulonglong_test_all);
 
 int pshmem_int32_test_all(int32_t *ivars, size_t nelems, const int *status, int cmp, int32_t cmp_value) {
     DESCRIBE(shmem_int32_test_all, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_test_all, observed_shmem_int32_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int32_test_all, pshmem_int32_test_all);
 
 int pshmem_int64_test_all(int64_t *ivars, size_t nelems, const int *status, int cmp, int64_t cmp_value) {
     DESCRIBE(shmem_int64_test_all, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_test_all, observed_shmem_int64_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int64_test_all, pshmem_int64_test_all);
 
 int pshmem_uint32_test_all(uint32_t *ivars, size_t nelems, const int *status, int cmp, uint32_t cmp_value) {
     DESCRIBE(shmem_uint32_test_all, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_test_all, observed_shmem_uint32_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint32_test_all, pshmem_uint32_test_all);
 
 int pshmem_uint64_test_all(uint64_t *ivars, size_t nelems, const int *status, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_uint64_test_all, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_test_all, observed_shmem_uint64_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint64_test_all, pshmem_uint64_test_all);
 
 int pshmem_size_test_all(size_t *ivars, size_t nelems, const int *status, int cmp, size_t cmp_value) {
     DESCRIBE(shmem_size_test_all, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_test_all, observed_shmem_size_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_size_test_all, pshmem_size_test_all);
 
 int pshmem_ptrdiff_test_all(ptrdiff_t *ivars, size_t nelems, const int *status, int cmp, ptrdiff_t cmp_value) {
     DESCRIBE(shmem_ptrdiff_test_all, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_test_all, observed_shmem_ptrdiff_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ptrdiff_test_all, pshmem_ptrdiff_test_all);
 
 int pshmemx_short_test_all(short *ivars, size_t nelems, const int *status, int cmp, short cmp_value) {
     DESCRIBE(shmemx_short_test_all, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_test_all, observed_shmemx_short_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmemx_short_test_all, pshmemx_short_test_all);
 
 int pshmemx_ushort_test_all(unsigned short *ivars, size_t nelems, const int *status, int cmp, unsigned short cmp_value) {
     DESCRIBE(shmemx_ushort_test_all, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_test_all, observed_shmemx_ushort_test_all, (ivars, nelems, status, cmp, cmp_value));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmemx_ushort_test_all, pshmemx_ushort_test_all);
 
 int pshmem_int_test_all_vector(int *ivars, size_t nelems, const int *status, int cmp, const int *cmp_values) {
     DESCRIBE(shmem_int_test_all_vector, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_test_all_vector, observed_shmem_int_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int_test_all_vector, pshmem_int_test_all_vector);
 
 int pshmem_long_test_all_vector(long *ivars, size_t nelems, const int *status, int cmp, const long *cmp_values) {
     DESCRIBE(shmem_long_test_all_vector, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_test_all_vector, observed_shmem_long_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_long_test_all_vector, pshmem_long_test_all_vector);
 
 int pshmem_longlong_test_all_vector(long long *ivars, size_t nelems, const int *status, int cmp, const long long *cmp_values) {
     DESCRIBE(shmem_longlong_test_all_vector, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_test_all_vector, observed_shmem_longlong_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_longlong_test_all_vector, pshmem_longlong_test_all_vector);
 
 int pshmem_uint_test_all_vector(unsigned int *ivars, size_t nelems, const int *status, int cmp, const unsigned int *cmp_values) {
     DESCRIBE(shmem_uint_test_all_vector, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_test_all_vector, observed_shmem_uint_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint_test_all_vector, pshmem_uint_test_all_vector);
 
 int pshmem_ulong_test_all_vector(unsigned long *ivars, size_t nelems, const int *status, int cmp, const unsigned long *cmp_values) {
     DESCRIBE(shmem_ulong_test_all_vector, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_test_all_vector, observed_shmem_ulong_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ulong_test_all_vector, pshmem_ulong_test_all_vector);
 
 int pshmem_ulonglong_test_all_vector(unsigned long long *ivars, size_t nelems, const int *status, int cmp, const unsigned long long *cmp_values) {
     DESCRIBE(shmem_ulonglong_test_all_vector, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_test_all_vector, observed_shmem_ulonglong_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ulonglong_test_all_vector, pshmem_ulonglong_test_all_vector);
 
 int pshmem_int32_test_all_vector(int32_t *ivars, size_t nelems, const int *status, int cmp, const int32_t *cmp_values) {
     DESCRIBE(shmem_int32_test_all_vector, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_test_all_vector, observed_shmem_int32_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int32_test_all_vector, pshmem_int32_test_all_vector);
 
 int pshmem_int64_test_all_vector(int64_t *ivars, size_t nelems, const int *status, int cmp, const int64_t *cmp_values) {
     DESCRIBE(shmem_int64_test_all_vector, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_test_all_vector, observed_shmem_int64_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int64_test_all_vector, pshmem_int64_test_all_vector);
 
 int pshmem_uint32_test_all_vector(uint32_t *ivars, size_t nelems, const int *status, int cmp, const uint32_t *cmp_values) {
     DESCRIBE(shmem_uint32_test_all_vector, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_test_all_vector, observed_shmem_uint32_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint32_test_all_vector, pshmem_uint32_test_all_vector);
 
 int pshmem_uint64_test_all_vector(uint64_t *ivars, size_t nelems, const int *status, int cmp, const uint64_t *cmp_values) {
     DESCRIBE(shmem_uint64_test_all_vector, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_test_all_vector, observed_shmem_uint64_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint64_test_all_vector, pshmem_uint64_test_all_vector);
 
 int pshmem_size_test_all_vector(size_t *ivars, size_t nelems, const int *status, int cmp, const size_t *cmp_values) {
     DESCRIBE(shmem_size_test_all_vector, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_test_all_vector, observed_shmem_size_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_size_test_all_vector, pshmem_size_test_all_vector);
 
 int pshmem_ptrdiff_test_all_vector(ptrdiff_t *ivars, size_t nelems, const int *status, int cmp, const ptrdiff_t *cmp_values) {
     DESCRIBE(shmem_ptrdiff_test_all_vector, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_test_all_vector, observed_shmem_ptrdiff_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ptrdiff_test_all_vector, pshmem_ptrdiff_test_all_vector);
 
 int pshmemx_short_test_all_vector(short *ivars, size_t nelems, const int *status, int cmp, const short *cmp_values) {
     DESCRIBE(shmemx_short_test_all_vector, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_test_all_vector, observed_shmemx_short_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmemx_short_test_all_vector, pshmemx_short_test_all_vector);
 
 int pshmemx_ushort_test_all_vector(unsigned short *ivars, size_t nelems, const int *status, int cmp, const unsigned short *cmp_values) {
     DESCRIBE(shmemx_ushort_test_all_vector, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_test_all_vector, observed_shmemx_ushort_test_all_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_all(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmemx_ushort_test_all_vector, pshmemx_ushort_test_all_vector);
 
 size_t pshmem_int_test_any(int *ivars, size_t nelems, const int *status, int cmp, int cmp_value) {
     DESCRIBE(shmem_int_test_any, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_test_any, observed_shmem_int_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int_test_any, pshmem_int_test_any);
 
 size_t pshmem_long_test_any(long *ivars, size_t nelems, const int *status, int cmp, long cmp_value) {
     DESCRIBE(shmem_long_test_any, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_test_any, observed_shmem_long_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_long_test_any, pshmem_long_test_any);
 
 size_t pshmem_longlong_test_any(long long *ivars, size_t nelems, const int *status, int cmp, long long cmp_value) {
     DESCRIBE(shmem_longlong_test_any, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_test_any, observed_shmem_longlong_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_longlong_test_any, pshmem_longlong_test_any);
 
 size_t pshmem_uint_test_any(unsigned int *ivars, size_t nelems, const int *status, int cmp, unsigned int cmp_value) {
     DESCRIBE(shmem_uint_test_any, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_test_any, observed_shmem_uint_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint_test_any, pshmem_uint_test_any);
 
 size_t pshmem_ulong_test_any(unsigned long *ivars, size_t nelems, const int *status, int cmp, unsigned long cmp_value) {
     DESCRIBE(shmem_ulong_test_any, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_test_any, observed_shmem_ulong_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ulong_test_any, pshmem_ulong_test_any);
 
 size_t pshmem_ulonglong_test_any(unsigned long long *ivars, size_t nelems, const int *status, int cmp, unsigned long long cmp_value) {
     DESCRIBE(shmem_ulonglong_test_any, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_test_any, observed_shmem_ulonglong_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ulonglong_test_any, pshmem_ulonglong_test_any);
 
 size_t pshmem_int32_test_any(int32_t *ivars, size_t nelems, const int *status, int cmp, int32_t cmp_value) {
     DESCRIBE(shmem_int32_test_any, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_test_any, observed_shmem_int32_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int32_test_any, pshmem_int32_test_any);
 
 size_t pshmem_int64_test_any(int64_t *ivars, size_t nelems, const int *status, int cmp, int64_t cmp_value) {
     DESCRIBE(shmem_int64_test_any, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_test_any, observed_shmem_int64_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_int64_test_any, pshmem_int64_test_any);
 
 size_t pshmem_uint32_test_any(uint32_t *ivars, size_t nelems, const int *status, int cmp, uint32_t cmp_value) {
     DESCRIBE(shmem_uint32_test_any, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_test_any, observed_shmem_uint32_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint32_test_any, pshmem_uint32_test_any);
 
 size_t pshmem_uint64_test_any(uint64_t *ivars, size_t nelems, const int *status, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_uint64_test_any, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_test_any, observed_shmem_uint64_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_uint64_test_any, pshmem_uint64_test_any);
 
 size_t pshmem_size_test_any(size_t *ivars, size_t nelems, const int *status, int cmp, size_t cmp_value) {
     DESCRIBE(shmem_size_test_any, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_test_any, observed_shmem_size_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_size_test_any, pshmem_size_test_any);
 
 size_t pshmem_ptrdiff_test_any(ptrdiff_t *ivars, size_t nelems, const int *status, int cmp, ptrdiff_t cmp_value) {
     DESCRIBE(shmem_ptrdiff_test_any, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_test_any, observed_shmem_ptrdiff_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmem_ptrdiff_test_any, pshmem_ptrdiff_test_any);
 
 size_t pshmemx_short_test_any(short *ivars, size_t nelems, const int *status, int cmp, short cmp_value) {
     DESCRIBE(shmemx_short_test_any, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_test_any, observed_shmemx_short_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmemx_short_test_any, pshmemx_short_test_any);
 
 size_t pshmemx_ushort_test_any(unsigned short *ivars, size_t nelems, const int *status, int cmp, unsigned short cmp_value) {
     DESCRIBE(shmemx_ushort_test_any, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_test_any, observed_shmemx_ushort_test_any, (ivars, nelems, status, cmp, cmp_value));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false});
 }
 ALSO_AS(shmemx_ushort_test_any, pshmemx_ushort_test_any);
 
 size_t pshmem_int_test_any_vector(int *ivars, size_t nelems, const int *status, int cmp, const int *cmp_values) {
     DESCRIBE(shmem_int_test_any_vector, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_test_any_vector, observed_shmem_int_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int_test_any_vector, pshmem_int_test_any_vector);
 
 size_t pshmem_long_test_any_vector(long *ivars, size_t nelems, const int *status, int cmp, const long *cmp_values) {
     DESCRIBE(shmem_long_test_any_vector, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_test_any_vector, observed_shmem_long_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_long_test_any_vector, pshmem_long_test_any_vector);
 
 size_t pshmem_longlong_test_any_vector(long long *ivars, size_t nelems, const int *status, int cmp, const long long *cmp_values) {
     DESCRIBE(shmem_longlong_test_any_vector, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_test_any_vector, observed_shmem_longlong_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_longlong_test_any_vector, pshmem_longlong_test_any_vector);
 
 size_t pshmem_uint_test_any_vector(unsigned int *ivars, size_t nelems, const int *status, int cmp, const unsigned int *cmp_values) {
     DESCRIBE(shmem_uint_test_any_vector, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_test_any_vector, observed_shmem_uint_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint_test_any_vector, pshmem_uint_test_any_vector);
 
 size_t pshmem_ulong_test_any_vector(unsigned long *ivars, size_t nelems, const int *status, int cmp, const unsigned long *cmp_values) {
     DESCRIBE(shmem_ulong_test_any_vector, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_test_any_vector, observed_shmem_ulong_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ulong_test_any_vector, pshmem_ulong_test_any_vector);
 
 size_t pshmem_ulonglong_test_any_vector(unsigned long long *ivars, size_t nelems, const int *status, int cmp, const unsigned long long *cmp_values) {
     DESCRIBE(shmem_ulonglong_test_any_vector, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_test_any_vector, observed_shmem_ulonglong_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ulonglong_test_any_vector, pshmem_ulonglong_test_any_vector);
 
 size_t pshmem_int32_test_any_vector(int32_t *ivars, size_t nelems, const int *status, int cmp, const int32_t *cmp_values) {
     DESCRIBE(shmem_int32_test_any_vector, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_test_any_vector, observed_shmem_int32_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int32_test_any_vector, pshmem_int32_test_any_vector);
 
 size_t pshmem_int64_test_any_vector(int64_t *ivars, size_t nelems, const int *status, int cmp, const int64_t *cmp_values) {
     DESCRIBE(shmem_int64_test_any_vector, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_test_any_vector, observed_shmem_int64_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_int64_test_any_vector, pshmem_int64_test_any_vector);
 
 size_t pshmem_uint32_test_any_vector(uint32_t *ivars, size_t nelems, const int *status, int cmp, const uint32_t *cmp_values) {
     DESCRIBE(shmem_uint32_test_any_vector, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_test_any_vector, observed_shmem_uint32_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint32_test_any_vector, pshmem_uint32_test_any_vector);
 
 size_t pshmem_uint64_test_any_vector(uint64_t *ivars, size_t nelems, const int *status, int cmp, const uint64_t *cmp_values) {
     DESCRIBE(shmem_uint64_test_any_vector, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_test_any_vector, observed_shmem_uint64_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_uint64_test_any_vector, pshmem_uint64_test_any_vector);
 
 size_t pshmem_size_test_any_vector(size_t *ivars, size_t nelems, const int *status, int cmp, const size_t *cmp_values) {
     DESCRIBE(shmem_size_test_any_vector, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_test_any_vector, observed_shmem_size_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_size_test_any_vector, pshmem_size_test_any_vector);
 
 size_t pshmem_ptrdiff_test_any_vector(ptrdiff_t *ivars, size_t nelems, const int *status, int cmp, const ptrdiff_t *cmp_values) {
     DESCRIBE(shmem_ptrdiff_test_any_vector, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_test_any_vector, observed_shmem_ptrdiff_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmem_ptrdiff_test_any_vector, pshmem_ptrdiff_test_any_vector);
 
 size_t pshmemx_short_test_any_vector(short *ivars, size_t nelems, const int *status, int cmp, const short *cmp_values) {
     DESCRIBE(shmemx_short_test_any_vector, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_test_any_vector, observed_shmemx_short_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmemx_short_test_any_vector, pshmemx_short_test_any_vector);
 
 size_t pshmemx_ushort_test_any_vector(unsigned short *ivars, size_t nelems, const int *status, int cmp, const unsigned short *cmp_values) {
     DESCRIBE(shmemx_ushort_test_any_vector, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_test_any_vector, observed_shmemx_ushort_test_any_vector, (ivars, nelems, status, cmp, cmp_values));
     return match_any(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true});
 }
 ALSO_AS(shmemx_ushort_test_any_vector, pshmemx_ushort_test_any_vector);
 
 size_t pshmem_int_test_some(int *ivars, size_t nelems, size_t *indices, const int *status, int cmp, int cmp_value) {
     DESCRIBE(shmem_int_test_some, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_test_some, observed_shmem_int_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_int_test_some, pshmem_int_test_some);
 
 size_t pshmem_long_test_some(long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, long cmp_value) {
     DESCRIBE(shmem_long_test_some, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_test_some, observed_shmem_long_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_long_test_some, pshmem_long_test_some);
 
 size_t pshmem_longlong_test_some(long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, long long cmp_value) {
     DESCRIBE(shmem_longlong_test_some, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_test_some, observed_shmem_longlong_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_longlong_test_some, pshmem_longlong_test_some);
 
 size_t pshmem_uint_test_some(unsigned int *ivars, size_t nelems, size_t *indices, const int *status, int cmp, unsigned int cmp_value) {
     DESCRIBE(shmem_uint_test_some, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_test_some, observed_shmem_uint_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_uint_test_some, pshmem_uint_test_some);
 
 size_t pshmem_ulong_test_some(unsigned long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, unsigned long cmp_value) {
     DESCRIBE(shmem_ulong_test_some, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_test_some, observed_shmem_ulong_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_ulong_test_some, pshmem_ulong_test_some);
 
 size_t pshmem_ulonglong_test_some(unsigned long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, unsigned long long cmp_value) {
     DESCRIBE(shmem_ulonglong_test_some, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_test_some, observed_shmem_ulonglong_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_ulonglong_test_some, pshmem_ulonglong_test_some);
 
 size_t pshmem_int32_test_some(int32_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, int32_t cmp_value) {
     DESCRIBE(shmem_int32_test_some, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_test_some, observed_shmem_int32_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_int32_test_some, pshmem_int32_test_some);
 
 size_t pshmem_int64_test_some(int64_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, int64_t cmp_value) {
     DESCRIBE(shmem_int64_test_some, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_test_some, observed_shmem_int64_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_int64_test_some, pshmem_int64_test_some);
 
 size_t pshmem_uint32_test_some(uint32_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, uint32_t cmp_value) {
     DESCRIBE(shmem_uint32_test_some, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_test_some, observed_shmem_uint32_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_uint32_test_some, pshmem_uint32_test_some);
 
 size_t pshmem_uint64_test_some(uint64_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, uint64_t cmp_value) {
     DESCRIBE(shmem_uint64_test_some, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_test_some, observed_shmem_uint64_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_uint64_test_some, pshmem_uint64_test_some);
 
 size_t pshmem_size_test_some(size_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, size_t cmp_value) {
     DESCRIBE(shmem_size_test_some, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_test_some, observed_shmem_size_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_size_test_some, pshmem_size_test_some);
 
 size_t pshmem_ptrdiff_test_some(ptrdiff_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, ptrdiff_t cmp_value) {
     DESCRIBE(shmem_ptrdiff_test_some, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_test_some, observed_shmem_ptrdiff_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmem_ptrdiff_test_some, pshmem_ptrdiff_test_some);
 
 size_t pshmemx_short_test_some(short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, short cmp_value) {
     DESCRIBE(shmemx_short_test_some, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_test_some, observed_shmemx_short_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmemx_short_test_some, pshmemx_short_test_some);
 
 size_t pshmemx_ushort_test_some(unsigned short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, unsigned short cmp_value) {
     DESCRIBE(shmemx_ushort_test_some, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_test_some, observed_shmemx_ushort_test_some, (ivars, nelems, indices, status, cmp, cmp_value));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, BITS(cmp_value), NULL, false}, indices);
 }
 ALSO_AS(shmemx_ushort_test_some, pshmemx_ushort_test_some);
 
 size_t pshmem_int_test_some_vector(int *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const int *cmp_values) {
     DESCRIBE(shmem_int_test_some_vector, sizeof(int), TYPE_INT32);
+    DIVERT(pshmem_int_test_some_vector, observed_shmem_int_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_int_test_some_vector, pshmem_int_test_some_vector);
 
 size_t pshmem_long_test_some_vector(long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const long *cmp_values) {
     DESCRIBE(shmem_long_test_some_vector, sizeof(long), TYPE_INT64);
+    DIVERT(pshmem_long_test_some_vector, observed_shmem_long_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_long_test_some_vector, pshmem_long_test_some_vector);
 
 size_t pshmem_longlong_test_some_vector(long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const long long *cmp_values) {
     DESCRIBE(shmem_longlong_test_some_vector, sizeof(long long), TYPE_INT64);
+    DIVERT(pshmem_longlong_test_some_vector, observed_shmem_longlong_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_longlong_test_some_vector, pshmem_longlong_test_some_vector);
 
 size_t pshmem_uint_test_some_vector(unsigned int *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned int *cmp_values) {
     DESCRIBE(shmem_uint_test_some_vector, sizeof(unsigned int), TYPE_UINT32);
+    DIVERT(pshmem_uint_test_some_vector, observed_shmem_uint_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_uint_test_some_vector, pshmem_uint_test_some_vector);
 
 size_t pshmem_ulong_test_some_vector(unsigned long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned long *cmp_values) {
     DESCRIBE(shmem_ulong_test_some_vector, sizeof(unsigned long), TYPE_UINT64);
+    DIVERT(pshmem_ulong_test_some_vector, observed_shmem_ulong_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_ulong_test_some_vector, pshmem_ulong_test_some_vector);
 
 size_t pshmem_ulonglong_test_some_vector(unsigned long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned long long *cmp_values) {
     DESCRIBE(shmem_ulonglong_test_some_vector, sizeof(unsigned long long), TYPE_UINT64);
+    DIVERT(pshmem_ulonglong_test_some_vector, observed_shmem_ulonglong_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_ulonglong_test_some_vector, pshmem_ulonglong_test_some_vector);
 
 size_t pshmem_int32_test_some_vector(int32_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const int32_t *cmp_values) {
     DESCRIBE(shmem_int32_test_some_vector, sizeof(int32_t), TYPE_INT32);
+    DIVERT(pshmem_int32_test_some_vector, observed_shmem_int32_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_int32_test_some_vector, pshmem_int32_test_some_vector);
 
 size_t pshmem_int64_test_some_vector(int64_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const int64_t *cmp_values) {
     DESCRIBE(shmem_int64_test_some_vector, sizeof(int64_t), TYPE_INT64);
+    DIVERT(pshmem_int64_test_some_vector, observed_shmem_int64_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_int64_test_some_vector, pshmem_int64_test_some_vector);
 
 size_t pshmem_uint32_test_some_vector(uint32_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const uint32_t *cmp_values) {
     DESCRIBE(shmem_uint32_test_some_vector, sizeof(uint32_t), TYPE_UINT32);
+    DIVERT(pshmem_uint32_test_some_vector, observed_shmem_uint32_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_uint32_test_some_vector, pshmem_uint32_test_some_vector);
 
 size_t pshmem_uint64_test_some_vector(uint64_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const uint64_t *cmp_values) {
     DESCRIBE(shmem_uint64_test_some_vector, sizeof(uint64_t), TYPE_UINT64);
+    DIVERT(pshmem_uint64_test_some_vector, observed_shmem_uint64_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_uint64_test_some_vector, pshmem_uint64_test_some_vector);
 
 size_t pshmem_size_test_some_vector(size_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const size_t *cmp_values) {
     DESCRIBE(shmem_size_test_some_vector, sizeof(size_t), TYPE_UINT64);
+    DIVERT(pshmem_size_test_some_vector, observed_shmem_size_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_size_test_some_vector, pshmem_size_test_some_vector);
 
 size_t pshmem_ptrdiff_test_some_vector(ptrdiff_t *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const ptrdiff_t *cmp_values) {
     DESCRIBE(shmem_ptrdiff_test_some_vector, sizeof(ptrdiff_t), TYPE_INT64);
+    DIVERT(pshmem_ptrdiff_test_some_vector, observed_shmem_ptrdiff_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmem_ptrdiff_test_some_vector, pshmem_ptrdiff_test_some_vector);
 
 size_t pshmemx_short_test_some_vector(short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const short *cmp_values) {
     DESCRIBE(shmemx_short_test_some_vector, sizeof(short), TYPE_INT16);
+    DIVERT(pshmemx_short_test_some_vector, observed_shmemx_short_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmemx_short_test_some_vector, pshmemx_short_test_some_vector);
 
 size_t pshmemx_ushort_test_some_vector(unsigned short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned short *cmp_values) {
     DESCRIBE(shmemx_ushort_test_some_vector, sizeof(unsigned short), TYPE_UINT16);
+    DIVERT(pshmemx_ushort_test_some_vector, observed_shmemx_ushort_test_some_vector, (ivars, nelems, indices, status, cmp, cmp_values));
     return match_some(call, TEST, (struct condition){ivars, nelems, status, cmp, 0, cmp_values, true}, indices);
 }
 ALSO_AS(shmemx_ushort_test_some_vector, pshmemx_ushort_test_some_vector);

@@ -51,6 +51,7 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags.Var(&cfg.Bind, "bind-to", "pin each PE to a CPU, or not")
 	flags.VarP((*variables)(&cfg.Env), "env", "x", "set a variable for the PEs, which inherit all others")
 	flags.Var((*peCount)(&cfg.VirtualHosts), "virtual-hosts", "split the PEs over N hosts that talk over loopback, at most one for each PE")
+	flags.StringVar(&cfg.Trace, "trace", "", "record every call in `FILE`, as Chrome trace JSON")
 	flags.StringVar(&folder, "wdir", "", "change to `DIR` first")
 	return cmd
 }

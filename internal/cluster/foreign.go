@@ -14,7 +14,7 @@ import (
 // foreignSeat finds a PE's place under another launcher. Each PE publishes one
 // card. The first PE of each host, its leader, makes the shared memory, reads
 // all the cards into it, and hands it to its neighbours.
-func foreignSeat(l pmi.Launcher) (s seat, err error) {
+func foreignSeat(l pmi.Launcher, prepare func(j *job.Job, leader int) error) (s seat, err error) {
 	s.rank = l.Rank()
 	near, err := l.Neighbours()
 	if err != nil {
@@ -32,7 +32,7 @@ func foreignSeat(l pmi.Launcher) (s seat, err error) {
 		own = &s.endpoint.card
 	}
 	if own.Leader = int32(near[0]); near[0] == s.rank {
-		s.job, err = lead(l, own, near)
+		s.job, err = lead(l, own, near, prepare)
 	} else {
 		s.job, err = follow(l, own)
 	}
@@ -58,12 +58,15 @@ func withdraw(l pmi.Launcher, cause error) error {
 	return cause
 }
 
-func lead(l pmi.Launcher, own *card, near []int) (*job.Job, error) {
+func lead(l pmi.Launcher, own *card, near []int, prepare func(j *job.Job, leader int) error) (*job.Job, error) {
 	// The launcher may have bound this PE to one core, so its own share says
 	// little. The PEs on other hosts bring their own cores.
 	cpus, _ := filepath.Glob("/sys/devices/system/cpu/cpu[0-9]*")
 	j, err := job.Create(l.Size(), max(mem.Cores(), len(cpus))+l.Size()-len(near))
 	if err != nil {
+		return nil, withdraw(l, err)
+	}
+	if err := prepare(j, l.Rank()); err != nil {
 		return nil, withdraw(l, err)
 	}
 	_, _ = rand.Read(own.Door[:]) // never fails

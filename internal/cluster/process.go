@@ -17,6 +17,7 @@ import (
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/network"
 	"github.com/farside/farside/internal/pmi"
+	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/internal/wait"
 )
 
@@ -35,12 +36,16 @@ type Binding struct {
 	Observe func(heap.Backing) heap.Backing
 	// DepartsAtExit says that the binding calls Depart itself. Otherwise Finalize does.
 	DepartsAtExit bool
+	// Command is the path of the farside command, for a binding whose program is
+	// not in Go. Such a binding records its calls by itself, with the Recorder.
+	Command string
 }
 
 // A Process is this process as a member of its job.
 type Process struct {
-	PE      *core.PE
-	Network *network.Network // nil on one host
+	PE       *core.PE
+	Network  *network.Network // nil on one host
+	Recorder *trace.Recorder  // nil unless the job is traced
 
 	binding    Binding
 	supervised bool         // by Farside's launcher, which prints the job's last words
@@ -84,11 +89,13 @@ func (p *Process) findSeat() (s seat, err error) {
 		return s, err
 	}
 	if p.launcher != nil {
-		return foreignSeat(p.launcher)
+		return foreignSeat(p.launcher, p.startTrace)
 	}
 	s.rank = 0
-	s.job, err = job.Create(1, mem.Cores())
-	return s, err
+	if s.job, err = job.Create(1, mem.Cores()); err != nil {
+		return s, err
+	}
+	return s, p.startTrace(s.job, 0)
 }
 
 func (p *Process) takeSeat(s seat) (err error) {
@@ -102,6 +109,9 @@ func (p *Process) takeSeat(s seat) (err error) {
 	}
 	if !p.binding.DepartsAtExit {
 		config.AfterFinalize = p.Depart
+	}
+	if err := p.joinTrace(&config); err != nil {
+		return err
 	}
 	p.PE = core.New(config)
 	if s.hostOf != nil {
@@ -136,6 +146,9 @@ func (p *Process) sayFarewell(e job.Ending) {
 		}
 		if !p.supervised && e.Rank == p.PE.Rank() && e.Message != "" {
 			fmt.Fprintln(os.Stderr, e.Message)
+		}
+		if p.Recorder != nil {
+			p.Recorder.Flush()
 		}
 		if p.launcher != nil && e.Status != 0 {
 			time.Sleep(linger)

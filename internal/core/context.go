@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 )
 
 // A ContextID names a stream of operations that is ordered and completed by itself.
@@ -54,7 +55,7 @@ func (pe *PE) Fence(id ContextID) {
 	if pe.immediate {
 		mem.StoreFence()
 	} else {
-		pe.transport.Fence(id)
+		pe.fenceTransport(id)
 	}
 }
 
@@ -63,6 +64,20 @@ func (pe *PE) Quiet(id ContextID) {
 	if pe.immediate {
 		mem.FullFence()
 	} else {
-		pe.transport.Quiet(id)
+		pe.quietTransport(id)
 	}
+}
+
+func (pe *PE) fenceTransport(id ContextID) {
+	if pe.tracer != nil {
+		defer pe.tracer.Begin(trace.Sync, "Fence", trace.None, trace.None).End()
+	}
+	pe.transport.Fence(id)
+}
+
+func (pe *PE) quietTransport(id ContextID) {
+	if pe.tracer != nil {
+		defer pe.tracer.Begin(trace.Sync, "Quiet", trace.None, trace.None).End()
+	}
+	pe.transport.Quiet(id)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/internal/wait"
 )
 
@@ -42,6 +43,7 @@ type PE struct {
 	firstNear, nearInARow int
 	afterFinalize         func()
 	far                   farLocks
+	tracer                *trace.Tracer // or nil
 
 	world, host *Team
 	lastContext atomic.Uint32
@@ -70,13 +72,15 @@ type Config struct {
 	AfterFinalize func()
 	// Indirect sends every operation through the transport.
 	Indirect bool
+	// Tracer, if set, records the calls of a Go program. It needs Indirect.
+	Tracer *trace.Tracer
 }
 
 // New returns a PE that has yet to call Init.
 func New(c Config) *PE {
 	size := c.Job.Size()
 	pe := &PE{size: size, direct: !c.Indirect, immediate: !c.Indirect, afterFinalize: c.AfterFinalize, teams: map[*Team]struct{}{}}
-	pe.transport = sharedMemory{pe}
+	pe.transport, pe.tracer = sharedMemory{pe}, c.Tracer
 	pe.self = coll.Self{
 		Job: c.Job, Rank: c.Rank, RaceTokens: c.RaceTokens,
 		Waiter: wait.NewWaiter(c.Job, c.Rank, c.Hooks),
@@ -89,6 +93,9 @@ func New(c Config) *PE {
 // Init starts the PE's part in the job, once all PEs have called it. Calls
 // nest: each needs a Finalize, after the last of which Init may come again.
 func (pe *PE) Init(call string) error {
+	if pe.tracer != nil {
+		defer pe.tracer.Begin(trace.Setup, call, trace.None, trace.None).End()
+	}
 	pe.lifecycle.Lock()
 	defer pe.lifecycle.Unlock()
 	if pe.inits.Load() == 0 {
@@ -142,6 +149,10 @@ func (pe *PE) debugf(format string, args ...any) {
 // Finalize is a barrier. The one that matches the first Init also frees all
 // blocks and teams, and any further one does nothing.
 func (pe *PE) Finalize(call string) {
+	if pe.tracer != nil {
+		defer pe.tracer.Flush()
+		defer pe.tracer.Begin(trace.Setup, call, trace.None, trace.None).End()
+	}
 	pe.lifecycle.Lock()
 	defer pe.lifecycle.Unlock()
 	switch pe.inits.Load() {
@@ -210,6 +221,9 @@ func (pe *PE) Immediate() bool { return pe.immediate }
 
 // Direct reports whether bindings may load and store the memory of the PEs that are Near.
 func (pe *PE) Direct() bool { return pe.direct }
+
+// Tracer returns what records the calls of a Go program, or nil. While there is one, Direct and Immediate are false.
+func (pe *PE) Tracer() *trace.Tracer { return pe.tracer }
 
 // Waiter returns what paces the PE's blocked calls.
 func (pe *PE) Waiter() *wait.Waiter { return pe.self.Waiter }

@@ -43,7 +43,11 @@ var table = []setting{
 			}
 			return nil
 		}},
+	{TraceVariable, "record every call in this file, as Chrome trace JSON", func(*Settings, string) error { return nil }},
 }
+
+// TraceVariable names the file of a trace. Whoever makes a host's shared memory reads it.
+const TraceVariable = ownPrefix + "TRACE"
 
 const ownPrefix = "FARSIDE_"
 

@@ -18,6 +18,7 @@ func Files() map[string]string {
 		"capi/include/shmem.h":        mainHeader(),
 		"capi/include/pshmem.h":       profilingHeader(),
 		"capi/src/layout_generated.h": layoutHeader(),
+		observedPath:                  cNotice + "#include \"export.h\"\n",
 	}
 	for _, f := range Functions() {
 		path := "capi/src/" + f.Topic + "_generated.c"
@@ -25,6 +26,7 @@ func Files() map[string]string {
 			files[path] = cNotice + "#include \"export.h\"\n"
 		}
 		files[path] += f.definition()
+		files[observedPath] += f.observedDefinition()
 	}
 	addUPC(files)
 	addJava(files)
@@ -33,12 +35,7 @@ func Files() map[string]string {
 
 // definition returns the entry point: a description for messages, and one call of handwritten code.
 func (f Function) definition() string {
-	size, coreType, body := "0", "0", f.body
-	if f.Type.Size != "" {
-		size = f.Type.Size
-	} else if f.Type.C != "" {
-		size = "sizeof(" + f.Type.C + ")"
-	}
+	coreType, body := "0", f.body
 	if f.Type.Core != "" {
 		coreType = "TYPE_" + f.Type.Core
 	}
@@ -48,8 +45,18 @@ func (f Function) definition() string {
 	if f.Result != "void" {
 		body = "return " + body
 	}
-	return fmt.Sprintf("\n%s {\n    DESCRIBE(%s, %s, %s);\n    %s;\n}\nALSO_AS(%s, %s);\n",
-		f.Prototype(f.Twin()), f.Name, size, coreType, body, f.Name, f.Twin())
+	return fmt.Sprintf("\n%s {\n    DESCRIBE(%s, %s, %s);\n%s    %s;\n}\nALSO_AS(%s, %s);\n",
+		f.Prototype(f.Twin()), f.Name, f.elementSize(), coreType, f.diversion(), body, f.Name, f.Twin())
+}
+
+func (f Function) elementSize() string {
+	switch {
+	case f.Type.Size != "":
+		return f.Type.Size
+	case f.Type.C != "":
+		return "sizeof(" + f.Type.C + ")"
+	}
+	return "0"
 }
 
 func declarations(name func(Function) string) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/farside/farside/internal/kernel"
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/network"
+	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/internal/wait"
 )
 
@@ -50,7 +51,14 @@ func layoutHeader() string {
 	} {
 		constant("ATOMIC_"+name, op)
 	}
+	for c := trace.Put; c <= trace.Setup; c++ {
+		constant("TRACE_"+c.String(), c)
+	}
+	constant("TRACE_NONE", trace.None)
 	out.WriteString("};\n")
+	for _, t := range trace.SharedTypes() {
+		out.WriteString(cStruct(t))
+	}
 	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[core.LockWord](), reflect.TypeFor[network.Outbox](), reflect.TypeFor[network.Letter]()) {
 		out.WriteString(cStruct(t))
 	}

@@ -31,6 +31,8 @@ type Config struct {
 	Hosts   Hosts // if PEs fall to any but this host, the cluster's launcher runs the job
 	// VirtualHosts, if over 1, splits the PEs into so many groups that share no memory and talk over loopback.
 	VirtualHosts int
+	// Trace, if set, is the file in which to record every call.
+	Trace string
 
 	Stdin, Stdout, Stderr *os.File // nil stands for this process's own
 }
@@ -50,6 +52,7 @@ const (
 // process for one of the job's. So run one job at a time, and nothing beside it.
 func Run(cfg Config) int {
 	stdio := [3]*os.File{cmp.Or(cfg.Stdin, os.Stdin), cmp.Or(cfg.Stdout, os.Stdout), cmp.Or(cfg.Stderr, os.Stderr)}
+	cfg.settleTrace()
 	p, err := newPlan(cfg)
 	if err != nil {
 		return complain(stdio[2], err)
@@ -75,6 +78,7 @@ type plan struct {
 	Bind              Binding
 	BuildDir          string // made by the keeper and removed by both; empty if there is no build
 	FrontGroup        int
+	Trace             string
 }
 
 func newPlan(cfg Config) (plan, error) {
@@ -90,7 +94,7 @@ func newPlan(cfg Config) (plan, error) {
 	}
 	p := plan{
 		Program: prog, Args: cfg.Args, Env: cfg.Env, PEs: cfg.PEs, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Bind: cfg.Bind,
-		FrontGroup: syscall.Getpgrp(),
+		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace,
 	}
 	if prog.IsSource {
 		p.BuildDir, err = filepath.Abs(filepath.Join(os.TempDir(), "farside-"+rand.Text()))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/trace"
 )
 
 const (
@@ -38,6 +39,7 @@ type supervisor struct {
 	output   *output
 	spawner  *spawner
 	verdict  verdict
+	trace    *trace.Drain // or nil
 	interruption
 
 	ranks       map[int]int // of the live PEs, by pid
@@ -59,6 +61,11 @@ func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
 		size: p.PEs, job: j, inbox: in, terminal: tty, output: newOutput(p.PEs, p.Tag),
 		ranks: map[int]int{}, children: notifyChildren(), endings: make(chan job.Ending, 1),
 	}
+	if p.Trace != "" {
+		if s.trace, err = trace.Start(j, p.Trace); err != nil {
+			return nil, err
+		}
+	}
 	s.spawner, err = newSpawner(p, j, s.output)
 	return s, err
 }
@@ -79,6 +86,7 @@ func (s *supervisor) run() int {
 	if ending, ok := s.job.Ending(); ok {
 		s.ended(ending)
 	}
+	s.finishTrace()
 	s.finishOutput()
 	return s.verdict.status
 }

@@ -1,0 +1,65 @@
+package trace
+
+import (
+	"math"
+	"sort"
+	"time"
+)
+
+// A clock turns ticks into nanoseconds since its start, along straight lines
+// between readings of both. A tick therefore always gives the same time.
+type clock struct {
+	start    time.Time
+	readings []reading
+	// The line that was used last.
+	from  reading
+	span  uint64
+	slope float64
+}
+
+type reading struct {
+	tick        uint64
+	nanoseconds int64
+}
+
+func newClock() *clock {
+	c := &clock{start: time.Now()}
+	c.read()
+	return c
+}
+
+// read keeps the quickest of a few tries, as any one may be interrupted.
+func (c *clock) read() {
+	var best reading
+	least := uint64(math.MaxUint64)
+	for range 4 {
+		before, now := ticks(), time.Since(c.start)
+		if took := ticks() - before; took < least {
+			best, least = reading{before + took/2, int64(now)}, took
+		}
+	}
+	if n := len(c.readings); n == 0 || best.tick > c.readings[n-1].tick {
+		c.readings = append(c.readings, best)
+	}
+}
+
+func (c *clock) at(tick uint64) int64 {
+	if tick-c.from.tick >= c.span {
+		return c.find(tick)
+	}
+	return c.from.nanoseconds + int64(float64(int64(tick-c.from.tick))*c.slope)
+}
+
+func (c *clock) find(tick uint64) int64 {
+	if tick >= c.readings[len(c.readings)-1].tick {
+		c.read()
+	}
+	i := sort.Search(len(c.readings), func(i int) bool { return c.readings[i].tick > tick })
+	if i == 0 || i == len(c.readings) { // on a core whose counter is out of step
+		return c.readings[max(i-1, 0)].nanoseconds
+	}
+	from, to := c.readings[i-1], c.readings[i]
+	c.from, c.span = from, to.tick-from.tick
+	c.slope = float64(to.nanoseconds-from.nanoseconds) / float64(c.span)
+	return c.at(tick)
+}

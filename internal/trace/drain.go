@@ -1,0 +1,225 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+)
+
+// The file is brought up to date after each period with fewer than busyEvents.
+const (
+	period     = 250 * time.Millisecond
+	busyEvents = 250000
+)
+
+// A Drain moves the events of a host's PEs to a file.
+type Drain struct {
+	job      *job.Job
+	board    *board
+	path     string
+	spool    *spool
+	document document
+	format   formatter
+
+	lanes    []*source
+	newest   job.Place
+	named    map[uint32]bool // by rank
+	lines    []byte          // for the next write
+	recent   int             // events in this period
+	settled  bool            // no event has come since a PE's Flush
+	failure  error           // after which events are thrown away, so that the job goes on
+	stopping atomic.Bool
+	stopped  chan struct{}
+}
+
+// A source is a lane as the drain knows it.
+type source struct {
+	*Lane
+	events  []Event
+	current Event // the call in progress, if it has a name
+}
+
+// Start has the PEs of a job, which have not attached yet, traced to a file.
+func Start(j *job.Job, path string) (*Drain, error) { return start(j, path, byLauncher) }
+
+func start(j *job.Job, path string, drainer uint32) (*Drain, error) {
+	d := &Drain{
+		job: j, path: path, named: map[uint32]bool{}, stopped: make(chan struct{}),
+		format: formatter{job: j, clock: newClock(), heads: map[Name][]byte{}},
+	}
+	if err := d.open(); err != nil {
+		_ = d.closeFiles()
+		return nil, fmt.Errorf("cannot write the trace %q: %w", path, withoutPath(err))
+	}
+	d.board.drainer.Store(drainer)
+	go d.run()
+	return d, nil
+}
+
+func withoutPath(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+func (d *Drain) open() (err error) {
+	if info, err := os.Stat(d.path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	if d.board, err = boardOf(d.job); err != nil {
+		return err
+	}
+	if d.spool, err = newSpool(filepath.Dir(d.path)); err != nil {
+		return err
+	}
+	if d.document.file, err = os.Create(d.path); err != nil {
+		return err
+	}
+	return cmp.Or(d.document.write([]byte(opening), appendClosing(nil, false, 0)), drainPresent.declare(d.job))
+}
+
+func (d *Drain) closeFiles() error {
+	if d.spool != nil {
+		_ = d.spool.file.Close() // nothing in it is of use any more
+	}
+	return d.document.file.Close()
+}
+
+func (d *Drain) run() {
+	defer close(d.stopped)
+	for due := time.Now().Add(period); ; {
+		armed := mem.Arm(&d.board.bell)
+		if d.stopping.Load() {
+			return
+		}
+		asked := d.board.asked.Load()
+		d.collect()
+		switch {
+		case asked != d.board.answered.Load():
+			d.settled = true
+			d.write(func() bool { return true })
+			d.board.answered.Store(asked)
+			mem.Wake(&d.board.answered, mem.AllChannels)
+		case time.Now().After(due):
+			d.write(d.hasLeisure)
+			d.recent, due = 0, time.Now().Add(period)
+		}
+		mem.Sleep(&d.board.bell, armed, mem.AllChannels, max(time.Until(due), 0))
+	}
+}
+
+// hasLeisure serves the PEs that have rung, and reports whether there is time for JSON.
+func (d *Drain) hasLeisure() bool {
+	if d.board.bell.Load()&1 == 0 {
+		mem.Arm(&d.board.bell)
+		d.collect()
+	}
+	return d.recent < busyEvents && !d.stopping.Load()
+}
+
+func (d *Drain) fail(err error) { d.failure = cmp.Or(d.failure, err) }
+
+// collect moves finished events from the lanes to the spool.
+func (d *Drain) collect() {
+	d.fail(d.findLanes())
+	for _, l := range d.lanes {
+		head, tail, size := l.Head.Load(), l.Tail.Load(), uint32(len(l.events))
+		if l.current = (Event{}); head&1 != 0 {
+			l.current = l.events[head/2%size]
+		}
+		first, n := tail/2%size, min((head-tail)/2, size)
+		if n == 0 {
+			continue
+		}
+		unwrapped := min(n, size-first)
+		for _, part := range [][]Event{{laneMark(l.Lane)}, l.events[first:][:unwrapped], l.events[:n-unwrapped]} {
+			if d.failure == nil {
+				d.fail(d.spool.push(part...))
+			}
+		}
+		d.recent, d.settled = d.recent+int(n), false
+		l.Tail.Store(head &^ 1)
+		mem.Wake(&l.Tail, mem.AllChannels)
+	}
+}
+
+func (d *Drain) findLanes() error {
+	newest := job.Place(d.board.lanes.Load())
+	defer func() { d.newest = newest }()
+	for place := newest; place != d.newest; {
+		piece, err := d.job.Bytes(place, laneSize(0))
+		if err != nil {
+			d.board.forsaken.Store(true) // nobody must wait for a lane that is never emptied
+			return err
+		}
+		l := mem.As[Lane](piece)
+		n := int(l.Mask) + 1
+		piece, _ = d.job.Bytes(place, laneSize(n)) // mapped by now
+		d.lanes, place = append(d.lanes, &source{Lane: l, events: eventsOf(piece, n)}), l.Next
+		if !d.named[l.Rank] {
+			d.named[l.Rank], d.lines = true, appendProcess(d.lines, l.Rank)
+		}
+	}
+	return nil
+}
+
+// write moves events from the spool to the file, for as long as goOn allows.
+func (d *Drain) write(goOn func() bool) {
+	incomplete := appendClosing(nil, false, d.board.missed.Load())
+	for d.failure == nil && d.spool.len() > 0 && goOn() {
+		events, err := d.spool.pop()
+		if d.fail(err); err == nil {
+			d.lines = d.format.appendEvents(d.lines, events)
+			d.put(incomplete)
+		}
+	}
+	if d.failure != nil || d.spool.len() > 0 {
+		d.put(incomplete)
+		return
+	}
+	var tail []byte
+	for _, l := range d.lanes {
+		if e := l.current; e.Name != 0 {
+			e.Name, e.End = e.Name|unfinished, ticks()
+			tail = d.format.appendEvents(tail, []Event{laneMark(l.Lane), e})
+		}
+	}
+	d.put(appendClosing(tail, d.settled, d.board.missed.Load()))
+}
+
+func (d *Drain) put(tail []byte) {
+	d.fail(cmp.Or(d.document.write(d.lines, tail), d.format.failure))
+	d.lines = d.lines[:0]
+}
+
+// Finish completes the file, once the PEs are gone. It tells progress how many
+// events are written and how many there are, and gives up if that returns
+// false. The file is valid even then. An error says what is missing from it.
+func (d *Drain) Finish(progress func(done, total int) bool) error {
+	d.stopping.Store(true)
+	mem.Ring(&d.board.bell)
+	<-d.stopped
+	d.collect()
+	d.settled = true
+	total := d.spool.len()
+	d.write(func() bool { return progress(total-d.spool.len(), total) })
+	if left := d.spool.len(); left > 0 {
+		d.fail(fmt.Errorf("interrupted with about %d events to go", left))
+	}
+	if missed := d.board.missed.Load(); missed > 0 {
+		d.fail(fmt.Errorf("it lacks %d of the calls, made by signal handlers within other calls or when memory had run out", missed))
+	}
+	if d.fail(d.closeFiles()); d.failure != nil {
+		return fmt.Errorf("the trace %q is incomplete: %w", d.path, withoutPath(d.failure))
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package trace
+
+import (
+	"fmt"
+	"math/bits"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
+)
+
+// The first few lanes of each PE share eventsOfJob, within these bounds. Further ones get the least.
+const (
+	eventsOfJob             = 1 << 19
+	leastEvents, mostEvents = 1 << 10, 1 << 15
+	largeLanes              = 4
+)
+
+// drainCheck is how often a PE that waits for the drain looks whether it still lives.
+const drainCheck = 100 * time.Millisecond
+
+// A Recorder is one PE's end of a trace. It is safe for concurrent use.
+type Recorder struct {
+	job   *job.Job
+	rank  int
+	board *board
+	lanes atomic.Uint32
+	names sync.Map // from string to Name
+}
+
+// Attach returns the recorder of a PE, or nil if its job is not traced.
+func Attach(j *job.Job, rank int) (*Recorder, error) {
+	b, err := boardOf(j)
+	if err != nil || b.drainer.Load() == nobody {
+		return nil, err
+	}
+	return &Recorder{job: j, rank: rank, board: b}, pesPresent.declare(j)
+}
+
+// Name returns what stands for a call in events, or zero if there is no memory for it.
+func (r *Recorder) Name(c Category, call string) Name {
+	if name, ok := r.names.Load(call); ok {
+		return name.(Name)
+	}
+	name, err := storeLabel(r.job, c, call)
+	if err != nil {
+		return 0
+	}
+	r.names.Store(call, name)
+	return name
+}
+
+// NewLane returns an empty lane and the events that follow it, or nil if there is no memory for it.
+func (r *Recorder) NewLane() (*Lane, []Event) {
+	number, n := r.lanes.Add(1), leastEvents
+	if number <= largeLanes {
+		n = min(max(eventsOfJob>>bits.Len(uint(r.job.Size()-1)), leastEvents), mostEvents)
+	}
+	place, piece, err := r.job.Take(laneSize(n))
+	if err != nil {
+		return nil, nil
+	}
+	l := mem.As[Lane](piece)
+	l.Mask, l.Limit, l.Rank, l.Number = uint32(n-1), uint32(n), uint32(r.rank), number
+	for {
+		l.Next = job.Place(r.board.lanes.Load())
+		if r.board.lanes.CompareAndSwap(uint64(l.Next), uint64(place)) {
+			return l, eventsOf(piece, n)
+		}
+	}
+}
+
+// Missed returns the count of calls that could not be recorded, which the trace reports.
+func (r *Recorder) Missed() *atomic.Uint64 { return &r.board.missed }
+
+// MakeRoom hands the half of a lane that is full to the drain, and waits until the other half is empty.
+func (r *Recorder) MakeRoom(l *Lane) {
+	half := l.Mask + 1
+	r.await(&l.Tail, l.Limit-half)
+	l.Limit += half
+}
+
+// Flush returns once the file holds what this PE has recorded. Farside's launcher sees to that by itself.
+func (r *Recorder) Flush() {
+	if r.board.drainer.Load() == byScribe {
+		r.await(&r.board.answered, r.board.asked.Add(1))
+	}
+}
+
+// await wakes the drain, and waits until it has moved a counter up to goal, or has died.
+func (r *Recorder) await(counter *atomic.Uint32, goal uint32) {
+	mem.FullFence()
+	mem.Ring(&r.board.bell)
+	for seen := counter.Load(); int32(seen-goal) < 0 && !r.board.forsaken.Load(); seen = counter.Load() {
+		mem.Sleep(counter, seen, mem.AllChannels, drainCheck)
+		if counter.Load() == seen && !drainPresent.holds(r.job) && !r.board.forsaken.Swap(true) {
+			fmt.Fprintf(os.Stderr, "shmem: PE %d: the trace is incomplete: the process that writes it is gone\n", r.rank)
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package trace
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"github.com/farside/farside/internal/mem"
+)
+
+// A Tracer records the calls of a PE that is written in Go. A goroutine
+// borrows a lane for each call, from the list that its address picks.
+type Tracer struct {
+	*Recorder
+	lists [1 << listBits]atomic.Pointer[Call]
+}
+
+const listBits, nameBits = 6, 7
+
+// A Call is a lane, with the call that is in progress on it.
+type Call struct {
+	goroutine atomic.Uint64 // zero while the lane is free
+	next      *Call
+	lane      *Lane
+	events    []Event
+	event     *Event
+	names     [1 << nameBits]struct {
+		call string
+		name Name
+	}
+}
+
+func spread(address uint64, bits int) uint64 { return address * 0x9e3779b97f4a7c15 >> (64 - bits) }
+
+// Begin records the start of a call, on which the goroutine must defer End.
+// Calls that it makes meanwhile are part of that one.
+func (t *Tracer) Begin(category Category, call string, target, bytes int) *Call {
+	c := t.borrow()
+	if c == nil {
+		return nil
+	}
+	known := &c.names[spread(addressOf(call), nameBits)]
+	if known.call != call {
+		own := strings.Clone(call) // so that no argument escapes
+		if known.call, known.name = own, t.Name(category, own); known.name == 0 {
+			known.call = ""
+			c.goroutine.Store(0)
+			t.Missed().Add(1)
+			return nil
+		}
+	}
+	head := c.lane.Head.Load()
+	if head == c.lane.Limit {
+		t.MakeRoom(c.lane)
+	}
+	c.event = &c.events[head/2&c.lane.Mask]
+	*c.event = Event{Start: ticks(), Bytes: int64(bytes), Name: known.name, Target: int32(target)}
+	mem.StoreRelease32(&c.lane.Head, head+1)
+	return c
+}
+
+func (t *Tracer) borrow() *Call {
+	self := goroutine()
+	list := &t.lists[spread(self, listBits)]
+	first := list.Load()
+	for c := first; c != nil; c = c.next {
+		if c.goroutine.Load() == self {
+			return nil
+		}
+	}
+	for c := first; c != nil; c = c.next {
+		if c.goroutine.CompareAndSwap(0, self) {
+			return c
+		}
+	}
+	c := &Call{next: first}
+	if c.lane, c.events = t.NewLane(); c.lane == nil {
+		t.Missed().Add(1)
+		return nil
+	}
+	c.goroutine.Store(self)
+	for !list.CompareAndSwap(c.next, c) {
+		c.next = list.Load()
+	}
+	return c
+}
+
+// End records the end of a call. One that panics is marked as unfinished.
+func (c *Call) End() {
+	if c == nil {
+		return
+	}
+	c.event.End = ticks()
+	cause := recover()
+	if cause != nil {
+		c.event.Name |= unfinished
+	}
+	mem.StoreRelease32(&c.lane.Head, c.lane.Head.Load()+1)
+	mem.StoreRelease64(&c.goroutine, 0)
+	if cause != nil {
+		panic(cause)
+	}
+}
