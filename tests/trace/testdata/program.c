@@ -1,0 +1,91 @@
+/* Makes traffic that the tests know. Its first argument picks which. */
+#include <pthread.h>
+#include <shmem.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+#include <upc_atomic.h>
+
+static long data[100], buffer[100], calls;
+static double real;
+static uint64_t flag;
+static int next;
+
+static void use_shmem(int size) {
+    for (int i = 0; i < 3; i++) shmem_p(data, shmem_g(data + 1, next), next);
+    shmem_long_put(data + 10, buffer, 10, next);
+    shmem_getmem(buffer, data + 10, 5, next);
+    shmem_ibput32(data + 20, buffer, 3, 2, 2, 3, next);
+    shmem_long_put_signal(data + 40, buffer, 3, &flag, 1, SHMEM_SIGNAL_ADD, next);
+    shmem_signal_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    shmem_quiet();
+    shmem_set_lock(data + 99);
+    shmem_clear_lock(data + 99);
+    shmem_barrier_all();
+
+    shmem_team_t backwards;
+    shmem_ctx_t context;
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, size - 1, -1, size, NULL, 0, &backwards);
+    shmem_team_create_ctx(backwards, 0, &context);
+    shmem_ctx_long_atomic_fetch_inc(context, data + 50, size - 1 - next);
+    shmem_long_sum_reduce(backwards, buffer, data + 60, 10);
+    shmem_free(shmem_malloc(64));
+
+    double one = 1;
+    upc_atomic_relaxed(upc_all_atomicdomain_alloc(UPC_DOUBLE, UPC_ADD, 0), NULL, UPC_ADD, &real, next, &one, NULL);
+
+    /* The program has no child but its own, whose calls are not the PE's. */
+    int initialized;
+    if (fork() == 0) shmem_query_initialized(&initialized), exit(0);
+    if (wait(NULL) < 0 || wait(NULL) >= 0) abort();
+}
+
+static void *flood(void *unused) {
+    for (long i = 0; i < calls; i++) shmem_long_p(data, i, next);
+    return unused;
+}
+
+static void call_and_wake(int signal) {
+    (void)signal;
+    shmem_my_pe();
+    flag = 1;
+}
+
+int main(int argc, char **argv) {
+    shmem_init();
+    int me = shmem_my_pe(), size = shmem_n_pes();
+    next = (me + 1) % size;
+    if (strcmp(argv[1], "shmem") == 0) {
+        use_shmem(size);
+    } else if (strcmp(argv[1], "flood") == 0 && argc == 4) { /* from so many threads, so many calls each, twice over */
+        pthread_t threads[atoi(argv[2])];
+        struct timespec start, end;
+        calls = atol(argv[3]) / 2;
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        for (int round = 0; round < 2; round++) {
+            for (int i = 0; i < atoi(argv[2]); i++) pthread_create(&threads[i], NULL, flood, NULL);
+            for (int i = 0; i < atoi(argv[2]); i++) pthread_join(threads[i], NULL);
+        }
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        printf("%.1f ns\n", ((end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec)) / calls / 2);
+    } else if (strcmp(argv[1], "crash") == 0) {
+        shmem_long_put(data, (long *)8, 10, next);
+    } else if (strcmp(argv[1], "exit") == 0) {
+        shmem_global_exit(3);
+    } else if (strcmp(argv[1], "stuck") == 0) {
+        if (me == 0) pause();
+    } else if (strcmp(argv[1], "handler") == 0) {
+        signal(SIGUSR1, call_and_wake);
+        shmem_signal_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    } else if (strcmp(argv[1], "probed") == 0) {
+        shmem_double_p(&real, 1.5, me);
+        data[7] = -5;
+        printf("old %ld\n", shmem_long_atomic_fetch_add(data + 7, -2, me));
+        shmem_long_iput(data + 10, buffer, 2, 3, 4, next);
+    }
+    shmem_finalize();
+}
