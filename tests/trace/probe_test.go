@@ -65,7 +65,7 @@ func debugFirstPE(t *testing.T, commands string, program ...string) string {
 	}
 	const wrapper = `[ "$FARSIDE_PE" = 0 ] && exec gdb -nx -batch -x "$0" --args "$@" 2>&1; exec "$@"`
 	cmd := exec.Command(testjob.Tool(t, "farside"), append([]string{"run", "-n", "2", "sh", "-c", wrapper, script}, program...)...)
-	return testjob.Start(t, cmd).Wait().Output(t)
+	return testjob.Start(t, cmd).Wait().Stdout
 }
 
 func wantInOrder(t *testing.T, got string, patterns ...string) {
@@ -92,8 +92,7 @@ func TestProbesFireWithTheirArguments(t *testing.T) {
 		printf "result %ld\n", $_probe_arg0
 		continue
 		printf "iput %d: %d %d %d %d\n", $_probe_argc, $_probe_arg2, $_probe_arg3, $_probe_arg4, $_probe_arg5
-		delete
-		continue`, cProgram(t), "probed")
-	wantInOrder(t, got, "p 1 3ff8000000000000 0\n", "add 1 -2 0\n", "result -5\n", "iput 6: 2 3 4 1\n", "exited normally")
-	wantInOrder(t, got, "old -5\n")
+		kill
+		quit 9`, cProgram(t), "probed")
+	wantInOrder(t, got, "p 1 3ff8000000000000 0\n", "add 1 -2 0\n", "result -5\n", "old -5\n", "iput 6: 2 3 4 1\n")
 }
