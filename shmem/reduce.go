@@ -40,7 +40,7 @@ var kernelTypes = [...]kernel.Type{
 //
 // It is collective, with src equally long on all members. Dst is at least as
 // long, and may be src. Floats come out with the same bits on every member, and
-// in every run with the same team size and length.
+// in every run with the same team size, length and placement on hosts.
 //
 // OpenSHMEM: shmem_sum_reduce and the other reductions.
 func Reduce[T Number](t *Team, op Op, dst, src []T) { reduce(t, "Reduce", coll.Reduce, op, dst, src) }

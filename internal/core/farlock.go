@@ -57,7 +57,7 @@ func (pe *PE) setTurn(at heap.Ref, turn uint64) {
 func (pe *PE) LockFar(call string, at heap.Ref) {
 	word := pe.fetchLockWord(at, Atomic{Op: AtomicAdd, Operand: nextTicket})
 	ticket := uint16(word >> 32)
-	w := pe.self.Waiter.Begin(call, wait.Memory)
+	w := pe.self.Waiter.Begin(call, wait.Lock)
 	for turn, since := uint32(word), time.Now(); uint16(turn) != ticket; {
 		if w.Pause(time.Since(since), time.Duration(ticket-uint16(turn)-1)*handoffTime) {
 			if _, held := pe.far.ticket(at, false); held && pe.self.Waiter.Alone() {
