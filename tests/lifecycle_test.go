@@ -29,6 +29,9 @@ func Test256PEs(t *testing.T) {
 
 func TestAtomicsAndLocksUnderContention(t *testing.T) {
 	for n, turns := range map[int]int{2: 20000, 7: 2000} {
+		if testjob.OverHosts() {
+			turns /= 20 // each is several round trips
+		}
 		total := 2 * n * turns
 		wantOutput(t, run(t, n, "contend", fmt.Sprint(turns)), fmt.Sprintln([]int{total, total, total, total * (total - 1) / 2}))
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 // deadline is only meant to catch a hang, on a machine that may be busy.
-const deadline = 30 * time.Second
+const deadline = 90 * time.Second
 
 var launcherFlags = flag.String("launcher", "", "further flags of farside run, for every job")
 
