@@ -63,7 +63,7 @@ func draw(cumulative []float64) {
 	fmt.Println("speed  energy  so far")
 	total, previous := cumulative[len(cumulative)-1], 0.0
 	for bin, sum := range cumulative {
-		percent := 100 * (sum - previous) / total
+		percent := 100 * max(sum-previous, 0) / total // rounding can leave an empty bin below zero
 		line := fmt.Sprintf("%5.1f %6.1f%% %6.1f%% %s", float64(bin)*binWidth, percent, 100*sum/total, strings.Repeat("#", int(percent)))
 		fmt.Println(strings.TrimRight(line, " "))
 		previous = sum
