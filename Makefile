@@ -9,6 +9,7 @@ PRODUCTS := $(BUILD)/bin/farside $(BUILD)/lib/libfarside.so $(BUILD)/lib/libfars
 ifdef HOLDS_BUILD_LOCK
 include capi/capi.mk
 include java/java.mk
+include probes/probes.mk
 else
 
 .PHONY: all install test test-race test-arm64 test-cluster lint clean FORCE

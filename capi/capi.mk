@@ -40,7 +40,7 @@ $(BUILD)/lib/libfarside-core.so: FORCE
 # The shell reads the folder from its environment, so any name is safe. Not all shells expand PREFIX=~/x.
 install: export ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(if $(filter-out /%,$(firstword $(PREFIX))),$(CURDIR)/)$(PREFIX))
 
-# No installed file names the prefix, so the tree may move. The wrappers search include/farside,
+# Only a tapset names the prefix, so the tree may move. The wrappers search include/farside,
 # which can come first without hiding other headers, and which no compiler demotes as a system folder.
 install: all
 	install -d "$$ROOT/bin" "$$ROOT/lib/pkgconfig" "$$ROOT/include/mpp" "$$ROOT/include/farside"

@@ -68,6 +68,8 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newInfoCommand(),
 		newBenchCommand(),
+		newProbesCommand(),
+		newReportCommand(),
 	)
 	return root
 }

@@ -19,6 +19,8 @@ func Files() map[string]string {
 		"capi/include/pshmem.h":       profilingHeader(),
 		"capi/src/layout_generated.h": layoutHeader(),
 		observedPath:                  cNotice + "#include \"export.h\"\n",
+		"probes/openshmem.desc":       openSHMEMDescriptor(),
+		"probes/jni.desc":             jniDescriptor(),
 	}
 	for _, f := range Functions() {
 		path := "capi/src/" + f.Topic + "_generated.c"

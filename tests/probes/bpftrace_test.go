@@ -1,0 +1,60 @@
+package probes
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"github.com/farside/farside/internal/testjob"
+)
+
+// attach runs a script on a process, and returns once the probes are in place.
+func attach(t *testing.T, script string, pid int) *testjob.Job {
+	// BEGIN runs too early for that. Each probe is attached before any output is read.
+	file := writeFile(t, t.TempDir()+"/script.bt", script+`interval:ms:100 { printf("attached\n"); }`)
+	tracer := testjob.Start(t, exec.Command("bpftrace", "-B", "line", "-p", strconv.Itoa(pid), file))
+	for tracer.ReadLine() != "attached" {
+	}
+	return tracer
+}
+
+func needBpftrace(t *testing.T) {
+	testjob.Need(t, "bpftrace")
+	if os.Geteuid() != 0 && os.Getenv("CI") != "true" {
+		t.Skip("bpftrace needs root")
+	}
+}
+
+func wantLines(t *testing.T, tracer *testjob.Job, patterns ...string) {
+	t.Helper()
+	result := tracer.Wait() // bpftrace ends with its process
+	for _, pattern := range patterns {
+		if !regexp.MustCompile(`(?m)^\d+ ` + pattern + `$`).MatchString(result.Stdout) {
+			t.Errorf("no line is %s in %v", pattern, result)
+		}
+	}
+}
+
+func TestBpftraceShowsJNICalls(t *testing.T) {
+	needBpftrace(t)
+	testjob.Need(t, "javac")
+	script := farside(t, "probes", "gen", installed(t, "share/farside/probes/jni.desc"), "--format", "bpftrace",
+		"--lib", libjvm(t), "--prefix", "hotspot.jni", "--only", "FindClass,Throw")
+	classes := t.TempDir()
+	testjob.Start(t, exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-d", classes, "testdata/Missing.java")).Wait().Output(t)
+
+	cmd := exec.Command("java", "-cp", classes, "Missing")
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	jvm := testjob.Start(t, cmd)
+	jvm.ReadLine()
+	tracer := attach(t, script, cmd.Process.Pid)
+	stdin.Close()
+	jvm.Wait().Output(t)
+	wantLines(t, tracer,
+		`hotspot.jni.FindClass\(env=0x[0-9a-f]+, classname="java/io/FileNotFoundException"\)`, `hotspot.jni.Throw.return 0`)
+}
