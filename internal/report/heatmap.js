@@ -3,7 +3,7 @@ const traffic = JSON.parse(document.getElementById("traffic").textContent);
 const side = traffic.names.length;
 // In CSS pixels. The square holds 256 rows of two pixels each.
 const square = 512, left = 44, above = 20, below = 44, cell = square / side;
-const shades = [[255, 240, 170], [130, 205, 170], [40, 145, 190], [35, 70, 155], [12, 22, 75]];
+const shades = [[240, 205, 70], [110, 195, 140], [40, 145, 190], [35, 70, 155], [12, 22, 75]];
 
 function shade(level) {
   const at = level * (shades.length - 1), i = Math.min(Math.floor(at), shades.length - 2);
