@@ -1,6 +1,8 @@
 #include "binding.h"
 
 #include "memory.h"
+#include "observe.h"
+#include "rename.h"
 
 static char *first_copy(const void *block, size_t *stride) {
     struct window window = {0};
@@ -10,5 +12,6 @@ static char *first_copy(const void *block, size_t *stride) {
 }
 
 struct binding farside_binding(void) {
-    return (struct binding){job.info.first_near, job.direct_pes, job.immediate, job.info.records, ring_armed, first_copy};
+    return (struct binding){job.info.first_near, job.direct_pes, job.immediate, job.info.records, ring_armed, first_copy,
+                            observers.trace, &observers.probes, rename_next, begin_whole, end_whole};
 }

@@ -7,6 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The name of one of the binding's own calls, in a trace. Its memory is never freed. */
+struct call_name {
+    uint32_t in_trace; /* zero at first */
+    const char *text;
+};
+
 struct binding {
     unsigned first_near, direct_pes; /* so many PEs from the first may be loaded and stored */
     bool immediate;                  /* fence and quiet need only order this PE's stores */
@@ -14,6 +20,14 @@ struct binding {
     void (*ring)(uint32_t *bell);
     /* Finds the copy of a live block that the first PE of this host has, and the distance to the next. */
     char *(*first_copy)(const void *block, size_t *stride);
+
+    bool traced;
+    const uint16_t *probes; /* nonzero while a tool is attached to one, and wants every call to come here */
+    /* Has this thread's next call recorded under another name. */
+    void (*rename_next)(struct call_name *);
+    /* These enclose calls that make up one event, or none if there is no name. */
+    void (*begin_whole)(struct call_name *, int category, int target, int64_t bytes);
+    void (*end_whole)(void);
 };
 
 /* Describes the running job. */

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "rename.h"
+
 /* The kernel finds a semaphore by its place in the file, so it cannot be in the bss. */
 __attribute__((section(".probes"))) union observers observers;
 
@@ -18,6 +20,8 @@ __asm__(".pushsection .stapsdt.base, \"a\", %progbits\n"
 THREAD_LOCAL bool has_pass;
 static THREAD_LOCAL bool recording;
 static THREAD_LOCAL struct lane *lane;
+static THREAD_LOCAL struct call_name *next_name;
+static THREAD_LOCAL bool in_whole, whole_recorded;
 
 INLINE uint64_t ticks(void) {
 #ifdef __x86_64__
@@ -91,7 +95,8 @@ INLINE bool record(uint32_t *name, const char *text, int category, int target, i
 
 bool begin_call(uint32_t *name, const char *text, int category, int target, int64_t bytes) {
     bool recorded = false;
-    if (observers.trace && !(recorded = record(name, text, category, target, bytes)))
+    if (next_name) name = &next_name->in_trace, text = next_name->text, next_name = NULL;
+    if (observers.trace && !in_whole && !(recorded = record(name, text, category, target, bytes)))
         __atomic_fetch_add(job.info.missed_calls, 1, __ATOMIC_RELAXED);
     has_pass = true;
     return recorded;
@@ -104,6 +109,19 @@ void end_call(bool recorded) {
     __atomic_store_n(&lane->head, lane->head + 1, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     recording = false;
+}
+
+void rename_next(struct call_name *name) { next_name = name; }
+
+void begin_whole(struct call_name *name, int category, int target, int64_t bytes) {
+    whole_recorded = name && begin_call(&name->in_trace, name->text, category, target, bytes);
+    has_pass = false;
+    in_whole = true;
+}
+
+void end_whole(void) {
+    in_whole = false;
+    end_call(whole_recorded);
 }
 
 /* Whoever waits for this process may read the file at once. */

@@ -195,7 +195,8 @@ func addJava(files map[string]string) {
 		b.Named(name)
 	}
 	templates := template.Must(template.New("").Funcs(template.FuncMap{
-		"types": func() []javaType { return javaTypes }, "forms": func() []javaForm { return javaForms }, "atomics": javaAtomics,
+		"categories": categoryNames,
+		"types":      func() []javaType { return javaTypes }, "forms": func() []javaForm { return javaForms }, "atomics": javaAtomics,
 		"words": strings.Fields, "constant": headerConstant, "dispatch": javaDispatch,
 		"prefixVariable": func() string { return env.PrefixVariable },
 	}).ParseFS(javaTemplates, "java/*.tmpl"))

@@ -51,8 +51,8 @@ func layoutHeader() string {
 	} {
 		constant("ATOMIC_"+name, op)
 	}
-	for c := trace.Put; c <= trace.Setup; c++ {
-		constant("TRACE_"+c.String(), c)
+	for number, name := range categoryNames() {
+		constant("TRACE_"+name, number)
 	}
 	constant("TRACE_NONE", trace.None)
 	out.WriteString("};\n")

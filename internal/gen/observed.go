@@ -38,7 +38,7 @@ func (f Function) observedDefinition() string {
 	call := f.Twin() + "(" + f.Arguments() + ")"
 	lines := []string{
 		probe(f.Name+"__entry", f.ProbeArguments()),
-		fmt.Sprintf("BEGIN(%s, TRACE_%s, %s, %s)", f.Name, strings.ToUpper(f.Category().String()), f.target(), f.bytes()),
+		fmt.Sprintf("BEGIN(%s, TRACE_%s, %s, %s)", f.Name, categoryNames()[f.Category()], f.target(), f.bytes()),
 	}
 	var results []Param
 	if f.ProbeResult() {
@@ -73,6 +73,14 @@ func isSigned(cType string) bool {
 	return slices.ContainsFunc(narrowRMA, func(t Type) bool {
 		return t.C == cType && (strings.HasPrefix(t.Core, "INT") || t == cChar)
 	})
+}
+
+// categoryNames lists the categories in order, as constants spell them.
+func categoryNames() (names []string) {
+	for c := trace.Put; c <= trace.Setup; c++ {
+		names = append(names, strings.ToUpper(c.String()))
+	}
+	return names
 }
 
 // Category returns the kind of the function's events in a trace.

@@ -84,7 +84,7 @@ func (d *Drain) open() (err error) {
 	if d.document.file, err = os.Create(d.path); err != nil {
 		return err
 	}
-	return cmp.Or(d.document.write([]byte(opening), appendClosing(nil, false, 0)), drainPresent.declare(d.job))
+	return d.document.write([]byte(opening), appendClosing(nil, false, 0))
 }
 
 func (d *Drain) closeFiles() error {

@@ -153,7 +153,7 @@ type presence int64
 
 const (
 	pesPresent presence = iota
-	drainPresent
+	scribePresent
 )
 
 func (p presence) lock(j *job.Job, command int, kind int16) (unix.Flock_t, error) {

@@ -90,13 +90,18 @@ func (r *Recorder) Flush() {
 	}
 }
 
+// scribeIsGone never holds under Farside's launcher, which no PE outlives.
+func (r *Recorder) scribeIsGone() bool {
+	return r.board.drainer.Load() == byScribe && !scribePresent.holds(r.job)
+}
+
 // await wakes the drain, and waits until it has moved a counter up to goal, or has died.
 func (r *Recorder) await(counter *atomic.Uint32, goal uint32) {
 	mem.FullFence()
 	mem.Ring(&r.board.bell)
 	for seen := counter.Load(); int32(seen-goal) < 0 && !r.board.forsaken.Load(); seen = counter.Load() {
 		mem.Sleep(counter, seen, mem.AllChannels, drainCheck)
-		if counter.Load() == seen && !drainPresent.holds(r.job) && !r.board.forsaken.Swap(true) {
+		if counter.Load() == seen && r.scribeIsGone() && !r.board.forsaken.Swap(true) {
 			fmt.Fprintf(os.Stderr, "shmem: PE %d: the trace is incomplete: the process that writes it is gone\n", r.rank)
 		}
 	}

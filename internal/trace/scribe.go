@@ -97,6 +97,9 @@ func runScribe(path string, answer *os.File) error {
 	if err != nil {
 		return err
 	}
+	if err := scribePresent.declare(j); err != nil {
+		return err
+	}
 	d, err := start(j, path, byScribe)
 	if err != nil {
 		return err

@@ -24,3 +24,16 @@ NATIVE(jlong, stride, jlong block) {
 NATIVE(jobject, wrap, jlong address, jint bytes) { return (*env)->NewDirectByteBuffer(env, to_pointer(address), bytes); }
 NATIVE(jlong, malloc, jlong bytes) { return from_pointer(malloc((size_t)bytes)); }
 NATIVE(void, free, jlong address) { free(to_pointer(address)); }
+
+NATIVE(jboolean, traced) { return farside_binding().traced; }
+NATIVE(jboolean, probed) { return __atomic_load_n(farside_binding().probes, __ATOMIC_RELAXED) != 0; }
+
+NATIVE(jlong, newName, jstring method) {
+    struct call_name *name = calloc(1, sizeof *name);
+    if (name) name->text = (*env)->GetStringUTFChars(env, method, NULL);
+    return from_pointer(name);
+}
+
+NATIVE(void, renameNext, jlong name) { farside_binding().rename_next(to_pointer(name)); }
+NATIVE(void, beginWhole, jlong name, jint category, jint pe, jlong bytes) { farside_binding().begin_whole(to_pointer(name), category, pe, bytes); }
+NATIVE(void, endWhole) { farside_binding().end_whole(); }

@@ -75,6 +75,18 @@ func wantInOrder(t *testing.T, got string, patterns ...string) {
 	}
 }
 
+func TestProbesFireInJava(t *testing.T) {
+	got := debugFirstPE(t, `
+		handle SIGSEGV nostop noprint pass
+		set breakpoint pending on
+		break -probe-stap farside:shmem_long_p__entry
+		run
+		printf "p %d %d\n", $_probe_arg1, $_probe_arg2
+		kill
+		quit 9`, javaProgram(t)...)
+	wantInOrder(t, got, "p 42 1\n")
+}
+
 func TestProbesFireWithTheirArguments(t *testing.T) {
 	got := debugFirstPE(t, `
 		break main

@@ -65,6 +65,14 @@ func TestKnownTraffic(t *testing.T) {
 	}
 }
 
+func TestKnownTrafficInJava(t *testing.T) {
+	cmd, path := launched(t, 2, append([]string{"--virtual-hosts=2"}, javaProgram(t)...)...)
+	testjob.Start(t, cmd).Wait().Output(t)
+	read(t, path).wantOfAll(t, 2, `setup startPEs, memory zeroed, memory zeroed, put putLong +1 8B, put putLong +0 8B, get getLong +1 8B,
+		put putLong +1 1600000B, get getInt +0 20B, put putSignalLong +1 24B, wait waitUntilLong, atomic fAddLong +1 8B, sync quiet,
+		sync barrierAll, team splitStrided, sync barrier, collective collectLong 16B, memory free`)
+}
+
 func TestVariableUnderOwnLauncher(t *testing.T) {
 	cmd, path := byVariable(t, testjob.Tool(t, "oshrun"), "-np", "3", goProgram(t), "upc")
 	testjob.Start(t, cmd).Wait().Output(t)

@@ -10,6 +10,17 @@ final class C {
     static final long TEAM_INVALID = 0;
     static final long TEAM_WORLD = 1;
     static final long TEAM_SHARED = 2;
+    static final int TRACE_NONE = -1;
+    static final int TRACE_PUT = 0;
+    static final int TRACE_GET = 1;
+    static final int TRACE_ATOMIC = 2;
+    static final int TRACE_WAIT = 3;
+    static final int TRACE_LOCK = 4;
+    static final int TRACE_SYNC = 5;
+    static final int TRACE_COLLECTIVE = 6;
+    static final int TRACE_MEMORY = 7;
+    static final int TRACE_TEAM = 8;
+    static final int TRACE_SETUP = 9;
 
     static final int start_pes = 0;
     static final int shmem_my_pe = 1;

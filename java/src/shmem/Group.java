@@ -91,8 +91,17 @@ final class Group {
         run(method, function, target, target.symmetric(method, 0, all, width), source, source.symmetric(method, 0, all, width), count, 0);
     }
 
-    /** The members add up their shares first, so that all of them throw if one is wrong, or the target too small. */
     void collect(String method, int function, int width, Place target, Place source, long count) {
+        Trace.begin(method, C.TRACE_COLLECTIVE, C.TRACE_NONE, count * width);
+        try {
+            sumAndCollect(method, function, width, target, source, count);
+        } finally {
+            Trace.end();
+        }
+    }
+
+    /** The members add up their shares first, so that all of them throw if one is wrong, or the target too small. */
+    private void sumAndCollect(String method, int function, int width, Place target, Place source, long count) {
         target.symmetricBlock(method);
         source.symmetricBlock(method);
         long total = sum(method, source.fits(0, count, width) ? count : BAD_SHARE);

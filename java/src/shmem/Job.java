@@ -15,12 +15,16 @@ final class Job {
         }
         Loader.load();
         // The library then finalizes at an exit with status 0, which comes after the shutdown hooks.
+        Trace.renameNext("startPEs");
         Library.call("startPEs", C.start_pes);
+        Trace.on = Library.traced();
+        Trace.beginUnrecorded();
         rank = (int) Library.call("startPEs", C.shmem_my_pe);
         size = (int) Library.call("startPEs", C.shmem_n_pes);
         Near.start();
         Team.start();
         Tally.start();
+        Trace.end();
         exitWhenMainThrows();
         running = true;
     }

@@ -20,6 +20,9 @@ final class Library {
      * their bits. Those that describe a collective have places of their own: see {@link Group#call}.
      */
     static long call(String method, int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h) {
+        if (Trace.on) {
+            Trace.renameNext(method);
+        }
         return invoke(function, pe, a, b, c, d, e, f, g, h);
     }
 
@@ -57,4 +60,17 @@ final class Library {
     static native long malloc(long bytes);
 
     static native void free(long address);
+
+    static native boolean traced();
+
+    /** Reports whether a tool is attached to one of the library's probes. */
+    static native boolean probed();
+
+    static native long newName(String method);
+
+    static native void renameNext(long name);
+
+    static native void beginWhole(long name, int category, int pe, long bytes);
+
+    static native void endWhole();
 }

@@ -1,11 +1,19 @@
 package shmem;
 
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** The fast path: loads, stores and atomics on the PEs of this host, with no call into C. */
 final class Near {
-    /** The one switch. While it is false, every call on a PE goes through {@link Library#call}. */
+    /** While this is false, every call on one element of a PE goes through {@link Library#call}. */
     static volatile boolean on;
+
+    /** While a tool is attached to a probe, so does every copy. A trace does not need that of them. */
+    static volatile boolean probed;
+
+    /** Looking at the semaphore in each call would slow them all. */
+    private static final int PROBE_CHECK_MILLISECONDS = 50;
 
     /** So many PEs from the first may be loaded and stored. */
     static int first, count;
@@ -21,7 +29,30 @@ final class Near {
         immediate = Library.immediate();
         bells = Library.bells();
         Memory.cover(bells, (long) Job.size * C.BELL_STRIDE);
-        on = count > 0;
+        followProbes();
+        Thread watcher = new ProbeWatcher();
+        watcher.setDaemon(true);
+        watcher.start();
+    }
+
+    private static void followProbes() {
+        probed = Library.probed();
+        on = count > 0 && !Trace.on && !probed;
+    }
+
+    private static final class ProbeWatcher extends Thread {
+        ProbeWatcher() {
+            super("farside-probes");
+        }
+
+        @Override
+        public void run() {
+            while (true) {
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PROBE_CHECK_MILLISECONDS));
+                interrupted(); // or it would never park again
+                followProbes();
+            }
+        }
     }
 
     /** Wakes a PE's waiters. It follows a volatile update of what they may wait for. */

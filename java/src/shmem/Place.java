@@ -72,8 +72,17 @@ final class Place {
 
     /** Returns the address of some elements on a PE if the fast path may use them, or else 0. */
     long near(long index, long count, int width, int pe) {
+        return Near.on ? locate(index, count, width, pe) : 0;
+    }
+
+    /** Is near, for a caller that records the call by itself. */
+    long nearUnlessProbed(long index, long count, int width, int pe) {
+        return Near.probed ? 0 : locate(index, count, width, pe);
+    }
+
+    private long locate(long index, long count, int width, int pe) {
         int slot = pe - Near.first;
-        if (Near.on && slot >= 0 && slot < nearCount && fits(index, count, width)) {
+        if (slot >= 0 && slot < nearCount && fits(index, count, width)) {
             return block.firstCopy + slot * block.stride + offset + index * width;
         }
         return 0;

@@ -80,8 +80,13 @@ public final class Team {
 
     /** Completes this PE's puts and atomics, and waits for all members. */
     public void barrier() {
-        Near.quiet("barrier");
-        group.meet("barrier", C.shmem_team_sync);
+        Trace.begin("barrier", C.TRACE_SYNC, C.TRACE_NONE, C.TRACE_NONE);
+        try {
+            Near.quiet("barrier");
+            group.meet("barrier", C.shmem_team_sync);
+        } finally {
+            Trace.end();
+        }
     }
 
     /**
@@ -128,6 +133,7 @@ public final class Team {
     private Team[] split(String method, int count, Split split) throws ShMemException {
         long out = 0;
         group.enter(method);
+        Trace.begin(method, C.TRACE_TEAM, C.TRACE_NONE, C.TRACE_NONE);
         try {
             out = Memory.allocate(method, count * Long.BYTES);
             if (split.into(out) != 0) {
@@ -140,6 +146,7 @@ public final class Team {
             }
             return teams;
         } finally {
+            Trace.end();
             Library.free(out);
             group.gate.leave();
         }

@@ -74,24 +74,42 @@ final class Transfer {
     }
 
     void run(int function, Place place, long index) {
-        long near = place.near(index, span(count, remoteStride), type.width, pe);
-        if (near != 0) {
-            copyNear(near);
-        } else {
-            runInC(function, place, index, null);
+        beginEvent();
+        try {
+            long near = place.nearUnlessProbed(index, span(count, remoteStride), type.width, pe);
+            if (near != 0) {
+                copyNear(near);
+            } else {
+                runInC(function, place, index, null);
+            }
+        } finally {
+            Trace.end();
         }
+    }
+
+    private void beginEvent() {
+        Trace.begin(method, isPut ? C.TRACE_PUT : C.TRACE_GET, pe, (long) count * type.width);
     }
 
     /** What follows a put, at an address that C knows. */
     private record Signal(int function, long address, long value, int op) {}
 
     void runWithSignal(int function, int signalFunction, Place place, Place signal, long value, int op) {
+        beginEvent();
+        try {
+            putAndSignal(function, signalFunction, place, signal, value, op);
+        } finally {
+            Trace.end();
+        }
+    }
+
+    private void putAndSignal(int function, int signalFunction, Place place, Place signal, long value, int op) {
         long word = signal.word(method, 0, Long.BYTES);
         if (op != ShMem.SIGNAL_SET && op != ShMem.SIGNAL_ADD) {
             throw Misuse.argument(method, "%d is not one of the SIGNAL_ constants", op);
         }
-        long near = place.near(0, count, type.width, pe);
-        long nearWord = signal.nearWord(0, Long.BYTES, pe);
+        long near = place.nearUnlessProbed(0, count, type.width, pe);
+        long nearWord = signal.nearUnlessProbed(0, 1, Long.BYTES, pe);
         if (near != 0 && nearWord != 0) {
             copyNear(near);
             if (op == ShMem.SIGNAL_SET) {

@@ -1,0 +1,46 @@
+package shmem;
+
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Has the C library record calls under the names of the methods that made them. */
+final class Trace {
+    /** Written once, before the job runs. */
+    static boolean on;
+
+    private static final ConcurrentHashMap<String, Long> NAMES = new ConcurrentHashMap<>();
+
+    private Trace() {}
+
+    static void renameNext(String method) {
+        Library.renameNext(nameOf(method));
+    }
+
+    /** Starts the one event of a method that may make any number of calls into C. It must be followed by end. */
+    static void begin(String method, int category, int pe, long bytes) {
+        if (on) {
+            Library.beginWhole(nameOf(method), category, pe, bytes);
+        }
+    }
+
+    /** Is begin, for calls that the binding makes for itself. */
+    static void beginUnrecorded() {
+        if (on) {
+            Library.beginWhole(0, C.TRACE_SETUP, C.TRACE_NONE, C.TRACE_NONE);
+        }
+    }
+
+    static void end() {
+        if (on) {
+            Library.endWhole();
+        }
+    }
+
+    private static long nameOf(String method) {
+        Long name = NAMES.get(method);
+        if (name == null) { // threads that race make one each, and either will do
+            name = Library.newName(method);
+            NAMES.put(method, name);
+        }
+        return name;
+    }
+}
