@@ -17,9 +17,13 @@ func (r Remote[T]) pointer(i int) *T {
 
 // rung wakes the target's waiters after an update, and passes its result on.
 func rung[T Scalar](s span, old T) T {
-	s.block.Records[s.route.rank].Ring()
-	return old
+	return atom.Inline(func() T {
+		s.ring()
+		return old
+	})
 }
+
+func (s span) ring() { s.block.Records[s.route.rank].Ring() }
 
 func load[T Word](p *T) T { return atom.Load(p) }
 

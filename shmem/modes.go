@@ -76,7 +76,7 @@ func StoreOpaque[T Scalar](r Remote[T], i int, v T) {
 	atom.Inline(func() T {
 		if r.reaches(i) {
 			atom.StoreOpaque(r.pointer(i), v)
-			rung(r.span, v) // as in StoreRelease
+			r.ring() // as in StoreRelease
 		} else {
 			sendIn(opaque, r, "StoreOpaque", i, core.AtomicSwap, v, v)
 		}
@@ -91,7 +91,7 @@ func StoreRelease[T Scalar](r Remote[T], i int, v T) {
 			atom.StoreRelease(r.pointer(i), v)
 			// With no fence, this can miss a waiter that is just falling
 			// asleep. That one notices the store as it would a put.
-			rung(r.span, v)
+			r.ring()
 		} else {
 			sendIn(release, r, "StoreRelease", i, core.AtomicSwap, v, v)
 		}
