@@ -12,7 +12,7 @@ include java/java.mk
 include probes/probes.mk
 else
 
-.PHONY: all install test test-race test-arm64 test-cluster lint clean FORCE
+.PHONY: all install test test-race test-arm64 test-hosts test-cluster lint clean FORCE
 
 # A second make does the work: on all cores, and under a lock, as tests install side by side.
 all install:
@@ -31,6 +31,15 @@ test-race:
 test-arm64:
 	GOARCH=arm64 $(GO) vet ./...
 	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 ./access ./upc ./shmem/... ./internal/heap ./internal/kernel ./internal/mem
+
+# The Go and C suites over virtual hosts, and part of them again over UCX's own TCP transport, from Debian's libucx-dev.
+OVER_HOSTS := -launcher '--virtual-hosts 2'
+OVER_UCX := FARSIDE_CARRIER=ucx UCX_TLS=tcp UCX_NET_DEVICES=lo
+test-hosts:
+	$(GO) test ./shmem -short -transport hosts
+	$(GO) test -p 1 ./tests ./tests/capi ./examples/... $(OVER_HOSTS)
+	$(OVER_UCX) $(GO) test ./internal/network
+	$(OVER_UCX) $(GO) test ./tests/capi -run EveryName $(OVER_HOSTS)
 
 # Needs root and the launchers: see docs/cluster.md.
 test-cluster:

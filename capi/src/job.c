@@ -51,7 +51,7 @@ static const struct call exit_call = {.name = "exit", .name_length = 4};
 static void depart_at_exit(int status, void *unused) {
     (void)unused;
     if (job.phase == FORKED || in_core || __atomic_load_n(&exiting, __ATOMIC_RELAXED)) return;
-    while (status == 0 && __atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0) finalize(&exit_call);
+    while (job.info.foreign && status == 0 && __atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0) finalize(&exit_call);
     if (job.phase == FINALIZED) CORE(depart());
 }
 
@@ -64,7 +64,7 @@ int init(call_t call, int requested, int *provided) {
         attach(call);
         CORE(init(call, &world, &shared));
         if (job.phase == NOT_STARTED) {
-            if (job.info.foreign) on_exit(depart_at_exit, NULL);
+            if (job.info.foreign || job.info.slots) on_exit(depart_at_exit, NULL);
             share_globals(call);
             barrier(call, &world, KIND_INIT); /* peers may put to them as soon as init returns */
         }

@@ -140,10 +140,7 @@ func virtualSeat(j *job.Job, rank int, hostOf []int32) (seat, error) {
 	if hostOf == nil {
 		return s, nil
 	}
-	settings, err := env.Read()
-	if err != nil {
-		return s, err
-	}
+	settings, _ := env.Read() // Init reports a bad one, in one line for the job
 	d, err := openDirectory(j)
 	if err != nil {
 		return s, err

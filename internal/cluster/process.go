@@ -171,6 +171,9 @@ func (p *Process) Foreign() bool { return p.launcher != nil }
 // Depart tells another launcher that this process's exit is in order. The job's own links stay.
 func (p *Process) Depart() {
 	p.departure.Do(func() {
+		if p.Network != nil && p.binding.DepartsAtExit {
+			p.Network.Halt() // exit runs UCX's destructors next
+		}
 		if p.launcher != nil {
 			_ = p.launcher.Finalize() // the launcher says so itself if it minds
 		}

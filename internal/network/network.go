@@ -56,7 +56,8 @@ type Network struct {
 	unquiet   []*peer // those with operations that may be incomplete
 	anyUnsent atomic.Bool
 
-	outbox atomic.Pointer[Outbox] // nil unless a binding asked for one
+	outbox   atomic.Pointer[Outbox] // nil unless a binding asked for one
+	emptying sync.Mutex
 	progress
 
 	dialing context.Context
@@ -74,11 +75,18 @@ func New(pe *core.PE, config Config) (*Network, error) {
 	return n, nil
 }
 
+// Halt stops the progress thread, for a process whose libraries are about to be torn down.
+func (n *Network) Halt() {
+	n.stop()
+	n.wake()
+	<-n.stopped
+}
+
 // Close leaves the network, for a PE that is not a whole process.
 func (n *Network) Close() {
-	n.stop()
+	n.Halt()
 	n.Listener.Close()
-	n.stopProgress()
+	n.closeBell()
 	for _, p := range n.knownPeers() {
 		p.mu.Lock()
 		p.disconnect()

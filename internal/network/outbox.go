@@ -55,6 +55,9 @@ func (n *Network) emptyOutbox() {
 	if !o.isOpen() {
 		return
 	}
+	// Goroutines queue here, so that the spin below only ever waits for the binding, which never blocks.
+	n.emptying.Lock()
+	defer n.emptying.Unlock()
 	for !o.lock.CompareAndSwap(0, 1) {
 		mem.Yield()
 	}

@@ -123,9 +123,7 @@ func (n *Network) startProgress() (err error) {
 	return nil
 }
 
-func (n *Network) stopProgress() {
-	n.wake()
-	<-n.stopped
+func (n *Network) closeBell() {
 	n.mode.Store(uint32(active)) // so that nothing rings a closed descriptor
 	_ = unix.Close(n.bell)
 }

@@ -60,7 +60,7 @@ func (s scenarios) testEnvironment(t *testing.T) {
 	const version = `Farside \S+ \(OpenSHMEM 1\.6\)\n`
 	for _, prefix := range []string{"SHMEM_", "SMA_"} {
 		wantEnd(t, s.run(t, 2, "nothing", prefix+"VERSION="), 0, version)
-		wantEnd(t, s.run(t, 2, "nothing", prefix+"INFO=1"), 0, version+`(?:S[A-Z_]+ .*\n){4,}`)
+		wantEnd(t, s.run(t, 2, "nothing", prefix+"INFO=1"), 0, version+`(?:[A-Z_]+ .*\n){4,}`)
 		wantEnd(t, s.run(t, 2, "ring", prefix+"DEBUG=1"), 0, `(?s).*shmem: PE 1: shmem_malloc: allocation \d+ has 8 bytes\n.*`)
 		wantEnd(t, s.run(t, 2, "ring", prefix+"SYMMETRIC_SIZE=3.1M"), 0, ``)
 		s.run(t, 2, "nothing", prefix+"SYMMETRIC_SIZE=lots").WantFailure(t, `shmem: PE \d: shmem_init: `+prefix+`SYMMETRIC_SIZE="lots": .+`)

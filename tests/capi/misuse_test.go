@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/farside/farside/internal/testjob"
 )
 
 // line turns a message into a pattern, in which ADDRESS and NUMBER stand for any.
@@ -61,6 +63,9 @@ func (s scenarios) testMisuse(t *testing.T) {
 		"active set":                "shmem_barrier: the active set (start 0, log stride 1, size 2) is outside a job of 2 PEs",
 		"outside active set":        "shmem_barrier: this PE is not in the active set (start 0, log stride 0, size 1)",
 	} {
+		if mistake == "pointer" && testjob.OverHosts() {
+			continue // there is no pointer to misuse
+		}
 		t.Run(mistake, func(t *testing.T) { s.run(t, 2, "misuse "+mistake).WantFailure(t, line("shmem: PE 1: "+message)) })
 	}
 }

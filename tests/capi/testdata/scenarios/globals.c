@@ -26,13 +26,19 @@ BARE_SCENARIO(globals) {
     EXPECT(initialized[0] == 11 && set_before_init[1000] == 15);
 }
 
+static int is_near(int pe) { return shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEM_TEAM_SHARED) >= 0; }
+
 SCENARIO(pointers) {
     static long global[64];
     long *arrays[] = {global, shmem_calloc(64, sizeof(long))};
     for (int i = 0; i < 2; i++) {
-        for (int pe = 0; pe < n; pe++) *(long *)shmem_ptr(&arrays[i][me], pe) = 100 * pe + me;
+        for (int pe = 0; pe < n; pe++) {
+            long *there = shmem_ptr(&arrays[i][me], pe);
+            EXPECT(!there == !is_near(pe));
+            if (there) *there = 100 * pe + me;
+        }
         shmem_sync_all();
-        for (int pe = 0; pe < n; pe++) EXPECT(arrays[i][pe] == 100 * me + pe);
+        for (int pe = 0; pe < n; pe++) EXPECT(arrays[i][pe] == (is_near(pe) ? 100 * me + pe : 0));
     }
 }
 
@@ -47,7 +53,8 @@ SCENARIO(plain_loads_and_stores) {
     } else {
         while (*(volatile long *)&polled != 1) continue;
         await_asleep((pid_t)shmem_long_g(&pid, 0));
-        *(volatile long *)shmem_ptr(&awaited, 0) = 2;
+        if (is_near(0)) *(volatile long *)shmem_ptr(&awaited, 0) = 2;
+        else shmem_long_p(&awaited, 2, 0);
     }
 }
 
