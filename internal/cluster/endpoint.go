@@ -90,7 +90,7 @@ func (e *endpoint) agreeOnCarrier() error {
 	return nil
 }
 
-func (e *endpoint) connect(pe *core.PE, supervised bool) (n *network.Network, err error) {
+func (e *endpoint) connect(pe *core.PE, supervised, spareP bool) (n *network.Network, err error) {
 	c := e.ucx
 	if !e.useUCX {
 		if e.ucx != nil {
@@ -100,7 +100,9 @@ func (e *endpoint) connect(pe *core.PE, supervised bool) (n *network.Network, er
 			return nil, err
 		}
 	}
-	n, err = network.New(pe, network.Config{Identity: e.identity, Listener: e.listener, Carrier: c, Lookup: e.lookup, Supervised: supervised})
+	n, err = network.New(pe, network.Config{
+		Identity: e.identity, Listener: e.listener, Carrier: c, Lookup: e.lookup, Supervised: supervised, SpareP: spareP,
+	})
 	if err == nil {
 		pe.Connect(n)
 	}
@@ -161,5 +163,5 @@ func ConnectVirtual(pe *core.PE, hostOf []int32) (*network.Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.endpoint.connect(pe, true)
+	return s.endpoint.connect(pe, true, false)
 }

@@ -116,7 +116,7 @@ func (p *Process) takeSeat(s seat) (err error) {
 	p.PE = core.New(config)
 	if s.hostOf != nil {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // for the progress thread
-		if p.Network, err = s.endpoint.connect(p.PE, p.supervised); err != nil {
+		if p.Network, err = s.endpoint.connect(p.PE, p.supervised, true); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/farside/farside/internal/job"
@@ -50,14 +51,15 @@ func userLine() string {
 	const module = "github.com/farside/farside/"
 	// A closure inlined into the user's code is named after that code, so only its file tells.
 	_, thisFile, _, _ := runtime.Caller(0)
-	shmemFolder := filepath.Join(thisFile, "../../../shmem")
+	root := filepath.Join(thisFile, "../../..")
+	public := []string{root + "/shmem", root + "/upc", root + "/access"}
 	callers := make([]uintptr, 64)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers)])
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
 		ours := strings.HasPrefix(f.Function, module+"internal/") ||
-			filepath.Dir(f.File) == shmemFolder && !strings.HasSuffix(f.File, "_test.go")
+			slices.Contains(public, filepath.Dir(f.File)) && !strings.HasSuffix(f.File, "_test.go")
 		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
 			return fmt.Sprintf(" (%s:%d)", filepath.Base(f.File), f.Line)
 		}

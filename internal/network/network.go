@@ -40,6 +40,8 @@ type Config struct {
 	// Supervised says that all hosts share one job.Job and a launcher that
 	// reports deaths. Otherwise such news travels over the links.
 	Supervised bool
+	// SpareP says that GOMAXPROCS was raised for the progress thread.
+	SpareP bool
 }
 
 // A Network is one PE's end of the network. It implements core.Network.

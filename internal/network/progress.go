@@ -167,7 +167,7 @@ func (n *Network) watchLinks() bool {
 // rest sleeps until the descriptor is readable, and reports whether only the bell ended that.
 func (n *Network) rest(fd int, timeout time.Duration) bool {
 	fds := [2]unix.PollFd{{Fd: int32(n.bell), Events: unix.POLLIN}, {Fd: int32(fd), Events: unix.POLLIN}}
-	pollFor(&fds, timeout)
+	pollFor(&fds, timeout, n.SpareP)
 	if fds[0].Revents != 0 {
 		var count [8]byte
 		_, _ = unix.Read(n.bell, count[:])
