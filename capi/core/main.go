@@ -4,6 +4,7 @@ package main
 
 /*
 #cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter
+#cgo LDFLAGS: -Wl,--wrap=sigaction
 #include "glue.h"
 */
 import "C"

@@ -1,8 +1,8 @@
 /* Loading and entering the core, without letting Go's runtime show through.
  *
  * The core is loaded at init, not with the program, so that this file can put
- * back what the runtime changes: signal handlers, masks, alternate stacks and
- * a resource limit. The core needs no signals. */
+ * back what the runtime changes: signal masks, alternate stacks and a resource
+ * limit. The core needs no signals, and core/signals.c keeps it off the handlers. */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
@@ -74,11 +74,9 @@ static const struct core *open_core(call_t call) {
 }
 
 static void load_core(call_t call) {
-    struct sigaction actions[NSIG];
     struct rlimit files;
     sigset_t all, mask;
     char name[16];
-    for (int signal = 1; signal < NSIG; signal++) sigaction(signal, NULL, &actions[signal]);
     getrlimit(RLIMIT_NOFILE, &files);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
@@ -93,10 +91,6 @@ static void load_core(call_t call) {
     prctl(PR_SET_TIMERSLACK, (unsigned long)slack);
     prctl(PR_SET_NAME, name);
     setrlimit(RLIMIT_NOFILE, &files);
-    for (int signal = 1; signal < NSIG; signal++) {
-        /* The runtime's threads never block these two, so a handler keeps the SA_ONSTACK that it was given. */
-        if (signal != SIGPROF && signal != SIGCHLD) sigaction(signal, &actions[signal], NULL);
-    }
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
