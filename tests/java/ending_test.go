@@ -1,0 +1,40 @@
+package java_test
+
+import (
+	"regexp"
+	"slices"
+	"syscall"
+	"testing"
+)
+
+// In all but the first, PE 1 ends while PE 0 waits for ever.
+func TestEndings(t *testing.T) {
+	for how, want := range map[string]struct {
+		status         int
+		stdout, stderr string
+	}{
+		"hook":        {0, "hook\nhook\n", `^$`},
+		"throw":       {1, "hook of PE 1\n", `(?s)^Exception in thread "main" java.lang.ArithmeticException: on purpose\n.*PE 1 exited with status 1`},
+		"exit":        {7, "hook of PE 1\n", `^farside: PE 1 exited with status 7.*\n$`},
+		"global_exit": {0, "", `^$`},
+	} {
+		t.Run(how, func(t *testing.T) {
+			got := run(t, 2, "", java(t, jar(t), "Endings", how))
+			if got.Status != want.status || got.Stdout != want.stdout || !regexp.MustCompile(want.stderr).MatchString(got.Stderr) {
+				t.Errorf("want %+v, got %v", want, got)
+			}
+		})
+	}
+}
+
+func TestInterruptRunsEveryHook(t *testing.T) {
+	job, launcher := start(t, 2, "", java(t, jar(t), "Endings", "interrupt"))
+	job.ReadLine()
+	if err := launcher.Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	got := job.Wait()
+	if got.Status == 0 || !slices.Equal(sortedLines(got.Stdout), []string{"hook of PE 0\n", "hook of PE 1\n", "ready\n"}) {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,108 @@
+package java_test
+
+import (
+	"archive/zip"
+	"encoding/xml"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/farside/farside/internal/testjob"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func write(t *testing.T, path string, data []byte) string {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, data, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestFindsItsLibrary(t *testing.T) {
+	const (
+		early = "^Addr: called before ShMem.startPEs\nPSync: called before ShMem.startPEs\nquiet: called .*\ngetMyPE: called .*\n"
+		fails = "startPEs: cannot load Farside's native library: "
+	)
+	copied, broken := write(t, t.TempDir()+"/copy.jar", must(os.ReadFile(jar(t)))), t.TempDir()
+	write(t, broken+"/lib/libfarside-core.so", nil)
+	for name, c := range map[string]struct{ launcher, jar, variable, want string }{
+		"from the launcher": {installed(t, "bin/oshrun") + " -np 1", copied, "", "PEs: 1"},
+		"around the jar":    {"", jar(t), "", "PEs: 1"},
+		"on PATH":           {"", copied, "PATH=" + installed(t, "bin"), "PEs: 1"},
+		"nowhere":           {"", copied, "", fails + "there is no lib/libfarside-java.so .*oshrun.*"},
+		"broken":            {"", jar(t), "FARSIDE_PREFIX=" + broken, fails + ".*/lib/libfarside-java.so"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			line := java(t, c.jar, "Endings", "early")
+			line[0] = must(exec.LookPath(line[0]))
+			line = append(strings.Fields(c.launcher), line...)
+			cmd := exec.Command(line[0], line[1:]...)
+			cmd.Env = append([]string{"PATH=/nowhere"}, strings.Fields(c.variable)...)
+			if got := testjob.Start(t, cmd).Wait().Output(t); !regexp.MustCompile(early + c.want + "\n$").MatchString(got) {
+				t.Errorf("want `%s` last, got:\n%s", c.want, got)
+			}
+		})
+	}
+}
+
+func TestOshjavacExtendsTheClassPath(t *testing.T) {
+	file := write(t, t.TempDir()+"/arguments", []byte("-cp listed"))
+	for _, c := range []struct{ args, variable, want string }{
+		{"Main.java", "", "."},
+		{"Main.java", "inherited", "inherited"},
+		{"-classpath a:b Main.java", "inherited", "a:b"},
+		{"-cp a --class-path=b", "", "b"},
+		{"@" + file, "", "listed"},
+	} {
+		cmd := exec.Command(installed(t, "bin/oshjavac"), strings.Fields(c.args)...)
+		cmd.Env = append(os.Environ(), "OSHMEM_JAVAC=echo", "CLASSPATH="+c.variable)
+		if got, want := testjob.Start(t, cmd).Wait().Output(t), c.args+" -cp "+c.want+":"+jar(t)+"\n"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestShipsWhatMavenNeeds(t *testing.T) {
+	for name, entry := range map[string]string{"farside-sources.jar": "shmem/Addr.java", "farside-javadoc.jar": "shmem/Addr.html"} {
+		archive := must(zip.OpenReader(installed(t, "share/java/"+name)))
+		if _, err := fs.Stat(archive, entry); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		_ = archive.Close()
+	}
+	var pom struct {
+		Version string `xml:"version"`
+	}
+	err := xml.Unmarshal(must(os.ReadFile(installed(t, "share/java/farside.pom"))), &pom)
+	if version := must(exec.Command(installed(t, "bin/farside"), "--version").Output()); err != nil || !strings.HasSuffix(string(version), " "+pom.Version+"\n") {
+		t.Errorf("the POM has version %q (%v), beside %s", pom.Version, err, version)
+	}
+}
+
+func TestInstallsWithoutAJDK(t *testing.T) {
+	testjob.Prefix(t)
+	prefix := t.TempDir()
+	log, err := exec.Command("make", "-C", must(testjob.Checkout()), "install", "JDK=", "PREFIX="+prefix, "DESTDIR=").CombinedOutput()
+	if err != nil || !strings.Contains(string(log), "The Java binding is left out") {
+		t.Fatalf("%v\n%s", err, log)
+	}
+	for path, want := range map[string]bool{"bin/oshcc": true, "bin/oshjavac": false, "share/java": false} {
+		if _, err := os.Stat(filepath.Join(prefix, path)); (err == nil) != want {
+			t.Errorf("%s: want it installed: %v, got %v", path, want, err)
+		}
+	}
+}
