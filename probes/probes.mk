@@ -3,11 +3,9 @@
 .PHONY: install-probes
 install: install-probes
 
-LIBJVM ?= $(dir $(realpath $(or $(wildcard $(JAVA_HOME:%=%/bin/java)),$(shell command -v java))))../lib/server/libjvm.so
-
 # A tapset has to name its library in full. One that cannot be made, as for
 # a JDK without probes, is left out with the reason.
-install-probes: export JVM_LIBRARY = $(wildcard $(LIBJVM))
+install-probes: export JVM_LIBRARY = $(if $(HAS_JDK),$(JDK)/lib/server/libjvm.so)
 install-probes: all
 	install -d "$$ROOT/share/farside/probes" "$$ROOT/share/farside/tapset"
 	install -m 644 probes/*.desc "$$ROOT/share/farside/probes"

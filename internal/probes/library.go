@@ -8,16 +8,19 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // A Library holds what the ELF notes of a library or a program say of its probes.
 type Library struct {
-	path string
-	// counts has, by provider and probe, the numbers of arguments at its sites: sorted, and usually one.
-	counts map[string]map[string][]int
+	path  string
+	sites map[string]map[string][]site // by provider and probe
 }
+
+// A site is one place where a probe fires, as the operands that hold its arguments there.
+type site []string
 
 // ReadLibrary reads the probes of an ELF file. It fails if there are none.
 func ReadLibrary(path string) (*Library, error) {
@@ -33,13 +36,13 @@ func ReadLibrary(path string) (*Library, error) {
 	if string(magic) != elf.ELFMAG {
 		return nil, fmt.Errorf("%s is not an ELF file", path)
 	}
-	lib := &Library{path, map[string]map[string][]int{}}
+	lib := &Library{path, map[string]map[string][]site{}}
 	switch err := lib.read(file); {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, fmt.Errorf("%s is cut short", path)
 	case err != nil:
 		return nil, fmt.Errorf("%s is a damaged ELF file: %w", path, err)
-	case len(lib.counts) == 0:
+	case len(lib.sites) == 0:
 		return nil, fmt.Errorf("%s has no probes", path)
 	}
 	return lib, nil
@@ -91,31 +94,21 @@ func (lib *Library) addNotes(notes []byte, order binary.ByteOrder, addressSize i
 		if len(fields) < 4 {
 			return errors.New("a probe's note lacks its names")
 		}
-		lib.add(fields[0], fields[1], countArguments(fields[2]))
+		lib.add(fields[0], fields[1], splitOperands(fields[2]))
 	}
 	return nil
 }
 
-// countArguments counts the operands in a list such as "8@x0 -4@[sp, 12]".
-func countArguments(list string) (count int) {
-	depth := 0
-	for word := range strings.FieldsSeq(list) {
-		if depth == 0 {
-			count++
-		}
-		depth += strings.Count(word, "[") - strings.Count(word, "]")
+// splitOperands splits a list such as "8@x0 -4@[sp, 12]".
+func splitOperands(list string) site { return operand.FindAllString(list, -1) }
+
+var operand = regexp.MustCompile(`(?:\[[^\]]*\]|\S)+`)
+
+func (lib *Library) add(provider, probe string, s site) {
+	if lib.sites[provider] == nil {
+		lib.sites[provider] = map[string][]site{}
 	}
-	return count
+	lib.sites[provider][probe] = append(lib.sites[provider][probe], s)
 }
 
-func (lib *Library) add(provider, probe string, count int) {
-	if lib.counts[provider] == nil {
-		lib.counts[provider] = map[string][]int{}
-	}
-	counts := lib.counts[provider][probe]
-	if i, found := slices.BinarySearch(counts, count); !found {
-		lib.counts[provider][probe] = slices.Insert(counts, i, count)
-	}
-}
-
-func (lib *Library) providers() []string { return slices.Sorted(maps.Keys(lib.counts)) }
+func (lib *Library) providers() []string { return slices.Sorted(maps.Keys(lib.sites)) }

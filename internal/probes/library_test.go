@@ -3,6 +3,7 @@ package probes
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -13,14 +14,27 @@ func note(provider, probe, arguments string) []byte {
 }
 
 func readNotes(notes []byte) (*Library, error) {
-	lib := &Library{counts: map[string]map[string][]int{}}
+	lib := &Library{sites: map[string]map[string][]site{}}
 	return lib, lib.addNotes(notes, binary.LittleEndian, 8)
 }
 
 func TestCountsArgumentsOfEverySite(t *testing.T) {
 	lib, err := readNotes(slices.Concat(note("p", "a", "8@x0 -4@[sp, 12]"), note("p", "a", "8@%rdi 4@8(%rax,%rbx,4)"), note("p", "a", "")))
-	if got := lib.counts["p"]["a"]; err != nil || !slices.Equal(got, []int{0, 2}) {
+	if got := argumentCounts(lib.sites["p"]["a"]); err != nil || !slices.Equal(got, []int{0, 2}) {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestBpftraceReadsLaterArgumentsOnlyWhereItIsSure(t *testing.T) {
+	const first = "8@$1 8@$2 8@$3 8@$4 8@$5 8@$6 8@%r10 -4@%eax 8@16(%rsp) "
+	lib, _ := readNotes(slices.Concat(note("p", "F__entry", first+"8@%rbx"), note("p", "F__entry", first+"8@%rcx")))
+	list := List([]Function{{Name: "F", Arguments: numbered(10)}})
+	if _, err := lib.Match(list, "p"); err != nil {
+		t.Fatal(err)
+	}
+	got, err := Bpftrace(list, Target{Library: "/lib.so", Provider: "p"})
+	if want := `arg8=0x%lx, arg9=?, arg10=?)\n", tid, arg0, arg1, arg2, arg3, arg4, arg5, reg("r10"), (int64)(int32)reg("ax"));`; !strings.Contains(got, want) {
+		t.Errorf("got %v and\n%s", err, got)
 	}
 }
 
@@ -29,8 +43,8 @@ func FuzzNotes(f *testing.F) {
 	f.Add(whole)
 	f.Add(whole[:30])
 	f.Fuzz(func(t *testing.T, notes []byte) {
-		if lib, _ := readNotes(notes); len(lib.counts) > len(notes)/47 {
-			t.Errorf("%d bytes gave %d providers", len(notes), len(lib.counts))
+		if lib, _ := readNotes(notes); len(lib.sites) > len(notes)/47 {
+			t.Errorf("%d bytes gave %d providers", len(notes), len(lib.sites))
 		}
 	})
 }

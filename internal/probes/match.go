@@ -2,6 +2,7 @@ package probes
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,6 +17,8 @@ type Probe struct {
 	// Fault says how the library disagrees, or is empty.
 	Fault     string
 	IsMissing bool
+
+	sites []site
 }
 
 // Mark returns the probe's name in the library.
@@ -49,7 +52,7 @@ func (lib *Library) Provider(list []Probe) string {
 	for _, provider := range lib.providers() {
 		found := 0
 		for _, p := range list {
-			if lib.counts[provider][p.Mark()] != nil {
+			if lib.sites[provider][p.Mark()] != nil {
 				found++
 			}
 		}
@@ -63,25 +66,33 @@ func (lib *Library) Provider(list []Probe) string {
 // Match compares the list with a provider's probes, and notes each fault in the list.
 // It returns how many more probes the provider has.
 func (lib *Library) Match(list []Probe, provider string) (undescribed int, err error) {
-	sites := lib.counts[provider]
-	if sites == nil {
+	found := lib.sites[provider]
+	if found == nil {
 		return 0, fmt.Errorf("%s has no probes of the provider %q, only of %q", lib.path, provider, lib.providers())
 	}
-	undescribed = len(sites)
+	undescribed = len(found)
 	for i := range list {
 		p := &list[i]
-		counts := sites[p.Mark()]
-		if counts == nil {
+		if p.sites = found[p.Mark()]; p.sites == nil {
 			p.IsMissing, p.Fault = true, "missing from the library"
 			continue
 		}
 		undescribed--
-		if len(counts) > 1 || counts[0] != len(p.Values) {
+		if counts := argumentCounts(p.sites); len(counts) > 1 || counts[0] != len(p.Values) {
 			p.Fault = fmt.Sprintf("wrong argument count: %d in the descriptor, %s in the library", len(p.Values), alternatives(counts))
 			p.Values = numbered(counts[0])
 		}
 	}
 	return undescribed, nil
+}
+
+// argumentCounts returns the numbers of arguments that the sites have, in order. There is usually one.
+func argumentCounts(sites []site) (counts []int) {
+	for _, s := range sites {
+		counts = append(counts, len(s))
+	}
+	slices.Sort(counts)
+	return slices.Compact(counts)
 }
 
 func alternatives(counts []int) string {

@@ -67,10 +67,10 @@ func writeComment(out *strings.Builder, p Probe, values []Value) {
 	}
 }
 
-// format returns the printf format of a probe's values, for the inside of a string literal.
-func format(p Probe, verbs map[Type]string) string {
-	items := make([]string, len(p.Values))
-	for i, v := range p.Values {
+// format returns the printf format of values, for the inside of a string literal.
+func format(values []Value, verbs map[Type]string) string {
+	items := make([]string, len(values))
+	for i, v := range values {
 		items[i] = verbs[v.Type]
 		if v.Name != resultName {
 			items[i] = v.Name + "=" + items[i]

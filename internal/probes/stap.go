@@ -42,9 +42,9 @@ func writeAlias(out *strings.Builder, p Probe, t Target) {
 		fmt.Fprintf(out, "  %s = %s;\n", v.Name, value)
 		operands += ", " + v.Name
 	}
-	summary, text := "probestr", `"`+p.Name+"("+format(p, stapVerbs)+`)"`
+	summary, text := "probestr", `"`+p.Name+"("+format(p.Values, stapVerbs)+`)"`
 	if p.IsReturn {
-		summary, text = "retstr", `"`+format(p, stapVerbs)+`"`
+		summary, text = "retstr", `"`+format(p.Values, stapVerbs)+`"`
 	}
 	if operands != "" {
 		text = "sprintf(" + text + operands + ")"

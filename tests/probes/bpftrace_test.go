@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -57,4 +58,27 @@ func TestBpftraceShowsJNICalls(t *testing.T) {
 	jvm.Wait().Output(t)
 	wantLines(t, tracer,
 		`hotspot.jni.FindClass\(env=0x[0-9a-f]+, classname="java/io/FileNotFoundException"\)`, `hotspot.jni.Throw.return 0`)
+}
+
+func TestBpftraceShowsAJobsCalls(t *testing.T) {
+	needBpftrace(t)
+	script := farside(t, "probes", "gen", installed(t, "share/farside/probes/openshmem.desc"), "--format", "bpftrace",
+		"--lib", installed(t, "lib/libfarside.so"), "--only", "shmem_ctx_long_put_signal,shmem_float_p,shmem_long_g")
+	cmd := exec.Command(testjob.Tool(t, "oshrun"), "-np", "2", testjob.Compile(t, "oshcc", "testdata/calls.c"))
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	job := testjob.Start(t, cmd)
+	var pid int
+	var dest, source, flag string
+	if _, err := fmt.Sscan(job.ReadLine(), &pid, &dest, &source, &flag); err != nil {
+		t.Fatal(err)
+	}
+	tracer := attach(t, script, pid)
+	stdin.Close()
+	job.Wait().Output(t)
+	wantLines(t, tracer,
+		`farside.shmem_ctx_long_put_signal\(ctx=0x\w+, dest=`+dest+`, source=`+source+`, nelems=3, sig_addr=`+flag+`, signal=77, sig_op=\d, pe=1\)`,
+		`farside.shmem_float_p\(dest=0x\w+, value=0xbf800000, pe=1\)`, `farside.shmem_float_p.return`, `farside.shmem_long_g.return -5`)
 }

@@ -2,6 +2,7 @@
 package probes
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/farside/farside/internal/gen"
 	"github.com/farside/farside/internal/testjob"
 )
 
@@ -71,7 +73,7 @@ func elaborate(t *testing.T, script string) string {
 	writeFile(t, kernel+"/.config", "CONFIG_TRACEPOINTS=y\nCONFIG_UPROBES=y\nCONFIG_ARCH_SUPPORTS_UPROBES=y\n")
 	writeFile(t, kernel+"/include/config/kernel.release", "6.1.0\n")
 	writeFile(t, kernel+"/Module.symvers", "")
-	cmd := exec.Command("stap", "-p2", "-r", kernel, "-I", installed(t, "share/farside/tapset"), "-e", script)
+	cmd := exec.Command("stap", "-v", "-p2", "-r", kernel, "-I", installed(t, "share/farside/tapset"), "-e", script)
 	cmd.Env = append(cmd.Environ(), "SYSTEMTAP_DIR="+t.TempDir())
 	result := testjob.Start(t, cmd).Wait()
 	if result.Status != 0 {
@@ -85,5 +87,47 @@ func TestSystemTapAcceptsTheJNITapset(t *testing.T) {
 	got := elaborate(t, "probe hotspot.jni.* { println(name, probestr) } probe hotspot.jni.*.return { println(name, retstr) }")
 	if sites := strings.Count(got, "\nprocess("); sites < 473 {
 		t.Errorf("only %d probes were found", sites)
+	}
+}
+
+func TestOpenSHMEMDescriptorMatchesTheLibrary(t *testing.T) {
+	got := farside(t, "probes", "check", installed(t, "share/farside/probes/openshmem.desc"), "--lib", installed(t, "lib/libfarside.so"))
+	count := 2*len(gen.Functions()) - 1 // shmem_global_exit never returns
+	if want := fmt.Sprintf("%d of %[1]d probes match the provider \"farside\"\n", count); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestSystemTapAcceptsTheOpenSHMEMTapset(t *testing.T) {
+	got := elaborate(t, `probe farside.shmem_long_*, farside.shmem_team_* { println(probestr) }
+		probe farside.shmem_info_get_name { println(name, name_) }
+		probe farside.shmem_malloc.return { println(ret, retstr) }`)
+	for _, want := range []string{"shmem_long_put(dest=0x%x, source=0x%x, nelems=%d, pe=%d)", `(retstr) = (sprintf("0x%x", ret))`} {
+		if !strings.Contains(got, want) {
+			t.Errorf("SystemTap did not resolve %s", want)
+		}
+	}
+}
+
+func TestStagedTapsetNamesTheFinalLibrary(t *testing.T) {
+	testjob.Prefix(t)
+	stage := t.TempDir() + "/the stage"
+	if log, err := exec.Command("make", "-C", "../..", "install", "DESTDIR="+stage, "PREFIX=/opt/far").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, log)
+	}
+	tapset, err := os.ReadFile(stage + "/opt/far/share/farside/tapset/openshmem.stp")
+	if err != nil || !strings.Contains(string(tapset), `process("/opt/far/lib/libfarside.so")`) {
+		t.Errorf("got %v and %.400s", err, tapset)
+	}
+}
+
+func TestReportsARealJob(t *testing.T) {
+	trace := t.TempDir() + "/job.json"
+	farside(t, "run", "-n", "2", "--trace", trace, testjob.Compile(t, "oshcc", "testdata/calls.c"))
+	got := farside(t, "report", trace)
+	for _, want := range []string{"2 PEs made 10 calls", "44 B in puts, gets and atomics", "28 B from PE 0 to PE 1"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %s in\n%s", want, got)
+		}
 	}
 }
