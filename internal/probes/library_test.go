@@ -7,8 +7,8 @@ import (
 	"testing"
 )
 
-func note(provider, probe, arguments string) []byte {
-	body := append(make([]byte, 24), provider+"\x00"+probe+"\x00"+arguments+"\x00"...)
+func note(probe, arguments string) []byte {
+	body := append(make([]byte, 24), "p\x00"+probe+"\x00"+arguments+"\x00"...)
 	header, _ := binary.Append(nil, binary.LittleEndian, []uint32{8, uint32(len(body)), 3}) // the type has a fixed size
 	return slices.Concat(header, []byte("stapsdt\x00"), body, make([]byte, -len(body)&3))
 }
@@ -19,7 +19,7 @@ func readNotes(notes []byte) (*Library, error) {
 }
 
 func TestCountsArgumentsOfEverySite(t *testing.T) {
-	lib, err := readNotes(slices.Concat(note("p", "a", "8@x0 -4@[sp, 12]"), note("p", "a", "8@%rdi 4@8(%rax,%rbx,4)"), note("p", "a", "")))
+	lib, err := readNotes(slices.Concat(note("a", "8@x0 -4@[sp, 12]"), note("a", "8@%rdi 4@8(%rax,%rbx,4)"), note("a", "")))
 	if got := argumentCounts(lib.sites["p"]["a"]); err != nil || !slices.Equal(got, []int{0, 2}) {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -27,7 +27,7 @@ func TestCountsArgumentsOfEverySite(t *testing.T) {
 
 func TestBpftraceReadsLaterArgumentsOnlyWhereItIsSure(t *testing.T) {
 	const first = "8@$1 8@$2 8@$3 8@$4 8@$5 8@$6 8@%r10 -4@%eax 8@16(%rsp) "
-	lib, _ := readNotes(slices.Concat(note("p", "F__entry", first+"8@%rbx"), note("p", "F__entry", first+"8@%rcx")))
+	lib, _ := readNotes(slices.Concat(note("F__entry", first+"8@%rbx"), note("F__entry", first+"8@%rcx")))
 	list := List([]Function{{Name: "F", Arguments: numbered(10)}})
 	if _, err := lib.Match(list, "p"); err != nil {
 		t.Fatal(err)
@@ -39,7 +39,7 @@ func TestBpftraceReadsLaterArgumentsOnlyWhereItIsSure(t *testing.T) {
 }
 
 func FuzzNotes(f *testing.F) {
-	whole := note("p", "a", "8@%rdi")
+	whole := note("a", "8@%rdi")
 	f.Add(whole)
 	f.Add(whole[:30])
 	f.Fuzz(func(t *testing.T, notes []byte) {
