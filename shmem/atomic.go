@@ -24,7 +24,7 @@ func Load[T Word](r Remote[T], i int) T {
 //
 // OpenSHMEM: shmem_atomic_set, shmem_signal_set.
 func Store[T Word](r Remote[T], i int, v T) {
-	if r.reaches(i) {
+	if r.updatesAt(i) {
 		rung(r.span, atom.Swap(r.pointer(i), v))
 	} else {
 		update(r, "Store", i, core.AtomicSwap, v)
@@ -56,7 +56,7 @@ func CompareSwap[T Integer](r Remote[T], i int, expected, v T) T {
 //
 // OpenSHMEM: shmem_atomic_add, shmem_signal_add.
 func Add[T Integer](r Remote[T], i int, v T) {
-	if r.reaches(i) {
+	if r.updatesAt(i) {
 		rung(r.span, atom.Add(r.pointer(i), v))
 	} else {
 		update(r, "Add", i, core.AtomicAdd, v)
@@ -77,7 +77,7 @@ func FetchAdd[T Integer](r Remote[T], i int, v T) T {
 //
 // OpenSHMEM: shmem_atomic_inc.
 func Inc[T Integer](r Remote[T], i int) {
-	if r.reaches(i) {
+	if r.updatesAt(i) {
 		rung(r.span, atom.Add(r.pointer(i), 1))
 	} else {
 		update(r, "Inc", i, core.AtomicAdd, 1)
@@ -98,7 +98,7 @@ func FetchInc[T Integer](r Remote[T], i int) T {
 //
 // OpenSHMEM: shmem_atomic_and.
 func And[T Integer](r Remote[T], i int, v T) {
-	if r.reaches(i) {
+	if r.updatesAt(i) {
 		rung(r.span, atom.And(r.pointer(i), v))
 	} else {
 		update(r, "And", i, core.AtomicAnd, v)
@@ -119,7 +119,7 @@ func FetchAnd[T Integer](r Remote[T], i int, v T) T {
 //
 // OpenSHMEM: shmem_atomic_or.
 func Or[T Integer](r Remote[T], i int, v T) {
-	if r.reaches(i) {
+	if r.updatesAt(i) {
 		rung(r.span, atom.Or(r.pointer(i), v))
 	} else {
 		update(r, "Or", i, core.AtomicOr, v)
@@ -140,7 +140,7 @@ func FetchOr[T Integer](r Remote[T], i int, v T) T {
 //
 // OpenSHMEM: shmem_atomic_xor.
 func Xor[T Integer](r Remote[T], i int, v T) {
-	if r.reaches(i) {
+	if r.updatesAt(i) {
 		rung(r.span, atom.Xor(r.pointer(i), v))
 	} else {
 		update(r, "Xor", i, core.AtomicXor, v)

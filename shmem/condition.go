@@ -2,6 +2,7 @@ package shmem
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -43,12 +44,31 @@ func (c *condition[T]) skipsAll() bool {
 	return len(c.elements) == 0 || c.skip != nil && !slices.Contains(c.skip[:len(c.elements)], false)
 }
 
-func (c *condition[T]) matches(i int) bool {
-	v := c.value
+func (c *condition[T]) wanted(i int) T {
 	if c.values != nil {
-		v = c.values[i]
+		return c.values[i]
 	}
-	return !c.skips(i) && holds(load(&c.elements[i]), c.cmp, v)
+	return c.value
+}
+
+func (c *condition[T]) matches(i int) bool {
+	return !c.skips(i) && holds(load(&c.elements[i]), c.cmp, c.wanted(i))
+}
+
+// describe tells of the first element that is still waited for, and counts the others.
+func (c *condition[T]) describe() string {
+	first, others := c.firstUnmet(0), 0
+	if first == len(c.elements) {
+		return ""
+	}
+	for i := c.firstUnmet(first + 1); i < len(c.elements); i = c.firstUnmet(i + 1) {
+		others++
+	}
+	text := describeWait(first, load(&c.elements[first]), c.cmp, c.wanted(first))
+	if others > 0 {
+		text += fmt.Sprintf(" (and %d more unmet)", others)
+	}
+	return text
 }
 
 // firstUnmet returns the first index from i on that is still waited for, or the length.
@@ -94,11 +114,11 @@ func (c *condition[T]) await(ctx context.Context, ready func() bool) error {
 	return c.block.PE.Await(ctx, c.call, func() bool {
 		c.block.CheckLive(c.call)
 		return ready()
-	})
+	}, c.describe)
 }
 
 func (c *condition[T]) polled(succeeded bool) bool {
-	return c.block.PE.Waiter().Polled(c.call, succeeded)
+	return c.block.PE.Waiter().Polled(c.call, succeeded, c.describe)
 }
 
 func (c condition[T]) waitAll(ctx context.Context) error {

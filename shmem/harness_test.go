@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/inprocess"
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/shmem"
@@ -42,7 +43,8 @@ type transport func(t testing.TB, size int, body func(*shmem.PE))
 // transports must all pass the one-sided tests. So those rely only on the
 // ordering that OpenSHMEM promises, even where memory is shared.
 var transports = map[string]transport{
-	"direct":   shmemtest.Run,
+	"direct":   func(t testing.TB, size int, body func(*shmem.PE)) { t.Helper(); shmemtest.Run(t, size, body) },
+	"chaos":    withOptions(inprocess.Options{Chaos: env.Seed{Value: 1, IsSet: true}}),
 	"indirect": withOptions(inprocess.Options{Indirect: true}),
 	// Runs of two, in turn on three hosts, so that a host's PEs are not all in a row.
 	"hosts": withOptions(inprocess.Options{HostOf: func(rank int) int { return (rank + 1) / 2 % 3 }}),

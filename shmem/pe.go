@@ -39,7 +39,8 @@ type PE core.PE
 func (pe *PE) core() *core.PE { return (*core.PE)(pe) }
 
 var thisProcess = sync.OnceValues(func() (*core.PE, error) {
-	p, err := cluster.Join("Init", cluster.Binding{Exit: os.Exit, Hooks: wait.Hooks{Alone: func() bool { return wait.Goroutines() == 1 }}})
+	hooks := wait.Hooks{Alone: func() bool { return wait.Goroutines() == 1 }, CallerLine: core.CallerLine}
+	p, err := cluster.Join("Init", cluster.Binding{Exit: os.Exit, Hooks: hooks})
 	if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,9 @@ func (r Remote[T]) Direct() ([]T, bool) {
 	if !r.block.PE.Near(r.Rank()) {
 		return nil, false
 	}
+	if chaos := r.block.PE.Chaos(); chaos != nil {
+		chaos.Lend(r.Rank())
+	}
 	return r.elements(), true
 }
 

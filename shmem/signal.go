@@ -1,6 +1,7 @@
 package shmem
 
 import (
+	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/trace"
 )
@@ -24,6 +25,10 @@ func (r Remote[T]) PutSignal(i int, src []T, signals *Array[uint64], j int, op S
 	if tracer := r.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Put, "PutSignal", int(r.route.rank), len(mem.Bytes(src))).End()
 	}
+	if r.block.PE.Chaos() != nil {
+		r.signalInChaos(i*mem.SizeOf[T](), mem.Borrow(mem.Bytes(src)), core.Blocking, signal.span, j, op, value)
+		return
+	}
 	r.Put(i, src)
 	raise(signal, j, op, value)
 }
@@ -36,6 +41,10 @@ func (r Remote[T]) PutSignalNBI(i int, src []T, signals *Array[uint64], j int, o
 	signal := r.signal("PutSignalNBI", i, len(src), signals, j, op)
 	if tracer := r.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Put, "PutSignalNBI", int(r.route.rank), len(mem.Bytes(src))).End()
+	}
+	if r.block.PE.Chaos() != nil {
+		r.signalInChaos(i*mem.SizeOf[T](), mem.Bytes(src), core.NonBlocking, signal.span, j, op, value)
+		return
 	}
 	r.PutNBI(i, src)
 	raise(signal, j, op, value)
@@ -60,4 +69,13 @@ func raise(signal Remote[uint64], j int, op SignalOp, value uint64) {
 	} else {
 		Add(signal, j, value)
 	}
+}
+
+// signalInChaos leaves out the fence, so that the signal can overtake earlier puts.
+func (s span) signalInChaos(offset int, src []byte, c core.Completion, signal span, j int, op SignalOp, value uint64) {
+	a := core.Atomic{Op: core.AtomicSwap, Width: 8, Operand: value}
+	if op == SignalAdd {
+		a.Op = core.AtomicAdd
+	}
+	s.block.PE.Chaos().PutSignal(s.target().Plus(offset), src, c, signal.target().Plus(j*int(a.Width)), a)
 }

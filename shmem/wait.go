@@ -2,6 +2,7 @@ package shmem
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/farside/farside/internal/trace"
 )
@@ -33,6 +34,11 @@ func holds[T Integer](element T, cmp Cmp, v T) bool {
 		return element < v
 	}
 	return element <= v
+}
+
+func describeWait[T Integer](i int, seen T, cmp Cmp, v T) string {
+	symbols := [...]string{EQ: "==", NE: "!=", GT: ">", GE: ">=", LT: "<", LE: "<="}
+	return fmt.Sprintf("for element %d to be %s %d; it is %d", i, symbols[cmp], v, seen)
 }
 
 func (s span) checkCmp(call string, cmp Cmp) {
@@ -75,7 +81,7 @@ func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, 
 		block.CheckLive(call)
 		seen = load(element)
 		return holds(seen, cmp, v)
-	})
+	}, func() string { return describeWait(i, seen, cmp, v) })
 	return seen, err
 }
 
@@ -87,5 +93,6 @@ func Test[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
 	if tracer := a.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Wait, "Test", trace.None, trace.None).End()
 	}
-	return a.block.PE.Waiter().Polled("Test", holds(load(element), cmp, v))
+	seen := load(element)
+	return a.block.PE.Waiter().Polled("Test", holds(seen, cmp, v), func() string { return describeWait(i, seen, cmp, v) })
 }

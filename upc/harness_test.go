@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/inprocess"
 	"github.com/farside/farside/shmem"
 )
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 var transports = map[string]inprocess.Options{
 	"direct":   {},
 	"indirect": {Indirect: true},
+	"chaos":    {Chaos: env.Seed{Value: 1, IsSet: true}},
 	"hosts":    {HostOf: func(rank int) int { return rank % 2 }},
 }
 

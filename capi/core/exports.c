@@ -26,6 +26,7 @@ const struct core farside_core = {
     .reduce = goReduce,
     .await = goAwait,
     .keeps_failing = goKeepsFailing,
+    .lock_keeps_failing = goLockKeepsFailing,
     .await_turn = goAwaitTurn,
     .lock_far = goLockFar,
     .try_lock_far = goTryLockFar,
@@ -39,4 +40,6 @@ const struct core farside_core = {
     .new_lane = goNewLane,
     .make_room = goMakeRoom,
     .flush_trace = goFlushTrace,
+    .put_signal = goPutSignal,
+    .lend = goLend,
 };

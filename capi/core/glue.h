@@ -42,6 +42,8 @@ static inline bool call_alone(hooks_t hooks) { return hooks->alone(); }
 
 static inline bool call_predicate(predicate_t ready, void *argument) { return ready(argument); }
 
+static inline void call_describer(describer_t describe, void *argument, char *text, size_t size) { describe(argument, text, size); }
+
 /* The addresses are numbers, so that Go does not check them as its own pointers. */
 static inline void call_fold(fold_t fold, int op, uintptr_t result, uintptr_t a, uintptr_t b, size_t bytes) {
     fold(op, (void *)result, (const void *)a, (const void *)b, bytes);

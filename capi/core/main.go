@@ -84,7 +84,8 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 		rank: C.int(pe.Rank()), size: C.int(pe.Size()), direct: C.bool(pe.Direct()), immediate: C.bool(pe.Immediate()),
 		spin_turns: C.int(pe.Waiter().SpinTurns()), polls_per_yield: C.uint(pe.Waiter().PollsPerYield()),
 		spins_to_skip: (*C.uint32_t)(unsafe.Pointer(&j.Record(pe.Rank()).SpinsToSkip)),
-		records:       (*C.char)(mem.Pointer(j.Records())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
+		asked:         (*C.uint32_t)(unsafe.Pointer(&j.Record(pe.Rank()).Asked)), chaos: pe.Chaos() != nil,
+		records: (*C.char)(mem.Pointer(j.Records())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
 		heap_fd: C.int(heapFD), private_fds: [2]C.int{C.int(controlFD), C.int(lifelineFD)},
 		fork_set: (*C.uint64_t)(mem.Pointer(mem.ForkSet())), foreign: C.bool(process.Foreign()),
 	}

@@ -12,15 +12,32 @@ import (
 )
 
 //export goAwait
-func goAwait(call C.call_t, ready C.predicate_t, argument unsafe.Pointer) {
+func goAwait(call C.call_t, ready C.predicate_t, describe C.describer_t, argument unsafe.Pointer) {
 	defer endOnPanic()
 	// Nothing cancels this context, so there is no error.
-	_ = pe.Await(context.Background(), nameOf(call), func() bool { return bool(C.call_predicate(ready, argument)) })
+	_ = pe.Await(context.Background(), nameOf(call), func() bool { return bool(C.call_predicate(ready, argument)) },
+		func() string { return description(describe, argument) })
+}
+
+func description(describe C.describer_t, argument unsafe.Pointer) string {
+	var text [160]C.char
+	C.call_describer(describe, argument, &text[0], C.size_t(len(text)))
+	return C.GoString(&text[0])
 }
 
 //export goKeepsFailing
-func goKeepsFailing(call C.call_t, failures C.uint) {
-	pe.Waiter().KeepsFailing(nameOf(call), uint32(failures))
+func goKeepsFailing(call C.call_t, failures C.uint, describe C.describer_t, argument unsafe.Pointer) {
+	pe.Waiter().KeepsFailing(nameOf(call), uint32(failures), func() string { return description(describe, argument) })
+}
+
+//export goLockKeepsFailing
+func goLockKeepsFailing(call C.call_t, failures C.uint, word unsafe.Pointer, at C.uint64_t) {
+	pe.Waiter().KeepsFailing(nameOf(call), uint32(failures), func() string {
+		if word == nil {
+			return pe.DescribeFarLock(heap.Ref(at))
+		}
+		return (*core.LockWord)(word).Describe()
+	})
 }
 
 //export goAwaitTurn
@@ -57,3 +74,12 @@ func goFence(context C.uint32_t) { pe.Fence(core.ContextID(context)) }
 
 //export goQuiet
 func goQuiet(context C.uint32_t) { pe.Quiet(core.ContextID(context)) }
+
+//export goPutSignal
+func goPutSignal(to C.struct_target, source C.input_t, n C.size_t, later C.bool, signal C.struct_target, a C.struct_atomic_op) {
+	update := core.Atomic{Op: core.AtomicOp(a.op), Width: 8, Operand: uint64(a.operand)}
+	pe.Chaos().PutSignal(targetOf(to), bytesAt(unsafe.Pointer(source), n), core.Completion(later), targetOf(signal), update)
+}
+
+//export goLend
+func goLend(rank C.int) { pe.Chaos().Lend(int(rank)) }

@@ -27,6 +27,7 @@ struct job_info {
     int rank, size;
     bool direct;              /* the PEs of this host may be loaded and stored */
     bool immediate;           /* they are all there are, so nothing goes through a transport */
+    bool chaos;               /* operations are delivered late and out of order on purpose */
     bool foreign;             /* Slurm, Hydra or mpirun started the job */
     int slot, near_count;     /* this PE's place among those of its host, and their number */
     unsigned first_near, near_in_a_row; /* the PEs whose slot is their distance from the first */
@@ -36,6 +37,7 @@ struct job_info {
     int spin_turns;           /* how long to spin before the core takes a wait over */
     uint32_t *spins_to_skip;  /* nonzero while it is no use to spin */
     unsigned polls_per_yield; /* how many tests may fail in a row before the core is told */
+    uint32_t *asked;          /* nonzero if the core wants to be told of the next */
     char *records;            /* RECORD_SIZE bytes for each PE, starting with its bell */
     uint32_t *lock_sleepers;
     int heap_fd, private_fds[2];
@@ -70,6 +72,8 @@ struct atomic_op {
 };
 
 typedef bool (*predicate_t)(void *argument);
+/* Writes what a wait is for, in a hang report's words. */
+typedef void (*describer_t)(void *argument, char *text, size_t size);
 typedef void (*fold_t)(int op, void *result, const void *a, const void *b, size_t bytes);
 
 /* What the core needs from the library. */
@@ -110,8 +114,9 @@ struct core {
     void (*all_to_all)(call_t, uintptr_t group, void *dest, input_t source, size_t bytes);
     void (*reduce)(call_t, uintptr_t group, int kind, int op, fold_t, void *dest, input_t source, size_t bytes);
 
-    void (*await)(call_t, predicate_t ready, void *argument);
-    void (*keeps_failing)(call_t, unsigned failures);
+    void (*await)(call_t, predicate_t ready, describer_t, void *argument);
+    void (*keeps_failing)(call_t, unsigned failures, describer_t, void *argument);
+    void (*lock_keeps_failing)(call_t, unsigned failures, void *lock_word, uint64_t ref); /* by ref if the word is NULL */
     void (*await_turn)(call_t, void *lock_word, uint16_t ticket);
     void (*lock_far)(call_t, uint64_t ref);
     bool (*try_lock_far)(uint64_t ref);
@@ -127,6 +132,10 @@ struct core {
     struct lane *(*new_lane)(void);
     void (*make_room)(struct lane *);
     void (*flush_trace)(void);
+
+    /* Only under chaos. */
+    void (*put_signal)(struct target, input_t source, size_t bytes, bool later, struct target signal, struct atomic_op);
+    void (*lend)(int pe);
 };
 
 #endif

@@ -39,17 +39,23 @@ void set_lock(call_t call, long *lock) {
     __atomic_store_n(&word->turn, holding(ticket), __ATOMIC_RELAXED);
 }
 
+static int tested(call_t call, bool taken, struct lock_word *word, uint64_t ref) {
+    unsigned failures = polled(taken);
+    if (UNLIKELY(failures)) CORE(lock_keeps_failing(call, failures, word, ref));
+    return !taken;
+}
+
 int test_lock(call_t call, long *lock) {
     if (job.info.slots) {
         uint64_t ref = far_word_of(call, lock);
-        return !polled(call, CORE(try_lock_far(ref)));
+        return tested(call, CORE(try_lock_far(ref)), NULL, ref);
     }
     struct lock_word *word = word_of(call, lock);
     uint32_t next = __atomic_load_n(&word->next, __ATOMIC_RELAXED);
     bool taken = being_served(word) == (uint16_t)next &&
                  __atomic_compare_exchange_n(&word->next, &next, next + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
     if (taken) __atomic_store_n(&word->turn, holding((uint16_t)next), __ATOMIC_RELAXED);
-    return !polled(call, taken);
+    return tested(call, taken, word, 0);
 }
 
 void clear_lock(call_t call, long *lock) {

@@ -58,5 +58,6 @@ int address_accessible(call_t call, const void *address, int pe) {
 
 void *pointer_on(call_t call, const void *address, int pe) {
     if (!address_accessible(call, address, pe) || slot_of(pe) < 0) return NULL;
+    if (UNLIKELY(job.info.chaos)) CORE(lend(pe));
     return pe == job.info.rank ? (void *)(uintptr_t)address : try_locate(address, pe, READ).at;
 }

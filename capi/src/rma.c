@@ -109,7 +109,15 @@ void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source
     struct route route = route_to(call, context, pe);
     struct place place = locate_word(call, "sig_addr", signal, sizeof *signal, route.pe, WRITE);
     if (op != SHMEM_SIGNAL_SET && op != SHMEM_SIGNAL_ADD) fail(call, "%d is not a signal operation", op);
+    struct atomic_op update = {value, 0, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD};
+    if (UNLIKELY(job.info.chaos)) { /* with no fence, so that the signal can overtake earlier puts */
+        size_t bytes = bytes_of(call, count);
+        struct place data = bytes > 0 ? locate(call, "dest", dest, bytes, route.pe, WRITE) : place;
+        if (bytes > 0) require_pointer(call, source, "source");
+        CORE(put_signal(target_at(data, route), source, bytes, when == LATER, target_at(place, route), update));
+        return;
+    }
     put_slowly(dest, source, count, pe, call, context, when);
     if (!job.info.direct) CORE(fence(route.context)); /* the network keeps order by itself */
-    perform(place, route, sizeof *signal, (struct atomic_op){value, 0, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD}, NULL, NOW);
+    perform(place, route, sizeof *signal, update, NULL, NOW);
 }

@@ -1,5 +1,8 @@
 #include "wait.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "memory.h"
 #include "pace.h"
 
@@ -56,18 +59,45 @@ INLINE bool check(call_t call, const struct condition *c) {
     return false;
 }
 
-bool polled(call_t call, bool succeeded) {
+unsigned polled(bool succeeded) {
     static THREAD_LOCAL unsigned failures;
     failures = succeeded ? 0 : failures + 1;
-    if (!succeeded && failures % job.info.polls_per_yield == 0) CORE(keeps_failing(call, failures));
-    return succeeded;
+    return !succeeded && (failures % job.info.polls_per_yield == 0 || __atomic_load_n(job.info.asked, __ATOMIC_RELAXED)) ? failures : 0;
+}
+
+static void print_value(char text[static 24], call_t call, uint64_t bits) {
+    int unused = 64 - 8 * (int)call->size;
+    if (call->type <= TYPE_INT64) sprintf(text, "%" PRId64, (int64_t)(bits << unused) >> unused);
+    else sprintf(text, "%" PRIu64, bits << unused >> unused);
+}
+
+/* Tells of the first element that is still waited for, and counts the others. */
+static void describe(void *watch, char *text, size_t size) {
+    static const char symbols[][3] = {[SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
+                                      [SHMEM_CMP_GE] = ">=", [SHMEM_CMP_LT] = "<",  [SHMEM_CMP_LE] = "<="};
+    struct watch w = *(struct watch *)watch;
+    char wanted[24], seen[24], which[32] = "the value", more[48] = "";
+    size_t unmet = 0;
+    for (size_t i = 0; i < w.c.count; i++) {
+        if (is_skipped(&w.c, i) || matches(&w, i) || unmet++ > 0) continue;
+        print_value(wanted, w.call, w.c.is_vector ? element(w.c.values, i, w.call->size) : w.c.value);
+        print_value(seen, w.call, w.seen);
+        if (w.c.count > 1) sprintf(which, "element %zu", i);
+    }
+    if (unmet > 1) sprintf(more, " (and %zu more unmet)", unmet - 1);
+    if (unmet > 0) snprintf(text, size, "for %s to be %s %s; it is %s%s", which, symbols[w.c.cmp], wanted, seen, more);
 }
 
 INLINE bool watch(struct watch *w, enum patience patience, predicate_t ready) {
-    if (patience == TEST) return polled(w->call, ready(w));
+    if (patience == TEST) {
+        bool succeeded = ready(w);
+        unsigned failures = polled(succeeded);
+        if (UNLIKELY(failures)) CORE(keeps_failing(w->call, failures, describe, w));
+        return succeeded;
+    }
     for (struct pace pace = begin_pace(); !ready(w);) {
         if (!pause_briefly(&pace)) {
-            CORE(await(w->call, ready, w));
+            CORE(await(w->call, ready, describe, w));
             break;
         }
     }

@@ -27,8 +27,9 @@ int match_all(call_t, enum patience, struct condition);
 size_t match_any(call_t, enum patience, struct condition);
 size_t match_some(call_t, enum patience, struct condition, size_t *indices);
 
-/* Takes note of the outcome of a call that tests instead of waiting, and returns it. */
-bool polled(call_t, bool succeeded);
+/* Takes note of the outcome of a call that tests instead of waiting. If the core
+ * is to be told, it returns how many have failed in a row, and otherwise zero. */
+unsigned polled(bool succeeded);
 
 void set_lock(call_t, long *lock);
 int test_lock(call_t, long *lock);

@@ -3,13 +3,16 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/launch"
 	"github.com/farside/farside/internal/mem"
@@ -52,6 +55,8 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags.VarP((*variables)(&cfg.Env), "env", "x", "set a variable for the PEs, which inherit all others")
 	flags.Var((*peCount)(&cfg.VirtualHosts), "virtual-hosts", "split the PEs over N hosts that talk over loopback, at most one for each PE")
 	flags.StringVar(&cfg.Trace, "trace", "", "record every call in `FILE`, as Chrome trace JSON")
+	flags.VarPF((*chaosSeed)(&cfg.Chaos), "chaos", "", "deliver operations as late and as out of order as OpenSHMEM allows").NoOptDefVal = anySeed
+	flags.Var((*timeout)(&cfg.Timeout), "timeout", "report what each PE is doing and end the job, if it runs for longer")
 	flags.StringVar(&folder, "wdir", "", "change to `DIR` first")
 	return cmd
 }
@@ -101,5 +106,42 @@ func (n *peCount) Set(text string) error {
 		return fmt.Errorf("want a number from 1 to %d", job.MaxSize)
 	}
 	*n = peCount(count)
+	return nil
+}
+
+// A chaosSeed is a flag value that picks a seed unless it is given one.
+type chaosSeed env.Seed
+
+const anySeed = "random"
+
+func (s *chaosSeed) String() string { return (*env.Seed)(s).String() }
+
+func (*chaosSeed) Type() string { return "SEED" }
+
+func (s *chaosSeed) Set(text string) error {
+	if text == anySeed {
+		text = strconv.Itoa(rand.IntN(1_000_000)) // short enough to retype
+	}
+	return (*env.Seed)(s).Set(text)
+}
+
+// A timeout is a flag value that holds a positive duration.
+type timeout time.Duration
+
+func (d *timeout) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}
+
+func (*timeout) Type() string { return "DURATION" }
+
+func (d *timeout) Set(text string) error {
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return errors.New("want a positive duration with a unit, such as 30s or 5m")
+	}
+	*d = timeout(duration)
 	return nil
 }

@@ -11,7 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/farside/farside/internal/chaos"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
@@ -119,6 +121,9 @@ func (p *Process) takeSeat(s seat) (err error) {
 		if p.Network, err = s.endpoint.connect(p.PE, p.supervised, true); err != nil {
 			return err
 		}
+	}
+	if seed := env.ChaosSeed(); seed.IsSet {
+		chaos.Install(p.PE, seed.Value)
 	}
 	// Farside's launcher stops a PE that computes on, which does for a program that buffers nothing.
 	if p.launcher != nil || p.binding.Flush != nil {

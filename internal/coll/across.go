@@ -3,6 +3,7 @@ package coll
 import (
 	"slices"
 
+	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/wait"
 )
@@ -12,8 +13,8 @@ import (
 type Messenger interface {
 	// Send does not wait for the receiver to call Receive.
 	Send(call string, team uint64, to int, head, body []byte)
-	// Receive fills dst. InWorld says that the sender would finalize in this very team.
-	Receive(call string, kind wait.Kind, inWorld bool, team uint64, from int, dst []byte)
+	// Receive fills dst from the stream of m.Team. InWorld says that the sender would finalize in this very team.
+	Receive(call string, kind wait.Kind, inWorld bool, m job.Meeting, from int, dst []byte)
 }
 
 // across runs the collectives of a group that spans hosts, in two levels.
@@ -61,7 +62,7 @@ func (a *across) sendTo(member int, head, body []byte) {
 }
 
 func (a *across) receiveFrom(member int, dst []byte) {
-	a.self.Messenger.Receive(a.call, a.local.waitKind(), a.isWorld, a.id, a.members.Rank(member), mem.Borrow(dst))
+	a.self.Messenger.Receive(a.call, a.local.waitKind(), a.isWorld, a.meeting(), a.members.Rank(member), mem.Borrow(dst))
 }
 
 // send and receive are between the leaders of runs.
@@ -103,6 +104,7 @@ type merger func(earlier, later []byte)
 // prepare, and the leader's mine is its data. On return a leader's mine is that
 // of all runs merged, of the size in the verdict.
 func (a *across) meet(s Signature, mine flags, prepare func(), merge merger) verdict {
+	a.seat.round++
 	local := a.local
 	local.call, local.finalizing = a.call, s.What.kind() == Finalize
 	v := verdict{first: s, firstRank: int32(a.self.Rank), otherRank: -1, flags: mine}

@@ -82,6 +82,7 @@ type Group struct {
 	id      uint64  // the same on all members
 	isWorld bool    // PEs meet here to initialise and finalize
 	across  *across // set if the members span hosts, and the area's fields are then unused
+	whole   *Group  // set if this is one host's run of such a group
 
 	place  job.Place
 	area   []byte
@@ -130,7 +131,7 @@ func Join(self *Self, members Members, id uint64, place job.Place) (*Group, erro
 		return local, err
 	}
 	g := &Group{self: self, members: members, me: members.Index(self.Rank), id: id, isWorld: id == WorldID, seat: new(seat)}
-	g.gate, g.across = &g.seat.gate, newAcross(g, local)
+	g.gate, g.across, local.whole = &g.seat.gate, newAcross(g, local), g
 	return g, nil
 }
 
@@ -149,8 +150,10 @@ func joinRun(self *Self, members Members, id uint64, place job.Place) (*Group, e
 	g.seat = &g.levels[0][g.me]
 	g.gate = &g.seat.gate
 	if mem.Race {
-		tokens, _ := self.RaceTokens.LoadOrStore(place, new([2]uint64))
-		g.tokens = tokens.(*[2]uint64)
+		g.tokens = mem.RaceAside(func() *[2]uint64 {
+			tokens, _ := self.RaceTokens.LoadOrStore(place, new([2]uint64))
+			return tokens.(*[2]uint64)
+		})
 	}
 	return g, nil
 }
@@ -188,7 +191,7 @@ func (g *Group) Dissolve() {
 	}
 	if int(g.lobby.departures.Add(1)) == g.members.Size {
 		if mem.Race {
-			g.self.RaceTokens.Delete(g.place)
+			mem.RaceAside(func() bool { g.self.RaceTokens.Delete(g.place); return true })
 		}
 		g.self.Job.Return(g.place, g.area)
 	}

@@ -184,12 +184,28 @@ func (g *Group) await(in *slot, round uint64) {
 		if w.Spin() {
 			continue
 		}
+		if w.Due() {
+			w.Show("", g.meeting())
+		}
 		bell := &g.lobby.bells[round&1]
 		if armed := mem.Arm(bell); !in.arrived(round) && w.Sleep(bell, armed, mem.AllChannels) {
 			g.checkMembers(&w, round)
 		}
 	}
 	w.End()
+}
+
+// meeting names the round that the caller is in. Hosts that share a launcher
+// have their PEs in a row, so the members are evenly spaced wherever it is read.
+func (g *Group) meeting() job.Meeting {
+	if g.whole != nil {
+		g = g.whole
+	}
+	m := job.Meeting{Team: g.id, Round: g.seat.round, Start: g.members.Rank(0), Size: g.members.Size}
+	if m.Size > 1 {
+		m.Stride = g.members.Rank(1) - m.Start
+	}
+	return m
 }
 
 func (g *Group) waitKind() wait.Kind {

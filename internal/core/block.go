@@ -99,12 +99,20 @@ func (pe *PE) Alloc(call string, r Request) (*Block, error) {
 	world.Enter(call)
 	defer world.Leave()
 	pe.transport.Quiet(DefaultContext)
-	extent, err := pe.reserve(coll.Signature{What: coll.Alloc.Of(0), Bytes: r.Size, Detail: r.Align}, r, pe.refusal(r, 0))
+	s := coll.Signature{What: coll.Alloc.Of(0), Bytes: r.Size, Detail: r.Align}
+	extent, err := pe.reserve(s, r, pe.refusal(r, 0))
 	if err != nil {
 		return nil, pe.Faultf(call, "%w", err)
 	}
 	pe.allocated++
-	return pe.newBlock(call, extent, r.Size, pe.allocated), nil
+	b := pe.newBlock(call, extent, r.Size, pe.allocated)
+	if pe.chaos != nil {
+		if !r.Zero {
+			b.poison(0)
+		}
+		world.Agree(s, true) // after which peers may put
+	}
+	return b, nil
 }
 
 // reserve agrees on a request and takes room for it. Nothing changes until
@@ -175,17 +183,25 @@ func (b *Block) Resize(call string, r Request) (*Block, error) {
 	}
 	extent, kept := b.extent, min(b.Size, r.Size)
 	if !h.ResizeInPlace(extent, kept, r.Size) {
-		r.Zero = true // Copy skips untouched pages
+		zeroed := r
+		zeroed.Zero = true // Copy skips untouched pages
 		var err error
-		if extent, err = pe.reserve(s, r, nil); err != nil {
+		if extent, err = pe.reserve(s, zeroed, nil); err != nil {
 			return nil, pe.Faultf(call, "%w", err)
 		}
 		h.Copy(extent, b.extent, kept)
 		h.Free(b.extent)
+		b.poison(0)
+	} else {
+		b.poison(kept)
 	}
 	b.end(call)
+	resized := pe.newBlock(call, extent, r.Size, b.serial)
+	if !r.Zero {
+		resized.poison(kept)
+	}
 	world.Agree(s, true)
-	return pe.newBlock(call, extent, r.Size, b.serial), nil
+	return resized, nil
 }
 
 // Free ends a block. It is collective over the world, and starts with a barrier.
@@ -205,6 +221,11 @@ func (b *Block) Free(call string) {
 
 // Release is the part of Free that follows the barrier.
 func (b *Block) Release(cause string) {
+	b.drop(cause)
+	b.poison(0) // only now, as the heap may have given the pages back
+}
+
+func (b *Block) drop(cause string) {
 	b.end(cause)
 	b.PE.self.Heap.Free(b.extent)
 }

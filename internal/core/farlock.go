@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/wait"
 )
 
-// In a job on several hosts a LockWord is reached by the transport's atomics.
+// In a job on several hosts a LockWord is reached by the network's atomics.
 // A holder's name would cost a round trip, so it is written only if the holder finalizes.
 
 const (
@@ -25,32 +26,36 @@ type farLocks struct {
 	held map[heap.Ref]uint16
 }
 
-func (f *farLocks) hold(at heap.Ref, ticket uint16) {
+func (pe *PE) holdFar(at heap.Ref, ticket uint16) {
+	f := &pe.far
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.held == nil {
 		f.held = map[heap.Ref]uint16{}
 	}
 	f.held[at] = ticket
+	pe.self.Job.Record(pe.Rank()).ShowLock(uint64(at), true)
 }
 
-func (f *farLocks) ticket(at heap.Ref, release bool) (ticket uint16, held bool) {
+func (pe *PE) farTicket(at heap.Ref, release bool) (ticket uint16, held bool) {
+	f := &pe.far
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if ticket, held = f.held[at]; release {
 		delete(f.held, at)
+		pe.self.Job.Record(pe.Rank()).ShowLock(uint64(at), false)
 	}
 	return ticket, held
 }
 
 func (pe *PE) fetchLockWord(at heap.Ref, a Atomic) (word uint64) {
 	a.Width = LockSize
-	pe.transport.Atomic(Target{At: at}, a, mem.Borrow(mem.BytesOf(&word)), Blocking)
+	pe.network.Atomic(Target{At: at}, a, mem.Borrow(mem.BytesOf(&word)), Blocking)
 	return word
 }
 
 func (pe *PE) setTurn(at heap.Ref, turn uint64) {
-	pe.transport.Atomic(Target{At: at}, Atomic{Op: AtomicSwap, Width: 4, Operand: turn}, nil, Blocking)
+	pe.network.Atomic(Target{At: at}, Atomic{Op: AtomicSwap, Width: 4, Operand: turn}, nil, Blocking)
 }
 
 // LockFar blocks until this PE holds the lock whose word is at the given place on PE 0.
@@ -59,8 +64,11 @@ func (pe *PE) LockFar(call string, at heap.Ref) {
 	ticket := uint16(word >> 32)
 	w := pe.self.Waiter.Begin(call, wait.Lock)
 	for turn, since := uint32(word), time.Now(); uint16(turn) != ticket; {
+		if w.Due() {
+			w.Show(pe.DescribeFarLock(at), job.Meeting{})
+		}
 		if w.Pause(time.Since(since), time.Duration(ticket-uint16(turn)-1)*handoffTime) {
-			if _, held := pe.far.ticket(at, false); held && pe.self.Waiter.Alone() {
+			if _, held := pe.farTicket(at, false); held && pe.self.Waiter.Alone() {
 				w.Fail(heldAlready)
 			} else if holder := int(turn>>16) - 1; holder >= 0 {
 				w.Fail(abandoned, holder)
@@ -71,7 +79,15 @@ func (pe *PE) LockFar(call string, at heap.Ref) {
 		}
 	}
 	w.End()
-	pe.far.hold(at, ticket)
+	pe.holdFar(at, ticket)
+}
+
+// DescribeFarLock says who holds that lock, which only virtual hosts can tell.
+func (pe *PE) DescribeFarLock(at heap.Ref) string {
+	if holder := pe.self.Job.LockHolder(uint64(at)); holder >= 0 {
+		return describeHolder(holder)
+	}
+	return "for a lock"
 }
 
 // TryLockFar takes that lock if nobody holds or wants it, and reports whether it did.
@@ -80,14 +96,14 @@ func (pe *PE) TryLockFar(at heap.Ref) bool {
 	taken := uint16(word) == uint16(word>>32) &&
 		pe.fetchLockWord(at, Atomic{Op: AtomicCompareSwap, Expected: word, Operand: word + nextTicket}) == word
 	if taken {
-		pe.far.hold(at, uint16(word))
+		pe.holdFar(at, uint16(word))
 	}
 	return taken
 }
 
 // UnlockFar completes the operations on the default context and releases that lock.
 func (pe *PE) UnlockFar(call string, at heap.Ref) {
-	ticket, held := pe.far.ticket(at, true)
+	ticket, held := pe.farTicket(at, true)
 	if !held {
 		panic(pe.Faultf(call, notHeld))
 	}

@@ -46,8 +46,15 @@ func (pe *PE) Guard(body func() error) {
 	finished = true
 }
 
-// userLine names the innermost line on the stack that is neither Farside's nor Go's runtime.
 func userLine() string {
+	if line := CallerLine(); line != "" {
+		return " (" + line + ")"
+	}
+	return ""
+}
+
+// CallerLine names the innermost line on the stack that is neither Farside's nor Go's runtime.
+func CallerLine() string {
 	const module = "github.com/farside/farside/"
 	// A closure inlined into the user's code is named after that code, so only its file tells.
 	_, thisFile, _, _ := runtime.Caller(0)
@@ -61,7 +68,7 @@ func userLine() string {
 		ours := strings.HasPrefix(f.Function, module+"internal/") ||
 			slices.Contains(public, filepath.Dir(f.File)) && !strings.HasSuffix(f.File, "_test.go")
 		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
-			return fmt.Sprintf(" (%s:%d)", filepath.Base(f.File), f.Line)
+			return fmt.Sprintf("%s:%d", filepath.Base(f.File), f.Line)
 		}
 	}
 	return ""

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +26,35 @@ type LockWord struct {
 	// the holder's rank plus one, once that PE has noticed. Only it writes.
 	turn atomic.Uint32
 	next atomic.Uint32 // anyone adds 1; the low half of the old value is its ticket
+}
+
+// For the race detector, only an unlock comes before the next holder. Being in the queue orders nothing.
+
+func (word *LockWord) takeTicket() (ticket uint16) {
+	mem.RaceUnordered(func() { ticket = uint16(word.next.Add(1) - 1) })
+	return ticket
+}
+
+func (word *LockWord) takeTicketIfServed() (ticket uint16, taken bool) {
+	mem.RaceUnordered(func() {
+		next := word.next.Load()
+		ticket = uint16(next)
+		taken = ticket == uint16(word.turn.Load()) && word.next.CompareAndSwap(next, next+1)
+	})
+	if taken {
+		mem.RaceAcquire(&word.turn)
+	}
+	return ticket, taken
+}
+
+// Describe says who holds the lock.
+func (word *LockWord) Describe() string { return describeHolder(int(word.turn.Load()>>16) - 1) }
+
+func describeHolder(rank int) string {
+	if rank < 0 {
+		return "for a lock that is passing to another PE"
+	}
+	return fmt.Sprintf("for a lock that PE %d holds", rank)
 }
 
 // A Lock is one PE's handle on a lock that all PEs share. The PE's goroutines
@@ -57,7 +87,7 @@ func (l *Lock) Lock(call string) {
 		l.block.PE.LockFar(call, l.block.Ref())
 		return
 	}
-	ticket := uint16(l.word.next.Add(1) - 1)
+	ticket := l.word.takeTicket()
 	if uint16(l.word.turn.Load()) != ticket {
 		l.block.PE.AwaitTurn(call, l.word, ticket)
 	}
@@ -78,6 +108,9 @@ func (l *Lock) awaitHandoff(call string) {
 		case <-turn:
 			return
 		case <-tick.C:
+			if w.Due() {
+				w.Show(l.describe(), job.Meeting{})
+			}
 			if w.Check() && l.block.PE.self.Waiter.Alone() && len(turn) == 0 {
 				w.Fail(heldAlready)
 			}
@@ -106,6 +139,9 @@ func (pe *PE) AwaitTurn(call string, word *LockWord, ticket uint16) {
 			}
 			continue
 		}
+		if w.Due() {
+			w.Show(word.Describe(), job.Meeting{})
+		}
 		j.LockSleepers().Add(1) // pairs with the load in Unlock
 		check := w.Sleep(&word.turn, turn, channelOf(ticket))
 		j.LockSleepers().Add(^uint32(0))
@@ -123,7 +159,7 @@ func (pe *PE) AwaitTurn(call string, word *LockWord, ticket uint16) {
 // TryLock takes the lock if nobody holds or wants it, and reports whether it did.
 func (l *Lock) TryLock(call string) bool {
 	l.block.CheckLive(call)
-	return l.block.PE.self.Waiter.Polled(call, l.tryLock())
+	return l.block.PE.self.Waiter.Polled(call, l.tryLock(), l.describe)
 }
 
 func (l *Lock) tryLock() bool {
@@ -141,12 +177,18 @@ func (l *Lock) tryTicket() bool {
 	if l.word == nil {
 		return l.block.PE.TryLockFar(l.block.Ref())
 	}
-	next := l.word.next.Load()
-	if uint16(next) != uint16(l.word.turn.Load()) || !l.word.next.CompareAndSwap(next, next+1) {
-		return false
+	ticket, taken := l.word.takeTicketIfServed()
+	if taken {
+		l.claim(ticket)
 	}
-	l.claim(uint16(next))
-	return true
+	return taken
+}
+
+func (l *Lock) describe() string {
+	if l.word == nil {
+		return l.block.PE.DescribeFarLock(l.block.Ref())
+	}
+	return l.word.Describe()
 }
 
 // Unlock completes the operations on the default context and releases the lock.

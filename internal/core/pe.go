@@ -39,6 +39,7 @@ type PE struct {
 	transport             Transport
 	direct, immediate     bool
 	network               Network      // nil on one host
+	chaos                 Chaos        // or nil
 	near                  coll.Members // the PEs of this host
 	firstNear, nearInARow int
 	afterFinalize         func()
@@ -173,7 +174,7 @@ func (pe *PE) stop(call string) {
 	pe.world.group.Barrier(call, coll.Finalize)
 
 	for len(pe.blocks) > 0 {
-		pe.blocks[len(pe.blocks)-1].Release("finalizing")
+		pe.blocks[len(pe.blocks)-1].drop("finalizing")
 	}
 	pe.teamsLock.Lock()
 	defer pe.teamsLock.Unlock()

@@ -48,9 +48,12 @@ func (pe *PE) Transport() Transport { return pe.transport }
 // sharedMemory is the transport between the PEs of one host. It does everything at once.
 type sharedMemory struct{ pe *PE }
 
-func (m sharedMemory) bytes(t Target, n int) []byte {
-	return m.pe.self.Heap.Resolve(m.pe.Slot(t.Rank), t.At, n)
+// NearBytes returns n bytes of a PE that is Near.
+func (pe *PE) NearBytes(t Target, n int) []byte {
+	return pe.self.Heap.Resolve(pe.Slot(t.Rank), t.At, n)
 }
+
+func (m sharedMemory) bytes(t Target, n int) []byte { return m.pe.NearBytes(t, n) }
 
 func (m sharedMemory) Put(to Target, src []byte, _ Completion) { mem.Copy(m.bytes(to, len(src)), src) }
 func (m sharedMemory) Get(from Target, dst []byte, _ Completion) {
@@ -60,8 +63,14 @@ func (sharedMemory) Fence(ContextID) { mem.StoreFence() }
 func (sharedMemory) Quiet(ContextID) { mem.FullFence() }
 
 func (m sharedMemory) Atomic(at Target, a Atomic, result []byte, _ Completion) {
-	old := a.Apply(m.bytes(at, int(a.Width)))
-	copy(result, mem.BytesOf(&old)) // both platforms put the low bytes first
+	word := m.bytes(at, int(a.Width))
+	if mem.Race && result == nil { // the caller learns nothing of earlier updates, so it does not follow them
+		mem.RaceRelease(&word[0])
+		mem.RaceUnordered(func() { a.Apply(word) })
+	} else {
+		old := a.Apply(word)
+		copy(result, mem.BytesOf(&old)) // both platforms put the low bytes first
+	}
 	if a.Op != AtomicLoad {
 		m.pe.self.Job.Record(at.Rank).Ring()
 	}

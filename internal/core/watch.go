@@ -3,28 +3,39 @@ package core
 import (
 	"context"
 
+	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/wait"
 )
 
 // Await blocks until ready, which looks at this PE's symmetric memory, reports
-// true. If ctx is cancelled first, it returns the context's error.
-func (pe *PE) Await(ctx context.Context, call string, ready func() bool) error {
+// true. If ctx is cancelled first, it returns the context's error. Describe says what is missing.
+func (pe *PE) Await(ctx context.Context, call string, ready func() bool, describe func() string) error {
+	for pe.chaos != nil && pe.chaos.Holding() && ctx.Err() == nil { // the answer may depend on what is held
+		if ready() {
+			return nil
+		}
+		pe.chaos.Advance()
+		pe.self.Waiter.LeaveIfEnded()
+	}
 	kind := wait.Memory
 	if ctx.Done() != nil {
 		kind = wait.Cancellable
 	}
-	return pe.await(ctx, call, kind, ready, nil)
+	return pe.await(ctx, call, kind, ready, nil, func() (string, job.Meeting) { return describe(), job.Meeting{} })
 }
 
 // AwaitPeer blocks until ready reports true, which whatever brings that about
 // must follow by ringing this PE's bell. Now and then it asks hopeless for a
 // reason to end the job.
-func (pe *PE) AwaitPeer(call string, kind wait.Kind, ready func() bool, hopeless func() string) {
-	_ = pe.await(context.Background(), call, kind, ready, hopeless) // nothing cancels it
+func (pe *PE) AwaitPeer(call string, kind wait.Kind, m job.Meeting, ready func() bool, hopeless func() string) {
+	// Nothing cancels it.
+	_ = pe.await(context.Background(), call, kind, ready, hopeless, func() (string, job.Meeting) { return "", m })
 }
 
-func (pe *PE) await(ctx context.Context, call string, kind wait.Kind, ready func() bool, hopeless func() string) error {
+func (pe *PE) await(ctx context.Context, call string, kind wait.Kind, ready func() bool, hopeless func() string,
+	describe func() (string, job.Meeting),
+) error {
 	bell := &pe.self.Job.Record(pe.Rank()).Bell
 	w := pe.self.Waiter.Begin(call, kind)
 	defer w.End() // ready may panic
@@ -34,6 +45,9 @@ func (pe *PE) await(ctx context.Context, call string, kind wait.Kind, ready func
 		}
 		if err := ctx.Err(); err != nil {
 			return err
+		}
+		if w.Due() {
+			w.Show(describe())
 		}
 		armed := mem.Arm(bell)
 		if ready() {

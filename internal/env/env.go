@@ -14,6 +14,7 @@ type Settings struct {
 	Version, Info, Debug bool
 	SymmetricSize        int64  // bytes for each PE; 0 if not set
 	Network, Carrier     string // empty if not set
+	Chaos                Seed
 }
 
 type setting struct {
@@ -44,6 +45,13 @@ var table = []setting{
 			return nil
 		}},
 	{TraceVariable, "record every call in this file, as Chrome trace JSON", func(*Settings, string) error { return nil }},
+	{ChaosVariable, "a seed with which to deliver operations late and out of order, as farside run --chaos sets it",
+		func(s *Settings, value string) error {
+			if value == "" {
+				return nil
+			}
+			return s.Chaos.Set(value)
+		}},
 }
 
 // TraceVariable names the file of a trace. Whoever makes a host's shared memory reads it.

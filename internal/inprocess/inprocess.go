@@ -14,10 +14,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/farside/farside/internal/chaos"
 	"github.com/farside/farside/internal/cluster"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/network"
 	"github.com/farside/farside/internal/wait"
 )
@@ -32,6 +35,8 @@ type Options struct {
 	Indirect bool
 	// HostOf, if set, gives each PE's virtual host.
 	HostOf func(rank int) int
+	// Chaos, if set, delivers operations late and out of order.
+	Chaos env.Seed
 }
 
 // placement returns nil if all the PEs are on one host.
@@ -55,6 +60,7 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 	config := core.Config{Job: j, RaceTokens: new(sync.Map), Indirect: options.Indirect, HostOf: options.placement(size)}
 	backings := map[int32]heap.Backing{}
 	var networks []*network.Network
+	var disorders []*chaos.Transport
 	gone := make(chan struct{}, size)
 	for rank := range size {
 		label := strconv.FormatUint(lastLabel.Add(1), 10)
@@ -68,7 +74,7 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 		config.Rank, config.Backing = rank, backings[host]
 		config.Hooks = wait.Hooks{
 			Leave: func(job.Ending) { runtime.Goexit() },
-			Alone: func() bool { return goroutinesLabelled(label) == 1 },
+			Alone: func() bool { return isAlone(label) },
 		}
 		pe := core.New(config)
 		if config.HostOf != nil {
@@ -79,6 +85,9 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 				continue
 			}
 			networks = append(networks, n)
+		}
+		if options.Chaos.IsSet {
+			disorders = append(disorders, chaos.Install(pe, options.Chaos.Value))
 		}
 		go pprof.Do(context.Background(), pprof.Labels(labelKey, label), func(context.Context) {
 			defer func() { gone <- struct{}{} }()
@@ -93,6 +102,9 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 
 	left := awaitPEs(j, gone)
 	ending, ended := j.Ending()
+	for _, t := range disorders {
+		t.Close()
+	}
 	for _, n := range networks {
 		n.Close()
 	}
@@ -139,6 +151,16 @@ var census struct {
 	sync.Mutex
 	taken   time.Time
 	profile strings.Builder
+}
+
+// isAlone keeps the census, which all PEs share, from ordering them for the race detector.
+func isAlone(label string) bool {
+	return mem.RaceAside(func() bool {
+		if mem.Race { // this is then another goroutine, which must not count
+			pprof.SetGoroutineLabels(context.Background())
+		}
+		return goroutinesLabelled(label) == 1
+	})
 }
 
 func goroutinesLabelled(label string) int {

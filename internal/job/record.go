@@ -1,8 +1,8 @@
 package job
 
 import (
-	"bytes"
 	"fmt"
+	"os"
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/mem"
@@ -40,8 +40,12 @@ type Record struct {
 	OnMemory atomic.Uint32
 	// SpinsToSkip is how many of the PE's next waits should not spin. Only the PE reads it.
 	SpinsToSkip atomic.Uint32
-	_           [40]byte
-	call        [64]byte // the name of a blocked call, ended by a zero
+	// Asked is set by the launcher, and cleared by the next test that fails, which shows itself.
+	Asked atomic.Uint32
+	pid   atomic.Int32
+	board atomic.Uint64    // a Place
+	locks [3]atomic.Uint64 // see ShowLock; each is a name plus one, or zero
+	call  [64]byte         // the name of a blocked call, ended by a zero
 }
 
 // Record returns the record of a PE.
@@ -66,21 +70,25 @@ func (r *Record) SetState(s State) { r.state.Store(uint32(s)) }
 
 // Claim moves the PE to Running. It fails if a process is running as this PE already.
 func (r *Record) Claim() bool {
-	return r.state.CompareAndSwap(uint32(Starting), uint32(Running)) ||
+	claimed := r.state.CompareAndSwap(uint32(Starting), uint32(Running)) ||
 		r.state.CompareAndSwap(uint32(Finalized), uint32(Running))
+	if claimed {
+		r.pid.Store(int32(os.Getpid()))
+	}
+	return claimed
 }
 
+// Pid returns the process that claimed the PE, which may be below a wrapper, or zero.
+func (r *Record) Pid() int { return int(r.pid.Load()) }
+
 // SetCall publishes the name of the call that the PE is blocked in, or "".
-func (r *Record) SetCall(name string) {
-	r.call[copy(r.call[:len(r.call)-1], name)] = 0
-}
+func (r *Record) SetCall(name string) { setText(r.call[:], name) }
 
 // Call returns what SetCall published. It is only good for messages, as the
 // PE may be changing it.
 func (r *Record) Call() string {
 	call := r.call
-	name, _, _ := bytes.Cut(call[:], []byte{0})
-	return string(name)
+	return textOf(call[:])
 }
 
 // State returns how far a PE has come. It stays as it was when the PE exits.

@@ -33,7 +33,9 @@ func build(source program, dir string, in *inbox) (binary program, status int) {
 		case <-in.frontGone:
 			return abort(syscall.SIGKILL)
 		case sig := <-in.direct:
-			return abort(sig.(syscall.Signal))
+			if isInterrupt(sig.(syscall.Signal)) {
+				return abort(sig.(syscall.Signal))
+			}
 		case sig := <-in.requests:
 			if isInterrupt(sig) {
 				return abort(sig)

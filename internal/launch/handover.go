@@ -16,11 +16,13 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/env"
 )
 
 // handOver has the cluster's own launcher run a job on other hosts. Unless a
 // build must be removed afterwards, that launcher replaces this process.
-func handOver(cfg Config, prog program, stdio [3]*os.File) (status int, err error) {
+func handOver(cfg Config, chaos env.Seed, prog program, stdio [3]*os.File) (status int, err error) {
 	cmd, err := clusterCommand(cfg)
 	if err != nil {
 		return 0, err
@@ -42,6 +44,9 @@ func handOver(cfg Config, prog program, stdio [3]*os.File) (status int, err erro
 		return 0, err
 	}
 	cmd.Args = slices.Concat(cmd.Args, []string{path}, cfg.Args)
+	if chaos.IsSet { // nobody may be left to say so when the job fails
+		_, _ = fmt.Fprintf(stdio[2], "farside: the job runs with --chaos=%d\n", chaos.Value)
+	}
 	if !mustClean && stdio == [3]*os.File{os.Stdin, os.Stdout, os.Stderr} {
 		return 0, fmt.Errorf("cannot run %s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Environ()))
 	}

@@ -58,6 +58,10 @@ func (i *interruption) endCleanup() {
 
 // requested passes a signal from the front to the job's process group.
 func (s *supervisor) requested(sig syscall.Signal) {
+	if sig == unix.SIGQUIT {
+		s.askForReport()
+		return
+	}
 	if isInterrupt(sig) {
 		if s.wasRequested {
 			s.abort(sig)
@@ -74,6 +78,8 @@ func (s *supervisor) signalled(sig syscall.Signal) {
 	// A lone PE that reads the terminal, such as a debugger, has its own use for Ctrl-C.
 	isInteractive := sig == unix.SIGINT && s.size == 1 && s.terminal.foreground() == unix.Getpgrp()
 	switch {
+	case sig == unix.SIGQUIT:
+		s.askForReport()
 	case sig == s.echo:
 		s.echo = 0
 	case s.wasSignalled && !isInteractive:

@@ -15,8 +15,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
+	"time"
 
+	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/job"
 )
 
@@ -32,7 +36,9 @@ type Config struct {
 	// VirtualHosts, if over 1, splits the PEs into so many groups that share no memory and talk over loopback.
 	VirtualHosts int
 	// Trace, if set, is the file in which to record every call.
-	Trace string
+	Trace   string
+	Chaos   env.Seed      // if not set, the PEs' environment may set it
+	Timeout time.Duration // for the PEs to finish in; zero for none
 
 	Stdin, Stdout, Stderr *os.File // nil stands for this process's own
 }
@@ -41,6 +47,7 @@ type Config struct {
 const (
 	StatusFailure       = 1
 	StatusUsage         = 2
+	StatusTimeout       = 124
 	StatusNotExecutable = 126
 	StatusNotFound      = 127
 )
@@ -59,7 +66,8 @@ func Run(cfg Config) int {
 	}
 	var status int
 	if cfg.Hosts.deal(cfg.PEs).includeAnother() {
-		status, err = handOver(cfg, p.Program, stdio)
+		cfg.Env = p.Env
+		status, err = handOver(cfg, p.Chaos, p.Program, stdio)
 	} else {
 		status, err = runFront(p, stdio)
 	}
@@ -76,6 +84,8 @@ type plan struct {
 	PEs, VirtualHosts int
 	Tag               bool
 	Bind              Binding
+	Chaos             env.Seed
+	Timeout           time.Duration
 	BuildDir          string // made by the keeper and removed by both; empty if there is no build
 	FrontGroup        int
 	Trace             string
@@ -88,18 +98,45 @@ func newPlan(cfg Config) (plan, error) {
 	if cfg.VirtualHosts < 0 {
 		return plan{}, failf(StatusUsage, "the number of virtual hosts is %d", cfg.VirtualHosts)
 	}
+	if cfg.Timeout > 0 && cfg.Hosts.deal(cfg.PEs).includeAnother() {
+		return plan{}, failf(StatusUsage, "--timeout cannot watch PEs on other hosts; use their launcher's time limit")
+	}
+	seed, err := chaosSeed(cfg)
+	if err != nil {
+		return plan{}, err
+	}
+	if seed.IsSet {
+		cfg.Env = append(slices.Clip(cfg.Env), env.ChaosVariable+"="+seed.String())
+	}
 	prog, err := findProgram(cfg.Program)
 	if err != nil {
 		return plan{}, err
 	}
 	p := plan{
 		Program: prog, Args: cfg.Args, Env: cfg.Env, PEs: cfg.PEs, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Bind: cfg.Bind,
-		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace,
+		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace, Chaos: seed, Timeout: cfg.Timeout,
 	}
 	if prog.IsSource {
 		p.BuildDir, err = filepath.Abs(filepath.Join(os.TempDir(), "farside-"+rand.Text()))
 	}
 	return p, err
+}
+
+// chaosSeed returns the seed that the PEs will have.
+func chaosSeed(cfg Config) (seed env.Seed, err error) {
+	text := os.Getenv(env.ChaosVariable)
+	for _, pair := range cfg.Env {
+		if value, found := strings.CutPrefix(pair, env.ChaosVariable+"="); found {
+			text = value
+		}
+	}
+	if cfg.Chaos.IsSet || text == "" {
+		return cfg.Chaos, nil
+	}
+	if err := seed.Set(text); err != nil {
+		return seed, failf(StatusUsage, "%s=%q: %v", env.ChaosVariable, text, err)
+	}
+	return seed, nil
 }
 
 // A failure is an error that has an exit status of its own.

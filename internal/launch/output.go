@@ -86,5 +86,5 @@ func (o *output) drain() {
 	done.Wait()
 }
 
-// announce writes the launcher's own lines, after drain.
+// announce writes the launcher's own lines.
 func (o *output) announce(text string) { o.stderr.announce(text) }

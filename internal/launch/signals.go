@@ -11,7 +11,7 @@ import (
 )
 
 // interrupts are the signals that ask a job to end.
-var interrupts = []syscall.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT}
+var interrupts = []syscall.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP}
 
 func isInterrupt(sig syscall.Signal) bool { return slices.Contains(interrupts, sig) }
 
@@ -24,9 +24,10 @@ func signalName(sig syscall.Signal) string {
 	return sig.String()
 }
 
-// notifyInterrupts returns a channel of the interrupts this process receives.
+// notifyInterrupts returns a channel of the interrupts this process receives, and of SIGQUIT, which asks for a report.
 func notifyInterrupts() chan os.Signal {
 	received := make(chan os.Signal, 16)
+	signal.Notify(received, unix.SIGQUIT)
 	for _, sig := range interrupts {
 		if sig != unix.SIGHUP || !signal.Ignored(sig) { // nohup holds for the whole job
 			signal.Notify(received, sig)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/trace"
@@ -40,7 +41,9 @@ type supervisor struct {
 	spawner  *spawner
 	verdict  verdict
 	trace    *trace.Drain // or nil
+	chaos    env.Seed
 	interruption
+	watch
 
 	ranks       map[int]int // of the live PEs, by pid
 	hasChildren bool
@@ -66,6 +69,7 @@ func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
 			return nil, err
 		}
 	}
+	s.chaos, s.timeout, s.deaths = p.Chaos, p.Timeout, map[int]death{}
 	s.spawner, err = newSpawner(p, j, s.output)
 	return s, err
 }
@@ -73,6 +77,7 @@ func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
 // run returns the job's status.
 func (s *supervisor) run() int {
 	go func() { s.endings <- s.job.AwaitEnding() }()
+	s.startTimeout()
 	s.startPEs()
 	for len(s.ranks) > 0 && s.step() {
 	}
@@ -128,6 +133,12 @@ func (s *supervisor) step() bool {
 		s.requested(sig)
 	case sig := <-s.inbox.direct:
 		s.signalled(sig.(syscall.Signal))
+	case <-s.reportDue:
+		s.reportOnRequest()
+	case <-s.timeoutNear:
+		s.askPEs()
+	case <-s.timeoutDue:
+		s.timeOut()
 	case <-s.cleanupOver:
 		s.endCleanup()
 	case err := <-s.output.failures:
@@ -166,6 +177,7 @@ func (s *supervisor) reap() {
 }
 
 func (s *supervisor) exited(d death) {
+	s.deaths[d.rank] = d
 	if d.status() != 0 && !s.verdict.isDecided {
 		s.awaitCause(d.interrupt() != 0)
 	}
@@ -232,11 +244,15 @@ func (s *supervisor) abort(sig syscall.Signal) {
 // finishOutput writes what the PEs left, then the launcher's own lines, unless
 // the shell has seen the launcher die and moved on.
 func (s *supervisor) finishOutput() {
-	if s.awaitOutput(s.output.drain) {
+	if s.awaitOutput(func() { s.announcing.Wait(); s.output.drain() }) {
 		for len(s.output.failures) > 0 {
 			s.outputFailed(<-s.output.failures)
 		}
-		if report := s.verdict.report(s.job); report != "" && !s.inbox.isFrontGone() {
+		report := s.verdict.report(s.job)
+		if s.chaos.IsSet && s.verdict.status != 0 {
+			report += fmt.Sprintf("farside: the job ran with --chaos=%d\n", s.chaos.Value)
+		}
+		if report != "" && !s.inbox.isFrontGone() {
 			s.awaitOutput(func() { s.output.announce(report) })
 		}
 	}
@@ -252,7 +268,7 @@ func (s *supervisor) awaitOutput(write func()) bool {
 	}()
 	for !s.isAborted {
 		var stalled <-chan time.Time
-		if s.isInterrupted() {
+		if s.isInterrupted() || s.hasTimedOut {
 			stalled = time.After(stalledOutput)
 		}
 		written := s.output.written.Load()
@@ -266,7 +282,10 @@ func (s *supervisor) awaitOutput(write func()) bool {
 		case <-s.inbox.frontGone:
 			s.abort(unix.SIGKILL)
 		case <-stalled:
-			if s.output.written.Load() == written {
+			if s.output.written.Load() != written {
+				break
+			}
+			if s.isAborted = s.hasTimedOut; !s.isAborted {
 				s.abort(s.received[0])
 			}
 		}

@@ -32,11 +32,13 @@ func (d death) interrupt() syscall.Signal {
 	return 0
 }
 
-func (d death) String() string {
+func (d death) String() string { return fmt.Sprintf("PE %d %s", d.rank, d.cause()) }
+
+func (d death) cause() string {
 	if d.how.Signaled() {
-		return fmt.Sprintf("PE %d was killed by %s", d.rank, signalName(d.how.Signal()))
+		return "was killed by " + signalName(d.how.Signal())
 	}
-	return fmt.Sprintf("PE %d exited with status %d", d.rank, d.how.ExitStatus())
+	return fmt.Sprintf("exited with status %d", d.how.ExitStatus())
 }
 
 // A verdict is a job's status, which the first cause decides, and what the

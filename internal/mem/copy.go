@@ -5,7 +5,7 @@ const LargeCopy = 256 << 10
 
 // Copy is Go's copy, tuned for large sizes.
 func Copy(dst, src []byte) {
-	if n := min(len(dst), len(src)); n >= LargeCopy {
+	if n := min(len(dst), len(src)); n >= LargeCopy && !Race { // the race detector does not see assembly
 		copyLarge(dst[:n], src[:n])
 	} else {
 		copy(dst, src)

@@ -6,7 +6,19 @@ package mem
 const Race = false
 
 // RaceRelease does nothing without the race detector.
-func RaceRelease(*uint64) {}
+func RaceRelease[T any](*T) {}
 
 // RaceAcquire does nothing without the race detector.
-func RaceAcquire(*uint64) {}
+func RaceAcquire[T any](*T) {}
+
+// RaceRead does nothing without the race detector.
+func RaceRead([]byte) {}
+
+// RaceWrite does nothing without the race detector.
+func RaceWrite([]byte) {}
+
+// RaceUnordered only calls f without the race detector.
+func RaceUnordered(f func()) { f() }
+
+// RaceAside only calls f without the race detector.
+func RaceAside[T any](f func() T) T { return f() }

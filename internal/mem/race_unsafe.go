@@ -13,7 +13,28 @@ const Race = true
 
 // RaceRelease tells the race detector that what this goroutine did so far
 // happens before any later RaceAcquire of the same token.
-func RaceRelease(token *uint64) { runtime.RaceReleaseMerge(unsafe.Pointer(token)) }
+func RaceRelease[T any](token *T) { runtime.RaceReleaseMerge(unsafe.Pointer(token)) }
 
 // RaceAcquire is the other half of RaceRelease.
-func RaceAcquire(token *uint64) { runtime.RaceAcquire(unsafe.Pointer(token)) }
+func RaceAcquire[T any](token *T) { runtime.RaceAcquire(unsafe.Pointer(token)) }
+
+// RaceRead has the race detector count b as read, here and now.
+func RaceRead(b []byte) { runtime.RaceReadRange(Pointer(b), len(b)) }
+
+// RaceWrite has the race detector count b as written, here and now.
+func RaceWrite(b []byte) { runtime.RaceWriteRange(Pointer(b), len(b)) }
+
+// RaceUnordered calls f, whose atomics the race detector takes to order nothing.
+func RaceUnordered(f func()) {
+	runtime.RaceDisable()
+	defer runtime.RaceEnable()
+	f()
+}
+
+// RaceAside returns f's result. The caller does not come to follow the goroutines that f synchronises with.
+func RaceAside[T any](f func() T) (result T) {
+	done := make(chan T, 1)
+	go func() { done <- f() }()
+	RaceUnordered(func() { result = <-done })
+	return result
+}

@@ -69,13 +69,13 @@ func (p *peer) take(team uint64, dst []byte) (taken int) {
 }
 
 // Receive implements coll.Messenger.
-func (n *Network) Receive(call string, kind wait.Kind, inWorld bool, team uint64, from int, dst []byte) {
+func (n *Network) Receive(call string, kind wait.Kind, inWorld bool, m job.Meeting, from int, dst []byte) {
 	p := n.peer(from)
 	ready := func() bool {
-		dst = dst[p.take(team, dst):]
+		dst = dst[p.take(m.Team, dst):]
 		return len(dst) == 0
 	}
-	n.pe.AwaitPeer(call, kind, ready, func() string {
+	n.pe.AwaitPeer(call, kind, m, ready, func() string {
 		// A PE has its messages confirmed before it says that it finalizes.
 		switch exited, state := p.hasExited(), n.job.State(from); {
 		case ready():

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/wait"
 )
@@ -21,7 +22,7 @@ const anyCall = "a remote operation"
 
 // await blocks until ready, which only traffic from p can bring about.
 func (p *peer) await(call string, kind wait.Kind, ready func() bool) {
-	p.n.pe.AwaitPeer(call, kind, ready, func() string {
+	p.n.pe.AwaitPeer(call, kind, job.Meeting{}, ready, func() string {
 		if p.hasExited() && !ready() {
 			return fmt.Sprintf("PE %d exited", p.rank)
 		}

@@ -32,7 +32,9 @@ func (w *Wait) checkHopeless() {
 	if w.kind == Lock || w.kind == Memory {
 		w.pe.warnIfForsaken(w.call, now()-w.began)
 	}
-	w.setStalled(w.kind == Final || w.kind != Cancellable && w.pe.hooks.Alone())
+	// Only a PE that runs can come to hold something back, so that is asked second.
+	idle := w.kind == Final || w.kind != Cancellable && w.pe.hooks.Alone()
+	w.setStalled(idle && (w.pe.holder == nil || !w.pe.holder.Holding()))
 	if w.stall == nil {
 		return
 	}

@@ -14,8 +14,8 @@ const (
 )
 
 // Polled takes note of the outcome of a call that tests instead of waiting,
-// and returns it.
-func (pe *Waiter) Polled(call string, succeeded bool) bool {
+// and returns it. Describe says what a test that failed was for.
+func (pe *Waiter) Polled(call string, succeeded bool, describe func() string) bool {
 	failures := pe.failedPolls.Load()
 	if succeeded {
 		if failures != 0 {
@@ -25,8 +25,8 @@ func (pe *Waiter) Polled(call string, succeeded bool) bool {
 	}
 	failures++
 	mem.StoreRelease32(&pe.failedPolls, failures) // a lost count does no harm
-	if failures&(pe.PollsPerYield()-1) == 0 {
-		pe.KeepsFailing(call, failures)
+	if failures&(pe.PollsPerYield()-1) == 0 || pe.asked.Load() != 0 {
+		pe.KeepsFailing(call, failures, describe)
 	}
 	return false
 }
@@ -36,14 +36,22 @@ func (pe *Waiter) PollsPerYield() uint32 {
 	switch {
 	case pe.progress != nil:
 		return 1
-	case pe.spinTurns == 0:
+	case pe.spinTurns == 0 || pe.holder != nil:
 		return pollsPerYieldCrowded
 	}
 	return pollsPerYield
 }
 
-// KeepsFailing does for a loop of tests what Sleep does for a wait.
-func (pe *Waiter) KeepsFailing(call string, failures uint32) {
+// KeepsFailing does for a loop of tests what Sleep does for a wait. It is
+// also called for any test that fails while the PE's record says Asked.
+func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() string) {
+	if pe.asked.Load() != 0 {
+		pe.asked.Store(0)
+		pe.showPoll(call, describe)
+	}
+	if pe.holder != nil {
+		pe.holder.Advance()
+	}
 	if pe.progress != nil {
 		pe.progress.Poll()
 	}
@@ -54,7 +62,15 @@ func (pe *Waiter) KeepsFailing(call string, failures uint32) {
 	}
 	if failures <= pe.PollsPerYield() {
 		pe.failingSince.Store(int64(now()))
-	} else if failing := now() - time.Duration(pe.failingSince.Load()); failing > patience {
+		return
+	}
+	t := now()
+	failing := t - time.Duration(pe.failingSince.Load())
+	if failing > CheckEvery && t > time.Duration(pe.nextPollShow.Load()) && pe.job.Supervised() { // in case the PE is stopped later
+		pe.nextPollShow.Store(int64(t + CheckEvery))
+		pe.showPoll(call, describe)
+	}
+	if failing > patience {
 		if quitter, found := pe.findQuitter(); found {
 			w := pe.Begin(call, Memory)
 			w.Fail(quitterFormat, quitter)

@@ -75,6 +75,8 @@ type Hooks struct {
 	Leave func(job.Ending)
 	// Alone reports whether the caller is all that the PE has running.
 	Alone func() bool
+	// CallerLine names the program's line that made the current call. It may be nil.
+	CallerLine func() string
 	// Yield and Sleep let other goroutines run meanwhile. They are nil unless the caller is a foreign thread.
 	Yield func()
 	Sleep func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration)
@@ -93,23 +95,38 @@ func (pe *Waiter) Drive(p Progress) {
 	pe.progress, pe.spinTurns = p, min(pe.spinTurns, spinTurnsPolling)
 }
 
+// A Holder is a transport that keeps operations back on purpose.
+type Holder interface {
+	// Holding reports whether it has any.
+	Holding() bool
+	// Advance delivers some, and reports false if there were none.
+	Advance() bool
+}
+
+// Prod has the PE's failing tests advance h. It must come before the first of them.
+func (pe *Waiter) Prod(h Holder) { pe.holder = h }
+
 // A Waiter holds what the waits of one PE share.
 type Waiter struct {
 	job        *job.Job
 	rank       int
 	hooks      Hooks
 	progress   Progress // nil on one host
+	holder     Holder   // nil without chaos
 	goroutines int      // in the process while only one uses the PE
 	spinTurns  int
 
 	spinsToSkip   *atomic.Uint32 // in the PE's record, where C reads it too
+	asked         *atomic.Uint32 // likewise
 	noYieldsUntil atomic.Int64
 	threadsAsleep atomic.Int32
 	failedPolls   atomic.Uint32
 	failingSince  atomic.Int64
+	nextPollShow  atomic.Int64
 
 	publishing sync.Mutex
-	published  int // waits whose call is shown in the PE's record
+	published  int  // waits whose call is shown in the PE's record
+	slotsTaken uint // on the PE's board, a bit for each
 }
 
 // NewWaiter returns the Waiter for one PE.
@@ -119,6 +136,7 @@ func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
 		goroutines, hooks.Yield, hooks.Sleep = 1, yieldGoroutine, mem.Sleep
 	}
 	w := &Waiter{job: j, rank: rank, hooks: hooks, goroutines: goroutines, spinTurns: spinTurns, spinsToSkip: &j.Record(rank).SpinsToSkip}
+	w.asked = &j.Record(rank).Asked
 	if j.Crowded() {
 		w.spinTurns = 0 // the peer probably needs this very core
 	}
@@ -158,6 +176,8 @@ type Wait struct {
 	began     time.Duration // zero until the spinning is over
 	roused    time.Duration // when the yielding started
 	nextCheck time.Duration // zero until the first sleep
+	nextShow  time.Duration
+	slot      int // on the PE's board, or zero
 	stall     *stall
 }
 
@@ -300,7 +320,7 @@ func (w *Wait) Check() (check bool) {
 
 // End finishes the wait.
 func (w *Wait) End() {
-	if w.nextCheck != 0 {
+	if w.nextCheck != 0 || w.slot != 0 {
 		w.endSleep()
 	} else if w.spun && w.yields == 1 && w.switched {
 		mem.StoreRelease32(w.pe.spinsToSkip, spinPause)
@@ -308,8 +328,13 @@ func (w *Wait) End() {
 }
 
 func (w *Wait) endSleep() {
-	w.setStalled(false)
-	w.pe.publish(w.call, -1)
+	if w.slot != 0 {
+		w.hide()
+	}
+	if w.nextCheck != 0 {
+		w.setStalled(false)
+		w.pe.publish(w.call, -1)
+	}
 }
 
 // Fail ends the job because this wait cannot end.

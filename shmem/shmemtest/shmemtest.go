@@ -7,12 +7,23 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/inprocess"
 	"github.com/farside/farside/shmem"
 )
 
 // patience is how long the other PEs get to finish once one has returned from a failed test.
 const patience = 2 * time.Second
+
+// An Option changes how [Run] runs its job.
+type Option func(*inprocess.Options)
+
+// Chaos delivers operations as late and as out of order as OpenSHMEM allows, like
+// farside run --chaos. A seed gives each PE the same choices again, though not the
+// same timing. Without this option, FARSIDE_CHAOS in the environment sets a seed.
+func Chaos(seed uint64) Option {
+	return func(o *inprocess.Options) { o.Chaos = env.Seed{Value: seed, IsSet: true} }
+}
 
 // Run calls f as each of n PEs, which are goroutines of the test, and returns
 // when all have finished.
@@ -24,17 +35,24 @@ const patience = 2 * time.Second
 //
 // Unlike processes, these PEs share the test's variables. Under -race, barriers,
 // collectives, locks and atomics order their accesses to those and to symmetric memory.
-func Run(t testing.TB, n int, f func(*shmem.PE)) {
+func Run(t testing.TB, n int, f func(*shmem.PE), options ...Option) {
 	t.Helper()
+	settings := inprocess.Options{Chaos: env.ChaosSeed()}
+	for _, option := range options {
+		option(&settings)
+	}
 	over := make(chan struct{})
 	defer close(over)
-	err := inprocess.Run(n, inprocess.Options{}, func(pe *core.PE) error {
+	err := inprocess.Run(n, settings, func(pe *core.PE) error {
 		f((*shmem.PE)(pe))
 		if t.Failed() {
 			go endUnless(over, pe)
 		}
 		return nil
 	})
+	if settings.Chaos.IsSet && (err != nil || t.Failed()) {
+		t.Logf("shmemtest: the job ran with Chaos(%d)", settings.Chaos.Value)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

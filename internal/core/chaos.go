@@ -1,0 +1,45 @@
+package core
+
+import (
+	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/wait"
+)
+
+// A Chaos is a transport that takes every liberty that the standard gives it.
+type Chaos interface {
+	Transport
+	wait.Holder
+	// PutSignal applies a to signal after this put, and in no order with earlier ones.
+	PutSignal(to Target, src []byte, c Completion, signal Target, a Atomic)
+	// Lend says that the program may from now on store to a PE's memory by itself.
+	Lend(rank int)
+}
+
+// Disorder sends every operation through c, and has undefined memory poisoned. It comes between Connect and Init.
+func (pe *PE) Disorder(c Chaos) {
+	pe.chaos, pe.transport, pe.direct, pe.immediate = c, c, false, false
+	pe.self.Waiter.Prod(c)
+}
+
+// Chaos returns what Disorder was given, or nil.
+func (pe *PE) Chaos() Chaos { return pe.chaos }
+
+const (
+	poisonByte = 0xa5
+	// Programs ask for far more than they touch, so only this much of each end of a range is poisoned.
+	poisonReach = 16 << 20
+)
+
+// poison marks this PE's copy of b from the given offset on as undefined, if it is under chaos.
+func (b *Block) poison(from int) {
+	if b.PE.chaos == nil || from >= b.Size {
+		return
+	}
+	undefined := b.In(b.PE.Slot(b.PE.Rank()))[from:]
+	start := undefined[:min(len(undefined), poisonReach)]
+	start[0] = poisonByte
+	for done := 1; done < len(start); done *= 2 {
+		copy(start[done:], start[:done])
+	}
+	mem.Copy(undefined[max(len(start), len(undefined)-poisonReach):], start)
+}
