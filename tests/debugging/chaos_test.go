@@ -1,0 +1,78 @@
+// Package debugging_test tests --chaos and the hang report with real processes.
+package debugging_test
+
+import (
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/testjob"
+)
+
+func TestMain(m *testing.M) { testjob.Main(m) }
+
+// command returns farside run with the given flags, and no chaos but what they ask for.
+func command(t *testing.T, flags string, program ...string) *exec.Cmd {
+	t.Helper()
+	cmd := exec.Command(testjob.Tool(t, "farside"), slices.Concat([]string{"run"}, strings.Fields(flags), program)...)
+	cmd.Env = append(cmd.Environ(), env.ChaosVariable+"=")
+	return cmd
+}
+
+func run(t *testing.T, flags string, program ...string) testjob.Result {
+	t.Helper()
+	return testjob.Start(t, command(t, flags, program...)).Wait()
+}
+
+func compileCases(t *testing.T) string { return testjob.Compile(t, "oshcc", "testdata/cases.c") }
+
+func TestChaosInC(t *testing.T) {
+	program := compileCases(t)
+	t.Run("poison", func(t *testing.T) { run(t, "-n 2 --chaos", program, "poison").Output(t) })
+	for _, name := range []string{"no_fence", "signal_overtakes", "no_quiet", "early_reuse", "store_overtakes"} {
+		for hosts := 1; hosts <= 2; hosts++ {
+			if name == "store_overtakes" && hosts == 2 { // which have no pointers to each other
+				continue
+			}
+			t.Run(fmt.Sprint(name, hosts), func(t *testing.T) {
+				t.Parallel()
+				flags := fmt.Sprintf("-n 2 --virtual-hosts %d --chaos=", hosts)
+				run(t, flags+"1", program, name, "fixed").Output(t)
+				if run(t, flags+"1", program, name).Status != 3 && run(t, flags+"2", program, name).Status != 3 {
+					t.Error("the faulty program passed under two seeds")
+				}
+			})
+		}
+	}
+}
+
+func TestOnlyAFailingJobPrintsItsSeed(t *testing.T) {
+	r := run(t, "-n 1 --chaos", "sh", "-c", "echo $FARSIDE_CHAOS; exit 3")
+	want := "farside: PE 0 exited with status 3\nfarside: the job ran with --chaos=" + r.Stdout
+	if !regexp.MustCompile(`^\d+\n$`).MatchString(r.Stdout) || r.Stderr != want || r.Status != 3 {
+		t.Errorf("got %v", r)
+	}
+	run(t, "-n 1 --chaos=0 --timeout 1m", "true").Output(t)
+}
+
+func TestBadInputStartsNoPE(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--chaos=x":                    `.*"x".*want a seed from 0 to 18446744073709551615.*`,
+		"--chaos=-1":                   `.*want a seed.*`,
+		"--chaos=":                     `.*want a seed.*`,
+		"--chaos=18446744073709551616": `.*want a seed.*`,
+		"-x FARSIDE_CHAOS=yes":         `farside: FARSIDE_CHAOS="yes": want a seed.*`,
+		"--timeout 30":                 `.*"30".*want a positive duration with a unit.*`,
+		"--timeout 0s":                 `.*want a positive duration.*`,
+		"--timeout -1s":                `.*want a positive duration.*`,
+	} {
+		r := run(t, flags, "echo", "started")
+		if r.WantFailure(t, want); r.Status != 2 || r.Stdout != "" {
+			t.Errorf("%s: got %v", flags, r)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package debugging_test
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/farside/farside/internal/testjob"
+)
+
+const examples = "../../examples/bugs/"
+
+func wantOnPage(t *testing.T, text string) {
+	t.Helper()
+	page, err := os.ReadFile("../../docs/debugging.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text == "" || !strings.Contains(string(page), text) {
+		t.Errorf("the page does not show\n%s", text)
+	}
+}
+
+func TestFenceExample(t *testing.T) {
+	t.Parallel()
+	program := testjob.Build(t, examples+"fence")
+	wantOnPage(t, run(t, "-n 2", program).Output(t))
+	wantOnPage(t, run(t, "-n 2 --chaos", program, "-fix").Output(t))
+	r := run(t, "-n 2 --chaos=7", program)
+	if !regexp.MustCompile(`^shmem: PE 1: round \d+ brought message \d+\nfarside: the job ran with --chaos=7\n$`).MatchString(r.Stderr) {
+		t.Errorf("got %v", r)
+	}
+}
+
+func TestPoisonExample(t *testing.T) {
+	t.Parallel()
+	program := testjob.Compile(t, "oshcc", examples+"poison/count.c")
+	wantOnPage(t, "-n 4 ./count\n"+run(t, "-n 4", program).Output(t))
+	wantOnPage(t, "--chaos ./count\n"+run(t, "-n 4 --chaos", program).Output(t))
+	wantOnPage(t, "--chaos ./count -fix\n"+run(t, "-n 4 --chaos", program, "-fix").Output(t))
+}
+
+func TestHangExample(t *testing.T) {
+	t.Parallel()
+	program := testjob.Build(t, examples+"hang")
+	r := run(t, "-n 4 --timeout 3s", program)
+	if wantOnPage(t, r.Stderr); r.Status != 124 {
+		t.Errorf("got %v", r)
+	}
+	if got := run(t, "-n 4 --timeout 20s", program, "-fix").Output(t); got != "all PEs have reported\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRaceExample(t *testing.T) {
+	t.Parallel()
+	testjob.Need(t, "cc")
+	output, _ := exec.Command("go", "test", "-race", "-vet=off", examples+"race", "-bug").CombinedOutput()
+	for _, want := range []string{"WARNING: DATA RACE", "race_test.go:21", "race_test.go:25"} {
+		if wantOnPage(t, want); !strings.Contains(string(output), want) {
+			t.Errorf("want %q in\n%s", want, output)
+		}
+	}
+}
