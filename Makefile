@@ -12,7 +12,7 @@ include java/java.mk
 include probes/probes.mk
 else
 
-.PHONY: all install test test-race test-arm64 test-hosts test-cluster lint clean FORCE
+.PHONY: all install test test-race test-chaos test-arm64 test-hosts test-cluster lint clean FORCE
 
 # A second make does the work: on all cores, and under a lock, as tests install side by side.
 all install:
@@ -27,6 +27,14 @@ test:
 test-race:
 	$(GO) test -race -short ./access ./upc ./shmem/... ./internal/...
 
+# Those whose tests start jobs, and so take -launcher.
+EXAMPLES := $(patsubst %/main_test.go,./%,$(wildcard examples/*/main_test.go))
+
+# No correct program may fail under chaos.
+test-chaos:
+	$(GO) test -short ./shmem -transport chaos
+	$(GO) test -short ./tests ./tests/capi ./tests/upc $(EXAMPLES) -launcher --chaos=1
+
 # Needs Debian's qemu-user. The launcher's tests are left out, as they run programs of their own.
 test-arm64:
 	GOARCH=arm64 $(GO) vet ./...
@@ -37,7 +45,7 @@ OVER_HOSTS := -launcher '--virtual-hosts 2'
 OVER_UCX := FARSIDE_CARRIER=ucx UCX_TLS=tcp UCX_NET_DEVICES=lo
 test-hosts:
 	$(GO) test ./shmem -short -transport hosts
-	$(GO) test -p 1 ./tests ./tests/capi ./examples/... $(OVER_HOSTS)
+	$(GO) test -p 1 ./tests ./tests/capi $(EXAMPLES) $(OVER_HOSTS)
 	$(OVER_UCX) $(GO) test ./internal/network
 	$(OVER_UCX) $(GO) test ./tests/capi -run EveryName $(OVER_HOSTS)
 

@@ -242,6 +242,7 @@ func goesWrong(t *testing.T, pes int, program func(*step), fixed bool, repetitio
 		for stop := false; !stop && s.v < uint64(repetitions); pe.Barrier() {
 			s.v++
 			program(s)
+			pe.Barrier()
 			s.ctx.Quiet()
 			s.teamCtx.Quiet()
 			pe.Barrier()

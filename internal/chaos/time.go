@@ -66,7 +66,9 @@ func (a *allowance) charge(spent time.Duration) {
 }
 
 // sleep is finer than Go's timers, which round up to a millisecond.
-func sleep(d time.Duration) { mem.Sleep(new(atomic.Uint32), 0, mem.AllChannels, d) }
+func sleep(d time.Duration) { mem.Sleep(&neverWoken, 0, mem.AllChannels, d) }
+
+var neverWoken atomic.Uint32
 
 // pause lets the other PEs see what has arrived so far. It unlocks meanwhile.
 func (t *Transport) pause() {
@@ -89,10 +91,11 @@ func (t *Transport) pause() {
 type courier struct {
 	delays        allowance
 	calls, closed chan struct{}
+	timer         *time.Timer
 }
 
 func newCourier(delays allowance) courier {
-	return courier{delays, make(chan struct{}, 1), make(chan struct{})}
+	return courier{delays, make(chan struct{}, 1), make(chan struct{}), time.NewTimer(0)}
 }
 
 func (c *courier) call() {
@@ -126,10 +129,11 @@ func (t *Transport) deliverLate() bool {
 	if delay == 0 {
 		sleep(shortestDelay)
 	}
+	t.courier.timer.Reset(delay)
 	select {
 	case <-t.courier.closed:
 		return false
-	case <-time.After(delay):
+	case <-t.courier.timer.C:
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

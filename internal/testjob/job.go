@@ -30,6 +30,11 @@ func LauncherFlags() []string { return strings.Fields(*launcherFlags) }
 // OverHosts reports whether those flags split every job over virtual hosts.
 func OverHosts() bool { return strings.Contains(*launcherFlags, "--virtual-hosts") }
 
+// UnderChaos reports whether those flags put every job under chaos.
+func UnderChaos() bool { return strings.Contains(*launcherFlags, "--chaos") }
+
+var seedLine = regexp.MustCompile(`farside: the job ran with --chaos=\d+\n$`)
+
 // Run runs program as n PEs, and waits for it as Job.Wait does.
 func Run(t testing.TB, n int, program string, args ...string) Result {
 	t.Helper()
@@ -96,6 +101,9 @@ func (j *Job) Wait() Result {
 		j.t.Fatal(err)
 	}
 	r := Result{j.stdout.String(), j.stderr.String(), j.cmd.ProcessState.ExitCode()}
+	if UnderChaos() { // the tests of other things do not expect the seed
+		r.Stderr = seedLine.ReplaceAllString(r.Stderr, "")
+	}
 	if j.ctx.Err() != nil {
 		j.t.Fatalf("the job still ran after %v\n%v", deadline, r)
 	}
