@@ -18,9 +18,9 @@ func must[T any](v T, err error) T {
 
 func main() {
 	shmem.Main(func(pe *shmem.PE) error {
-		a, lock := must(shmem.Alloc[int8](pe, 3)), must(shmem.NewLock(pe))
+		a, lock := must(shmem.Alloc[int32](pe, 3)), must(shmem.NewLock(pe))
 		odd := must(pe.World().SplitStrided(7, -2, 4))
-		copy(a.Local(), []int8{5, -1, -2})
+		copy(a.Local(), []int32{5, -1, -2})
 		if pe.Rank() == 7 {
 			lock.Lock()
 		}
