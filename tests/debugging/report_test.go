@@ -119,7 +119,7 @@ func TestReportOfCPEs(t *testing.T) {
 			"PE 0: waiting in shmem_long_wait_until for the value to be >= 7; it is 0",
 			"PE 1: waiting in shmem_barrier_all for PEs 0, 2-5 to arrive",
 			"PE 2: waiting in shmem_set_lock for a lock that PE 5 holds",
-			"PE 3: polling with shmem_short_test_all for element 1 to be == 5; it is -1 (and 1 more unmet)",
+			"PE 3: polling with shmem_int_test_all for element 1 to be == 5; it is -1 (and 1 more unmet)",
 			"PE 4: polling with shmem_test_lock for a lock that PE 5 holds",
 			"PE 5: running, in no call that waits",
 		)

@@ -28,7 +28,7 @@ func main() {
 		fmt.Println(pe.Rank(), os.Getpid())
 		switch pe.Rank() {
 		case 0:
-			go shmem.WaitUntil(a, 1, shmem.GT, 0)
+			go func() { shmem.WaitUntil(a, 1, shmem.GT, 0) }()
 			shmem.WaitUntilAll(a, nil, shmem.EQ, 5)
 		case 1, 3:
 			odd.Sync()

@@ -83,14 +83,14 @@ static void poison(void) {
 }
 
 static void stuck(void) {
-    static short values[3] = {5, -1, -2};
+    static int values[3] = {5, -1, -2};
     if (me == 5) shmem_set_lock(&lock);
     shmem_barrier_all();
     printf("%d %d\n", me, getpid());
     if (me == 0) shmem_wait_until(data, SHMEM_CMP_GE, 7);
     if (me == 1) shmem_barrier_all();
     if (me == 2) shmem_set_lock(&lock);
-    while (me == 3 && !shmem_short_test_all(values, 3, NULL, SHMEM_CMP_EQ, 5)) usleep(10000);
+    while (me == 3 && !shmem_int_test_all(values, 3, NULL, SHMEM_CMP_EQ, 5)) usleep(10000);
     while (me == 4 && shmem_test_lock(&lock)) usleep(10000);
     pause();
 }
