@@ -52,7 +52,7 @@ func Install(pe *core.PE, seed uint64) *Transport {
 	stream := uint64(pe.Rank()) * 3
 	t := &Transport{
 		pe: pe, inner: pe.Transport(), choices: rand.NewPCG(seed, stream), lent: make([]bool, pe.Size()),
-		queue:   queue{front: 1},
+		queue:   newQueue(),
 		pauses:  newAllowance(pauseLengths, pe.Size(), rand.NewPCG(seed, stream+1)),
 		courier: newCourier(newAllowance(courierLengths, pe.Size(), rand.NewPCG(seed, stream+2))),
 	}

@@ -43,6 +43,14 @@ type queue struct {
 	held, copied int
 }
 
+func newQueue() queue {
+	q := queue{front: 1} // a floor of zero is none
+	for i := range q.waves {
+		q.waves[i] = wave{make([]operation, 0, 64), make([]byte, 0, 1024)}
+	}
+	return q
+}
+
 func (q *queue) wave(number uint64) *wave { return &q.waves[number%waveCount] }
 
 // hold adds o to a wave no earlier than the given one, and returns which.

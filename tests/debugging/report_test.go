@@ -33,7 +33,7 @@ func startStuck(t *testing.T, size int, flags string, program ...string) stuckJo
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _, _, _ = cmd.Process.Kill(), cmd.Wait(), r.Close(), w.Close() })
-	if err := r.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
+	if err := r.SetReadDeadline(time.Now().Add(30 * time.Second)); err != nil {
 		t.Fatal(err)
 	}
 	j := stuckJob{t, cmd.Process, map[int]int{}, bufio.NewScanner(r)}
