@@ -34,6 +34,12 @@ NATIVE(jlong, newName, jstring method) {
     return from_pointer(name);
 }
 
-NATIVE(void, renameNext, jlong name) { farside_binding().rename_next(to_pointer(name)); }
+NATIVE(jlong, invoke, jint function, jint pe, jlong a, jlong b, jlong c, jlong d, jlong e, jlong f, jlong g, jlong h);
+
+NATIVE(jlong, invokeAs, jlong name, jint function, jint pe, jlong a, jlong b, jlong c, jlong d, jlong e, jlong f, jlong g, jlong h) {
+    farside_binding().rename_next(to_pointer(name));
+    return Java_shmem_Library_invoke(env, library, function, pe, a, b, c, d, e, f, g, h);
+}
+
 NATIVE(void, beginWhole, jlong name, jint category, jint pe, jlong bytes) { farside_binding().begin_whole(to_pointer(name), category, pe, bytes); }
 NATIVE(void, endWhole) { farside_binding().end_whole(); }

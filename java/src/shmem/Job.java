@@ -15,8 +15,7 @@ final class Job {
         }
         Loader.load();
         // The library then finalizes at an exit with status 0, which comes after the shutdown hooks.
-        Trace.renameNext("startPEs");
-        Library.call("startPEs", C.start_pes);
+        Library.invokeAs(Trace.nameOf("startPEs"), C.start_pes, Library.NO_PE, 0, 0, 0, 0, 0, 0, 0, 0);
         Trace.on = Library.traced();
         Trace.beginUnrecorded();
         rank = (int) Library.call("startPEs", C.shmem_my_pe);

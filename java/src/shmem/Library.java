@@ -21,7 +21,7 @@ final class Library {
      */
     static long call(String method, int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h) {
         if (Trace.on) {
-            Trace.renameNext(method);
+            return invokeAs(Trace.nameOf(method), function, pe, a, b, c, d, e, f, g, h);
         }
         return invoke(function, pe, a, b, c, d, e, f, g, h);
     }
@@ -35,6 +35,9 @@ final class Library {
     }
 
     private static native long invoke(int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h);
+
+    /** Is invoke, for a call that a trace records under a name from {@link Trace#nameOf}. */
+    static native long invokeAs(long name, int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h);
 
     /** Returns the {@link C#CHECKSUM} that the native library was built with. */
     static native int checksum();
@@ -67,8 +70,6 @@ final class Library {
     static native boolean probed();
 
     static native long newName(String method);
-
-    static native void renameNext(long name);
 
     static native void beginWhole(long name, int category, int pe, long bytes);
 

@@ -11,10 +11,6 @@ final class Trace {
 
     private Trace() {}
 
-    static void renameNext(String method) {
-        Library.renameNext(nameOf(method));
-    }
-
     /** Starts the one event of a method that may make any number of calls into C. It must be followed by end. */
     static void begin(String method, int category, int pe, long bytes) {
         if (on) {
@@ -35,7 +31,7 @@ final class Trace {
         }
     }
 
-    private static long nameOf(String method) {
+    static long nameOf(String method) {
         Long name = NAMES.get(method);
         if (name == null) { // threads that race make one each, and either will do
             name = Library.newName(method);
