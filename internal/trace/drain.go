@@ -36,6 +36,7 @@ type Drain struct {
 	recent   int             // events in this period
 	settled  bool            // no event has come since a PE's Flush
 	failure  error           // after which events are thrown away, so that the job goes on
+	overflow error           // likewise, though those in the spool are still written
 	stopping atomic.Bool
 	stopped  chan struct{}
 }
@@ -142,13 +143,19 @@ func (d *Drain) collect() {
 		}
 		unwrapped := min(n, size-first)
 		for _, part := range [][]Event{{laneMark(l.Lane)}, l.events[first:][:unwrapped], l.events[:n-unwrapped]} {
-			if d.failure == nil {
-				d.fail(d.spool.push(part...))
-			}
+			d.keep(part)
 		}
 		d.recent, d.settled = d.recent+int(n), false
 		l.Tail.Store(head &^ 1)
 		mem.Wake(&l.Tail, mem.AllChannels)
+	}
+}
+
+func (d *Drain) keep(events []Event) {
+	if d.failure == nil && d.overflow == nil {
+		if d.overflow = d.spool.push(events...); d.overflow != nil {
+			d.spool.shorten()
+		}
 	}
 }
 
@@ -182,7 +189,7 @@ func (d *Drain) write(goOn func() bool) {
 			d.put(incomplete)
 		}
 	}
-	if d.failure != nil || d.spool.len() > 0 {
+	if d.failure != nil || d.overflow != nil || d.spool.len() > 0 {
 		d.put(incomplete)
 		return
 	}
@@ -212,6 +219,7 @@ func (d *Drain) Finish(progress func(done, total int) bool) error {
 	d.settled = true
 	total := d.spool.len()
 	d.write(func() bool { return progress(total-d.spool.len(), total) })
+	d.fail(d.overflow)
 	if left := d.spool.len(); left > 0 {
 		d.fail(fmt.Errorf("interrupted with about %d events to go", left))
 	}

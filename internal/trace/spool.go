@@ -36,6 +36,13 @@ func (s *spool) push(events ...Event) error {
 	return err
 }
 
+// shorten drops all but the oldest events, leaving the disk room for those as JSON.
+func (s *spool) shorten() {
+	const growth = 5
+	s.size = s.read + int64(s.len()/growth*mem.SizeOf[Event]())
+	_ = s.file.Truncate(s.size) // or the trace's next write fails
+}
+
 func (s *spool) len() int { return int(s.size-s.read) / mem.SizeOf[Event]() }
 
 // pop returns the oldest events, which are valid until the next pop.

@@ -146,6 +146,20 @@ func TestCallsThatAreMissedAreReported(t *testing.T) {
 	}
 }
 
+func TestFullDisk(t *testing.T) {
+	testjob.Need(t, "unshare")
+	if err := exec.Command("unshare", "-rm", "true").Run(); err != nil && os.Getenv("CI") != "true" {
+		t.Skipf("a mount namespace is missing: %v", err)
+	}
+	const script = `mount -t tmpfs -o size=1m none "$0" && "$1" run -n 1 --trace "$0/out.json" "$2" flood 1 100000; status=$?; cp "$0/out.json" "$3"; exit $status`
+	kept := filepath.Join(t.TempDir(), "out.json")
+	cmd := exec.Command("unshare", "-rm", "sh", "-c", script, t.TempDir(), testjob.Tool(t, "farside"), goProgram(t), kept)
+	testjob.Start(t, cmd).Wait().WantFailure(t, `farside: the trace ".*" is incomplete: no space left on device`)
+	if l, err := parse(kept); err != nil || l.complete || len(l.calls[0]) == 0 {
+		t.Errorf("%d calls, complete: %t, error: %v", len(l.calls[0]), l.complete, err)
+	}
+}
+
 func TestFileThatCannotBeWritten(t *testing.T) {
 	program, folder := goProgram(t), t.TempDir()
 	for path, cause := range map[string]string{folder: "it is not a regular file", filepath.Join(folder, "no", "out.json"): "no such file or directory"} {
