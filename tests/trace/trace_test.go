@@ -21,7 +21,7 @@ var (
 	shmemCalls = goStart + "memory Alloc, memory Alloc, memory NewLock, " + strings.Repeat("get At +1 8B, put Set +1 8B, ", 3) + `
 		put Put +1 80B, get Get +1 40B, put PutStrided +1 32B, get GetBlocks +1 48B, get GetNBI +1 16B, sync Quiet, sync Fence,
 		put PutSignal +1 24B, wait WaitUntil, wait TestAny, atomic FetchAdd +1 8B, atomic StoreRelease +1 8B, atomic FetchAddVolatile +1 4B,
-		lock Lock, lock Unlock, sync Barrier, team SplitStrided, atomic Inc +1 8B, collective Reduce 80B, team Destroy, memory Free, setup Finalize`
+		lock Lock, atomic Xor +1 8B, lock Unlock, sync Barrier, team SplitStrided, atomic Inc +1 8B, collective Reduce 80B, team Destroy, memory Free, setup Finalize`
 	upcCalls = goStart + `memory upc.Alloc, collective upc.NewDomain, get upc.At +1 8B, put upc.Set +1 8B, put upc.Put +1 24B, get upc.Get 96B,
 		atomic upc.Relaxed +1 8B, atomic upc.Strict +1 8B, atomic upc.RelaxedAt +1 8B, collective upc.Reduce, memory upc.Free, setup Finalize`
 	cCalls = cStart + strings.Repeat("get shmem_long_g +1 8B, put shmem_long_p +1 8B, ", 3) + `

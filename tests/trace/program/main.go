@@ -76,6 +76,7 @@ func useShmem(pe *shmem.PE, a *shmem.Array[int64], next int) {
 	shmem.StoreRelease(r, 51, 1)
 	shmem.FetchAddVolatile(floats.On(next), 0, 0.5)
 	lock.Lock()
+	shmem.Xor(r, 53, 1)
 	lock.Unlock()
 	pe.Barrier()
 	backwards := must(pe.World().SplitStrided(pe.Size()-1, -1, pe.Size()))
