@@ -36,6 +36,7 @@ $(BUILD)/lib/libfarside.so: $(C_OBJECTS)
 $(BUILD)/lib/libfarside-core.so: FORCE
 	CGO_ENABLED=1 CC="$(CC)" $(if $(WERROR),CGO_CFLAGS="-O2 -g $(WERROR)") $(GO) build -trimpath -buildmode=c-shared \
 		-ldflags '-w -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1,cgocheck=0' -o $@ ./capi/core
+	GOARCH= $(GO) run ./capi/blocksignals $@
 
 # The shell reads the folder from its environment, so any name is safe. Not all shells expand PREFIX=~/x.
 install: export ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(if $(filter-out /%,$(firstword $(PREFIX))),$(CURDIR)/)$(PREFIX))

@@ -351,7 +351,7 @@ func TestGoroutinesRunCollectivesOnDifferentTeams(t *testing.T) {
 	steps := perMember(goroutines, func(g int) []step[int64] { return randomSteps(size, scaled(150), uint64(g)) })
 	run(t, size, func(pe *shmem.PE) {
 		teams := perMember(goroutines, func(g int) *shmem.Team {
-			if g == 0 {
+			if g == 0 && pe.Host().Size() == size {
 				return pe.Host()
 			}
 			return must(pe.World().SplitStrided(g%2*(size-1), 1-g%2*2, size))
@@ -375,7 +375,10 @@ func TestGoroutinesRunCollectivesOnDifferentTeams(t *testing.T) {
 func TestBarriersHoldEveryoneBack(t *testing.T) {
 	oneSided(t, []int{1, 2, 7, 16, 17, 64, 65, 73}, func(t *testing.T, pe *shmem.PE) {
 		arrivals, random := alloc[int](pe, 1).On(0), randomFor(pe, 0)
-		barriers := []func(){pe.Barrier, pe.World().Barrier, pe.Host().Barrier, func() { pe.Quiet(); pe.World().Sync() }}
+		barriers := []func(){pe.Barrier, pe.World().Barrier, func() { pe.Quiet(); pe.World().Sync() }}
+		if pe.Host().Size() == pe.Size() {
+			barriers = append(barriers, pe.Host().Barrier)
+		}
 		for round := 1; round <= 8+scaled(1000)/pe.Size(); round++ {
 			dawdle(random)
 			shmem.Inc(arrivals, 0)

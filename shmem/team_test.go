@@ -60,7 +60,11 @@ func TestWorldAndHost(t *testing.T) {
 		run(t, size, func(pe *shmem.PE) {
 			equal(t, pe, "Size", pe.Size(), size)
 			checkTeam(t, pe, pe.World(), ranks(size))
-			checkTeam(t, pe, pe.Host(), ranks(size))
+			a := alloc[int](pe, 1)
+			checkTeam(t, pe, pe.Host(), slices.DeleteFunc(ranks(size), func(rank int) bool {
+				_, near := a.On(rank).Direct()
+				return !near
+			}))
 		})
 	})
 }

@@ -169,7 +169,6 @@ func goDepart() { process.Depart() }
 const flushPatience = 200 * time.Millisecond
 
 func flush() {
-	bigstack.Grow() // the runtime's threads never block SIGCHLD or SIGPROF
 	C.flush_standard_streams()
 	flushed := make(chan struct{})
 	go func() {

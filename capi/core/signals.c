@@ -7,6 +7,6 @@
 int __real_sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
 __attribute__((visibility("hidden"))) int __wrap_sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
-    /* The runtime's threads never block these two, so it may add SA_ONSTACK to their handlers. */
-    return __real_sigaction(signal, signal == SIGPROF || signal == SIGCHLD ? action : NULL, old);
+    (void)action;
+    return __real_sigaction(signal, NULL, old);
 }
