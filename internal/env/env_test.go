@@ -89,7 +89,7 @@ func FuzzSize(f *testing.F) {
 
 func TestDescribe(t *testing.T) {
 	setOnly(t, "SMA_INFO=1", "SHMEM_SYMMETRIC_SIZE=lots")
-	want := regexp.MustCompile(`^SHMEM_VERSION +unset +\w.*\nSMA_INFO +"1" +\w.*\nSHMEM_DEBUG .*\nSHMEM_SYMMETRIC_SIZE +"lots" \(invalid\) .*\n$`)
+	want := regexp.MustCompile(`^SHMEM_VERSION +unset +\w.*\nSMA_INFO +"1" +\w.*\nSHMEM_DEBUG .*\nSHMEM_SYMMETRIC_SIZE +"lots" \(invalid\) .*\n(FARSIDE_\w+ +\S+ +\w.*\n)+$`)
 	if got := env.Describe(); !want.MatchString(got) {
 		t.Errorf("got\n%s", got)
 	}

@@ -36,10 +36,12 @@ func TestKnownTraffic(t *testing.T) {
 	for name, c := range map[string]struct{ program, scenario, want string }{
 		"shmem": {goProgram(t), "shmem", shmemCalls}, "upc": {goProgram(t), "upc", upcCalls}, "C": {cProgram(t), "shmem", cCalls},
 	} {
-		for _, flag := range []string{"--virtual-hosts=1", "--virtual-hosts=2"} {
+		for _, flag := range []string{"--virtual-hosts=1", "--virtual-hosts=2", "--chaos=1"} {
 			t.Run(name+flag, func(t *testing.T) {
 				cmd, path := launched(t, 3, flag, c.program, c.scenario)
-				testjob.Start(t, cmd).Wait().Output(t)
+				if r := testjob.Start(t, cmd).Wait(); r.Status != 0 {
+					t.Fatal(r)
+				}
 				read(t, path).wantOfAll(t, 3, c.want)
 			})
 		}
