@@ -265,7 +265,7 @@ func TestCollectivesAroundEachThreshold(t *testing.T) {
 		{1, 1, 128 << 10}, {2, 2, 128 << 10}, {3, 3, 8 << 10}, {3, 2, 64 << 10}, {8, 2, 512}, {16, 2, 512}, {17, 17, 512}, {65, 2, 96},
 	} {
 		if job.size > 17 && *everywhere == "hosts" {
-			continue // runs of two have no tree to test, and each job would open thousands of links
+			continue // each job would open over a thousand links
 		}
 		t.Run(fmt.Sprintf("%dPEs%dCores", job.size, job.cores), func(t *testing.T) {
 			defer withCores(job.cores)()

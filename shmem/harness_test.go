@@ -46,8 +46,15 @@ var transports = map[string]transport{
 	"direct":   func(t testing.TB, size int, body func(*shmem.PE)) { t.Helper(); shmemtest.Run(t, size, body) },
 	"chaos":    withOptions(inprocess.Options{Chaos: env.Seed{Value: 1, IsSet: true}}),
 	"indirect": withOptions(inprocess.Options{Indirect: true}),
-	// Runs of two, in turn on three hosts, so that a host's PEs are not all in a row.
-	"hosts": withOptions(inprocess.Options{HostOf: func(rank int) int { return (rank + 1) / 2 % 3 }}),
+	"hosts":    overHosts,
+}
+
+// overHosts deals runs of PEs out to three hosts in turn, so that a host's PEs
+// are not all in a row. A large job gets longer runs, and so fewer links.
+func overHosts(t testing.TB, size int, body func(*shmem.PE)) {
+	t.Helper()
+	length := max(2, size/4)
+	withOptions(inprocess.Options{HostOf: func(rank int) int { return (rank + 1) / length % 3 }})(t, size, body)
 }
 
 func withOptions(options inprocess.Options) transport {
