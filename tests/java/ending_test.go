@@ -3,6 +3,7 @@ package java_test
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -15,6 +16,7 @@ func TestEndings(t *testing.T) {
 	}{
 		"hook":        {0, "hook\nhook\n", `^$`},
 		"throw":       {1, "hook of PE 1\n", `(?s)^Exception in thread "main" java.lang.ArithmeticException: on purpose\n.*PE 1 exited with status 1`},
+		"throw_hook":  {1, strings.Repeat("IllegalStateException\n", 3), `(?s)on purpose\n.*PE 1 exited with status 1`},
 		"exit":        {7, "hook of PE 1\n", `^farside: PE 1 exited with status 7.*\n$`},
 		"global_exit": {0, "", `^$`},
 	} {

@@ -99,7 +99,7 @@ final class Block {
         for (WeakReference<Buffer> reference : views) {
             Buffer view = reference.get();
             if (view != null) {
-                view.limit(0);
+                StaleViews.add(view, withdrawnBy);
             }
         }
         views.clear();

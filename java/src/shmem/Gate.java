@@ -7,6 +7,7 @@ final class Gate {
     private final AtomicBoolean busy = new AtomicBoolean();
 
     void enter(String method) {
+        Job.requireInStep(method);
         if (!busy.compareAndSet(false, true)) {
             throw Misuse.state(method, "another thread of this PE is in a collective on the same team or pSync");
         }

@@ -5,7 +5,7 @@ final class Job {
     /** Written once, before running. */
     static int rank, size;
 
-    private static volatile boolean running;
+    private static volatile boolean running, mainThrew;
 
     private Job() {}
 
@@ -40,6 +40,7 @@ final class Job {
     private record Exit(Thread.UncaughtExceptionHandler usual) implements Thread.UncaughtExceptionHandler {
         @Override
         public void uncaughtException(Thread thread, Throwable thrown) {
+            mainThrew = true;
             try {
                 usual.uncaughtException(thread, thrown);
             } finally {
@@ -51,6 +52,13 @@ final class Job {
     static void requireRunning(String method) {
         if (!running) {
             throw Misuse.state(method, "called before ShMem.startPEs");
+        }
+    }
+
+    /** A shutdown hook's collective would hold up the exit for ever, or be taken for the one that main never reached. */
+    static void requireInStep(String method) {
+        if (mainThrew) {
+            throw Misuse.state(method, "no collective may start after an exception has left main");
         }
     }
 

@@ -130,6 +130,7 @@ public final class ShMem {
     /** {@return a view of length elements of a buffer} Its position and limit are neither read nor changed. */
     public static ByteBuffer slice(ByteBuffer buf, int offset, int length) {
         checkSlice(offset, length, Misuse.nonNull("slice", "buf", buf).capacity());
+        StaleViews.refuse("slice", buf);
         return buf.duplicate().clear().slice(offset, length).order(ByteOrder.nativeOrder());
     }
 
@@ -156,6 +157,7 @@ public final class ShMem {
     /** {@return a view of length elements of a buffer} Its position and limit are neither read nor changed. */
     public static ShortBuffer slice(ShortBuffer buf, int offset, int length) {
         checkSlice(offset, length, Misuse.nonNull("slice", "buf", buf).capacity());
+        StaleViews.refuse("slice", buf);
         return buf.duplicate().clear().slice(offset, length);
     }
 
@@ -182,6 +184,7 @@ public final class ShMem {
     /** {@return a view of length elements of a buffer} Its position and limit are neither read nor changed. */
     public static IntBuffer slice(IntBuffer buf, int offset, int length) {
         checkSlice(offset, length, Misuse.nonNull("slice", "buf", buf).capacity());
+        StaleViews.refuse("slice", buf);
         return buf.duplicate().clear().slice(offset, length);
     }
 
@@ -208,6 +211,7 @@ public final class ShMem {
     /** {@return a view of length elements of a buffer} Its position and limit are neither read nor changed. */
     public static LongBuffer slice(LongBuffer buf, int offset, int length) {
         checkSlice(offset, length, Misuse.nonNull("slice", "buf", buf).capacity());
+        StaleViews.refuse("slice", buf);
         return buf.duplicate().clear().slice(offset, length);
     }
 
@@ -234,6 +238,7 @@ public final class ShMem {
     /** {@return a view of length elements of a buffer} Its position and limit are neither read nor changed. */
     public static FloatBuffer slice(FloatBuffer buf, int offset, int length) {
         checkSlice(offset, length, Misuse.nonNull("slice", "buf", buf).capacity());
+        StaleViews.refuse("slice", buf);
         return buf.duplicate().clear().slice(offset, length);
     }
 
@@ -260,6 +265,7 @@ public final class ShMem {
     /** {@return a view of length elements of a buffer} Its position and limit are neither read nor changed. */
     public static DoubleBuffer slice(DoubleBuffer buf, int offset, int length) {
         checkSlice(offset, length, Misuse.nonNull("slice", "buf", buf).capacity());
+        StaleViews.refuse("slice", buf);
         return buf.duplicate().clear().slice(offset, length);
     }
 

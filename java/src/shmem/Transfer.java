@@ -26,6 +26,7 @@ final class Transfer {
     private Transfer(String method, Kind kind, boolean isPut, Element type, Buffer buffer, int count, int localStride,
             int remoteStride, int pe) {
         Job.requirePE(method, pe);
+        StaleViews.refuse(method, buffer);
         if (!isPut && buffer.isReadOnly()) {
             throw Misuse.argument(method, "the target buffer is read-only");
         }
@@ -74,19 +75,22 @@ final class Transfer {
     }
 
     void run(int function, Place place, long index) {
+        long span = span(count, remoteStride);
+        long near = place.nearUnlessProbed(index, span, type.width, pe);
+        long address = near != 0 ? 0 : place.symmetric(method, index, span, type.width);
         beginEvent();
         try {
-            long near = place.nearUnlessProbed(index, span(count, remoteStride), type.width, pe);
             if (near != 0) {
                 copyNear(near);
             } else {
-                runInC(function, place, index, null);
+                runInC(function, place, address, null);
             }
         } finally {
             Trace.end();
         }
     }
 
+    /** Comes after every check, as a refused transfer is not traffic. */
     private void beginEvent() {
         Trace.begin(method, isPut ? C.TRACE_PUT : C.TRACE_GET, pe, (long) count * type.width);
     }
@@ -95,19 +99,20 @@ final class Transfer {
     private record Signal(int function, long address, long value, int op) {}
 
     void runWithSignal(int function, int signalFunction, Place place, Place signal, long value, int op) {
+        long word = signal.word(method, 0, Long.BYTES);
+        if (op != ShMem.SIGNAL_SET && op != ShMem.SIGNAL_ADD) {
+            throw Misuse.argument(method, "%d is not one of the SIGNAL_ constants", op);
+        }
+        long address = place.symmetric(method, 0, count, type.width);
         beginEvent();
         try {
-            putAndSignal(function, signalFunction, place, signal, value, op);
+            putAndSignal(function, signalFunction, place, address, signal, word, value, op);
         } finally {
             Trace.end();
         }
     }
 
-    private void putAndSignal(int function, int signalFunction, Place place, Place signal, long value, int op) {
-        long word = signal.word(method, 0, Long.BYTES);
-        if (op != ShMem.SIGNAL_SET && op != ShMem.SIGNAL_ADD) {
-            throw Misuse.argument(method, "%d is not one of the SIGNAL_ constants", op);
-        }
+    private void putAndSignal(int function, int signalFunction, Place place, long address, Place signal, long word, long value, int op) {
         long near = place.nearUnlessProbed(0, count, type.width, pe);
         long nearWord = signal.nearUnlessProbed(0, 1, Long.BYTES, pe);
         if (near != 0 && nearWord != 0) {
@@ -121,7 +126,7 @@ final class Transfer {
         }
         signal.block.pin(method);
         try {
-            runInC(function, place, 0, new Signal(signalFunction, word, value, op));
+            runInC(function, place, address, new Signal(signalFunction, word, value, op));
         } finally {
             signal.block.unpin();
         }
@@ -146,8 +151,7 @@ final class Transfer {
         }
     }
 
-    private void runInC(int function, Place place, long index, Signal signal) {
-        long address = place.symmetric(method, index, span(count, remoteStride), type.width);
+    private void runInC(int function, Place place, long address, Signal signal) {
         int most = Math.min(count, STAGE / type.width);
         long stage = 0;
         place.block.pin(method);

@@ -22,12 +22,49 @@ public class Endings {
             }));
             return;
         }
+        if (args[0].equals("throw_hook")) {
+            throwBeforeCollectiveHook();
+            return;
+        }
+        if (args[0].equals("refused")) {
+            refusedTransfers();
+            return;
+        }
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook of PE " + ShMem.getMyPE())));
         try (Addr never = Addr.zeroed(8)) {
             if (ShMem.getMyPE() == 1) {
                 end(args[0]);
             }
             never.waitLong(0);
+        }
+    }
+
+    private static void throwBeforeCollectiveHook() throws ShMemException {
+        Addr block = new Addr(8);
+        if (ShMem.getMyPE() == 1) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> printRefusals(ShMem::barrierAll, block::free, Team.world()::sync)));
+            throw new ArithmeticException("on purpose");
+        }
+        ShMem.barrierAll();
+        System.out.println("released");
+    }
+
+    /** Only the last transfer moves anything. */
+    private static void refusedTransfers() throws ShMemException {
+        Addr block = new Addr(8), signal = Addr.zeroed(8);
+        printRefusals(() -> block.putLong(new long[2], 0),
+                () -> block.putSignalLong(new long[2], signal, 1, ShMem.SIGNAL_SET, 0),
+                () -> block.putSignalLong(new long[1], signal, 1, -1, 0));
+        block.putInt(new int[2], 0);
+    }
+
+    private static void printRefusals(Call... calls) {
+        for (Call call : calls) {
+            try {
+                call.run();
+            } catch (ShMemException | RuntimeException e) {
+                System.out.println(e.getClass().getSimpleName());
+            }
         }
     }
 

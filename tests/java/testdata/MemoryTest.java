@@ -1,6 +1,7 @@
 import static org.junit.Assert.*;
 
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import org.junit.Test;
 import shmem.*;
 
@@ -86,6 +87,23 @@ public class MemoryTest extends PE {
             assertEquals(PREVIOUS + 1, a.slice(4L << 30).asIntBuffer().get(0));
             assertEquals(Integer.MAX_VALUE, a.asByteBuffer(Integer.MAX_VALUE).capacity());
             badArgument("2 GiB", a::asLongBuffer);
+        }
+    }
+
+    @Test
+    public void staleViewsAreRefused() throws Exception {
+        Addr a = new Addr(16);
+        LongBuffer stale = a.asLongBuffer();
+        a.free();
+        try (Addr later = Addr.zeroed(16); Addr c = Addr.zeroed(16)) {
+            c.putLong(7L);
+            badState("after free", () -> c.getLong(stale, ME));
+            badState("after free", () -> c.putLong(stale, ME));
+            badState("after free", () -> c.iGetLong(stale, 1, 1, 1, ME));
+            badState("after free", () -> ShMem.slice(stale, 1));
+            assertEquals(0, later.getLong());
+            c.getLong(later.asLongBuffer().limit(0), ME);
+            assertEquals(7, later.getLong());
         }
     }
 

@@ -1,0 +1,27 @@
+package java_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestRefusedTransfersAreNotTraced(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "trace.json")
+	line := java(t, jar(t), "Endings", "refused")
+	t.Setenv("FARSIDE_TRACE", path)
+	const want = "IndexOutOfBoundsException\nIndexOutOfBoundsException\nIllegalArgumentException\n"
+	if got := run(t, 1, "", line).Output(t); got != want {
+		t.Errorf("got:\n%swant:\n%s", got, want)
+	}
+	trace, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for method, want := range map[string]int{"putLong": 0, "putSignalLong": 0, "putInt": 1} {
+		if got := strings.Count(string(trace), `"`+method+`"`); got != want {
+			t.Errorf("the trace has %d calls of %s, want %d", got, method, want)
+		}
+	}
+}
