@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -83,6 +84,11 @@ func (tr transport) run(t testing.TB, size int, body func(*shmem.PE)) {
 func run(t testing.TB, size int, body func(*shmem.PE)) {
 	t.Helper()
 	transports[*everywhere].run(t, size, body)
+}
+
+func runOnOneHost(t testing.TB, size int, body func(*shmem.PE)) {
+	t.Helper()
+	transports[strings.Replace(*everywhere, "hosts", "direct", 1)].run(t, size, body)
 }
 
 func eachTransport(t *testing.T, test func(*testing.T, transport)) {

@@ -65,7 +65,7 @@ func TestLockOutlastsItsSixteenBitTickets(t *testing.T) {
 			}
 			pe.Barrier()
 		}
-		count(pe.Rank() * (1<<16 - 100)) // uncontended, which is quick
+		count((1 - pe.Rank()) * (1<<16 - 100)) // uncontended, which is quick
 		count(200)
 		equal(t, pe, "counter", counter.At(0), 1<<16+300)
 	})

@@ -130,7 +130,7 @@ func TestSlicesShareTheArray(t *testing.T) {
 }
 
 func TestDirectReachesAPeersMemory(t *testing.T) {
-	run(t, 3, func(pe *shmem.PE) {
+	runOnOneHost(t, 3, func(pe *shmem.PE) {
 		a := alloc[int](pe, 4)
 		direct, ok := a.On(next(pe)).Slice(1, 3).Direct()
 		if !ok || len(direct) != 2 || cap(direct) != 2 {

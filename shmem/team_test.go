@@ -170,8 +170,9 @@ func memoryHeld() (private, shared int) {
 	return int(stats.HeapAlloc), shared << 10
 }
 
+// The network's pool of buffers would blur this.
 func TestCreatingAndDestroyingDoesNotGrowMemory(t *testing.T) {
-	run(t, 2, func(pe *shmem.PE) {
+	runOnOneHost(t, 2, func(pe *shmem.PE) {
 		data := make([]int, 200)
 		churn := func(rounds int) (private, shared int) {
 			for i := range rounds {
