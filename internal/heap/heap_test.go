@@ -188,7 +188,7 @@ func TestAnAbandonedArenaLeavesHeapsInStep(t *testing.T) {
 func TestOnlyTouchedPagesAreCommitted(t *testing.T) {
 	const size, hugePage = 64 << 20, 2 << 20
 	f := newFile(t)
-	h := heap.New(heap.InFile(f), 0, 1)
+	h := heap.New(heap.InFile(f, 0, 1), 0, 1)
 	checkCommitted := func(when string, most int) {
 		total := 0
 		for lo, hi := range f.Touched(0, 1<<40) {
