@@ -43,6 +43,8 @@ var (
 	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// No type looks like the first word of a sentence.
 	sentenceStart = regexp.MustCompile(`^\p{Lu}\p{Ll}`)
+	letter        = regexp.MustCompile(`^\pL$`)
+	lowerWord     = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
@@ -78,7 +80,7 @@ func (p *parser) line(number int, words []string) error {
 		return fmt.Errorf("%.40q is not a name: want letters, digits and _", words[0])
 	}
 	isOpen := len(p.functions) > 0 && p.functions[len(p.functions)-1].Result == nil
-	isValue := words[0] == resultName || len(words) > 1 && isType(words[1])
+	isValue := words[0] == resultName || startsWithType(words[1:])
 	afterBlank := p.afterBlank
 	p.afterBlank = false
 	switch {
@@ -91,6 +93,17 @@ func (p *parser) line(number int, words []string) error {
 	}
 	p.functions = append(p.functions, Function{Name: words[0], Text: printable(words[1:])})
 	return p.claim(words[0], number)
+}
+
+// startsWithType tells a type, even an unknown one, from a description: it is
+// a lone letter that is no article, or a lower-case word before a sentence.
+func startsWithType(words []string) bool {
+	if len(words) == 0 {
+		return false
+	}
+	beforeSentence := len(words) > 1 && sentenceStart.MatchString(words[1])
+	isArticle := len(words) > 1 && strings.EqualFold(words[0], "a")
+	return letter.MatchString(words[0]) && !isArticle || lowerWord.MatchString(words[0]) && beforeSentence
 }
 
 func (p *parser) value(number int, f *Function, name string, words []string) error {

@@ -74,6 +74,20 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 	}
 }
 
+func TestStrayBlankLineHidesNoUnknownType(t *testing.T) {
+	for _, kind := range []string{"q", "X", "a", "int"} {
+		_, err := probes.Parse("f", "Open Opens.\npath s Which.\n\nflags "+kind+" How.\nret d R\n")
+		if want := `f:4: unknown type "` + kind + `" for flags: want s, x, d or v`; err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	for _, text := range []string{"", "Opens it.", "opens it", "A door.", "a door", "A Java door."} {
+		if got, err := probes.Parse("f", "Quit\nstatus d\n\nopen "+text+"\nret d\n"); err != nil || len(got) != 2 {
+			t.Errorf("the description %q gives %+v, %v", text, got, err)
+		}
+	}
+}
+
 func code(script string) (lines []string) {
 	for line := range strings.Lines(script) {
 		if !strings.HasPrefix(line, "//") {
