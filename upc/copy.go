@@ -33,7 +33,11 @@ func Copy[T any](dst, src Pointer[T], n int) {
 	dst.checkRun("Copy", n)
 	src.checkRun("Copy", n)
 	if tracer := dst.array.tracer; tracer != nil {
-		defer tracer.Begin(trace.Put, "upc.Copy", dst.soleOwner(n), n*mem.SizeOf[T]()).End()
+		category, target := trace.Put, dst.soleOwner(n)
+		if me, from := dst.array.pe.Rank(), src.soleOwner(n); target == me && from != me {
+			category, target = trace.Get, from
+		}
+		defer tracer.Begin(category, "upc.Copy", target, n*mem.SizeOf[T]()).End()
 	}
 	backwards := false
 	if dst.overlaps(src, n) {

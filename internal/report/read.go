@@ -21,8 +21,8 @@ type event struct {
 	target, bytes         float64 // absent if the call has none
 	isUnfinished          bool
 	// The recorder ends a trace with an event that has these.
-	isIncomplete bool
-	missed       float64
+	isIncomplete    bool
+	missed, jobSize float64
 }
 
 const absent = -1
@@ -32,23 +32,32 @@ var ErrNoTrace = errors.New("not a trace")
 
 // Read sums up Chrome trace JSON: an object with the list traceEvents, or only that list.
 func Read(r io.Reader) (*Summary, error) {
+	s := NewSummary()
+	if err := s.Add(r); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Add reads one more host's trace of the job. After an error the summary is of no use.
+func (s *Summary) Add(r io.Reader) error {
 	p := parser{
 		decoder: jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
-		summary: newSummary(),
+		summary: s,
 	}
 	p.trace()
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](p.err)
 	switch {
 	case p.err == nil:
-		return p.summary, nil
+		return nil
 	case errors.Is(p.err, io.EOF):
-		return nil, fmt.Errorf("%w: it is empty", ErrNoTrace)
+		return fmt.Errorf("%w: it is empty", ErrNoTrace)
 	case errors.Is(p.err, io.ErrUnexpectedEOF):
-		return nil, fmt.Errorf("cut short after %s", plural(p.events, "event"))
+		return fmt.Errorf("cut short after %s", plural(p.events, "event"))
 	case isSyntax:
-		return nil, fmt.Errorf("%w: bad JSON at byte %d: %w", ErrNoTrace, syntax.ByteOffset, syntax.Err)
+		return fmt.Errorf("%w: bad JSON at byte %d: %w", ErrNoTrace, syntax.ByteOffset, syntax.Err)
 	}
-	return nil, p.err
+	return p.err
 }
 
 // A parser keeps its first error, and reads nothing after it.
@@ -68,6 +77,7 @@ func (p *parser) fail(format string, args ...any) {
 }
 
 func (p *parser) trace() {
+	calls, foreign := p.summary.calls, p.summary.foreign
 	isFound := p.decoder.PeekKind() == '['
 	if isFound {
 		p.list()
@@ -84,7 +94,7 @@ func (p *parser) trace() {
 	switch {
 	case !isFound:
 		p.fail("it has no traceEvents")
-	case p.summary.calls == 0 && p.summary.foreign > 0:
+	case p.summary.calls == calls && p.summary.foreign > foreign:
 		p.fail("none of its events is a call of Farside")
 	case p.err == nil:
 		if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
@@ -151,6 +161,8 @@ func (p *parser) readArguments() {
 			p.event.isUnfinished = p.value().Kind() == 't'
 		case "complete":
 			p.event.isIncomplete = p.value().Kind() == 'f'
+		case "pes":
+			p.event.jobSize = p.number()
 		case "missed":
 			p.event.missed = p.number()
 		default:

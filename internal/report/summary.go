@@ -63,10 +63,12 @@ type Summary struct {
 	traffic        traffic
 	// sizes counts messages by the bit length of their size.
 	sizes                        [65]uint64
-	directBytes, untargetedBytes float64
+	directBytes, collectiveBytes float64
+	spreadBytes                  float64 // of copies that have no one target
 }
 
 type pe struct {
+	isRecorded bool // and not just the target of others
 	calls      uint64
 	start, end float64
 	inCalls    [activities]float64
@@ -81,7 +83,8 @@ type callTotal struct {
 	time, longest, bytes float64
 }
 
-func newSummary() *Summary {
+// NewSummary returns the summary of no trace, for [Summary.Add].
+func NewSummary() *Summary {
 	return &Summary{start: math.Inf(1), end: math.Inf(-1), names: map[string]*callTotal{}, traffic: traffic{group: 1}}
 }
 
@@ -134,9 +137,12 @@ func (s *Summary) add(e *event) error {
 	total.time += e.duration
 	total.longest = max(total.longest, e.duration)
 	total.bytes += bytes
-	if e.target == absent {
-		s.untargetedBytes += bytes
-	} else {
+	switch {
+	case e.target == absent && kind.activity == moving:
+		s.spreadBytes += bytes
+	case e.target == absent:
+		s.collectiveBytes += bytes
+	default:
 		s.directBytes += bytes
 		s.traffic.add(int(e.pe), int(e.target), bytes, kind.isInward)
 	}
@@ -147,7 +153,11 @@ func (s *Summary) addMetadata(e *event) {
 	switch name := string(e.name); {
 	case name == "process_name" && isWhole(e.pe, maxPEs):
 		s.include(int(e.pe))
+		s.pes[int(e.pe)].isRecorded = true
 	case name == "trace_state":
+		if isWhole(e.jobSize-1, maxPEs) {
+			s.include(int(e.jobSize) - 1)
+		}
 		s.isIncomplete = s.isIncomplete || e.isIncomplete
 		if isWhole(e.missed, maxNumber) {
 			s.missed += uint64(e.missed)
@@ -201,6 +211,7 @@ func (p *pe) add(e *event, a activity, name string) {
 		p.start, p.end, p.thread = e.start, e.start, e.thread
 	}
 	p.calls++
+	p.isRecorded = true
 	p.start, p.end = min(p.start, e.start), max(p.end, e.start+e.duration)
 	p.inCalls[a] += e.duration
 	p.hasThreads = p.hasThreads || e.thread != p.thread

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -39,6 +40,7 @@ func (s *Summary) findings() []finding {
 	var all []finding
 	for _, f := range []finding{
 		{"Incomplete", s.incompleteFinding()},
+		{"Missing", s.missingFinding()},
 		{"Time", s.timeFinding()},
 		{"Waiting", s.waitFinding()},
 		{"Bytes", s.bytesFinding()},
@@ -62,6 +64,19 @@ func (s *Summary) incompleteFinding() string {
 		return "the recording did not reach the end of the job"
 	}
 	return ""
+}
+
+func (s *Summary) missingFinding() string {
+	count, first := uint64(0), 0
+	for rank, p := range slices.Backward(s.pes) {
+		if !p.isRecorded {
+			count, first = count+1, rank
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the calls of %s, first PE %d, are not in the files given (each host writes its own)", plural(count, "PE"), first)
 }
 
 func (s *Summary) timeFinding() string {
@@ -100,7 +115,11 @@ func (s *Summary) bytesFinding() string {
 	if s.calls == 0 {
 		return ""
 	}
-	return formatBytes(s.directBytes) + " in puts, gets and atomics, " + formatBytes(s.untargetedBytes) + " in collectives"
+	text := formatBytes(s.directBytes) + " in puts, gets and atomics, "
+	if s.spreadBytes > 0 {
+		text += formatBytes(s.spreadBytes) + " in copies that span PEs, "
+	}
+	return text + formatBytes(s.collectiveBytes) + " in collectives"
 }
 
 func (s *Summary) busiestFinding() string {

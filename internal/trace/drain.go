@@ -85,7 +85,7 @@ func (d *Drain) open() (err error) {
 	if d.document.file, err = os.Create(d.path); err != nil {
 		return err
 	}
-	return d.document.write([]byte(opening), appendClosing(nil, false, 0))
+	return d.document.write([]byte(opening), d.format.appendClosing(nil, false, 0))
 }
 
 func (d *Drain) closeFiles() error {
@@ -181,7 +181,7 @@ func (d *Drain) findLanes() error {
 
 // write moves events from the spool to the file, for as long as goOn allows.
 func (d *Drain) write(goOn func() bool) {
-	incomplete := appendClosing(nil, false, d.board.missed.Load())
+	incomplete := d.format.appendClosing(nil, false, d.board.missed.Load())
 	for d.failure == nil && d.spool.len() > 0 && goOn() {
 		events, err := d.spool.pop()
 		if d.fail(err); err == nil {
@@ -200,7 +200,7 @@ func (d *Drain) write(goOn func() bool) {
 			tail = d.format.appendEvents(tail, []Event{laneMark(l.Lane), e})
 		}
 	}
-	d.put(appendClosing(tail, d.settled, d.board.missed.Load()))
+	d.put(d.format.appendClosing(tail, d.settled, d.board.missed.Load()))
 }
 
 func (d *Drain) put(tail []byte) {

@@ -40,9 +40,9 @@ func (d *document) write(lines, tail []byte) error {
 
 const opening = "{\"traceEvents\":[\n"
 
-// appendClosing adds the last event, which says whether any others are missing.
-func appendClosing(b []byte, complete bool, missed uint64) []byte {
-	return fmt.Appendf(b, `{"name":"trace_state","ph":"M","args":{"complete":%t,"missed":%d}}`+"\n]}\n", complete && missed == 0, missed)
+// appendClosing adds the last event, which says whether any others are missing, and how many PEs the job has on all hosts.
+func (f *formatter) appendClosing(b []byte, complete bool, missed uint64) []byte {
+	return fmt.Appendf(b, `{"name":"trace_state","ph":"M","args":{"complete":%t,"missed":%d,"pes":%d}}`+"\n]}\n", complete && missed == 0, missed, f.job.Size())
 }
 
 // threadsApart makes a thread's number unique in the job and unlike any rank, as

@@ -42,14 +42,18 @@ func Attach(j *job.Job, rank int) (*Recorder, error) {
 
 // Name returns what stands for a call in events, or zero if there is no memory for it.
 func (r *Recorder) Name(c Category, call string) Name {
-	if name, ok := r.names.Load(call); ok {
+	key := struct {
+		category Category
+		call     string
+	}{c, call}
+	if name, ok := r.names.Load(key); ok {
 		return name.(Name)
 	}
 	name, err := storeLabel(r.job, c, call)
 	if err != nil {
 		return 0
 	}
-	r.names.Store(call, name)
+	r.names.Store(key, name)
 	return name
 }
 

@@ -19,8 +19,8 @@ type event struct {
 	Name, Cat string
 	Ts, Dur   float64
 	Args      struct {
-		Target, Bytes int
-		Complete      bool
+		Target, Bytes, PEs int
+		Complete           bool
 	}
 }
 
@@ -122,10 +122,27 @@ func TestGivingUpLeavesAValidFileThatSaysSo(t *testing.T) {
 	}
 }
 
+func TestLastEventHasTheSizeOfTheJob(t *testing.T) {
+	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(*trace.Tracer) {}, patient)
+	if last := events[len(events)-1]; err != nil || last.Args.PEs != 1000 {
+		t.Errorf("got %+v and the error %v", last, err)
+	}
+}
+
 func TestRecordingDoesNotAllocate(t *testing.T) {
 	_, _ = record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
 		if n := testing.AllocsPerRun(200, func() { defer tracer.Begin(trace.Put, "Put", 0, 8).End() }); n != 0 {
 			t.Errorf("a call makes %v allocations", n)
 		}
 	}, patient)
+}
+
+func TestOneNameInTwoCategories(t *testing.T) {
+	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+		tracer.Begin(trace.Get, "Copy", 0, 8).End()
+		tracer.Begin(trace.Put, "Copy", 0, 8).End()
+	}, patient)
+	if err != nil || events[1].Cat != "get" || events[2].Cat != "put" {
+		t.Errorf("got %+v and the error %v", events, err)
+	}
 }

@@ -24,8 +24,9 @@ type Call struct {
 	events    []Event
 	event     *Event
 	names     [1 << nameBits]struct {
-		call string
-		name Name
+		call     string
+		category Category
+		name     Name
 	}
 }
 
@@ -39,8 +40,9 @@ func (t *Tracer) Begin(category Category, call string, target, bytes int) *Call 
 		return nil
 	}
 	known := &c.names[spread(addressOf(call), nameBits)]
-	if known.call != call {
+	if known.call != call || known.category != category {
 		own := strings.Clone(call) // so that no argument escapes
+		known.category = category
 		if known.call, known.name = own, t.Name(category, own); known.name == 0 {
 			known.call = ""
 			c.goroutine.Store(0)

@@ -23,6 +23,7 @@ var (
 		put PutSignal +1 24B, wait WaitUntil, wait TestAny, atomic FetchAdd +1 8B, atomic StoreRelease +1 8B, atomic FetchAddVolatile +1 4B,
 		lock Lock, atomic Xor +1 8B, lock Unlock, sync Barrier, team SplitStrided, atomic Inc +1 8B, collective Reduce 80B, team Destroy, memory Free, setup Finalize`
 	upcCalls = goStart + `memory upc.Alloc, collective upc.NewDomain, get upc.At +1 8B, put upc.Set +1 8B, put upc.Put +1 24B, get upc.Get 96B,
+		get upc.Copy +1 8B, put upc.Copy +1 16B,
 		atomic upc.Relaxed +1 8B, atomic upc.Strict +1 8B, atomic upc.RelaxedAt +1 8B, collective upc.Reduce, memory upc.Free, setup Finalize`
 	cCalls = cStart + strings.Repeat("get shmem_long_g +1 8B, put shmem_long_p +1 8B, ", 3) + `
 		put shmem_long_put +1 80B, get shmem_getmem +1 5B, put shmem_ibput32 +1 24B, put shmem_long_put_signal +1 24B,
@@ -157,7 +158,7 @@ func TestFullDisk(t *testing.T) {
 	kept := filepath.Join(t.TempDir(), "out.json")
 	cmd := exec.Command("unshare", "-rm", "sh", "-c", script, t.TempDir(), testjob.Tool(t, "farside"), goProgram(t), kept)
 	testjob.Start(t, cmd).Wait().WantFailure(t, `farside: the trace ".*" is incomplete: no space left on device`)
-	if l, err := parse(kept); err != nil || l.complete || len(l.calls[0]) == 0 {
+	if l, err := parse(kept); err != nil || l.complete || len(l.calls[0]) < 3000 { // a third of the disk
 		t.Errorf("%d calls, complete: %t, error: %v", len(l.calls[0]), l.complete, err)
 	}
 }

@@ -91,6 +91,8 @@ func useUPC(pe *shmem.PE, next int) {
 	a.Set(4*next, a.At(4*next+1))
 	a.Put(4*next, make([]float64, 3))
 	a.Get(0, make([]float64, a.Len()))
+	upc.Copy(a.Pointer(4*pe.Rank()+2), a.Pointer(4*next), 1)
+	upc.Copy(a.Pointer(4*next), a.Pointer(4*pe.Rank()+1), 2)
 	r, i := a.Locate(4*next + 3)
 	d.Relaxed(upc.Add, r, i, 1)
 	d.Strict(upc.Max, r, i, 2)
