@@ -28,7 +28,7 @@ type Recorder struct {
 	rank  int
 	board *board
 	lanes atomic.Uint32
-	names sync.Map // from string to Name
+	names sync.Map // from category and call to Name
 }
 
 // Attach returns the recorder of a PE, or nil if its job is not traced.
