@@ -46,12 +46,19 @@ void fail_not_running(call_t call) {
 
 static const struct call exit_call = {.name = "exit", .name_length = 4};
 
-/* Another launcher takes a PE that exits unannounced for a failure. And its
- * peers on other hosts may still need its memory, which only it can serve. */
-static void depart_at_exit(int status, void *unused) {
+static int exit_status = -1; /* until exit is called, in a job that has something to depart from */
+
+static void note_exit(int status, void *unused) {
     (void)unused;
-    if (job.phase == FORKED || in_core || __atomic_load_n(&exiting, __ATOMIC_RELAXED)) return;
-    while (job.info.foreign && status == 0 && __atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0) finalize(&exit_call);
+    exit_status = status & 0xff;
+}
+
+/* Another launcher takes a PE that exits unannounced for a failure. And its
+ * peers on other hosts may still need its memory, which only it can serve.
+ * A destructor runs after the program's own clean-up, which may make calls. */
+__attribute__((destructor)) static void depart_at_exit(void) {
+    if (exit_status < 0 || job.phase == FORKED || in_core || __atomic_load_n(&exiting, __ATOMIC_RELAXED)) return;
+    while (job.info.foreign && exit_status == 0 && __atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0) finalize(&exit_call);
     if (job.phase == FINALIZED) CORE(depart());
 }
 
@@ -64,7 +71,7 @@ int init(call_t call, int requested, int *provided) {
         attach(call);
         CORE(init(call, &world, &shared));
         if (job.phase == NOT_STARTED) {
-            if (job.info.foreign || job.info.slots) on_exit(depart_at_exit, NULL);
+            if (job.info.foreign || job.info.slots) on_exit(note_exit, NULL);
             share_globals(call);
             barrier(call, &world, KIND_INIT); /* peers may put to them as soon as init returns */
         }

@@ -100,6 +100,10 @@ func dialUntilHeard(ctx context.Context, config *tls.Config, peer int, address n
 
 func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort) (*Session, error) {
 	dialer := net.Dialer{Timeout: connectTimeout, KeepAliveConfig: keepAlive}
+	// Nothing else would notice a link that fails during the handshake. A stopped peer's kernel still acknowledges that.
+	dialer.Control = func(_, _ string, c syscall.RawConn) error {
+		return c.Control(func(fd uintptr) { limitUnacknowledged(int(fd), connectTimeout) })
+	}
 	conn, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, address)
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err // the rest repeats the address

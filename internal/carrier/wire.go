@@ -7,6 +7,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -44,8 +45,14 @@ func (w *wire) detach() error {
 	err = raw.Control(func(fd uintptr) { w.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	if err = errors.Join(err, dupErr, w.Close()); err == nil {
 		mem.CloseOnFork(w.fd, true)
+		limitUnacknowledged(w.fd, 0) // Check takes over
 	}
 	return err
+}
+
+// limitUnacknowledged ends a connection whose bytes go unacknowledged for so long. Zero is no limit.
+func limitUnacknowledged(fd int, limit time.Duration) {
+	_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(limit.Milliseconds())) // cannot fail on a TCP socket
 }
 
 func (w *wire) Read(b []byte) (int, error) {

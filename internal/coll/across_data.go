@@ -40,7 +40,7 @@ func (a *across) broadcast(s Signature, root int, dst, src []byte) {
 		}
 	}, nil); n > ridesUpTo && a.leads() {
 		for done := 0; done < n; done += linkSize {
-			a.relay(rootRun, data[done:min(done+linkSize, n)])
+			a.relay(rootRun, part(data[:n], done, linkSize))
 		}
 	} else if a.leads() && a.run != rootRun {
 		copy(dst, a.mine)
@@ -88,19 +88,43 @@ func (a *across) exchange(s Signature, out func(int) []byte, in func(int, int) [
 	first, near, size := int(a.starts[a.run]), a.local.members.Size, a.members.Size
 	// Each member starts with a different one, so that none is sent to by all at once.
 	farMember := func(step int) int { return (first + near + (step+a.local.me)%(size-near)) % size }
+	// The start of every message goes at once, so that small ones cost one wait together.
 	for step := range size - near {
 		data := out(farMember(step))
 		length := len(data)
-		a.sendTo(farMember(step), mem.BytesOf(&length), data)
+		a.sendTo(farMember(step), mem.BytesOf(&length), part(data, 0, ridesUpTo))
 	}
 	a.local.exchange(Signature{}, func(i int) []byte { return out(first + i) }, func(i, total int) []byte { return in(first+i, total) })
+	lengths := make([]int, size)
 	for step := range size - near {
-		var length int
-		if a.receiveFrom(farMember(step), mem.BytesOf(&length)); length > 0 {
-			a.receiveFrom(farMember(step), in(farMember(step), length))
+		from := farMember(step)
+		if a.receiveFrom(from, mem.BytesOf(&lengths[from])); lengths[from] > 0 {
+			a.receiveFrom(from, part(in(from, lengths[from]), 0, ridesUpTo))
+		}
+	}
+	// The rest goes pair by pair and a link at a time, so that little waits in the receiver's memory.
+	for step := 1; step < size; step++ {
+		var sending, receiving []byte
+		to, from := (a.me+step)%size, (a.me-step+size)%size
+		if to < first || to >= first+near {
+			sending = out(to)
+		}
+		if lengths[from] > 0 {
+			receiving = in(from, lengths[from])
+		}
+		for done := ridesUpTo; done < max(len(sending), len(receiving)); done += linkSize {
+			if done < len(sending) {
+				a.sendTo(to, nil, part(sending, done, linkSize))
+			}
+			if done < len(receiving) {
+				a.receiveFrom(from, part(receiving, done, linkSize))
+			}
 		}
 	}
 }
+
+// part returns up to n bytes of data, from start.
+func part(data []byte, start, n int) []byte { return data[start:min(start+n, len(data))] }
 
 func (a *across) reduce(s Signature, fold kernel.Func, dst, src []byte) {
 	switch n := len(src); {

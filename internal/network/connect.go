@@ -49,7 +49,7 @@ func (p *peer) dial() {
 		attempt := time.Now()
 		err := p.offerSession(contact)
 		switch {
-		case err == nil:
+		case err == nil || !p.stateIs(dialing):
 			return
 		case failingSince.IsZero():
 			failingSince = attempt

@@ -77,7 +77,7 @@ func (n *Network) Receive(call string, kind wait.Kind, inWorld bool, m job.Meeti
 	}
 	n.pe.AwaitPeer(call, kind, m, ready, func() string {
 		// A PE has its messages confirmed before it says that it finalizes.
-		switch exited, state := p.hasExited(), n.job.State(from); {
+		switch exited, state := p.hasExited(), p.lastState(); {
 		case ready():
 		case exited:
 			return fmt.Sprintf("PE %d exited without making this call", from)

@@ -52,7 +52,8 @@ type peer struct {
 	n    *Network
 	rank int
 
-	answered atomic.Uint64 // how many replies have come
+	answered  atomic.Uint64 // how many replies have come
+	announced atomic.Uint32 // the job.State that it last told this PE of
 
 	mu    sync.Mutex // guards the rest, and every call on link
 	state linkState
@@ -193,18 +194,28 @@ func (p *peer) disconnect() {
 	p.state, p.backlog = closed, 0
 }
 
+// lastState returns how far the peer is known to have come. What a link has told
+// stays out of the host's records, where a slower PE would overwrite it with older news.
+func (p *peer) lastState() job.State {
+	if p.n.Supervised || p.n.pe.Near(p.rank) {
+		return p.n.job.State(p.rank)
+	}
+	return job.State(p.announced.Load())
+}
+
 // lose handles the end of the link.
 func (p *peer) lose(err error) {
 	n := p.n
 	p.disconnect()
 	switch exited := errors.Is(err, io.EOF) || strings.Contains(err.Error(), "connection reset"); {
-	case n.job.State(p.rank) == job.Finalized || exited && n.Supervised:
+	case p.lastState() == job.Finalized || exited && n.Supervised:
 	case exited:
 		n.fail("%s died, or exited without finalizing", n.describe(p.rank))
 	default:
 		n.fail("lost the link to %s: %v", n.describe(p.rank), err)
 	}
-	if !n.Supervised {
+	if !n.Supervised && !n.pe.Near(p.rank) { // a neighbour's own record is kept by others
+		n.job.Record(p.rank).SetState(p.lastState())
 		n.job.MarkExited(p.rank)
 	}
 }

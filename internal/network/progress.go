@@ -3,6 +3,7 @@ package network
 import (
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -52,6 +53,11 @@ func (n *Network) Sleeping(change int32) {
 		n.flushAll()
 		n.wakeFrom(standing)
 	}
+}
+
+// Busy implements wait.Progress.
+func (n *Network) Busy() bool {
+	return n.anyUnsent.Load() || slices.ContainsFunc(n.knownPeers(), func(p *peer) bool { return p.stateIs(dialing) || p.stateIs(opening) })
 }
 
 func (n *Network) wakeIfParked() { n.wakeFrom(parked) }

@@ -76,7 +76,7 @@ func (p *peer) apply(h header, data []byte) error {
 		if job.State(h.op) > job.Finalized {
 			return fmt.Errorf("the unknown state %d", h.op)
 		}
-		n.job.Record(p.rank).SetState(job.State(h.op))
+		p.announced.Store(uint32(h.op))
 	case kindEnding:
 		n.job.End(job.Ending{Rank: int(uint32(h.word)), Status: int(int32(h.word >> 32))})
 	}

@@ -34,6 +34,7 @@ func (w *Wait) checkHopeless() {
 	}
 	// Only a PE that runs can come to hold something back, so that is asked second.
 	idle := w.kind == Final || w.kind != Cancellable && w.pe.hooks.Alone()
+	idle = idle && (w.pe.progress == nil || !w.pe.progress.Busy())
 	w.setStalled(idle && (w.pe.holder == nil || !w.pe.holder.Holding()))
 	if w.stall == nil {
 		return

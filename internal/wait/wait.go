@@ -88,6 +88,8 @@ type Progress interface {
 	Poll() (traffic bool)
 	// Sleeping is told 1 when a call stops polling to sleep, and -1 when it wakes.
 	Sleeping(change int32)
+	// Busy reports whether something has yet to leave this PE.
+	Busy() bool
 }
 
 // Drive has the PE's waits poll p. It must come before the first of them.
