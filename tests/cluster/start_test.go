@@ -49,6 +49,7 @@ func TestInitAfterFinalize(t *testing.T) {
 	underEach(t, func(t *testing.T, l launcher) {
 		wantLines(t, l.run(t, block, goProgram(t), "again").Output(t), block.reports(""))
 		wantLines(t, l.run(t, block, c, "init", "finalize", "init", "report", "finalize").Output(t), block.reports(""))
+		wantLines(t, l.run(t, block, c, "finalize-at-exit", "init", "report").Output(t), block.reports(""))
 	})
 }
 

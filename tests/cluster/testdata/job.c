@@ -59,12 +59,18 @@ static void compare_with_mpi(void) {
 static void finalize_mpi(void) { MPI_Finalize(); }
 #endif
 
+static void clean_up(void) {
+    shmem_barrier_all();
+    shmem_finalize();
+}
+
 int main(int argc, char **argv) {
     static char lines[BUFSIZ];
     for (int i = 1; i < argc; i++) {
         const char *step = argv[i];
         if (!strcmp(step, "init")) shmem_init();
         else if (!strcmp(step, "finalize")) shmem_finalize();
+        else if (!strcmp(step, "finalize-at-exit")) atexit(clean_up);
         else if (!strcmp(step, "report")) {
             setvbuf(stdout, lines, _IOLBF, sizeof lines); /* MPICH turns buffering off, and lines would mix */
             report();
