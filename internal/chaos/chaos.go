@@ -79,6 +79,7 @@ func (t *Transport) PutSignal(to core.Target, src []byte, c core.Completion, sig
 // holdPut returns the last wave that has a piece of the put.
 func (t *Transport) holdPut(to core.Target, src []byte, c core.Completion) (last uint64) {
 	t.showToRaceDetector(to, len(src), mem.RaceWrite)
+	mem.RaceRead(src)
 	for first := true; len(src) > 0; first = false {
 		n := min(len(src), maxPiece)
 		if first && n > 2*wordSize { // the words of one put have no order either

@@ -150,7 +150,11 @@ func (t *Transport) deliver(o *operation) {
 	t.inner.Fence(o.at.Context)
 	switch o.kind {
 	case put:
-		t.inner.Put(o.at, o.buffer, core.Blocking)
+		if mem.Race && t.pe.Near(o.at.Rank) { // see showToRaceDetector
+			mem.RaceUnseenCopy(t.pe.NearBytes(o.at, len(o.buffer)), o.buffer)
+		} else {
+			t.inner.Put(o.at, o.buffer, core.Blocking)
+		}
 		if t.pe.Near(o.at.Rank) { // a waiter that slept through the pause would see nothing amiss
 			mem.FullFence()
 			t.pe.Job().Record(o.at.Rank).Ring()

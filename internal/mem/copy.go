@@ -7,6 +7,8 @@ const LargeCopy = 256 << 10
 func Copy(dst, src []byte) {
 	if n := min(len(dst), len(src)); n >= LargeCopy && !Race { // the race detector does not see assembly
 		copyLarge(dst[:n], src[:n])
+	} else if n == 2 { // which copy would move a byte at a time, and a waiter see half of
+		*As[uint16](dst) = *As[uint16](src)
 	} else {
 		copy(dst, src)
 	}

@@ -22,3 +22,6 @@ func RaceUnordered(f func()) { f() }
 
 // RaceAside only calls f without the race detector.
 func RaceAside[T any](f func() T) T { return f() }
+
+// RaceUnseenCopy only copies without the race detector.
+func RaceUnseenCopy(dst, src []byte) { copy(dst, src) }

@@ -38,3 +38,22 @@ func RaceAside[T any](f func() T) (result T) {
 	RaceUnordered(func() { result = <-done })
 	return result
 }
+
+// RaceUnseenCopy is copy, for an access that the race detector has been told of already. It tears no word.
+//
+//go:norace
+//go:nocheckptr
+func RaceUnseenCopy(dst, src []byte) {
+	for i, n := 0, min(len(dst), len(src)); i < n; {
+		switch to, from := unsafe.Pointer(&dst[i]), unsafe.Pointer(&src[i]); {
+		case n-i >= 8:
+			*(*uint64)(to), i = *(*uint64)(from), i+8
+		case n-i >= 4:
+			*(*uint32)(to), i = *(*uint32)(from), i+4
+		case n-i >= 2:
+			*(*uint16)(to), i = *(*uint16)(from), i+2
+		default:
+			dst[i], i = src[i], i+1
+		}
+	}
+}

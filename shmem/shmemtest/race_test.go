@@ -41,7 +41,10 @@ func signal(s *shared)       { s.Fence(); shmem.Add(s.counters.On(1), 0, 1) }
 
 // waitLong lasts until the PE has looked for a deadlock.
 func waitLong(s *shared) {
-	time.AfterFunc(700*time.Millisecond, func() { shmem.Store(s.counters.On(s.Rank()), 1, 1) })
+	go func() { // not time.AfterFunc, whose callbacks the detector orders
+		time.Sleep(700 * time.Millisecond)
+		shmem.Store(s.counters.On(s.Rank()), 1, 1)
+	}()
 	shmem.WaitUntil(s.counters, 1, shmem.EQ, 1)
 }
 
