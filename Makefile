@@ -30,10 +30,10 @@ test-race:
 # Those whose tests start jobs, and so take -launcher.
 EXAMPLES := $(patsubst %/main_test.go,./%,$(wildcard examples/*/main_test.go))
 
-# No correct program may fail under chaos.
+# No correct program may fail under chaos. Poison touches pages, which one test counts.
 test-chaos:
 	$(GO) test -short ./shmem -transport chaos
-	$(GO) test -short ./tests ./tests/capi ./tests/upc $(EXAMPLES) -launcher --chaos=1
+	$(GO) test -short ./tests ./tests/capi ./tests/upc $(EXAMPLES) -skip CostsOnlyTouchedPages -launcher --chaos=1
 
 # Needs Debian's qemu-user. The launcher's tests are left out, as they run programs of their own.
 test-arm64:

@@ -71,6 +71,7 @@ func simulate(pe *shmem.PE, width, height, steps int) ([]uint8, error) {
 		}
 	}
 	for step := 0; step < steps && rows > 0; step++ {
+		pe.Fence() // or this step's signal could be counted before the last step's halo is there
 		if me > 0 {
 			cells.On(me-1).PutSignal(rowAt(step, rowsOf(me-1)), row(step, 0), signals, fromBelow, shmem.SignalAdd, 1)
 		}

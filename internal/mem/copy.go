@@ -3,7 +3,7 @@ package mem
 // LargeCopy is the size from which Copy may beat Go's copy.
 const LargeCopy = 256 << 10
 
-// Copy is Go's copy, tuned for large sizes.
+// Copy is Go's copy, tuned for large sizes. It moves a lone word of 2, 4 or 8 bytes in one piece.
 func Copy(dst, src []byte) {
 	if n := min(len(dst), len(src)); n >= LargeCopy && !Race { // the race detector does not see assembly
 		copyLarge(dst[:n], src[:n])

@@ -103,7 +103,7 @@ func (p *peer) applyTransfer(h header, data []byte) (err error) {
 		p.add(header{kind: kindReply, length: h.length}, memory)
 	} else {
 		mem.StoreFence() // the link's order is what Fence relies on
-		copy(memory, data)
+		mem.Copy(memory, data)
 	}
 	return nil
 }
