@@ -112,11 +112,11 @@ func seatCount(members int) int {
 func AreaSize(members int) int { return mem.SizeOf[lobby]() + seatCount(members)*mem.SizeOf[seat]() }
 
 // Slot returns a PE's place among those of this host, or -1 if it is on another.
-func (self *Self) Slot(rank int) int {
-	if self.Slots == nil {
+func (s *Self) Slot(rank int) int {
+	if s.Slots == nil {
 		return rank
 	}
-	return int(self.Slots[rank])
+	return int(s.Slots[rank])
 }
 
 // WorldID is the id of the group in which PEs initialise and finalize.

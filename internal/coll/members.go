@@ -42,16 +42,16 @@ func (m Members) Select(part Members) Members {
 }
 
 // Run returns the caller and the members next to it, as far as they are all on its host, counting in m.
-func (self *Self) Run(m Members) Members {
-	if self.Slots == nil {
+func (s *Self) Run(m Members) Members {
+	if s.Slots == nil {
 		return Members{Stride: 1, Size: m.Size}
 	}
-	first := m.Index(self.Rank)
+	first := m.Index(s.Rank)
 	end := first + 1
-	for first > 0 && self.Slots[m.Rank(first-1)] >= 0 {
+	for first > 0 && s.Slots[m.Rank(first-1)] >= 0 {
 		first--
 	}
-	for end < m.Size && self.Slots[m.Rank(end)] >= 0 {
+	for end < m.Size && s.Slots[m.Rank(end)] >= 0 {
 		end++
 	}
 	return Members{Start: first, Stride: 1, Size: end - first}

@@ -42,7 +42,7 @@ func main() {
 			for p := links.Resolve(head.At(0)); !p.IsNil(); p = links.Resolve(p.Load()) {
 				depth++
 			}
-			fmt.Println(bytes.Local(), floats.Local(), depth, "links")
+			fmt.Printf("%v %v %d links\n", bytes.Local(), floats.Local(), depth)
 		}
 		fmt.Print(storeBuffering(pe))
 		return nil
