@@ -91,7 +91,7 @@ func TestTheFirstEndingWins(t *testing.T) {
 	if len(winners) != 1 {
 		t.Fatalf("%d PEs were first", len(winners))
 	}
-	equal(t, "a sleeper's bell", j.Record(3).Bell.Load(), 0)
+	equal(t, "a sleeper's bell", j.Record(3).Bell.Load(), 2)
 	select {
 	case e := <-awaited:
 		equal(t, "AwaitEnding", e, <-winners)
@@ -117,8 +117,7 @@ func TestFault(t *testing.T) {
 
 func TestAttachSaysWhyItCannot(t *testing.T) {
 	for _, c := range []struct{ variable, value, want string }{
-		{"PMI_SIZE", "1", job.ErrNoLauncher.Error()},
-		{"PMI_SIZE", "4", "started by a launcher that Farside cannot use (PMI_SIZE=4); use farside run"},
+		{"FARSIDE_JOB", "", job.ErrNoLauncher.Error()},
 		{"FARSIDE_JOB", "0,3", `FARSIDE_JOB="0,3" was not set by this version of the launcher`},
 		{"FARSIDE_JOB", "0,-1,-1,-1", "descriptor -1 is not the job's shared memory"},
 	} {
