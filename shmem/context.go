@@ -50,10 +50,8 @@ func (c *Context) QuietOn(ranks ...int) {
 	if tracer := c.Team().tracer(); tracer != nil {
 		defer tracer.Begin(trace.Sync, "QuietOn", trace.None, trace.None).End()
 	}
-	for _, rank := range ranks {
-		c.core().Team().WorldRank("QuietOn", rank)
-	}
-	c.Quiet()
+	team := c.core().Team()
+	team.PE().QuietOn(c.core().ID("QuietOn"), len(ranks), func(i int) int { return team.WorldRank("QuietOn", ranks[i]) })
 }
 
 // Destroy completes the operations on c and ends it.

@@ -156,8 +156,8 @@ func (pe *PE) QuietOn(ranks ...int) {
 	if tracer := pe.core().Tracer(); tracer != nil {
 		defer tracer.Begin(trace.Sync, "QuietOn", trace.None, trace.None).End()
 	}
-	for _, rank := range ranks {
-		pe.core().CheckRank("QuietOn", rank, pe.Size(), "job")
-	}
-	pe.Quiet()
+	pe.core().QuietOn(core.DefaultContext, len(ranks), func(i int) int {
+		pe.core().CheckRank("QuietOn", ranks[i], pe.Size(), "job")
+		return ranks[i]
+	})
 }

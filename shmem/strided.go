@@ -62,6 +62,10 @@ func (r Remote[T]) getBlocks(call string, i, stride int, dst []T, dstStride, blo
 	case !r.checkBlocks(call, i, stride, len(dst), dstStride, blockLen, n):
 	case r.block.Direct:
 		copyBlocks(dst, dstStride, r.elements()[i:], stride, blockLen, n)
+	case r.block.PE.Chaos() != nil: // the quiet below would hide a missing one
+		for k := range n {
+			r.get((i+k*stride)*mem.SizeOf[T](), mem.Bytes(dst[k*dstStride:][:blockLen]))
+		}
 	default:
 		// All the blocks are asked for at once, so that they cost one round trip.
 		packed, from := make([]T, n*blockLen), r.target()

@@ -36,6 +36,7 @@ const struct core farside_core = {
     .atomic = goAtomic,
     .fence = goFence,
     .quiet = goQuiet,
+    .quiet_on = goQuietOn,
     .trace_name = goTraceName,
     .new_lane = goNewLane,
     .make_room = goMakeRoom,

@@ -83,3 +83,8 @@ func goPutSignal(to C.struct_target, source C.input_t, n C.size_t, later C.bool,
 
 //export goLend
 func goLend(rank C.int) { pe.Chaos().Lend(int(rank)) }
+
+//export goQuietOn
+func goQuietOn(context C.uint32_t, rank C.int) {
+	pe.Chaos().QuietOn(core.ContextID(context), int(rank))
+}

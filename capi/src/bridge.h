@@ -134,6 +134,7 @@ struct core {
     void (*flush_trace)(void);
 
     /* Only under chaos. */
+    void (*quiet_on)(uint32_t context, int pe);
     void (*put_signal)(struct target, input_t source, size_t bytes, bool later, struct target signal, struct atomic_op);
     void (*lend)(int pe);
 };

@@ -68,5 +68,9 @@ void quiet_on(call_t call, shmem_ctx_t context, const int *pes, size_t count) {
     require_running(call);
     if (count > 0) require_pointer(call, pes, "target_pes");
     for (size_t i = 0; i < count; i++) require_pe(call, route_to(call, context, pes[i]).pe);
-    quiet(call, context);
+    if (!job.info.chaos) quiet(call, context);
+    for (size_t i = 0; job.info.chaos && i < count; i++) {
+        struct route route = route_to(call, context, pes[i]);
+        CORE(quiet_on(route.context, route.pe));
+    }
 }

@@ -44,9 +44,10 @@ static void transfer(call_t call, shmem_ctx_t context, char *dest, const char *s
     size_t dest_step = (size_t)s.dest * call->size, source_step = (size_t)s.source * call->size, bytes = s.block * call->size;
     for (size_t i = 0; i < s.count; i++, place.ref += access == WRITE ? dest_step : source_step) {
         if (access == WRITE) send_put(target_at(place, route), source + i * source_step, bytes, NOW);
-        else CORE(get(target_at(place, route), dest + i * dest_step, bytes, true));
+        else CORE(get(target_at(place, route), dest + i * dest_step, bytes, !job.info.chaos));
     }
-    if (access == READ) CORE(quiet(route.context)); /* one round trip for all the blocks */
+    /* One round trip for all the blocks. Under chaos this would hide a missing quiet. */
+    if (access == READ && !job.info.chaos) CORE(quiet(route.context));
 }
 
 void put_strided(call_t call, shmem_ctx_t context, void *dest, const void *source, struct strides s, int pe) {

@@ -183,6 +183,14 @@ func (t *Transport) Quiet(id core.ContextID) {
 	t.inner.Quiet(id)
 }
 
+// QuietOn implements core.Chaos.
+func (t *Transport) QuietOn(id core.ContextID, rank int) {
+	t.mu.Lock()
+	t.deliverWhere(func(o *operation) bool { return o.at.Context == id && o.at.Rank == rank }, t.pause)
+	t.mu.Unlock()
+	t.inner.Quiet(id)
+}
+
 func (t *Transport) deliverContext(id core.ContextID) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

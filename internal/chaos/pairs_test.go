@@ -111,6 +111,20 @@ var pairs = []struct {
 		s.World().Sync()
 		s.on(1, s.check)
 	}},
+	{"quiet on the wrong PE", 2, func(s *step) {
+		s.on(0, func() { s.data.On(1).Set(0, s.v); s.QuietOn(0); s.fix(func() { s.QuietOn(1) }) })
+		s.World().Sync()
+		s.on(1, s.check)
+	}},
+	{"strided get in place of a quiet", 2, func(s *step) {
+		s.on(0, func() {
+			s.data.On(1).Set(0, s.v)
+			s.flag.On(1).GetStrided(0, 1, make([]uint64, 1), 1, 1)
+			s.fix(s.Quiet)
+		})
+		s.World().Sync()
+		s.on(1, s.check)
+	}},
 	{"fence where a third PE needs a quiet", 3, func(s *step) {
 		s.handOver(func() { s.data.On(1).Set(0, s.v); s.Fence(); s.fix(s.Quiet); s.raise(2) }, s.checkRemote)
 	}},

@@ -11,6 +11,8 @@ type Chaos interface {
 	wait.Holder
 	// PutSignal applies a to signal after this put, and in no order with earlier ones.
 	PutSignal(to Target, src []byte, c Completion, signal Target, a Atomic)
+	// QuietOn is Quiet for the operations on one PE, and no others.
+	QuietOn(id ContextID, rank int)
 	// Lend says that the program may from now on store to a PE's memory by itself.
 	Lend(rank int)
 }

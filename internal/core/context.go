@@ -81,3 +81,15 @@ func (pe *PE) quietTransport(id ContextID) {
 	}
 	pe.transport.Quiet(id)
 }
+
+// QuietOn completes a context's operations on at least the PEs that rank gives for 0 up to n.
+func (pe *PE) QuietOn(id ContextID, n int, rank func(i int) int) {
+	for i := range n {
+		if target := rank(i); pe.chaos != nil {
+			pe.chaos.QuietOn(id, target)
+		}
+	}
+	if pe.chaos == nil {
+		pe.Quiet(id)
+	}
+}
