@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -93,13 +94,20 @@ func runOnOneHost(t testing.TB, size int, body func(*shmem.PE)) {
 
 func eachTransport(t *testing.T, test func(*testing.T, transport)) {
 	for name, tr := range transports {
-		t.Run(name, func(t *testing.T) { test(t, tr) })
+		if *everywhere == "direct" || *everywhere == name {
+			t.Run(name, func(t *testing.T) { test(t, tr) })
+		}
 	}
 }
 
 // oneSided runs body on every transport, for each of the PE counts.
 func oneSided(t *testing.T, counts []int, body func(*testing.T, *shmem.PE)) {
 	eachTransport(t, func(t *testing.T, tr transport) {
+		counts := counts
+		// The slow transports leave their large jobs to a run of their own, with -transport.
+		if name := path.Base(t.Name()); *everywhere == "direct" && (name == "hosts" || name == "chaos") {
+			counts = slices.DeleteFunc(slices.Clone(counts), func(size int) bool { return size > 4 })
+		}
 		eachSize(t, counts, func(t *testing.T, size int) {
 			tr.run(t, size, func(pe *shmem.PE) { body(t, pe) })
 		})
