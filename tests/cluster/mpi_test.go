@@ -43,6 +43,12 @@ func TestBesideMPI(t *testing.T) {
 					wantLines(t, c.run(t, pair, withMPI(c.program, steps)...).Output(t), pair.reports(""))
 				})
 			}
+			// MPICH 4.0 by itself hangs in one MPI_Finalize in twenty once it has sent anything over UCX's TCP.
+			talking := pair
+			if c.program == mpich {
+				talking = layout{hosts: []string{"alpha"}, each: 2}
+			}
+			wantLines(t, c.run(t, talking, withMPI(c.program, "init MPI_Init sum report MPI_Finalize finalize")...).Output(t), talking.reports(""))
 		})
 	}
 	parallel(t, "what cannot work", func(t *testing.T) {

@@ -49,9 +49,13 @@ static void leave(int status) {
 
 #ifdef WITH_MPI
 static void compare_with_mpi(void) {
-    int rank, sum, n = shmem_n_pes();
+    int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     expect("MPI_Comm_rank", rank, shmem_my_pe());
+}
+
+static void sum_with_mpi(void) {
+    int rank = shmem_my_pe(), sum, n = shmem_n_pes();
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     expect("MPI_Allreduce", sum, n * (n - 1) / 2);
 }
@@ -80,6 +84,7 @@ int main(int argc, char **argv) {
         else if (!strcmp(step, "MPI_Finalize")) finalize_mpi();
         else if (!strcmp(step, "MPI_Finalize-at-exit")) atexit(finalize_mpi);
         else if (!strcmp(step, "compare")) compare_with_mpi();
+        else if (!strcmp(step, "sum")) sum_with_mpi();
 #endif
         else abort();
     }
