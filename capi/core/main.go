@@ -4,7 +4,7 @@ package main
 
 /*
 #cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter
-#cgo LDFLAGS: -Wl,--wrap=sigaction
+#cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create
 #include "glue.h"
 */
 import "C"

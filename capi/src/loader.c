@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -20,11 +19,8 @@
 #include "observe.h"
 #include "sleep.h"
 
-/* The runtime's threads inherit this name, which tells them from the program's. */
+/* core/threads.c gives the runtime's threads this name. */
 static const char core_thread_name[] = "farside-core";
-/* They inherit this too, in nanoseconds. Without it the runtime's monitor takes
- * a core from some PE every 20 microseconds. */
-static const unsigned long core_timer_slack = 5000000;
 
 const struct core *core;
 THREAD_LOCAL bool in_core;
@@ -76,20 +72,13 @@ static const struct core *open_core(call_t call) {
 static void load_core(call_t call) {
     struct rlimit files;
     sigset_t all, mask;
-    char name[16];
     getrlimit(RLIMIT_NOFILE, &files);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    prctl(PR_GET_NAME, name);
-    prctl(PR_SET_NAME, core_thread_name);
-    int slack = prctl(PR_GET_TIMERSLACK);
-    prctl(PR_SET_TIMERSLACK, core_timer_slack);
 
     core = open_core(call);
     prepare_thread(); /* returns once the runtime is up */
 
-    prctl(PR_SET_TIMERSLACK, (unsigned long)slack);
-    prctl(PR_SET_NAME, name);
     setrlimit(RLIMIT_NOFILE, &files);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }

@@ -349,7 +349,7 @@ func (pe *Waiter) publish(call string, change int) {
 	defer pe.publishing.Unlock()
 	if pe.published += change; pe.published == 0 {
 		pe.job.Record(pe.rank).SetCall("")
-	} else if change > 0 {
+	} else if change > 0 && pe.published == 1 { // a wait within a wait leaves the outer name
 		pe.job.Record(pe.rank).SetCall(call)
 	}
 }

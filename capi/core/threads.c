@@ -1,0 +1,36 @@
+/* Names each thread that Go's runtime starts, which is how the library tells
+ * them from the program's. The linker sends the runtime's calls of pthread_create here. */
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+/* As in loader.c. */
+static const char name[] = "farside-core";
+/* In nanoseconds. Without it the runtime's monitor takes a core from some PE every 20 microseconds. */
+static const unsigned long timer_slack = 5000000;
+
+struct start {
+    void *(*function)(void *);
+    void *argument;
+};
+
+static void *start_named(void *allocated) {
+    struct start start = *(struct start *)allocated;
+    free(allocated);
+    prctl(PR_SET_NAME, name);
+    prctl(PR_SET_TIMERSLACK, timer_slack);
+    return start.function(start.argument);
+}
+
+int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+__attribute__((visibility("hidden"))) int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                                                                void *(*function)(void *), void *argument) {
+    struct start *start = malloc(sizeof *start);
+    if (!start) return EAGAIN;
+    *start = (struct start){function, argument};
+    int error = __real_pthread_create(thread, attributes, start_named, start);
+    if (error) free(start);
+    return error;
+}
