@@ -3,7 +3,6 @@
  * The core is loaded at init, not with the program, so that this file can put
  * back what the runtime changes: signal masks, alternate stacks and a resource
  * limit. The core needs no signals, and core/signals.c keeps it off the handlers. */
-#include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
@@ -18,9 +17,6 @@
 #include "memory.h"
 #include "observe.h"
 #include "sleep.h"
-
-/* core/threads.c gives the runtime's threads this name. */
-static const char core_thread_name[] = "farside-core";
 
 const struct core *core;
 THREAD_LOCAL bool in_core;
@@ -93,36 +89,4 @@ void attach(call_t call) {
         set_tracing(job.info.missed_calls != NULL);
     }
     pthread_mutex_unlock(&attaching);
-}
-
-static bool handles(int signal) {
-    struct sigaction action;
-    return sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
-}
-
-static bool is_core_thread(const char *task) {
-    char path[300], name[32] = "";
-    snprintf(path, sizeof path, "/proc/self/task/%s/comm", task);
-    FILE *comm = fopen(path, "re");
-    if (comm) {
-        if (!fgets(name, sizeof name, comm)) name[0] = 0;
-        fclose(comm);
-    }
-    return strncmp(name, core_thread_name, strlen(core_thread_name)) == 0;
-}
-
-/* Reports whether the program has neither another thread nor a handler that could end a wait. */
-bool thread_is_alone(void) {
-    static const int timely[] = {SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2, SIGIO, SIGCHLD, SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; i < sizeof timely / sizeof *timely; i++)
-        if (handles(timely[i])) return false;
-    for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
-        if (handles(signal)) return false;
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks) return false;
-    int threads = 0;
-    for (struct dirent *task; threads < 2 && (task = readdir(tasks));)
-        threads += task->d_name[0] != '.' && !is_core_thread(task->d_name);
-    closedir(tasks);
-    return threads == 1;
 }

@@ -1,0 +1,42 @@
+/* Whether anything else in the program could end a wait. */
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "job.h"
+
+/* core/threads.c gives the runtime's threads this name. */
+static const char core_thread_name[] = "farside-core";
+
+static bool handles(int signal) {
+    struct sigaction action;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+static bool is_core_thread(const char *task) {
+    char path[300], name[32] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%s/comm", task);
+    FILE *comm = fopen(path, "re");
+    if (comm) {
+        if (!fgets(name, sizeof name, comm)) name[0] = 0;
+        fclose(comm);
+    }
+    return strncmp(name, core_thread_name, strlen(core_thread_name)) == 0;
+}
+
+/* Reports whether the program has neither another thread nor a handler that could end a wait. */
+bool thread_is_alone(void) {
+    static const int timely[] = {SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2, SIGIO, SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof timely / sizeof *timely; i++)
+        if (handles(timely[i])) return false;
+    for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
+        if (handles(signal)) return false;
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks) return false;
+    int threads = 0;
+    for (struct dirent *task; threads < 2 && (task = readdir(tasks));)
+        threads += task->d_name[0] != '.' && !is_core_thread(task->d_name);
+    closedir(tasks);
+    return threads == 1;
+}
