@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/farside/farside/internal/probes"
+	"github.com/farside/farside/internal/textfile"
 )
 
 func newProbesCommand() *cobra.Command {
@@ -53,11 +53,11 @@ func (s *probeSource) addFlags(cmd *cobra.Command) {
 
 // load reads the descriptor and, if there is a library, matches the two and settles the names.
 func (s *probeSource) load(file string) (list []probes.Probe, undescribed int, err error) {
-	text, err := os.ReadFile(file)
+	text, err := textfile.Read(file)
 	if err != nil {
 		return nil, 0, err
 	}
-	functions, err := probes.Parse(file, string(text))
+	functions, err := probes.Parse(file, text)
 	if err != nil {
 		return nil, 0, err
 	}

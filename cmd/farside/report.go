@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/report"
+	"github.com/farside/farside/internal/textfile"
 )
 
 func newReportCommand() *cobra.Command {
@@ -94,7 +95,7 @@ func addTrace(summary *report.Summary, trace string) error {
 		r = &readProgress{Reader: r, size: info.Size()}
 		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	if err := summary.Add(bufio.NewReaderSize(r, 1<<18)); err != nil {
+	if err := summary.Add(textfile.Decode(bufio.NewReaderSize(r, 1<<18))); err != nil {
 		return fmt.Errorf("%s: %w", trace, err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/textfile"
 )
 
 // A Host is a machine, and the number of PEs that it is meant to take.
@@ -73,12 +74,12 @@ func parseHost(entry string) (Host, error) {
 // AddFile adds the hosts of a file. Each line is HOST, HOST:slots as for Hydra,
 // or HOST slots=N as for Open MPI. A # starts a comment.
 func (h *Hosts) AddFile(path string) error {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return errors.Unwrap(err)
 	}
 	found := false
-	for number, line := range strings.Split(string(text), "\n") {
+	for number, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)
 		if len(words) == 0 {

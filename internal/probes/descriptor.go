@@ -45,14 +45,13 @@ var (
 	sentenceStart = regexp.MustCompile(`^\p{Lu}\p{Ll}`)
 	letter        = regexp.MustCompile(`^\pL$`)
 	lowerWord     = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
-// Parse reads the text of a descriptor. Errors start with file and the line.
+// Parse reads a descriptor, whose lines end in \n. Errors start with file and the line.
 // Each Text in the result is one line of printable characters.
 func Parse(file, text string) ([]Function, error) {
 	p := parser{lines: map[string]int{}, afterBlank: true}
-	for i, line := range strings.Split(lineEnds.Replace(strings.TrimPrefix(text, "\ufeff")), "\n") {
+	for i, line := range strings.Split(text, "\n") {
 		if err := p.line(i+1, strings.Fields(line)); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", file, i+1, err)
 		}

@@ -42,7 +42,7 @@ var cleanFunctions = []probes.Function{
 func TestUntidyTextMeansTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
-		text, end := pick("", "\ufeff", "\n", "\ufeff \n"), pick("\n", "\r\n", "\r")
+		text, end := pick("", "\n", " \n"), pick("\n", "\r\n")
 		for line := range strings.SplitSeq(clean, "\n") {
 			text += pick("", "\t", "  ") + strings.ReplaceAll(line, " ", pick(" ", "\t", " \t ")) + pick("", " ", "\t") + end + pick("", end, " "+end+end)
 		}
