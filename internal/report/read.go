@@ -11,6 +11,8 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/farside/farside/internal/trace"
 )
 
 // An event is a call as the trace gives it. Its buffers serve the next one.
@@ -21,8 +23,8 @@ type event struct {
 	target, bytes         float64 // absent if the call has none
 	isUnfinished          bool
 	// The recorder ends a trace with an event that has these.
-	isIncomplete    bool
-	missed, jobSize float64
+	isIncomplete             bool
+	missed, jobSize, version float64
 }
 
 const absent = -1
@@ -110,6 +112,10 @@ func (p *parser) list() {
 			return
 		}
 		p.events++
+		if e := &p.event; e.version > trace.Version && string(e.name) == "trace_state" {
+			p.err = fmt.Errorf("its format has version %v, and this Farside reads up to %d", e.version, trace.Version)
+			return
+		}
 		if err := p.summary.add(&p.event); err != nil {
 			p.fail("event %d %v", p.events, err)
 		}
@@ -135,7 +141,7 @@ func (p *parser) readEvent() {
 		case "dur":
 			e.duration = p.number()
 		case "pid":
-			e.pe = p.number()
+			e.pe = peOf(p.number())
 		case "tid":
 			e.thread = p.number()
 		case "args":
@@ -144,6 +150,14 @@ func (p *parser) readEvent() {
 			p.skip()
 		}
 	}
+}
+
+// peOf takes a pid of either version of the format.
+func peOf(pid float64) float64 {
+	if pid >= trace.FirstPID {
+		return pid - trace.FirstPID
+	}
+	return pid
 }
 
 func (p *parser) readArguments() {
@@ -163,6 +177,8 @@ func (p *parser) readArguments() {
 			p.event.isIncomplete = p.value().Kind() == 'f'
 		case "pes":
 			p.event.jobSize = p.number()
+		case "version":
+			p.event.version = p.number()
 		case "missed":
 			p.event.missed = p.number()
 		default:

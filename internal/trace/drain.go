@@ -173,7 +173,7 @@ func (d *Drain) findLanes() error {
 		piece, _ = d.job.Bytes(place, laneSize(n)) // mapped by now
 		d.lanes, place = append(d.lanes, &source{Lane: l, events: eventsOf(piece, n)}), l.Next
 		if !d.named[l.Rank] {
-			d.named[l.Rank], d.lines = true, appendProcess(d.lines, l.Rank)
+			d.named[l.Rank], d.lines = true, d.format.appendProcess(d.lines, l.Rank)
 		}
 	}
 	return nil

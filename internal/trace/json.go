@@ -38,16 +38,24 @@ func (d *document) write(lines, tail []byte) error {
 	return nil
 }
 
+// Version is that of the file's format. Version 1 had the PE as its pid, and did not give its number.
+const Version = 2
+
+// FirstPID is PE 0's pid, as viewers take 0 for the kernel's idle process. It
+// lies beyond every rank, so each event shows by itself which version it is of.
+const FirstPID = 100000
+
+// threadID is unique in the job, as viewers take it for the kernel's. A PE's
+// first thread has its pid, and thread 2 of PE 7 is 200007.
+func threadID(rank int32, number int64) int64 { return number*FirstPID + int64(rank) }
+
 const opening = "{\"traceEvents\":[\n"
 
 // appendClosing adds the last event, which says whether any others are missing, and how many PEs the job has on all hosts.
 func (f *formatter) appendClosing(b []byte, complete bool, missed uint64) []byte {
-	return fmt.Appendf(b, `{"name":"trace_state","ph":"M","args":{"complete":%t,"missed":%d,"pes":%d}}`+"\n]}\n", complete && missed == 0, missed, f.job.Size())
+	return fmt.Appendf(b, `{"name":"trace_state","ph":"M","pid":%d,"args":{"version":%d,"complete":%t,"missed":%d,"pes":%d}}`+"\n]}\n",
+		FirstPID+f.named, Version, complete && missed == 0, missed, f.job.Size())
 }
-
-// threadsApart makes a thread's number unique in the job and unlike any rank, as
-// viewers take both for the kernel's. Thread 2 of PE 7 is 200007.
-const threadsApart = 100000
 
 // A formatter turns events into lines of JSON.
 type formatter struct {
@@ -57,21 +65,23 @@ type formatter struct {
 	last    Name
 	head    []byte // of last
 	thread  []byte // the middle of the current lane's lines
+	named   uint32 // a PE of this file, for the last event, whose pid would otherwise count as 0
 	failure error
 }
 
 // laneMark returns the entry of the spool that says whose events follow.
 func laneMark(l *Lane) Event { return Event{Target: int32(l.Rank), Bytes: int64(l.Number)} }
 
-func appendProcess(b []byte, rank uint32) []byte {
-	return fmt.Appendf(b, `{"name":"process_name","ph":"M","pid":%d,"args":{"name":"PE %[1]d"}},`+"\n", rank)
+func (f *formatter) appendProcess(b []byte, rank uint32) []byte {
+	f.named = rank
+	return fmt.Appendf(b, `{"name":"process_name","ph":"M","pid":%d,"args":{"name":"PE %d"}},`+"\n", FirstPID+rank, rank)
 }
 
 func (f *formatter) appendEvents(b []byte, events []Event) []byte {
 	for i := range events {
 		e := &events[i]
 		if e.Name == 0 {
-			f.thread = fmt.Appendf(nil, `,"pid":%d,"tid":%d,"args":{`, e.Target, e.Bytes*threadsApart+int64(e.Target))
+			f.thread = fmt.Appendf(nil, `,"pid":%d,"tid":%d,"args":{`, FirstPID+e.Target, threadID(e.Target, e.Bytes))
 			continue
 		}
 		start := f.clock.at(e.Start)

@@ -44,15 +44,18 @@ type event struct {
 	Args          struct {
 		Target, Bytes        *int
 		Name                 string
+		Version              int
 		Unfinished, Complete bool
 	}
 }
+
+func (e event) rank() int { return e.Pid - 100000 }
 
 // describe leaves out the times, and gives the target as a distance from the PE.
 func (e event) describe(size int) string {
 	text := e.Cat + " " + e.Name
 	if e.Args.Target != nil {
-		text += fmt.Sprintf(" +%d", (*e.Args.Target-e.Pid+size)%size)
+		text += fmt.Sprintf(" +%d", (*e.Args.Target-e.rank()+size)%size)
 	}
 	if e.Args.Bytes != nil {
 		text += fmt.Sprintf(" %dB", *e.Args.Bytes)
@@ -82,14 +85,16 @@ func parse(path string) (timeline, error) {
 	l, names, ends := timeline{calls: map[int][]event{}}, map[int]string{}, map[int]float64{}
 	for _, e := range file.TraceEvents {
 		switch {
-		case e.Name == "trace_state":
+		case e.rank() < 0 || e.Ph == "X" && e.Tid == 0:
+			return l, fmt.Errorf("%+v has no PE's pid or tid", e)
+		case e.Name == "trace_state" && e.Args.Version == 2:
 			l.complete = e.Args.Complete
 		case e.Name == "process_name" && e.Ph == "M":
-			names[e.Pid] = e.Args.Name
+			names[e.rank()] = e.Args.Name
 		case e.Ph != "X" || e.Ts <= 0 || e.Dur < 0 || e.Ts < ends[e.Tid]-0.0005:
 			return l, fmt.Errorf("%+v is malformed, or overlaps the call before it", e)
 		default:
-			l.calls[e.Pid], ends[e.Tid] = append(l.calls[e.Pid], e), e.Ts+e.Dur
+			l.calls[e.rank()], ends[e.Tid] = append(l.calls[e.rank()], e), e.Ts+e.Dur
 		}
 	}
 	for rank := range l.calls {
