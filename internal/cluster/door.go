@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -30,16 +29,6 @@ func openDoor(own *card) (door, error) {
 	return door{l}, err
 }
 
-func fromSameUser(c *net.UnixConn) (same bool) {
-	if raw, err := c.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
-			same = err == nil && int(peer.Uid) == os.Geteuid()
-		})
-	}
-	return same
-}
-
 // serve returns when every neighbour has come.
 func (d door) serve(j *job.Job, own *card, near []int) error {
 	defer d.Close()
@@ -50,7 +39,7 @@ func (d door) serve(j *job.Job, own *card, near []int) error {
 			return err
 		}
 		var rank int32
-		if !fromSameUser(c) || binary.Read(c, binary.LittleEndian, &rank) != nil || !slices.Contains(expected, int(rank)) {
+		if !mem.FromSameUser(c) || binary.Read(c, binary.LittleEndian, &rank) != nil || !slices.Contains(expected, int(rank)) {
 			_ = c.Close()
 			continue
 		}
@@ -66,7 +55,7 @@ func knock(leader *card, rank int) (*job.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !fromSameUser(c) {
+	if !mem.FromSameUser(c) {
 		return nil, errors.New("it belongs to another user")
 	}
 	if err := binary.Write(c, binary.LittleEndian, int32(rank)); err != nil {

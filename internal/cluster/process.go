@@ -82,6 +82,9 @@ func Join(call string, b Binding) (*Process, error) {
 func (p *Process) findSeat() (s seat, err error) {
 	s.job, s.rank, err = job.Attach()
 	if p.supervised = err == nil; p.supervised {
+		if err := pmi.Disregard(); err != nil {
+			return s, err
+		}
 		return virtualSeat(s.job, s.rank, BlockPlacement(s.job.Size(), s.job.VirtualHosts()))
 	}
 	if s.rank = job.RankOfProcess(); !errors.Is(err, job.ErrNoLauncher) {

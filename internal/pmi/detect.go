@@ -25,6 +25,18 @@ func Detect() (Launcher, error) {
 	return launcher, os.Setenv(takenVariable, launchIdentity())
 }
 
+// Disregard is for a PE of Farside's own launcher. If that runs as a task of
+// another, the PE's children must not take themselves for the task.
+func Disregard() error {
+	if strings.Trim(launchIdentity(), ",") == "" {
+		return nil
+	}
+	if fd, isOpen := inheritedSocket(os.Getenv("PMI_FD")); isOpen {
+		unix.CloseOnExec(fd)
+	}
+	return os.Setenv(takenVariable, launchIdentity())
+}
+
 // Launchers start one another, as Hydra does srun, so the variables of several
 // may be set. An open descriptor can only come from the innermost.
 func detect(m mpi) (Launcher, error) {
@@ -44,22 +56,17 @@ func detect(m mpi) (Launcher, error) {
 	case isSet("PMI_PORT"):
 		return nil, errors.New("the launcher offers PMI_PORT, and Farside needs PMI_FD; start mpiexec without -pmi-port")
 	}
-	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"} {
-		if number(name) > 1 {
-			return nil, fmt.Errorf("started with %s=%d by a launcher that offers neither PMI_FD nor PMIx; use srun --mpi=pmi2, mpiexec.hydra or Open MPI's mpirun", name, number(name))
-		}
-	}
-	if tasks := number("SLURM_STEP_NUM_TASKS"); tasks > 1 {
-		return nil, fmt.Errorf("srun started %d tasks with no way to find each other; use srun --mpi=pmi2", tasks)
-	}
-	return nil, nil
+	return nil, checkAlone()
 }
 
 // launchIdentity differs between a PE and the processes of any launcher that it runs.
 func launchIdentity() string {
 	var values []string
-	for _, name := range []string{"PMI_FD", "PMI_RANK", "PMI_PORT", "PMIX_NAMESPACE", "PMIX_RANK", "SLURM_JOB_ID", "SLURM_STEP_ID"} {
+	for _, name := range []string{"PMI_FD", "PMI_RANK", "PMI_PORT", "PMIX_NAMESPACE", "PMIX_RANK", "SLURM_JOB_ID", "SLURM_STEP_ID", "FLUX_JOB_ID", "PALS_APID"} {
 		values = append(values, os.Getenv(name))
+	}
+	for _, s := range signs {
+		values = append(values, os.Getenv(s.variable))
 	}
 	return strings.Join(values, ",")
 }
@@ -77,6 +84,15 @@ func inheritedSocket(text string) (fd int, ok bool) {
 	}
 	kind, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE)
 	return fd, err == nil && kind == unix.SOCK_STREAM
+}
+
+// textName names the launcher at the other end of PMI_FD.
+func textName() string {
+	const hydraVariable = "MPI_LOCALNRANKS"
+	if isSet("FLUX_JOB_ID") && !isSet(hydraVariable) {
+		return flux
+	}
+	return nameUnless(hydraVariable, hydra)
 }
 
 // nameUnless returns Slurm inside one of its steps, unless the launcher that

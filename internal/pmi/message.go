@@ -1,6 +1,7 @@
 package pmi
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -24,6 +25,8 @@ func parseMessage(line string) (message, error) {
 	return m, nil
 }
 
+var errRefused = errors.New("refused")
+
 // parseReply checks that line is the reply called want, and reports success.
 // Hydra leaves rc out of replies that cannot fail.
 func parseReply(line, want string) (message, error) {
@@ -35,7 +38,7 @@ func parseReply(line, want string) (message, error) {
 		return nil, fmt.Errorf("want the reply %s, got %.80q", want, strings.TrimSpace(line))
 	}
 	if rc, ok := m["rc"]; ok && rc != "0" {
-		return nil, fmt.Errorf("refused with %.120q", strings.TrimSpace(line))
+		return nil, fmt.Errorf("%w with %.120q", errRefused, strings.TrimSpace(line))
 	}
 	return m, nil
 }

@@ -13,11 +13,11 @@ import (
 // which are numbered from first. Newer Hydras write a bare host for one rank,
 // and "[blocks]xN" for N rounds of blocks. The list repeats until all ranks are dealt.
 func neighboursInMapping(mapping string, rank, size int) ([]int, error) {
-	p := mappingParser{rest: mapping, size: size}
-	if !p.skip("(vector,") || !p.list(0) || p.rest != ")" {
+	hosts := hostsInMapping(mapping, size)
+	if hosts == nil {
 		return nil, fmt.Errorf("cannot read the process mapping %.80q", mapping)
 	}
-	hostOf := func(rank int) int { return p.hosts[rank%len(p.hosts)] }
+	hostOf := func(rank int) int { return hosts[rank%len(hosts)] }
 	var neighbours []int
 	for other := range size {
 		if hostOf(other) == hostOf(rank) {
@@ -25,6 +25,22 @@ func neighboursInMapping(mapping string, rank, size int) ([]int, error) {
 		}
 	}
 	return neighbours, nil
+}
+
+// hostsInMapping returns the list that repeats, or nil if the text is no mapping.
+func hostsInMapping(mapping string, size int) []int {
+	p := mappingParser{rest: mapping, size: size}
+	if !p.skip("(vector,") || !p.list(0) || p.rest != ")" {
+		return nil
+	}
+	return p.hosts
+}
+
+// keepsAllApart reports whether a mapping gives each PE a host of its own.
+func keepsAllApart(mapping string, size int) bool {
+	hosts := hostsInMapping(mapping, size)
+	slices.Sort(hosts)
+	return len(slices.Compact(hosts)) == size
 }
 
 // A mappingParser's methods report whether the text was well formed.

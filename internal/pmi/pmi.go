@@ -1,5 +1,5 @@
 // Package pmi speaks to the launchers that clusters already have: MPICH's
-// Hydra, Slurm's srun and Open MPI's mpirun.
+// Hydra, Slurm's srun, Flux and Open MPI's mpirun.
 package pmi
 
 import (
@@ -14,11 +14,12 @@ const MaxCard = 480
 // A Launcher tells a PE its place in the job, and carries one short text, the
 // PE's card, to all the others. Its methods are safe for concurrent use.
 type Launcher interface {
-	// Name is "Hydra", "Slurm" or "mpirun", for messages.
+	// Name is "Hydra", "Slurm", "Flux" or "mpirun", for messages.
 	Name() string
 	Rank() int
 	Size() int
 	// Neighbours returns the sorted ranks on this host, this PE's included.
+	// It may wait for the other PEs, so each calls it once, before Exchange.
 	Neighbours() ([]int, error)
 	// Exchange publishes this PE's card, and waits until every PE has done so.
 	// A card is 1 to MaxCard characters of base64url. Call it once.
@@ -34,6 +35,7 @@ type Launcher interface {
 const (
 	hydra  = "Hydra"
 	slurm  = "Slurm"
+	flux   = "Flux"
 	mpirun = "mpirun"
 )
 

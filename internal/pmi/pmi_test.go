@@ -17,9 +17,12 @@ const patience = 10 * time.Second
 func setEnvironment(t *testing.T, pairs string) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if strings.HasPrefix(name, "PMI") || strings.HasPrefix(name, "SLURM") || strings.HasPrefix(name, "OMPI") {
+		if strings.HasPrefix(name, "PMI") || strings.HasPrefix(name, "SLURM") || strings.HasPrefix(name, "FLUX") {
 			t.Setenv(name, "")
 		}
+	}
+	for _, s := range signs {
+		t.Setenv(s.variable, "")
 	}
 	t.Setenv(takenVariable, "")
 	for pair := range strings.FieldsSeq(pairs) {

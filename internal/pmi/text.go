@@ -1,6 +1,7 @@
 package pmi
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -8,7 +9,7 @@ import (
 	"time"
 )
 
-// A textClient speaks PMI-1, the line protocol of Hydra and of srun --mpi=pmi2.
+// A textClient speaks PMI-1, the line protocol of Hydra, Flux and srun --mpi=pmi2.
 type textClient struct {
 	place
 	cards     sync.Map    // from rank to string
@@ -23,7 +24,7 @@ type textClient struct {
 
 func connectText(fd int, m mpi) (Launcher, error) {
 	c := &textClient{
-		place:    place{nameUnless("MPI_LOCALNRANKS", hydra), number("PMI_RANK"), number("PMI_SIZE")},
+		place:    place{textName(), number("PMI_RANK"), number("PMI_SIZE")},
 		usedByPE: true, usedByMPI: m.initialized,
 	}
 	if c.rank < 0 || c.rank >= c.size {
@@ -73,15 +74,32 @@ func (c *textClient) get(key string) (string, error) {
 	return reply["value"], err
 }
 
+func (c *textClient) put(key, value string) error {
+	_, err := c.ask(fmt.Sprintf("cmd=put kvsname=%s key=%s value=%s", c.store, key, value), "put_result", replyTimeout)
+	return err
+}
+
+// barrier has no timeout, as another PE may take any time to get there. If it dies, the launcher ends the job.
+func (c *textClient) barrier() error {
+	_, err := c.ask("cmd=barrier_in", "barrier_out", 0)
+	return err
+}
+
 func (c *textClient) Neighbours() ([]int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	// Every PE gets the same reply, and so all take the census or none does.
+	// Flux and Hydra refuse the key when its value would be too long.
 	mapping, err := c.get("PMI_process_mapping")
-	if err != nil {
+	if err != nil && !errors.Is(err, errRefused) {
 		return nil, c.failed("ask which PEs share a host", err)
 	}
 	neighbours, err := neighboursInMapping(mapping, c.rank, c.size)
-	return neighbours, c.failed("ask which PEs share a host", err)
+	// Slurm also says that all are apart when it cannot describe the placement.
+	if err != nil || c.name == slurm && c.size > 1 && keepsAllApart(mapping, c.size) {
+		neighbours, err = c.census()
+	}
+	return neighbours, c.failed("find the PEs of this host", err)
 }
 
 func (c *textClient) Exchange(card string) error {
@@ -90,12 +108,10 @@ func (c *textClient) Exchange(card string) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	put := fmt.Sprintf("cmd=put kvsname=%s key=%s-%d value=%s", c.store, cardKey, c.rank, card)
-	if _, err := c.ask(put, "put_result", replyTimeout); err != nil {
+	if err := c.put(fmt.Sprintf("%s-%d", cardKey, c.rank), card); err != nil {
 		return c.failed("publish this PE's address", err)
 	}
-	// Another PE may take any time to get here. If it dies, the launcher ends the job.
-	_, err := c.ask("cmd=barrier_in", "barrier_out", 0)
+	err := c.barrier()
 	c.unfetched.Store(err == nil)
 	return c.failed("wait for the other PEs", err)
 }

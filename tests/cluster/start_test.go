@@ -44,6 +44,13 @@ func TestJobsRun(t *testing.T) {
 	check(hydra, layout{"one PE", []string{"beta"}, 1, false})
 }
 
+// Slurm's mapping then says that no two PEs share a host.
+func TestArbitraryPlacement(t *testing.T) {
+	t.Parallel()
+	arbitrary := launcher{line: func(layout) string { return "srun --quiet --mpi=pmi2 -n 4 -m arbitrary -w alpha,beta,alpha,beta" }}
+	wantLines(t, arbitrary.run(t, cyclic, goProgram(t), "report").Output(t), cyclic.reports(""))
+}
+
 func TestInitAfterFinalize(t *testing.T) {
 	c := cProgram(t)
 	underEach(t, func(t *testing.T, l launcher) {
@@ -70,7 +77,7 @@ func TestWithoutCgo(t *testing.T) {
 
 func TestUnusableLauncher(t *testing.T) {
 	t.Parallel()
-	wantFailure(t, slurmWith("none").run(t, pair, goProgram(t), "report"), `srun started 2 tasks .* use srun --mpi=pmi2`)
+	wantFailure(t, slurmWith("none").run(t, pair, goProgram(t), "report"), `srun started several tasks .* use srun --mpi=pmi2`)
 	withPort := exec.Command("mpiexec.hydra", "-pmi-port", "-n", "2", goProgram(t), "report")
 	wantFailure(t, run(t, withPort), `without -pmi-port`)
 }
