@@ -29,8 +29,11 @@ NATIVE(jboolean, traced) { return farside_binding().traced; }
 NATIVE(jboolean, probed) { return __atomic_load_n(farside_binding().probes, __ATOMIC_RELAXED) != 0; }
 
 NATIVE(jlong, newName, jstring method) {
-    struct call_name *name = calloc(1, sizeof *name);
-    if (name) name->text = (*env)->GetStringUTFChars(env, method, NULL);
+    struct call_name *name = calloc(1, sizeof *name + (size_t)(*env)->GetStringUTFLength(env, method) + 1);
+    if (!name) return 0;
+    char *text = (char *)(name + 1);
+    (*env)->GetStringUTFRegion(env, method, 0, (*env)->GetStringLength(env, method), text);
+    name->text = text;
     return from_pointer(name);
 }
 

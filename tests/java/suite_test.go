@@ -14,7 +14,7 @@ func TestSuite(t *testing.T) {
 		flags, line string
 	}{
 		"one PE, and every method is called": {1, "", "Suite coverage"},
-		"two PEs":                            {2, "", "Suite"},
+		"two PEs with JNI checked":           {2, "", "-Xcheck:jni Suite"},
 		"three PEs":                          {3, "", "Suite"},
 		"virtual hosts with JNI checked":     {3, "--virtual-hosts 2", "-Xcheck:jni Suite"},
 	} {

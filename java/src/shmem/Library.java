@@ -58,6 +58,7 @@ final class Library {
     /** Returns the distance from one copy of a block to the next. */
     static native long stride(long block);
 
+    /** The address must not be 0, and bytes must be positive. */
     static native ByteBuffer wrap(long address, int bytes);
 
     static native long malloc(long bytes);
@@ -69,6 +70,7 @@ final class Library {
     /** Reports whether a tool is attached to one of the library's probes. */
     static native boolean probed();
 
+    /** Returns a name that is never freed, or 0 if there is no memory for it. */
     static native long newName(String method);
 
     static native void beginWhole(long name, int category, int pe, long bytes);

@@ -13,8 +13,10 @@ import java.nio.ByteOrder;
  * unmapped, so an access that races with a free cannot fault.
  */
 final class Memory {
+    /** JNI forbids a buffer at address 0, so a window is cut from one that starts so many bytes before it. */
+    private static final int LEAD = 4096;
     /** So many bytes can be reached through the window of any address. */
-    static final int WINDOW_REACH = (1 << 30) - 1;
+    static final int WINDOW_REACH = (1 << 30) - LEAD;
 
     private static final int WINDOW_BITS = 30;
     /** Linux gives out higher addresses only on request. */
@@ -28,7 +30,7 @@ final class Memory {
     static void cover(long address, long bytes) {
         for (int i = (int) (address >>> WINDOW_BITS); i <= address + bytes >>> WINDOW_BITS; i++) {
             if ((ByteBuffer) WINDOW.getAcquire(WINDOWS, i) == null) {
-                ByteBuffer window = Library.wrap((long) i << WINDOW_BITS, Integer.MAX_VALUE);
+                ByteBuffer window = Library.wrap(((long) i << WINDOW_BITS) - LEAD, Integer.MAX_VALUE).position(LEAD).slice();
                 WINDOW.setRelease(WINDOWS, i, window.order(ByteOrder.nativeOrder()));
             }
         }

@@ -35,6 +35,9 @@ final class Trace {
         Long name = NAMES.get(method);
         if (name == null) { // threads that race make one each, and either will do
             name = Library.newName(method);
+            if (name == 0) {
+                throw new OutOfMemoryError(Job.describe(method, "no native memory for its name in the trace"));
+            }
             NAMES.put(method, name);
         }
         return name;

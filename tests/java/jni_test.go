@@ -1,0 +1,25 @@
+package java_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/farside/farside/internal/testjob"
+)
+
+// The job is traced, since only then do the methods' names pass through JNI.
+func TestJNIRulesHoldBelowOneGiB(t *testing.T) {
+	testjob.Need(t, "javac")
+	javac, _ := exec.LookPath("javac") // it is there
+	javac, err := filepath.EvalSymlinks(javac)
+	if err != nil {
+		t.Fatal(err)
+	}
+	include := filepath.Join(javac, "../../include")
+	agent := testjob.Compile(t, "oshcc", "-shared", "-fPIC", "-isystem", include, "-isystem", include+"/linux", "testdata/strict_jni.c")
+	line := java(t, jar(t), "-Xcheck:jni", "-agentpath:"+agent, "LowMemory")
+	if got := run(t, 1, "--trace "+filepath.Join(t.TempDir(), "job.json"), line).Output(t); got != "ok\n" {
+		t.Errorf("got %q", got)
+	}
+}
