@@ -39,17 +39,6 @@ func (r Remote[T]) Direct() ([]T, bool) {
 	return r.elements(), true
 }
 
-// At returns element i.
-//
-// OpenSHMEM: shmem_g.
-func (r Remote[T]) At(i int) T { return at(r.span, i, atIndirectly[T]) }
-
-// Set stores v as element i. The value may still be in transit on return;
-// [PE.Quiet] or [PE.Barrier] completes it.
-//
-// OpenSHMEM: shmem_p.
-func (r Remote[T]) Set(i int, v T) { set(r.span, i, v, setIndirectly[T]) }
-
 // Put copies src to the elements from index i on.
 //
 // On return src may be reused, but the data may still be in transit;

@@ -33,10 +33,8 @@ func (s span) plus(bytes, n int) span {
 	return s
 }
 
-// on, at, set, put and get are the hot path, and must inline into the user's code. They
-// take their slow path as a parameter because the inliner charges less for
-// calling one than for calling a function.
-
+// on is on the hot path, and must inline into the user's code. It takes its slow path as
+// a parameter because the inliner charges less for calling one than for calling a function.
 func (s *span) on(rank, stride int, slow func(*span, int) span) span {
 	if uint(rank-s.block.First) >= uint(s.block.InARow) {
 		return slow(s, rank)
@@ -55,38 +53,6 @@ func onAny(s *span, rank int) span {
 		view.block = s.block.Far
 	}
 	return view
-}
-
-func at[T any](s span, i int, slow func(span, int) T) T {
-	if uint(i) < uint(s.n) && s.block.Direct {
-		var v T
-		return *(*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(v)))
-	}
-	return slow(s, i)
-}
-
-func set[T any](s span, i int, v T, slow func(span, int, T)) {
-	if uint(i) < uint(s.n) && s.block.Direct {
-		*(*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(v))) = v
-	} else {
-		slow(s, i, v)
-	}
-}
-
-func put[T any](s span, i int, src []T, slow bulkPath) {
-	if uint(i) < uint(s.n) && len(src) <= s.n-i && uintptr(len(src))*unsafe.Sizeof(src[0]) < mem.LargeCopy && s.block.Direct {
-		copy(unsafe.Slice((*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(src[0]))), len(src)), src)
-	} else {
-		slow(s, i, len(src), unsafe.Sizeof(src[0]), unsafe.Pointer(unsafe.SliceData(src)))
-	}
-}
-
-func get[T any](s span, i int, dst []T, slow bulkPath) {
-	if uint(i) < uint(s.n) && len(dst) <= s.n-i && uintptr(len(dst))*unsafe.Sizeof(dst[0]) < mem.LargeCopy && s.block.Direct {
-		copy(dst, unsafe.Slice((*T)(unsafe.Add(s.base, uintptr(i)*unsafe.Sizeof(dst[0]))), len(dst)))
-	} else {
-		slow(s, i, len(dst), unsafe.Sizeof(dst[0]), unsafe.Pointer(unsafe.SliceData(dst)))
-	}
 }
 
 func (r Remote[T]) elements() []T { return unsafe.Slice((*T)(r.base), r.n) }

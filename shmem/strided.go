@@ -95,7 +95,13 @@ func checkLength(pe *core.PE, call, what string, have, need int) {
 func copyBlocks[T any](dst []T, dstStride int, src []T, srcStride, blockLen, n int) {
 	if blockLen == 1 {
 		for to, from := 0, 0; n > 0; to, from, n = to+dstStride, from+srcStride, n-1 {
-			dst[to] = src[from]
+			mem.Assign(&dst[to], &src[from])
+		}
+		return
+	}
+	if bytes := uintptr(blockLen * mem.SizeOf[T]()); bytes <= mem.WordSize {
+		for k := range n {
+			mem.CopyShort(mem.Pointer(dst[k*dstStride:][:blockLen]), mem.Pointer(src[k*srcStride:][:blockLen]), bytes)
 		}
 		return
 	}

@@ -1,12 +1,5 @@
 #include "rma.h"
 
-/* A word goes in one store, which is quicker than a call and which a waiter cannot see half of. */
-INLINE void copy(void *dest, const void *source, size_t bytes) {
-    if (bytes == 8) memcpy(dest, source, 8);
-    else if (bytes == 4) memcpy(dest, source, 4);
-    else memmove(dest, source, bytes);
-}
-
 /* Checks a transfer of nothing, for which no address matters. */
 static bool is_empty(call_t call, size_t count, struct route route) {
     if (count > 0) return false;

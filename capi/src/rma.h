@@ -27,6 +27,29 @@ enum completion { NOW, LATER };
         value_;                                                                                   \
     })
 
+/* A word of 1, 2, 4 or 8 bytes is moved with one load and one store. memcpy may
+ * store it twice, which raises a flag again that its waiter has just reset. */
+#define WORD_AT(bits, at) (((volatile struct __attribute__((packed)) { uint##bits##_t word; } *)(at))->word)
+
+INLINE uint64_t load_word(const void *at, size_t bytes) {
+    return bytes == 8 ? WORD_AT(64, at) : bytes == 4 ? WORD_AT(32, at) : bytes == 2 ? WORD_AT(16, at) : WORD_AT(8, at);
+}
+
+INLINE void store_word(void *at, uint64_t bits, size_t bytes) {
+    if (bytes == 8) WORD_AT(64, at) = bits;
+    else if (bytes == 4) WORD_AT(32, at) = (uint32_t)bits;
+    else if (bytes == 2) WORD_AT(16, at) = (uint16_t)bits;
+    else WORD_AT(8, at) = (uint8_t)bits;
+}
+
+INLINE void copy(void *dest, const void *source, size_t bytes) {
+    if (bytes == 8) store_word(dest, load_word(source, 8), 8);
+    else if (bytes > 8) memmove(dest, source, bytes);
+    else if (bytes == 4) store_word(dest, load_word(source, 4), 4);
+    else if (bytes == 1 || bytes == 2) store_word(dest, load_word(source, bytes), bytes);
+    else memmove(dest, source, bytes);
+}
+
 INLINE struct target target_at(struct place place, struct route route) { return (struct target){place.ref, route.pe, route.context}; }
 
 /* outbox.c: these send a write through the transport, mostly without a call into Go. */
@@ -43,16 +66,14 @@ uint64_t get_bits_slowly(const void *source, int pe, call_t, shmem_ctx_t);
 
 INLINE void put_bits(call_t call, shmem_ctx_t context, void *dest, uint64_t bits, int pe) {
     char *at;
-    if (context == SHMEM_CTX_DEFAULT && reach(dest, call->size, pe, &at)) memcpy(at, &bits, call->size);
+    if (context == SHMEM_CTX_DEFAULT && reach(dest, call->size, pe, &at)) store_word(at, bits, call->size);
     else put_bits_slowly(dest, bits, pe, call, context);
 }
 
 INLINE uint64_t get_bits(call_t call, shmem_ctx_t context, const void *source, int pe) {
     char *at;
-    uint64_t bits = 0;
     if (context != SHMEM_CTX_DEFAULT || !reach(source, call->size, pe, &at)) return get_bits_slowly(source, pe, call, context);
-    memcpy(&bits, at, call->size);
-    return bits;
+    return load_word(at, call->size);
 }
 
 INLINE long double get_long_double(call_t call, shmem_ctx_t context, const long double *source, int pe) {

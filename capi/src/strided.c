@@ -13,7 +13,7 @@ size_t strided_reach(call_t call, const char *name, ptrdiff_t stride, struct str
 INLINE void copy_each(char *dest, const char *source, struct strides s, size_t size, size_t block_bytes) {
     size_t dest_step = (size_t)s.dest * size, source_step = (size_t)s.source * size;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < s.count; i++) memmove(dest + i * dest_step, source + i * source_step, block_bytes);
+    for (size_t i = 0; i < s.count; i++) copy(dest + i * dest_step, source + i * source_step, block_bytes);
 }
 
 void copy_strided(char *dest, const char *source, struct strides s, size_t size) {

@@ -99,7 +99,12 @@ func (p *peer) applyTransfer(h header, data []byte) (err error) {
 		}
 	}
 	if h.kind == kindGet {
-		mem.FullFence() // the reply vouches for every record before it
+		mem.FullFence()                  // the reply vouches for every record before it
+		if len(memory) <= mem.WordSize { // add could load it twice, or in parts
+			var word [mem.WordSize]byte
+			mem.Copy(word[:], memory)
+			memory = word[:len(memory)]
+		}
 		p.add(header{kind: kindReply, length: h.length}, memory)
 	} else {
 		mem.StoreFence() // the link's order is what Fence relies on
@@ -130,7 +135,8 @@ func (p *peer) applyReply(data []byte) error {
 	if p.oldest == len(p.awaited) || len(p.awaited[p.oldest]) != len(data) {
 		return errors.New("a reply that nothing asked for")
 	}
-	p.awaitedSize -= copy(p.awaited[p.oldest], data) + replyCost
+	mem.Copy(p.awaited[p.oldest], data)
+	p.awaitedSize -= len(data) + replyCost
 	p.awaited[p.oldest] = nil
 	if p.oldest++; p.oldest*2 >= len(p.awaited) {
 		left := copy(p.awaited, p.awaited[p.oldest:])

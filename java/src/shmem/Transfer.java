@@ -1,6 +1,8 @@
 package shmem;
 
 import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /**
  * A put or get of count elements between a buffer and a PE.
@@ -133,11 +135,38 @@ final class Transfer {
     }
 
     private void copyNear(long address) {
+        long bytes = (long) count * type.width;
+        if (bytes <= Long.BYTES && Long.bitCount(bytes) == 1 && span(count, remoteStride) == count) {
+            copyWord(address, (int) bytes);
+            return;
+        }
         long step = (long) remoteStride * type.width;
         int most = count * step <= PIECE ? count : (int) Math.max(PIECE / step, 1);
         for (int done = 0, n; done < count; done += n) {
             n = Math.min(most, count - done);
             copy(address + done * step, remoteStride, done, n);
+        }
+    }
+
+    /** Moves 1, 2, 4 or 8 bytes with one store or load, which a buffer's bulk copy does not promise. */
+    private void copyWord(long address, int bytes) {
+        ByteBuffer word = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.nativeOrder());
+        if (isPut) {
+            type.copy(type.view(word), 0, 1, buffer, 0, localStride, count);
+            switch (bytes) {
+                case Byte.BYTES -> Words.storeByte(address, word.get(0));
+                case Short.BYTES -> Words.storeShort(address, word.getShort(0));
+                case Integer.BYTES -> Words.storeInt(address, word.getInt(0));
+                default -> Words.storeLong(address, word.getLong(0));
+            }
+        } else {
+            switch (bytes) {
+                case Byte.BYTES -> word.put(0, Words.loadByte(address));
+                case Short.BYTES -> word.putShort(0, Words.loadShort(address));
+                case Integer.BYTES -> word.putInt(0, Words.loadInt(address));
+                default -> word.putLong(0, Words.loadLong(address));
+            }
+            type.copy(buffer, 0, localStride, type.view(word), 0, 1, count);
         }
     }
 
