@@ -12,9 +12,9 @@ type Op uint16
 
 // The operations, where t is the target, and a and b are the operands.
 //
-// On floats they follow C, not Go's min and max or package access. Min and Max
-// store a on a tie, as between +0 and -0, and if either value is a NaN. CSwap
-// compares values: +0 matches -0, and a NaN matches nothing.
+// As atomics on floats they follow C, not Go's min and max or package access. Min
+// and Max store a on a tie, as between +0 and -0, and if either value is a NaN. CSwap
+// compares values: +0 matches -0, and a NaN matches nothing. For reductions see [Reduce].
 const (
 	Add    Op = 1 << iota // t + a
 	Mult                  // t * a

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/farside/farside/internal/kernel"
 	"github.com/farside/farside/internal/trace"
 	"github.com/farside/farside/shmem"
 )
@@ -24,7 +25,8 @@ const (
 //
 // Like all reductions here it is collective, with equal arguments. It sees what
 // any PE wrote before its call, and returns when all PEs are done with the
-// arrays. Floats give the same bits in every run with the same layout.
+// arrays. Floats give the same bits in every run with the same layout. As in
+// [shmem.Reduce], the first NaN wins, and -0 is less than +0.
 //
 // UPC: upc_all_reduceT.
 func Reduce[T Element](op Op, src Pointer[T], n int) T {
@@ -56,15 +58,27 @@ func builtIn[T Element](call string, op Op, src Pointer[T]) reduction[T] {
 	if t := TypeOf[T](); !op.isOneOf(t.ReduceOps()) {
 		panic(faultf(pe, call, "%v is not a reduction on %v (%v)", op, t, reflect.TypeFor[T]()))
 	}
-	r := reduction[T]{pe: pe, call: call, op: op, f: func(a, b T) T { return combine(op, a, b) }}
-	if op == Add { // common enough to be spared a call for each element
-		r.foldSlice = sum[T]
+	r := reduction[T]{pe: pe, call: call, op: op, isNaN: kernel.IsNaN[T]}
+	switch op {
+	case Add: // common enough to be spared a call for each element
+		r.f, r.foldSlice = kernel.SumOf[T], sum[T]
+	case Mult:
+		r.f = kernel.ProdOf[T]
+	case Min:
+		r.f = kernel.MinOf[T]
+	case Max:
+		r.f = kernel.MaxOf[T]
+	default:
+		r.f = func(a, b T) T { return combine(op, a, b) }
 	}
 	return r
 }
 
 func sum[T Element](total T, s []T) T {
 	for _, v := range s {
+		if kernel.IsNaN(total) {
+			break
+		}
 		total += v
 	}
 	return total
@@ -93,6 +107,9 @@ func reduce[T any](r reduction[T], order Order, src Pointer[T], n int) T {
 	var total partial[T]
 	for _, part := range shmem.Gather(r.pe.World(), r.fold(own.all())) {
 		total = r.join(total, part)
+	}
+	if r.isNaN != nil && r.isNaN(total.value) { // which NaN wins must not depend on the layout
+		return r.scanRows(own, nil).value
 	}
 	return total.value
 }

@@ -1,6 +1,7 @@
 package upc_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -92,4 +93,32 @@ func TestReductionOnAnotherThreadAlone(t *testing.T) {
 			t.Errorf("got %d", got)
 		}
 	})
+}
+
+func TestSpecialValuesGiveOneResultInEveryLayout(t *testing.T) {
+	minus, first, second := math.Copysign(0, -1), math.Float64frombits(0xfff8<<48), math.Float64frombits(0x7ffa<<48)
+	zeros, nans := []float64{minus, 0, 0, minus, 0, minus}, []float64{1, first, second, second, 2, 3}
+	for size := 1; size <= 3; size++ {
+		run(t, size, func(pe *shmem.PE) {
+			for _, c := range []struct {
+				op     upc.Op
+				values []float64
+				want   float64
+			}{
+				{upc.Max, zeros, 0}, {upc.Min, zeros[:5], minus}, {upc.Add, zeros[:1], minus}, {upc.Mult, zeros, minus},
+				{upc.Max, nans, first}, {upc.Min, nans, first}, {upc.Add, nans, first}, {upc.Mult, nans, first},
+			} {
+				for block := 1; block <= 3; block++ {
+					n := len(c.values)
+					a, _ := filled(pe, n, block, func(i int) float64 { return c.values[i] })
+					total := upc.Reduce(c.op, a.Pointer(0), n)
+					upc.PrefixReduce(c.op, a.Pointer(0), a.Pointer(0), n)
+					if last, want := a.At(n-1), math.Float64bits(c.want); math.Float64bits(total) != want || math.Float64bits(last) != want {
+						t.Errorf("%v of %v in blocks of %d on %d PEs: got %x and the prefix %x, want %x",
+							c.op, c.values, block, size, math.Float64bits(total), math.Float64bits(last), want)
+					}
+				}
+			}
+		})
+	}
 }

@@ -21,6 +21,7 @@ type reduction[T any] struct {
 	op        Op
 	f         func(a, b T) T
 	foldSlice func(first T, rest []T) T // optional
+	isNaN     func(T) bool              // optional
 }
 
 // begin completes all PEs' writes, and checks that they make the same call.

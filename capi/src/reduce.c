@@ -1,5 +1,6 @@
 /* Reductions and scans. The core does them, but for a few elements among a few
  * PEs, and the arithmetic on long double, which Go lacks. */
+#include <math.h>
 #include <string.h>
 
 #include "collective.h"
@@ -15,22 +16,25 @@ typedef long double __attribute__((aligned(8))) loose_long_double;
     }                                                                                             \
     return
 
-/* Integers are added and multiplied as wide, so that they wrap. A NaN wins, as in the core. */
-#define ORDERED_CASES(type, wide)                                                                 \
-    case OP_MAX: EACH(type, a > b || a != a ? a : b);                                             \
-    case OP_MIN: EACH(type, a < b || a != a ? a : b);                                             \
-    case OP_SUM: EACH(type, (wide)a + (wide)b);                                                   \
-    case OP_PROD: EACH(type, (wide)a * (wide)b)
-
+/* As in internal/kernel, the first NaN wins, and -0 is less than +0. */
 #define FLOAT_FOLD(name, type)                                                                    \
     static void name(int op, void *result, const void *left, const void *right, size_t bytes) {   \
-        switch (op) { ORDERED_CASES(type, type); }                                                \
+        switch (op) {                                                                             \
+        case OP_MAX: EACH(type, a > b || isnan(a) || (a == b && signbit(b)) ? a : b);             \
+        case OP_MIN: EACH(type, a < b || isnan(a) || (a == b && signbit(a)) ? a : b);             \
+        case OP_SUM: EACH(type, a + (isnan(a) ? a : b));                                          \
+        case OP_PROD: EACH(type, (a * (isnan(a) ? a : b)));                                       \
+        }                                                                                         \
     }
 
+/* Integers are added and multiplied as unsigned, so that they wrap. */
 #define INTEGER_FOLD(name, type)                                                                  \
     static void name(int op, void *result, const void *left, const void *right, size_t bytes) {   \
         switch (op) {                                                                             \
-            ORDERED_CASES(type, uint64_t);                                                        \
+        case OP_MAX: EACH(type, a > b ? a : b);                                                   \
+        case OP_MIN: EACH(type, a < b ? a : b);                                                   \
+        case OP_SUM: EACH(type, (uint64_t)a + (uint64_t)b);                                       \
+        case OP_PROD: EACH(type, (uint64_t)a * (uint64_t)b);                                      \
         case OP_AND: EACH(type, (a & b));                                                         \
         case OP_OR: EACH(type, a | b);                                                            \
         case OP_XOR: EACH(type, a ^ b);                                                           \

@@ -1,8 +1,8 @@
 // Package kernel combines arrays element by element, for reductions.
 //
 // Integers wrap. Min and Max on floats follow Go's built-in functions: a NaN
-// wins, and -0 is less than +0. A result has the same bits on every CPU and at
-// every position in the array, except that a NaN's sign and payload may vary.
+// wins, and -0 is less than +0. Of two NaNs, every operation keeps the first. A
+// result has the same bits at every length, and at every position in the array.
 package kernel
 
 import "fmt"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -116,6 +117,27 @@ func TestEveryPairOfEdgeValuesInEveryLane(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The model takes all NaNs as one. Here the vector code must keep the same NaN as the loop that follows it.
+func TestVectorsAndLoopsKeepTheSameNaN(t *testing.T) {
+	for _, p := range validPairs() {
+		if p.typ < kernel.Float32 {
+			continue
+		}
+		size, r := partSize(p.typ), rand.New(rand.NewPCG(1, 2))
+		values := []float64{0, 1, math.Inf(1), math.Float64frombits(0x7ff8 << 48), math.Float64frombits(0xfff8 << 48), math.Float64frombits(0x7ffa << 48)}
+		var a, b []byte
+		for range 4096 {
+			a = append(a, encodeFloats(size, values[r.IntN(len(values))])...)
+			b = append(b, encodeFloats(size, values[r.IntN(len(values))])...)
+		}
+		got, want := make([]byte, len(a)), make([]byte, len(a))
+		kernel.For(p.op, p.typ)(got, a, b)
+		if kernel.Portable(p.op, p.typ)(want, a, b); !bytes.Equal(got, want) {
+			t.Errorf("%v: the kernels differ", p)
+		}
+	}
 }
 
 func TestNoAccessPastTheEnd(t *testing.T) {

@@ -44,7 +44,7 @@ func orderedKernels[T ordered](asm row) row {
 }
 
 func complexKernels[T complex64 | complex128](asm row) row {
-	return row{Sum: sum[T](asm[Sum]), Prod: complexProd[T](asm[Prod])}
+	return row{Sum: complexSum[T](asm[Sum]), Prod: complexProd[T](asm[Prod])}
 }
 
 // begin checks the lengths, runs asm over the whole blocks, and returns the
@@ -95,7 +95,7 @@ func xor[T integer](asm Func) Func {
 func maximum[T ordered](asm Func) Func {
 	return func(dst, a, b []byte) {
 		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
-			*at[T](dst, i) = max(*at[T](a, i), *at[T](b, i))
+			*at[T](dst, i) = MaxOf(*at[T](a, i), *at[T](b, i))
 		}
 	}
 }
@@ -104,16 +104,16 @@ func maximum[T ordered](asm Func) Func {
 func minimum[T ordered](asm Func) Func {
 	return func(dst, a, b []byte) {
 		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
-			*at[T](dst, i) = min(*at[T](a, i), *at[T](b, i))
+			*at[T](dst, i) = MinOf(*at[T](a, i), *at[T](b, i))
 		}
 	}
 }
 
 //go:noinline
-func sum[T number](asm Func) Func {
+func sum[T ordered](asm Func) Func {
 	return func(dst, a, b []byte) {
 		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
-			*at[T](dst, i) = *at[T](a, i) + *at[T](b, i)
+			*at[T](dst, i) = SumOf(*at[T](a, i), *at[T](b, i))
 		}
 	}
 }
@@ -122,7 +122,19 @@ func sum[T number](asm Func) Func {
 func prod[T ordered](asm Func) Func {
 	return func(dst, a, b []byte) {
 		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
-			*at[T](dst, i) = *at[T](a, i) * *at[T](b, i)
+			*at[T](dst, i) = ProdOf(*at[T](a, i), *at[T](b, i))
+		}
+	}
+}
+
+// complexSum works in double precision too, which rounds a sum of two float32 values no differently.
+//
+//go:noinline
+func complexSum[T complex64 | complex128](asm Func) Func {
+	return func(dst, a, b []byte) {
+		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
+			x, y := complex128(*at[T](a, i)), complex128(*at[T](b, i))
+			*at[T](dst, i) = T(complex(SumOf(real(x), real(y)), SumOf(imag(x), imag(y))))
 		}
 	}
 }
@@ -133,16 +145,11 @@ func prod[T ordered](asm Func) Func {
 func complexProd[T complex64 | complex128](asm Func) Func {
 	return func(dst, a, b []byte) {
 		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
-			*at[T](dst, i) = T(multiply(complex128(*at[T](a, i)), complex128(*at[T](b, i))))
+			x, y := complex128(*at[T](a, i)), complex128(*at[T](b, i))
+			*at[T](dst, i) = T(complex(
+				ProdOf(real(x), real(y))-ProdOf(imag(x), imag(y)),
+				SumOf(ProdOf(imag(x), real(y)), ProdOf(real(x), imag(y))),
+			))
 		}
 	}
-}
-
-// multiply returns x*y with each partial product rounded. The conversions stop
-// the compiler from fusing a multiply and an add, as it would on some CPUs only.
-func multiply(x, y complex128) complex128 {
-	return complex(
-		float64(real(x)*real(y))-float64(imag(x)*imag(y)),
-		float64(imag(x)*real(y))+float64(real(x)*imag(y)),
-	)
 }

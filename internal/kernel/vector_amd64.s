@@ -50,20 +50,26 @@ rest:                           \
 #define MAX64(greater) greater; VBLENDVPD Y2, Y0, Y1, Y0
 #define MIN64(greater) greater; VBLENDVPD Y2, Y1, Y0, Y0
 
-// Given a NaN or two zeros, the float min and max instructions return a fixed
-// operand, so try both orders. OR then keeps a NaN and prefers -0. AND prefers
-// +0 but can lose a NaN, which the unordered mask (predicate 3) puts back.
-#define MIN_FLOAT(min) \
-	min   Y1, Y0, Y2; \
-	min   Y0, Y1, Y0; \
-	VORPS Y2, Y0, Y0
+// Given a NaN or two zeros, the float min and max instructions return b. Where a
+// equals b (predicate 0), OR then prefers -0; unless they differ (4), AND prefers +0.
+// Last, a NaN in a (3) takes over.
+#define KEEP_NAN_OF_A(compare, blend) \
+	compare $3, Y0, Y0, Y3; \
+	blend   Y3, Y0, Y2, Y0
 
-#define MAX_FLOAT(max, compare) \
-	compare $3, Y1, Y0, Y3; \
+#define MIN_FLOAT(min, compare, blend) \
+	min     Y1, Y0, Y2;     \
+	compare $0, Y1, Y0, Y3; \
+	VANDPS  Y0, Y3, Y3;     \
+	VORPS   Y3, Y2, Y2;     \
+	KEEP_NAN_OF_A(compare, blend)
+
+#define MAX_FLOAT(max, compare, blend) \
 	max     Y1, Y0, Y2;     \
-	max     Y0, Y1, Y0;     \
-	VANDPS  Y2, Y0, Y0;     \
-	VORPS   Y3, Y0, Y0
+	compare $4, Y1, Y0, Y3; \
+	VORPS   Y0, Y3, Y3;     \
+	VANDPS  Y3, Y2, Y2;     \
+	KEEP_NAN_OF_A(compare, blend)
 
 // There is no byte multiply: do the even and the odd bytes as 16-bit lanes.
 #define PROD8 \
@@ -122,8 +128,8 @@ KERNEL(·vecMaxUint8, LANES(VPMAXUB))
 KERNEL(·vecMaxUint16, LANES(VPMAXUW))
 KERNEL(·vecMaxUint32, LANES(VPMAXUD))
 KERNEL(·vecMaxUint64, MAX64(GREATER_UINT64))
-KERNEL(·vecMaxFloat32, MAX_FLOAT(VMAXPS, VCMPPS))
-KERNEL(·vecMaxFloat64, MAX_FLOAT(VMAXPD, VCMPPD))
+KERNEL(·vecMaxFloat32, MAX_FLOAT(VMAXPS, VCMPPS, VBLENDVPS))
+KERNEL(·vecMaxFloat64, MAX_FLOAT(VMAXPD, VCMPPD, VBLENDVPD))
 
 KERNEL(·vecMinInt8, LANES(VPMINSB))
 KERNEL(·vecMinInt16, LANES(VPMINSW))
@@ -133,8 +139,8 @@ KERNEL(·vecMinUint8, LANES(VPMINUB))
 KERNEL(·vecMinUint16, LANES(VPMINUW))
 KERNEL(·vecMinUint32, LANES(VPMINUD))
 KERNEL(·vecMinUint64, MIN64(GREATER_UINT64))
-KERNEL(·vecMinFloat32, MIN_FLOAT(VMINPS))
-KERNEL(·vecMinFloat64, MIN_FLOAT(VMINPD))
+KERNEL(·vecMinFloat32, MIN_FLOAT(VMINPS, VCMPPS, VBLENDVPS))
+KERNEL(·vecMinFloat64, MIN_FLOAT(VMINPD, VCMPPD, VBLENDVPD))
 
 KERNEL(·vecSum8, LANES(VPADDB))
 KERNEL(·vecSum16, LANES(VPADDW))
