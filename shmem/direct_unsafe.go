@@ -24,16 +24,16 @@ func (r Remote[T]) At(i int) (v T) {
 			return
 		}
 		var word T // apart from v, which can then stay in a register
-		switch to, from := unsafe.Pointer(&word), unsafe.Add(r.base, uintptr(i)*unsafe.Sizeof(v)); unsafe.Sizeof(v) {
-		case 8:
-			*(*uint64)(to) = *(*uint64)(from)
-		case 4:
-			*(*uint32)(to) = *(*uint32)(from)
-		case 2:
-			*(*uint16)(to) = *(*uint16)(from)
-		default:
+		switch to, from, size := unsafe.Pointer(&word), unsafe.Add(r.base, uintptr(i)*unsafe.Sizeof(v)), unsafe.Sizeof(v); {
+		case size == unsafe.Alignof(v) || size != 8 && size != 4 && size != 2: // a float goes straight to its register
 			v = *(*T)(from)
 			return
+		case size == 8:
+			*(*uint64)(to) = *(*uint64)(from)
+		case size == 4:
+			*(*uint32)(to) = *(*uint32)(from)
+		default:
+			*(*uint16)(to) = *(*uint16)(from)
 		}
 		v = word
 	})

@@ -55,7 +55,7 @@ func main() {
 		elements(pe, word, signal, complex64(1+2i))
 		elements(pe, word, signal, pair{1, 2})
 		elements(pe, word, signal, padded{1, 2})
-		elements(pe, word, signal, alignedPair{a: 1, b: 2})
+		step(pe, "put Set of an aligned struct", func() { as[alignedPair](word).Set(0, alignedPair{a: 1, b: 2}) })
 		elements(pe, word, signal, [2]byte{1, 2})
 		elements(pe, word, signal, [4]int16{1, 2})
 		step(pe, "done", func() {})
