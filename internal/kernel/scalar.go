@@ -36,12 +36,12 @@ func SumOf[T Real](a, b T) T {
 	return a + b
 }
 
-// ProdOf returns a * b. The conversion stops the compiler from fusing it with an add, as it would on some CPUs only.
+// ProdOf returns a * b.
 func ProdOf[T Real](a, b T) T {
 	if IsNaN(a) {
 		b = a
 	}
-	return T(a * b)
+	return T(a * b) //nolint:unconvert // stops the compiler from fusing this with an add, as it would on some CPUs only
 }
 
 // IsNaN reports whether v is a NaN, which no integer is.
