@@ -50,7 +50,8 @@ func alloc[T any](pe *PE, call string, n, align int) (*Array[T], error) {
 
 func request[T any](n, align int) core.Request {
 	r := core.SizeFor(n, mem.SizeOf[T]())
-	r.Align, r.Zero, r.Refusal = align, true, cmp.Or(checkPlain[T](), r.Refusal)
+	e := typeOf[T]()
+	r.Align, r.Zero, r.Element, r.Refusal = align, true, e.Element, cmp.Or(e.refusal, r.Refusal)
 	return r
 }
 
@@ -93,8 +94,8 @@ func (a *Array[T]) Resize(n int) error {
 
 // Free releases the array. Its slices and remote views become invalid.
 //
-// Free is collective over the world, and starts with a barrier. If it is
-// deferred and the goroutine panics, it does nothing, so that the panic is reported.
+// Free is collective over the world, and starts with a barrier. It may be
+// deferred: if this PE alone returns an error or panics, that is what ends the job.
 //
 // OpenSHMEM: shmem_free.
 func (a *Array[T]) Free() {

@@ -7,13 +7,13 @@ import (
 	"github.com/farside/farside/internal/trace"
 )
 
-// carrying returns the core's team for a collective on elements of type T.
-func carrying[T any](t *Team, call string) *core.Team {
-	team := t.member(call)
-	if err := checkPlain[T](); err != nil {
-		panic(team.PE().Faultf(call, "%w", err))
+// carrying returns what the core needs for a collective on elements of type T.
+func carrying[T any](t *Team, call string) (*core.Team, *coll.Element) {
+	team, e := t.member(call), typeOf[T]()
+	if e.refusal != nil {
+		panic(team.PE().Faultf(call, "%w", e.refusal))
 	}
-	return team
+	return team, &e.Element
 }
 
 // Broadcast copies the root's src to dst on every member, the root included.
@@ -28,12 +28,12 @@ func Broadcast[T any](t *Team, root int, dst, src []T) {
 	if tracer := t.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Collective, "Broadcast", trace.None, len(mem.Bytes(dst))).End()
 	}
-	team := carrying[T](t, "Broadcast")
+	team, e := carrying[T](t, "Broadcast")
 	if team.Rank() == root {
 		checkLength(team.PE(), "Broadcast", "src", len(src), len(dst))
 		src = src[:len(dst)]
 	}
-	team.Group().Broadcast("Broadcast", mem.SizeOf[T](), len(mem.Bytes(dst)), root, mem.Bytes(dst), mem.Bytes(src))
+	team.Group().Broadcast("Broadcast", e, len(mem.Bytes(dst)), root, mem.Bytes(dst), mem.Bytes(src))
 }
 
 // Gather returns every member's v, in the order of their ranks. It is collective.
@@ -41,9 +41,9 @@ func Gather[T any](t *Team, v T) []T {
 	if tracer := t.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Collective, "Gather", trace.None, mem.SizeOf[T]()).End()
 	}
-	team := carrying[T](t, "Gather")
+	team, e := carrying[T](t, "Gather")
 	all := make([]T, team.Size())
-	team.Group().FixedCollect("Gather", coll.Gather.Of(mem.SizeOf[T]()), mem.Bytes(all), mem.BytesOf(&v))
+	team.Group().FixedCollect("Gather", coll.Gather, e, mem.Bytes(all), mem.BytesOf(&v))
 	return all
 }
 
@@ -55,9 +55,9 @@ func FixedCollect[T any](t *Team, dst, src []T) {
 	if tracer := t.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Collective, "FixedCollect", trace.None, len(mem.Bytes(src))).End()
 	}
-	team := carrying[T](t, "FixedCollect")
+	team, e := carrying[T](t, "FixedCollect")
 	checkLength(team.PE(), "FixedCollect", "dst", len(dst), len(src)*team.Size())
-	team.Group().FixedCollect("FixedCollect", coll.FixedCollect.Of(mem.SizeOf[T]()), mem.Bytes(dst), mem.Bytes(src))
+	team.Group().FixedCollect("FixedCollect", coll.FixedCollect, e, mem.Bytes(dst), mem.Bytes(src))
 }
 
 // Collect returns the members' src, of any lengths, one after the other. It is collective.
@@ -86,13 +86,13 @@ func collect[T any](t *Team, call string, dst, src []T, room func(n int) []T) {
 	if tracer := t.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Collective, call, trace.None, len(mem.Bytes(src))).End()
 	}
-	team, width := carrying[T](t, call), mem.SizeOf[T]()
-	if width == 0 { // there are no bytes to tell the lengths by
+	team, e := carrying[T](t, call)
+	if e.Width == 0 { // there are no bytes to tell the lengths by
 		room(ReduceValue(t, OpSum, len(src)))
 		return
 	}
-	team.Group().Collect(call, width, mem.Bytes(dst), mem.Bytes(src), func(total int) []byte {
-		return mem.Bytes(room(total / width))
+	team.Group().Collect(call, e, mem.Bytes(dst), mem.Bytes(src), func(total int) []byte {
+		return mem.Bytes(room(total / e.Width))
 	})
 }
 
@@ -105,12 +105,12 @@ func AllToAll[T any](t *Team, dst, src []T) {
 	if tracer := t.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Collective, "AllToAll", trace.None, len(mem.Bytes(src))).End()
 	}
-	team := carrying[T](t, "AllToAll")
+	team, e := carrying[T](t, "AllToAll")
 	if len(src)%team.Size() != 0 {
 		panic(team.PE().Faultf("AllToAll", "src has %d elements, which %d members cannot share equally", len(src), team.Size()))
 	}
 	checkLength(team.PE(), "AllToAll", "dst", len(dst), len(src))
-	team.Group().AllToAll("AllToAll", mem.SizeOf[T](), mem.Bytes(dst), mem.Bytes(src))
+	team.Group().AllToAll("AllToAll", e, mem.Bytes(dst), mem.Bytes(src))
 }
 
 // AllToAllStrided is [AllToAll] on every srcStride-th element of src and every
@@ -122,14 +122,14 @@ func AllToAllStrided[T any](t *Team, dst []T, dstStride int, src []T, srcStride,
 		defer tracer.Begin(trace.Collective, "AllToAllStrided", trace.None, n*t.Size()*mem.SizeOf[T]()).End()
 	}
 	const call = "AllToAllStrided"
-	team := carrying[T](t, call)
+	team, e := carrying[T](t, call)
 	pe := team.PE()
 	total := pe.StridedReach(call, max(n, 1), n, team.Size())
 	checkLength(pe, call, "src", len(src), pe.StridedReach(call, srcStride, 1, total))
 	checkLength(pe, call, "dst", len(dst), pe.StridedReach(call, dstStride, 1, total))
 	sent, received := make([]T, total), make([]T, total)
 	copyBlocks(sent, 1, src, srcStride, 1, total)
-	team.Group().AllToAll(call, mem.SizeOf[T](), mem.Bytes(received), mem.Bytes(sent))
+	team.Group().AllToAll(call, e, mem.Bytes(received), mem.Bytes(sent))
 	copyBlocks(dst, dstStride, received, 1, 1, total)
 }
 
@@ -140,12 +140,12 @@ func Exchange[T any](t *Team, out [][]T) (in [][]T) {
 	if tracer := t.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Collective, "Exchange", trace.None, totalBytes(out)).End()
 	}
-	team, width := carrying[T](t, "Exchange"), mem.SizeOf[T]()
+	team, e := carrying[T](t, "Exchange")
 	if len(out) != team.Size() {
 		panic(team.PE().Faultf("Exchange", "out has %d slices for a team of %d", len(out), team.Size()))
 	}
 	in = make([][]T, len(out))
-	if width == 0 { // there are no bytes to tell the lengths by
+	if e.Width == 0 { // there are no bytes to tell the lengths by
 		lengths := make([]int, len(out))
 		for i := range out {
 			lengths[i] = len(out[i])
@@ -156,11 +156,11 @@ func Exchange[T any](t *Team, out [][]T) (in [][]T) {
 		}
 		return in
 	}
-	team.Group().Exchange("Exchange", width,
+	team.Group().Exchange("Exchange", e,
 		func(member int) []byte { return mem.Bytes(out[member]) },
 		func(member, total int) []byte {
 			if in[member] == nil {
-				in[member] = make([]T, total/width)
+				in[member] = make([]T, total/e.Width)
 			}
 			return mem.Bytes(in[member])
 		})

@@ -113,7 +113,7 @@ func awaitBlocked(n int) {
 		asleep := 0
 		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
 			state, _, _ := strings.Cut(stack, "\n")
-			if strings.Contains(stack, "(*Lock).Lock(") && (strings.Contains(state, "[syscall") || strings.Contains(state, "[select")) {
+			if strings.Contains(stack, "(*Lock).Lock(") && (strings.Contains(state, "[syscall") || strings.Contains(state, "[select") || strings.Contains(state, "[chan send")) {
 				asleep++
 			}
 		}

@@ -218,14 +218,13 @@ func TestDisagreementsReachEveryMember(t *testing.T) {
 	eachSize(t, []int{2, 5, 11, 66}, func(t *testing.T, size int) {
 		run(t, size, func(pe *shmem.PE) {
 			odd, world, data := pe.Rank()/(size-1), pe.World(), make([]int64, 3*size)
-			arrays := []*shmem.Array[int64]{alloc[int64](pe, 1), alloc[int64](pe, 1)}
+			array := alloc[int64](pe, 1)
 			either := func(calls ...func()) func() { return calls[odd] }
 			for _, m := range []misuse{
 				{"Alloc: sizes differ: 64 bytes here, 128", func() { alloc[int64](pe, 8+8*odd) }},
-				{"Resize: sizes differ: 8 bytes here, 16", func() { _ = arrays[0].Resize(1 + odd) }},
+				{"Resize: sizes differ: 8 bytes here, 16", func() { _ = array.Resize(1 + odd) }},
 				{"AllocAligned: alignments differ: 128 here, 256", func() { must(shmem.AllocAligned[int64](pe, 1, 128<<odd)) }},
-				{"Free: blocks differ: allocation 1 here, allocation 2", arrays[odd].Free},
-				{"Barrier: collective calls differ: Barrier here, Sync", either(pe.Barrier, world.Sync)},
+				{"Barrier: collective calls differ: Barrier here, Gather", either(pe.Barrier, func() { shmem.Gather(world, 1) })},
 				{"ReduceValue: collective calls differ: Reduce here, Alloc",
 					either(func() { shmem.ReduceValue(world, shmem.OpSum, 1) }, func() { alloc[int](pe, 1) })},
 				{"Broadcast: roots differ: 0 here, 1", func() { shmem.Broadcast(world, odd, data, data) }},
@@ -234,9 +233,9 @@ func TestDisagreementsReachEveryMember(t *testing.T) {
 				{"FixedCollect: lengths differ: 2 elements here, 3", func() { shmem.FixedCollect(world, data, data[:2+odd]) }},
 				{"ReduceValue: operations differ: sum of int64 here, max of int64",
 					func() { shmem.ReduceValue(world, []shmem.Op{shmem.OpSum, shmem.OpMax}[odd], 1) }},
-				{"ReduceValue: operations differ: sum of int64 here, sum of float64",
+				{"ReduceValue: element types differ: int here, float64",
 					either(func() { shmem.ReduceValue(world, shmem.OpSum, 1) }, func() { shmem.ReduceValue(world, shmem.OpSum, 1.0) })},
-				{"Collect: element sizes differ: 8 bytes here, 1",
+				{"Collect: element types differ: int64 here, uint8",
 					either(func() { shmem.Collect(world, data) }, func() { shmem.Collect(world, []byte{1}) })},
 				{"SplitStrided: arguments differ: (start 1, stride -1, size 2) here, (start 1, stride -1, size 1)",
 					func() { must(world.SplitStrided(1, -1, 2-odd)) }},

@@ -39,11 +39,11 @@ type PE core.PE
 func (pe *PE) core() *core.PE { return (*core.PE)(pe) }
 
 var thisProcess = sync.OnceValues(func() (*core.PE, error) {
-	hooks := wait.Hooks{Alone: func() bool { return wait.Goroutines() == 1 }, CallerLine: core.CallerLine}
-	p, err := cluster.Join("Init", cluster.Binding{Exit: os.Exit, Hooks: hooks})
+	p, err := cluster.Join("Init", cluster.Binding{Exit: os.Exit, Hooks: wait.Hooks{InGo: true}})
 	if err != nil {
 		return nil, err
 	}
+	job.OnCrash(func(message string) { p.PE.End(1, message) })
 	return p.PE, nil
 })
 
@@ -82,7 +82,7 @@ func Init() (*PE, error) {
 
 // Finalize is a barrier. The one that matches the first [Init] also frees every
 // array, lock and team, and any further one does nothing. Like [Array.Free], it
-// gives way to a panic.
+// may be deferred.
 //
 // OpenSHMEM: shmem_finalize.
 func (pe *PE) Finalize() {

@@ -1,8 +1,6 @@
 package shmem
 
 import (
-	"reflect"
-
 	"github.com/farside/farside/internal/coll"
 	"github.com/farside/farside/internal/kernel"
 	"github.com/farside/farside/internal/mem"
@@ -26,15 +24,6 @@ const (
 )
 
 func (op Op) String() string { return kernel.Op(op).String() }
-
-var kernelTypes = [...]kernel.Type{
-	reflect.Int8: kernel.Int8, reflect.Int16: kernel.Int16, reflect.Int32: kernel.Int32,
-	reflect.Int64: kernel.Int64, reflect.Int: kernel.Int64,
-	reflect.Uint8: kernel.Uint8, reflect.Uint16: kernel.Uint16, reflect.Uint32: kernel.Uint32,
-	reflect.Uint64: kernel.Uint64, reflect.Uint: kernel.Uint64, reflect.Uintptr: kernel.Uint64,
-	reflect.Float32: kernel.Float32, reflect.Float64: kernel.Float64,
-	reflect.Complex64: kernel.Complex64, reflect.Complex128: kernel.Complex128,
-}
 
 // Reduce sets dst[i], on every member, to the members' src[i] combined with op.
 //
@@ -71,13 +60,13 @@ func reduce[T Number](t *Team, call string, kind coll.Kind, op Op, dst, src []T)
 	if tracer := t.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Collective, call, trace.None, len(mem.Bytes(src))).End()
 	}
-	team, elements := t.member(call), kernelTypes[reflect.TypeFor[T]().Kind()]
-	fold := kernel.For(kernel.Op(op), elements)
+	team, e := carrying[T](t, call)
+	fold := kernel.For(kernel.Op(op), e.Basic)
 	if fold == nil {
-		panic(team.PE().Faultf(call, "the operation %v is not defined on %v", op, reflect.TypeFor[T]()))
+		panic(team.PE().Faultf(call, "the operation %v is not defined on %v", op, e.Name))
 	}
 	checkLength(team.PE(), call, "dst", len(dst), len(src))
-	team.Group().Reduce(call, kind.Of(mem.SizeOf[T]()).Using(kernel.Op(op), elements), fold, mem.Bytes(dst), mem.Bytes(src))
+	team.Group().Reduce(call, kind, e, kernel.Op(op), fold, mem.Bytes(dst), mem.Bytes(src))
 }
 
 // ReduceFunc is [Reduce] with the caller's function, for any type without pointers.
@@ -88,10 +77,10 @@ func ReduceFunc[T any](t *Team, f func(a, b T) T, dst, src []T) {
 	if tracer := t.tracer(); tracer != nil {
 		defer tracer.Begin(trace.Collective, "ReduceFunc", trace.None, len(mem.Bytes(src))).End()
 	}
-	team, width := carrying[T](t, "ReduceFunc"), mem.SizeOf[T]()
+	team, e := carrying[T](t, "ReduceFunc")
 	checkLength(team.PE(), "ReduceFunc", "dst", len(dst), len(src))
-	team.Group().Reduce("ReduceFunc", coll.Reduce.Of(width), func(dst, a, b []byte) {
-		n := len(dst) / width
+	team.Group().Reduce("ReduceFunc", coll.Reduce, e, 0, func(dst, a, b []byte) {
+		n := len(dst) / e.Width
 		results, left, right := mem.View[T](dst, n), mem.View[T](a, n), mem.View[T](b, n)
 		for i := range results {
 			results[i] = f(left[i], right[i])

@@ -110,7 +110,7 @@ func (t *Team) Split2D(rowLength int) (row, column *Team, err error) {
 
 // Destroy ends the team and its contexts. It is collective over t, and does
 // nothing if t is nil. It panics for the world and host teams. Like
-// [Array.Free], it gives way to a panic.
+// [Array.Free], it may be deferred.
 //
 // OpenSHMEM: shmem_team_destroy.
 func (t *Team) Destroy() {

@@ -56,13 +56,13 @@ func TestExitWithZeroWhileOthersBlock(t *testing.T) {
 }
 
 func TestReturnWhileOthersBlock(t *testing.T) {
-	// To return is to call Finalize. A PE that polls, or can be cancelled, may yet give up by itself.
-	except := []string{"Init", "Finalize", "Test", "WaitUntilContext", "TryLock"}
+	// To return is to call Finalize. A PE that polls may yet give up, and a timer may end a wait.
+	except := slices.DeleteFunc(slices.Clone(blockingCalls), func(call string) bool { return !polls(call) && !strings.HasPrefix(call, "Wait") })
 	forEachCall(t, func(t *testing.T, call string) {
-		want := fmt.Sprintf(`shmem: PE [02]: %s: .*(PE 1 (has finished|finalized)|Finalize on PE 1).*|`+
+		want := fmt.Sprintf(`shmem: PE [02]: %s: .*(PE 1 finalized|Finalize on PE 1).*|`+
 			`shmem: PE 1: Finalize: collective calls differ: Finalize here, \w+ on PE [02].*`, call)
 		stage(t, "leave-while-others-block", call, "return").signal(1, cue).Wait().WantFailure(t, want)
-	}, except...)
+	}, append(except, "Init", "Finalize")...)
 }
 
 func TestPanicWhileOthersBlock(t *testing.T) {
@@ -137,9 +137,6 @@ func TestWaitEndedByItsOwnPE(t *testing.T) {
 	t.Parallel()
 	for _, by := range []string{"goroutine", "timer", "lock"} {
 		for _, othersIn := range []string{"Barrier", "Finalize"} {
-			if by == "timer" && othersIn == "Finalize" {
-				continue // Go shows no pending timer, so this looks like a wait for a PE that has left
-			}
 			parallel(t, by+"/"+othersIn, func(t *testing.T) {
 				wantOutput(t, run(t, 3, "woken-from-within", by, othersIn), "done\n")
 			})

@@ -19,7 +19,6 @@ func TestMisuse(t *testing.T) {
 		"put range":           `1: Put: range \[6:10\] is outside an array of length 8`,
 		"get range":           `1: Get: range \[0:9\] is outside an array of length 8`,
 		"stride":              `1: PutStrided: range \[0:9\] is outside an array of length 8`,
-		"relock":              `1: Lock: this PE holds the lock already`,
 		"unlock":              `1: Unlock: this PE does not hold the lock`,
 		"deferred cleanup":    `1: At: index 8 is outside an array of length 8`,
 		"double free":         `\d: Free: memory freed twice`,
@@ -35,8 +34,6 @@ func TestMisuse(t *testing.T) {
 		"lengths":             `\d: Reduce: lengths differ: [12] elements? here, [12] on PE \d`,
 		"roots":               `\d: Broadcast: roots differ: [01] here, [01] on PE \d`,
 		"operations":          `\d: ReduceValue: operations differ: .* here, .* on PE \d`,
-		"crossed teams":       `\d: Barrier: no PE can end this wait: every PE is blocked, PE \d in Barrier`,
-		"lock and barrier":    `\d: (Lock|Barrier): no PE can end this wait: every PE is blocked, PE \d in (Lock|Barrier)`,
 		"two goroutines":      `1: Barrier: another thread or goroutine of this PE is in a collective on the same team`,
 	} {
 		parallel(t, name, func(t *testing.T) {

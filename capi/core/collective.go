@@ -12,6 +12,10 @@ import (
 	"github.com/farside/farside/internal/mem"
 )
 
+func elementOf(call C.call_t) *coll.Element {
+	return &coll.Element{Width: int(call.size), Basic: kernel.Type(call._type)}
+}
+
 //export goMeet
 func goMeet(call C.call_t, id C.uintptr_t, s C.struct_signature) {
 	defer endOnPanic()
@@ -33,14 +37,14 @@ func goFinishRound(call C.call_t, id C.uintptr_t) {
 //export goBroadcast
 func goBroadcast(call C.call_t, id C.uintptr_t, dest unsafe.Pointer, source C.input_t, n C.size_t, root C.int) {
 	defer endOnPanic()
-	teamOf(id).Group().Broadcast(nameOf(call), int(call.size), int(n), int(root), bytesAt(dest, n), bytesAt(unsafe.Pointer(source), n))
+	teamOf(id).Group().Broadcast(nameOf(call), elementOf(call), int(n), int(root), bytesAt(dest, n), bytesAt(unsafe.Pointer(source), n))
 }
 
 //export goCollect
 func goCollect(call C.call_t, id C.uintptr_t, dest unsafe.Pointer, room C.size_t, source C.input_t, n C.size_t) {
 	defer endOnPanic()
 	dst := bytesAt(dest, room)
-	teamOf(id).Group().Collect(nameOf(call), int(call.size), dst, bytesAt(unsafe.Pointer(source), n), func(total int) []byte {
+	teamOf(id).Group().Collect(nameOf(call), elementOf(call), dst, bytesAt(unsafe.Pointer(source), n), func(total int) []byte {
 		switch {
 		case total <= len(dst):
 			return dst
@@ -56,25 +60,23 @@ func goCollect(call C.call_t, id C.uintptr_t, dest unsafe.Pointer, room C.size_t
 func goFixedCollect(call C.call_t, id C.uintptr_t, dest unsafe.Pointer, source C.input_t, n C.size_t) {
 	defer endOnPanic()
 	t := teamOf(id)
-	t.Group().FixedCollect(nameOf(call), coll.FixedCollect.Of(int(call.size)), bytesAt(dest, n*C.size_t(t.Size())), bytesAt(unsafe.Pointer(source), n))
+	t.Group().FixedCollect(nameOf(call), coll.FixedCollect, elementOf(call), bytesAt(dest, n*C.size_t(t.Size())), bytesAt(unsafe.Pointer(source), n))
 }
 
 //export goAllToAll
 func goAllToAll(call C.call_t, id C.uintptr_t, dest unsafe.Pointer, source C.input_t, n C.size_t) {
 	defer endOnPanic()
-	teamOf(id).Group().AllToAll(nameOf(call), int(call.size), bytesAt(dest, n), bytesAt(unsafe.Pointer(source), n))
+	teamOf(id).Group().AllToAll(nameOf(call), elementOf(call), bytesAt(dest, n), bytesAt(unsafe.Pointer(source), n))
 }
 
 //export goReduce
 func goReduce(call C.call_t, id C.uintptr_t, kind, op C.int, cFold C.fold_t, dest unsafe.Pointer, source C.input_t, n C.size_t) {
 	defer endOnPanic()
-	elements := kernel.Type(call._type)
-	fold := kernel.For(kernel.Op(op), elements)
+	fold := kernel.For(kernel.Op(op), kernel.Type(call._type))
 	if cFold != nil {
 		fold = func(dst, a, b []byte) {
 			C.call_fold(cFold, op, C.uintptr_t(mem.Address(dst)), C.uintptr_t(mem.Address(a)), C.uintptr_t(mem.Address(b)), C.size_t(len(dst)))
 		}
 	}
-	what := coll.Kind(kind).Of(int(call.size)).Using(kernel.Op(op), elements)
-	teamOf(id).Group().Reduce(nameOf(call), what, fold, bytesAt(dest, n), bytesAt(unsafe.Pointer(source), n))
+	teamOf(id).Group().Reduce(nameOf(call), coll.Kind(kind), elementOf(call), kernel.Op(op), fold, bytesAt(dest, n), bytesAt(unsafe.Pointer(source), n))
 }

@@ -63,3 +63,9 @@ func goActiveSet(call C.call_t, start, logStride, size C.int, tag C.uint64_t) C.
 	}
 	return describe(t)
 }
+
+//export goForgetSet
+func goForgetSet(id C.uintptr_t) {
+	teamOf(id).Forget()
+	teams.remove(uintptr(id))
+}

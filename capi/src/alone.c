@@ -14,6 +14,12 @@ static bool handles(int signal) {
     return sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
 
+/* A blocked thread raises none of these. */
+static bool is_fault(int signal) {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGTRAP || signal == SIGSYS ||
+           signal == SIGABRT || signal == SIGPIPE;
+}
+
 static bool is_core_thread(const char *task) {
     char path[300], name[32] = "";
     snprintf(path, sizeof path, "/proc/self/task/%s/comm", task);
@@ -27,11 +33,8 @@ static bool is_core_thread(const char *task) {
 
 /* Reports whether the program has neither another thread nor a handler that could end a wait. */
 bool thread_is_alone(void) {
-    static const int timely[] = {SIGALRM, SIGVTALRM, SIGUSR1, SIGUSR2, SIGIO, SIGCHLD, SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; i < sizeof timely / sizeof *timely; i++)
-        if (handles(timely[i])) return false;
-    for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
-        if (handles(signal)) return false;
+    for (int signal = 1; signal <= SIGRTMAX; signal++)
+        if (!is_fault(signal) && handles(signal)) return false;
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks) return false;
     int threads = 0;

@@ -17,6 +17,7 @@ enum {
     FORKED_DESCRIPTORS = 1048576,
     LOCK_CHANNELS = 32,
     STAMP_FLAG_BITS = 8,
+    WHAT_SPELLING = 128,
     WHAT_OP_SHIFT = 8,
     WHAT_TYPE_SHIFT = 16,
     WHAT_WIDTH_SHIFT = 24,
@@ -24,13 +25,13 @@ enum {
     GATE_BUSY = 1,
     KIND_INIT = 1,
     KIND_BARRIER = 3,
-    KIND_SYNC = 4,
-    KIND_ALLOC = 5,
-    KIND_FREE = 7,
-    KIND_BROADCAST = 11,
-    KIND_REDUCE = 17,
-    KIND_INCLUSIVE_SCAN = 18,
-    KIND_EXCLUSIVE_SCAN = 19,
+    KIND_SYNC = 131,
+    KIND_ALLOC = 4,
+    KIND_FREE = 6,
+    KIND_BROADCAST = 10,
+    KIND_REDUCE = 16,
+    KIND_INCLUSIVE_SCAN = 17,
+    KIND_EXCLUSIVE_SCAN = 18,
     OP_AND = 1,
     OP_OR = 2,
     OP_XOR = 3,
@@ -128,18 +129,28 @@ _Static_assert(offsetof(struct slot, stamp) == 0 &&
                offsetof(struct slot, payload) == 32 &&
                sizeof(struct slot) == 128, "as in Go");
 
+struct parked_buffer {
+    uint64_t place;
+    uint64_t size;
+};
+_Static_assert(offsetof(struct parked_buffer, place) == 0 &&
+               offsetof(struct parked_buffer, size) == 8 &&
+               sizeof(struct parked_buffer) == 16, "as in Go");
+
 struct seat {
     struct slot slots[2];
     uint64_t round;
     uint32_t gate;
     uint32_t arrivals;
-    uint8_t padding272[112];
+    struct parked_buffer parked[2];
+    uint8_t padding304[80];
 };
 _Static_assert(offsetof(struct seat, slots) == 0 &&
                offsetof(struct seat, round) == 256 &&
                offsetof(struct seat, gate) == 264 &&
                offsetof(struct seat, arrivals) == 268 &&
-               offsetof(struct seat, padding272) == 272 &&
+               offsetof(struct seat, parked) == 272 &&
+               offsetof(struct seat, padding304) == 304 &&
                sizeof(struct seat) == 384, "as in Go");
 
 struct lock_word {

@@ -8,7 +8,7 @@
 static bool arrives(const struct slot *slot, uint64_t round, struct signature s, struct pace *pace) {
     while (__atomic_load_n(&slot->stamp, __ATOMIC_ACQUIRE) >> STAMP_FLAG_BITS != round)
         if (!pause_briefly(pace)) return false;
-    return slot->signature.what == s.what && slot->signature.bytes == s.bytes && slot->signature.detail == s.detail;
+    return (slot->signature.what | WHAT_SPELLING) == (s.what | WHAT_SPELLING) && slot->signature.bytes == s.bytes && slot->signature.detail == s.detail;
 }
 
 void run_round(call_t call, const struct group *group, struct signature s, const void *payload, size_t bytes) {

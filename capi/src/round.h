@@ -10,8 +10,7 @@
 enum { PAYLOAD_SIZE = sizeof((struct slot){0}.payload) };
 
 INLINE uint64_t what_of(call_t call, int kind, int op) {
-    return (uint64_t)kind | (uint64_t)op << WHAT_OP_SHIFT | (op ? (uint64_t)call->type << WHAT_TYPE_SHIFT : 0) |
-           (uint64_t)call->size << WHAT_WIDTH_SHIFT;
+    return (uint64_t)kind | (uint64_t)op << WHAT_OP_SHIFT | (uint64_t)call->type << WHAT_TYPE_SHIFT | (uint64_t)call->size << WHAT_WIDTH_SHIFT;
 }
 
 /* Waits for all members, which must give the same signature. All but a sync

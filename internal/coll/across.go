@@ -71,28 +71,6 @@ func (a *across) receive(run int, dst []byte)     { a.receiveFrom(int(a.starts[r
 
 func resized(b []byte, n int) []byte { return slices.Grow(b[:0], n)[:n] }
 
-// A verdict is what some members that follow each other have brought to a call.
-type verdict struct {
-	first, other         Signature // other is the first that differs
-	firstRank, otherRank int32     // otherRank is -1 if none does
-	flags                flags
-	size                 int // of the data that goes with it
-}
-
-func (v verdict) agreed() bool { return v.otherRank < 0 }
-
-func (v verdict) then(later verdict) verdict {
-	switch {
-	case !v.agreed():
-	case later.first != v.first:
-		v.other, v.otherRank = later.first, later.firstRank
-	default:
-		v.other, v.otherRank = later.other, later.otherRank
-	}
-	v.flags |= later.flags
-	return v
-}
-
 func foldVerdicts(dst, a, b []byte) {
 	*mem.As[verdict](dst) = mem.As[verdict](a).then(*mem.As[verdict](b))
 }
@@ -128,14 +106,10 @@ func (a *across) meet(s Signature, mine flags, prepare func(), merge merger) ver
 		local.round(Signature{}, 0)
 		v = *mem.As[verdict](local.inbox(0))
 	}
-	switch {
-	case v.agreed():
-		return v
-	case s != v.first:
-		panic(a.fault("%s", s.contrast(v.first, int(v.firstRank))))
-	default:
-		panic(a.fault("%s", s.contrast(v.other, int(v.otherRank))))
+	if !v.agreed() {
+		panic(a.disagreement(s, v))
 	}
+	return v
 }
 
 // confer is recursive doubling among the leaders, which takes one exchange for

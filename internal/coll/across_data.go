@@ -182,7 +182,7 @@ func (a *across) scan(s Signature, fold kernel.Func, dst, src []byte) {
 	n := len(src)
 	a.mine, a.theirs = resized(a.mine, 2*n), resized(a.theirs, n)
 	total, before := a.mine[:n], a.mine[n:]
-	a.local.reduce(Signature{What: Reduce.Of(s.What.width()), Bytes: n}, fold, total, src)
+	a.local.reduce(Signature{What: What(Reduce) | What(s.What.width())<<widthShift, Bytes: n}, fold, total, src)
 	a.local.reduce(s, fold, dst, src)
 	for distance := 1; a.leads() && distance < len(a.starts); distance *= 2 {
 		if a.run+distance < len(a.starts) {

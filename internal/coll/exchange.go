@@ -16,12 +16,12 @@ const leastParcel = 2 << 10
 
 // AllToAll sends the i-th equal part of src to member i, and stores the part
 // from member i as the i-th of dst.
-func (g *Group) AllToAll(call string, width int, dst, src []byte) {
+func (g *Group) AllToAll(call string, e *Element, dst, src []byte) {
 	g.Enter(call)
 	defer g.Leave()
 	src = apart(src, dst, -1)
 	n := len(src) / g.members.Size
-	g.exchange(Signature{What: AllToAll.Of(width), Bytes: n},
+	g.exchange(g.sign(AllToAll, e, n, 0),
 		func(member int) []byte { return src[member*n:][:n] },
 		func(member, _ int) []byte { return dst[member*n:][:n] })
 }
@@ -29,10 +29,10 @@ func (g *Group) AllToAll(call string, width int, dst, src []byte) {
 // Exchange sends out(i) to member i, and stores the total bytes from member i
 // in in(i, total). Both may be called several times for a member, and must
 // then return the same bytes.
-func (g *Group) Exchange(call string, width int, out func(member int) []byte, in func(member, total int) []byte) {
+func (g *Group) Exchange(call string, e *Element, out func(member int) []byte, in func(member, total int) []byte) {
 	g.Enter(call)
 	defer g.Leave()
-	g.exchange(Signature{What: Exchange.Of(width)}, out, in)
+	g.exchange(g.sign(Exchange, e, 0, 0), out, in)
 }
 
 func (g *Group) exchange(s Signature, out func(int) []byte, in func(int, int) []byte) {

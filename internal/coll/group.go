@@ -16,6 +16,7 @@ package coll
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
@@ -43,7 +44,9 @@ type seat struct {
 	round    uint64        // member: the last round it took part in
 	gate     atomic.Uint32 // member: open, busy or closed
 	arrivals atomic.Uint32 // node: children that have arrived in this round
-	_        [112]byte
+	// member: its buffers while it has no handle, as the others may still be reading them
+	parked [2]parkedBuffer
+	_      [80]byte
 }
 
 const (
@@ -69,6 +72,9 @@ type Self struct {
 	// For a job on several hosts: each PE's host, and its place among the PEs of this one or -1.
 	HostOf, Slots []int32
 	Messenger     Messenger
+	// While Unsettled is set, a collective first calls Settle. See core.PE.cleanUp.
+	Unsettled atomic.Bool
+	Settle    func()
 	// RaceTokens is shared by all PEs in this process. It maps an area to the
 	// pair of tokens on which the race detector is told of its rounds.
 	RaceTokens *sync.Map
@@ -95,6 +101,7 @@ type Group struct {
 
 	// These belong to the goroutine that holds the gate.
 	call       string
+	typeName   string // of its elements
 	finalizing bool
 	buffers    [2]buffer
 	sent       []int
@@ -149,6 +156,9 @@ func joinRun(self *Self, members Members, id uint64, place job.Place) (*Group, e
 	}
 	g.seat = &g.levels[0][g.me]
 	g.gate = &g.seat.gate
+	if err := g.unpark(); err != nil {
+		return nil, err
+	}
 	if mem.Race {
 		g.tokens = mem.RaceAside(func() *[2]uint64 {
 			tokens, _ := self.RaceTokens.LoadOrStore(place, new([2]uint64))
@@ -197,13 +207,43 @@ func (g *Group) Dissolve() {
 	}
 }
 
+// Vacate is Close for an area that came from the pool's Named, and needs no
+// meeting first. A later Join goes on from the same round.
+func (g *Group) Vacate(name job.Name) {
+	local := g
+	if g.across != nil {
+		local = g.across.local
+	}
+	local.park()
+	g.Close()
+	g.self.Job.Forget(name, func() {
+		for i := range local.levels[0] {
+			local.seat = &local.levels[0][i]
+			if local.unpark() == nil { // otherwise only some memory is lost
+				local.Close()
+			}
+		}
+	})
+}
+
 // Enter starts a collective call, and Leave ends it. The exported collectives
 // call both themselves; Agree is for calls that need several steps.
 func (g *Group) Enter(call string) {
-	if !g.gate.CompareAndSwap(open, busy) {
-		panic(g.Refusal(call))
+	if g.self.Unsettled.Load() || !g.gate.CompareAndSwap(open, busy) {
+		g.enterSlowly(call)
 	}
 	g.call = call
+}
+
+func (g *Group) enterSlowly(call string) {
+	g.self.Settle()
+	for !g.gate.CompareAndSwap(open, busy) {
+		if !g.self.Unsettled.Load() || g.Closed() {
+			panic(g.Refusal(call))
+		}
+		g.self.Waiter.LeaveIfEnded() // another goroutine's postponed clean-up holds the gate
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // Leave ends what Enter started.

@@ -15,15 +15,16 @@ const (
 )
 
 // Reduce combines the members' src element by element with fold, into dst. By
-// the kind in what, that is a reduction or a scan.
+// the kind, that is a reduction or a scan. Op names fold, and is zero for the user's own.
 //
 // Operands are combined in member order, and grouped in a way that depends
 // only on the sizes of the team and the data. So floats come out the same on
 // every member and in every run.
-func (g *Group) Reduce(call string, what What, fold kernel.Func, dst, src []byte) {
+func (g *Group) Reduce(call string, kind Kind, e *Element, op kernel.Op, fold kernel.Func, dst, src []byte) {
 	g.Enter(call)
 	defer g.Leave()
-	if s := (Signature{What: what, Bytes: len(src)}); g.across != nil {
+	s := g.sign(kind, e, len(src), 0)
+	if s.What |= What(op) << opShift; g.across != nil {
 		g.across.reduce(s, fold, mem.Borrow(dst[:len(src)]), mem.Borrow(src))
 	} else {
 		g.reduce(s, fold, dst, src)

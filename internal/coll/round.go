@@ -32,6 +32,9 @@ func (g *Group) outbox() []byte { return g.seat.slots[(g.seat.round+1)&1].payloa
 // until the caller's next round.
 func (g *Group) inbox(member int) []byte { return g.levels[0][member].slots[g.seat.round&1].payload[:] }
 
+// published returns the caller's signature in its latest round.
+func (g *Group) published() Signature { return g.seat.slots[g.seat.round&1].signature }
+
 // Barrier waits for all members. What each stored before is visible to all after.
 func (g *Group) Barrier(call string, kind Kind) {
 	g.Enter(call)
@@ -43,7 +46,7 @@ func (g *Group) Barrier(call string, kind Kind) {
 	g.publish(Signature{What: What(kind)}, 0, combiner{})
 	if _, agreed := g.complete(); !agreed {
 		defer g.Leave()
-		panic(g.disagreement())
+		panic(g.disagreement(g.published(), g.verdict()))
 	}
 	g.Leave()
 }
@@ -55,6 +58,35 @@ func (g *Group) Agree(s Signature, ok bool) bool {
 		return g.across.meet(s, failedUnless(ok), nil, nil).flags&flagFailed == 0
 	}
 	return g.round(s, failedUnless(ok))&flagFailed == 0
+}
+
+// Arrive starts an Agree, and reports whether it has succeeded within moments.
+// If not, AwaitRest must follow, on this goroutine or another.
+func (g *Group) Arrive(s Signature) bool {
+	if g.across != nil {
+		return false
+	}
+	g.publish(s, 0, combiner{})
+	w := g.self.Waiter.Begin(g.call, wait.Collective)
+	defer w.End()
+	for i := range g.top {
+		for !g.top[i].slots[g.seat.round&1].arrived(g.seat.round) {
+			if !w.Spin() {
+				return false
+			}
+		}
+	}
+	_, agreed := g.complete()
+	return agreed
+}
+
+// AwaitRest finishes what Arrive began.
+func (g *Group) AwaitRest(s Signature) {
+	if g.across != nil {
+		g.Agree(s, true)
+	} else {
+		g.FinishRound(g.call)
+	}
 }
 
 func failedUnless(ok bool) flags {
@@ -87,7 +119,7 @@ func (g *Group) combiningRound(s Signature, mine flags, c combiner) flags {
 	g.publish(s, mine, c)
 	all, agreed := g.complete()
 	if !agreed {
-		panic(g.disagreement())
+		panic(g.disagreement(s, g.verdict()))
 	}
 	return all
 }
@@ -110,8 +142,7 @@ func (g *Group) publish(s Signature, mine flags, c combiner) {
 
 // complete waits for the end of the round that publish started.
 func (g *Group) complete() (all flags, agreed bool) {
-	round := g.seat.round
-	s := g.seat.slots[round&1].signature
+	round, s := g.seat.round, g.published()
 	agreed = true
 	for i := range g.top {
 		in := &g.top[i].slots[round&1]
@@ -119,7 +150,7 @@ func (g *Group) complete() (all flags, agreed bool) {
 			g.await(in, round)
 		}
 		all |= in.flags()
-		agreed = agreed && in.signature == s
+		agreed = agreed && in.signature.matches(s)
 	}
 
 	// Anyone may have been the last to arrive, so everyone looks for sleepers.
@@ -154,7 +185,7 @@ func (g *Group) climb(round uint64, c combiner) {
 		var all flags
 		for i := range children {
 			in := &children[i].slots[round&1]
-			if all |= in.flags(); in.signature != out.signature {
+			if all |= in.flags(); !in.signature.matches(out.signature) {
 				all |= flagDisagree
 			}
 		}
@@ -209,14 +240,14 @@ func (g *Group) meeting() job.Meeting {
 }
 
 func (g *Group) waitKind() wait.Kind {
-	if g.finalizing || g.seat.slots[g.seat.round&1].signature.What.kind() == Finalize {
+	if g.finalizing || g.published().What.kind() == Finalize {
 		return wait.Final
 	}
 	return wait.Collective
 }
 
 func (g *Group) checkMembers(w *wait.Wait, round uint64) {
-	j, mine := g.self.Job, g.seat.slots[round&1].signature
+	j, mine := g.self.Job, g.published()
 	complete, differing := true, -1
 	for member := range g.levels[0] {
 		in, rank := &g.levels[0][member].slots[round&1], g.members.Rank(member)
@@ -224,7 +255,8 @@ func (g *Group) checkMembers(w *wait.Wait, round uint64) {
 		exited, state := j.Exited(rank), j.State(rank)
 		switch {
 		case in.arrived(round):
-			if differing < 0 && in.signature != mine {
+			// Types can be named only once all have come.
+			if differing < 0 && !in.signature.matches(mine) && !in.signature.differsInType(mine) {
 				differing = member
 			}
 		case exited:
@@ -236,21 +268,6 @@ func (g *Group) checkMembers(w *wait.Wait, round uint64) {
 		}
 	}
 	if differing >= 0 && !complete { // a complete round reports it to every member
-		w.Fail("%s", g.describe(differing))
+		w.Fail("%s", mine.contrast(g.levels[0][differing].slots[round&1].signature, g.members.Rank(differing)))
 	}
-}
-
-func (g *Group) disagreement() error {
-	parity := g.seat.round & 1
-	for member := range g.levels[0] {
-		if g.levels[0][member].slots[parity].signature != g.seat.slots[parity].signature {
-			return g.fault("%s", g.describe(member))
-		}
-	}
-	return g.fault("the team's shared state is damaged")
-}
-
-func (g *Group) describe(member int) string {
-	parity := g.seat.round & 1
-	return g.seat.slots[parity].signature.contrast(g.levels[0][member].slots[parity].signature, g.members.Rank(member))
 }

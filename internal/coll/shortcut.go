@@ -8,6 +8,7 @@ const (
 	StampFlagBits  = flagBits
 	GateOpen       = open
 	GateBusy       = busy
+	WhatSpelling   = spelling
 	WhatOpShift    = opShift
 	WhatTypeShift  = typeShift
 	WhatWidthShift = widthShift
@@ -15,7 +16,7 @@ const (
 
 // SharedTypes returns the layouts that such a binding must know, each before its uses.
 func SharedTypes() []reflect.Type {
-	return []reflect.Type{reflect.TypeFor[Signature](), reflect.TypeFor[slot](), reflect.TypeFor[seat]()}
+	return []reflect.Type{reflect.TypeFor[Signature](), reflect.TypeFor[slot](), reflect.TypeFor[parkedBuffer](), reflect.TypeFor[seat]()}
 }
 
 // Shortcut returns the seats and the bells of a group on one host that has no tree, or nil.
@@ -30,6 +31,6 @@ func (g *Group) Shortcut() (seats, bells []byte) {
 func (g *Group) FinishRound(call string) {
 	g.call = call
 	if _, agreed := g.complete(); !agreed {
-		panic(g.disagreement())
+		panic(g.disagreement(g.published(), g.verdict()))
 	}
 }

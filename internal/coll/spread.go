@@ -20,7 +20,7 @@ const (
 
 // Broadcast copies the root's src to every member's dst. A nil dst receives
 // nothing, and only the root's src is read; all give the same n.
-func (g *Group) Broadcast(call string, width, n, root int, dst, src []byte) {
+func (g *Group) Broadcast(call string, e *Element, n, root int, dst, src []byte) {
 	g.Enter(call)
 	defer g.Leave()
 	if root < 0 || root >= g.members.Size {
@@ -29,7 +29,7 @@ func (g *Group) Broadcast(call string, width, n, root int, dst, src []byte) {
 	if g.me != root {
 		src = nil
 	}
-	if s, src := (Signature{Broadcast.Of(width), n, root}), apart(src, dst, 0); g.across != nil {
+	if s, src := g.sign(Broadcast, e, n, root), apart(src, dst, 0); g.across != nil {
 		g.across.broadcast(s, root, dst, src)
 	} else {
 		g.spread(s, src, root, root+min(len(dst), 1), func(int) []byte { return dst })
@@ -37,18 +37,19 @@ func (g *Group) Broadcast(call string, width, n, root int, dst, src []byte) {
 }
 
 // FixedCollect concatenates the members' src, all of one length, in every member's dst.
-func (g *Group) FixedCollect(call string, what What, dst, src []byte) {
+// The kind is FixedCollect or Gather.
+func (g *Group) FixedCollect(call string, kind Kind, e *Element, dst, src []byte) {
 	g.Enter(call)
 	defer g.Leave()
-	g.collect(Signature{What: what, Bytes: len(src)}, apart(src, dst, g.me*len(src)), func(int) []byte { return dst })
+	g.collect(g.sign(kind, e, len(src), 0), apart(src, dst, g.me*len(src)), func(int) []byte { return dst })
 }
 
 // Collect concatenates the members' src, of any lengths, in the bytes that
 // room returns for their total size. Those may overlap src only where they are within dst.
-func (g *Group) Collect(call string, width int, dst, src []byte, room func(total int) []byte) {
+func (g *Group) Collect(call string, e *Element, dst, src []byte, room func(total int) []byte) {
 	g.Enter(call)
 	defer g.Leave()
-	g.collect(Signature{What: Collect.Of(width)}, apart(src, dst, -1), room)
+	g.collect(g.sign(Collect, e, 0, 0), apart(src, dst, -1), room)
 }
 
 func (g *Group) collect(s Signature, src []byte, room func(total int) []byte) {

@@ -49,6 +49,31 @@ func (g *Group) dropBuffer(b *buffer) {
 	*b = buffer{}
 }
 
+type parkedBuffer struct {
+	place job.Place
+	size  int
+}
+
+func (g *Group) park() {
+	for i, b := range g.buffers {
+		g.seat.parked[i], g.buffers[i] = parkedBuffer{b.place, len(b.bytes)}, buffer{}
+	}
+}
+
+func (g *Group) unpark() error {
+	for i, b := range g.seat.parked {
+		if b.place == 0 {
+			continue
+		}
+		bytes, err := g.self.Job.Bytes(b.place, b.size)
+		if err != nil {
+			return err
+		}
+		g.seat.parked[i], g.buffers[i] = parkedBuffer{}, buffer{b.place, bytes}
+	}
+	return nil
+}
+
 // locate returns a ref to data if the others should read it where it lies.
 func (g *Group) locate(data []byte) (ref, bool) {
 	if len(data) < inPlaceFrom || len(data) < inPlaceFromCrowded && g.self.Job.Crowded() {

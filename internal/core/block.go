@@ -26,7 +26,7 @@ type Block struct {
 	// Direct says that bindings may load and store the memory of a near PE. It
 	// turns false when the block goes, so one test covers both.
 	Direct bool
-	// First and InARow are as from PE.NearInARow. InARow is zero when the block is gone.
+	// First and InARow are as from PE.NearInARow. InARow is zero when the block is gone, or calls are diverted.
 	First, InARow int
 	// Far stands for the block on other hosts, and is never Direct. It is nil if there are none.
 	Far *Block
@@ -50,9 +50,20 @@ func (b *Block) In(slot int) []byte { return b.all[slot*b.Stride:][:b.Size:b.Siz
 // Ref returns the place of the block's first byte.
 func (b *Block) Ref() heap.Ref { return b.extent.Ref() }
 
-// CheckLive panics if the block is gone.
+// CheckLive panics if the block is gone. Every call that takes no fast path starts with it.
 func (b *Block) CheckLive(call string) {
 	if b.InARow == 0 {
+		b.checkDiverted(call)
+	}
+}
+
+func (b *Block) checkDiverted(call string) {
+	b.PE.settle()
+	b.checkNotGone(call)
+}
+
+func (b *Block) checkNotGone(call string) {
+	if b.goneFor != "" {
 		panic(b.PE.Faultf(call, "memory used after %s", b.goneFor))
 	}
 }
@@ -62,6 +73,8 @@ type Request struct {
 	Size  int
 	Align int  // a power of two, or zero for the usual
 	Zero  bool // whether new memory must be zero
+	// Element is the type that a new block is for, if the binding knows one.
+	Element coll.Element
 	// Refusal, if set, fails the request on every PE.
 	Refusal error
 }
@@ -99,7 +112,7 @@ func (pe *PE) Alloc(call string, r Request) (*Block, error) {
 	world.Enter(call)
 	defer world.Leave()
 	pe.transport.Quiet(DefaultContext)
-	s := coll.Signature{What: coll.Alloc.Of(0), Bytes: r.Size, Detail: r.Align}
+	s := world.SignAlloc(r.Element, r.Size, r.Align)
 	extent, err := pe.reserve(s, r, pe.refusal(r, 0))
 	if err != nil {
 		return nil, pe.Faultf(call, "%w", err)
@@ -153,13 +166,15 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	b := &Block{
 		Direct: pe.direct, First: pe.firstNear, InARow: pe.nearInARow, Stride: e.Arena.Stride, Size: size, PE: pe, Records: pe.self.Job.Records(),
-		all: e.Arena.All[e.Offset:], extent: e, serial: serial, index: len(pe.blocks),
+		all: e.Arena.All[e.Offset:], extent: e, serial: serial,
 	}
 	if pe.network != nil {
 		b.Far = new(*b)
 		b.Far.Direct = false
 	}
-	pe.blocks = append(pe.blocks, b)
+	pe.cleanUps.Lock()
+	b.index, pe.blocks = len(pe.blocks), append(pe.blocks, b)
+	pe.cleanUps.Unlock()
 	if pe.settings.Debug {
 		pe.debugf("%s: allocation %d has %d bytes", call, serial, size)
 	}
@@ -177,7 +192,7 @@ func (b *Block) Resize(call string, r Request) (*Block, error) {
 	pe.transport.Quiet(DefaultContext)
 
 	// After this round, no peer is still writing to the old block.
-	s := coll.Signature{What: coll.Resize.Of(0), Bytes: r.Size, Detail: b.serial}
+	s := coll.Signature{What: coll.What(coll.Resize), Bytes: r.Size, Detail: b.serial}
 	if err := pe.agree(s, pe.refusal(r, b.extent.Size)); err != nil {
 		return nil, pe.Faultf(call, "%w", err)
 	}
@@ -205,17 +220,33 @@ func (b *Block) Resize(call string, r Request) (*Block, error) {
 }
 
 // Free ends a block. It is collective over the world, and starts with a barrier.
-func (b *Block) Free(call string) {
+func (b *Block) Free(call string) { b.PE.cleanUp(call, b) }
+
+func (b *Block) freeing() coll.Signature {
+	return coll.Signature{What: coll.What(coll.Free), Detail: b.serial}
+}
+
+func (b *Block) beginCleanUp(call string) bool {
 	pe := b.PE
 	if b.goneFor == call {
 		panic(pe.Faultf(call, "memory freed twice"))
 	}
-	b.CheckLive(call)
+	b.checkNotGone(call)
 	world := pe.world.group
 	world.Enter(call)
-	defer world.Leave()
 	pe.transport.Quiet(DefaultContext)
-	world.Agree(coll.Signature{What: coll.Free.Of(0), Detail: b.serial}, true)
+	if !world.Arrive(b.freeing()) {
+		return false
+	}
+	b.Release(call)
+	world.Leave()
+	return true
+}
+
+func (b *Block) finishCleanUp(call string) {
+	world := b.PE.world.group
+	defer world.Leave()
+	world.AwaitRest(b.freeing())
 	b.Release(call)
 }
 
@@ -231,16 +262,18 @@ func (b *Block) drop(cause string) {
 }
 
 func (b *Block) end(cause string) {
+	b.Keep() // first, so that divertCalls cannot revive it
 	b.Direct, b.InARow, b.goneFor = false, 0, cause
 	if b.Far != nil {
 		b.Far.InARow, b.Far.goneFor = 0, cause
 	}
-	b.Keep()
 }
 
 // Keep takes the block off the list of those that Finalize frees.
 func (b *Block) Keep() {
 	pe := b.PE
+	pe.cleanUps.Lock()
+	defer pe.cleanUps.Unlock()
 	last := len(pe.blocks) - 1
 	pe.blocks[b.index] = pe.blocks[last]
 	pe.blocks[b.index].index = b.index

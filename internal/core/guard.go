@@ -2,12 +2,10 @@ package core
 
 import (
 	"fmt"
-	"path/filepath"
-	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 
+	"github.com/farside/farside/internal/callers"
 	"github.com/farside/farside/internal/job"
 )
 
@@ -20,6 +18,8 @@ const (
 // Guard runs a Go program's part as this PE, and finalizes. If body returns an
 // error, panics or stops its goroutine, the job ends with a message that says so.
 func (pe *PE) Guard(body func() error) {
+	pe.cleanUps.guarded = true
+	defer pe.cleanUps.running.Wait()
 	finished := false
 	defer func() {
 		switch cause := recover().(type) {
@@ -28,9 +28,9 @@ func (pe *PE) Guard(body func() error) {
 				pe.End(statusError, fmt.Sprintf("shmem: PE %d: its goroutine was stopped", pe.Rank()))
 			}
 		case *job.Fault:
-			pe.End(statusError, cause.Error()+userLine())
+			pe.End(statusError, job.Located(cause))
 		default:
-			pe.End(statusPanic, fmt.Sprintf("shmem: PE %d: panic: %v%s\n\n%s", pe.Rank(), cause, userLine(), panicStack()))
+			pe.End(statusPanic, callers.Here().Cite(fmt.Sprintf("shmem: PE %d: panic: %v", pe.Rank(), cause))+"\n\n"+panicStack())
 		}
 	}()
 	if err := body(); err != nil {
@@ -41,37 +41,9 @@ func (pe *PE) Guard(body func() error) {
 		pe.End(statusError, message)
 	}
 	for pe.Initialized() {
-		pe.Finalize("Finalize")
+		pe.traceFinalize("Finalize", func() { pe.finalize("Finalize") }) // no error can follow this one
 	}
-	finished = true
-}
-
-func userLine() string {
-	if line := CallerLine(); line != "" {
-		return " (" + line + ")"
-	}
-	return ""
-}
-
-// CallerLine names the innermost line on the stack that is neither Farside's nor Go's runtime.
-func CallerLine() string {
-	const module = "github.com/farside/farside/"
-	// A closure inlined into the user's code is named after that code, so only its file tells.
-	_, thisFile, _, _ := runtime.Caller(0)
-	root := filepath.Join(thisFile, "../../..")
-	public := []string{root + "/shmem", root + "/upc", root + "/access"}
-	callers := make([]uintptr, 64)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers)])
-	for more := true; more; {
-		var f runtime.Frame
-		f, more = frames.Next()
-		ours := strings.HasPrefix(f.Function, module+"internal/") ||
-			slices.Contains(public, filepath.Dir(f.File)) && !strings.HasSuffix(f.File, "_test.go")
-		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
-			return fmt.Sprintf("%s:%d", filepath.Base(f.File), f.Line)
-		}
-	}
-	return ""
+	pe.cleanUps.guarded, finished = false, true
 }
 
 // panicStack returns the stack of a panicking goroutine, without the frames that handle the panic.

@@ -2,7 +2,6 @@ package core
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -60,18 +59,20 @@ func describeHolder(rank int) string {
 // A Lock is one PE's handle on a lock that all PEs share. The PE's goroutines
 // queue among themselves first, so that a PE has at most one ticket.
 type Lock struct {
-	block    *Block
-	word     *LockWord    // nil in a job on several hosts
-	queued   atomic.Int32 // goroutines that hold or want the lock
-	handoffs handoffs     // from each Unlock to the next of them
+	block  *Block
+	word   *LockWord    // nil in a job on several hosts
+	queued atomic.Int32 // goroutines that hold or want the lock
+	// Only the goroutine at the head of the queue watches the job. It waits for the handoff, and the rest for its place.
+	head, handoff chan struct{}
 }
 
 // NewLock returns the handle on a lock at the start of a zeroed block.
 func NewLock(b *Block) *Lock {
-	if b.Far != nil {
-		return &Lock{block: b}
+	l := &Lock{block: b, head: make(chan struct{}, 1), handoff: make(chan struct{}, 1)}
+	if b.Far == nil {
+		l.word = mem.As[LockWord](b.In(0))
 	}
-	return &Lock{block: b, word: mem.As[LockWord](b.In(0))}
+	return l
 }
 
 // Block returns the memory that the lock lives in.
@@ -99,20 +100,21 @@ func (l *Lock) claim(ticket uint16) { mem.StoreRelease32(&l.word.turn, l.holding
 func (l *Lock) holding(ticket uint16) uint32 { return uint32(l.block.PE.Rank()+1)<<16 | uint32(ticket) }
 
 func (l *Lock) awaitHandoff(call string) {
-	w := l.block.PE.self.Waiter.Begin(call, wait.Lock)
+	l.head <- struct{}{}
+	defer func() { <-l.head }()
+	waiter := l.block.PE.self.Waiter
+	waiter.LeaveIfEnded()
+	w := waiter.Begin(call, wait.Lock)
 	defer w.End()
 	tick := time.NewTicker(wait.CheckEvery)
 	defer tick.Stop()
-	for turn := l.handoffs.nextReceiver(); ; {
+	for {
 		select {
-		case <-turn:
+		case <-l.handoff:
 			return
 		case <-tick.C:
-			if w.Due() {
+			if w.Check(); w.Due() {
 				w.Show(l.describe(), job.Meeting{})
-			}
-			if w.Check() && l.block.PE.self.Waiter.Alone() && len(turn) == 0 {
-				w.Fail(heldAlready)
 			}
 		}
 	}
@@ -194,7 +196,7 @@ func (l *Lock) describe() string {
 // Unlock completes the operations on the default context and releases the lock.
 func (l *Lock) Unlock(call string) {
 	pe := l.block.PE
-	l.block.CheckLive(call)
+	l.block.checkNotGone(call) // programs defer this too, so it settles no clean-up
 	if l.word == nil {
 		pe.UnlockFar(call, l.block.Ref())
 		l.dequeue()
@@ -217,29 +219,6 @@ func (l *Lock) Unlock(call string) {
 
 func (l *Lock) dequeue() {
 	if l.queued.Add(-1) > 0 {
-		l.handoffs.nextSender() <- struct{}{}
+		l.handoff <- struct{}{}
 	}
-}
-
-// handoffs pairs the nth sender with the nth receiver, whichever comes first.
-// With a single channel, a receiver would lose its place at every tick.
-type handoffs struct {
-	mu                 sync.Mutex
-	senders, receivers int
-	unpaired           []chan struct{}
-}
-
-func (h *handoffs) nextSender() chan struct{}   { return h.next(&h.senders, &h.receivers) }
-func (h *handoffs) nextReceiver() chan struct{} { return h.next(&h.receivers, &h.senders) }
-
-func (h *handoffs) next(mine, theirs *int) chan struct{} {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if *mine++; *mine > *theirs {
-		h.unpaired = append(h.unpaired, make(chan struct{}, 1))
-		return h.unpaired[len(h.unpaired)-1]
-	}
-	c := h.unpaired[0]
-	h.unpaired = h.unpaired[1:]
-	return c
 }

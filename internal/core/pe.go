@@ -56,6 +56,8 @@ type PE struct {
 	blocks    []*Block
 	allocated int // how many blocks there have been
 
+	cleanUps cleanUps
+
 	teamsLock sync.Mutex
 	teams     map[*Team]struct{}
 }
@@ -86,6 +88,7 @@ func New(c Config) *PE {
 		Job: c.Job, Rank: c.Rank, RaceTokens: c.RaceTokens,
 		Waiter: wait.NewWaiter(c.Job, c.Rank, c.Hooks),
 	}
+	pe.self.Settle = pe.settle
 	pe.place(c.HostOf)
 	pe.self.Heap = heap.New(c.Backing, pe.self.Slot(c.Rank), pe.near.Size)
 	return pe
@@ -97,6 +100,7 @@ func (pe *PE) Init(call string) error {
 	if pe.tracer != nil {
 		defer pe.tracer.Begin(trace.Setup, call, trace.None, trace.None).End()
 	}
+	pe.settle()
 	pe.lifecycle.Lock()
 	defer pe.lifecycle.Unlock()
 	if pe.inits.Load() == 0 {
@@ -150,10 +154,23 @@ func (pe *PE) debugf(format string, args ...any) {
 // Finalize is a barrier. The one that matches the first Init also frees all
 // blocks and teams, and any further one does nothing.
 func (pe *PE) Finalize(call string) {
+	pe.traceFinalize(call, func() { pe.cleanUp(call, finalizer{pe}) })
+}
+
+func (pe *PE) traceFinalize(call string, finalize func()) {
 	if pe.tracer != nil {
 		defer pe.tracer.Flush()
 		defer pe.tracer.Begin(trace.Setup, call, trace.None, trace.None).End()
 	}
+	finalize()
+}
+
+type finalizer struct{ *PE }
+
+func (finalizer) beginCleanUp(string) bool    { return false }
+func (f finalizer) finishCleanUp(call string) { f.finalize(call) }
+
+func (pe *PE) finalize(call string) {
 	pe.lifecycle.Lock()
 	defer pe.lifecycle.Unlock()
 	switch pe.inits.Load() {
@@ -179,11 +196,7 @@ func (pe *PE) stop(call string) {
 	pe.teamsLock.Lock()
 	defer pe.teamsLock.Unlock()
 	for t := range pe.teams {
-		if t.fixed {
-			t.group.Close()
-		} else {
-			t.group.Dissolve()
-		}
+		t.close()
 	}
 	clear(pe.teams)
 	pe.publish(job.Finalized)
@@ -200,7 +213,10 @@ func (pe *PE) publish(state job.State) {
 }
 
 // Initialized reports whether Init has been called more often than Finalize.
-func (pe *PE) Initialized() bool { return pe.inits.Load() > 0 }
+func (pe *PE) Initialized() bool {
+	pe.settle()
+	return pe.inits.Load() > 0
+}
 
 // Rank returns the PE's number.
 func (pe *PE) Rank() int { return pe.self.Rank }

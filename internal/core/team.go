@@ -12,8 +12,8 @@ import (
 type Team struct {
 	pe     *PE
 	group  *coll.Group
-	splits uint64 // so far
-	fixed  bool   // it is found by name, and cannot be destroyed
+	splits uint64   // so far
+	name   job.Name // of its area, unless it came from a split
 }
 
 func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
@@ -31,7 +31,7 @@ func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pe.enrol(&Team{pe: pe, group: group, fixed: true}), nil
+	return pe.enrol(&Team{pe: pe, group: group, name: name}), nil
 }
 
 // mix derives a team's id, which all members work out alike. It is the finish of SplitMix64.
@@ -108,7 +108,7 @@ func (t *Team) Sync(call string) { t.group.Barrier(call, coll.Sync) }
 // SplitStrided makes a team of size members of t, stride apart from start. It
 // is collective over t, and returns nil to those left out.
 func (t *Team) SplitStrided(call string, start, stride, size int) (*Team, error) {
-	s := coll.Signature{What: coll.SplitStrided.Of(0), Bytes: size, Detail: coll.SplitDetail(start, stride)}
+	s := coll.Signature{What: coll.What(coll.SplitStrided), Bytes: size, Detail: coll.SplitDetail(start, stride)}
 	if size == 1 {
 		stride = 1
 	}
@@ -124,7 +124,7 @@ func (t *Team) SplitStrided(call string, start, stride, size int) (*Team, error)
 // Split2D lays the members of t out in rows of the given length, the last of
 // which may be short, and returns the caller's row and column. It is collective over t.
 func (t *Team) Split2D(call string, length int) (row, column *Team, err error) {
-	s := coll.Signature{What: coll.Split2D.Of(0), Bytes: length}
+	s := coll.Signature{What: coll.What(coll.Split2D), Bytes: length}
 	var refusal error
 	if length < 1 {
 		refusal = fmt.Errorf("the row length %d is not positive", length)
@@ -186,11 +186,26 @@ func (t *Team) split(call string, s coll.Signature, child coll.Members, refusal 
 
 // Destroy ends a team and its contexts. It is collective over the team.
 func (t *Team) Destroy(call string) {
-	if t.fixed {
+	if t.name != (job.Name{}) {
 		panic(t.pe.Faultf(call, "the world and host teams cannot be destroyed"))
 	}
+	t.pe.cleanUp(call, t)
+}
+
+var destroying = coll.Signature{What: coll.What(coll.Destroy)}
+
+func (t *Team) beginCleanUp(call string) bool {
+	t.group.Enter(call)
 	t.pe.transport.Quiet(AllContexts)
-	t.group.Barrier(call, coll.Destroy)
+	if !t.group.Arrive(destroying) {
+		return false
+	}
+	t.dissolve()
+	return true
+}
+
+func (t *Team) finishCleanUp(string) {
+	t.group.AwaitRest(destroying)
 	t.dissolve()
 }
 
@@ -198,5 +213,19 @@ func (t *Team) dissolve() {
 	t.pe.teamsLock.Lock()
 	defer t.pe.teamsLock.Unlock()
 	delete(t.pe.teams, t)
-	t.group.Dissolve()
+	t.close()
+}
+
+// Forget ends this PE's handle on an active set. It is not collective, and ActiveSet may make another.
+func (t *Team) Forget() { t.dissolve() }
+
+func (t *Team) close() {
+	switch {
+	case t == t.pe.world || t == t.pe.host:
+		t.group.Close()
+	case t.name != job.Name{}:
+		t.group.Vacate(t.name)
+	default:
+		t.group.Dissolve()
+	}
 }

@@ -31,6 +31,7 @@ func layoutHeader() string {
 	constant("FORKED_DESCRIPTORS", mem.ForkedDescriptors)
 	constant("LOCK_CHANNELS", core.LockChannels)
 	constant("STAMP_FLAG_BITS", coll.StampFlagBits)
+	constant("WHAT_SPELLING", coll.WhatSpelling)
 	constant("WHAT_OP_SHIFT", coll.WhatOpShift)
 	constant("WHAT_TYPE_SHIFT", coll.WhatTypeShift)
 	constant("WHAT_WIDTH_SHIFT", coll.WhatWidthShift)

@@ -2,25 +2,21 @@
 package inprocess
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
-	"runtime/pprof"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/farside/farside/internal/chaos"
 	"github.com/farside/farside/internal/cluster"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/hang"
 	"github.com/farside/farside/internal/heap"
 	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/internal/network"
 	"github.com/farside/farside/internal/wait"
 )
@@ -58,12 +54,12 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 		return err
 	}
 	config := core.Config{Job: j, RaceTokens: new(sync.Map), Indirect: options.Indirect, HostOf: options.placement(size)}
+	config.Hooks = wait.Hooks{Leave: func(job.Ending) { runtime.Goexit() }, InGo: true}
 	backings := map[int32]heap.Backing{}
 	var networks []*network.Network
 	var disorders []*chaos.Transport
 	gone := make(chan struct{}, size)
 	for rank := range size {
-		label := strconv.FormatUint(lastLabel.Add(1), 10)
 		var host int32
 		if config.HostOf != nil {
 			host = config.HostOf[rank]
@@ -72,10 +68,6 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 			backings[host] = heap.InProcess()
 		}
 		config.Rank, config.Backing = rank, backings[host]
-		config.Hooks = wait.Hooks{
-			Leave: func(job.Ending) { runtime.Goexit() },
-			Alone: func() bool { return isAlone(label) },
-		}
 		pe := core.New(config)
 		if config.HostOf != nil {
 			n, err := cluster.ConnectVirtual(pe, config.HostOf)
@@ -89,7 +81,7 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 		if options.Chaos.IsSet {
 			disorders = append(disorders, chaos.Install(pe, options.Chaos.Value))
 		}
-		go pprof.Do(context.Background(), pprof.Labels(labelKey, label), func(context.Context) {
+		go func() {
 			defer func() { gone <- struct{}{} }()
 			pe.Guard(func() error {
 				if err := pe.Init("Init"); err != nil {
@@ -97,7 +89,7 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 				}
 				return body(pe)
 			})
-		})
+		}()
 	}
 
 	left := awaitPEs(j, gone)
@@ -124,15 +116,16 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 
 // awaitPEs returns how many PEs it gave up on.
 func awaitPEs(j *job.Job, gone <-chan struct{}) (left int) {
-	tick := time.NewTicker(wait.CheckEvery)
-	defer tick.Stop()
+	tick, hangs := time.Tick(hang.Interval), hang.NewWatch(j, nil)
 	var giveUp <-chan time.Time
 	for left = j.Size(); left > 0; {
 		select {
 		case <-gone:
 			left--
-		case <-tick.C:
-			if _, ended := j.Ending(); ended && giveUp == nil {
+		case <-tick:
+			if _, ended := j.Ending(); !ended {
+				fmt.Fprint(os.Stderr, hangs.Check()) // a test's log would be lost when it times out
+			} else if giveUp == nil {
 				giveUp = time.After(grace)
 			}
 		case <-giveUp:
@@ -140,45 +133,4 @@ func awaitPEs(j *job.Job, gone <-chan struct{}) (left int) {
 		}
 	}
 	return 0
-}
-
-// Goroutines inherit profiler labels, which is the only way to tell whose they are.
-const labelKey = "shmem-pe"
-
-var lastLabel atomic.Uint64
-
-var census struct {
-	sync.Mutex
-	taken   time.Time
-	profile strings.Builder
-}
-
-// isAlone keeps the census, which all PEs share, from ordering them for the race detector.
-func isAlone(label string) bool {
-	return mem.RaceAside(func() bool {
-		if mem.Race { // this is then another goroutine, which must not count
-			pprof.SetGoroutineLabels(context.Background())
-		}
-		return goroutinesLabelled(label) == 1
-	})
-}
-
-func goroutinesLabelled(label string) int {
-	census.Lock()
-	defer census.Unlock()
-	// A profile stops the world, so the PEs share one. Whoever asks has been blocked for longer.
-	if time.Since(census.taken) > wait.CheckEvery {
-		census.profile.Reset()
-		_ = pprof.Lookup("goroutine").WriteTo(&census.profile, 1) // a Builder cannot fail
-		census.taken = time.Now()
-	}
-	total, count := 0, 0
-	for line := range strings.Lines(census.profile.String()) {
-		if number, _, found := strings.Cut(line, " @ "); found {
-			count, _ = strconv.Atoi(number)
-		} else if strings.HasPrefix(line, "# labels:") && strings.Contains(line, fmt.Sprintf("%q:%q", labelKey, label)) {
-			total += count
-		}
-	}
-	return total
 }

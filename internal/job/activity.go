@@ -100,7 +100,7 @@ func (j *Job) Board(rank int) *Board {
 	return mem.As[Board](piece)
 }
 
-// Supervised reports whether this process has a launcher that can read the boards.
+// Supervised reports whether Farside's launcher started this process.
 func (j *Job) Supervised() bool { return j.lifeline >= 0 }
 
 // ShowLock publishes that the PE holds a lock whose word does not say so, or no

@@ -18,7 +18,7 @@ const MaxSize = 65535
 
 // layoutVersion changes whenever anything in shared memory changes its place
 // or meaning, as the launcher and the program may be built years apart.
-const layoutVersion = 0xfa51de_01
+const layoutVersion = 0xfa51de_02
 
 // A header starts the control file. The creator writes the plain fields
 // before any PE exists.
@@ -26,17 +26,19 @@ type header struct {
 	version uint32
 	size    uint32
 	cores   uint32
-	hosts   uint32        // how many virtual hosts the PEs are to be split over, or zero
-	ended   atomic.Uint32 // running, claimed or published; see End
-	exits   atomic.Uint32 // how many PEs MarkExited has seen
-	noticed atomic.Uint32 // see ClaimNotice
-	_       [100]byte
+	hosts   uint32           // how many virtual hosts the PEs are to be split over, or zero
+	ended   atomic.Uint32    // running, claimed or published; see End
+	exits   atomic.Uint32    // how many PEs MarkExited has seen
+	noticed atomic.Uint32    // see ClaimNotice
+	urges   [2]atomic.Uint32 // see Urge
+	_       [92]byte
 
 	lockSleepers atomic.Uint32 // waiters add themselves, Unlock reads
 	_            [124]byte
 
 	pool   poolHeader
 	ending storedEnding
+	doom   storedDoom
 }
 
 // A Job is one process's view of the shared state. It is safe for concurrent use.
@@ -139,7 +141,6 @@ type Notice uint32
 // The notices.
 const (
 	NoticeNoMemory Notice = 1 << iota
-	NoticeForsaken
 )
 
 // ClaimNotice reports true to the first caller on the host.

@@ -70,7 +70,7 @@ func TestExitsAndWhereabouts(t *testing.T) {
 	j.Record(2).SetCall("Barrier")
 	equal(t, "another waits", j.Whereabouts(1), " while PE 2 waited in Barrier")
 	j.Record(1).SetCall(strings.Repeat("x", 100))
-	equal(t, "a long name", j.Record(1).Call(), strings.Repeat("x", 63))
+	equal(t, "a long name", j.Record(1).Call(), strings.Repeat("x", 51))
 	j.Record(1).SetCall("Lock")
 	equal(t, "it waited itself", j.Whereabouts(1), " in Lock")
 }

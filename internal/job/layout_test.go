@@ -13,9 +13,9 @@ func TestSharedLayout(t *testing.T) {
 		"header.lockSleepers": {unsafe.Offsetof(header{}.lockSleepers), 128},
 		"header.pool":         {unsafe.Offsetof(header{}.pool), 256},
 		"Record.state":        {unsafe.Offsetof(Record{}.state), 128},
-		"Record.call":         {unsafe.Offsetof(Record{}.call), 192},
+		"Record.call":         {unsafe.Offsetof(Record{}.call), 172},
 		"Record":              {unsafe.Sizeof(Record{}), 256},
-		"nameTag":             {unsafe.Sizeof(nameTag{}), 128},
+		"nameTag":             {unsafe.Sizeof(nameTag{}), nameTagSize},
 	} {
 		if c.got != c.want {
 			t.Errorf("%s: got %d, want %d", name, c.got, c.want)

@@ -9,14 +9,13 @@ import (
 
 // The pool hands out pieces of the control file, for teams and their buffers.
 // Any PE may take or return a piece without the others' help, and none holds
-// a lock meanwhile. The file is mapped in chunks that double in size, each
+// a lock meanwhile, except to look up a name. The file is mapped in chunks that double in size, each
 // when a process first needs it.
 const (
 	firstChunkBits = 25
 	maxChunks      = 22
 	minPieceBits   = 8
 	pieceClasses   = 40
-	nameBuckets    = 1024
 
 	// discardFrom is the least size of a piece whose pages go back to the system.
 	discardFrom = 64 << 10
@@ -31,17 +30,7 @@ type Place uint64
 type poolHeader struct {
 	top   atomic.Uint64 // start of the bytes never handed out
 	free  [pieceClasses]atomic.Uint64
-	names [nameBuckets]atomic.Uint64 // lists of nameTag
-}
-
-// A Name is what PEs find a piece by.
-type Name [2]uint64
-
-// A nameTag precedes a named piece. It is constant once it is in a list.
-type nameTag struct {
-	name Name
-	next Place
-	_    [104]byte
+	names [nameBuckets]nameList
 }
 
 func chunkOf(p Place) int { return bits.Len64(uint64(p) >> firstChunkBits) }
@@ -138,36 +127,5 @@ func (j *Job) Return(p Place, piece []byte) {
 		if list.CompareAndSwap(head, nextHead(head, p)) {
 			return
 		}
-	}
-}
-
-// Named returns the piece with the given name, which the first PE to ask
-// creates. It lets PEs meet that have no team in common yet, and lasts as long
-// as the job.
-func (j *Job) Named(name Name, size int) (Place, error) {
-	tagSize := mem.SizeOf[nameTag]()
-	list := &j.header.pool.names[(name[0]+name[1])*0x9e3779b97f4a7c15>>32%nameBuckets]
-	for {
-		head := Place(list.Load())
-		for p := head; p != 0; {
-			b, err := j.Bytes(p, tagSize)
-			if err != nil {
-				return 0, err
-			}
-			tag := mem.As[nameTag](b)
-			if tag.name == name {
-				return p + Place(tagSize), nil
-			}
-			p = tag.next
-		}
-		p, piece, err := j.Take(tagSize + size)
-		if err != nil {
-			return 0, err
-		}
-		*mem.As[nameTag](piece) = nameTag{name: name, next: head}
-		if list.CompareAndSwap(uint64(head), uint64(p)) {
-			return p + Place(tagSize), nil
-		}
-		j.Return(p, piece)
 	}
 }

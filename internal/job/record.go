@@ -40,12 +40,18 @@ type Record struct {
 	OnMemory atomic.Uint32
 	// SpinsToSkip is how many of the PE's next waits should not spin. Only the PE reads it.
 	SpinsToSkip atomic.Uint32
-	// Asked is set by the launcher, and cleared by the next test that fails, which shows itself.
+	// Asked is set by whoever looks for hangs, and cleared by the next test that fails, which shows itself.
 	Asked atomic.Uint32
-	pid   atomic.Int32
-	board atomic.Uint64    // a Place
-	locks [3]atomic.Uint64 // see ShowLock; each is a name plus one, or zero
-	call  [64]byte         // the name of a blocked call, ended by a zero
+	// Waiting grows a few times a second while some call of the PE is blocked, or keeps failing.
+	Waiting atomic.Uint32
+	// Progress grows when such a call ends, or the PE is found to be computing beside it.
+	Progress atomic.Uint32
+	// CleanUps counts the PE's clean-ups that may be on the way to returning an error. See core.PE.cleanUp.
+	CleanUps atomic.Int32
+	pid      atomic.Int32
+	call     [52]byte         // the name of a blocked call, ended by a zero
+	board    atomic.Uint64    // a Place
+	locks    [3]atomic.Uint64 // see ShowLock; each is a name plus one, or zero
 }
 
 // Record returns the record of a PE.

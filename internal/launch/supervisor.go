@@ -77,7 +77,7 @@ func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
 // run returns the job's status.
 func (s *supervisor) run() int {
 	go func() { s.endings <- s.job.AwaitEnding() }()
-	s.startTimeout()
+	s.startWatch()
 	s.startPEs()
 	for len(s.ranks) > 0 && s.step() {
 	}
@@ -90,6 +90,9 @@ func (s *supervisor) run() int {
 	sweep()
 	if ending, ok := s.job.Ending(); ok {
 		s.ended(ending)
+	}
+	if doom := s.job.Doom(); doom != "" && !s.verdict.isDecided && s.job.AnyCleansUp(true) {
+		s.verdict.fail(StatusFailure, doom) // it was held back for an error that the program did not have
 	}
 	s.finishTrace()
 	s.finishOutput()
@@ -133,6 +136,8 @@ func (s *supervisor) step() bool {
 		s.requested(sig)
 	case sig := <-s.inbox.direct:
 		s.signalled(sig.(syscall.Signal))
+	case <-s.hangCheckDue:
+		s.checkForHang()
 	case <-s.reportDue:
 		s.reportOnRequest()
 	case <-s.timeoutNear:

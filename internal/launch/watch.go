@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/farside/farside/internal/hang"
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/wait"
 )
@@ -16,8 +17,10 @@ const answerTime = 3 * wait.CheckEvery
 
 // A watch is what a supervisor needs for hang reports.
 type watch struct {
-	timeout     time.Duration
-	hasTimedOut bool
+	hangs        *hang.Watch
+	hangCheckDue <-chan time.Time
+	timeout      time.Duration
+	hasTimedOut  bool
 	// Each of these is nil unless it is pending.
 	timeoutNear, timeoutDue, reportDue <-chan time.Time
 
@@ -26,7 +29,8 @@ type watch struct {
 	announcing   sync.WaitGroup
 }
 
-func (s *supervisor) startTimeout() {
+func (s *supervisor) startWatch() {
+	s.hangs, s.hangCheckDue = hang.NewWatch(s.job, nil), time.Tick(hang.Interval)
 	if s.timeout > 0 {
 		s.timeoutNear, s.timeoutDue = time.After(s.timeout-answerTime), time.After(s.timeout)
 	}
@@ -36,9 +40,7 @@ func (s *supervisor) startTimeout() {
 func (s *supervisor) askPEs() {
 	s.pollVersions = make([]uint64, s.size)
 	for rank := range s.size {
-		if board := s.job.Board(rank); board != nil {
-			s.pollVersions[rank] = board.Version(job.PollSlot)
-		}
+		s.pollVersions[rank] = s.pollVersion(rank)
 		s.job.Record(rank).Asked.Store(1)
 	}
 }
@@ -66,39 +68,35 @@ func (s *supervisor) timeOut() {
 	s.end(0)
 }
 
-// announceReport does not wait for the reader of the output, who may be what the job waits for.
 func (s *supervisor) announceReport(heading string) {
-	pes := make([]sighting, s.size)
-	for pid, rank := range s.ranks {
-		pes[rank].isStopped = isStopped(pid) || isStopped(s.job.Record(rank).Pid())
-	}
+	pes := make([]hang.Sighting, s.size)
 	for rank := range pes {
+		pes[rank] = hang.Sight(s.job, rank)
+		pes[rank].IsPolling = s.pollVersions != nil && s.pollVersion(rank) != s.pollVersions[rank]
 		if d, isDead := s.deaths[rank]; isDead {
-			pes[rank].death = &d
+			pes[rank].Death = d.cause()
 		}
-		s.readBoard(rank, &pes[rank])
 	}
-	text := heading + "\n" + hangReport(pes)
-	s.announcing.Go(func() { s.output.announce(text) })
+	for pid, rank := range s.ranks {
+		pes[rank].IsStopped = isStopped(pid) || isStopped(s.job.Record(rank).Pid())
+	}
+	s.announce(heading + "\n" + hang.Report(pes))
 }
 
-func (s *supervisor) readBoard(rank int, pe *sighting) {
-	pe.state = s.job.State(rank)
-	board := s.job.Board(rank)
-	for slot := 0; board != nil && slot < len(board); slot++ {
-		switch a, ok := board.Read(slot); {
-		case !ok:
-		case slot != job.PollSlot:
-			pe.blocked = append(pe.blocked, a)
-		case s.pollVersions != nil && board.Version(slot) != s.pollVersions[rank]:
-			pe.polling = &a
-		default:
-			pe.polled = &a
-		}
+func (s *supervisor) checkForHang() {
+	if text := s.hangs.Check(); text != "" && !s.hasEnded {
+		s.announce(text)
 	}
-	if call := s.job.Record(rank).Call(); call != "" && pe.blocked == nil { // it has only just begun to sleep
-		pe.blocked = []job.Activity{{Call: call}}
+}
+
+// announce does not wait for the reader of the output, who may be what the job waits for.
+func (s *supervisor) announce(text string) { s.announcing.Go(func() { s.output.announce(text) }) }
+
+func (s *supervisor) pollVersion(rank int) uint64 {
+	if board := s.job.Board(rank); board != nil {
+		return board.Version(job.PollSlot)
 	}
+	return 0
 }
 
 // isStopped reports whether a signal or a debugger has stopped a process.

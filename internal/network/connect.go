@@ -51,6 +51,11 @@ func (p *peer) dial() {
 		switch {
 		case err == nil || !p.stateIs(dialing):
 			return
+		case n.job.State(n.pe.Rank()) == job.Finalized: // only an inquiry needed the link, and the peer may have left
+			p.mu.Lock()
+			p.disconnect()
+			p.mu.Unlock()
+			return
 		case failingSince.IsZero():
 			failingSince = attempt
 		case time.Since(failingSince) > dialPatience:

@@ -40,6 +40,8 @@ type Config struct {
 	// Supervised says that all hosts share one job.Job and a launcher that
 	// reports deaths. Otherwise such news travels over the links.
 	Supervised bool
+	// Explain answers Inquire. It must not block.
+	Explain func() []byte
 	// SpareP says that GOMAXPROCS was raised for the progress thread.
 	SpareP bool
 }

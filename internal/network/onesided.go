@@ -38,7 +38,7 @@ func (p *peer) lockWithRoom(call string) {
 	for p.mu.Lock(); !p.hasRoom(); p.mu.Lock() {
 		p.flush()
 		p.mu.Unlock()
-		p.await(call, wait.Cancellable, func() bool {
+		p.await(call, wait.Transfer, func() bool {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			return p.hasRoom()
@@ -47,7 +47,7 @@ func (p *peer) lockWithRoom(call string) {
 }
 
 func (p *peer) awaitReply(number uint64) {
-	p.await(anyCall, wait.Cancellable, func() bool { return p.answered.Load() >= number })
+	p.await(anyCall, wait.Transfer, func() bool { return p.answered.Load() >= number })
 }
 
 // write sends a record that has no reply. It needs the peer's lock.

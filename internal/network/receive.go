@@ -79,6 +79,13 @@ func (p *peer) apply(h header, data []byte) error {
 		p.announced.Store(uint32(h.op))
 	case kindEnding:
 		n.job.End(job.Ending{Rank: int(uint32(h.word)), Status: int(int32(h.word >> 32))})
+	case kindUrge:
+		if job.Urge(h.op) > job.Doomed {
+			return fmt.Errorf("the unknown urge %d", h.op)
+		}
+		n.job.Urge(job.Urge(h.op))
+	case kindInquiry:
+		p.answerInquiry()
 	}
 	return nil
 }

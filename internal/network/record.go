@@ -8,7 +8,7 @@ import (
 // A link carries records: a header, and for some kinds data. All numbers are little-endian.
 //
 //	byte 0      kind
-//	bytes 1-2   operation and width of an atomic; byte 1 is a state
+//	bytes 1-2   operation and width of an atomic; byte 1 is a state or an urge
 //	bytes 4-7   length of the data, or for a get of the reply
 //	bytes 8-15  a place in the heap, a team, or an ending's status and rank
 const (
@@ -29,6 +29,8 @@ const (
 	kindMessage      // bytes for a team's collective
 	kindState        // the sender's job.State
 	kindEnding       // the job is over
+	kindUrge         // a job.Urge for the receiver's host
+	kindInquiry      // asks what the PEs of that host are doing; see Inquire
 )
 
 const atomicSize = 16
@@ -58,7 +60,7 @@ func nextRecord(stream []byte) (h header, data, rest []byte, err error) {
 		return header{}, nil, stream, nil
 	}
 	h = header{kind(stream[0]), stream[1], stream[2], int(binary.LittleEndian.Uint32(stream[4:])), binary.LittleEndian.Uint64(stream[8:])}
-	if h.kind < kindPut || h.kind > kindEnding || h.length > maxData {
+	if h.kind < kindPut || h.kind > kindInquiry || h.length > maxData {
 		return header{}, nil, nil, fmt.Errorf("a record of kind %d and length %d", h.kind, h.length)
 	}
 	end := headerSize + h.dataSize()

@@ -7,7 +7,7 @@ import (
 
 var background atomic.Int32
 
-// Go starts a goroutine of Farside's own, which no wait of the program can be ended by.
+// Go starts a goroutine of Farside's own, for whose sake no wait needs to go through Go's scheduler.
 func Go(f func()) {
 	go func() {
 		background.Add(1)
@@ -16,5 +16,5 @@ func Go(f func()) {
 	}()
 }
 
-// Goroutines returns how many goroutines there are besides those from Go.
-func Goroutines() int { return runtime.NumGoroutine() - int(background.Load()) }
+// goroutines returns how many goroutines there are besides those from Go.
+func goroutines() int { return runtime.NumGoroutine() - int(background.Load()) }

@@ -2,7 +2,6 @@ package wait
 
 import (
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/farside/farside/internal/job"
@@ -11,8 +10,6 @@ import (
 // patience keeps the search for hopeless waits away from healthy jobs. No
 // conclusion rests on it: time alone never ends a job.
 const patience = 500 * time.Millisecond
-
-const warnAfter = 5 * time.Second
 
 const quitterFormat = "PE %d exited without finalizing"
 
@@ -29,11 +26,8 @@ func (w *Wait) checkHopeless() {
 			w.Fail(quitterFormat, quitter)
 		}
 	}
-	if w.kind == Lock || w.kind == Memory {
-		w.pe.warnIfForsaken(w.call, now()-w.began)
-	}
 	// Only a PE that runs can come to hold something back, so that is asked second.
-	idle := w.kind == Final || w.kind != Cancellable && w.pe.hooks.Alone()
+	idle := w.kind == Final || w.kind < Cancellable && w.pe.Alone()
 	idle = idle && (w.pe.progress == nil || !w.pe.progress.Busy())
 	w.setStalled(idle && (w.pe.holder == nil || !w.pe.holder.Holding()))
 	if w.stall == nil {
@@ -44,22 +38,6 @@ func (w *Wait) checkHopeless() {
 		if cause := w.pe.describeDeadlock(); cause != "" {
 			w.Fail("no PE can end this wait: %s", cause)
 		}
-	}
-}
-
-// warnIfForsaken speaks up, once in a job, for a wait that only the PE's own
-// threads could still end. They may, so the job goes on.
-func (pe *Waiter) warnIfForsaken(call string, waited time.Duration) {
-	if waited < warnAfter || pe.job.Size() == 1 {
-		return
-	}
-	for rank := range pe.job.Size() {
-		if rank != pe.rank && pe.job.State(rank) < job.Finalizing {
-			return
-		}
-	}
-	if pe.job.ClaimNotice(job.NoticeForsaken) {
-		fmt.Fprintln(os.Stderr, job.Faultf(pe.rank, call, "still waiting, though every other PE has finished"))
 	}
 }
 
@@ -119,8 +97,8 @@ func (s *stall) jobIsStuck(j *job.Job) bool {
 	return false
 }
 
-// describeDeadlock says why a stuck job cannot go on. It says nothing if a
-// timer's callback, which shows in no count of goroutines, may be meant to end it.
+// describeDeadlock says why a stuck job cannot go on. It says nothing of PEs
+// that wait for values while none has finished, as the kernel or a device may be about to store one.
 func (pe *Waiter) describeDeadlock() string {
 	j := pe.job
 	onMemory := false

@@ -20,6 +20,7 @@ func (pe *Waiter) Polled(call string, succeeded bool, describe func() string) bo
 	if succeeded {
 		if failures != 0 {
 			mem.StoreRelease32(&pe.failedPolls, 0)
+			mem.StoreRelease32(&pe.lastFailures, 0)
 		}
 		return true
 	}
@@ -45,6 +46,7 @@ func (pe *Waiter) PollsPerYield() uint32 {
 // KeepsFailing does for a loop of tests what Sleep does for a wait. It is
 // also called for any test that fails while the PE's record says Asked.
 func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() string) {
+	began := now()
 	if pe.asked.Load() != 0 {
 		pe.asked.Store(0)
 		pe.showPoll(call, describe)
@@ -60,13 +62,15 @@ func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() str
 		pe.publish(call, 1)
 		pe.LeaveIfEnded()
 	}
-	if failures <= pe.PollsPerYield() {
-		pe.failingSince.Store(int64(now()))
-		return
+	t, earlier := now(), pe.lastFailures.Swap(failures)
+	pe.ownTime.Add(int64(t - began + time.Duration(min(failures-earlier, pe.PollsPerYield()))*pollCost))
+	if failures <= earlier || earlier == 0 { // some test has succeeded since
+		pe.failingSince.Store(int64(t))
+		pe.noteProgress()
 	}
-	t := now()
+	pe.noteWaiting(t)
 	failing := t - time.Duration(pe.failingSince.Load())
-	if failing > CheckEvery && t > time.Duration(pe.nextPollShow.Load()) && pe.job.Supervised() { // in case the PE is stopped later
+	if failing > CheckEvery && t > time.Duration(pe.nextPollShow.Load()) { // in case the PE is stopped later
 		pe.nextPollShow.Store(int64(t + CheckEvery))
 		pe.showPoll(call, describe)
 	}
@@ -75,6 +79,5 @@ func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() str
 			w := pe.Begin(call, Memory)
 			w.Fail(quitterFormat, quitter)
 		}
-		pe.warnIfForsaken(call, failing)
 	}
 }

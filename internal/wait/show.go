@@ -3,34 +3,38 @@ package wait
 import (
 	"math/bits"
 
+	"github.com/farside/farside/internal/callers"
 	"github.com/farside/farside/internal/job"
 )
 
 // Due reports whether a wait that is about to sleep should call Show: once it
 // has lasted a while, and then now and again, as what it sees may change.
 func (w *Wait) Due() bool {
-	if !w.pe.job.Supervised() {
+	t := now()
+	if w.began == 0 || t-w.began < yieldTime || t < w.nextShow {
 		return false
 	}
-	t := now()
-	return w.began != 0 && t-w.began >= yieldTime && t >= w.nextShow
+	w.nextShow = t + CheckEvery/2
+	return w.slot != 0 || w.takeSlot()
 }
 
-// Show tells the launcher what the wait is for.
-func (w *Wait) Show(detail string, m job.Meeting) {
+func (w *Wait) takeSlot() bool {
 	pe := w.pe
-	w.nextShow = now() + CheckEvery/2
-	a := job.Activity{Call: w.call, Line: pe.callerLine(), Detail: detail, Meeting: m}
 	pe.publishing.Lock()
 	defer pe.publishing.Unlock()
-	if w.slot == 0 {
-		free := bits.TrailingZeros(^(pe.slotsTaken | 1<<job.PollSlot))
-		if free >= len(job.Board{}) {
-			return
-		}
-		w.slot, pe.slotsTaken = free, pe.slotsTaken|1<<free
+	free := bits.TrailingZeros(^(pe.slotsTaken | 1<<job.PollSlot))
+	if free >= len(job.Board{}) {
+		return false
 	}
-	pe.post(w.slot, a)
+	w.slot, w.line, pe.slotsTaken = free, pe.caller().Line(), pe.slotsTaken|1<<free
+	return true
+}
+
+// Show says what the wait is for, in a hang report.
+func (w *Wait) Show(detail string, m job.Meeting) {
+	w.pe.publishing.Lock()
+	defer w.pe.publishing.Unlock()
+	w.pe.post(w.slot, job.Activity{Call: w.call, Line: w.line, Detail: detail, Meeting: m})
 }
 
 func (w *Wait) hide() {
@@ -40,9 +44,9 @@ func (w *Wait) hide() {
 	w.pe.slotsTaken &^= 1 << w.slot
 }
 
-// showPoll tells the launcher of a test that has failed.
+// showPoll is Show for a test that has failed.
 func (pe *Waiter) showPoll(call string, describe func() string) {
-	a := job.Activity{Call: call, Line: pe.callerLine(), Detail: describe()}
+	a := job.Activity{Call: call, Line: pe.caller().Line(), Detail: describe()}
 	pe.publishing.Lock()
 	defer pe.publishing.Unlock()
 	pe.post(job.PollSlot, a)
@@ -54,9 +58,18 @@ func (pe *Waiter) post(slot int, a job.Activity) {
 	}
 }
 
-func (pe *Waiter) callerLine() string {
-	if pe.hooks.CallerLine == nil {
-		return ""
+// ActFor gives the line to show for the waits of a goroutine that finishes a call on the program's behalf.
+func (pe *Waiter) ActFor(caller callers.Stack) { pe.origin.Store(&caller) }
+
+// Cite returns an error's message, with the line of the Go program that made the current call.
+func (pe *Waiter) Cite(err error) string { return pe.caller().Cite(err.Error()) }
+
+func (pe *Waiter) caller() callers.Stack {
+	if !pe.hooks.InGo {
+		return nil
 	}
-	return pe.hooks.CallerLine()
+	if here, origin := callers.Here(), pe.origin.Load(); origin == nil || here.Line() != "" {
+		return here
+	}
+	return *pe.origin.Load()
 }

@@ -14,8 +14,6 @@
 package wait
 
 import (
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -55,6 +53,8 @@ const (
 
 	// Each futex sleep holds a thread. Further goroutines use Go's timers.
 	maxThreadsAsleep = 32
+	// Those nap for at least this long for each of them, which bounds the time that they take together.
+	napPerSleeper = 5 * time.Microsecond
 )
 
 // A Kind says what can end a wait.
@@ -67,102 +67,8 @@ const (
 	Lock                    // the holder unlocking
 	Memory                  // any store to this PE's memory
 	Cancellable             // that, or something outside the job
+	Transfer                // the network; this is a step of some call, and no sign of a hang or of progress
 )
-
-// Hooks are what differs between the places that a PE can run in.
-type Hooks struct {
-	// Leave takes the calling goroutine out of a job that has ended. It does not return.
-	Leave func(job.Ending)
-	// Alone reports whether the caller is all that the PE has running.
-	Alone func() bool
-	// CallerLine names the program's line that made the current call. It may be nil.
-	CallerLine func() string
-	// Yield and Sleep let other goroutines run meanwhile. They are nil unless the caller is a foreign thread.
-	Yield func()
-	Sleep func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration)
-}
-
-// Progress is a transport that needs the time of blocked calls.
-type Progress interface {
-	// Poll does what is due, and reports whether anything came in.
-	Poll() (traffic bool)
-	// Sleeping is told 1 when a call stops polling to sleep, and -1 when it wakes.
-	Sleeping(change int32)
-	// Busy reports whether something has yet to leave this PE.
-	Busy() bool
-}
-
-// Drive has the PE's waits poll p. It must come before the first of them.
-func (pe *Waiter) Drive(p Progress) {
-	pe.progress, pe.spinTurns = p, min(pe.spinTurns, spinTurnsPolling)
-}
-
-// A Holder is a transport that keeps operations back on purpose.
-type Holder interface {
-	// Holding reports whether it has any.
-	Holding() bool
-	// Advance delivers some, and reports false if there were none.
-	Advance() bool
-}
-
-// Prod has the PE's failing tests advance h. It must come before the first of them.
-func (pe *Waiter) Prod(h Holder) { pe.holder = h }
-
-// A Waiter holds what the waits of one PE share.
-type Waiter struct {
-	job        *job.Job
-	rank       int
-	hooks      Hooks
-	progress   Progress // nil on one host
-	holder     Holder   // nil without chaos
-	goroutines int      // in the process while only one uses the PE
-	spinTurns  int
-
-	spinsToSkip   *atomic.Uint32 // in the PE's record, where C reads it too
-	asked         *atomic.Uint32 // likewise
-	noYieldsUntil atomic.Int64
-	threadsAsleep atomic.Int32
-	failedPolls   atomic.Uint32
-	failingSince  atomic.Int64
-	nextPollShow  atomic.Int64
-
-	publishing sync.Mutex
-	published  int  // waits whose call is shown in the PE's record
-	slotsTaken uint // on the PE's board, a bit for each
-}
-
-// NewWaiter returns the Waiter for one PE.
-func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
-	goroutines := Goroutines()
-	if hooks.Yield == nil {
-		goroutines, hooks.Yield, hooks.Sleep = 1, yieldGoroutine, mem.Sleep
-	}
-	w := &Waiter{job: j, rank: rank, hooks: hooks, goroutines: goroutines, spinTurns: spinTurns, spinsToSkip: &j.Record(rank).SpinsToSkip}
-	w.asked = &j.Record(rank).Asked
-	if j.Crowded() {
-		w.spinTurns = 0 // the peer probably needs this very core
-	}
-	return w
-}
-
-// End ends the job, unless it has ended already, and leaves it.
-func (pe *Waiter) End(status int, message string) {
-	pe.job.End(job.Ending{Rank: pe.rank, Status: status, Message: message})
-	pe.hooks.Leave(pe.job.AwaitEnding())
-}
-
-// LeaveIfEnded does not return if the job has ended.
-func (pe *Waiter) LeaveIfEnded() {
-	if ending, ok := pe.job.Ending(); ok {
-		pe.hooks.Leave(ending)
-	}
-}
-
-// Alone reports whether the caller is all that the PE has running.
-func (pe *Waiter) Alone() bool { return pe.hooks.Alone() }
-
-// SpinTurns returns how often a wait calls mem.Relax before it yields.
-func (pe *Waiter) SpinTurns() int { return pe.spinTurns }
 
 // A Wait is the state of one blocked call.
 type Wait struct {
@@ -178,8 +84,10 @@ type Wait struct {
 	began     time.Duration // zero until the spinning is over
 	roused    time.Duration // when the yielding started
 	nextCheck time.Duration // zero until the first sleep
+	woke      time.Duration // from the last sleep
 	nextShow  time.Duration
-	slot      int // on the PE's board, or zero
+	line      string // of the caller, once it has been shown
+	slot      int    // on the PE's board, or zero
 	stall     *stall
 }
 
@@ -204,7 +112,7 @@ func (w *Wait) Spin() bool {
 		// Where traffic comes, more follows, and it is served fastest from here.
 		if w.polls++; w.pe.progress.Poll() {
 			w.roused = now()
-			return true
+			return w.began == 0 || w.roused < max(w.nextCheck, w.began+CheckEvery)
 		}
 		if w.spun && w.turns == 0 && w.nextCheck == 0 && w.polls%pollsPerTurn != 0 {
 			return true
@@ -239,29 +147,12 @@ func (w *Wait) yield() bool {
 // more, and each that finds the wait asleep costs its sender a system call.
 func (w *Wait) Rouse() { w.roused = max(w.roused, now()-yieldTime*9/10) }
 
-func yieldGoroutine() {
-	runtime.Gosched()
-	mem.Yield()
-}
-
-// solitary reports whether no other goroutine could want the caller's P. Going
-// through Go's scheduler then only wakes its threads, which other PEs pay for.
-func (pe *Waiter) solitary() bool { return Goroutines() <= pe.goroutines }
-
-func (pe *Waiter) yield() {
-	if pe.solitary() {
-		mem.Yield()
-	} else {
-		pe.hooks.Yield()
-	}
-}
-
 // Sleep blocks for a while, or until word is woken on one of the channels. It
 // does not return if the job has ended. Now and then it reports true, and the
 // caller then looks for reasons of its own why the wait cannot end.
 func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
 	nap := CheckEvery
-	if w.kind >= Memory || w.pe.threadsAsleep.Load() >= maxThreadsAsleep {
+	if w.kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep {
 		nap = min(max((now()-w.began)/napShare, shortestNap), longestNap)
 	}
 	return w.sleep(word, seen, channels, nap)
@@ -273,17 +164,16 @@ func (w *Wait) sleep(word *atomic.Uint32, seen, channels uint32, nap time.Durati
 		p.Sleeping(1)
 		defer p.Sleeping(-1)
 	}
-	if w.pe.threadsAsleep.Add(1) > maxThreadsAsleep {
-		w.pe.threadsAsleep.Add(-1)
-		time.Sleep(min(nap, longestNap))
-		return check
-	}
-	if now()-w.began < dozeTime && w.pe.solitary() {
+	switch sleepers := w.pe.sleepers.Add(1); {
+	case sleepers > maxThreadsAsleep:
+		time.Sleep(max(min(nap, longestNap), time.Duration(sleepers)*napPerSleeper))
+	case now()-w.began < dozeTime && w.pe.solitary():
 		mem.Doze(word, seen, channels, min(nap, longestDoze))
-	} else {
+	default:
 		w.pe.hooks.Sleep(word, seen, channels, nap)
 	}
-	w.pe.threadsAsleep.Add(-1)
+	w.pe.sleepers.Add(-1)
+	w.woke = now()
 	return check
 }
 
@@ -310,10 +200,16 @@ func (w *Wait) Check() (check bool) {
 		w.pe.publish(w.call, 1)
 	}
 	w.pe.LeaveIfEnded()
+	if w.woke != 0 {
+		w.pe.ownTime.Add(int64(t - w.woke + sleepCost))
+	}
 	if t < w.nextCheck {
 		return false
 	}
 	w.nextCheck = t + CheckEvery
+	if w.kind != Transfer {
+		w.pe.noteWaiting(t)
+	}
 	if t-w.began > patience {
 		w.checkHopeless()
 	}
@@ -322,6 +218,9 @@ func (w *Wait) Check() (check bool) {
 
 // End finishes the wait.
 func (w *Wait) End() {
+	if w.began != 0 && w.kind != Transfer {
+		w.pe.noteProgress()
+	}
 	if w.nextCheck != 0 || w.slot != 0 {
 		w.endSleep()
 	} else if w.spun && w.yields == 1 && w.switched {
@@ -341,15 +240,9 @@ func (w *Wait) endSleep() {
 
 // Fail ends the job because this wait cannot end.
 func (w *Wait) Fail(format string, args ...any) {
-	w.pe.End(1, job.Faultf(w.pe.rank, w.call, format, args...).Error())
-}
-
-func (pe *Waiter) publish(call string, change int) {
-	pe.publishing.Lock()
-	defer pe.publishing.Unlock()
-	if pe.published += change; pe.published == 0 {
-		pe.job.Record(pe.rank).SetCall("")
-	} else if change > 0 && pe.published == 1 { // a wait within a wait leaves the outer name
-		pe.job.Record(pe.rank).SetCall(call)
+	message := w.pe.Cite(job.Faultf(w.pe.rank, w.call, format, args...))
+	if w.kind != Transfer { // which may be a step of the very clean-up that it would wait for
+		w.pe.HoldBack(message)
 	}
+	w.pe.End(1, message)
 }

@@ -32,6 +32,7 @@ func Chaos(seed uint64) Option {
 // calls [shmem.PE.Exit] with a status other than zero. The other PEs then stop
 // in the call that they are blocked in, and run their deferred functions. They
 // also stop two seconds after a PE returns from a test that has failed already.
+// If all PEs stay blocked for ten seconds, what each waits for goes to standard error.
 //
 // Unlike processes, these PEs share the test's variables. Under -race, barriers,
 // collectives, locks and atomics order their accesses to those and to symmetric memory.

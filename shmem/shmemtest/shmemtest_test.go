@@ -3,6 +3,8 @@ package shmemtest_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/exec"
 	"regexp"
 	"runtime"
 	"strings"
@@ -145,7 +147,7 @@ var failures = []struct {
 	{"misuse", func(_ testing.TB, s scene) { s.flags.On(0).Set(2, 0) },
 		`^shmem: PE 1: Set: index 2 is outside an array of length 2 \(shmemtest_test.go:\d+\)$`},
 	{"Error", func(t testing.TB, _ scene) { t.Error("wrong") },
-		`^wrong\nshmem: PE \d: .*(Finalize|PE 1 finalized|PE 1 has finished|returned from a failed test).*$`},
+		`^wrong\nshmem: PE \d: .*(Finalize|PE 1 finalized|returned from a failed test).*$`},
 }
 
 func TestOnePEsFailureFreesTheOthers(t *testing.T) {
@@ -205,22 +207,25 @@ func TestAFailureFreesEveryGoroutineOfAPE(t *testing.T) {
 	}
 }
 
-func TestDeadlocksAreReported(t *testing.T) {
-	t.Run("locking twice", func(t *testing.T) {
-		t.Parallel()
-		match(t, failureOf(t, 1, func(_ testing.TB, pe *shmem.PE) {
-			lock := must(shmem.NewLock(pe))
-			for range 2 {
-				lock.Lock()
-			}
-		}), `^shmem: PE 0: Lock: .*this PE holds the lock already`)
-	})
-	t.Run("barriers on different teams", func(t *testing.T) {
-		t.Parallel()
-		match(t, failureOf(t, 2, func(_ testing.TB, pe *shmem.PE) {
-			[]*shmem.Team{pe.World(), pe.Host()}[pe.Rank()].Barrier()
-		}), `^shmem: PE \d: Barrier: no PE can end this wait: every PE is blocked, PE \d in Barrier$`)
-	})
+func TestDeadlockIsReported(t *testing.T) {
+	t.Parallel()
+	const child = "SHMEMTEST_DEADLOCK"
+	if os.Getenv(child) != "" {
+		shmemtest.Run(t, 2, func(pe *shmem.PE) { []*shmem.Team{pe.World(), pe.Host()}[pe.Rank()].Barrier() })
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), child+"=1")
+	stderr := must(cmd.StderrPipe())
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	report := make([]byte, 1000)
+	n, _ := stderr.Read(report) // it comes in one write
+	cancel()
+	_ = cmd.Wait()
+	match(t, string(report[:n]), `^farside: every PE has been blocked .*\n  PE 0: waiting in Barrier \(shmemtest_test.go:\d+\) for PE 1 to arrive\n  PE 1: `)
 }
 
 // The delay outlasts the time after which waits look for a deadlock.

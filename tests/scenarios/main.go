@@ -13,6 +13,9 @@ import (
 var programs = map[string]func(){
 	"leave-while-others-block": leaveWhileOthersBlock,
 	"block-alone":              blockAlone,
+	"fail-amid-clean-ups":      func() { shmem.Main(failAmidCleanUps) },
+	"fail-without-main":        failWithoutMain,
+	"faulty-line":              faultyLine,
 	"nested-init":              nestedInit,
 }
 
@@ -23,6 +26,9 @@ var scenarios = map[string]func(*shmem.PE){
 	"misuse":            misuse,
 	"exit-amid-work":    exitAmidWork,
 	"woken-from-within": wokenFromWithin,
+	"stuck":             stuck,
+	"free-in-stuck-job": freeInStuckJob,
+	"queue":             queue,
 	"contend":           contend,
 	"refused":           refused,
 	"sparse":            sparse,

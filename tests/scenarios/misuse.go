@@ -12,8 +12,7 @@ func misuse(pe *shmem.PE) {
 	name, me, world := os.Args[2], pe.Rank(), pe.World()
 	a, b := must(shmem.Alloc[int](pe, 8)), must(shmem.Alloc[int](pe, 8))
 	lock := must(shmem.NewLock(pe))
-	pair := min(2, pe.Size())
-	first, second := must(world.SplitStrided(0, 1, pair)), must(world.SplitStrided(0, 1, pair))
+	team := must(world.SplitStrided(0, 1, min(2, pe.Size())))
 	old, odd := a.On(0), me%2
 	fmt.Print("unfinished line of PE ", me)
 	pe.Barrier()
@@ -28,11 +27,10 @@ func misuse(pe *shmem.PE) {
 		"put range":     func() { old.Put(6, make([]int, 4)) },
 		"get range":     func() { old.Get(0, make([]int, 9)) },
 		"stride":        func() { old.PutStrided(0, 4, make([]int, 3), 1, 3) },
-		"relock":        func() { lock.Lock(); lock.Lock() },
 		"unlock":        lock.Unlock,
 		"deferred cleanup": func() {
 			defer pe.Finalize()
-			defer first.Destroy()
+			defer team.Destroy()
 			defer lock.Free()
 			defer a.Free()
 			old.At(8)
@@ -58,16 +56,10 @@ func misuse(pe *shmem.PE) {
 		"lengths":             func() { shmem.Reduce(world, shmem.OpSum, a.Local(), b.Local()[:1+odd]) },
 		"roots":               func() { shmem.Broadcast(world, odd, a.Local(), a.Local()) },
 		"operations":          func() { shmem.ReduceValue(world, []shmem.Op{shmem.OpSum, shmem.OpMax}[odd], 1) },
-		"crossed teams":       []func(){first.Barrier, second.Barrier, pe.Barrier}[me],
-		"lock and barrier":    func() { lock.Lock(); pe.Barrier() },
 		"two goroutines": func() {
 			if me == 1 {
-				barrierOrReport := func() {
-					defer func() { fmt.Fprintln(os.Stderr, recover()); pe.Exit(1) }()
-					pe.Barrier()
-				}
-				go barrierOrReport()
-				barrierOrReport()
+				go pe.Barrier()
+				pe.Barrier()
 			}
 			shmem.WaitUntil(a, 0, shmem.EQ, 1)
 		},

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,6 +20,7 @@ var scenarios = map[string]func(*shmem.PE){
 	"exit":   exit,
 	"parent": parent,
 	"misuse": misuse,
+	"late":   late,
 }
 
 func main() {
@@ -27,6 +29,9 @@ func main() {
 		os.Args[1] = "report"
 	}
 	shmem.Main(func(pe *shmem.PE) error {
+		if os.Args[1] == "fail" {
+			return fail(pe)
+		}
 		scenarios[os.Args[1]](pe)
 		return nil
 	})
@@ -99,4 +104,33 @@ func misuse(pe *shmem.PE) {
 		words.On(0).Put(6, make([]int, 4))
 	}
 	pe.Barrier()
+}
+
+// late keeps the last PE from a barrier for longer than it takes to report a stuck job.
+func late(pe *shmem.PE) {
+	const delay = 15 * time.Second
+	flag := must(shmem.Alloc[int](pe, 1))
+	switch {
+	case pe.Rank() < pe.Size()-1:
+	case os.Args[2] == "sleep":
+		time.Sleep(delay)
+	default:
+		time.AfterFunc(delay, func() { shmem.Store(flag.On(pe.Rank()), 0, 1) })
+		shmem.WaitUntil(flag, 0, shmem.EQ, 1)
+	}
+	pe.Barrier()
+}
+
+// fail has the last PE return an error through a deferred Free.
+func fail(pe *shmem.PE) error {
+	flag := must(shmem.Alloc[int](pe, 1))
+	defer flag.Free()
+	if pe.Rank() == pe.Size()-1 {
+		return errors.New("the input is bad")
+	}
+	if os.Args[2] == "barrier" {
+		pe.Barrier()
+	}
+	shmem.WaitUntil(flag, 0, shmem.EQ, 1)
+	return nil
 }

@@ -26,6 +26,10 @@ public class Endings {
             throwBeforeCollectiveHook();
             return;
         }
+        if (args[0].equals("stuck_hook")) {
+            exitIntoCollectiveHook();
+            return;
+        }
         if (args[0].equals("refused")) {
             refusedTransfers();
             return;
@@ -47,6 +51,20 @@ public class Endings {
         }
         ShMem.barrierAll();
         System.out.println("released");
+    }
+
+    /** PE 0 frees the hook once the job has been reported as stuck. */
+    private static void exitIntoCollectiveHook() throws ShMemException {
+        Addr flag = Addr.zeroed(8);
+        if (ShMem.getMyPE() == 1) {
+            Runtime.getRuntime().addShutdownHook(new Thread(ShMem::barrierAll));
+            System.exit(3);
+        }
+        new Thread(() -> {
+            LockSupport.parkNanos(15_000_000_000L);
+            ShMem.barrierAll();
+        }).start();
+        flag.waitLong(0);
     }
 
     /** Only the last transfer moves anything. */

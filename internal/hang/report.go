@@ -1,4 +1,4 @@
-package launch
+package hang
 
 import (
 	"fmt"
@@ -9,18 +9,39 @@ import (
 	"github.com/farside/farside/internal/job"
 )
 
-// A sighting is what the launcher can tell of one PE without its help.
-type sighting struct {
-	state     job.State
-	death     *death
-	isStopped bool
-	blocked   []job.Activity
-	// A test that has failed since the launcher asked, or else at some earlier time.
-	polling, polled *job.Activity
+// A Sighting is what can be told of one PE without its help.
+type Sighting struct {
+	State   job.State
+	Blocked []job.Activity
+	// Polled is the last test that failed. IsPolling says that that was just now.
+	Polled    *job.Activity
+	IsPolling bool
+	// Only a launcher knows these.
+	Death     string // as in "exited with status 1", or empty
+	IsStopped bool
 }
 
-// hangReport returns a line for each thing that some PEs are doing.
-func hangReport(pes []sighting) string {
+// Sight reads what a PE of this host shows.
+func Sight(j *job.Job, rank int) Sighting {
+	pe := Sighting{State: j.State(rank)}
+	board := j.Board(rank)
+	for slot := 0; board != nil && slot < len(board); slot++ {
+		switch a, ok := board.Read(slot); {
+		case !ok:
+		case slot == job.PollSlot:
+			pe.Polled = &a
+		default:
+			pe.Blocked = append(pe.Blocked, a)
+		}
+	}
+	if call := j.Record(rank).Call(); call != "" && pe.Blocked == nil { // it has only just begun to sleep
+		pe.Blocked = []job.Activity{{Call: call}}
+	}
+	return pe
+}
+
+// Report returns a line for each thing that some PEs are doing.
+func Report(pes []Sighting) string {
 	absences := absences(pes)
 	var order []string
 	doing := map[string][]int{}
@@ -42,10 +63,10 @@ func hangReport(pes []sighting) string {
 }
 
 // absences names, for each meeting that some PE waits in, the members that do not.
-func absences(pes []sighting) map[job.Meeting]string {
+func absences(pes []Sighting) map[job.Meeting]string {
 	absences := map[job.Meeting]string{}
 	for _, pe := range pes {
-		for _, a := range pe.blocked {
+		for _, a := range pe.Blocked {
 			if _, known := absences[a.Meeting]; !known && a.Size > 0 {
 				absences[a.Meeting] = describeAbsence(pes, a.Meeting)
 			}
@@ -54,11 +75,11 @@ func absences(pes []sighting) map[job.Meeting]string {
 	return absences
 }
 
-func describeAbsence(pes []sighting, m job.Meeting) string {
+func describeAbsence(pes []Sighting, m job.Meeting) string {
 	var absent []int
 	for member := range min(m.Size, len(pes)) {
 		rank := m.Start + member*m.Stride
-		if rank >= 0 && rank < len(pes) && !slices.ContainsFunc(pes[rank].blocked, func(a job.Activity) bool { return a.Meeting == m }) {
+		if rank >= 0 && rank < len(pes) && !slices.ContainsFunc(pes[rank].Blocked, func(a job.Activity) bool { return a.Meeting == m }) {
 			absent = append(absent, rank)
 		}
 	}
@@ -69,14 +90,14 @@ func describeAbsence(pes []sighting, m job.Meeting) string {
 	return "for " + namePEs(absent) + " to arrive"
 }
 
-func (pe sighting) describe(absences map[job.Meeting]string) (lines []string) {
-	if pe.death != nil {
-		return []string{pe.death.cause() + [...]string{
+func (pe Sighting) describe(absences map[job.Meeting]string) (lines []string) {
+	if pe.Death != "" {
+		return []string{pe.Death + [...]string{
 			job.Starting: " before init", job.Running: " without finalizing", job.Finalizing: " while finalizing", job.Finalized: " after finalizing",
-		}[min(pe.state, job.Finalized)]}
+		}[min(pe.State, job.Finalized)]}
 	}
 	mode := "running"
-	if pe.isStopped {
+	if pe.IsStopped {
 		mode = "stopped"
 	}
 	line := func(verb string, a job.Activity) {
@@ -84,7 +105,7 @@ func (pe sighting) describe(absences map[job.Meeting]string) (lines []string) {
 			a.Detail = absences[a.Meeting]
 		}
 		text := verb + " " + a.Call
-		if pe.isStopped {
+		if pe.IsStopped {
 			text = "stopped, " + text
 		}
 		if a.Line != "" {
@@ -92,19 +113,19 @@ func (pe sighting) describe(absences map[job.Meeting]string) (lines []string) {
 		}
 		lines = append(lines, strings.TrimSuffix(text+" "+a.Detail, " "))
 	}
-	for _, a := range pe.blocked {
+	for _, a := range pe.Blocked {
 		line("waiting in", a)
 	}
 	switch {
-	case pe.polling != nil:
-		line("polling with", *pe.polling)
+	case pe.IsPolling && pe.Polled != nil:
+		line("polling with", *pe.Polled)
 	case lines != nil:
-	case pe.state == job.Starting:
+	case pe.State == job.Starting:
 		return []string{mode + ", not yet in init"}
-	case pe.state == job.Finalized:
+	case pe.State == job.Finalized:
 		return []string{mode + ", after finalizing"}
-	case pe.polled != nil && pe.isStopped:
-		line("last seen polling with", *pe.polled)
+	case pe.Polled != nil && pe.IsStopped:
+		line("last seen polling with", *pe.Polled)
 	default:
 		return []string{mode + ", in no call that waits"}
 	}

@@ -1,0 +1,24 @@
+package callers
+
+import (
+	"fmt"
+	"runtime"
+)
+
+// Go offers no interface for these two. The tests fail if a release changes what they go by.
+
+// Crashing reports whether the caller is an Error method that the runtime has
+// called to print a panic that nothing recovered.
+func Crashing() bool {
+	var caller [1]uintptr
+	runtime.Callers(3, caller[:])
+	frame, _ := runtime.CallersFrames(caller[:]).Next()
+	return frame.Function == "runtime.preprintpanics"
+}
+
+// Goroutine returns the number of the calling goroutine. It takes microseconds.
+func Goroutine() (id uint64) {
+	heading := make([]byte, 32)
+	_, _ = fmt.Sscanf(string(heading[:runtime.Stack(heading, false)]), "goroutine %d", &id)
+	return id
+}

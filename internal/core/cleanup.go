@@ -1,0 +1,193 @@
+package core
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/farside/farside/internal/callers"
+	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/wait"
+)
+
+// Go programs defer their collective clean-ups: Free, Destroy and Finalize. One
+// may therefore be running because this PE alone is returning an error, while
+// the others are anywhere. That error must get out, and Go gives no way to see it.
+//
+// So a clean-up that has to wait goes on in the background, and its caller
+// returns early if the job is doomed or stuck. The clean-up is then postponed.
+// Further ones queue behind it. Any other call of that goroutine, and its
+// return from Guard, first settles them: it waits for them to finish or fail.
+
+// urgeDelay is how often a caller looks whether it should return early.
+const urgeDelay = 25 * time.Millisecond
+
+// A cleaner is what a clean-up ends.
+type cleaner interface {
+	// beginCleanUp does what needs no long wait, and reports whether that was all. If not, finishCleanUp follows.
+	beginCleanUp(call string) bool
+	finishCleanUp(call string)
+}
+
+// A slowCleanUp is one that runs in the background.
+type slowCleanUp struct {
+	done      chan struct{}
+	succeeded bool // written before done is closed
+	// withdraw takes it out of job.Record.CleanUps, once no error can follow it.
+	withdraw func()
+}
+
+type cleanUps struct {
+	sync.Mutex                         // also guards PE.blocks
+	postponed  map[uint64]*slowCleanUp // the latest of each goroutine
+	running    sync.WaitGroup
+	guarded    bool // Guard will settle them
+}
+
+func (pe *PE) cleanUp(call string, c cleaner) {
+	if !pe.self.Waiter.InGo() {
+		if !c.beginCleanUp(call) {
+			c.finishCleanUp(call)
+		}
+		return
+	}
+	count := &pe.self.Job.Record(pe.Rank()).CleanUps
+	count.Add(1)
+	defer count.Add(-1)
+	earlier := pe.postponedByCaller()
+	if earlier != nil && earlier.isDone() {
+		earlier = nil
+		pe.settle()
+	}
+	if earlier == nil && c.beginCleanUp(call) {
+		return
+	}
+	slow := pe.inBackground(earlier, call, c)
+	// Outside Guard the process may exit after Finalize, which a job that is only stuck would not survive.
+	_, isFinal := c.(finalizer)
+	isLast := isFinal && !pe.cleanUps.guarded
+	if (earlier == nil || isLast) && pe.awaitCleanUp(slow, !isLast) {
+		pe.settle()
+		return
+	}
+	if isLast && !pe.self.Job.Supervised() { // no launcher will say so if the program exits with status 0
+		fmt.Fprintln(os.Stderr, pe.self.Job.Doom())
+	}
+	pe.postpone(slow)
+}
+
+func (slow *slowCleanUp) isDone() bool {
+	select {
+	case <-slow.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// join waits for a clean-up. One that fails has ended the job.
+func (pe *PE) join(slow *slowCleanUp) {
+	if <-slow.done; !slow.succeeded {
+		pe.self.Waiter.LeaveIfEnded()
+	}
+}
+
+// inBackground finishes a clean-up. If it must wait for an earlier one, it begins it too.
+func (pe *PE) inBackground(earlier *slowCleanUp, call string, c cleaner) *slowCleanUp {
+	count, caller := &pe.self.Job.Record(pe.Rank()).CleanUps, callers.Here()
+	count.Add(1)
+	slow := &slowCleanUp{done: make(chan struct{}), withdraw: sync.OnceFunc(func() { count.Add(-1) })}
+	if earlier != nil {
+		earlier.withdraw()
+	}
+	pe.cleanUps.running.Add(1)
+	wait.Go(func() {
+		defer pe.cleanUps.running.Done()
+		defer close(slow.done)
+		defer slow.withdraw()
+		defer func() {
+			if cause := recover(); cause != nil {
+				pe.End(statusError, caller.Cite(fmt.Sprint(cause)))
+			}
+		}()
+		if earlier != nil {
+			pe.join(earlier)
+		}
+		if pe.self.Waiter.ActFor(caller); earlier == nil || !c.beginCleanUp(call) {
+			c.finishCleanUp(call)
+		}
+		slow.succeeded = true
+	})
+	return slow
+}
+
+// awaitCleanUp reports false if the caller should return before it is done.
+func (pe *PE) awaitCleanUp(slow *slowCleanUp, heedStuck bool) (done bool) {
+	j := pe.self.Job
+	doomed, stuck := j.Urges(job.Doomed), j.Urges(job.Stuck)
+	tick := time.NewTicker(urgeDelay)
+	defer tick.Stop()
+	for j.Urges(job.Doomed) == doomed && (!heedStuck || j.Urges(job.Stuck) == stuck) {
+		select {
+		case <-slow.done:
+			pe.join(slow)
+			return true
+		case <-tick.C:
+		}
+	}
+	return false
+}
+
+func (pe *PE) postpone(slow *slowCleanUp) {
+	c := &pe.cleanUps
+	c.Lock()
+	defer c.Unlock()
+	if c.postponed == nil {
+		c.postponed = map[uint64]*slowCleanUp{}
+	}
+	c.postponed[callers.Goroutine()] = slow
+	pe.divertCalls(true)
+}
+
+func (pe *PE) postponedByCaller() *slowCleanUp {
+	if !pe.self.Unsettled.Load() {
+		return nil
+	}
+	id := callers.Goroutine()
+	pe.cleanUps.Lock()
+	defer pe.cleanUps.Unlock()
+	return pe.cleanUps.postponed[id]
+}
+
+// settle waits for the clean-ups that the calling goroutine has postponed. Other
+// goroutines go on, as one of them may be what gets the job going again.
+func (pe *PE) settle() {
+	slow := pe.postponedByCaller()
+	if slow == nil {
+		return
+	}
+	slow.withdraw()
+	pe.join(slow)
+	c := &pe.cleanUps
+	c.Lock()
+	defer c.Unlock()
+	delete(c.postponed, callers.Goroutine())
+	pe.divertCalls(len(c.postponed) > 0)
+}
+
+// divertCalls sends every call to settle, or no longer does. The fast paths
+// test only their block's fields, and are right with either value.
+//
+//go:norace
+func (pe *PE) divertCalls(divert bool) {
+	pe.self.Unsettled.Store(divert)
+	for _, b := range pe.blocks {
+		if b.Direct, b.InARow = pe.direct, pe.nearInARow; divert {
+			b.Direct, b.InARow = false, 0
+		}
+		if b.Far != nil {
+			b.Far.InARow = b.InARow
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package wait
+
+import (
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/mem"
+)
+
+// A PE tells package hang that it waits, and whether it gets anywhere meanwhile.
+// One thread may wait for good while others work, so processor time that the
+// waits do not account for counts as progress.
+const (
+	noteEvery = 200 * time.Millisecond
+	// These are generous guesses at what cannot be timed: a sleep's time in the kernel, and a test that fails.
+	sleepCost = 30 * time.Microsecond
+	pollCost  = 200 * time.Nanosecond
+	// A PE is idle below one part in so many of a core. Where PEs outnumber cores, one that computes gets little more.
+	idleShare        = 10
+	idleShareCrowded = 50
+)
+
+type idleness struct {
+	lastNote      atomic.Int64
+	processorTime atomic.Int64 // of the process, at the last note
+	ownTime       atomic.Int64 // that waits have taken since
+}
+
+func (pe *Waiter) noteProgress() {
+	progress := &pe.job.Record(pe.rank).Progress
+	mem.StoreRelease32(progress, progress.Load()+1) // a lost count does no harm
+}
+
+func (pe *Waiter) noteWaiting(t time.Duration) {
+	last := pe.lastNote.Load()
+	if t < time.Duration(last)+noteEvery || !pe.lastNote.CompareAndSwap(last, int64(t)) {
+		return
+	}
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // fails only for a bad clock
+	share := int64(idleShare)
+	if pe.job.Crowded() {
+		share = idleShareCrowded
+	}
+	if work := used.Nano() - pe.processorTime.Swap(used.Nano()) - pe.ownTime.Swap(0); work > (int64(t)-last)/share {
+		pe.noteProgress()
+	}
+	pe.job.Record(pe.rank).Waiting.Add(1)
+	if pe.hooks.Waiting != nil {
+		pe.hooks.Waiting()
+	}
+}
