@@ -24,4 +24,4 @@ func goNewLane() *C.struct_lane {
 func goMakeRoom(lane *C.struct_lane) { process.Recorder.MakeRoom((*trace.Lane)(unsafe.Pointer(lane))) }
 
 //export goFlushTrace
-func goFlushTrace() { process.Recorder.Flush() }
+func goFlushTrace() { process.Recorder.Leave() }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -34,7 +35,7 @@ type Drain struct {
 	named    map[uint32]bool // by rank
 	lines    []byte          // for the next write
 	recent   int             // events in this period
-	settled  bool            // no event has come since a PE's Flush
+	settled  bool            // the PEs were done at the last Flush, and no event has come since
 	failure  error           // after which events are thrown away, so that the job goes on
 	overflow error           // likewise, though those in the spool are still written
 	stopping atomic.Bool
@@ -106,7 +107,7 @@ func (d *Drain) run() {
 		d.collect()
 		switch {
 		case asked != d.board.answered.Load():
-			d.settled = true
+			d.settled = d.arePEsDone()
 			d.write(func() bool { return true })
 			d.board.answered.Store(asked)
 			mem.Wake(&d.board.answered, mem.AllChannels)
@@ -116,6 +117,17 @@ func (d *Drain) run() {
 		}
 		mem.Sleep(&d.board.bell, armed, mem.AllChannels, max(time.Until(due), 0))
 	}
+}
+
+// arePEsDone reports whether the file may be marked as complete while the PEs
+// still live. The mark would stay if this process were killed.
+func (d *Drain) arePEsDone() bool {
+	if _, hasEnded := d.job.Ending(); hasEnded || int(d.board.exiting.Load()) >= len(d.named) {
+		return true
+	}
+	return !slices.ContainsFunc(d.lanes, func(l *source) bool {
+		return l.Head.Load() != l.Tail.Load() || d.job.State(int(l.Rank)) != job.Finalized
+	})
 }
 
 // hasLeisure serves the PEs that have rung, and reports whether there is time for JSON.

@@ -85,6 +85,7 @@ type board struct {
 	lanes           atomic.Uint64 // the place of the newest; PEs push, the drain reads
 	missed          atomic.Uint64 // calls that could not be recorded
 	forsaken        atomic.Bool   // a PE has found the drain gone
+	exiting         atomic.Uint32 // PEs that have called Leave; the drain reads it
 }
 
 const (

@@ -91,6 +91,12 @@ func StartScribe(j *job.Job, binary, path string) error {
 	return errors.New(cmp.Or(string(answer), "the process that writes the trace ended at its start"))
 }
 
+// Leave is the Flush of a process that exits, which need not have finalized.
+func (r *Recorder) Leave() {
+	r.board.exiting.Add(1)
+	r.Flush()
+}
+
 func runScribe(path string, answer *os.File) error {
 	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGPIPE) // Slurm sends these to every process
 	j, err := job.Open(controlFD, heapFD)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
 )
 
@@ -57,6 +58,9 @@ func (t *Tracer) Begin(category Category, call string, target, bytes int) *Call 
 	c.event = &c.events[head/2&c.lane.Mask]
 	*c.event = Event{Start: ticks(), Bytes: int64(bytes), Name: known.name, Target: int32(target)}
 	mem.StoreRelease32(&c.lane.Head, head+1)
+	if category == Setup && t.job.State(t.rank) == job.Finalized {
+		t.Flush() // the PE may be starting again, and the file must no longer say that it is complete
+	}
 	return c
 }
 

@@ -44,6 +44,16 @@ func main() {
 		case "killed":
 			a.On(next).Set(0, 1)
 			_, _ = shmem.WaitUntilContext(killer{context.Background()}, a, 1, shmem.EQ, 1)
+		case "pause":
+			switch os.Args[2] {
+			case "after an inner Finalize":
+				must(shmem.Init()).Finalize()
+			case "after starting again":
+				pe.Finalize()
+				must(shmem.Init())
+			}
+			fmt.Println("paused")
+			time.Sleep(time.Hour)
 		case "mismatch":
 			shmem.Reduce(pe.World(), shmem.OpSum, a.Local(), a.Local()[:1+pe.Rank()])
 		}
