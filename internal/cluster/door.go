@@ -7,11 +7,13 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/pmi"
 	"github.com/farside/farside/internal/wait"
 )
 
@@ -30,10 +32,17 @@ func openDoor(own *card) (door, error) {
 }
 
 // serve returns when every neighbour has come.
-func (d door) serve(j *job.Job, own *card, near []int) error {
+func (d door) serve(l pmi.Launcher, j *job.Job, own *card, near []int) error {
 	defer d.Close()
 	heapFD, controlFD, _ := j.Descriptors()
-	for expected := slices.Clone(near[1:]); len(expected) > 0; {
+	expected := near[1:]
+	var missing atomic.Value // expected, for the notice
+	missing.Store(expected)
+	defer noticeIfSlow(l, "door", slowStart, func() string {
+		return fmt.Sprintf("this host's PEs %v to fetch the shared memory; unless they are only slow, check whether they have died or are stopped%s",
+			missing.Load(), deathRemedy(l))
+	})()
+	for len(expected) > 0 {
 		c, err := d.AcceptUnix()
 		if err != nil {
 			return err
@@ -43,7 +52,8 @@ func (d door) serve(j *job.Job, own *card, near []int) error {
 			_ = c.Close()
 			continue
 		}
-		expected = slices.DeleteFunc(expected, func(r int) bool { return r == int(rank) })
+		expected = slices.DeleteFunc(slices.Clone(expected), func(r int) bool { return r == int(rank) })
+		missing.Store(expected)
 		_, _, _ = c.WriteMsgUnix([]byte{0}, unix.UnixRights(controlFD, heapFD), nil) // if it has died, watch says so
 		watch(c, j, near[0], int(rank), own)
 	}

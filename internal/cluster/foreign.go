@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"path/filepath"
+	"sync"
 
 	"github.com/farside/farside/internal/env"
 	"github.com/farside/farside/internal/job"
@@ -16,6 +17,8 @@ import (
 // all the cards into it, and hands it to its neighbours.
 func foreignSeat(l pmi.Launcher, prepare func(j *job.Job, leader int) error) (s seat, err error) {
 	s.rank = l.Rank()
+	allJoined := sync.OnceFunc(noticeSlowTasks(l))
+	defer allJoined()
 	near, err := l.Neighbours()
 	if err != nil {
 		return s, withdraw(l, err)
@@ -32,9 +35,9 @@ func foreignSeat(l pmi.Launcher, prepare func(j *job.Job, leader int) error) (s 
 		own = &s.endpoint.card
 	}
 	if own.Leader = int32(near[0]); near[0] == s.rank {
-		s.job, err = lead(l, own, near, prepare)
+		s.job, err = lead(l, own, near, prepare, allJoined)
 	} else {
-		s.job, err = follow(l, own)
+		s.job, err = follow(l, own, allJoined)
 	}
 	if err != nil || s.endpoint == nil {
 		return s, err
@@ -58,7 +61,7 @@ func withdraw(l pmi.Launcher, cause error) error {
 	return cause
 }
 
-func lead(l pmi.Launcher, own *card, near []int, prepare func(j *job.Job, leader int) error) (*job.Job, error) {
+func lead(l pmi.Launcher, own *card, near []int, prepare func(j *job.Job, leader int) error, allJoined func()) (*job.Job, error) {
 	// The launcher may have bound this PE to one core, so its own share says
 	// little. The PEs on other hosts bring their own cores.
 	cpus, _ := filepath.Glob("/sys/devices/system/cpu/cpu[0-9]*")
@@ -87,10 +90,11 @@ func lead(l pmi.Launcher, own *card, near []int, prepare func(j *job.Job, leader
 	if err != nil {
 		return nil, err
 	}
-	return j, door.serve(j, own, near)
+	allJoined()
+	return j, door.serve(l, j, own, near)
 }
 
-func follow(l pmi.Launcher, own *card) (*job.Job, error) {
+func follow(l pmi.Launcher, own *card, allJoined func()) (*job.Job, error) {
 	if err := l.Exchange(own.encode()); err != nil {
 		return nil, err
 	}
@@ -98,6 +102,11 @@ func follow(l pmi.Launcher, own *card) (*job.Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	allJoined()
+	// The leader knows more, so it has the first word.
+	defer noticeIfSlow(l, "door", 2*slowStart, func() string {
+		return fmt.Sprintf("PE %d to hand over this host's shared memory; unless it is only slow, check whether it is stopped", own.Leader)
+	})()
 	j, err := knock(&leader, l.Rank())
 	if err != nil {
 		return nil, fmt.Errorf("get this host's shared memory from PE %d: %w", own.Leader, err)

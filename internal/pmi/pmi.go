@@ -16,6 +16,8 @@ const MaxCard = 480
 type Launcher interface {
 	// Name is "Hydra", "Slurm", "Flux" or "mpirun", for messages.
 	Name() string
+	// JobName is the same for all PEs of a job, and tells it from others on the host.
+	JobName() string
 	Rank() int
 	Size() int
 	// Neighbours returns the sorted ranks on this host, this PE's included.
@@ -31,6 +33,9 @@ type Launcher interface {
 	// once, as late as possible.
 	Finalize() error
 }
+
+// Slurm is the Name of srun.
+const Slurm = slurm
 
 const (
 	hydra  = "Hydra"

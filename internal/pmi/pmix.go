@@ -4,6 +4,7 @@ package pmi
 
 import (
 	"fmt"
+	"os"
 	"sync"
 )
 
@@ -30,6 +31,8 @@ func connectPMIx(m mpi) (Launcher, error) {
 	}
 	return c, c.checkRank(c.rank)
 }
+
+func (c *pmixClient) JobName() string { return os.Getenv("PMIX_NAMESPACE") }
 
 // do makes calls into the library, unless Finalize has been called.
 func (c *pmixClient) do(action string, calls func() error) error {

@@ -55,6 +55,8 @@ func (c *textClient) connect(fd int) error {
 	return err
 }
 
+func (c *textClient) JobName() string { return c.store }
+
 func (c *textClient) ask(request, want string, timeout time.Duration) (message, error) {
 	if c.launcher == nil {
 		return nil, errFinalized
@@ -79,7 +81,7 @@ func (c *textClient) put(key, value string) error {
 	return err
 }
 
-// barrier has no timeout, as another PE may take any time to get there. If it dies, the launcher ends the job.
+// barrier has no timeout, as another PE may take any time to get there.
 func (c *textClient) barrier() error {
 	_, err := c.ask("cmd=barrier_in", "barrier_out", 0)
 	return err
