@@ -1,7 +1,7 @@
-// Blocksignals edits the core library so that its threads keep SIGCHLD and
-// SIGPROF blocked, as they do every other asynchronous signal.
+// Blocksignals edits the core library so that its threads keep SIGCHLD, SIGPROF,
+// SIGSTKFLT and SIGRTMIN blocked, as they do every other asynchronous signal.
 //
-// Go's runtime unblocks these two in each of its threads, and has no setting
+// Go's runtime unblocks these in each of its threads, and has no setting
 // against it. A C program's handler would then run on a goroutine's small
 // stack, and its sigwait would miss them. The runtime goes by one bit in a table.
 package main
@@ -18,9 +18,15 @@ import (
 
 // The layout of runtime.sigtable on 64-bit Linux. It is checked before anything is written.
 const (
-	entries, entrySize = 65, 24
-	notify, unblock    = 1 << 0, 1 << 7
+	entries, entrySize               = 65, 24
+	notify, throw, unblock, setStack = 1 << 0, 1 << 2, 1 << 7, 1 << 6
 )
+
+// sigRTMin is the GNU C library's. The runtime takes it for a signal that musl reserves.
+const sigRTMin = syscall.Signal(34)
+
+// otherFlags holds the rest of the first byte of each signal's flags.
+var otherFlags = map[syscall.Signal]byte{syscall.SIGCHLD: notify, syscall.SIGPROF: notify, syscall.SIGSTKFLT: throw, sigRTMin: setStack}
 
 func block(library *os.File) error {
 	f, err := elf.NewFile(library)
@@ -36,16 +42,16 @@ func block(library *os.File) error {
 		return errors.New("this version of Go has no table of signals in the known form")
 	}
 	section := f.Sections[symbols[i].Section]
-	for _, signal := range []syscall.Signal{syscall.SIGCHLD, syscall.SIGPROF} {
+	for signal, others := range otherFlags {
 		at := int64(section.Offset+symbols[i].Value-section.Addr) + int64(signal)*entrySize
 		var flags [1]byte
 		if _, err := library.ReadAt(flags[:], at); err != nil {
 			return err
 		}
 		switch flags[0] {
-		case notify: // edited before
-		case notify | unblock:
-			if _, err := library.WriteAt([]byte{notify}, at); err != nil {
+		case others: // edited before
+		case others | unblock:
+			if _, err := library.WriteAt([]byte{others}, at); err != nil {
 				return err
 			}
 		default:

@@ -3,9 +3,9 @@
 
 #include <sched.h>
 #include <stdio.h>
-#include <stdio_ext.h>
 
 #include "../src/bridge.h"
+#include "../src/stdio_list.h"
 
 extern char **environ;
 
@@ -14,18 +14,6 @@ static inline const char *environment_at(size_t i) { return environ ? environ[i]
 static inline void flush_standard_streams(void) {
     fflush(stdout);
     fflush(stderr);
-}
-
-/* The GNU C library's list of open streams. */
-extern FILE *_IO_list_all;
-void _IO_list_lock(void), _IO_list_unlock(void);
-
-/* Unlike fflush(NULL), this does not stop at a stream that another thread is reading. */
-static inline void flush_written_streams(void) {
-    _IO_list_lock();
-    for (FILE *stream = _IO_list_all; stream; stream = stream->_chain)
-        if (__fpending(stream) > 0) fflush(stream);
-    _IO_list_unlock();
 }
 
 static inline bool call_add_arena(hooks_t hooks, int index, char *all, size_t stride, size_t file_offset) {
@@ -39,6 +27,10 @@ static inline void call_sleep(hooks_t hooks, uint32_t *word, uint32_t seen, uint
 }
 
 static inline bool call_alone(hooks_t hooks) { return hooks->alone(); }
+
+static inline void call_action(void (*action)(void)) { action(); }
+
+static inline void call_with_status(void (*action)(int), int status) { action(status); }
 
 static inline bool call_predicate(predicate_t ready, void *argument) { return ready(argument); }
 

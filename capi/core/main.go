@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -21,7 +22,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/farside/farside/internal/bigstack"
 	"github.com/farside/farside/internal/cluster"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/heap"
@@ -60,19 +60,22 @@ func endOnPanic() {
 	}
 }
 
-//export goPrepareThread
-func goPrepareThread() { bigstack.Grow() }
-
 //export goAttach
 func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	adoptEnvironment()
+	mem.HoldClosedStreams = func() func() {
+		C.call_action(hooks.hold_closed_streams)
+		return func() { C.call_action(hooks.release_closed_streams) }
+	}
 	var err error
 	process, err = cluster.Join(nameOf(call), cluster.Binding{
-		Hooks: waitHooks(hooks), Exit: syscall.Exit, Flush: flush, Observe: observedBy(hooks), DepartsAtExit: true,
+		Hooks: waitHooks(hooks), Flush: func() { flush(hooks) }, Observe: observedBy(hooks), DepartsAtExit: true,
+		Exit:    func(status int) { C.call_with_status(hooks.leave, C.int(status)) },
+		Oversee: func(status int) { C.call_with_status(hooks.oversee_exit, C.int(status)) },
 		Command: filepath.Join(C.GoString(hooks.core_path), "../../bin/farside"),
 	})
 	if err != nil {
-		flush()
+		flush(hooks)
 		fmt.Fprintln(os.Stderr, err)
 		syscall.Exit(1)
 	}
@@ -88,6 +91,7 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 		records: (*C.char)(mem.Pointer(j.Records())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
 		heap_fd: C.int(heapFD), private_fds: [2]C.int{C.int(controlFD), C.int(lifelineFD)},
 		fork_set: (*C.uint64_t)(mem.Pointer(mem.ForkSet())), foreign: C.bool(process.Foreign()),
+		linger: C.int(process.Linger().Milliseconds()),
 	}
 	describeHost(call, info)
 	if process.Recorder != nil {
@@ -117,7 +121,10 @@ func adoptEnvironment() {
 
 func waitHooks(hooks C.hooks_t) wait.Hooks {
 	return wait.Hooks{
-		Alone: func() bool { return bool(C.call_alone(hooks)) },
+		Alone: func() bool {
+			defer mem.HoldClosedStreams()() // it reads /proc
+			return bool(C.call_alone(hooks))
+		},
 		// As a call to C this lets the scheduler give the thread's P to another.
 		Yield: func() { C.sched_yield() },
 		Sleep: func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
@@ -160,19 +167,27 @@ func goFail(call C.call_t, cause C.text_t) {
 }
 
 //export goAnnounceExit
-func goAnnounceExit(status C.int) { process.AnnounceExit(int(status)) }
+func goAnnounceExit(status C.int, onPurpose C.bool) {
+	message := ""
+	if !onPurpose {
+		message = fmt.Sprintf("shmem: PE %d exited with status %d", pe.Rank(), status)
+	}
+	process.AnnounceExit(int(status), message)
+}
 
 //export goDepart
 func goDepart() { process.Depart() }
 
 // flushPatience bounds the flush of all streams, as one may be a full pipe or locked by another thread.
-const flushPatience = 200 * time.Millisecond
+const flushPatience = 400 * time.Millisecond
 
-func flush() {
+func flush(hooks C.hooks_t) {
 	C.flush_standard_streams()
 	flushed := make(chan struct{})
 	go func() {
+		runtime.LockOSThread() // for good, as a JVM changes the signal mask of a thread that calls it
 		C.flush_written_streams()
+		C.call_action(hooks.flush)
 		close(flushed)
 	}()
 	select {

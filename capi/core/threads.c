@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-/* As in loader.c. */
-static const char name[] = "farside-core";
+#include "bridge.h"
+
 /* In nanoseconds. Without it the runtime's monitor takes a core from some PE every 20 microseconds. */
 static const unsigned long timer_slack = 5000000;
 
@@ -18,7 +18,7 @@ struct start {
 static void *start_named(void *allocated) {
     struct start start = *(struct start *)allocated;
     free(allocated);
-    prctl(PR_SET_NAME, name);
+    prctl(PR_SET_NAME, CORE_THREAD_NAME);
     prctl(PR_SET_TIMERSLACK, timer_slack);
     return start.function(start.argument);
 }

@@ -9,6 +9,9 @@
 
 #include "layout_generated.h"
 
+/* The name of each thread that Go's runtime starts. */
+#define CORE_THREAD_NAME "farside-core"
+
 /* An exported function: what to call it in messages, and its elements. */
 struct call {
     uint32_t size;       /* of an element, in bytes */
@@ -29,6 +32,7 @@ struct job_info {
     bool immediate;           /* they are all there are, so nothing goes through a transport */
     bool chaos;               /* operations are delivered late and out of order on purpose */
     bool foreign;             /* Slurm, Hydra or mpirun started the job */
+    int linger;               /* for how many milliseconds a failing PE delays its exit */
     int slot, near_count;     /* this PE's place among those of its host, and their number */
     unsigned first_near, near_in_a_row; /* the PEs whose slot is their distance from the first */
     const int32_t *slots;     /* each PE's, or -1 on another host; NULL if there is no other */
@@ -82,18 +86,21 @@ struct hooks {
     void (*drop_arena)(int index);
     void (*sleep)(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds);
     bool (*alone)(void);
+    void (*hold_closed_streams)(void), (*release_closed_streams)(void);
+    void (*flush)(void);
+    void (*leave)(int status), (*oversee_exit)(int status); /* neither returns */
     text_t core_path;
 };
 typedef const struct hooks *hooks_t;
 
 /* What the library needs from the core. A call that is misused ends the job. */
 struct core {
-    void (*prepare_thread)(void);
+    bool (*prepare_thread)(size_t stack_size, bool is_main_thread); /* reports whether signal handlers fit */
     void (*attach)(call_t, hooks_t, struct job_info *);
     void (*init)(call_t, struct group *world, struct group *shared);
     void (*finalize)(call_t);
     void (*fail)(call_t, text_t cause);
-    void (*announce_exit)(int status);
+    void (*announce_exit)(int status, bool on_purpose);
     void (*depart)(void);
 
     struct block (*allocate)(call_t, size_t count, size_t size, size_t alignment, bool zero);

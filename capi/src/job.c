@@ -1,4 +1,4 @@
-/* Starting and ending a job. */
+/* Starting and finalizing a job. */
 #include "job.h"
 
 #include <pthread.h>
@@ -8,7 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ending.h"
 #include "memory.h"
+#include "streams.h"
 #include "team.h"
 
 struct job job;
@@ -16,7 +18,6 @@ struct job job;
 static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
 static int inits; /* calls of init that no finalize has matched */
 static int thread_level;
-static bool exiting;
 
 /* The launcher reads a PE's output from a pipe, for which stdio would keep it
  * back, and lose it in a crash. */
@@ -44,24 +45,6 @@ void fail_not_running(call_t call) {
                                         : "called before shmem_init");
 }
 
-static const struct call exit_call = {.name = "exit", .name_length = 4};
-
-static int exit_status = -1; /* until exit is called, in a job that has something to depart from */
-
-static void note_exit(int status, void *unused) {
-    (void)unused;
-    exit_status = status & 0xff;
-}
-
-/* Another launcher takes a PE that exits unannounced for a failure. And its
- * peers on other hosts may still need its memory, which only it can serve.
- * A destructor runs after the program's own clean-up, which may make calls. */
-__attribute__((destructor)) static void depart_at_exit(void) {
-    if (exit_status < 0 || job.phase == FORKED || in_core || __atomic_load_n(&exiting, __ATOMIC_RELAXED)) return;
-    while (job.info.foreign && exit_status == 0 && __atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0) finalize(&exit_call);
-    if (job.phase == FINALIZED) CORE(depart());
-}
-
 int init(call_t call, int requested, int *provided) {
     if (job.phase == FORKED) fail_not_running(call);
     if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE) fail(call, "%d is not a thread level", requested);
@@ -71,8 +54,10 @@ int init(call_t call, int requested, int *provided) {
         attach(call);
         CORE(init(call, &world, &shared));
         if (job.phase == NOT_STARTED) {
-            if (job.info.foreign || job.info.slots) on_exit(note_exit, NULL);
+            watch_for_exit();
+            hold_closed_streams();
             share_globals(call);
+            release_closed_streams();
             barrier(call, &world, KIND_INIT); /* peers may put to them as soon as init returns */
         }
         open_teams(call, &world, &shared);
@@ -89,7 +74,7 @@ int init(call_t call, int requested, int *provided) {
 
 void finalize(call_t call) {
     /* A handler that the program gave to atexit may come here when there is no job to leave. */
-    if (job.phase == FORKED || in_core || __atomic_load_n(&exiting, __ATOMIC_RELAXED)) return;
+    if (job.phase == FORKED || in_core || job.ended) return;
     if (job.phase == NOT_STARTED) fail_not_running(call);
     pthread_mutex_lock(&lifecycle);
     if (inits > 1) {
@@ -106,35 +91,16 @@ void finalize(call_t call) {
 }
 
 static void finalize_at_exit(int status, void *unused) {
+    static const struct call call = {.name = "exit", .name_length = 4};
     (void)unused;
     /* A PE that fails must not wait for the others. */
-    if (status == 0) finalize(&exit_call);
+    if (status == 0) finalize(&call);
 }
 
 void start_once(call_t call) {
     if (__atomic_load_n(&inits, __ATOMIC_ACQUIRE) > 0) return;
     init(call, SHMEM_THREAD_MULTIPLE, NULL);
     on_exit(finalize_at_exit, NULL);
-}
-
-static void *announce_exit(void *status) {
-    CORE(announce_exit(*(int *)status));
-    return NULL;
-}
-
-void global_exit(call_t call, int status) {
-    if (job.phase == FORKED) fail_not_running(call);
-    if (__atomic_exchange_n(&exiting, true, __ATOMIC_RELAXED)) { /* from another thread, or a handler of the first call */
-        fflush(stdout);
-        for (;;) pause();
-    }
-    attach(call);
-    fflush(stdout);
-    pthread_t other;
-    if (!in_core) announce_exit(&status);
-    /* A signal handler has interrupted the core, which this thread cannot enter twice. */
-    else if (pthread_create(&other, NULL, announce_exit, &status) == 0) pthread_join(other, NULL);
-    exit(status);
 }
 
 /* Programs often print their number after finalizing, which does no harm. */

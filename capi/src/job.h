@@ -22,6 +22,7 @@ extern struct job {
      * immediate are zero unless the job is running, so the fast paths need no other test. */
     unsigned direct_pes;
     bool immediate;
+    bool ended; /* before its time, and this process is on its way out */
     enum phase phase;
     struct job_info info;
 } job;
@@ -68,10 +69,17 @@ INLINE void require_pointer(call_t call, const void *pointer, const char *name) 
 
 extern const struct core *core;
 extern THREAD_LOCAL bool in_core;
+/* A thread whose goroutine could not be given room for handlers has signals blocked in the core, except while it sleeps. */
+extern THREAD_LOCAL bool defers_signals;
+void defer_signals(void);
+void admit_signals(void);
+bool is_main_thread(void);
+void prepare_thread(void);
 char enter_core(void);
 INLINE void leave_core(char *entered) {
     (void)entered;
     in_core = false;
+    if (UNLIKELY(defers_signals)) admit_signals();
 }
 
 /* Loads the core and joins the job, unless that has been done. */
@@ -81,6 +89,7 @@ void attach(call_t);
 void sleep_in_view(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds);
 bool thread_is_alone(void);
 
+void sleep_on(uint32_t *word, uint32_t seen);
 void wake(uint32_t *word, uint32_t channels);
 void ring_armed(uint32_t *bell);
 

@@ -1,4 +1,4 @@
-/* Loading and entering the core, without letting Go's runtime show through.
+/* Loading the core, without letting Go's runtime show through.
  *
  * The core is loaded at init, not with the program, so that this file can put
  * back what the runtime changes: signal masks, alternate stacks and a resource
@@ -13,36 +13,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "job.h"
+#include "ending.h"
 #include "memory.h"
 #include "observe.h"
-#include "sleep.h"
+#include "streams.h"
 
 const struct core *core;
-THREAD_LOCAL bool in_core;
-static THREAD_LOCAL bool prepared;
-
-/* At a thread's first call the runtime unblocks signals and sets an alternate stack. */
-static void prepare_thread(void) {
-    sigset_t all, mask;
-    stack_t alternate;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    sigaltstack(NULL, &alternate);
-    core->prepare_thread();
-    sigaltstack(&alternate, NULL);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    prepared = true;
-}
-
-__attribute__((noinline)) char enter_core(void) {
-    static const struct call any = {.name = "a call", .name_length = 6};
-    if (UNLIKELY(in_core)) fail(&any, "made by a signal handler that interrupted another call");
-    if (UNLIKELY(!prepared)) prepare_thread();
-    in_core = true;
-    REMEMBER_CALLER();
-    return 0;
-}
 
 /* The core lies beside this library, wherever that was installed. */
 static char core_path[PATH_MAX];
@@ -80,12 +56,15 @@ static void load_core(call_t call) {
 }
 
 void attach(call_t call) {
-    static const struct hooks hooks = {add_arena, drop_arena, sleep_in_view, thread_is_alone, core_path};
+    static const struct hooks hooks = {add_arena, drop_arena, sleep_in_view, thread_is_alone, hold_closed_streams, release_closed_streams,
+                                       flush_binding, leave_job, oversee_exit, core_path};
     static pthread_mutex_t attaching = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&attaching);
     if (!core) {
+        hold_closed_streams();
         load_core(call);
         CORE(attach(call, &hooks, &job.info));
+        release_closed_streams();
         set_tracing(job.info.missed_calls != NULL);
     }
     pthread_mutex_unlock(&attaching);

@@ -63,7 +63,9 @@ void sleep_in_view(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nan
     nanoseconds += nap.deadline.tv_nsec;
     nap.deadline.tv_sec += nanoseconds / SECOND;
     nap.deadline.tv_nsec = nanoseconds % SECOND;
+    if (defers_signals) admit_signals();
     blocked_in_core(&nap, take_nap, caller.stack, caller.code, caller.frame);
+    if (defers_signals) defer_signals();
     errno = saved;
 }
 
@@ -82,6 +84,8 @@ bool yield_core(void) {
     if (after - before > SLOW_YIELD_NANOSECONDS) no_yields_until = after + YIELD_PAUSE_NANOSECONDS;
     return true;
 }
+
+void sleep_on(uint32_t *word, uint32_t seen) { syscall(SYS_futex, word, FUTEX_WAIT, seen, NULL); }
 
 void wake(uint32_t *word, uint32_t channels) { syscall(SYS_futex, word, FUTEX_WAKE_BITSET, INT_MAX, NULL, NULL, channels); }
 

@@ -1,14 +1,18 @@
 package carrier
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"crypto/tls"
-	"errors"
 	"net"
 	"net/netip"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/mem"
 )
@@ -23,7 +27,9 @@ const (
 
 // A Listener accepts sessions.
 type Listener struct {
-	listener *net.TCPListener
+	socket *os.File // not a net.Listener, which cannot wait for a connection without taking it
+	port   uint16
+	closed atomic.Bool
 
 	mu        sync.Mutex
 	strangers list.List // of net.Conn, oldest first
@@ -35,24 +41,61 @@ func Listen(address netip.Addr) (*Listener, error) {
 	if address.IsValid() {
 		host = address.String()
 	}
-	config := net.ListenConfig{KeepAliveConfig: keepAlive}
+	config := net.ListenConfig{}
 	config.SetMultipathTCP(false) // which would hide the state that Check reads
 	l, err := config.Listen(context.Background(), "tcp", net.JoinHostPort(host, "0"))
 	if err != nil {
 		return nil, err
 	}
 	listener := l.(*net.TCPListener)
-	mem.CloseConnOnFork(listener, true)
-	return &Listener{listener: listener}, nil
+	defer listener.Close()
+	socket, err := listener.File()
+	if err != nil {
+		return nil, err
+	}
+	mem.CloseConnOnFork(socket, true)
+	return &Listener{socket: socket, port: listener.Addr().(*net.TCPAddr).AddrPort().Port()}, nil
 }
 
 // Port returns the port that the listener got.
-func (l *Listener) Port() uint16 { return l.listener.Addr().(*net.TCPAddr).AddrPort().Port() }
+func (l *Listener) Port() uint16 { return l.port }
 
 // Close ends Serve.
 func (l *Listener) Close() {
-	mem.CloseConnOnFork(l.listener, false)
-	_ = l.listener.Close()
+	l.closed.Store(true)
+	mem.CloseConnOnFork(l.socket, false)
+	_ = l.socket.Close()
+}
+
+// accept holds the closed streams only once a connection is there.
+func (l *Listener) accept() (net.Conn, error) {
+	raw, err := l.socket.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	if err := raw.Read(func(fd uintptr) bool {
+		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		return ready > 0 || err != nil
+	}); err != nil {
+		return nil, err
+	}
+	defer mem.HoldClosedStreams()()
+	var accepted int
+	if closed := raw.Control(func(fd uintptr) { accepted, _, err = unix.Accept4(int(fd), unix.SOCK_CLOEXEC) }); closed != nil || err != nil {
+		return nil, cmp.Or(closed, err)
+	}
+	file := os.NewFile(uintptr(accepted), "")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	tcp := conn.(*net.TCPConn)
+	if raw, err := tcp.SyscallConn(); err != nil || onStandardStream(raw) {
+		return nil, cmp.Or(tcp.Close(), error(unix.EAGAIN)) // the peer dials again
+	}
+	_ = tcp.SetKeepAliveConfig(keepAlive) // cannot fail on a TCP socket
+	return tcp, nil
 }
 
 // Serve calls admit, in a goroutine of its own, for each peer that proves
@@ -60,8 +103,8 @@ func (l *Listener) Close() {
 func (l *Listener) Serve(id *Identity, trust Trust, admit func(*Session)) {
 	config := id.config(trust)
 	for {
-		conn, err := l.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
+		conn, err := l.accept()
+		if err != nil && l.closed.Load() {
 			for l.evictBeyond(0) {
 			}
 			return

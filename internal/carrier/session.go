@@ -10,8 +10,13 @@ import (
 	"net"
 	"net/netip"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/mem"
 )
 
 const (
@@ -99,12 +104,7 @@ func dialUntilHeard(ctx context.Context, config *tls.Config, peer int, address n
 }
 
 func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort) (*Session, error) {
-	dialer := net.Dialer{Timeout: connectTimeout, KeepAliveConfig: keepAlive}
-	// Nothing else would notice a link that fails during the handshake. A stopped peer's kernel still acknowledges that.
-	dialer.Control = func(_, _ string, c syscall.RawConn) error {
-		return c.Control(func(fd uintptr) { limitUnacknowledged(int(fd), connectTimeout) })
-	}
-	conn, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, address)
+	conn, err := connect(ctx, address)
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err // the rest repeats the address
 	}
@@ -123,6 +123,27 @@ func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrP
 		return nil, fmt.Errorf("%v: %w", address, err)
 	}
 	return s, nil
+}
+
+func connect(ctx context.Context, address netip.AddrPort) (*net.TCPConn, error) {
+	release := sync.OnceFunc(mem.HoldClosedStreams())
+	defer release()
+	dialer := net.Dialer{Timeout: connectTimeout, KeepAliveConfig: keepAlive}
+	dialer.Control = func(_, _ string, c syscall.RawConn) error {
+		release()
+		if onStandardStream(c) {
+			return unix.ECONNRESET // so the caller dials again
+		}
+		// Nothing else would notice a link that fails during the handshake. A stopped peer's kernel still acknowledges that.
+		return c.Control(func(fd uintptr) { limitUnacknowledged(int(fd), connectTimeout) })
+	}
+	return dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, address)
+}
+
+// onStandardStream catches a socket that took the number of a stream which the program closed in that very moment.
+func onStandardStream(c syscall.RawConn) (is bool) {
+	_ = c.Control(func(fd uintptr) { is = fd < mem.FirstOwnDescriptor }) // a closed socket is nowhere
+	return is
 }
 
 // Abandon closes a session that no Carrier has opened.

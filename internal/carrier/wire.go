@@ -42,7 +42,7 @@ func (w *wire) detach() error {
 		return err
 	}
 	var dupErr error
-	err = raw.Control(func(fd uintptr) { w.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	err = raw.Control(func(fd uintptr) { w.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, mem.FirstOwnDescriptor) })
 	if err = errors.Join(err, dupErr, w.Close()); err == nil {
 		mem.CloseOnFork(w.fd, true)
 		limitUnacknowledged(w.fd, 0) // Check takes over

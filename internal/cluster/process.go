@@ -24,7 +24,7 @@ import (
 )
 
 // Other launchers kill every PE once one has failed. This is the time that the others get to flush.
-const linger = 300 * time.Millisecond
+const linger = 600 * time.Millisecond
 
 // A Binding is what differs between the languages that a PE is written in.
 type Binding struct {
@@ -34,6 +34,9 @@ type Binding struct {
 
 	// Flush writes out what the program has buffered. It may be called while the program runs.
 	Flush func()
+	// Oversee makes the process exit when the job has ended, whatever the program is doing.
+	// It runs on a goroutine of its own, maybe beside Exit. With it, both of them do the lingering.
+	Oversee func(status int)
 	// Observe wraps the heap's backing.
 	Observe func(heap.Backing) heap.Backing
 	// DepartsAtExit says that the binding calls Depart itself. Otherwise Finalize does.
@@ -68,6 +71,7 @@ type seat struct {
 
 // Join joins the job. A process calls it once.
 func Join(call string, b Binding) (*Process, error) {
+	defer mem.HoldClosedStreams()()
 	p := &Process{binding: b}
 	s, err := p.findSeat()
 	if err == nil {
@@ -129,14 +133,22 @@ func (p *Process) takeSeat(s seat) (err error) {
 		chaos.Install(p.PE, seed.Value)
 	}
 	// Farside's launcher stops a PE that computes on, which does for a program that buffers nothing.
-	if p.launcher != nil || p.binding.Flush != nil {
-		wait.Go(func() {
-			if ending := s.job.AwaitEnding(); !p.exiting.Load() {
-				p.leave(ending)
-			}
-		})
+	if p.launcher != nil || p.binding.Oversee != nil {
+		wait.Go(p.leaveAtEnding)
 	}
 	return nil
+}
+
+func (p *Process) leaveAtEnding() {
+	ending := p.PE.Job().AwaitEnding()
+	switch {
+	case p.exiting.Load():
+	case p.binding.Oversee == nil:
+		p.leave(ending)
+	default:
+		p.sayFarewell(ending)
+		p.binding.Oversee(ending.Status)
+	}
 }
 
 func (p *Process) leave(e job.Ending) {
@@ -158,19 +170,27 @@ func (p *Process) sayFarewell(e job.Ending) {
 		if p.Recorder != nil {
 			p.Recorder.Flush()
 		}
-		if p.launcher != nil && e.Status != 0 {
-			time.Sleep(linger)
+		if p.binding.Oversee == nil && e.Status != 0 {
+			time.Sleep(p.Linger())
 		}
 		p.Depart()
 	})
 }
 
 // AnnounceExit ends the job, for a caller that then exits by itself.
-func (p *Process) AnnounceExit(status int) {
+func (p *Process) AnnounceExit(status int, message string) {
 	p.exiting.Store(true)
 	j := p.PE.Job()
-	j.End(job.Ending{Rank: p.PE.Rank(), Status: status})
+	j.End(job.Ending{Rank: p.PE.Rank(), Status: status, Message: message})
 	p.sayFarewell(j.AwaitEnding())
+}
+
+// Linger returns how long a PE waits before it exits with a failure.
+func (p *Process) Linger() time.Duration {
+	if p.launcher == nil {
+		return 0
+	}
+	return linger
 }
 
 // Foreign reports whether Slurm, Hydra or mpirun started the job.

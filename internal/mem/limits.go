@@ -17,6 +17,7 @@ import (
 // Limit returns the most memory that this process could ever touch: RAM plus
 // swap, or less where its control group says so.
 var Limit = sync.OnceValue(func() int64 {
+	defer HoldClosedStreams()()
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info) // fails only for a bad pointer
 	unit := int64(info.Unit)

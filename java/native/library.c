@@ -25,6 +25,21 @@ NATIVE(jobject, wrap, jlong address, jint bytes) { return (*env)->NewDirectByteB
 NATIVE(jlong, malloc, jlong bytes) { return from_pointer(malloc((size_t)bytes)); }
 NATIVE(void, free, jlong address) { free(to_pointer(address)); }
 
+static JavaVM *machine;
+static jclass job_class;
+
+static void flush_streams(void) {
+    JNIEnv *env;
+    if ((*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&env, NULL) != JNI_OK) return;
+    (*env)->CallStaticVoidMethod(env, job_class, (*env)->GetStaticMethodID(env, job_class, "flushStreams", "()V"));
+    (*env)->ExceptionClear(env);
+    (*machine)->DetachCurrentThread(machine);
+}
+
+NATIVE(void, flushAtEnding, jclass job) {
+    if ((*env)->GetJavaVM(env, &machine) == JNI_OK && (job_class = (*env)->NewGlobalRef(env, job))) farside_binding().flush_at_ending(flush_streams);
+}
+
 NATIVE(jboolean, traced) { return farside_binding().traced; }
 NATIVE(jboolean, probed) { return __atomic_load_n(farside_binding().probes, __ATOMIC_RELAXED) != 0; }
 

@@ -54,6 +54,7 @@ func TestScenarios(t *testing.T) {
 	s.pass(t, 256, "ring") // before the rest start, as it would starve them
 	for name, test := range map[string]func(*testing.T){
 		"globals": s.testGlobals, "lifecycle": s.testLifecycle, "global exit": s.testGlobalExit, "death": s.testDeath,
+		"stacks": s.testStacks, "closed streams": s.testClosedStreams,
 		"environment": s.testEnvironment, "threads": s.testThreads, "signals": s.testSignals, "heap": s.testHeap, "cost": s.testCost,
 		"misuse": s.testMisuse, "mismatch": s.testMismatch, "not running": s.testNotRunning, "debugger": s.testDebugger,
 	} {

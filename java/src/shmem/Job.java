@@ -1,11 +1,16 @@
 package shmem;
 
+import java.io.PrintStream;
+
 /** This process as a PE. */
 final class Job {
     /** Written once, before running. */
     static int rank, size;
 
     private static volatile boolean running, mainThrew;
+
+    /** The program may replace these. */
+    private static final PrintStream FIRST_OUT = System.out, FIRST_ERR = System.err;
 
     private Job() {}
 
@@ -14,6 +19,7 @@ final class Job {
             return;
         }
         Loader.load();
+        Library.flushAtEnding(Job.class);
         // The library then finalizes at an exit with status 0, which comes after the shutdown hooks.
         Library.invokeAs(Trace.nameOf("startPEs"), C.start_pes, Library.NO_PE, 0, 0, 0, 0, 0, 0, 0, 0);
         Trace.on = Library.traced();
@@ -26,6 +32,15 @@ final class Job {
         Trace.end();
         exitWhenMainThrows();
         running = true;
+    }
+
+    /** The native library calls this. */
+    static void flushStreams() {
+        for (PrintStream stream : new PrintStream[] {System.out, System.err, FIRST_OUT, FIRST_ERR}) {
+            if (stream != null) {
+                stream.flush();
+            }
+        }
     }
 
     /** Otherwise the JVM would wait for its other threads, and the other PEs for it. */

@@ -65,6 +65,9 @@ final class Library {
 
     static native void free(long address);
 
+    /** Has {@link Job#flushStreams} called when the job ends before its time. */
+    static native void flushAtEnding(Class<Job> job);
+
     static native boolean traced();
 
     /** Reports whether a tool is attached to one of the library's probes. */

@@ -64,7 +64,7 @@ BARE_SCENARIO(settings_unchanged) {
 
 /* No thread of the library takes a signal that the program has blocked. */
 SCENARIO(sigwait) {
-    const int signals[] = {SIGUSR1, SIGTERM, SIGINT, SIGALRM, SIGURG, SIGPIPE, SIGCHLD, SIGPROF};
+    const int signals[] = {SIGUSR1, SIGTERM, SIGINT, SIGALRM, SIGURG, SIGPIPE, SIGCHLD, SIGPROF, SIGSTKFLT, SIGRTMIN};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
         sigset_t one;
         sigemptyset(&one), sigaddset(&one, signals[i]);

@@ -1,0 +1,1 @@
+../src/stdio_list.h
