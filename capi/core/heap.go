@@ -48,17 +48,6 @@ func goAllocate(call C.call_t, count, size, alignment C.size_t, zero C.bool) C.s
 	return blockFor(pe.Alloc(nameOf(call), r))
 }
 
-//export goAllocateForGood
-func goAllocateForGood(call C.call_t, size, alignment C.size_t) C.struct_block {
-	defer endOnPanic()
-	b, err := pe.Alloc(nameOf(call), core.Request{Size: int(size), Align: int(alignment), Zero: true})
-	if err != nil {
-		panic(err)
-	}
-	b.Keep()
-	return C.struct_block{ref: C.uint64_t(b.Ref())}
-}
-
 //export goResize
 func goResize(call C.call_t, id C.uintptr_t, size C.size_t) C.struct_block {
 	defer endOnPanic()

@@ -63,6 +63,19 @@ struct block {
     uint64_t ref;
 };
 
+/* The program's executable, as the loader describes it. */
+struct executable {
+    uintptr_t base;      /* what is added to the addresses in the file */
+    const void *headers; /* of its segments */
+    int header_count;
+};
+
+/* The block that holds every PE's globals. */
+struct globals {
+    uint64_t ref;
+    const bool *same_executable; /* for each PE, or NULL if all run this PE's */
+};
+
 /* A place in a PE's symmetric memory, for the transport. */
 struct target {
     uint64_t ref;
@@ -104,7 +117,7 @@ struct core {
     void (*depart)(void);
 
     struct block (*allocate)(call_t, size_t count, size_t size, size_t alignment, bool zero);
-    struct block (*allocate_for_good)(call_t, size_t size, size_t alignment);
+    struct globals (*allocate_globals)(call_t, struct executable, size_t size, size_t alignment);
     struct block (*resize)(call_t, uintptr_t block, size_t size);
     void (*release)(uintptr_t block); /* once all PEs have met to free it */
 

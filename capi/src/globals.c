@@ -1,5 +1,6 @@
 /* Symmetric globals. The executable's writable segments are copied into a
- * block of the heap, whose pages are then mapped in their place.
+ * block of the heap, whose pages are then mapped in their place. No other thread
+ * may run meanwhile, as what it wrote to a page after the copy would be lost.
  *
  * Copies are made by the kernel: a sanitizer's memcpy, read or write would
  * object to the padding that it puts between globals. */
@@ -8,11 +9,13 @@
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "hold.h"
 #include "memory.h"
 #include "observe.h"
 
@@ -28,7 +31,35 @@ static struct segment {
     void *snapshot; /* while a fork is under way */
 } variables[MAX_SEGMENTS], constants[MAX_SEGMENTS];
 static int variable_count, constant_count;
+/* Constants that hold addresses, which the loader fills in and then makes
+ * read-only. They differ between PEs, so peers read a copy in the block. */
+static struct segment relocated[MAX_SEGMENTS];
+static int relocated_count;
+
 static size_t page_size;
+static struct executable executable;
+const bool *same_executable;
+
+/* Keeps forks apart from each other, and from the change of mapping. */
+static pthread_mutex_t mapping = PTHREAD_MUTEX_INITIALIZER;
+static sigset_t unlocked_mask;
+static bool remapped;
+static int remap_error;
+
+/* Signals are blocked too. A handler's writes would be lost, or in a new child go to the parent. */
+static void lock_mapping(void) {
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    pthread_mutex_lock(&mapping);
+    unlocked_mask = mask;
+}
+
+static void unlock_mapping(void) {
+    sigset_t mask = unlocked_mask;
+    pthread_mutex_unlock(&mapping);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
 
 static void add_segment(struct segment *list, int *count, uintptr_t start, uintptr_t zero_from, uintptr_t end) {
     if (start >= end || *count == MAX_SEGMENTS) return;
@@ -37,17 +68,24 @@ static void add_segment(struct segment *list, int *count, uintptr_t start, uintp
                                         .pages = (char *)first_page, .pages_size = (end - first_page + page_size - 1) & -page_size};
 }
 
-static int list_segments(struct dl_phdr_info *executable, size_t size, void *unused) {
+static int list_segments(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size, (void)unused;
-    const ElfW(Phdr) *headers = executable->dlpi_phdr, *end = headers + executable->dlpi_phnum;
+    executable = (struct executable){object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum};
+    const ElfW(Phdr) *headers = object->dlpi_phdr, *end = headers + object->dlpi_phnum;
     uintptr_t sealed_start = 0, sealed_end = 0; /* made read-only after relocation */
     for (const ElfW(Phdr) *h = headers; h < end; h++)
-        if (h->p_type == PT_GNU_RELRO) sealed_start = executable->dlpi_addr + h->p_vaddr, sealed_end = sealed_start + h->p_memsz;
+        if (h->p_type == PT_GNU_RELRO) sealed_start = object->dlpi_addr + h->p_vaddr, sealed_end = sealed_start + h->p_memsz;
     for (const ElfW(Phdr) *h = headers; h < end; h++) {
-        uintptr_t start = executable->dlpi_addr + h->p_vaddr, zero_from = start + h->p_filesz, stop = start + h->p_memsz;
+        uintptr_t start = object->dlpi_addr + h->p_vaddr, zero_from = start + h->p_filesz, stop = start + h->p_memsz;
         if (h->p_type != PT_LOAD) continue;
-        if (!(h->p_flags & PF_W)) add_segment(constants, &constant_count, start, stop, stop);
-        else add_segment(variables, &variable_count, sealed_start < stop && start < sealed_end ? sealed_end : start, zero_from, stop);
+        if (!(h->p_flags & PF_W)) {
+            add_segment(constants, &constant_count, start, stop, stop);
+        } else if (sealed_start < stop && start < sealed_end) {
+            add_segment(relocated, &relocated_count, start, zero_from, sealed_end < stop ? sealed_end : stop);
+            add_segment(variables, &variable_count, sealed_end, zero_from, stop);
+        } else {
+            add_segment(variables, &variable_count, start, zero_from, stop);
+        }
     }
     return 1; /* the executable comes first, and the rest are libraries */
 }
@@ -74,12 +112,12 @@ static bool is_zero(const char *page) {
 static bool copy_out(const struct segment *s, int page_map) {
     enum { BATCH = 512 };
     const uint64_t present_or_swapped = 3ull << 62;
-    uint64_t states[BATCH];
+    uint64_t states[BATCH] = {0};
     size_t known = 0;
     for (size_t i = 0; i < s->pages_size / page_size; i++) {
         char *page = s->pages + i * page_size;
         if (i % BATCH == 0) {
-            ssize_t n = pread(page_map, states, sizeof states, (off_t)((uintptr_t)page / page_size * sizeof *states));
+            long n = KERNEL(pread64, page_map, states, sizeof states, (uintptr_t)page / page_size * sizeof *states);
             known = n > 0 ? (size_t)n / sizeof *states : 0;
         }
         bool untouched = (uintptr_t)page >= s->zero_from && i % BATCH < known && !(states[i % BATCH] & present_or_swapped);
@@ -88,51 +126,94 @@ static bool copy_out(const struct segment *s, int page_map) {
     return true;
 }
 
-void share_globals(call_t call) {
-    page_size = (size_t)sysconf(_SC_PAGESIZE);
-    dl_iterate_phdr(list_segments, NULL);
-    size_t total = 0;
-    for (int i = 0; i < variable_count; i++) total += variables[i].pages_size;
-    uint64_t ref = CORE(allocate_for_good(call, total, page_size)).ref;
+static void remap(void) {
+    int page_map = (int)KERNEL(openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    for (const struct segment *s = relocated; s < relocated + relocated_count && !remap_error; s++)
+        if (!copy_out(s, page_map)) remap_error = errno;
+    for (const struct segment *s = variables; s < variables + variable_count && !remap_error; s++)
+        if (!copy_out(s, page_map) || syscall(SYS_mmap, s->pages, s->pages_size, READ_WRITE, MAP_SHARED | MAP_FIXED, job.info.heap_fd, s->file_offset) == -1)
+            remap_error = errno;
+    if (page_map >= 0) KERNEL(close, page_map);
+}
 
-    /* What a handler stored between the copy and the mapping would be lost. */
-    sigset_t all, mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    for (struct segment *s = variables; s < variables + variable_count; ref += s++->pages_size) {
+static void *remap_among_threads(void *call) {
+    with_threads_held(call, remap);
+    return NULL;
+}
+
+static const struct segment *segment_of(const struct segment *list, int count, uintptr_t address) {
+    for (const struct segment *s = list; s < list + count; s++)
+        if (address - s->start < s->size) return s;
+    return NULL;
+}
+
+static void remap_safely(call_t call, bool had_threads) {
+    if (segment_of(variables, variable_count, (uintptr_t)__builtin_frame_address(0))) {
+        /* This thread's stack is a global, so it must be held like the others. */
+        pthread_t helper;
+        if (!(remap_error = pthread_create(&helper, NULL, remap_among_threads, (void *)(uintptr_t)call))) pthread_join(helper, NULL);
+    } else if (had_threads || constant_bytes((uintptr_t)malloc)) {
+        /* The core's own threads write to globals only through a malloc that the executable defines. */
+        with_threads_held(call, remap);
+    } else {
+        remap();
+    }
+}
+
+static size_t total_size(const struct segment *list, int count) {
+    size_t total = 0;
+    for (int i = 0; i < count; i++) total += list[i].pages_size;
+    return total;
+}
+
+/* Gives the segments their places in the block from ref on, and returns where they end. */
+static uint64_t place_segments(struct segment *list, int count, uint64_t ref) {
+    for (struct segment *s = list; s < list + count; ref += s++->pages_size) {
         s->file_offset = file_offset_of(ref);
         s->window = window_at(ref + (s->start - (uintptr_t)s->pages), &s->size);
         s->window.start = s->start;
-        if (!copy_out(s, page_map) ||
-            mmap(s->pages, s->pages_size, READ_WRITE, MAP_SHARED | MAP_FIXED, job.info.heap_fd, (off_t)s->file_offset) == MAP_FAILED)
-            fail(call, "cannot make %zu bytes of globals symmetric: %s", s->size, strerror(errno));
     }
-    if (page_map >= 0) close(page_map);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return ref;
 }
 
-bool find_global(uintptr_t address, struct window *window) {
-    for (const struct segment *s = variables; s < variables + variable_count; s++) {
-        if (address - s->start < s->size) {
-            *window = s->window;
-            return true;
-        }
-    }
-    return false;
+/* The GNU C library has this from 2.32. */
+extern char __libc_single_threaded __attribute__((weak));
+
+bool has_had_threads(void) { return !&__libc_single_threaded || !__libc_single_threaded; }
+
+void share_globals(call_t call, bool had_threads) {
+    page_size = (size_t)sysconf(_SC_PAGESIZE);
+    dl_iterate_phdr(list_segments, NULL);
+    size_t total = total_size(variables, variable_count) + total_size(relocated, relocated_count);
+    struct globals block = CORE(allocate_globals(call, executable, total, page_size));
+    same_executable = block.same_executable;
+    place_segments(relocated, relocated_count, place_segments(variables, variable_count, block.ref));
+
+    lock_mapping();
+    remap_safely(call, had_threads);
+    remapped = true;
+    unlock_mapping();
+    if (remap_error) fail(call, "cannot make %zu bytes of globals symmetric: %s", total, strerror(remap_error));
 }
+
+static bool find_window(const struct segment *list, int count, uintptr_t address, struct window *window) {
+    const struct segment *s = segment_of(list, count, address);
+    if (s) *window = s->window;
+    return s;
+}
+
+bool find_global(uintptr_t address, struct window *window) { return find_window(variables, variable_count, address, window); }
+
+bool find_relocated(uintptr_t address, struct window *window) { return find_window(relocated, relocated_count, address, window); }
 
 size_t constant_bytes(uintptr_t address) {
-    for (const struct segment *s = constants; s < constants + constant_count; s++)
-        if (address - s->start < s->size) return s->size - (address - s->start);
-    return 0;
+    const struct segment *s = segment_of(constants, constant_count, address);
+    return s ? s->size - (address - s->start) : 0;
 }
 
 /* A forked child gets the globals as they were at the fork. */
 
-static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
-
-static bool shares_memory(void) { return job.phase == RUNNING || job.phase == FINALIZED; }
+static bool shares_memory(void) { return remapped && job.phase != FORKED; }
 
 /* Returns a private copy, or NULL. Only data is read: reading a hole would commit it. */
 static void *take_snapshot(const struct segment *s) {
@@ -151,20 +232,18 @@ static void *take_snapshot(const struct segment *s) {
 }
 
 static void before_fork(void) {
-    pthread_mutex_lock(&forking);
+    lock_mapping();
     for (int i = 0; shares_memory() && i < variable_count; i++) variables[i].snapshot = take_snapshot(&variables[i]);
 }
 
 static void after_fork_in_parent(void) {
     for (int i = 0; shares_memory() && i < variable_count; i++)
         if (variables[i].snapshot) munmap(variables[i].snapshot, variables[i].pages_size);
-    pthread_mutex_unlock(&forking);
+    unlock_mapping();
 }
 
-static void after_fork_in_child(void) {
+static void part_from_parent(void) {
     static const struct call call = {.name = "fork", .name_length = 4};
-    pthread_mutex_unlock(&forking);
-    if (!shares_memory()) return;
     set_phase(FORKED);
     set_tracing(false);
     for (const struct segment *s = variables; s < variables + variable_count; s++)
@@ -175,6 +254,11 @@ static void after_fork_in_child(void) {
     for (size_t i = 0; i < sizeof job.info.private_fds / sizeof *job.info.private_fds; i++) close(job.info.private_fds[i]);
     for (int word = 0; (job.info.slots || job.info.foreign) && word < FORKED_DESCRIPTORS / 64; word++)
         for (uint64_t bits = job.info.fork_set[word]; bits; bits &= bits - 1) close(word * 64 + __builtin_ctzll(bits));
+}
+
+static void after_fork_in_child(void) {
+    if (shares_memory()) part_from_parent();
+    unlock_mapping();
 }
 
 /* Registered before any of the program's, these run closest to the fork on both sides of it. */

@@ -51,12 +51,13 @@ int init(call_t call, int requested, int *provided) {
     pthread_mutex_lock(&lifecycle);
     if (inits == 0) {
         struct group world, shared;
+        bool had_threads = has_had_threads();
         attach(call);
         CORE(init(call, &world, &shared));
         if (job.phase == NOT_STARTED) {
             watch_for_exit();
             hold_closed_streams();
-            share_globals(call);
+            share_globals(call, had_threads);
             release_closed_streams();
             barrier(call, &world, KIND_INIT); /* peers may put to them as soon as init returns */
         }
@@ -107,11 +108,6 @@ void start_once(call_t call) {
 int own_number(call_t call, const int *number) {
     if (job.phase != FINALIZED) require_running(call);
     return *number;
-}
-
-int pe_accessible(call_t call, int pe) {
-    require_running(call);
-    return pe >= 0 && pe < job.info.size;
 }
 
 void query_initialized(call_t call, int *initialized) {

@@ -5,28 +5,43 @@
 static const size_t no_size;
 THREAD_LOCAL struct window recent = {.size = &no_size};
 
-struct place try_locate(const void *address, int pe, enum access access) {
-    uintptr_t a = (uintptr_t)address;
-    if (a - recent.start >= *recent.size && !find_global(a, &recent) && !find_block(a, &recent)) {
-        /* Constants are the same on every PE, so this PE's copy serves for all. */
-        return (struct place){.at = (char *)a, .room = access == READ ? constant_bytes(a) : 0, .direct = true};
-    }
-    size_t offset = a - recent.start;
+INLINE struct place place_in(const struct window *window, uintptr_t address, int pe) {
+    size_t offset = address - window->start;
     int slot = slot_of(pe);
     return (struct place){
-        .at = slot < 0 ? NULL : recent.first + (size_t)slot * recent.stride + offset,
-        .room = *recent.size - offset,
-        .ref = recent.ref + offset,
+        .at = slot < 0 ? NULL : window->first + (size_t)slot * window->stride + offset,
+        .room = *window->size - offset,
+        .ref = window->ref + offset,
         .direct = job.direct_pes != 0 && slot >= 0,
     };
 }
 
-__attribute__((noreturn)) static void fail_not_symmetric(call_t call, const char *name, const void *address) {
+/* Locates what must never become the recent window, which is good for any access to any PE. */
+static struct place locate_restricted(uintptr_t address, int pe, enum access access) {
+    struct window window;
+    if (!runs_same_executable(pe)) return (struct place){0};
+    if (find_global(address, &window) || (access == READ && find_relocated(address, &window))) return place_in(&window, address, pe);
+    /* Other constants are the same on every PE, so this PE's copy serves for all. */
+    return (struct place){.at = (char *)address, .room = access == READ ? constant_bytes(address) : 0, .direct = true};
+}
+
+struct place try_locate(const void *address, int pe, enum access access) {
+    uintptr_t a = (uintptr_t)address;
+    if (a - recent.start < *recent.size || (!same_executable && find_global(a, &recent)) || find_block(a, &recent))
+        return place_in(&recent, a, pe);
+    return locate_restricted(a, pe, access);
+}
+
+__attribute__((noreturn)) static void fail_not_symmetric(call_t call, const char *name, const void *address, int pe) {
     Dl_info object;
     const char *cause = why_not_in_block((uintptr_t)address);
     require_pointer(call, address, name);
     if (cause) fail(call, "%s %p %s", name, address, cause);
-    if (constant_bytes((uintptr_t)address)) fail(call, "%s %p is a constant, and cannot be written", name, address);
+    bool is_own = try_locate(address, job.info.rank, READ).room > 0;
+    if (is_own && !runs_same_executable(pe))
+        fail(call, "%s %p is a global, and PE %d runs a different executable: only memory from shmem_malloc is symmetric between them", name,
+             address, pe);
+    if (is_own) fail(call, "%s %p is a constant, and cannot be written", name, address);
     if (dladdr(address, &object))
         fail(call, "%s %p is not symmetric: it is in %s, and only the executable's own globals are", name, address, object.dli_fname);
     fail(call, "%s %p is not symmetric: it is neither a global nor from shmem_malloc", name, address);
@@ -36,7 +51,7 @@ struct place locate(call_t call, const char *name, const void *address, size_t b
     require_running(call);
     require_pe(call, pe);
     struct place place = try_locate(address, pe, access);
-    if (UNLIKELY(place.room == 0)) fail_not_symmetric(call, name, address);
+    if (UNLIKELY(place.room == 0)) fail_not_symmetric(call, name, address, pe);
     if (UNLIKELY(bytes > place.room)) {
         struct window block;
         if (find_block((uintptr_t)address, &block))
@@ -52,8 +67,14 @@ void require_aligned(call_t call, const char *name, const void *address, size_t 
         fail(call, "%s %p is misaligned: it must be a multiple of %zu", name, address, alignment);
 }
 
+int pe_accessible(call_t call, int pe) {
+    require_running(call);
+    return pe >= 0 && pe < job.info.size && runs_same_executable(pe);
+}
+
 int address_accessible(call_t call, const void *address, int pe) {
-    return pe_accessible(call, pe) && try_locate(address, pe, READ).room > 0;
+    require_running(call);
+    return pe >= 0 && pe < job.info.size && try_locate(address, pe, READ).room > 0;
 }
 
 void *pointer_on(call_t call, const void *address, int pe) {

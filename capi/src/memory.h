@@ -62,10 +62,18 @@ void drop_arena(int index);
 void make_heap_private(void);
 
 /* globals.c */
-void share_globals(call_t);
+/* Reports whether the process has ever started a thread. Ask before the core starts its own. */
+bool has_had_threads(void);
+void share_globals(call_t, bool had_threads);
 bool find_global(uintptr_t address, struct window *);
-/* Returns how many bytes of the program's constants start at address. */
+/* Finds a constant that the loader has written to. */
+bool find_relocated(uintptr_t address, struct window *);
+/* Returns how many bytes of the program's other constants start at address. */
 size_t constant_bytes(uintptr_t address);
+
+/* Says for each PE whether it runs this PE's executable. It is NULL if all do. */
+extern const bool *same_executable;
+INLINE bool runs_same_executable(int pe) { return !same_executable || same_executable[pe]; }
 
 #pragma GCC visibility pop
 

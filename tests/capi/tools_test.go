@@ -19,7 +19,7 @@ func TestFixedAddressesAndOpenMP(t *testing.T) {
 func TestAddressSanitizer(t *testing.T) {
 	t.Parallel()
 	s := buildScenarios(t, "-fsanitize=address")
-	s.pass(t, 2, "globals", "repeated_init", "threads_on_teams", "ring")
+	s.pass(t, 2, "globals", "repeated_init", "threads_on_teams", "ring", "counting_during_init spawning", "constant_with_pointer")
 	// The leak checker says this in any child of a process with threads.
 	wantEnd(t, s.run(t, 2, "children"), 0, `(?:==\d+==Running thread \d+ was not suspended.*\n)*`)
 	wantEnd(t, s.run(t, 2, "overrun_global"), 1, `(?s).*AddressSanitizer: global-buffer-overflow.*farside: PE 1 exited with status 1.*`)

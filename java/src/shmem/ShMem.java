@@ -80,7 +80,7 @@ public final class ShMem {
     /** {@return whether the job has a PE of that number} */
     public static boolean isPEAccessible(int pe) {
         Job.requireRunning("isPEAccessible");
-        return Library.call("isPEAccessible", C.shmem_pe_accessible, pe, 0, 0, 0) != 0;
+        return pe >= 0 && pe < Job.size; // C also compares executables, which matters only to its globals
     }
 
     /** Completes this PE's puts and atomics, and waits for all PEs. */

@@ -26,6 +26,24 @@ BARE_SCENARIO(globals) {
     EXPECT(initialized[0] == 11 && set_before_init[1000] == 15);
 }
 
+/* In a position-independent program the loader writes this, and then protects it. */
+static const struct setting {
+    long *where, steps;
+} setting = {initialized, 16};
+
+SCENARIO(constant_with_pointer) {
+    static long *own_address;
+    own_address = initialized;
+    shmem_barrier_all();
+    struct setting theirs;
+    long *their_address;
+    shmem_getmem(&theirs, &setting, sizeof theirs, next);
+    shmem_getmem(&their_address, &own_address, sizeof their_address, next);
+    EXPECT(theirs.steps == 16 && theirs.where == their_address && shmem_addr_accessible(&setting, next));
+    EXPECT(shmem_long_atomic_fetch(&setting.steps, next) == 16);
+    if (me == 0 && !strcmp(argument, "written")) shmem_long_p((long *)&setting.steps, 1, next);
+}
+
 static int is_near(int pe) { return shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEM_TEAM_SHARED) >= 0; }
 
 SCENARIO(pointers) {

@@ -1,0 +1,128 @@
+package main
+
+// #include <elf.h>
+// #include <sys/auxv.h>
+// #include "glue.h"
+// static inline const void *loaded_at(struct executable e, Elf64_Addr address) { return (const void *)(e.base + address); }
+import "C"
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"io"
+	"os"
+	"unsafe"
+
+	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/kernel"
+	"github.com/farside/farside/internal/mem"
+)
+
+var word = coll.Element{Width: mem.SizeOf[uint64](), Basic: kernel.Uint64}
+
+// goAllocateGlobals returns a block that lasts, and fits the globals of every executable in the job.
+//
+//export goAllocateGlobals
+func goAllocateGlobals(call C.call_t, executable C.struct_executable, size, alignment C.size_t) (globals C.struct_globals) {
+	defer endOnPanic()
+	if pe.Size() > 1 {
+		// The largest of the complements gives the smallest, so one short reduction tells whether any differ.
+		own := fingerprint(executable)
+		mine, largest := []uint64{uint64(size), own, ^own}, make([]uint64, 3)
+		pe.World().Group().Reduce(nameOf(call), coll.Reduce, &word, kernel.Max, kernel.For(kernel.Max, kernel.Uint64), mem.Bytes(largest), mem.Bytes(mine))
+		size = C.size_t(largest[0])
+		if largest[1] != ^largest[2] {
+			globals.same_executable = compareExecutables(nameOf(call), own)
+		}
+	}
+	b, err := pe.Alloc(nameOf(call), core.Request{Size: int(size), Align: int(alignment), Zero: true})
+	if err != nil {
+		panic(err)
+	}
+	b.Keep()
+	globals.ref = C.uint64_t(b.Ref())
+	return globals
+}
+
+// compareExecutables returns a table, which C may keep, of the PEs whose fingerprint is own.
+func compareExecutables(call string, own uint64) *C.bool {
+	all := make([]uint64, pe.Size())
+	pe.World().Group().FixedCollect(call, coll.FixedCollect, &word, mem.Bytes(all), mem.BytesOf(&own))
+	same := make([]bool, len(all))
+	for rank, theirs := range all {
+		same[rank] = theirs == own
+	}
+	return (*C.bool)(C.CBytes(mem.Bytes(same)))
+}
+
+// fingerprint is the same for copies of an executable, stripped or not, and differs between builds.
+func fingerprint(executable C.struct_executable) uint64 {
+	segments := unsafe.Slice((*C.Elf64_Phdr)(executable.headers), executable.header_count)
+	sum := sha256.New()
+	if id := buildID(executable, segments); id != nil {
+		sum.Write(id)
+		sum.Write(mem.Bytes(segments))
+	} else {
+		writeContents(sum, executable, segments)
+	}
+	return binary.LittleEndian.Uint64(sum.Sum(nil))
+}
+
+func loadedBytes(executable C.struct_executable, segment C.Elf64_Phdr) []byte {
+	return bytesAt(C.loaded_at(executable, segment.p_vaddr), segment.p_filesz)
+}
+
+// buildID returns the linker's own hash of the executable, or nil.
+func buildID(executable C.struct_executable, segments []C.Elf64_Phdr) []byte {
+	for _, segment := range segments {
+		if segment.p_type != C.PT_NOTE {
+			continue
+		}
+		align := max(int(segment.p_align), 4)
+		padded := func(n int) int { return (n + align - 1) / align * align }
+		for notes := loadedBytes(executable, segment); len(notes) >= C.sizeof_Elf64_Nhdr; {
+			note := mem.As[C.Elf64_Nhdr](notes)
+			nameEnd := C.sizeof_Elf64_Nhdr + int(note.n_namesz)
+			end := padded(nameEnd) + int(note.n_descsz)
+			if end > len(notes) {
+				break
+			}
+			if note.n_type == C.NT_GNU_BUILD_ID && string(notes[C.sizeof_Elf64_Nhdr:nameEnd]) == "GNU\x00" {
+				return notes[padded(nameEnd):end]
+			}
+			notes = notes[min(padded(end), len(notes)):]
+		}
+	}
+	return nil
+}
+
+// writeContents writes what is loaded of the executable. It prefers the file, as a debugger puts breakpoints in memory.
+func writeContents(w io.Writer, executable C.struct_executable, segments []C.Elf64_Phdr) {
+	file, err := os.Open("/proc/self/exe")
+	if err == nil {
+		defer file.Close()
+	}
+	// With no interpreter, the file is the loader, which was given the program as an argument.
+	hasFile := err == nil && C.getauxval(C.AT_BASE) != 0
+	for _, segment := range segments {
+		var contents io.ReaderAt
+		var start int64
+		switch {
+		case segment.p_type != C.PT_LOAD:
+			continue
+		case hasFile:
+			contents, start = file, int64(segment.p_offset)
+		case segment.p_flags&(C.PF_R|C.PF_W) == C.PF_R:
+			contents = bytes.NewReader(loadedBytes(executable, segment))
+		default:
+			continue
+		}
+		// The file's header says where the symbols are, which stripping changes.
+		skip := max(C.sizeof_Elf64_Ehdr-int64(segment.p_offset), 0)
+		if _, err := io.Copy(w, io.NewSectionReader(contents, start+skip, max(int64(segment.p_filesz)-skip, 0))); err != nil {
+			panic(pe.Faultf("shmem_init", "%w", err))
+		}
+	}
+}

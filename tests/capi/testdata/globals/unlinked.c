@@ -1,0 +1,28 @@
+/* Loads the library while a thread counts in a global. */
+#include <assert.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+static atomic_long counted = 1;
+static atomic_bool stop;
+char ballast[4 << 20];
+
+static void *count(void *total) {
+    while (!stop) counted++, ++*(long *)total;
+    return NULL;
+}
+
+int main(int argc, char **argv) {
+    long total = 1;
+    pthread_t thread;
+    memset(ballast, 1, sizeof ballast);
+    assert(argc == 2 && !dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD) && pthread_create(&thread, NULL, count, &total) == 0);
+    void *library = dlopen(argv[1], RTLD_NOW);
+    assert(library);
+    ((void (*)(void))dlsym(library, "shmem_init"))();
+    stop = 1;
+    assert(pthread_join(thread, NULL) == 0 && counted == total);
+    ((void (*)(void))dlsym(library, "shmem_finalize"))();
+}
