@@ -16,10 +16,9 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "hold.h"
 #include "streams.h"
 
-/* The C library carries setuid to every thread by this signal, so no thread can block it. */
-enum { SIGSETXID = 33, KERNEL_MASK_SIZE = 8 };
 enum { MOST_THREAD_IDS = 1 << 22 };
 /* In milliseconds. For the first, a thread in a shared library is let run. */
 enum { CHOOSY_TIME = 50, PATIENCE = 200 };
@@ -81,19 +80,6 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
     errno = saved;
 }
 
-/* The C library's sigaction refuses the signal. Its own action has the way back from a handler. */
-static void take_over_signal(void) {
-    struct {
-        void (*handler)(int, siginfo_t *, void *);
-        unsigned long flags;
-        void (*restorer)(void);
-        uint64_t mask;
-    } action;
-    syscall(SYS_rt_sigaction, SIGSETXID, NULL, &action, KERNEL_MASK_SIZE);
-    action.handler = on_signal, action.flags |= SA_SIGINFO | SA_ONSTACK | SA_RESTART, action.mask = UINT64_MAX;
-    syscall(SYS_rt_sigaction, SIGSETXID, &action, NULL, KERNEL_MASK_SIZE);
-}
-
 /* The executable comes first. */
 static int find_program(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size, (void)unused;
@@ -133,7 +119,7 @@ void freeze_threads(void) {
     int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     release_closed_streams();
     dl_iterate_phdr(find_program, NULL);
-    take_over_signal();
+    take_over_signal(on_signal);
     prctl(PR_SET_TIMERSLACK, 1); /* the core's threads have much */
     for (int64_t began = now_in_milliseconds(), waited = 0; waited < PATIENCE && !ask_threads(tasks); waited = now_in_milliseconds() - began) {
         __atomic_store_n(&is_choosy, waited < CHOOSY_TIME, __ATOMIC_RELAXED);

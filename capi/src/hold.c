@@ -1,8 +1,5 @@
 /* Each thread is sent a signal, whose handler waits to be released.
  *
- * The signal is the one by which the C library carries setuid to every thread.
- * So pthread_sigmask will not block it, and debuggers pass it on in silence.
- *
  * A signal can make a system call fail. A sleeping thread's call is therefore
  * looked up first, for the handler to resume. A running thread might enter one
  * at any moment, so its signal comes from a timer on its own processor time,
@@ -14,14 +11,16 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
-#include <signal.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 
-enum { SIGSETXID = 33, BUCKETS = 256 };
+#include "ending.h"
+
+enum { BUCKETS = 256 };
 
 /* In nanoseconds. */
 static const int64_t between_passes = 200000;
@@ -52,6 +51,22 @@ static struct kernel_action {
     void (*restorer)(void);
     uint64_t mask;
 } library_action;
+
+/* The job can end at any moment, and its ending uses the signal too. */
+static pthread_mutex_t signal_in_use = PTHREAD_MUTEX_INITIALIZER;
+
+/* The C library's sigaction refuses the signal. Its action has the way back from a handler that unwinders know. */
+static void set_handler(void (*handler)(int, siginfo_t *, void *)) {
+    KERNEL(rt_sigaction, SIGSETXID, NULL, &library_action, KERNEL_MASK_SIZE);
+    struct kernel_action action = {handler, library_action.flags | SA_SIGINFO | SA_ONSTACK | SA_RESTART, library_action.restorer, UINT64_MAX};
+    KERNEL(rt_sigaction, SIGSETXID, &action, NULL, KERNEL_MASK_SIZE);
+}
+
+void take_over_signal(void (*handler)(int, siginfo_t *, void *)) {
+    pthread_mutex_lock(&signal_in_use);
+    set_handler(handler);
+    pthread_mutex_unlock(&signal_in_use);
+}
 
 static struct thread *find_thread(int id) {
     struct thread *t = __atomic_load_n(&buckets[id % BUCKETS], __ATOMIC_ACQUIRE);
@@ -274,10 +289,12 @@ void with_threads_held(call_t call, void (*work)(void)) {
     if (tasks < 0 || !read_status(self, &own))
         fail(call, "cannot pause the program's threads: /proc/self/task: %s", tasks < 0 ? strerror(-tasks) : "this thread cannot be read there");
 
-    /* The C library's sigaction refuses this signal. Its action has the way back from a handler that unwinders know. */
-    KERNEL(rt_sigaction, SIGSETXID, NULL, &library_action, KERNEL_MASK_SIZE);
-    struct kernel_action action = {on_signal, library_action.flags | SA_SIGINFO | SA_ONSTACK | SA_RESTART, library_action.restorer, UINT64_MAX};
-    KERNEL(rt_sigaction, SIGSETXID, &action, NULL, KERNEL_MASK_SIZE);
+    pthread_mutex_lock(&signal_in_use);
+    if (__atomic_load_n(&job.ended, __ATOMIC_ACQUIRE)) {
+        pthread_mutex_unlock(&signal_in_use);
+        abandon_call();
+    }
+    set_handler(on_signal);
 
     struct pass last = hold_all(call, self);
     if (!last.failure) work();
@@ -292,5 +309,6 @@ void with_threads_held(call_t call, void (*work)(void)) {
     KERNEL(close, tasks);
     __atomic_store_n(&released, 1, __ATOMIC_RELEASE);
     KERNEL(futex, &released, FUTEX_WAKE_PRIVATE, INT_MAX);
+    pthread_mutex_unlock(&signal_in_use);
     if (last.failure) fail(call, "cannot pause the program's threads to make its globals symmetric: thread %d %s", last.awaited, last.failure);
 }

@@ -2,11 +2,19 @@
 #ifndef FARSIDE_HOLD_H
 #define FARSIDE_HOLD_H
 
+#include <signal.h>
 #include <ucontext.h>
 
 #include "job.h"
 
 #pragma GCC visibility push(hidden)
+
+/* The C library carries setuid to every thread by this signal. So pthread_sigmask
+ * will not block it, and debuggers pass it on in silence. */
+enum { SIGSETXID = 33 };
+
+/* Gives the signal a handler for good, once the job has ended. It waits until no thread is held. */
+void take_over_signal(void (*handler)(int, siginfo_t *, void *));
 
 /* Runs work while no other thread runs, or ends the job. It can be used once,
  * with signals blocked. A held thread may own any lock, so work must take none:
