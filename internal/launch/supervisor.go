@@ -19,11 +19,6 @@ const (
 	// exitGrace is how long the PEs of an ended job have to leave by themselves.
 	exitGrace = time.Second
 
-	// Once the PEs are gone, what they started has this long to finish: a filter
-	// on their output, or after an interrupt a program whose wrapper script died.
-	orphanGrace            = 200 * time.Millisecond
-	interruptedOrphanGrace = 2 * time.Second
-
 	// An interrupted job gives up output that nobody has read for stalledOutput.
 	// A killed one waits abandonedOutput in all.
 	stalledOutput   = 2 * time.Second
@@ -81,18 +76,15 @@ func (s *supervisor) run() int {
 	s.startPEs()
 	for len(s.ranks) > 0 && s.step() {
 	}
-	if len(s.ranks) == 0 {
-		s.awaitOrphans()
-	}
-	for pid := range s.ranks {
-		_ = unix.Kill(pid, unix.SIGKILL)
-	}
-	sweep()
+	lastWord := s.endProcesses()
 	if ending, ok := s.job.Ending(); ok {
 		s.ended(ending)
 	}
 	if doom := s.job.Doom(); doom != "" && !s.verdict.isDecided && s.job.AnyCleansUp(true) {
 		s.verdict.fail(StatusFailure, doom) // it was held back for an error that the program did not have
+	}
+	if lastWord != "" {
+		s.verdict.messages = append(s.verdict.messages, lastWord)
 	}
 	s.finishTrace()
 	s.finishOutput()
@@ -154,16 +146,6 @@ func (s *supervisor) step() bool {
 		return false
 	}
 	return true
-}
-
-func (s *supervisor) awaitOrphans() {
-	if s.isInterrupted() {
-		s.deadline = time.After(interruptedOrphanGrace)
-	} else {
-		s.deadline = time.After(orphanGrace)
-	}
-	for s.hasChildren && s.step() {
-	}
 }
 
 func (s *supervisor) reap() {
