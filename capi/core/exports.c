@@ -17,6 +17,7 @@ const struct core farside_core = {
     .split_2d = goSplit2D,
     .destroy = goDestroy,
     .active_set = goActiveSet,
+    .forget_set = goForgetSet,
     .meet = goMeet,
     .finish_round = goFinishRound,
     .broadcast = goBroadcast,

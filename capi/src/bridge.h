@@ -125,6 +125,7 @@ struct core {
     bool (*split_2d)(call_t, uintptr_t team, int length, struct group *row, struct group *column);
     void (*destroy)(call_t, uintptr_t team);
     struct group (*active_set)(call_t, int start, int log_stride, int size, uint64_t tag);
+    void (*forget_set)(uintptr_t group);
 
     void (*meet)(call_t, uintptr_t group, struct signature);
     void (*finish_round)(call_t, uintptr_t group);

@@ -90,7 +90,7 @@ func (e *endpoint) agreeOnCarrier() error {
 	return nil
 }
 
-func (e *endpoint) connect(pe *core.PE, supervised, spareP bool) (n *network.Network, err error) {
+func (e *endpoint) connect(pe *core.PE, config network.Config) (n *network.Network, err error) {
 	c := e.ucx
 	if !e.useUCX {
 		if e.ucx != nil {
@@ -100,9 +100,8 @@ func (e *endpoint) connect(pe *core.PE, supervised, spareP bool) (n *network.Net
 			return nil, err
 		}
 	}
-	n, err = network.New(pe, network.Config{
-		Identity: e.identity, Listener: e.listener, Carrier: c, Lookup: e.lookup, Supervised: supervised, SpareP: spareP,
-	})
+	config.Identity, config.Listener, config.Carrier, config.Lookup = e.identity, e.listener, c, e.lookup
+	n, err = network.New(pe, config)
 	if err == nil {
 		pe.Connect(n)
 	}
@@ -163,5 +162,5 @@ func ConnectVirtual(pe *core.PE, hostOf []int32) (*network.Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.endpoint.connect(pe, true, false)
+	return s.endpoint.connect(pe, network.Config{Supervised: true})
 }

@@ -113,6 +113,10 @@ func (p *Process) takeSeat(s seat) (err error) {
 		Backing: heap.InFile(s.job.Heap(), s.heapHost, s.job.Size()),
 	}
 	config.Hooks.Leave = p.leave
+	hangs := newHangWatcher(p, s)
+	if hangs != nil {
+		config.Hooks.Waiting = hangs.start
+	}
 	if p.binding.Observe != nil {
 		config.Backing = p.binding.Observe(config.Backing)
 	}
@@ -125,7 +129,7 @@ func (p *Process) takeSeat(s seat) (err error) {
 	p.PE = core.New(config)
 	if s.hostOf != nil {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // for the progress thread
-		if p.Network, err = s.endpoint.connect(p.PE, p.supervised, true); err != nil {
+		if p.Network, err = s.endpoint.connect(p.PE, network.Config{Supervised: p.supervised, SpareP: true, Explain: hangs.explain}); err != nil {
 			return err
 		}
 	}

@@ -57,6 +57,7 @@ func TestScenarios(t *testing.T) {
 		"stacks": s.testStacks, "closed streams": s.testClosedStreams,
 		"environment": s.testEnvironment, "threads": s.testThreads, "signals": s.testSignals, "heap": s.testHeap, "cost": s.testCost,
 		"misuse": s.testMisuse, "mismatch": s.testMismatch, "not running": s.testNotRunning, "debugger": s.testDebugger,
+		"meetings": s.testMeetings, "stuck": s.testStuck,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
