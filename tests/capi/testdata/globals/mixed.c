@@ -53,6 +53,8 @@ int main(int argc, char **argv) {
     shmem_long_sum_reduce(SHMEM_TEAM_WORLD, heap + 1, heap, 1);
     shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &sum, &globals.word, 1);
     assert(heap[1] == n * (n - 1) / 2 && sum == n * (n + 1) / 2);
+    shmem_barrier(0, 0, n, &globals.word); /* as pSync, which lies elsewhere in the other build */
+    shmem_barrier(me % 2, 1, n / 2, &globals.word);
     shmem_set_lock(heap + 2);
     shmem_clear_lock(heap + 2);
     shmem_finalize();
