@@ -149,9 +149,16 @@ func virtualSeat(j *job.Job, rank int, hostOf []int32) (seat, error) {
 	if s.endpoint, err = listen(rank, settings, loopback.String()+"/32"); err != nil {
 		return s, err
 	}
-	s.heapHost, s.endpoint.directory = int(hostOf[rank]), d
+	for _, host := range hostOf {
+		if host < hostOf[rank] {
+			s.others.Before++
+		} else if host > hostOf[rank] {
+			s.others.After++
+		}
+	}
+	s.endpoint.directory = d
 	s.endpoint.card.Host = [64]byte{}
-	copy(s.endpoint.card.Host[:], fmt.Sprint("virtual host ", s.heapHost))
+	copy(s.endpoint.card.Host[:], fmt.Sprint("virtual host ", hostOf[rank]))
 	d.fill(rank, s.endpoint.card)
 	return s, nil
 }

@@ -64,8 +64,8 @@ type Process struct {
 type seat struct {
 	job      *job.Job
 	rank     int
-	hostOf   []int32 // nil on one host
-	heapHost int     // among the hosts that share the heap's file
+	hostOf   []int32     // nil on one host
+	others   heap.Others // that share the heap's file
 	endpoint *endpoint
 }
 
@@ -110,7 +110,7 @@ func (p *Process) findSeat() (s seat, err error) {
 func (p *Process) takeSeat(s seat) (err error) {
 	config := core.Config{
 		Job: s.job, Rank: s.rank, HostOf: s.hostOf, RaceTokens: new(sync.Map), Hooks: p.binding.Hooks,
-		Backing: heap.InFile(s.job.Heap(), s.heapHost, s.job.Size()),
+		Backing: heap.InFile(s.job.Heap(), s.job.Size(), s.others),
 	}
 	config.Hooks.Leave = p.leave
 	hangs := newHangWatcher(p, s)

@@ -143,11 +143,8 @@ func (pe *PE) reserve(s coll.Signature, r Request, refusal error) (*heap.Extent,
 		return nil, err
 	}
 	if !found {
-		arena, mapErr := h.Map(r.Size, align)
-		if err := pe.agree(s, mapErr); err != nil {
-			if mapErr == nil {
-				h.Abandon(arena)
-			}
+		arena, err := pe.addArena(s, r.Size, align)
+		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrNoMemory, err)
 		}
 		spot = h.Adopt(arena, r.Size)

@@ -3,6 +3,7 @@ package heap
 import (
 	"bytes"
 	"iter"
+	"math"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -10,22 +11,33 @@ import (
 	"github.com/farside/farside/internal/mem"
 )
 
-// InFile returns the Backing for PEs that are processes and share f.
-// Theirs is the given one of the hosts that use f, in a job of so many PEs.
-func InFile(f mem.File, host, jobSize int) Backing { return fileBacking{f, host, jobSize} }
+// InFile returns the Backing for PEs that are processes and share f, in a job of so many PEs.
+func InFile(f mem.File, jobSize int, others Others) Backing { return fileBacking{f, jobSize, others} }
+
+// Others counts the PEs of other virtual hosts, whose parts of each arena lie in the same file.
+type Others struct{ Before, After int }
 
 type fileBacking struct {
-	file          mem.File
-	host, jobSize int
+	file    mem.File
+	jobSize int
+	others  Others
 }
 
-// No host can map more than this, so hosts that share a file keep apart.
-func (b fileBacking) origin() int { return b.host << 47 }
+func (b fileBacking) parts(ranks int) int { return b.others.Before + ranks + b.others.After }
+
+func (b fileBacking) start(reserved, stride, ranks int) int {
+	return reserved*b.parts(ranks) + b.others.Before*stride
+}
+
+func (b fileBacking) capacity(ranks int) int { return mem.FileLimit() / b.parts(ranks) }
 
 // The first arena is modest, for hosts that ration address space.
 func (b fileBacking) leastPart() int { return max(128<<20/b.jobSize, 1<<20) }
 
 func (b fileBacking) mapArena(a *Arena, size int) ([]byte, error) {
+	if err := b.file.Grow(a.start + size); err != nil {
+		return nil, err
+	}
 	return b.file.Map(a.start, size, a.align)
 }
 
@@ -64,7 +76,9 @@ const largestGoArena = 1 << 30
 // Go clears memory that it reuses, so a large first arena would slow every test.
 func (*processBacking) leastPart() int { return 256 << 10 }
 
-func (*processBacking) origin() int { return 0 }
+func (*processBacking) start(reserved, _, ranks int) int { return reserved * ranks }
+
+func (*processBacking) capacity(int) int { return math.MaxInt }
 
 func (b *processBacking) mapArena(a *Arena, size int) (all []byte, err error) {
 	b.mu.Lock()

@@ -69,13 +69,24 @@ func (h *Heap) Live() int { return h.live }
 // Find looks for room in the arenas so far. Align is a power of two.
 func (h *Heap) Find(size, align int) (Spot, bool) { return h.allocator.find(size, align) }
 
-// Map maps an arena that has room for the given block. Either Adopt or
-// Abandon must follow, once it is known whether every PE managed to.
-func (h *Heap) Map(size, align int) (*Arena, error) {
-	align = max(align, arenaUnit)
+// Reserved returns the size of one PE's parts of all arenas.
+func (h *Heap) Reserved() int { return h.reserved }
+
+// Room returns how much more the limit on file size lets this PE reserve. Other PEs may have less.
+func (h *Heap) Room() int { return max(h.backing.capacity(h.ranks)-h.reserved, 0) }
+
+// Strides returns the size that a PE's part usually has in a new arena for the
+// given block, and the unit that the size must be a multiple of.
+func (h *Heap) Strides(size, align int) (usual, unit int) {
+	unit = max(align, arenaUnit)
 	// Growing by a share of the whole keeps the arenas few.
-	stride := roundUp(max(size, h.backing.leastPart(), h.reserved/4), align)
-	a := &Arena{Stride: stride, index: len(*h.arenas.Load()), start: h.backing.origin() + h.reserved*h.ranks, align: align}
+	return roundUp(max(size, h.backing.leastPart(), h.reserved/4), unit), unit
+}
+
+// Map maps an arena with parts of the given size, aligned to a unit from Strides.
+// Either Adopt or Abandon must follow, once it is known whether every PE managed to.
+func (h *Heap) Map(stride, unit int) (*Arena, error) {
+	a := &Arena{Stride: stride, index: len(*h.arenas.Load()), start: h.backing.start(h.reserved, stride, h.ranks), align: unit}
 	var err error
 	if a.All, err = h.backing.mapArena(a, stride*h.ranks); err != nil {
 		return nil, err
@@ -206,8 +217,10 @@ func (h *Heap) Own(at Ref, n int) ([]byte, bool) {
 type Backing interface {
 	// leastPart returns the least size of one PE's part of an arena, which is the same on all hosts.
 	leastPart() int
-	// origin returns where the first arena starts.
-	origin() int
+	// start returns where an arena starts that follows so many reserved bytes of each PE.
+	start(reserved, stride, ranks int) int
+	// capacity returns the most that each PE may reserve.
+	capacity(ranks int) int
 	// mapArena returns the same size bytes to every PE that asks for this arena.
 	mapArena(a *Arena, size int) ([]byte, error)
 	unmapArena(a *Arena)

@@ -43,7 +43,9 @@ func newFile(t cleaner) mem.File {
 }
 
 func eachBacking(t *testing.T, test func(*testing.T, func(cleaner) heap.Backing)) {
-	t.Run("file", func(t *testing.T) { test(t, func(t cleaner) heap.Backing { return heap.InFile(newFile(t), 0, 1) }) })
+	t.Run("file", func(t *testing.T) {
+		test(t, func(t cleaner) heap.Backing { return heap.InFile(newFile(t), 1, heap.Others{}) })
+	})
 	t.Run("process", func(t *testing.T) { test(t, func(cleaner) heap.Backing { return heap.InProcess() }) })
 }
 
@@ -51,7 +53,7 @@ func eachBacking(t *testing.T, test func(*testing.T, func(cleaner) heap.Backing)
 func allocate(h *heap.Heap, size, align int) *heap.Extent {
 	spot, found := h.Find(size, align)
 	if !found {
-		spot = h.Adopt(must(h.Map(size, align)), size)
+		spot = h.Adopt(must(h.Map(h.Strides(size, align))), size)
 	}
 	h.Zero(spot)
 	return h.Take(spot)
@@ -176,7 +178,7 @@ func TestAnAbandonedArenaLeavesHeapsInStep(t *testing.T) {
 	eachBacking(t, func(t *testing.T, newBacking func(cleaner) heap.Backing) {
 		backing := newBacking(t)
 		first, second := heap.New(backing, 0, 2), heap.New(backing, 1, 2)
-		first.Abandon(must(first.Map(1<<20, heap.Grain)))
+		first.Abandon(must(first.Map(first.Strides(1<<20, heap.Grain))))
 		at, theirs := allocate(first, 8, heap.Grain).Ref(), allocate(second, 8, heap.Grain).Ref()
 		fill(first.Resolve(1, at, 8), 7)
 		if got := second.Resolve(1, theirs, 8); !holdsOnly(got, 7) {
@@ -188,7 +190,7 @@ func TestAnAbandonedArenaLeavesHeapsInStep(t *testing.T) {
 func TestOnlyTouchedPagesAreCommitted(t *testing.T) {
 	const size, hugePage = 64 << 20, 2 << 20
 	f := newFile(t)
-	h := heap.New(heap.InFile(f, 0, 1), 0, 1)
+	h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1)
 	checkCommitted := func(when string, most int) {
 		total := 0
 		for lo, hi := range f.Touched(0, 1<<40) {
@@ -213,7 +215,7 @@ func TestOnlyTouchedPagesAreCommitted(t *testing.T) {
 }
 
 func TestANewHeapDoesNotInheritData(t *testing.T) {
-	backing := heap.InFile(newFile(t), 0, 1)
+	backing := heap.InFile(newFile(t), 1, heap.Others{})
 	for range 2 {
 		h := heap.New(backing, 0, 1)
 		b := h.Resolve(0, allocate(h, 100, heap.Grain).Ref(), 100)

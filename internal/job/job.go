@@ -66,13 +66,17 @@ func Create(size, cores int) (*Job, error) {
 		return nil, errors.Join(err, control.Close())
 	}
 	j := &Job{control: control, heap: heap, lifeline: -1}
+	poolStart := recordsOffset + size*mem.SizeOf[Record]()
+	if err := control.Grow(poolStart); err != nil {
+		return nil, errors.Join(err, j.Close())
+	}
 	first, err := j.chunk(0)
 	if err != nil {
 		return nil, errors.Join(err, j.Close())
 	}
 	j.header = mem.As[header](first)
 	j.header.version, j.header.size, j.header.cores = layoutVersion, uint32(size), uint32(cores)
-	j.header.pool.top.Store(uint64(recordsOffset + size*mem.SizeOf[Record]()))
+	j.header.pool.top.Store(uint64(poolStart))
 	j.records = mem.View[Record](first[recordsOffset:], size)
 	return j, nil
 }

@@ -80,7 +80,10 @@ func (j *Job) Take(size int) (Place, []byte, error) {
 		head := list.Load()
 		p := Place(head&(1<<headPlaceBits-1)) << minPieceBits
 		if p == 0 {
-			p = j.takeFresh(1 << class)
+			p, err := j.takeFresh(1 << class)
+			if err != nil {
+				return 0, nil, err
+			}
 			piece, err := j.Bytes(p, size)
 			return p, piece, err
 		}
@@ -100,7 +103,8 @@ func nextHead(head uint64, p Place) uint64 {
 	return (head>>headPlaceBits+1)<<headPlaceBits | uint64(p>>minPieceBits)
 }
 
-func (j *Job) takeFresh(size Place) Place {
+// takeFresh grows the file by no more than it must, as its size may be limited.
+func (j *Job) takeFresh(size Place) (Place, error) {
 	top := &j.header.pool.top
 	for {
 		old := top.Load()
@@ -109,8 +113,11 @@ func (j *Job) takeFresh(size Place) Place {
 		for chunkOf(p) != chunkOf(p+size-1) {
 			p = chunkStart(chunkOf(p) + 1)
 		}
+		if err := j.control.Grow(int(p + size)); err != nil {
+			return 0, err
+		}
 		if top.CompareAndSwap(old, uint64(p+size)) {
-			return p
+			return p, nil
 		}
 	}
 }

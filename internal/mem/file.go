@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -47,8 +48,21 @@ func InheritFile(fd int, name string) (File, error) {
 // FD returns the file's descriptor.
 func (f File) FD() int { return f.fd }
 
+// FileLimitName is what messages call FileLimit.
+const FileLimitName = "the limit on file size (ulimit -f)"
+
+// FileLimit returns the size to which this process may grow a file, a File too.
+func FileLimit() int {
+	limit := unix.Rlimit{Cur: unix.RLIM_INFINITY}
+	_ = unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) // fails only for a bad pointer
+	return int(min(limit.Cur, math.MaxInt))
+}
+
 // Grow makes the file at least size bytes long.
 func (f File) Grow(size int) error {
+	if limit := FileLimit(); size > limit { // the kernel would refuse with SIGXFSZ
+		return fmt.Errorf("shared memory needs %d bytes, and %s is %d", size, FileLimitName, limit)
+	}
 	err := unix.Ftruncate(f.fd, int64(size))
 	if err != nil && !errors.Is(err, unix.EPERM) { // EPERM: already longer
 		return fmt.Errorf("grow shared memory to %d bytes: %w", size, err)

@@ -13,13 +13,10 @@ const (
 	anonymous = unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
 )
 
-// Map maps size bytes at offset, growing the file as needed, at an address
-// that is a multiple of align. Offset and size are whole pages. The memory
-// stays mapped until Unmap or Retire.
+// Map maps size bytes at offset, at an address that is a multiple of align.
+// Offset and size are whole pages. Only what Grow has covered may be touched.
+// The memory stays mapped until Unmap or Retire.
 func (f File) Map(offset, size, align int) ([]byte, error) {
-	if err := f.Grow(offset + size); err != nil {
-		return nil, err
-	}
 	slack := max(align-PageSize, 0)
 	room, err := unix.MmapPtr(-1, 0, nil, uintptr(size+slack), unix.PROT_NONE, anonymous)
 	if err != nil {

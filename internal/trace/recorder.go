@@ -17,6 +17,8 @@ const (
 	eventsOfJob             = 1 << 19
 	leastEvents, mostEvents = 1 << 10, 1 << 15
 	largeLanes              = 4
+	// Where the size of files is limited, they share one event for so many bytes, and so take at most a quarter.
+	limitPerEvent = 1024
 )
 
 // drainCheck is how often a PE that waits for the drain looks whether it still lives.
@@ -61,7 +63,8 @@ func (r *Recorder) Name(c Category, call string) Name {
 func (r *Recorder) NewLane() (*Lane, []Event) {
 	number, n := r.lanes.Add(1), leastEvents
 	if number <= largeLanes {
-		n = min(max(eventsOfJob>>bits.Len(uint(r.job.Size()-1)), leastEvents), mostEvents)
+		ofJob := min(eventsOfJob, 1<<bits.Len(uint(mem.FileLimit()/limitPerEvent))/2)
+		n = min(max(ofJob>>bits.Len(uint(r.job.Size()-1)), leastEvents), mostEvents)
 	}
 	place, piece, err := r.job.Take(laneSize(n))
 	if err != nil {

@@ -1,0 +1,97 @@
+// Package filelimit_test runs jobs under ulimit -f, which holds for memfds too.
+//
+// Each program asks for 128 MiB, which must fail, and then for as many bytes as its argument says. Each PE prints ok.
+package filelimit_test
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/farside/farside/internal/testjob"
+)
+
+func TestMain(m *testing.M) { testjob.Main(m) }
+
+const limit = 100 << 20
+
+var refusal = regexp.MustCompile(`(?m)^shmem: PE \d+: \w+: not enough memory: 134217728 bytes asked for and \d+ in use, ` +
+	`where the limit on file size \(ulimit -f\) allows each PE \d+(; it returns NULL)?\n`)
+
+// limited returns a command line that runs another under a limit, which is a shell's expression in bytes.
+func limited(bytes any, line ...string) []string {
+	return append([]string{"sh", "-c", fmt.Sprintf(`ulimit -f $(((%v) / 512)) && exec "$@"`, bytes), "sh"}, line...)
+}
+
+func run(t *testing.T, line []string) testjob.Result {
+	t.Helper()
+	return testjob.Start(t, exec.Command(line[0], line[1:]...)).Wait()
+}
+
+func launcher(t *testing.T, pes int, flags ...string) []string {
+	return append([]string{testjob.Tool(t, "farside"), "run", "-n", strconv.Itoa(pes)}, flags...)
+}
+
+// goesOn runs a command line that lacks only the program's argument.
+func goesOn(t *testing.T, line []string, pes, fitting, refusals int) {
+	t.Helper()
+	r := run(t, append(line, strconv.Itoa(fitting)))
+	if r.Status != 0 || r.Stdout != strings.Repeat("ok\n", pes) || len(refusal.FindAllString(r.Stderr, -1)) != refusals || refusal.ReplaceAllString(r.Stderr, "") != "" {
+		t.Errorf("%q: want ok from each PE and %d refusals, got %v", line, refusals, r)
+	}
+}
+
+func goProgram(t *testing.T) string { return testjob.Build(t, "./program") }
+
+func cProgram(t *testing.T) string { return testjob.Compile(t, "oshcc", "testdata/program.c") }
+
+func TestJobsCanUseWhatTheLimitAllows(t *testing.T) {
+	inGo, inC, trace := goProgram(t), cProgram(t), filepath.Join(t.TempDir(), "trace.json")
+	for _, pes := range []int{1, 3, 16} {
+		for _, flags := range [][]string{nil, {"--virtual-hosts", "2"}, {"--virtual-hosts", "5", "--trace", trace}} {
+			fitting := limit / pes * 9 / 10
+			goesOn(t, limited(limit, append(launcher(t, pes, flags...), inGo)...), pes, fitting, pes)
+			goesOn(t, limited(limit, append(launcher(t, pes, flags...), inC)...), pes, fitting, 1)
+		}
+	}
+	goesOn(t, limited(limit, inC), 1, limit*9/10, 1)
+}
+
+func TestJava(t *testing.T) {
+	testjob.Need(t, "javac", "java")
+	classes := t.TempDir()
+	if output, err := exec.Command(testjob.Tool(t, "oshjavac"), "-d", classes, "testdata/Program.java").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	path := classes + ":" + filepath.Join(testjob.Prefix(t), "share/java/farside.jar")
+	java := []string{"java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", path, "Program"}
+	goesOn(t, limited(limit, slices.Concat(launcher(t, 3, "--virtual-hosts", "2"), java)...), 3, limit/4, 1)
+}
+
+func TestUnderHydra(t *testing.T) {
+	testjob.Need(t, "mpiexec.hydra")
+	trace := "FARSIDE_TRACE=" + filepath.Join(t.TempDir(), "trace.json")
+	goesOn(t, limited(limit, "env", trace, "mpiexec.hydra", "-n", "4", goProgram(t)), 4, limit/5, 4)
+}
+
+func TestTheLeastLimitCountsForAll(t *testing.T) {
+	own := fmt.Sprintf("%d >> FARSIDE_PE", limit)
+	goesOn(t, slices.Concat(launcher(t, 3, "--virtual-hosts", "2"), limited(own, goProgram(t))), 3, limit/4/3*9/10, 3)
+}
+
+func TestTooSmallALimitIsNamedInOneLine(t *testing.T) {
+	inGo, inC := goProgram(t), cProgram(t)
+	// These fail in the launcher, in joining the job, and in its first allocation.
+	for kib := 0; kib <= 224; kib += 8 {
+		for _, line := range [][]string{{inC}, append(launcher(t, 4), inC), append(launcher(t, 4, "--virtual-hosts", "2"), inGo)} {
+			if len(line) > 1 || kib < 128 {
+				run(t, limited(kib<<10, append(line, "1")...)).WantFailure(t, `.*\(ulimit -f\).*`)
+			}
+		}
+	}
+}
