@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ending.h"
 #include "pace.h"
 
 /* Watches a member's slot for a while, and reports whether it came to this round with the same call. */
@@ -12,6 +13,7 @@ static bool arrives(const struct slot *slot, uint64_t round, struct signature s,
 }
 
 void run_round(call_t call, const struct group *group, struct signature s, const void *payload, size_t bytes) {
+    if (UNLIKELY(job.ended)) abandon_call(); /* the round would release PEs that wait in another */
     struct seat *own = &group->seats[group->me];
     if (UNLIKELY(__atomic_exchange_n(&own->gate, GATE_BUSY, __ATOMIC_ACQUIRE) != GATE_OPEN))
         fail(call, "another thread of this PE is in a collective on the same team");
@@ -33,7 +35,7 @@ void run_round(call_t call, const struct group *group, struct signature s, const
 }
 
 void meet(call_t call, const struct group *group, struct signature s) {
-    if (group->seats) {
+    if (group->seats && LIKELY(!job.ended)) {
         run_round(call, group, s, NULL, 0);
         end_round(group);
     } else {

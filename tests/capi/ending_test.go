@@ -1,0 +1,65 @@
+package capi_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/farside/farside/internal/testjob"
+)
+
+func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
+	const n = 6 // one for each thing that a PE may be doing
+	program := testjob.Compile(t, "oshc++", "-O2", "testdata/ending/streams.cpp")
+	check := func(t *testing.T, cmd *exec.Cmd, status int, message string) {
+		cmd.Dir = t.TempDir()
+		r := testjob.Start(t, cmd).Wait()
+		wantEnd(t, r, status, message)
+		wantOutputOfAll(t, r, n)
+		if strings.Contains(r.Stdout, "released") || strings.Contains(r.Stdout, "reduced") {
+			t.Errorf("a call returned that had no answer: %v", r)
+		}
+		for pe := range n {
+			if text, _ := os.ReadFile(filepath.Join(cmd.Dir, fmt.Sprint("owner.", pe))); string(text) != "destructor" {
+				t.Errorf("the destructor of PE %d wrote %q", pe, text)
+			}
+			text, _ := os.ReadFile(filepath.Join(cmd.Dir, fmt.Sprint("file.", pe)))
+			wantCounting(t, pe, strings.Split(string(text), "\n"))
+		}
+	}
+	for how, want := range map[string]struct {
+		status  int
+		message string
+	}{
+		"0": {0, ``}, "7": {7, ``},
+		"misuse": {1, `shmem: PE 0: shmem_long_p: PE -1 is outside.*\n`},
+		"exit":   {3, `\w+: PE 0 exited with status 3.*\n`},
+		"kill":   {137, `farside: PE 0 was killed by SIGKILL.*\n`},
+	} {
+		t.Run(how, func(t *testing.T) { check(t, command(t, n, nil, program, how), want.status, want.message) })
+		if how != "kill" { // Hydra then kills the rest at once
+			t.Run("hydra/"+how, func(t *testing.T) {
+				testjob.Need(t, "mpiexec.hydra")
+				check(t, exec.Command("mpiexec.hydra", "-n", strconv.Itoa(n), program, how), want.status, want.message)
+			})
+		}
+	}
+}
+
+// wantCounting checks a file whose heading may be followed by the numbers from 0, of which the last may be unfinished.
+func wantCounting(t *testing.T, pe int, lines []string) {
+	t.Helper()
+	if lines[0] != "file" {
+		t.Errorf("the file of PE %d starts with %q", pe, lines[0])
+	}
+	for i, line := range lines[1:] {
+		if want := strconv.Itoa(i); line != want && (i != len(lines)-2 || !strings.HasPrefix(want, line)) {
+			t.Errorf("the file of PE %d has %q in place of %d", pe, line, i)
+			return
+		}
+	}
+}
