@@ -4,8 +4,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "bridge.h"
+#include "refusals.h"
 
 /* In nanoseconds. Without it the runtime's monitor takes a core from some PE every 20 microseconds. */
 static const unsigned long timer_slack = 5000000;
@@ -28,9 +30,13 @@ int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *)
 __attribute__((visibility("hidden"))) int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                                                                 void *(*function)(void *), void *argument) {
     struct start *start = malloc(sizeof *start);
-    if (!start) return EAGAIN;
-    *start = (struct start){function, argument};
-    int error = __real_pthread_create(thread, attributes, start_named, start);
-    if (error) free(start);
-    return error;
+    if (start) *start = (struct start){function, argument};
+    /* A thread that has just ended still counts for a moment. */
+    for (int tries = 0; start && tries < 20; tries++, usleep(10000)) {
+        int error = __real_pthread_create(thread, attributes, start_named, start);
+        if (error == EAGAIN) continue;
+        if (error) free(start);
+        return error;
+    }
+    stop_for_want_of_a_thread(attributes);
 }

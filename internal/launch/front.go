@@ -32,6 +32,9 @@ type front struct {
 }
 
 func runFront(p plan, stdio [3]*os.File) (status int, err error) {
+	if err := secureThreads(p.PEs, firstThreads+spareThreads+p.PEs); err != nil {
+		return 0, err
+	}
 	signals, children := notifyInterrupts(), notifyChildren()
 	defer signal.Stop(signals)
 	defer signal.Stop(children)

@@ -51,6 +51,9 @@ func runKeeper(ordersFD string) int {
 
 	p, in, err := receivePlan(ordersFD)
 	if err == nil {
+		err = secureThreads(p.PEs, 0)
+	}
+	if err == nil {
 		err = adoptOrphans(true)
 	}
 	if err != nil {

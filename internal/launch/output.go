@@ -40,17 +40,17 @@ func isSameFile(a, b *os.File) bool {
 
 // connect returns the descriptors for a PE to write to, which the caller
 // closes. For one file they are one pipe, which keeps the PE's order.
-func (o *output) connect(rank int) (stdout, stderr int, err error) {
-	if stdout, err = o.connectTo(o.stdout, rank); err != nil || o.stderr == o.stdout {
+func (o *output) connect(rank int, isStarting func() bool) (stdout, stderr int, err error) {
+	if stdout, err = o.connectTo(o.stdout, rank, isStarting); err != nil || o.stderr == o.stdout {
 		return stdout, stdout, err
 	}
-	if stderr, err = o.connectTo(o.stderr, rank); err != nil {
+	if stderr, err = o.connectTo(o.stderr, rank, isStarting); err != nil {
 		closeDescriptor(stdout)
 	}
 	return stdout, stderr, err
 }
 
-func (o *output) connectTo(k *sink, rank int) (int, error) {
+func (o *output) connectTo(k *sink, rank int, isStarting func() bool) (int, error) {
 	if k.isTerminal && k.hasOneWriter && !k.isTagged {
 		// Nothing can mix, and a debugger or an editor needs the real thing.
 		return unix.FcntlInt(k.file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
@@ -58,6 +58,9 @@ func (o *output) connectTo(k *sink, rank int) (int, error) {
 	s, w, err := newStream(k, rank)
 	if err != nil {
 		return 0, err
+	}
+	if k == o.stderr {
+		s.opening = &opening{isStarting: isStarting}
 	}
 	o.streams = append(o.streams, s)
 	go s.relay()

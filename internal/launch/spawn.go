@@ -16,6 +16,7 @@ import (
 // A spawner starts the processes of a job's PEs.
 type spawner struct {
 	plan      plan
+	job       *job.Job
 	output    *output
 	files     descriptors // what all PEs share
 	controlFD int
@@ -30,7 +31,7 @@ func newSpawner(p plan, j *job.Job, out *output) (*spawner, error) {
 		return nil, err
 	}
 	control, heap := j.Files()
-	s := &spawner{plan: p, output: out, controlFD: files.add(control.Fd()), heapFD: files.add(heap.Fd())}
+	s := &spawner{plan: p, job: j, output: out, controlFD: files.add(control.Fd()), heapFD: files.add(heap.Fd())}
 	s.files = files
 	if s.noInput, err = os.Open(os.DevNull); err != nil {
 		return nil, err
@@ -47,7 +48,7 @@ func (s *spawner) spawn(rank int) (int, error) {
 	if rank != 0 {
 		files.set(unix.Stdin, s.noInput.Fd())
 	}
-	stdout, stderr, err := s.output.connect(rank)
+	stdout, stderr, err := s.output.connect(rank, func() bool { return s.job.State(rank) == job.Starting })
 	if err != nil {
 		return 0, s.resourceError(rank, err)
 	}
@@ -92,7 +93,7 @@ func (s *spawner) resourceError(rank int, err error) error {
 	case errors.Is(err, unix.EMFILE), errors.Is(err, unix.EBADF): // dup3 says EBADF at the limit
 		err, remedy = unix.EMFILE, fmt.Sprintf("; raise ulimit -n to %d", 3*s.plan.PEs+64)
 	case errors.Is(err, unix.EAGAIN):
-		remedy = "; a limit on processes is reached"
+		remedy = "; raise ulimit -u"
 	}
 	return fmt.Errorf("cannot start PE %d of %d: %w%s", rank, s.plan.PEs, err, remedy)
 }

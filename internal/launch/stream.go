@@ -20,6 +20,8 @@ type stream struct {
 	tag  string
 
 	// The sink's lock guards the rest.
+	opening     *opening // nil unless the stream is standard error, and all of it so far may be a refusal
+	refusal     string
 	held        backlog
 	isClosed    bool
 	isWaiting   bool // in the sink's queue
@@ -62,12 +64,12 @@ func (s *stream) transfer(fd uintptr) (n int, isOpen bool) {
 	n, err := unix.Read(int(fd), k.buffer[:])
 	switch {
 	case n > 0:
-		k.accept(s, k.buffer[:n])
+		s.receive(k.buffer[:n])
 		return n, true
 	case errors.Is(err, unix.EAGAIN):
 		return 0, true
 	}
-	k.close(s)
+	s.close()
 	return 0, false
 }
 
@@ -86,7 +88,7 @@ func (s *stream) drain() {
 	})
 	s.sink.Lock()
 	defer s.sink.Unlock()
-	s.sink.close(s)
+	s.close()
 }
 
 // enlarge gives the pipe more room, if the user's quota allows.

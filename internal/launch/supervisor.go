@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -235,7 +236,7 @@ func (s *supervisor) finishOutput() {
 		for len(s.output.failures) > 0 {
 			s.outputFailed(<-s.output.failures)
 		}
-		report := s.verdict.report(s.job)
+		report := cmp.Or(s.output.refusal(), s.verdict.report(s.job))
 		if s.chaos.IsSet && s.verdict.status != 0 {
 			report += fmt.Sprintf("farside: the job ran with --chaos=%d\n", s.chaos.Value)
 		}

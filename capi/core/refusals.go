@@ -1,0 +1,4 @@
+package main
+
+// #cgo LDFLAGS: -Wl,--wrap=mmap
+import "C" // see refusals.c
