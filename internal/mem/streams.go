@@ -21,6 +21,16 @@ var HoldClosedStreams func() (release func()) = new(placeholders).hold
 // The first timer makes the runtime open its poller, which must not wait until the program has closed a stream.
 func init() { time.AfterFunc(time.Hour, func() {}).Stop() }
 
+// AnyStreamClosed reports whether a standard stream is closed, held or not.
+func AnyStreamClosed() bool {
+	for fd := range FirstOwnDescriptor {
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err != nil || flags&unix.O_PATH != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 type placeholders struct {
 	sync.Mutex
 	holders int

@@ -175,6 +175,7 @@ func (l *link) Delivered() bool {
 }
 
 func (l *link) Check() error {
+	lookAtStreams()
 	c := l.carrier
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -29,6 +29,7 @@ type greeting struct {
 var magic = [4]byte{'U', 'C', 'X', 1}
 
 func (c *ucxCarrier) Open(s *carrier.Session) (carrier.Link, error) {
+	lookAtStreams()
 	defer mem.HoldClosedStreams()() // UCX dials and accepts on a thread of its own, until the link is proved
 	l := &link{carrier: c, peer: int32(s.Peer)}
 	_, _ = rand.Read(l.mine[:]) // never fails

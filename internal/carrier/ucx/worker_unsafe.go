@@ -14,6 +14,8 @@ import (
 	"errors"
 	"fmt"
 	"unsafe"
+
+	"github.com/farside/farside/internal/mem"
 )
 
 // A worker and its endpoints live in C's memory, as UCX keeps pointers to them. Calls on them must not overlap.
@@ -84,6 +86,9 @@ func (w worker) address() []byte {
 
 // progress lends each message that has come to accept, and reports whether anything happened.
 func (w worker) progress(accept func([]byte)) bool {
+	if hasClosedStream.Load() {
+		defer mem.HoldClosedStreams()()
+	}
 	busy := C.fs_ucx_progress(w.c)
 	for m := w.c.taken; m != nil; m = m.next {
 		accept(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(m), unsafe.Sizeof(*m))), m.length))
@@ -105,11 +110,15 @@ func (e endpoint) err() error   { return statusError(e.c.status) }
 
 // send copies head and body into one message. A failure shows in err.
 func (e endpoint) send(head *[headerSize]byte, body []byte) {
+	if hasClosedStream.Load() {
+		defer mem.HoldClosedStreams()()
+	}
 	C.fs_ucx_send(e.c, unsafe.Pointer(head), headerSize, unsafe.Pointer(unsafe.SliceData(body)), C.size_t(len(body)))
 }
 
 func (e endpoint) close() {
 	if e.c != nil {
+		defer mem.HoldClosedStreams()()
 		C.fs_ucx_disconnect(e.c)
 	}
 }
