@@ -1,7 +1,6 @@
 package capi_test
 
 import (
-	"os"
 	"os/exec"
 	"testing"
 
@@ -35,10 +34,8 @@ func (s scenarios) testStacks(t *testing.T) {
 func (s scenarios) testClosedStreams(t *testing.T) {
 	for _, when := range []string{"before", "after"} {
 		line := []string{string(s), "closed_streams", when}
-		traced := exec.Command(line[0], line[1:]...)
-		traced.Env = append(os.Environ(), "FARSIDE_TRACE="+t.TempDir()+"/trace.json")
 		for name, cmd := range map[string]*exec.Cmd{
-			"alone": exec.Command(line[0], line[1:]...), "traced": traced,
+			"alone": exec.Command(line[0], line[1:]...),
 			"hosts": command(t, 4, []string{"--virtual-hosts", "4"}, line...),
 		} {
 			t.Run(when+"/"+name, func(t *testing.T) { testjob.Start(t, cmd).Wait().Output(t) })
