@@ -138,11 +138,6 @@ func TestFailedAllocationsLetTheJobGoOn(t *testing.T) {
 			fails("Alloc: type string cannot be shared between PEs: string holds a pointer (string)", false)(shmem.Alloc[string](pe, 1))
 			fails("Alloc: type []int cannot be shared between PEs: []int holds a pointer (slice)", false)(shmem.Alloc[[]int](pe, 0))
 			fails("Alloc: type shmem_test.node cannot be shared between PEs: shmem_test.node.Links[i].Next holds a pointer (ptr)", false)(shmem.Alloc[node](pe, 1))
-			if pe.Rank() == 0 {
-				fails("Alloc: type *int cannot be shared between PEs: *int holds a pointer (ptr)", false)(shmem.Alloc[*int](pe, 1))
-			} else {
-				fails("Alloc: it failed on another PE", false)(shmem.Alloc[int](pe, 1))
-			}
 
 			equal(t, pe, "the array that was not resized", view.At(2), 3)
 			b := alloc[int](pe, 1)

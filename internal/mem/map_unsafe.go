@@ -20,7 +20,7 @@ func (f File) Map(offset, size, align int) ([]byte, error) {
 	slack := max(align-PageSize, 0)
 	room, err := unix.MmapPtr(-1, 0, nil, uintptr(size+slack), unix.PROT_NONE, anonymous)
 	if err != nil {
-		return nil, fmt.Errorf("reserve %d bytes of address space: %w", size+slack, err)
+		return nil, fmt.Errorf("reserve %d bytes of address space (see ulimit -v): %w", size+slack, err)
 	}
 	all := unsafe.Slice((*byte)(room), size+slack)
 	skip := int(-uintptr(room) & uintptr(align-1))

@@ -9,8 +9,6 @@ import (
 	"github.com/farside/farside/shmem"
 )
 
-var sink int
-
 // faultyCall prints the line of the call that it then misuses.
 //
 //go:noinline
@@ -26,7 +24,7 @@ func faultyCall(r shmem.Remote[int], call string, i int) {
 	case at(9, "Set"):
 		r.Set(i, 1)
 	case at(11, "At"):
-		sink = r.At(i)
+		_ = r.At(i)
 	case at(13, "Put"):
 		r.Put(i, []int{1})
 	case at(15, "Get"):
@@ -34,9 +32,9 @@ func faultyCall(r shmem.Remote[int], call string, i int) {
 	case at(17, "Add"):
 		shmem.Add(r, i, 1)
 	case at(19, "Load"):
-		sink = shmem.Load(r, i)
+		_ = shmem.Load(r, i)
 	case at(21, "FetchAdd"):
-		sink = shmem.FetchAdd(r, i, 1)
+		_ = shmem.FetchAdd(r, i, 1)
 	}
 }
 
