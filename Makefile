@@ -35,11 +35,11 @@ test-chaos:
 	$(GO) test -short ./shmem -transport chaos
 	$(GO) test -short ./tests ./tests/capi ./tests/upc $(EXAMPLES) -skip CostsOnlyTouchedPages -launcher --chaos=1
 
-# Needs Debian's qemu-user. The launcher's tests are left out, as they run programs of their own.
+# Needs Debian's qemu-user. Tests that run programs of their own are left out.
 # So is the store-buffering test: QEMU lets LDAR pass an earlier STLR, which arm64 forbids. tests/upc checks those instructions.
 test-arm64:
 	GOARCH=arm64 $(GO) vet ./...
-	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 -skip TestStoreBuffering ./access ./upc ./shmem/... ./internal/heap ./internal/kernel ./internal/mem
+	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 -skip 'TestStoreBuffering|TestDeadlockIsReported' ./access ./upc ./shmem/... ./internal/heap ./internal/kernel ./internal/mem
 
 # The Go and C suites over virtual hosts, and part of them again over UCX's own TCP transport, from Debian's libucx-dev.
 OVER_HOSTS := -launcher '--virtual-hosts 2'

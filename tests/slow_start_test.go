@@ -56,7 +56,8 @@ func TestSlowStartIsAnnouncedOnceAndGoesOn(t *testing.T) {
 	hydra.wantNotice(t, `all 4 of Hydra's tasks to join; .* reaches its init`)
 	mpirun.wantNotice(t, `all 3 of mpirun's tasks to join; .*`)
 	census.wantNotice(t, `all 3 of .* tasks to join; .*`)
-	door.wantNotice(t, `this host's PEs \[1\] to fetch the shared memory; .*`)
+	// The stopped PE may find, as it goes on, that its own wait has been long too.
+	door.wantNotice(t, `this host's PEs \[1\] to fetch the shared memory; .*(\nshmem: PE 1: .*)?`)
 }
 
 // startWithPEStoppedAtDoor stops PE 1 in the launcher's barrier, and only then lets PE 0 come.

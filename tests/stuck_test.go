@@ -62,6 +62,8 @@ func TestErrorGetsPastDeferredCleanUps(t *testing.T) {
 			jobs[call] = testjob.Start(t, testjob.Command(t, 3, program(t), "fail-amid-clean-ups", call))
 		}
 	}
+	jobs["virtual hosts"] = testjob.Start(t, testjob.Command(t, 4, "--virtual-hosts=2", program(t), "fail-amid-clean-ups", "WaitUntil"))
+	run(t, 2, "word-error", "Barrier").WantFailure(t, `shmem: PE 1: line 0 is bad`)
 	for call, job := range jobs {
 		t.Run(call, func(t *testing.T) { job.Wait().WantFailure(t, `shmem: PE 1: the input is bad`) })
 	}

@@ -60,7 +60,7 @@ func (g *Group) disagreement(s Signature, v verdict) error {
 		}
 	}
 	fault := job.Faultf(g.self.Rank, g.call, "%s", cause)
-	g.self.Waiter.HoldBack(g.self.Waiter.Cite(fault))
+	g.self.Waiter.HoldBack(fault)
 	return fault
 }
 

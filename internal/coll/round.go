@@ -1,6 +1,8 @@
 package coll
 
 import (
+	"time"
+
 	"github.com/farside/farside/internal/job"
 	"github.com/farside/farside/internal/kernel"
 	"github.com/farside/farside/internal/mem"
@@ -267,7 +269,7 @@ func (g *Group) checkMembers(w *wait.Wait, round uint64) {
 			complete = false
 		}
 	}
-	if differing >= 0 && !complete { // a complete round reports it to every member
+	if differing >= 0 && !complete && w.Lasted() > time.Second { // a complete round reports it to every member
 		w.Fail("%s", mine.contrast(g.levels[0][differing].slots[round&1].signature, g.members.Rank(differing)))
 	}
 }

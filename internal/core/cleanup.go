@@ -17,8 +17,9 @@ import (
 //
 // So a clean-up that has to wait goes on in the background, and its caller
 // returns early if the job is doomed or stuck. The clean-up is then postponed.
-// Further ones queue behind it. Any other call of that goroutine, and its
-// return from Guard, first settles them: it waits for them to finish or fail.
+// Further ones queue behind it. That goroutine's next collective or wait, and its
+// return from Guard, first settle them: they wait for them to finish or fail. In a job
+// that is only stuck, and may recover, so does any other call.
 
 // urgeDelay is how often a caller looks whether it should return early.
 const urgeDelay = 25 * time.Millisecond
@@ -71,8 +72,8 @@ func (pe *PE) cleanUp(call string, c cleaner) {
 		pe.settle()
 		return
 	}
-	if isLast && !pe.self.Job.Supervised() { // no launcher will say so if the program exits with status 0
-		fmt.Fprintln(os.Stderr, pe.self.Job.Doom())
+	if doom := pe.self.Job.Doom(); isLast && doom != "" && !pe.self.Job.Supervised() { // no launcher will say so if the program exits with status 0
+		fmt.Fprintln(os.Stderr, doom)
 	}
 	pe.postpone(slow)
 }
@@ -147,7 +148,8 @@ func (pe *PE) postpone(slow *slowCleanUp) {
 		c.postponed = map[uint64]*slowCleanUp{}
 	}
 	c.postponed[callers.Goroutine()] = slow
-	pe.divertCalls(true)
+	pe.self.Unsettled.Store(true)
+	pe.divertCalls(pe.self.Job.Urges(job.Doomed) == 0) // the program may read an array to word its error
 }
 
 func (pe *PE) postponedByCaller() *slowCleanUp {
@@ -173,7 +175,10 @@ func (pe *PE) settle() {
 	c.Lock()
 	defer c.Unlock()
 	delete(c.postponed, callers.Goroutine())
-	pe.divertCalls(len(c.postponed) > 0)
+	if len(c.postponed) == 0 {
+		pe.self.Unsettled.Store(false)
+		pe.divertCalls(false)
+	}
 }
 
 // divertCalls sends every call to settle, or no longer does. The fast paths
@@ -181,7 +186,6 @@ func (pe *PE) settle() {
 //
 //go:norace
 func (pe *PE) divertCalls(divert bool) {
-	pe.self.Unsettled.Store(divert)
 	for _, b := range pe.blocks {
 		if b.Direct, b.InARow = pe.direct, pe.nearInARow; divert {
 			b.Direct, b.InARow = false, 0

@@ -11,6 +11,7 @@ import (
 // Await blocks until ready, which looks at this PE's symmetric memory, reports
 // true. If ctx is cancelled first, it returns the context's error. Describe says what is missing.
 func (pe *PE) Await(ctx context.Context, call string, ready func() bool, describe func() string) error {
+	pe.settle()
 	// The answer may depend on what is held. Another thread may keep adding to that, so the turns are few.
 	const turns = 8
 	for turn := 0; turn < turns && pe.chaos != nil && pe.chaos.Holding() && ctx.Err() == nil; turn++ {

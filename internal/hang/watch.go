@@ -95,6 +95,9 @@ func (w *Watch) Sight() map[int]Sighting {
 // It first urges deferred clean-ups to return, which may bring out an error
 // that ends the job. The report follows, once for each set of calls.
 func (w *Watch) Respond(sight map[int]Sighting, urge func(job.Urge)) string {
+	if _, ended := w.job.Ending(); ended {
+		return ""
+	}
 	if !w.urged {
 		w.urged = true
 		urge(job.Stuck)

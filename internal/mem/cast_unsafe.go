@@ -38,8 +38,11 @@ func Overlap(a, b []byte) bool {
 // Borrow hides b from escape analysis, so that passing it to an interface
 // does not move the caller's buffer to the heap. The result may point into
 // the stack: only this goroutine may use it, and only from local variables.
+//
+//go:nocheckptr
+//go:norace
 func Borrow(b []byte) []byte {
-	// Nothing that could move the stack runs between these two lines.
+	// Nothing that could move the stack may run between these two lines, as a check of the pointer would.
 	address := uintptr(unsafe.Pointer(unsafe.SliceData(b)))
 	return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), len(b))
 }

@@ -201,7 +201,7 @@ func (w *Wait) Check() (check bool) {
 	}
 	w.pe.LeaveIfEnded()
 	if w.woke != 0 {
-		w.pe.ownTime.Add(int64(t - w.woke + sleepCost))
+		w.pe.noteSleep(t - w.woke)
 	}
 	if t < w.nextCheck {
 		return false
@@ -215,6 +215,9 @@ func (w *Wait) Check() (check bool) {
 	}
 	return true
 }
+
+// Lasted returns how long the wait has gone on.
+func (w *Wait) Lasted() time.Duration { return now() - w.began }
 
 // End finishes the wait.
 func (w *Wait) End() {
@@ -240,9 +243,9 @@ func (w *Wait) endSleep() {
 
 // Fail ends the job because this wait cannot end.
 func (w *Wait) Fail(format string, args ...any) {
-	message := w.pe.Cite(job.Faultf(w.pe.rank, w.call, format, args...))
+	fault := job.Faultf(w.pe.rank, w.call, format, args...)
 	if w.kind != Transfer { // which may be a step of the very clean-up that it would wait for
-		w.pe.HoldBack(message)
+		w.pe.HoldBack(fault)
 	}
-	w.pe.End(1, message)
+	w.pe.End(1, w.pe.Cite(fault))
 }

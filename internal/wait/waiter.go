@@ -112,7 +112,7 @@ const (
 // HoldBack comes before a failure that other PEs have a part in. One of them
 // may be in a deferred clean-up, on its way to return the error that is the
 // real cause. That error then ends the job, and HoldBack does not return.
-func (pe *Waiter) HoldBack(message string) {
+func (pe *Waiter) HoldBack(failure error) {
 	if !pe.hooks.InGo {
 		return
 	}
@@ -122,7 +122,7 @@ func (pe *Waiter) HoldBack(message string) {
 		if !unseen && !pe.job.AnyCleansUp(false) {
 			break
 		}
-		pe.job.SetDoom(message)
+		pe.job.SetDoom(pe.Cite(failure))
 		pe.job.Urge(job.Doomed)
 		pe.LeaveIfEnded()
 	}

@@ -14,6 +14,7 @@ var programs = map[string]func(){
 	"leave-while-others-block": leaveWhileOthersBlock,
 	"block-alone":              blockAlone,
 	"fail-amid-clean-ups":      func() { shmem.Main(failAmidCleanUps) },
+	"word-error":               func() { shmem.Main(wordErrorAfterCleanUp) },
 	"fail-without-main":        failWithoutMain,
 	"faulty-line":              faultyLine,
 	"nested-init":              nestedInit,

@@ -86,6 +86,15 @@ func failAmidCleanUps(pe *shmem.PE) error {
 	return nil
 }
 
+// wordErrorAfterCleanUp has PE 1 read an array between its deferred Free and its return.
+func wordErrorAfterCleanUp(pe *shmem.PE) error {
+	line := must(shmem.Alloc[int](pe, 1))
+	if failAmidCleanUps(pe) != nil {
+		return fmt.Errorf("line %d is bad", line.On(pe.Rank()).At(0))
+	}
+	return nil
+}
+
 // failWithoutMain is for programs that defer Finalize too.
 func failWithoutMain() {
 	err := func() error {
