@@ -1,6 +1,7 @@
 package shmem_test
 
 import (
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -107,13 +108,15 @@ func TestLocksAreLinearizable(t *testing.T) {
 	})
 }
 
+// inQueue matches the stack of a goroutine that has its ticket, or its place behind one that does.
+var inQueue = regexp.MustCompile(`(?s)^goroutine \d+ \[(syscall|select|chan send).*(\(\*Wait\)\.(Sleep|Pause)|awaitHandoff)\(.*\(\*Lock\)\.Lock\(`)
+
 // awaitBlocked returns once so many goroutines have gone to sleep inside Lock.
 func awaitBlocked(n int) {
 	for stacks := make([]byte, 1<<20); ; runtime.Gosched() {
 		asleep := 0
 		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-			state, _, _ := strings.Cut(stack, "\n")
-			if strings.Contains(stack, "(*Lock).Lock(") && (strings.Contains(state, "[syscall") || strings.Contains(state, "[select") || strings.Contains(state, "[chan send")) {
+			if inQueue.MatchString(stack) && !strings.Contains(stack, "awaitReply(") {
 				asleep++
 			}
 		}
