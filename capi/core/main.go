@@ -91,7 +91,8 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 		records: (*C.char)(mem.Pointer(j.Records())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
 		heap_fd: C.int(heapFD), private_fds: [2]C.int{C.int(controlFD), C.int(lifelineFD)},
 		fork_set: (*C.uint64_t)(mem.Pointer(mem.ForkSet())), foreign: C.bool(process.Foreign()),
-		linger: C.int(process.Linger().Milliseconds()),
+		linger:       C.int(process.Linger().Milliseconds()),
+		handler_time: (*C.uint32_t)(unsafe.Pointer(j.HandlerTime())), cut_short: (*C.uint32_t)(unsafe.Pointer(j.CutShort())),
 	}
 	describeHost(call, info)
 	if process.Recorder != nil {

@@ -1,13 +1,18 @@
-/* Whether anything else in the program could end a wait. */
+/* Telling the program's threads from the core's: whether anything could end a wait, and whether any is left. */
 #include <dirent.h>
+#include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "freeze.h"
 #include "job.h"
-
-/* core/threads.c gives the runtime's threads this name. */
-static const char core_thread_name[] = "farside-core";
+#include "streams.h"
 
 static bool handles(int signal) {
     struct sigaction action;
@@ -28,7 +33,7 @@ static bool is_core_thread(const char *task) {
         if (!fgets(name, sizeof name, comm)) name[0] = 0;
         fclose(comm);
     }
-    return strncmp(name, core_thread_name, strlen(core_thread_name)) == 0;
+    return strncmp(name, CORE_THREAD_NAME, strlen(CORE_THREAD_NAME)) == 0;
 }
 
 /* Reports whether the program has neither another thread nor a handler that could end a wait. */
@@ -42,4 +47,53 @@ bool thread_is_alone(void) {
         threads += task->d_name[0] != '.' && !is_core_thread(task->d_name);
     closedir(tasks);
     return threads == 1;
+}
+
+static nlink_t count_core_threads(void) {
+    nlink_t threads = 0;
+    hold_closed_streams();
+    DIR *tasks = opendir("/proc/self/task");
+    for (struct dirent *task; tasks && (task = readdir(tasks));) threads += task->d_name[0] != '.' && is_core_thread(task->d_name);
+    if (tasks) closedir(tasks);
+    release_closed_streams();
+    return threads;
+}
+
+/* A listing can miss a thread that has just replaced another, so the kernel's count decides. */
+static bool only_core_is_left(void) {
+    char unused;
+    struct stat tasks;
+    if (readlink("/proc/self/exe", &unused, 1) >= 0 || errno != ENOENT) return false; /* the link goes with the main thread */
+    nlink_t core_threads = count_core_threads();
+    /* The folder has two links, and one for each thread, of which the main one stays listed. */
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + core_threads + 1 && count_core_threads() == core_threads;
+}
+
+static sigset_t ended_thread_mask;
+
+static void *exit_after_last_thread(void *unused) {
+    char name[16];
+    prctl(PR_GET_NAME, name);
+    prctl(PR_SET_NAME, CORE_THREAD_NAME);
+    while (!only_core_is_left()) sleep_for(100);
+    if (__atomic_load_n(&job.ended, __ATOMIC_ACQUIRE)) return unused;
+    prctl(PR_SET_NAME, name);
+    pthread_sigmask(SIG_SETMASK, &ended_thread_mask, NULL);
+    exit(0);
+}
+
+static void start_looking(void *unused) {
+    pthread_t thread;
+    sigset_t all;
+    if (job.phase == FORKED) return;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &ended_thread_mask);
+    if (pthread_create(&thread, NULL, exit_after_last_thread, unused) == 0) pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &ended_thread_mask, NULL);
+}
+
+/* There is nothing to look for until the calling thread has ended. */
+void watch_for_last_thread(void) {
+    static pthread_key_t key;
+    if (pthread_key_create(&key, start_looking) == 0) pthread_setspecific(key, &key);
 }

@@ -44,6 +44,8 @@ struct job_info {
     uint32_t *asked;          /* nonzero if the core wants to be told of the next */
     char *records;            /* RECORD_SIZE bytes for each PE, starting with its bell */
     uint32_t *lock_sleepers;
+    uint32_t *handler_time;   /* once the job has ended, the milliseconds that exit handlers get */
+    uint32_t *cut_short;      /* set by whoever says that some were cut short */
     int heap_fd, private_fds[2];
     uint64_t *missed_calls;   /* counts those that the trace lacks; NULL unless the job is traced */
 };

@@ -10,17 +10,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "freeze.h"
 #include "observe.h"
+#include "patience.h"
 #include "stdio_list.h"
 
 /* In milliseconds. A handler may join a stopped thread, or need its lock, so
- * after a while they run again. One that still waits is given up. */
-enum { UNTIL_THAW = 150, UNTIL_MAIN_THAWS = 250, UNTIL_GIVING_UP = 2000 };
+ * after a while they run again. */
+enum { UNTIL_THAW = 150, UNTIL_MAIN_THAWS = 250 };
 
-static bool exit_is_claimed, handlers_done;
+static int exit_thread; /* the id of the one that has claimed exit */
+static bool handlers_done, announced_here;
 static THREAD_LOCAL bool runs_exit;
 static int job_status;        /* once job.ended */
 static int exit_status = -1;  /* until the program calls exit */
@@ -29,20 +32,20 @@ static void (*binding_flush)(void);
 
 static bool claim_exit(void) {
     is_spared = true;
-    return runs_exit = runs_exit || !__atomic_exchange_n(&exit_is_claimed, true, __ATOMIC_ACQ_REL);
+    int nobody = 0;
+    return runs_exit = runs_exit || __atomic_compare_exchange_n(&exit_thread, &nobody, (int)syscall(SYS_gettid), false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
-__attribute__((noreturn)) static void give_up_later(void) {
-    sleep_for(UNTIL_GIVING_UP);
-    _exit(job_status);
-}
-
-/* Keeps a thread from going back to the program. */
+/* Keeps a thread from going back to the program. The first to come here times the handlers. */
 __attribute__((noreturn)) static void stay(void) {
+    static uint32_t is_timed;
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, NULL);
-    give_up_later();
+    while (__atomic_exchange_n(&is_timed, 1, __ATOMIC_RELAXED)) sleep_on(&is_timed, 1);
+    const char *why = outwait_handlers(&exit_thread);
+    if (!__atomic_load_n(&handlers_done, __ATOMIC_RELAXED)) report_cut_short(why);
+    _exit(job_status);
 }
 
 /* A call that has no result is skipped, so that the handler which made it goes on. */
@@ -107,6 +110,7 @@ static void *exit_if_nobody_does(void *unused) {
 
 void oversee_exit(int status) {
     pthread_t thread;
+    if (__atomic_load_n(&announced_here, __ATOMIC_ACQUIRE)) stay(); /* the program is exiting by itself */
     close_core(status);
     bool has_thread = pthread_create(&thread, NULL, exit_if_nobody_does, NULL) == 0;
     freeze_threads();
@@ -118,7 +122,7 @@ void oversee_exit(int status) {
     if (!__atomic_load_n(&handlers_done, __ATOMIC_RELAXED)) thaw_threads(ALL_BUT_MAIN);
     sleep_for(UNTIL_MAIN_THAWS);
     if (!__atomic_load_n(&handlers_done, __ATOMIC_RELAXED)) thaw_threads(ALL_THREADS);
-    give_up_later();
+    stay();
 }
 
 static void *announce_exit(void *status) {
@@ -132,6 +136,7 @@ void global_exit(call_t call, int status) {
     attach(call);
     claim_exit();
     fflush(stdout);
+    __atomic_store_n(&announced_here, true, __ATOMIC_RELEASE);
     if (!in_core) {
         CORE(announce_exit(status, true));
     } else { /* A signal handler has interrupted the core, which this thread cannot enter twice. */
@@ -184,6 +189,7 @@ __attribute__((destructor)) static void depart_at_exit(void) {
     static const struct call call = {.name = "exit", .name_length = 4};
     if (job.phase == FORKED || in_core) return;
     if (!job.ended && job.info.foreign && exit_status > 0 && job.phase == RUNNING) {
+        __atomic_store_n(&announced_here, true, __ATOMIC_RELEASE);
         CORE(announce_exit(exit_status, false));
         close_core(exit_status);
     }

@@ -56,6 +56,7 @@ int init(call_t call, int requested, int *provided) {
         CORE(init(call, &world, &shared));
         if (job.phase == NOT_STARTED) {
             watch_for_exit();
+            watch_for_last_thread();
             hold_closed_streams();
             share_globals(call, had_threads);
             release_closed_streams();

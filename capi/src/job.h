@@ -89,6 +89,9 @@ void attach(call_t);
 void sleep_in_view(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds);
 bool thread_is_alone(void);
 
+/* Has the process exit when the program's last thread ends, although the core's run on. */
+void watch_for_last_thread(void);
+
 void sleep_on(uint32_t *word, uint32_t seen);
 void wake(uint32_t *word, uint32_t channels);
 void ring_armed(uint32_t *bell);

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #include "hold.h"
@@ -92,21 +93,74 @@ static void repeat(ucontext_t *context, const struct blocked_call *call) {
     if (call->number != SYS_close && !takes_signal(context)) issue_again(&context->uc_mcontext, call);
 }
 
-/* Reports whether the call blocks until it has moved all of its buffer. */
-static bool moves_all(const struct blocked_call *call) {
-    if (call->number == SYS_write || call->number == SYS_sendto) return true;
-    int type = 0;
-    socklen_t size = sizeof type;
-    return call->number == SYS_recvfrom && (call->arguments[3] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
-           KERNEL(getsockopt, call->arguments[0], SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_STREAM;
+static int socket_option(long socket, int option) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    KERNEL(getsockopt, socket, SOL_SOCKET, option, &value, &size);
+    return value;
 }
 
-static void move_rest(ucontext_t *context, const struct blocked_call *call, long done) {
+static bool receives_all(long socket, long flags) {
+    return (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL && socket_option(socket, SO_TYPE) == SOCK_STREAM;
+}
+
+/* Moves what lies past the first done bytes of some buffers, and returns the new total. The call is write, sendto, recvfrom or pwritev2. */
+static long move_buffers(long number, long fd, const struct iovec *buffers, size_t count, long flags, long done) {
+    size_t end = 0;
+    for (const struct iovec *b = buffers; b < buffers + count && (size_t)done >= end; b++) {
+        if ((end += b->iov_len) <= (size_t)done) continue;
+        struct iovec rest = {(char *)b->iov_base + b->iov_len - (end - done), end - done};
+        long more = number == SYS_pwritev2 ? KERNEL(pwritev2, fd, &rest, 1, -1, -1, flags)
+                                           : kernel_call(number, fd, (long)rest.iov_base, (long)rest.iov_len, flags, 0, 0);
+        if (more > 0) done += more;
+    }
+    return done;
+}
+
+/* The message's address and control data went with its first byte. */
+static long send_rest(long socket, const struct msghdr *message, long flags, long done) {
+    return move_buffers(SYS_sendto, socket, message->msg_iov, message->msg_iovlen, flags & ~MSG_FASTOPEN, done);
+}
+
+static size_t length_of(const struct msghdr *message) {
+    size_t length = 0;
+    for (size_t i = 0; i < message->msg_iovlen; i++) length += message->msg_iov[i].iov_len;
+    return length;
+}
+
+/* Finishes a call that blocks until it has moved all its bytes or messages, and returns how many that makes. */
+static long move_rest(const struct blocked_call *call, long done) {
     const long *a = call->arguments;
-    if (takes_signal(context)) return;
-    restore_mask(context);
-    long more = kernel_call(call->number, a[0], a[1] + done, a[2] - done, a[3], a[4], a[5]);
-    if (more > 0) RESULT(&context->uc_mcontext) = done + more;
+    const struct iovec whole = {(void *)a[1], (size_t)a[2]}, *buffers = (const struct iovec *)a[1];
+    const struct msghdr *message = (const struct msghdr *)a[1];
+    struct mmsghdr *messages = (struct mmsghdr *)a[1];
+    long more = 0;
+    switch (call->number) {
+    case SYS_write: return move_buffers(SYS_write, a[0], &whole, 1, 0, done);
+    case SYS_writev: return move_buffers(SYS_write, a[0], buffers, (unsigned)a[2], 0, done);
+    case SYS_pwritev2: return a[3] == -1 ? move_buffers(SYS_pwritev2, a[0], buffers, (unsigned)a[2], a[5], done) : done;
+    case SYS_sendto: return move_buffers(SYS_sendto, a[0], &whole, 1, a[3] & ~MSG_FASTOPEN, done);
+    case SYS_sendmsg: return send_rest(a[0], message, a[2], done);
+    case SYS_recvfrom: return receives_all(a[0], a[3]) ? move_buffers(SYS_recvfrom, a[0], &whole, 1, a[3], done) : done;
+    case SYS_recvmsg:
+        /* The kernel has overwritten the size of the control buffer, so going on could drop a descriptor. */
+        if (!receives_all(a[0], a[2]) || (message->msg_control && socket_option(a[0], SO_DOMAIN) == AF_UNIX)) return done;
+        return move_buffers(SYS_recvfrom, a[0], message->msg_iov, message->msg_iovlen, a[2], done);
+    case SYS_sendfile:
+        if (done < a[3]) more = KERNEL(sendfile, a[0], a[1], a[2], a[3] - done);
+        break;
+    case SYS_sendmmsg: {
+        struct mmsghdr *last = &messages[done - 1];
+        last->msg_len = (unsigned)send_rest(a[0], &last->msg_hdr, a[3], last->msg_len);
+        if (last->msg_len == length_of(&last->msg_hdr)) more = KERNEL(sendmmsg, a[0], messages + done, a[2] - done, a[3]);
+        break;
+    }
+    case SYS_recvmmsg:
+        /* The interruption is kept as the socket's error, which reading clears. */
+        if (done < (unsigned)a[2] && !(a[3] & MSG_WAITFORONE) && socket_option(a[0], SO_ERROR))
+            more = KERNEL(recvmmsg, a[0], messages + done, a[2] - done, a[3], a[4]);
+    }
+    return more > 0 ? done + more : done;
 }
 
 /* For a call that began between the look at the thread and the signal. */
@@ -128,7 +182,8 @@ void resume_call(ucontext_t *context, const struct blocked_call *seen) {
     } else if (result == -EINTR) {
         if (kernel_keeps_deadline(seen)) finish_sleep(context);
         else repeat(context, seen);
-    } else if (result > 0 && result < seen->arguments[2] && moves_all(seen)) {
-        move_rest(context, seen, result);
+    } else if (result > 0 && !takes_signal(context)) {
+        restore_mask(context);
+        RESULT(&context->uc_mcontext) = move_rest(seen, result);
     }
 }

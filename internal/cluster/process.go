@@ -8,7 +8,6 @@ import (
 	"os"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/farside/farside/internal/chaos"
@@ -57,7 +56,6 @@ type Process struct {
 	launcher   pmi.Launcher // or nil
 
 	farewell, departure sync.Once
-	exiting             atomic.Bool
 }
 
 // A seat is a PE's place in a job.
@@ -127,6 +125,7 @@ func (p *Process) takeSeat(s seat) (err error) {
 		return err
 	}
 	p.PE = core.New(config)
+	s.job.Record(s.rank).RunsHandlers.Store(p.binding.Oversee != nil)
 	if s.hostOf != nil {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // for the progress thread
 		if p.Network, err = s.endpoint.connect(p.PE, network.Config{Supervised: p.supervised, SpareP: true, Explain: hangs.explain}); err != nil {
@@ -145,14 +144,12 @@ func (p *Process) takeSeat(s seat) (err error) {
 
 func (p *Process) leaveAtEnding() {
 	ending := p.PE.Job().AwaitEnding()
-	switch {
-	case p.exiting.Load():
-	case p.binding.Oversee == nil:
+	if p.binding.Oversee == nil {
 		p.leave(ending)
-	default:
-		p.sayFarewell(ending)
-		p.binding.Oversee(ending.Status)
+		return
 	}
+	p.sayFarewell(ending)
+	p.binding.Oversee(ending.Status)
 }
 
 func (p *Process) leave(e job.Ending) {
@@ -183,9 +180,8 @@ func (p *Process) sayFarewell(e job.Ending) {
 
 // AnnounceExit ends the job, for a caller that then exits by itself.
 func (p *Process) AnnounceExit(status int, message string) {
-	p.exiting.Store(true)
 	j := p.PE.Job()
-	j.End(job.Ending{Rank: p.PE.Rank(), Status: status, Message: message})
+	j.End(job.Ending{Rank: p.PE.Rank(), Status: status, Message: message, OnPurpose: message == ""})
 	p.sayFarewell(j.AwaitEnding())
 }
 

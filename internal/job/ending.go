@@ -1,6 +1,7 @@
 package job
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/farside/farside/internal/mem"
@@ -8,10 +9,23 @@ import (
 
 // An Ending says why a job stopped before all its PEs had finished.
 type Ending struct {
-	Rank    int    // the PE that it started with
-	Status  int    // the job's exit status
-	Message string // for stderr, or empty
+	Rank      int    // the PE that it started with
+	Status    int    // the job's exit status
+	Message   string // for stderr, or empty
+	OnPurpose bool   // the program asked for it, so its exit handlers get more time
 }
+
+// How long a PE's exit handlers may take, in milliseconds.
+const (
+	handlerTimeOnPurpose    = 60_000
+	handlerTimeAfterFailure = 2_000
+)
+
+// HandlerTime holds how many milliseconds exit handlers may take, once the job has ended.
+func (j *Job) HandlerTime() *atomic.Uint32 { return &j.header.handlerTime }
+
+// CutShort is set to 1 by whoever tells the user that exit handlers were cut short.
+func (j *Job) CutShort() *atomic.Uint32 { return &j.header.cutShort }
 
 // storedEnding belongs to whoever moves header.ended to claimed.
 type storedEnding struct {
@@ -34,6 +48,10 @@ func (j *Job) End(e Ending) bool {
 	}
 	h.ending.rank, h.ending.status = int32(e.Rank), int32(e.Status)
 	h.ending.length = int32(copy(h.ending.message[:], e.Message))
+	h.handlerTime.Store(handlerTimeAfterFailure)
+	if e.OnPurpose {
+		h.handlerTime.Store(handlerTimeOnPurpose)
+	}
 	h.ended.Store(published) // publishes ending; pairs with the load in Ending
 	mem.Wake(&h.ended, mem.AllChannels)
 	for rank := range j.records {
@@ -49,7 +67,8 @@ func (j *Job) Ending() (Ending, bool) {
 		return Ending{}, false
 	}
 	length := min(max(int(h.ending.length), 0), len(h.ending.message))
-	return Ending{int(h.ending.rank), int(h.ending.status), string(h.ending.message[:length])}, true
+	onPurpose := h.handlerTime.Load() == handlerTimeOnPurpose
+	return Ending{int(h.ending.rank), int(h.ending.status), string(h.ending.message[:length]), onPurpose}, true
 }
 
 // AwaitEnding blocks until the job has ended.

@@ -31,7 +31,10 @@ type header struct {
 	exits   atomic.Uint32    // how many PEs MarkExited has seen
 	noticed atomic.Uint32    // see ClaimNotice
 	urges   [2]atomic.Uint32 // see Urge
-	_       [92]byte
+
+	handlerTime atomic.Uint32 // see HandlerTime; part of the ending
+	cutShort    atomic.Uint32 // see CutShort
+	_           [84]byte
 
 	lockSleepers atomic.Uint32 // waiters add themselves, Unlock reads
 	_            [124]byte

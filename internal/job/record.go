@@ -24,7 +24,10 @@ type Record struct {
 	// Bell is what waiters on this PE's memory sleep on. They call mem.Arm,
 	// and whoever updates that memory atomically calls Ring.
 	Bell atomic.Uint32
-	_    [124]byte // every atomic reads Bell, so it has cache lines to itself
+	_    [120]byte // every atomic reads Bell, so nothing else on its cache lines changes
+
+	// RunsHandlers is set as it joins by a PE that runs exit handlers when the job ends, and then leaves by itself.
+	RunsHandlers atomic.Bool
 
 	state  atomic.Uint32 // the PE writes
 	exited atomic.Uint32 // the launcher writes

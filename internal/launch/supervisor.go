@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// exitGrace is how long the PEs of an ended job have to leave by themselves.
+	// exitGrace is how long the PEs of an ended job have to leave by themselves, unless they run exit handlers.
 	exitGrace = time.Second
 
 	// An interrupted job gives up output that nobody has read for stalledOutput.
@@ -38,6 +38,7 @@ type supervisor struct {
 	verdict  verdict
 	trace    *trace.Drain // or nil
 	chaos    env.Seed
+	handlerWait
 	interruption
 	watch
 
@@ -75,7 +76,7 @@ func (s *supervisor) run() int {
 	go func() { s.endings <- s.job.AwaitEnding() }()
 	s.startWatch()
 	s.startPEs()
-	for len(s.ranks) > 0 && s.step() {
+	for len(s.ranks) > 0 && (s.step() || s.awaitsHandlers()) {
 	}
 	lastWord := s.endProcesses()
 	if ending, ok := s.job.Ending(); ok {
@@ -136,6 +137,7 @@ func (s *supervisor) step() bool {
 	case <-s.timeoutNear:
 		s.askPEs()
 	case <-s.timeoutDue:
+		s.handlersDue = time.Now()
 		s.timeOut()
 	case <-s.cleanupOver:
 		s.endCleanup()
@@ -192,7 +194,7 @@ func (s *supervisor) outputFailed(err error) {
 		s.verdict.fail(StatusFailure, fmt.Sprintf("farside: cannot pass on the job's output: %v", err))
 	} else if !s.isInterrupted() {
 		s.verdict.decide(signalStatus(unix.SIGPIPE))
-		s.deadline = time.After(0)
+		s.deadline, s.handlersDue = time.After(0), time.Now()
 		return
 	}
 	// The interrupt may have ended the reader too.
@@ -214,6 +216,7 @@ func (s *supervisor) ended(ending job.Ending) {
 		return
 	}
 	s.hasEnded = true
+	s.handlersDue = time.Now().Add(time.Duration(s.job.HandlerTime().Load())*time.Millisecond + exitGrace)
 	s.verdict.fail(ending.Status, ending.Message)
 	if s.deadline == nil {
 		s.deadline = time.After(exitGrace)

@@ -117,7 +117,11 @@ func (n *Network) Announce(state job.State) {
 
 // SpreadEnding tells the connected PEs that the job is over. They tell theirs.
 func (n *Network) SpreadEnding(e job.Ending) {
-	n.tellAll(header{kind: kindEnding, word: uint64(uint32(e.Status))<<32 | uint64(e.Rank)})
+	h := header{kind: kindEnding, word: uint64(uint32(e.Status))<<32 | uint64(e.Rank)}
+	if e.OnPurpose {
+		h.op = 1
+	}
+	n.tellAll(h)
 	n.drain(endingPatience)
 }
 

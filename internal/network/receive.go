@@ -78,7 +78,7 @@ func (p *peer) apply(h header, data []byte) error {
 		}
 		p.announced.Store(uint32(h.op))
 	case kindEnding:
-		n.job.End(job.Ending{Rank: int(uint32(h.word)), Status: int(int32(h.word >> 32))})
+		n.job.End(job.Ending{Rank: int(uint32(h.word)), Status: int(int32(h.word >> 32)), OnPurpose: h.op == 1})
 	case kindUrge:
 		if job.Urge(h.op) > job.Doomed {
 			return fmt.Errorf("the unknown urge %d", h.op)

@@ -28,7 +28,7 @@ const (
 	kindReply        // to the oldest request that has none yet
 	kindMessage      // bytes for a team's collective
 	kindState        // the sender's job.State
-	kindEnding       // the job is over
+	kindEnding       // the job is over; op is 1 if the program asked for that
 	kindUrge         // a job.Urge for the receiver's host
 	kindInquiry      // asks what the PEs of that host are doing; see Inquire
 )

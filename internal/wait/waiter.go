@@ -96,9 +96,9 @@ func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
 	return w
 }
 
-// End ends the job, unless it has ended already, and leaves it.
+// End ends the job, unless it has ended already, and leaves it. A failure has a message.
 func (pe *Waiter) End(status int, message string) {
-	pe.job.End(job.Ending{Rank: pe.rank, Status: status, Message: message})
+	pe.job.End(job.Ending{Rank: pe.rank, Status: status, Message: message, OnPurpose: message == ""})
 	pe.hooks.Leave(pe.job.AwaitEnding())
 }
 

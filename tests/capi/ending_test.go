@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/farside/farside/internal/testjob"
 )
@@ -48,6 +50,44 @@ func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestExitHandlersGetTheirTime(t *testing.T) {
+	const n = 2
+	const blocked = `shmem: PE \d: exit handlers were cut short as one is blocked on a lock or a thread; output may be lost\n`
+	const late = `\w+: PE \d: exit handlers were cut short( after 2 s)?; output may be lost\n`
+	program := testjob.Compile(t, "oshcc", "-pthread", "testdata/ending/handlers.c")
+	var jobs sync.WaitGroup // they only sleep
+	for _, c := range []struct {
+		task, end string
+		flags     []string
+		status    int
+		message   string
+	}{
+		{"sleep", "0", nil, 0, ``},
+		{"sleep", "7", nil, 7, ``},
+		{"join", "0", nil, 0, ``},
+		{"none", "pthread_exit", nil, 0, ``},
+		{"join-stopped", "0", nil, 0, blocked},
+		{"lock", "0", nil, 0, blocked},
+		{"endless", "0", []string{"--timeout=3s"}, 0, late},
+		{"endless", "misuse", nil, 1, `(` + late + `shmem: PE 0: shmem_long_p.*\n|shmem: PE 0: shmem_long_p.*\n` + late + `)`},
+	} {
+		jobs.Go(func() {
+			t.Run(c.task+"/"+c.end, func(t *testing.T) {
+				cmd := command(t, n, c.flags, program, c.task, c.end)
+				began := time.Now()
+				r := testjob.Start(t, cmd).Wait()
+				wantEnd(t, r, c.status, c.message)
+				if c.message == "" {
+					wantOutputOfAll(t, r, n)
+				} else if took := time.Since(began); took > 10*time.Second {
+					t.Errorf("the job took %v to end", took)
+				}
+			})
+		})
+	}
+	jobs.Wait()
 }
 
 // wantCounting checks a file whose heading may be followed by the numbers from 0, of which the last may be unfinished.

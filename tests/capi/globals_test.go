@@ -20,7 +20,7 @@ func TestThreadsDuringInit(t *testing.T) {
 	s := buildSome(t, "early_threads.c")
 	s.pass(t, 2, "counting_during_init", "counting_during_init masked", "counting_during_init spawning", "counting_during_init setuid",
 		"counting_during_init forking", "counting_before_main", "init_after_main_thread_exits", "stacks_in_globals",
-		"sleeping_during_init", "napping_during_init", "deaf_thread sleeping", "fork_before_init", "signal_to_new_child")
+		"sleeping_during_init", "transfers_during_init", "napping_during_init", "deaf_thread sleeping", "fork_before_init", "signal_to_new_child")
 	s.run(t, 1, "deaf_thread running").WantFailure(t,
 		`shmem: PE 0: shmem_init: cannot pause the program's threads to make its globals symmetric: thread \d+ \w+ .*signal 33 blocked.*`)
 }

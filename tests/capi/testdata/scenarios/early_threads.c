@@ -7,8 +7,11 @@
 #include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 
 /* Initialized data is copied before the ballast, which leaves time for writes to be lost. */
@@ -245,6 +248,56 @@ BARE_SCENARIO(sleeping_during_init) {
     EACH_SLEEPER(s) {
         if (s->signal) await_asleep(s->id), pthread_kill(s->thread, s->signal);
         result_of(s->thread);
+    }
+    shmem_finalize();
+}
+
+/* Each of these calls is halfway through a long transfer, in uneven pieces, when shmem_init comes. */
+enum { WRITEV, PWRITEV2, SENDMSG, SENDMMSG, SENDFILE, RECVMSG, RECVMMSG, TRANSFERS };
+static char pattern[LONG_WRITE];
+static struct transfer {
+    int ends[2];
+    pthread_t thread;
+    atomic_int id;
+    char arrived[LONG_WRITE];
+} transfers[TRANSFERS];
+
+static void *transfer_all(void *transfer) {
+    struct transfer *t = transfer;
+    int how = (int)(t - transfers), fd = t->ends[0], file = memfd_create("pattern", 0);
+    char *data = how >= RECVMSG ? t->arrived : pattern;
+    struct iovec pieces[] = {{data, 7}, {data + 7, LONG_WRITE - 16}, {NULL, 0}, {data + LONG_WRITE - 9, 9}};
+    struct msghdr whole = {.msg_iov = pieces, .msg_iovlen = 4};
+    struct mmsghdr halves[] = {{.msg_hdr = {.msg_iov = pieces, .msg_iovlen = 2}}, {.msg_hdr = {.msg_iov = pieces + 2, .msg_iovlen = 2}}};
+    EXPECT(write(file, pattern, LONG_WRITE) == LONG_WRITE);
+    t->id = gettid();
+    if (how == WRITEV) EXPECT(writev(fd, pieces, 4) == LONG_WRITE);
+    if (how == PWRITEV2) EXPECT(pwritev2(fd, pieces, 4, -1, 0) == LONG_WRITE);
+    if (how == SENDMSG) EXPECT(sendmsg(fd, &whole, 0) == LONG_WRITE);
+    if (how == SENDMMSG) EXPECT(sendmmsg(fd, halves, 2, 0) == 2 && halves[0].msg_len == LONG_WRITE - 9);
+    if (how == SENDFILE) EXPECT(sendfile(fd, file, &(off_t){0}, LONG_WRITE) == LONG_WRITE);
+    if (how == RECVMSG) EXPECT(recvmsg(fd, &whole, MSG_WAITALL) == LONG_WRITE);
+    if (how == RECVMMSG) EXPECT(recvmmsg(fd, halves, 2, 0, NULL) == 2 && halves[1].msg_len == 9);
+    return NULL;
+}
+
+BARE_SCENARIO(transfers_during_init) {
+    for (int i = 0; i < LONG_WRITE; i++) pattern[i] = (char)(i % 251);
+    for (int how = 0; how < TRANSFERS; how++) {
+        struct transfer *t = &transfers[how];
+        EXPECT(socketpair(AF_UNIX, how == RECVMMSG ? SOCK_DGRAM : SOCK_STREAM, 0, t->ends) == 0);
+        if (how >= RECVMSG) EXPECT(write(t->ends[1], pattern, 100) == 100);
+        t->thread = spawn(transfer_all, t);
+        while (!t->id) sched_yield();
+        await_asleep(t->id);
+    }
+    start();
+    for (int how = 0; how < TRANSFERS; how++) {
+        struct transfer *t = &transfers[how];
+        if (how < RECVMSG) EXPECT(recv(t->ends[1], t->arrived, LONG_WRITE, MSG_WAITALL) == LONG_WRITE);
+        else EXPECT(write(t->ends[1], pattern + 100, how == RECVMSG ? LONG_WRITE - 100 : 9) > 0);
+        result_of(t->thread);
+        EXPECT(memcmp(t->arrived, pattern, how == RECVMMSG ? 100 : LONG_WRITE) == 0);
     }
     shmem_finalize();
 }
