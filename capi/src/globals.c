@@ -49,8 +49,11 @@ static int remap_error;
 /* Signals are blocked too. A handler's writes would be lost, or in a new child go to the parent. */
 static void lock_mapping(void) {
     sigset_t all, mask;
+    struct sigaction on_child;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    /* Linux drops an ignored signal only if it is not blocked. Otherwise a child's quick exit interrupts another thread's call. */
+    if (sigaction(SIGCHLD, NULL, &on_child) == 0 && on_child.sa_handler == SIG_DFL) sigdelset(&all, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, &all, &mask);
     pthread_mutex_lock(&mapping);
     unlocked_mask = mask;
 }

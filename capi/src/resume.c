@@ -156,9 +156,9 @@ static long move_rest(const struct blocked_call *call, long done) {
         break;
     }
     case SYS_recvmmsg:
-        /* The interruption is kept as the socket's error, which reading clears. */
-        if (done < (unsigned)a[2] && !(a[3] & MSG_WAITFORONE) && socket_option(a[0], SO_ERROR))
-            more = KERNEL(recvmmsg, a[0], messages + done, a[2] - done, a[3], a[4]);
+        if (done >= (unsigned)a[2] || a[3] & MSG_WAITFORONE) break;
+        socket_option(a[0], SO_ERROR); /* which clears the interruption, if Linux has kept it there */
+        more = KERNEL(recvmmsg, a[0], messages + done, a[2] - done, a[3], a[4]);
     }
     return more > 0 ? done + more : done;
 }

@@ -26,7 +26,10 @@ func pmixLoad() error {
 
 func pmixInit() (rank, size int, err error) {
 	var cRank, cSize C.uint32_t
-	if err = pmixError("PMIx_Init", C.px_init(&cRank)); err == nil {
+	// PMIx's thread takes the name of the one that starts it, and must not pass for one of a C program's.
+	started := make(chan error)
+	go func() { started <- pmixError("PMIx_Init", C.px_init(&cRank)) }()
+	if err = <-started; err == nil {
 		err = pmixError("PMIx_Get", C.px_job_size(&cSize))
 	}
 	return int(cRank), int(cSize), err
