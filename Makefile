@@ -39,7 +39,7 @@ test-chaos:
 # So is the store-buffering test: QEMU lets LDAR pass an earlier STLR, which arm64 forbids. tests/upc checks those instructions.
 test-arm64:
 	GOARCH=arm64 $(GO) vet ./...
-	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 -skip 'TestStoreBuffering|TestDeadlockIsReported' ./access ./upc ./shmem/... ./internal/heap ./internal/kernel ./internal/mem
+	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 -skip 'TestStoreBuffering|TestDeadlockIsReported' ./access ./upc ./shmem/... ./internal/host/heap ./internal/base/folds ./internal/base/mem ./internal/base/sys
 
 # The Go and C suites over virtual hosts, and part of them again over UCX's own TCP transport, from Debian's libucx-dev.
 OVER_HOSTS := -launcher '--virtual-hosts 2'
@@ -47,7 +47,7 @@ OVER_UCX := FARSIDE_CARRIER=ucx UCX_TLS=tcp UCX_NET_DEVICES=lo
 test-hosts:
 	$(GO) test ./shmem -short -transport hosts
 	$(GO) test -p 1 ./tests ./tests/capi $(EXAMPLES) $(OVER_HOSTS)
-	$(OVER_UCX) $(GO) test ./internal/network
+	$(OVER_UCX) $(GO) test ./internal/transport/network
 	$(OVER_UCX) $(GO) test ./tests/capi -run EveryName $(OVER_HOSTS)
 
 # Needs root and the launchers: see docs/cluster.md.

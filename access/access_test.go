@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"github.com/farside/farside/access"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/race"
 )
 
 type (
@@ -190,7 +191,7 @@ func TestNothingAllocates(t *testing.T) {
 		access.StoreVolatile(&float, access.CompareAndExchange(&float, 0, 1)+access.FetchAdd(&float, 1))
 		access.FetchXor(access.At[uint32](view, 4), 1)
 		access.FullFence()
-	}); n != 0 && !mem.Race {
+	}); n != 0 && !race.Enabled {
 		t.Errorf("%v allocations", n)
 	}
 }

@@ -21,7 +21,7 @@
 // memory that the program maps by itself, which the detector does not see.
 package access
 
-import "github.com/farside/farside/internal/atom"
+import "github.com/farside/farside/internal/base/atom"
 
 type (
 	// Value is bool, the integers, the floats, and the types defined on them.

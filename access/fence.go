@@ -1,12 +1,11 @@
 package access
 
 import (
-	"github.com/farside/farside/internal/atom"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/atom"
 )
 
 // FullFence orders all earlier accesses before all later ones.
-func FullFence() { mem.FullFence() }
+func FullFence() { atom.FullFence() }
 
 // AcquireFence orders earlier loads before all later accesses.
 func AcquireFence() { atom.AcquireFence() }

@@ -1,6 +1,6 @@
 package access
 
-import "github.com/farside/farside/internal/atom"
+import "github.com/farside/farside/internal/base/atom"
 
 // LoadPlain returns *p, as an ordinary read.
 //

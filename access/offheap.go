@@ -7,7 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/base/sys"
 )
 
 // A region is one allocation, which all its views share.
@@ -24,9 +26,9 @@ func Allocate(n int) (View, error) {
 	switch {
 	case n < 0:
 		return View{}, fmt.Errorf("access: Allocate: the size %d is negative", n)
-	case int64(n) > mem.Limit():
-		return View{}, fmt.Errorf("access: Allocate: %d bytes asked for, on a host that allows %d: %w", n, mem.Limit(), unix.ENOMEM)
-	case n == 0 || mem.Race: // the race detector sees only Go's heap
+	case int64(n) > sys.Limit():
+		return View{}, fmt.Errorf("access: Allocate: %d bytes asked for, on a host that allows %d: %w", n, sys.Limit(), unix.ENOMEM)
+	case n == 0 || race.Enabled: // the race detector sees only Go's heap
 		return View{mem.Bytes(make([]uint64, (n+7)/8))[:n:n], &region{size: n}}, nil
 	}
 	b, err := unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)

@@ -1,6 +1,6 @@
 package access
 
-import "github.com/farside/farside/internal/atom"
+import "github.com/farside/farside/internal/base/atom"
 
 // The weaker forms of an update take the volatile form's instruction. On amd64
 // there is no other, and on arm64 Go could reach the others only through a call.

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/farside/farside/internal/atom"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
 )
 
 // A View is a run of bytes in which [At] finds variables by their offsets. It

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"sync/atomic"
 
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // An Array is a symmetric array: every PE has a copy of the same length, which
@@ -64,7 +64,7 @@ func (a *Array[T]) Local() []T { return a.local("Local") }
 
 func (a *Array[T]) local(call string) []T {
 	a.checkLive(call)
-	return Remote[T]{span: a.span.plus(a.block.PE.Slot(a.block.PE.Rank())*a.stride, a.n)}.elements()
+	return Remote[T]{span: a.span.plus(a.block.PE.LocalRank(a.block.PE.Rank())*a.stride, a.n)}.elements()
 }
 
 // Slice returns the elements from lo up to but not including hi as an array

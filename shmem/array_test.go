@@ -9,7 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/shmem"
 )
 
@@ -122,7 +123,7 @@ func TestFailedAllocationsLetTheJobGoOn(t *testing.T) {
 				}
 			}
 			tooMuch := func(call string, held int) string {
-				return fmt.Sprintf("%s: not enough memory: %d bytes asked for and %d in use, on a host that allows %d", call, 1<<60, held, mem.Limit())
+				return fmt.Sprintf("%s: not enough memory: %d bytes asked for and %d in use, on a host that allows %d", call, 1<<60, held, sys.Limit())
 			}
 			a := allocWith[byte](pe, 1, 2, 3)
 			view := a.On(next(pe))

@@ -1,9 +1,9 @@
 package shmem
 
 import (
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // LoadNBI is [Load] without the wait: *result is set by the next Quiet or Barrier.

@@ -3,10 +3,10 @@ package shmem
 import (
 	"unsafe"
 
-	"github.com/farside/farside/internal/atom"
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // pointer returns the address of an element that the view reaches. A scalar there is aligned.
@@ -23,7 +23,7 @@ func rung[T Scalar](s span, old T) T {
 	})
 }
 
-func (s span) ring() { s.block.Records[s.route.rank].Ring() }
+func (s span) ring() { s.block.PEInfos[s.route.rank].Ring() }
 
 func load[T Word](p *T) T { return atom.Load(p) }
 

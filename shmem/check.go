@@ -1,12 +1,12 @@
 package shmem
 
-import "github.com/farside/farside/internal/mem"
+import "github.com/farside/farside/internal/base/race"
 
 // reaches reports whether element i can be loaded and stored directly.
 func (s span) reaches(i int) bool { return uint(i) < uint(s.n) && s.block.Direct }
 
 // updatesAt is reaches for an atomic with no result, which the transport explains to the race detector.
-func (s span) updatesAt(i int) bool { return !mem.Race && s.reaches(i) }
+func (s span) updatesAt(i int) bool { return !race.Enabled && s.reaches(i) }
 
 func (s span) checkLive(call string) {
 	if s.block == nil {

@@ -1,10 +1,10 @@
 package shmem
 
 import (
-	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // carrying returns what the core needs for a collective on elements of type T.

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/shmem"
 )
 

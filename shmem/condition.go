@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A condition is what a wait on several elements asks of each.

@@ -2,7 +2,7 @@ package shmem
 
 import (
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A Context is a stream of one-sided operations that is ordered and completed

@@ -3,7 +3,7 @@ package shmem
 import (
 	"unsafe"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
 )
 
 // These are the hot paths, which must inline into the user's code. The inliner charges next to

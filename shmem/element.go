@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/farside/farside/internal/coll"
-	"github.com/farside/farside/internal/kernel"
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/core/coll"
 )
 
 // An elementType is what PEs compare of a type, before they share values of it.
@@ -17,13 +17,13 @@ type elementType struct {
 	refusal error // set if the type holds a pointer, which would mean nothing on another PE
 }
 
-var kernelTypes = [...]kernel.Type{
-	reflect.Int8: kernel.Int8, reflect.Int16: kernel.Int16, reflect.Int32: kernel.Int32,
-	reflect.Int64: kernel.Int64, reflect.Int: kernel.Int64,
-	reflect.Uint8: kernel.Uint8, reflect.Uint16: kernel.Uint16, reflect.Uint32: kernel.Uint32,
-	reflect.Uint64: kernel.Uint64, reflect.Uint: kernel.Uint64, reflect.Uintptr: kernel.Uint64,
-	reflect.Float32: kernel.Float32, reflect.Float64: kernel.Float64,
-	reflect.Complex64: kernel.Complex64, reflect.Complex128: kernel.Complex128,
+var kernelTypes = [...]folds.Type{
+	reflect.Int8: folds.Int8, reflect.Int16: folds.Int16, reflect.Int32: folds.Int32,
+	reflect.Int64: folds.Int64, reflect.Int: folds.Int64,
+	reflect.Uint8: folds.Uint8, reflect.Uint16: folds.Uint16, reflect.Uint32: folds.Uint32,
+	reflect.Uint64: folds.Uint64, reflect.Uint: folds.Uint64, reflect.Uintptr: folds.Uint64,
+	reflect.Float32: folds.Float32, reflect.Float64: folds.Float64,
+	reflect.Complex64: folds.Complex64, reflect.Complex128: folds.Complex128,
 }
 
 // Go's own numbers are found by their kind, which is quicker than a map.

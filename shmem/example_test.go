@@ -7,8 +7,8 @@ import (
 	"log"
 	"time"
 
+	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/inprocess"
 	"github.com/farside/farside/shmem"
 )
 

@@ -16,10 +16,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/inprocess"
-	"github.com/farside/farside/internal/mem"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 )

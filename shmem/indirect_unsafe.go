@@ -3,9 +3,9 @@ package shmem
 import (
 	"unsafe"
 
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // What the inlined paths pass up comes here: misuse, a large copy, or a PE that

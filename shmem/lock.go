@@ -2,7 +2,7 @@ package shmem
 
 import (
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A Lock gives mutual exclusion among all goroutines of all PEs. It serves PEs,

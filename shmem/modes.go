@@ -1,7 +1,7 @@
 package shmem
 
 import (
-	"github.com/farside/farside/internal/atom"
+	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/core"
 )
 

@@ -1,10 +1,10 @@
 package shmem
 
 import (
-	"github.com/farside/farside/internal/atom"
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A mode says what an access orders. Those from release on complete earlier operations.

@@ -5,12 +5,12 @@ import (
 	"os"
 	"sync"
 
-	"github.com/farside/farside/internal/cluster"
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/boot"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/trace"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // The version of OpenSHMEM that this package implements.
@@ -39,7 +39,7 @@ type PE core.PE
 func (pe *PE) core() *core.PE { return (*core.PE)(pe) }
 
 var thisProcess = sync.OnceValues(func() (*core.PE, error) {
-	p, err := cluster.Join("Init", cluster.Binding{Exit: os.Exit, Hooks: wait.Hooks{InGo: true}})
+	p, err := boot.Join("Init", boot.Binding{Exit: os.Exit, Hooks: wait.Hooks{InGo: true}})
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,10 @@
 package shmem
 
 import (
-	"github.com/farside/farside/internal/coll"
-	"github.com/farside/farside/internal/kernel"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // An Op is the operation of a reduction.
@@ -14,16 +14,16 @@ type Op uint8
 // only sums and products. Integers wrap. OpMin and OpMax treat floats as Go's
 // min and max do.
 const (
-	OpAnd  = Op(kernel.And)
-	OpOr   = Op(kernel.Or)
-	OpXor  = Op(kernel.Xor)
-	OpMax  = Op(kernel.Max)
-	OpMin  = Op(kernel.Min)
-	OpSum  = Op(kernel.Sum)
-	OpProd = Op(kernel.Prod)
+	OpAnd  = Op(folds.And)
+	OpOr   = Op(folds.Or)
+	OpXor  = Op(folds.Xor)
+	OpMax  = Op(folds.Max)
+	OpMin  = Op(folds.Min)
+	OpSum  = Op(folds.Sum)
+	OpProd = Op(folds.Prod)
 )
 
-func (op Op) String() string { return kernel.Op(op).String() }
+func (op Op) String() string { return folds.Op(op).String() }
 
 // Reduce sets dst[i], on every member, to the members' src[i] combined with op.
 //
@@ -61,12 +61,12 @@ func reduce[T Number](t *Team, call string, kind coll.Kind, op Op, dst, src []T)
 		defer tracer.Begin(trace.Collective, call, trace.None, len(mem.Bytes(src))).End()
 	}
 	team, e := carrying[T](t, call)
-	fold := kernel.For(kernel.Op(op), e.Basic)
+	fold := folds.For(folds.Op(op), e.Basic)
 	if fold == nil {
 		panic(team.PE().Faultf(call, "the operation %v is not defined on %v", op, e.Name))
 	}
 	checkLength(team.PE(), call, "dst", len(dst), len(src))
-	team.Group().Reduce(call, kind, e, kernel.Op(op), fold, mem.Bytes(dst), mem.Bytes(src))
+	team.Group().Reduce(call, kind, e, folds.Op(op), fold, mem.Bytes(dst), mem.Bytes(src))
 }
 
 // ReduceFunc is [Reduce] with the caller's function, for any type without pointers.

@@ -1,6 +1,6 @@
 package shmem
 
-import "github.com/farside/farside/internal/mem"
+import "github.com/farside/farside/internal/base/mem"
 
 // A Remote is a view of one PE's copy of an [Array]; that PE may be the caller.
 // It is a small value, to be copied freely.

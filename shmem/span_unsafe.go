@@ -3,8 +3,8 @@ package shmem
 import (
 	"unsafe"
 
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/mem"
 )
 
 // A span is a run of elements in one PE's copy of a block. Blocks are aligned
@@ -48,7 +48,7 @@ func onAny(s *span, rank int) span {
 	pe, view := s.block.PE, *s
 	pe.CheckRank("On", rank, pe.Size(), "job")
 	if view.route.rank = int32(rank); pe.Near(rank) {
-		view.base = unsafe.Add(s.base, pe.Slot(rank)*s.block.Stride)
+		view.base = unsafe.Add(s.base, pe.LocalRank(rank)*s.block.Stride)
 	} else {
 		view.block = s.block.Far
 	}
@@ -63,7 +63,7 @@ func (s span) element(i int, size uintptr) unsafe.Pointer { return unsafe.Add(s.
 // target returns where the span starts, for the transport.
 func (s span) target() core.Target {
 	rank := int(s.route.rank)
-	offset := int(uintptr(s.base) - mem.Address(s.block.In(max(s.block.PE.Slot(rank), 0))))
+	offset := int(uintptr(s.base) - mem.Address(s.block.In(max(s.block.PE.LocalRank(rank), 0))))
 	return core.Target{At: s.block.Ref(), Rank: rank, Context: s.route.context}.Plus(offset)
 }
 

@@ -2,7 +2,7 @@ package shmem
 
 import (
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A Team is an ordered set of PEs that run collectives together. Each member

@@ -1,6 +1,6 @@
 package shmem
 
-import "github.com/farside/farside/internal/job"
+import "github.com/farside/farside/internal/host/job"
 
 // Integer is the set of types that every atomic operation takes, and that waits compare.
 type Integer interface {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A Cmp is a comparison of an element, on the left, with a value.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func clusterProgram(t *testing.T) string { return testjob.Build(t, "./cluster/program") }

@@ -5,7 +5,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestNoLauncher(t *testing.T) {

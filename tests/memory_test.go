@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestRefusedAllocation(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // A lateJob has one task that is held back until the others have said so. They write their stderr to one file.
@@ -42,9 +42,9 @@ func TestSlowStartIsAnnouncedOnceAndGoesOn(t *testing.T) {
 		testjob.Start(t, exec.Command("mpirun", append([]string{"--allow-run-as-root", "--oversubscribe", "-n", "3"}, mpirun.task(0)...)...)),
 	}
 	jobs = append(jobs, (&standIn{size: 3, mapping: fluxRefusal}).start(t, census.task(1)...)...)
-	door, stopped := startWithPEStoppedAtDoor(t, &jobs)
+	rendezvous, stopped := startWithPEStoppedAtRendezvous(t, &jobs)
 
-	awaitFile(t, door.log)
+	awaitFile(t, rendezvous.log)
 	if err := syscall.Kill(stopped, syscall.SIGCONT); err != nil {
 		t.Fatal(err)
 	}
@@ -57,11 +57,11 @@ func TestSlowStartIsAnnouncedOnceAndGoesOn(t *testing.T) {
 	mpirun.wantNotice(t, `all 3 of mpirun's tasks to join; .*`)
 	census.wantNotice(t, `all 3 of .* tasks to join; .*`)
 	// The stopped PE may find, as it goes on, that its own wait has been long too.
-	door.wantNotice(t, `this host's PEs \[1\] to fetch the shared memory; .*(\nshmem: PE 1: .*)?`)
+	rendezvous.wantNotice(t, `this host's PEs \[1\] to fetch the shared memory; .*(\nshmem: PE 1: .*)?`)
 }
 
-// startWithPEStoppedAtDoor stops PE 1 in the launcher's barrier, and only then lets PE 0 come.
-func startWithPEStoppedAtDoor(t *testing.T, jobs *[]*testjob.Job) (j lateJob, stopped int) {
+// startWithPEStoppedAtRendezvous stops PE 1 in the launcher's barrier, and only then lets PE 0 come.
+func startWithPEStoppedAtRendezvous(t *testing.T, jobs *[]*testjob.Job) (j lateJob, stopped int) {
 	const script = `echo $$; [ $PMI_RANK = 0 ] && until [ -e "$1.go" ]; do sleep 0.1; done; exec "$0" report 2>>"$1"`
 	j, s := newLateJob(t), &standIn{size: 2, mapping: "rc=0 value=(vector,(0,1,2))"}
 	tasks := s.start(t, "sh", "-c", script, j.program, j.log)

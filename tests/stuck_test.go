@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 const stuckHeading = "farside: every PE has been blocked or finished for 10s; the job goes on\n"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 var snippetPattern = regexp.MustCompile("(?s)```go\n(.*?)```\n(?:\n```\n\\$ farside run -n (\\d+) \\.\n(.*?)```)?")

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"sync/atomic"
 
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/shmem"
 )
 
@@ -112,23 +112,23 @@ func (a *Array[T]) Pointer(i int) Pointer[T] {
 	if i != a.n {
 		a.checkIndex("Pointer", i)
 	}
-	return Pointer[T]{a, a.block, a.advance(place{}, i)}
+	return Pointer[T]{a, a.block, a.advance(location{}, i)}
 }
 
 // Owner returns the PE that has element i.
-func (a *Array[T]) Owner(i int) int { return a.placeOf("Owner", i).thread }
+func (a *Array[T]) Owner(i int) int { return a.locationOf("Owner", i).thread }
 
 // Locate returns element i as package shmem and a [Domain] name it.
 func (a *Array[T]) Locate(i int) (r shmem.Remote[T], local int) {
-	p := a.placeOf("Locate", i)
+	p := a.locationOf("Locate", i)
 	return a.storage.On(p.thread), p.local
 }
 
 // At returns element i.
-func (a *Array[T]) At(i int) T { return a.load("upc.At", a.placeOf("At", i)) }
+func (a *Array[T]) At(i int) T { return a.load("upc.At", a.locationOf("At", i)) }
 
 // Set stores v as element i.
-func (a *Array[T]) Set(i int, v T) { a.store("upc.Set", a.placeOf("Set", i), v) }
+func (a *Array[T]) Set(i int, v T) { a.store("upc.Set", a.locationOf("Set", i), v) }
 
 // Get fills dst with the elements from index i on, across any number of blocks.
 func (a *Array[T]) Get(i int, dst []T) { a.run("Get", i, len(dst)).get(dst) }
@@ -162,7 +162,7 @@ func (a *Array[T]) Owned() iter.Seq2[int, *T] {
 	}
 }
 
-func (a *Array[T]) load(call string, p place) T {
+func (a *Array[T]) load(call string, p location) T {
 	if a.tracer != nil {
 		defer a.tracer.Begin(trace.Get, call, p.thread, mem.SizeOf[T]()).End()
 	}
@@ -170,7 +170,7 @@ func (a *Array[T]) load(call string, p place) T {
 	return a.storage.On(p.thread).At(p.local)
 }
 
-func (a *Array[T]) store(call string, p place, v T) {
+func (a *Array[T]) store(call string, p location, v T) {
 	if a.tracer != nil {
 		defer a.tracer.Begin(trace.Put, call, p.thread, mem.SizeOf[T]()).End()
 	}
@@ -193,9 +193,9 @@ func (a *Array[T]) beforeRead() {
 	}
 }
 
-func (a *Array[T]) placeOf(call string, i int) place {
+func (a *Array[T]) locationOf(call string, i int) location {
 	a.checkIndex(call, i)
-	return a.advance(place{}, i)
+	return a.advance(location{}, i)
 }
 
 func (a *Array[T]) run(call string, i, n int) Pointer[T] {

@@ -1,8 +1,8 @@
 package upc
 
 import (
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/shmem"
 )
 
@@ -41,7 +41,7 @@ func Copy[T any](dst, src Pointer[T], n int) {
 	}
 	backwards := false
 	if dst.overlaps(src, n) {
-		k, ok := src.layout("Copy").distance(src.place, dst.place)
+		k, ok := src.layout("Copy").distance(src.location, dst.location)
 		if !ok || dst.block != src.block {
 			panic(faultf(dst.array.pe, "Copy", "the runs from %v and %v overlap, and are laid out differently", dst, src))
 		}
@@ -83,14 +83,14 @@ func (p Pointer[T]) put(src []T) {
 
 // eachBlock calls move for each block of a checked run, with the part of s that matches it.
 func (p Pointer[T]) eachBlock(s []T, move func(r shmem.Remote[T], local int, part []T)) {
-	a, at := p.array, p.place
+	a, at := p.array, p.location
 	for len(s) > 0 {
 		n := len(s)
 		if p.block != Indefinite && a.threads > 1 {
 			n = min(n, p.block-at.phase)
 		}
 		move(a.storage.On(at.thread), at.local, s[:n])
-		s, at = s[n:], place{at.thread + 1, 0, at.local - at.phase}
+		s, at = s[n:], location{at.thread + 1, 0, at.local - at.phase}
 		if at.thread == a.threads {
 			at.thread, at.local = 0, at.local+p.block
 		}
@@ -103,7 +103,7 @@ func (p Pointer[T]) checkRun(call string, n int) {
 	inside := uint(n) <= uint(a.n)
 	for turn := 0; inside && turn < a.threads; turn++ {
 		thread := (p.thread + turn) % a.threads
-		lo, hi := l.part(p.place, n, thread)
+		lo, hi := l.part(p.location, n, thread)
 		if lo == hi { // and the run reaches no later thread either
 			break
 		}
@@ -121,8 +121,8 @@ func (p Pointer[T]) overlaps(q Pointer[T], n int) bool {
 	}
 	threads := p.array.threads
 	for thread := range threads {
-		pLo, pHi := layout{p.block, threads}.part(p.place, n, thread)
-		qLo, qHi := layout{q.block, threads}.part(q.place, n, thread)
+		pLo, pHi := layout{p.block, threads}.part(p.location, n, thread)
+		qLo, qHi := layout{q.block, threads}.part(q.location, n, thread)
 		if max(pLo, qLo) < min(pHi, qHi) {
 			return true
 		}

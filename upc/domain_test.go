@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 	"github.com/farside/farside/upc"
@@ -169,7 +169,7 @@ func TestIsFastAndNothingAllocates(t *testing.T) {
 			d.Strict(upc.CSwap, r, 0, 1, 2)
 			d.RelaxedAt(upc.Max, ints.Pointer(0), 5)
 			d.StrictAt(upc.Xor, ints.Pointer(0), ints.At(0))
-		}); n != 0 && !mem.Race {
+		}); n != 0 && !race.Enabled {
 			t.Errorf("%v allocations", n)
 		}
 	})

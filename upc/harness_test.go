@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/inprocess"
 	"github.com/farside/farside/shmem"
 )
 

@@ -4,9 +4,9 @@ package upc
 // size Indefinite, a run of positions stays on the thread where it starts.
 type layout struct{ block, threads int }
 
-// A place is where a pointer points: an index in a thread's memory, and how far
+// A location is where a pointer points: an index in a thread's memory, and how far
 // that is into its block.
-type place struct{ thread, phase, local int }
+type location struct{ thread, phase, local int }
 
 // floorDivide rounds down, so that the remainder is never negative.
 func floorDivide(a, b int) (quotient, remainder int) {
@@ -16,18 +16,18 @@ func floorDivide(a, b int) (quotient, remainder int) {
 	return quotient, remainder
 }
 
-// advance returns the place k elements after p.
-func (l layout) advance(p place, k int) place {
+// advance returns the location k elements after p.
+func (l layout) advance(p location, k int) location {
 	if l.block == Indefinite {
-		return place{p.thread, 0, p.local + k}
+		return location{p.thread, 0, p.local + k}
 	}
 	blocks, phase := floorDivide(p.phase+k, l.block)
 	rows, thread := floorDivide(p.thread+blocks, l.threads)
-	return place{thread, phase, p.local - p.phase + rows*l.block + phase}
+	return location{thread, phase, p.local - p.phase + rows*l.block + phase}
 }
 
 // distance returns the k for which advance(from, k) is to, if there is one.
-func (l layout) distance(from, to place) (k int, ok bool) {
+func (l layout) distance(from, to location) (k int, ok bool) {
 	k = to.local - from.local
 	if l.block != Indefinite {
 		phases := to.phase - from.phase
@@ -47,12 +47,12 @@ func (l layout) index(thread, local int) int {
 
 // owned returns how many of an array's first n elements a thread has.
 func (l layout) owned(thread, n int) int {
-	lo, hi := l.part(place{}, n, thread)
+	lo, hi := l.part(location{}, n, thread)
 	return hi - lo
 }
 
 // part returns the local indices of a thread's share of the n elements from p on.
-func (l layout) part(p place, n, thread int) (lo, hi int) {
+func (l layout) part(p location, n, thread int) (lo, hi int) {
 	if l.block == Indefinite {
 		if thread != p.thread {
 			return 0, 0
@@ -68,7 +68,7 @@ func (l layout) part(p place, n, thread int) (lo, hi int) {
 }
 
 // rows returns how many rounds of blocks, each from thread 0 to the last, the n elements from p on touch.
-func (l layout) rows(p place, n int) int {
+func (l layout) rows(p location, n int) int {
 	if l.block == Indefinite {
 		return 1
 	}
@@ -76,7 +76,7 @@ func (l layout) rows(p place, n int) int {
 }
 
 // inRow narrows a result of part to one of those rounds.
-func (l layout) inRow(p place, lo, hi, row int) (int, int) {
+func (l layout) inRow(p location, lo, hi, row int) (int, int) {
 	if l.block == Indefinite {
 		if row > 0 {
 			return hi, hi

@@ -1,8 +1,8 @@
 package upc
 
 import (
-	"github.com/farside/farside/internal/atom"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/shmem"
 )
 

@@ -3,11 +3,11 @@ package upc
 import (
 	"fmt"
 
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/shmem"
 )
 
-// A Pointer is UPC's pointer-to-shared: a thread, a place in that thread's part
+// A Pointer is UPC's pointer-to-shared: a thread, a location in that thread's part
 // of an [Array], and a phase, which is its position in a block. It is a small
 // value, to be copied freely, and the zero Pointer is nil. [Pointer.Ptr] gives
 // the form that can be stored in shared memory.
@@ -16,7 +16,7 @@ import (
 type Pointer[T any] struct {
 	array *Array[T]
 	block int
-	place
+	location
 }
 
 // IsNil reports whether p points nowhere.
@@ -54,13 +54,13 @@ func (p Pointer[T]) index(call string) int {
 
 // Add returns the pointer k elements further on, or back if k is negative.
 func (p Pointer[T]) Add(k int) Pointer[T] {
-	p.place = p.layout("Add").advance(p.place, k)
+	p.location = p.layout("Add").advance(p.location, k)
 	return p
 }
 
 // Sub returns the k for which q.Add(k) is p, phase included. It panics if there is none.
 func (p Pointer[T]) Sub(q Pointer[T]) int {
-	k, ok := p.layout("Sub").distance(q.place, p.place)
+	k, ok := p.layout("Sub").distance(q.location, p.location)
 	if !ok || p.array != q.array || p.block != q.block {
 		panic(faultf(p.array.pe, "Sub", "no count of elements leads from %v to %v", q, p))
 	}
@@ -93,10 +93,10 @@ func (p Pointer[T]) ResetPhase() Pointer[T] {
 }
 
 // Load returns the element.
-func (p Pointer[T]) Load() T { return p.checked("Load").load("upc.Load", p.place) }
+func (p Pointer[T]) Load() T { return p.checked("Load").load("upc.Load", p.location) }
 
 // Store sets the element to v.
-func (p Pointer[T]) Store(v T) { p.checked("Store").store("upc.Store", p.place, v) }
+func (p Pointer[T]) Store(v T) { p.checked("Store").store("upc.Store", p.location, v) }
 
 // Locate returns the element as package shmem and a [Domain] name it.
 func (p Pointer[T]) Locate() (r shmem.Remote[T], local int) { return p.locate("Locate") }
@@ -138,10 +138,10 @@ func (p Pointer[T]) outside(call string) error {
 type identity struct {
 	id    arrayID
 	block int
-	place
+	location
 }
 
-func (p Pointer[T]) identity() identity { return identity{p.array.id, p.block, p.place} }
+func (p Pointer[T]) identity() identity { return identity{p.array.id, p.block, p.location} }
 
 func (p identity) String() string {
 	return fmt.Sprintf("(array %d, thread %d, local index %d, phase %d, block size %d)", p.id, p.thread, p.local, p.phase, p.block)

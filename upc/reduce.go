@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/farside/farside/internal/kernel"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/shmem"
 )
 
@@ -58,16 +58,16 @@ func builtIn[T Element](call string, op Op, src Pointer[T]) reduction[T] {
 	if t := TypeOf[T](); !op.isOneOf(t.ReduceOps()) {
 		panic(faultf(pe, call, "%v is not a reduction on %v (%v)", op, t, reflect.TypeFor[T]()))
 	}
-	r := reduction[T]{pe: pe, call: call, op: op, isNaN: kernel.IsNaN[T]}
+	r := reduction[T]{pe: pe, call: call, op: op, isNaN: folds.IsNaN[T]}
 	switch op {
 	case Add: // common enough to be spared a call for each element
-		r.f, r.foldSlice = kernel.SumOf[T], sum[T]
+		r.f, r.foldSlice = folds.SumOf[T], sum[T]
 	case Mult:
-		r.f = kernel.ProdOf[T]
+		r.f = folds.ProdOf[T]
 	case Min:
-		r.f = kernel.MinOf[T]
+		r.f = folds.MinOf[T]
 	case Max:
-		r.f = kernel.MaxOf[T]
+		r.f = folds.MaxOf[T]
 	default:
 		r.f = func(a, b T) T { return combine(op, a, b) }
 	}
@@ -76,7 +76,7 @@ func builtIn[T Element](call string, op Op, src Pointer[T]) reduction[T] {
 
 func sum[T Element](total T, s []T) T {
 	for _, v := range s {
-		if kernel.IsNaN(total) {
+		if folds.IsNaN(total) {
 			break
 		}
 		total += v

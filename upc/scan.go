@@ -1,7 +1,7 @@
 package upc
 
 import (
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/shmem"
 )
 
@@ -100,15 +100,15 @@ func (r *reduction[T]) scanRows(own share[T], visit func(row int, before partial
 // A share is this PE's part of a run of n elements.
 type share[T any] struct {
 	layout
-	start     place
+	start     location
 	n, lo, hi int
 	local     []T
 }
 
 func shareOf[T any](call string, p Pointer[T], n int) share[T] {
 	p.checkRun(call, n)
-	s := share[T]{layout: p.layout(call), start: p.place, n: n, local: p.array.Local()}
-	if s.lo, s.hi = s.part(p.place, n, p.array.pe.Rank()); s.lo == s.hi {
+	s := share[T]{layout: p.layout(call), start: p.location, n: n, local: p.array.Local()}
+	if s.lo, s.hi = s.part(p.location, n, p.array.pe.Rank()); s.lo == s.hi {
 		s.lo, s.hi = 0, 0 // an empty part may lie outside the array
 	}
 	return s

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/farside/farside/internal/atom"
+	"github.com/farside/farside/internal/base/atom"
 )
 
 // Element is the set of types that domains and the built-in reductions take:

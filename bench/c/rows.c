@@ -3,7 +3,7 @@
  * Usage: rows [-s DIVISOR] [ROW...]
  *
  * PE 0 prints each row's name and its nanoseconds per operation, the best of
- * several rounds. A wrong result ends the job. internal/bench does the same
+ * several rounds. A wrong result ends the job. internal/tools/bench does the same
  * work in Go. */
 #define _POSIX_C_SOURCE 200809L
 #include <math.h>

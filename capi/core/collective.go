@@ -6,14 +6,14 @@ import "C"
 import (
 	"unsafe"
 
-	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/kernel"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/core/coll"
 )
 
 func elementOf(call C.call_t) *coll.Element {
-	return &coll.Element{Width: int(call.size), Basic: kernel.Type(call._type)}
+	return &coll.Element{Width: int(call.size), Basic: folds.Type(call._type)}
 }
 
 //export goMeet
@@ -72,11 +72,11 @@ func goAllToAll(call C.call_t, id C.uintptr_t, dest unsafe.Pointer, source C.inp
 //export goReduce
 func goReduce(call C.call_t, id C.uintptr_t, kind, op C.int, cFold C.fold_t, dest unsafe.Pointer, source C.input_t, n C.size_t) {
 	defer endOnPanic()
-	fold := kernel.For(kernel.Op(op), kernel.Type(call._type))
+	fold := folds.For(folds.Op(op), folds.Type(call._type))
 	if cFold != nil {
 		fold = func(dst, a, b []byte) {
 			C.call_fold(cFold, op, C.uintptr_t(mem.Address(dst)), C.uintptr_t(mem.Address(a)), C.uintptr_t(mem.Address(b)), C.size_t(len(dst)))
 		}
 	}
-	teamOf(id).Group().Reduce(nameOf(call), coll.Kind(kind), elementOf(call), kernel.Op(op), fold, bytesAt(dest, n), bytesAt(unsafe.Pointer(source), n))
+	teamOf(id).Group().Reduce(nameOf(call), coll.Kind(kind), elementOf(call), folds.Op(op), fold, bytesAt(dest, n), bytesAt(unsafe.Pointer(source), n))
 }

@@ -14,13 +14,13 @@ import (
 	"os"
 	"unsafe"
 
-	"github.com/farside/farside/internal/coll"
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/kernel"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/core/coll"
 )
 
-var word = coll.Element{Width: mem.SizeOf[uint64](), Basic: kernel.Uint64}
+var word = coll.Element{Width: mem.SizeOf[uint64](), Basic: folds.Uint64}
 
 // goAllocateGlobals returns a block that lasts, and fits the globals of every executable in the job.
 //
@@ -31,7 +31,7 @@ func goAllocateGlobals(call C.call_t, executable C.struct_executable, size, alig
 		// The largest of the complements gives the smallest, so one short reduction tells whether any differ.
 		own := fingerprint(executable)
 		mine, largest := []uint64{uint64(size), own, ^own}, make([]uint64, 3)
-		pe.World().Group().Reduce(nameOf(call), coll.Reduce, &word, kernel.Max, kernel.For(kernel.Max, kernel.Uint64), mem.Bytes(largest), mem.Bytes(mine))
+		pe.World().Group().Reduce(nameOf(call), coll.Reduce, &word, folds.Max, folds.For(folds.Max, folds.Uint64), mem.Bytes(largest), mem.Bytes(mine))
 		size = C.size_t(largest[0])
 		if largest[1] != ^largest[2] {
 			globals.same_executable = compareExecutables(nameOf(call), own)

@@ -10,7 +10,7 @@ import (
 	"os"
 
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/host/job"
 )
 
 var blocks table[core.Block]

@@ -6,8 +6,8 @@ import "C"
 import (
 	"unsafe"
 
-	"github.com/farside/farside/internal/heap"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/host/heap"
 )
 
 // nearRanks is C's copy of the list of this host's PEs, or nil on one host.
@@ -17,7 +17,7 @@ var nearRanks *C.int32_t
 func describeHost(call C.call_t, info *C.struct_job_info) {
 	near := pe.NearPEs()
 	first, inARow := pe.NearInARow()
-	info.slot, info.near_count = C.int(pe.Slot(pe.Rank())), C.int(near.Size)
+	info.local_rank, info.near_count = C.int(pe.LocalRank(pe.Rank())), C.int(near.Size)
 	info.first_near, info.near_in_a_row = C.uint(first), C.uint(inARow)
 	if process.Network == nil {
 		return
@@ -32,10 +32,10 @@ func describeHost(call C.call_t, info *C.struct_job_info) {
 	}
 	tables := mem.View[int32](piece, pe.Size()+near.Size)
 	for rank := range pe.Size() {
-		tables[rank] = int32(pe.Slot(rank))
+		tables[rank] = int32(pe.LocalRank(rank))
 	}
 	copy(tables[pe.Size():], near.Among)
-	info.slots, nearRanks = (*C.int32_t)(&tables[0]), (*C.int32_t)(&tables[pe.Size()])
+	info.local_ranks, nearRanks = (*C.int32_t)(&tables[0]), (*C.int32_t)(&tables[pe.Size()])
 	info.outbox = (*C.struct_outbox)(unsafe.Pointer(outbox))
 }
 

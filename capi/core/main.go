@@ -22,17 +22,18 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/farside/farside/internal/cluster"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/boot"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/heap"
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // These are set once, by goAttach.
 var (
-	process *cluster.Process
+	process *boot.Process
 	pe      *core.PE
 )
 
@@ -63,12 +64,12 @@ func endOnPanic() {
 //export goAttach
 func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	adoptEnvironment()
-	mem.HoldClosedStreams = func() func() {
+	sys.HoldClosedStreams = func() func() {
 		C.call_action(hooks.hold_closed_streams)
 		return func() { C.call_action(hooks.release_closed_streams) }
 	}
 	var err error
-	process, err = cluster.Join(nameOf(call), cluster.Binding{
+	process, err = boot.Join(nameOf(call), boot.Binding{
 		Hooks: waitHooks(hooks), Flush: func() { flush(hooks) }, Observe: observedBy(hooks), DepartsAtExit: true,
 		Exit:    func(status int) { C.call_with_status(hooks.leave, C.int(status)) },
 		Oversee: func(status int) { C.call_with_status(hooks.oversee_exit, C.int(status)) },
@@ -86,11 +87,11 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	*info = C.struct_job_info{
 		rank: C.int(pe.Rank()), size: C.int(pe.Size()), direct: C.bool(pe.Direct()), immediate: C.bool(pe.Immediate()),
 		spin_turns: C.int(pe.Waiter().SpinTurns()), polls_per_yield: C.uint(pe.Waiter().PollsPerYield()),
-		spins_to_skip: (*C.uint32_t)(unsafe.Pointer(&j.Record(pe.Rank()).SpinsToSkip)),
-		asked:         (*C.uint32_t)(unsafe.Pointer(&j.Record(pe.Rank()).Asked)), chaos: pe.Chaos() != nil,
-		records: (*C.char)(mem.Pointer(j.Records())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
+		spins_to_skip: (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(pe.Rank()).SpinsToSkip)),
+		asked:         (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(pe.Rank()).Asked)), chaos: pe.Chaos() != nil,
+		pe_infos: (*C.char)(mem.Pointer(j.PEInfos())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
 		heap_fd: C.int(heapFD), private_fds: [2]C.int{C.int(controlFD), C.int(lifelineFD)},
-		fork_set: (*C.uint64_t)(mem.Pointer(mem.ForkSet())), foreign: C.bool(process.Foreign()),
+		fork_set: (*C.uint64_t)(mem.Pointer(sys.ForkSet())), foreign: C.bool(process.Foreign()),
 		linger:       C.int(process.Linger().Milliseconds()),
 		handler_time: (*C.uint32_t)(unsafe.Pointer(j.HandlerTime())), cut_short: (*C.uint32_t)(unsafe.Pointer(j.CutShort())),
 	}
@@ -123,7 +124,7 @@ func adoptEnvironment() {
 func waitHooks(hooks C.hooks_t) wait.Hooks {
 	return wait.Hooks{
 		Alone: func() bool {
-			defer mem.HoldClosedStreams()() // it reads /proc
+			defer sys.HoldClosedStreams()() // it reads /proc
 			return bool(C.call_alone(hooks))
 		},
 		// As a call to C this lets the scheduler give the thread's P to another.

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/heap"
+	"github.com/farside/farside/internal/host/heap"
 )
 
 //export goAwait

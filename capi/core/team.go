@@ -4,8 +4,8 @@ package main
 import "C"
 
 import (
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/mem"
 )
 
 var teams table[core.Team]
@@ -25,8 +25,8 @@ func describe(t *core.Team) C.struct_group {
 		g.among = nearRanks
 	}
 	if pe.Immediate() {
-		seats, bells := t.Group().Shortcut()
-		g.seats, g.bells = (*C.struct_seat)(mem.Pointer(seats)), (*C.uint32_t)(mem.Pointer(bells))
+		nodes, doorbells := t.Group().Shortcut()
+		g.nodes, g.doorbells = (*C.struct_node)(mem.Pointer(nodes)), (*C.uint32_t)(mem.Pointer(doorbells))
 	}
 	return g
 }

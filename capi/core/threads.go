@@ -6,7 +6,7 @@ import "C"
 import (
 	"runtime"
 
-	"github.com/farside/farside/internal/bigstack"
+	"github.com/farside/farside/internal/base/goruntime/bigstack"
 )
 
 // mostThreadsWithP bounds the Ps, which cost memory and slow the scheduler's searches.

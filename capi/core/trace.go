@@ -6,7 +6,7 @@ import "C"
 import (
 	"unsafe"
 
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 //export goTraceName
@@ -14,14 +14,16 @@ func goTraceName(category C.int, name C.text_t) C.uint32_t {
 	return C.uint32_t(process.Recorder.Name(trace.Category(category), C.GoString(name)))
 }
 
-//export goNewLane
-func goNewLane() *C.struct_lane {
-	lane, _ := process.Recorder.NewLane()
-	return (*C.struct_lane)(unsafe.Pointer(lane))
+//export goNewTrack
+func goNewTrack() *C.struct_track {
+	track, _ := process.Recorder.NewTrack()
+	return (*C.struct_track)(unsafe.Pointer(track))
 }
 
 //export goMakeRoom
-func goMakeRoom(lane *C.struct_lane) { process.Recorder.MakeRoom((*trace.Lane)(unsafe.Pointer(lane))) }
+func goMakeRoom(track *C.struct_track) {
+	process.Recorder.MakeRoom((*trace.Track)(unsafe.Pointer(track)))
+}
 
 //export goFlushTrace
 func goFlushTrace() { process.Recorder.Leave() }

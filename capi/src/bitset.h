@@ -15,7 +15,7 @@ struct bitset {
 };
 
 /* Lays a set of numbers below limit out in zeroed words, and returns how many it takes. */
-static inline size_t bitset_place(struct bitset *set, uint64_t *words, size_t limit) {
+static inline size_t bitset_lay_out(struct bitset *set, uint64_t *words, size_t limit) {
     size_t used = 0;
     for (int level = 0; level < BITSET_LEVELS; level++) {
         limit = (limit + 63) / 64;

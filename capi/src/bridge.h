@@ -33,16 +33,16 @@ struct job_info {
     bool chaos;               /* operations are delivered late and out of order on purpose */
     bool foreign;             /* Slurm, Hydra or mpirun started the job */
     int linger;               /* for how many milliseconds a failing PE delays its exit */
-    int slot, near_count;     /* this PE's place among those of its host, and their number */
-    unsigned first_near, near_in_a_row; /* the PEs whose slot is their distance from the first */
-    const int32_t *slots;     /* each PE's, or -1 on another host; NULL if there is no other */
+    int local_rank, near_count;     /* this PE's number among those of its host, and how many they are */
+    unsigned first_near, near_in_a_row; /* the PEs whose local rank is their distance from the first */
+    const int32_t *local_ranks;     /* each PE's, or -1 on another host; NULL if there is no other */
     struct outbox *outbox;    /* likewise NULL */
     const uint64_t *fork_set; /* a bit for each socket that a forked child must close */
     int spin_turns;           /* how long to spin before the core takes a wait over */
     uint32_t *spins_to_skip;  /* nonzero while it is no use to spin */
     unsigned polls_per_yield; /* how many tests may fail in a row before the core is told */
     uint32_t *asked;          /* nonzero if the core wants to be told of the next */
-    char *records;            /* RECORD_SIZE bytes for each PE, starting with its bell */
+    char *pe_infos;           /* PE_INFO_SIZE bytes for each PE, starting with its doorbell */
     uint32_t *lock_sleepers;
     uint32_t *handler_time;   /* once the job has ended, the milliseconds that exit handlers get */
     uint32_t *cut_short;      /* set by whoever says that some were cut short */
@@ -55,8 +55,8 @@ struct group {
     uintptr_t id; /* zero on a PE that is not a member */
     int start, stride, size, me;
     const int32_t *among; /* the rising list of PEs that those count in, or NULL for all */
-    struct seat *seats; /* where C can run a round by itself, or NULL */
-    uint32_t *bells; /* for even and odd rounds */
+    struct node *nodes; /* where C can run a round by itself, or NULL */
+    uint32_t *doorbells; /* for even and odd rounds */
 };
 
 /* A block of the symmetric heap. */
@@ -152,8 +152,8 @@ struct core {
     void (*quiet)(uint32_t context);
 
     uint32_t (*trace_name)(int category, text_t name); /* these two return zero if memory has run out */
-    struct lane *(*new_lane)(void);
-    void (*make_room)(struct lane *);
+    struct track *(*new_track)(void);
+    void (*make_room)(struct track *);
     void (*flush_trace)(void);
 
     /* Only under chaos. */

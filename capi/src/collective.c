@@ -16,7 +16,7 @@ int broadcast(call_t call, const struct group *group, void *dest, const void *so
     bool is_root = group->me == root;
     source = is_root ? own_copy(call, "source", source, bytes, READ) : NULL;
     dest = is_root && root_dest == SKIP_ROOT ? NULL : own_copy(call, "dest", dest, bytes, WRITE);
-    if (!group->seats || bytes > PAYLOAD_SIZE || root < 0 || root >= group->size) {
+    if (!group->nodes || bytes > PAYLOAD_SIZE || root < 0 || root >= group->size) {
         CORE(broadcast(call, group->id, dest, source, bytes, root));
         return 0;
     }
@@ -30,8 +30,8 @@ int collect(call_t call, const struct group *group, void *dest, const void *sour
     size_t bytes = bytes_of(call, count);
     source = own_copy(call, "source", source, bytes, READ);
     /* How much dest must hold is known only once the members have met. */
-    struct place place = bytes > 0 ? locate(call, "dest", dest, bytes, job.info.rank, WRITE) : try_locate(dest, job.info.rank, WRITE);
-    CORE(collect(call, group->id, place.at, place.room, source, bytes));
+    struct location location = bytes > 0 ? locate(call, "dest", dest, bytes, job.info.rank, WRITE) : try_locate(dest, job.info.rank, WRITE);
+    CORE(collect(call, group->id, location.at, location.room, source, bytes));
     return 0;
 }
 

@@ -11,13 +11,13 @@ static struct object *context_of(call_t call, shmem_ctx_t handle) {
 
 static uint32_t id_of(call_t call, shmem_ctx_t handle) {
     require_running(call);
-    return handle == SHMEM_CTX_DEFAULT ? 0 : (uint32_t)(context_of(call, handle)->handle % HANDLE_SLOTS);
+    return handle == SHMEM_CTX_DEFAULT ? 0 : (uint32_t)(context_of(call, handle)->handle % HANDLE_ENTRIES);
 }
 
 struct route route_on_context(call_t call, shmem_ctx_t handle, int pe) {
     const struct group *team = &context_of(call, handle)->group;
     if (UNLIKELY((unsigned)pe >= (unsigned)team->size)) fail(call, "PE %d is outside the context's team of %d PEs", pe, team->size);
-    return (struct route){pe_of(team, pe), (uint32_t)((uintptr_t)handle % HANDLE_SLOTS)};
+    return (struct route){pe_of(team, pe), (uint32_t)((uintptr_t)handle % HANDLE_ENTRIES)};
 }
 
 /* The options only permit shortcuts, and none is needed. */

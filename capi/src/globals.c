@@ -170,7 +170,7 @@ static size_t total_size(const struct segment *list, int count) {
 }
 
 /* Gives the segments their places in the block from ref on, and returns where they end. */
-static uint64_t place_segments(struct segment *list, int count, uint64_t ref) {
+static uint64_t lay_out_segments(struct segment *list, int count, uint64_t ref) {
     for (struct segment *s = list; s < list + count; ref += s++->pages_size) {
         s->file_offset = file_offset_of(ref);
         s->window = window_at(ref + (s->start - (uintptr_t)s->pages), &s->size);
@@ -190,7 +190,7 @@ void share_globals(call_t call, bool had_threads) {
     size_t total = total_size(variables, variable_count) + total_size(relocated, relocated_count);
     struct globals block = CORE(allocate_globals(call, executable, total, page_size));
     same_executable = block.same_executable;
-    place_segments(relocated, relocated_count, place_segments(variables, variable_count, block.ref));
+    lay_out_segments(relocated, relocated_count, lay_out_segments(variables, variable_count, block.ref));
 
     lock_mapping();
     remap_safely(call, had_threads);
@@ -255,7 +255,7 @@ static void part_from_parent(void) {
     make_heap_private();
     close(job.info.heap_fd);
     for (size_t i = 0; i < sizeof job.info.private_fds / sizeof *job.info.private_fds; i++) close(job.info.private_fds[i]);
-    for (int word = 0; (job.info.slots || job.info.foreign) && word < FORKED_DESCRIPTORS / 64; word++)
+    for (int word = 0; (job.info.local_ranks || job.info.foreign) && word < FORKED_DESCRIPTORS / 64; word++)
         for (uint64_t bits = job.info.fork_set[word]; bits; bits &= bits - 1) close(word * 64 + __builtin_ctzll(bits));
 }
 

@@ -1,5 +1,5 @@
 /* Handles for teams and contexts. A handle is an index into a table and a
- * count of that slot's uses, so one that is stale or made up is never followed. */
+ * count of that entry's uses, so one that is stale or made up is never followed. */
 #ifndef FARSIDE_HANDLE_H
 #define FARSIDE_HANDLE_H
 
@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { HANDLE_CHUNK = 1 << 12, HANDLE_CHUNKS = 1 << 12, HANDLE_SLOTS = HANDLE_CHUNK * HANDLE_CHUNKS };
+enum { HANDLE_CHUNK = 1 << 12, HANDLE_CHUNKS = 1 << 12, HANDLE_ENTRIES = HANDLE_CHUNK * HANDLE_CHUNKS };
 
 enum object_kind { NOTHING, TEAM, CONTEXT };
 
@@ -17,7 +17,7 @@ struct object {
     int num_contexts;   /* of a team, as it was configured */
     struct group group; /* of a team, or of a context's team */
     struct object *team;
-    /* A team and its contexts form a ring. A free slot is in a list. */
+    /* A team and its contexts form a ring. A free entry is in a list. */
     struct object *next, *previous;
 };
 

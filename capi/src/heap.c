@@ -47,12 +47,12 @@ bool add_arena(int index, char *all, size_t stride, size_t file_offset) {
     if (index >= MAX_ARENAS) return false;
     struct arena *a = &arenas[index];
     size_t grains = stride / HEAP_GRAIN;
-    *a = (struct arena){.own = (uintptr_t)all + (size_t)job.info.slot * stride, .stride = stride, .all = all, .file_offset = file_offset};
-    a->index_bytes = grains * sizeof *a->entries + bitset_place(&a->starts, NULL, grains) * sizeof(uint64_t);
+    *a = (struct arena){.own = (uintptr_t)all + (size_t)job.info.local_rank * stride, .stride = stride, .all = all, .file_offset = file_offset};
+    a->index_bytes = grains * sizeof *a->entries + bitset_lay_out(&a->starts, NULL, grains) * sizeof(uint64_t);
     a->entries = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (a->entries == MAP_FAILED) return false;
     madvise(a->entries, a->index_bytes, MADV_NOHUGEPAGE);
-    bitset_place(&a->starts, (uint64_t *)(a->entries + grains), grains);
+    bitset_lay_out(&a->starts, (uint64_t *)(a->entries + grains), grains);
     __atomic_store_n(&arena_count, index + 1, __ATOMIC_RELEASE);
     return true;
 }
@@ -79,7 +79,7 @@ struct window window_at(uint64_t ref, const size_t *size) {
 
 size_t file_offset_of(uint64_t ref) {
     const struct arena *a = arena_at(ref);
-    return a->file_offset + (size_t)job.info.slot * a->stride + offset_at(ref);
+    return a->file_offset + (size_t)job.info.local_rank * a->stride + offset_at(ref);
 }
 
 bool find_block(uintptr_t address, struct window *window) {

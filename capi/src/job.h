@@ -39,8 +39,8 @@ INLINE void require_pe(call_t call, int pe) {
     if (UNLIKELY((unsigned)pe >= (unsigned)job.info.size)) fail(call, "PE %d is outside a job of %d PEs", pe, job.info.size);
 }
 
-/* Returns a PE's place among those of this host, or -1. */
-INLINE int slot_of(int pe) { return job.info.slots ? job.info.slots[pe] : pe; }
+/* Returns a PE's number among those of this host, or -1. */
+INLINE int local_rank_of(int pe) { return job.info.local_ranks ? job.info.local_ranks[pe] : pe; }
 
 INLINE void set_phase(enum phase phase) {
     job.phase = phase;
@@ -94,12 +94,12 @@ void watch_for_last_thread(void);
 
 void sleep_on(uint32_t *word, uint32_t seen);
 void wake(uint32_t *word, uint32_t channels);
-void ring_armed(uint32_t *bell);
+void ring_armed(uint32_t *doorbell);
 
-/* Wakes whoever sleeps on a bell. A full fence must come between the update
+/* Wakes whoever sleeps on a doorbell. A full fence must come between the update
  * that they wait for and this call. */
-INLINE void ring(uint32_t *bell) {
-    if (UNLIKELY(__atomic_load_n(bell, __ATOMIC_SEQ_CST) & 1)) ring_armed(bell);
+INLINE void ring(uint32_t *doorbell) {
+    if (UNLIKELY(__atomic_load_n(doorbell, __ATOMIC_SEQ_CST) & 1)) ring_armed(doorbell);
 }
 
 INLINE void full_fence(void) {

@@ -23,7 +23,7 @@ static uint32_t holding(uint16_t ticket) { return (uint32_t)(job.info.rank + 1) 
 static uint16_t being_served(const struct lock_word *word) { return (uint16_t)__atomic_load_n(&word->turn, __ATOMIC_ACQUIRE); }
 
 void set_lock(call_t call, long *lock) {
-    if (job.info.slots) {
+    if (job.info.local_ranks) {
         uint64_t ref = far_word_of(call, lock);
         CORE(lock_far(call, ref));
         return;
@@ -46,7 +46,7 @@ static int tested(call_t call, bool taken, struct lock_word *word, uint64_t ref)
 }
 
 int test_lock(call_t call, long *lock) {
-    if (job.info.slots) {
+    if (job.info.local_ranks) {
         uint64_t ref = far_word_of(call, lock);
         return tested(call, CORE(try_lock_far(ref)), NULL, ref);
     }
@@ -59,7 +59,7 @@ int test_lock(call_t call, long *lock) {
 }
 
 void clear_lock(call_t call, long *lock) {
-    if (job.info.slots) {
+    if (job.info.local_ranks) {
         uint64_t ref = far_word_of(call, lock);
         CORE(unlock_far(call, ref));
         return;

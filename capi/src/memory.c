@@ -5,30 +5,30 @@
 static const size_t no_size;
 THREAD_LOCAL struct window recent = {.size = &no_size};
 
-INLINE struct place place_in(const struct window *window, uintptr_t address, int pe) {
+INLINE struct location location_in(const struct window *window, uintptr_t address, int pe) {
     size_t offset = address - window->start;
-    int slot = slot_of(pe);
-    return (struct place){
-        .at = slot < 0 ? NULL : window->first + (size_t)slot * window->stride + offset,
+    int local_rank = local_rank_of(pe);
+    return (struct location){
+        .at = local_rank < 0 ? NULL : window->first + (size_t)local_rank * window->stride + offset,
         .room = *window->size - offset,
         .ref = window->ref + offset,
-        .direct = job.direct_pes != 0 && slot >= 0,
+        .direct = job.direct_pes != 0 && local_rank >= 0,
     };
 }
 
 /* Locates what must never become the recent window, which is good for any access to any PE. */
-static struct place locate_restricted(uintptr_t address, int pe, enum access access) {
+static struct location locate_restricted(uintptr_t address, int pe, enum access access) {
     struct window window;
-    if (!runs_same_executable(pe)) return (struct place){0};
-    if (find_global(address, &window) || (access == READ && find_relocated(address, &window))) return place_in(&window, address, pe);
+    if (!runs_same_executable(pe)) return (struct location){0};
+    if (find_global(address, &window) || (access == READ && find_relocated(address, &window))) return location_in(&window, address, pe);
     /* Other constants are the same on every PE, so this PE's copy serves for all. */
-    return (struct place){.at = (char *)address, .room = access == READ ? constant_bytes(address) : 0, .direct = true};
+    return (struct location){.at = (char *)address, .room = access == READ ? constant_bytes(address) : 0, .direct = true};
 }
 
-struct place try_locate(const void *address, int pe, enum access access) {
+struct location try_locate(const void *address, int pe, enum access access) {
     uintptr_t a = (uintptr_t)address;
     if (a - recent.start < *recent.size || (!same_executable && find_global(a, &recent)) || find_block(a, &recent))
-        return place_in(&recent, a, pe);
+        return location_in(&recent, a, pe);
     return locate_restricted(a, pe, access);
 }
 
@@ -47,19 +47,19 @@ __attribute__((noreturn)) static void fail_not_symmetric(call_t call, const char
     fail(call, "%s %p is not symmetric: it is neither a global nor from shmem_malloc", name, address);
 }
 
-struct place locate(call_t call, const char *name, const void *address, size_t bytes, int pe, enum access access) {
+struct location locate(call_t call, const char *name, const void *address, size_t bytes, int pe, enum access access) {
     require_running(call);
     require_pe(call, pe);
-    struct place place = try_locate(address, pe, access);
-    if (UNLIKELY(place.room == 0)) fail_not_symmetric(call, name, address, pe);
-    if (UNLIKELY(bytes > place.room)) {
+    struct location location = try_locate(address, pe, access);
+    if (UNLIKELY(location.room == 0)) fail_not_symmetric(call, name, address, pe);
+    if (UNLIKELY(bytes > location.room)) {
         struct window block;
         if (find_block((uintptr_t)address, &block))
             fail(call, "%s passes the end of its heap block: %zu bytes at offset %zu of %zu", name, bytes,
                  (size_t)((uintptr_t)address - block.start), *block.size);
-        fail(call, "%s passes the end of the program's globals: %zu bytes where %zu are left", name, bytes, place.room);
+        fail(call, "%s passes the end of the program's globals: %zu bytes where %zu are left", name, bytes, location.room);
     }
-    return place;
+    return location;
 }
 
 void require_aligned(call_t call, const char *name, const void *address, size_t alignment) {
@@ -78,7 +78,7 @@ int address_accessible(call_t call, const void *address, int pe) {
 }
 
 void *pointer_on(call_t call, const void *address, int pe) {
-    if (!address_accessible(call, address, pe) || slot_of(pe) < 0) return NULL;
+    if (!address_accessible(call, address, pe) || local_rank_of(pe) < 0) return NULL;
     if (UNLIKELY(job.info.chaos)) CORE(lend(pe));
     return pe == job.info.rank ? (void *)(uintptr_t)address : try_locate(address, pe, READ).at;
 }

@@ -22,13 +22,13 @@ extern THREAD_LOCAL struct window recent;
  * sets *at to them. False only says that the slow way must be taken. */
 INLINE bool reach(const void *address, size_t bytes, int pe, char **at) {
     size_t offset = (uintptr_t)address - recent.start, size = __atomic_load_n(recent.size, __ATOMIC_RELAXED);
-    unsigned slot = (unsigned)pe - job.info.first_near;
-    *at = (char *)((uintptr_t)recent.first + slot * recent.stride + offset);
-    return LIKELY(offset < size && bytes <= size - offset && slot < job.direct_pes);
+    unsigned local_rank = (unsigned)pe - job.info.first_near;
+    *at = (char *)((uintptr_t)recent.first + local_rank * recent.stride + offset);
+    return LIKELY(offset < size && bytes <= size - offset && local_rank < job.direct_pes);
 }
 
 /* Where some symmetric bytes are. */
-struct place {
+struct location {
     char *at;    /* on the PE asked for, or NULL if that is on another host */
     size_t room; /* from there to the end of the block */
     uint64_t ref;
@@ -39,9 +39,9 @@ enum access { READ, WRITE };
 
 /* Finds the bytes at address on a PE. It ends the job unless they are all
  * symmetric. Name is the argument that the address came in. */
-struct place locate(call_t, const char *name, const void *address, size_t bytes, int pe, enum access);
-/* Is locate for one byte, and returns a place with no room instead of failing. */
-struct place try_locate(const void *address, int pe, enum access);
+struct location locate(call_t, const char *name, const void *address, size_t bytes, int pe, enum access);
+/* Is locate for one byte, and returns a location with no room instead of failing. */
+struct location try_locate(const void *address, int pe, enum access);
 void require_aligned(call_t, const char *name, const void *address, size_t alignment);
 void *pointer_on(call_t, const void *address, int pe);
 int address_accessible(call_t, const void *address, int pe);

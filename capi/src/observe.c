@@ -1,4 +1,4 @@
-/* Recording calls in the lanes of a trace, as package trace does for Go. */
+/* Recording calls in the tracks of a trace, as package trace does for Go. */
 #include "observe.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@ __asm__(".pushsection .stapsdt.base, \"a\", %progbits\n"
 
 THREAD_LOCAL bool has_pass;
 static THREAD_LOCAL bool recording;
-static THREAD_LOCAL struct lane *lane;
+static THREAD_LOCAL struct track *track;
 static THREAD_LOCAL struct call_name *next_name;
 static THREAD_LOCAL bool in_whole, whole_recorded;
 
@@ -33,63 +33,63 @@ INLINE uint64_t ticks(void) {
 #endif
 }
 
-/* The lane of a thread that has ended goes to the next new one. */
+/* The track of a thread that has ended goes to the next new one. */
 static struct loan {
-    struct lane *lane;
+    struct track *track;
     struct loan *next;
 } *returned;
 static pthread_mutex_t lending = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t loan_key;
 
-static void return_lane(void *own) {
+static void return_track(void *own) {
     struct loan *loan = own;
     if (job.phase == FORKED) return;
-    if (recording) { /* cancelled within a call, which stays in the lane as unfinished */
+    if (recording) { /* cancelled within a call, which stays in the track as unfinished */
         free(loan);
         return;
     }
-    lane = NULL;
+    track = NULL;
     pthread_mutex_lock(&lending);
     loan->next = returned;
     returned = loan;
     pthread_mutex_unlock(&lending);
 }
 
-static void make_loan_key(void) { pthread_key_create(&loan_key, return_lane); }
+static void make_loan_key(void) { pthread_key_create(&loan_key, return_track); }
 
-static void borrow_lane(void) {
+static void borrow_track(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_loan_key);
     pthread_mutex_lock(&lending);
     struct loan *loan = returned;
     if (loan) returned = loan->next;
     pthread_mutex_unlock(&lending);
-    if (!loan && (loan = malloc(sizeof *loan))) loan->lane = CORE(new_lane());
-    if (loan && (lane = loan->lane)) pthread_setspecific(loan_key, loan);
+    if (!loan && (loan = malloc(sizeof *loan))) loan->track = CORE(new_track());
+    if (loan && (track = loan->track)) pthread_setspecific(loan_key, loan);
     else free(loan);
 }
 
-/* Gets what a call lacks of a name, a lane, and room in it. */
+/* Gets what a call lacks of a name, a track, and room in it. */
 __attribute__((noinline)) static bool prepare(uint32_t *name, const char *text, int category) {
     if (in_core) return false;
     int saved = errno;
     if (!__atomic_load_n(name, __ATOMIC_ACQUIRE)) __atomic_store_n(name, CORE(trace_name(category, text)), __ATOMIC_RELEASE);
-    if (!lane) borrow_lane();
-    if (lane && lane->head == lane->limit) CORE(make_room(lane));
+    if (!track) borrow_track();
+    if (track && track->head == track->limit) CORE(make_room(track));
     errno = saved;
-    return lane && __atomic_load_n(name, __ATOMIC_RELAXED);
+    return track && __atomic_load_n(name, __ATOMIC_RELAXED);
 }
 
-INLINE struct event *current_event(void) { return (struct event *)(lane + 1) + (lane->head / 2 & lane->mask); }
+INLINE struct event *current_event(void) { return (struct event *)(track + 1) + (track->head / 2 & track->mask); }
 
 INLINE bool record(uint32_t *name, const char *text, int category, int target, int64_t bytes) {
     if (UNLIKELY(recording)) return false; /* in a signal handler */
     recording = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    bool ready = lane && lane->head != lane->limit && __atomic_load_n(name, __ATOMIC_ACQUIRE);
+    bool ready = track && track->head != track->limit && __atomic_load_n(name, __ATOMIC_ACQUIRE);
     if (UNLIKELY(!ready) && !prepare(name, text, category)) return recording = false;
     *current_event() = (struct event){.start = ticks(), .bytes = (uint64_t)bytes, .name = *name, .target = (uint32_t)target};
-    __atomic_store_n(&lane->head, lane->head + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&track->head, track->head + 1, __ATOMIC_RELEASE);
     return true;
 }
 
@@ -106,7 +106,7 @@ void end_call(bool recorded) {
     has_pass = false; /* unused if the last tool has just left */
     if (!recorded || !observers.trace) return;
     current_event()->end = ticks();
-    __atomic_store_n(&lane->head, lane->head + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&track->head, track->head + 1, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     recording = false;
 }

@@ -1,4 +1,4 @@
-/* Small writes to other hosts wait in the outbox of internal/network, which describes it. */
+/* Small writes to other hosts wait in the outbox of internal/transport/network, which describes it. */
 #include "rma.h"
 
 enum { LARGEST_LETTER = 256 };

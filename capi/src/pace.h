@@ -1,4 +1,4 @@
-/* The first moments of a wait, before the core takes it over. See internal/wait. */
+/* The first moments of a wait, before the core takes it over. See internal/host/wait. */
 #ifndef FARSIDE_PACE_H
 #define FARSIDE_PACE_H
 

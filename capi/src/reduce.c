@@ -16,7 +16,7 @@ typedef long double __attribute__((aligned(8))) loose_long_double;
     }                                                                                             \
     return
 
-/* As in internal/kernel, the first NaN wins, and -0 is less than +0. */
+/* As in internal/base/folds, the first NaN wins, and -0 is less than +0. */
 #define FLOAT_FOLD(name, type)                                                                    \
     static void name(int op, void *result, const void *left, const void *right, size_t bytes) {   \
         switch (op) {                                                                             \
@@ -59,7 +59,7 @@ int reduce(call_t call, const struct group *group, int kind, int op, void *dest,
     source = own_copy(call, "source", source, bytes, READ);
     dest = own_copy(call, "dest", dest, bytes, WRITE);
     fold_t fold = folds[call->type];
-    if (!group->seats || kind != KIND_REDUCE || !fold || bytes == 0 || bytes > PAYLOAD_SIZE || group->size == 1) {
+    if (!group->nodes || kind != KIND_REDUCE || !fold || bytes == 0 || bytes > PAYLOAD_SIZE || group->size == 1) {
         CORE(reduce(call, group->id, kind, op, call->type ? NULL : fold_long_double, dest, source, bytes));
         return 0;
     }

@@ -12,20 +12,20 @@ static void put_slowly(void *dest, const void *source, size_t count, int pe, cal
     struct route route = route_to(call, context, pe);
     if (is_empty(call, count, route)) return;
     size_t bytes = bytes_of(call, count);
-    struct place place = locate(call, "dest", dest, bytes, route.pe, WRITE);
+    struct location location = locate(call, "dest", dest, bytes, route.pe, WRITE);
     require_pointer(call, source, "source");
-    if (place.direct) copy(place.at, source, bytes);
-    else send_put(target_at(place, route), source, bytes, when);
+    if (location.direct) copy(location.at, source, bytes);
+    else send_put(target_at(location, route), source, bytes, when);
 }
 
 static void get_slowly(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context, enum completion when) {
     struct route route = route_to(call, context, pe);
     if (is_empty(call, count, route)) return;
     size_t bytes = bytes_of(call, count);
-    struct place place = locate(call, "source", source, bytes, route.pe, READ);
+    struct location location = locate(call, "source", source, bytes, route.pe, READ);
     require_pointer(call, dest, "dest");
-    if (place.direct) copy(dest, place.at, bytes);
-    else CORE(get(target_at(place, route), dest, bytes, when == LATER));
+    if (location.direct) copy(dest, location.at, bytes);
+    else CORE(get(target_at(location, route), dest, bytes, when == LATER));
 }
 
 INLINE bool reach_all(call_t call, shmem_ctx_t context, const void *remote, const void *local, size_t count, int pe, size_t *bytes,
@@ -57,21 +57,21 @@ uint64_t get_bits_slowly(const void *source, int pe, call_t call, shmem_ctx_t co
     return bits;
 }
 
-static struct place locate_word(call_t call, const char *name, const void *address, size_t width, int pe, enum access access) {
-    struct place place = locate(call, name, address, width, pe, access);
+static struct location locate_word(call_t call, const char *name, const void *address, size_t width, int pe, enum access access) {
+    struct location location = locate(call, name, address, width, pe, access);
     require_aligned(call, name, address, width);
-    return place;
+    return location;
 }
 
-static void perform(struct place place, struct route route, size_t width, struct atomic_op a, void *result,
+static void perform(struct location location, struct route route, size_t width, struct atomic_op a, void *result,
                     enum completion when) {
-    if (place.direct) {
-        uint64_t old = apply(place.at, width, route.pe, a.op, a.operand, a.expected);
+    if (location.direct) {
+        uint64_t old = apply(location.at, width, route.pe, a.op, a.operand, a.expected);
         if (result) copy(result, &old, width);
     } else if (!result) {
-        send_update(target_at(place, route), width, a);
+        send_update(target_at(location, route), width, a);
     } else {
-        CORE(atomic(target_at(place, route), (int)width, a, result, when == LATER));
+        CORE(atomic(target_at(location, route), (int)width, a, result, when == LATER));
     }
 }
 
@@ -100,17 +100,17 @@ void fetch_later(call_t call, shmem_ctx_t context, void *result, const void *add
 void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source, size_t count, uint64_t *signal, uint64_t value, int op,
                 int pe, enum completion when) {
     struct route route = route_to(call, context, pe);
-    struct place place = locate_word(call, "sig_addr", signal, sizeof *signal, route.pe, WRITE);
+    struct location location = locate_word(call, "sig_addr", signal, sizeof *signal, route.pe, WRITE);
     if (op != SHMEM_SIGNAL_SET && op != SHMEM_SIGNAL_ADD) fail(call, "%d is not a signal operation", op);
     struct atomic_op update = {value, 0, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD};
     if (UNLIKELY(job.info.chaos)) { /* with no fence, so that the signal can overtake earlier puts */
         size_t bytes = bytes_of(call, count);
-        struct place data = bytes > 0 ? locate(call, "dest", dest, bytes, route.pe, WRITE) : place;
+        struct location data = bytes > 0 ? locate(call, "dest", dest, bytes, route.pe, WRITE) : location;
         if (bytes > 0) require_pointer(call, source, "source");
-        CORE(put_signal(target_at(data, route), source, bytes, when == LATER, target_at(place, route), update));
+        CORE(put_signal(target_at(data, route), source, bytes, when == LATER, target_at(location, route), update));
         return;
     }
     put_slowly(dest, source, count, pe, call, context, when);
     if (!job.info.direct) CORE(fence(route.context)); /* the network keeps order by itself */
-    perform(place, route, sizeof *signal, update, NULL, NOW);
+    perform(location, route, sizeof *signal, update, NULL, NOW);
 }

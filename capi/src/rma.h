@@ -50,7 +50,7 @@ INLINE void copy(void *dest, const void *source, size_t bytes) {
     else memmove(dest, source, bytes);
 }
 
-INLINE struct target target_at(struct place place, struct route route) { return (struct target){place.ref, route.pe, route.context}; }
+INLINE struct target target_at(struct location location, struct route route) { return (struct target){location.ref, route.pe, route.context}; }
 
 /* outbox.c: these send a write through the transport, mostly without a call into Go. */
 void send_put(struct target, const void *source, size_t bytes, enum completion);
@@ -115,7 +115,7 @@ INLINE uint64_t apply64(char *at, int op, uint64_t operand, uint64_t expected) {
 /* Performs an atomic operation on a PE's word at hand, and wakes that PE's waiters. */
 INLINE uint64_t apply(char *at, size_t width, int pe, int op, uint64_t operand, uint64_t expected) {
     uint64_t old = width == 4 ? apply32(at, op, operand, expected) : apply64(at, op, operand, expected);
-    if (op != ATOMIC_LOAD) ring((uint32_t *)(job.info.records + (size_t)(unsigned)pe * RECORD_SIZE));
+    if (op != ATOMIC_LOAD) ring((uint32_t *)(job.info.pe_infos + (size_t)(unsigned)pe * PE_INFO_SIZE));
     return old;
 }
 

@@ -89,8 +89,8 @@ void sleep_on(uint32_t *word, uint32_t seen) { syscall(SYS_futex, word, FUTEX_WA
 
 void wake(uint32_t *word, uint32_t channels) { syscall(SYS_futex, word, FUTEX_WAKE_BITSET, INT_MAX, NULL, NULL, channels); }
 
-/* As mem.Ring in the core. */
-void ring_armed(uint32_t *bell) {
-    uint32_t armed = __atomic_load_n(bell, __ATOMIC_RELAXED);
-    if (armed & 1 && __atomic_compare_exchange_n(bell, &armed, armed + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) wake(bell, UINT32_MAX);
+/* As sys.Ring in the core. */
+void ring_armed(uint32_t *doorbell) {
+    uint32_t armed = __atomic_load_n(doorbell, __ATOMIC_RELAXED);
+    if (armed & 1 && __atomic_compare_exchange_n(doorbell, &armed, armed + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) wake(doorbell, UINT32_MAX);
 }

@@ -1,4 +1,4 @@
-/* As mem.HoldClosedStreams, which cannot cover the start of Go's runtime. The core uses this one too. */
+/* As sys.HoldClosedStreams, which cannot cover the start of Go's runtime. The core uses this one too. */
 #include "streams.h"
 
 #include <errno.h>

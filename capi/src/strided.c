@@ -35,16 +35,16 @@ static void transfer(call_t call, shmem_ctx_t context, char *dest, const char *s
     if (dest_bytes == 0) return;
     require_pointer(call, dest, "dest");
     require_pointer(call, source, "source");
-    struct place place = access == WRITE ? locate(call, "dest", dest, dest_bytes, route.pe, WRITE)
+    struct location location = access == WRITE ? locate(call, "dest", dest, dest_bytes, route.pe, WRITE)
                                          : locate(call, "source", source, source_bytes, route.pe, READ);
-    if (place.direct) {
-        copy_strided(access == WRITE ? place.at : dest, access == WRITE ? source : place.at, s, call->size);
+    if (location.direct) {
+        copy_strided(access == WRITE ? location.at : dest, access == WRITE ? source : location.at, s, call->size);
         return;
     }
     size_t dest_step = (size_t)s.dest * call->size, source_step = (size_t)s.source * call->size, bytes = s.block * call->size;
-    for (size_t i = 0; i < s.count; i++, place.ref += access == WRITE ? dest_step : source_step) {
-        if (access == WRITE) send_put(target_at(place, route), source + i * source_step, bytes, NOW);
-        else CORE(get(target_at(place, route), dest + i * dest_step, bytes, !job.info.chaos));
+    for (size_t i = 0; i < s.count; i++, location.ref += access == WRITE ? dest_step : source_step) {
+        if (access == WRITE) send_put(target_at(location, route), source + i * source_step, bytes, NOW);
+        else CORE(get(target_at(location, route), dest + i * dest_step, bytes, !job.info.chaos));
     }
     /* One round trip for all the blocks. Under chaos this would hide a missing quiet. */
     if (access == READ && !job.info.chaos) CORE(quiet(route.context));

@@ -52,7 +52,7 @@ int team_translate(call_t call, shmem_team_t from, int pe, shmem_team_t to) {
     if (is_invalid(call, from) || is_invalid(call, to)) return -1;
     const struct group *target = group_of(call, to);
     int world = world_pe(group_of(call, from), pe);
-    int member = ((target->among && world >= 0 ? slot_of(world) : world) - target->start) / target->stride;
+    int member = ((target->among && world >= 0 ? local_rank_of(world) : world) - target->start) / target->stride;
     return world >= 0 && world_pe(target, member) == world ? member : -1;
 }
 

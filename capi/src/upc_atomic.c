@@ -6,18 +6,18 @@
 #define COUNT(array) (int)(sizeof(array) / sizeof *(array))
 
 /* A domain's handle holds its serial number, type and operations. It is equal on
- * all PEs, and is live while the slot for its serial number holds it. */
-enum { TYPE_SHIFT = 16, SERIAL_SHIFT = 24, DOMAIN_SLOTS = 1 << 16 };
-static uintptr_t domains[DOMAIN_SLOTS], last_serial;
+ * all PEs, and is live while the entry for its serial number holds it. */
+enum { TYPE_SHIFT = 16, SERIAL_SHIFT = 24, DOMAIN_ENTRIES = 1 << 16 };
+static uintptr_t domains[DOMAIN_ENTRIES], last_serial;
 
-INLINE uintptr_t *domain_slot(uintptr_t domain) { return &domains[(domain >> SERIAL_SHIFT) % DOMAIN_SLOTS]; }
+INLINE uintptr_t *domain_entry(uintptr_t domain) { return &domains[(domain >> SERIAL_SHIFT) % DOMAIN_ENTRIES]; }
 INLINE upc_type_t type_of(uintptr_t domain) { return (uint8_t)(domain >> TYPE_SHIFT); }
 INLINE upc_op_t ops_of(uintptr_t domain) { return (uint16_t)domain; }
 
 INLINE uintptr_t live_domain(call_t call, const upc_atomicdomain_t *handle) {
     uintptr_t domain = (uintptr_t)handle;
     require_pointer(call, handle, "domain");
-    if (UNLIKELY(__atomic_load_n(domain_slot(domain), __ATOMIC_RELAXED) != domain))
+    if (UNLIKELY(__atomic_load_n(domain_entry(domain), __ATOMIC_RELAXED) != domain))
         fail(call, "%p is not a domain: it was freed, or never made", (const void *)handle);
     return domain;
 }
@@ -54,18 +54,18 @@ upc_atomicdomain_t *upc_all_atomicdomain_alloc(upc_type_t type, upc_op_t ops, up
         fail(call, "arguments differ: (%s, %#x, %d) here, (%s, %#x, %d) on PE 0", row->name, ops, hints, row_of(call, first[0])->name,
              first[1], first[2]);
 
-    for (int tries = 0; tries < DOMAIN_SLOTS; tries++) {
+    for (int tries = 0; tries < DOMAIN_ENTRIES; tries++) {
         uintptr_t domain = ++last_serial << SERIAL_SHIFT | (uintptr_t)type << TYPE_SHIFT | (uintptr_t)ops;
-        if (*domain_slot(domain)) continue;
-        __atomic_store_n(domain_slot(domain), domain, __ATOMIC_RELAXED);
+        if (*domain_entry(domain)) continue;
+        __atomic_store_n(domain_entry(domain), domain, __ATOMIC_RELAXED);
         return (upc_atomicdomain_t *)domain;
     }
-    fail(call, "%d domains are live, which is the limit", DOMAIN_SLOTS);
+    fail(call, "%d domains are live, which is the limit", DOMAIN_ENTRIES);
 }
 
 void upc_all_atomicdomain_free(upc_atomicdomain_t *domain) {
     DESCRIBE(upc_all_atomicdomain_free, 0, 0);
-    if (domain) __atomic_store_n(domain_slot(live_domain(call, domain)), 0, __ATOMIC_RELAXED);
+    if (domain) __atomic_store_n(domain_entry(live_domain(call, domain)), 0, __ATOMIC_RELAXED);
 }
 
 int upc_atomic_isfast(upc_type_t type, upc_op_t ops, const void *addr, int pe) {
@@ -94,7 +94,7 @@ COMBINE(combine_double, double)
 
 /* Returns the target's next bits, for an operation that no instruction does. */
 INLINE uint64_t combine(upc_type_t type, size_t size, upc_op_t op, uint64_t old, uint64_t a, uint64_t b) {
-    if (type == UPC_PTS) return place_of_pointer(old) == place_of_pointer(a) ? b : old;
+    if (type == UPC_PTS) return location_of_pointer(old) == location_of_pointer(a) ? b : old;
     if (upc_types[type].is_float) return size == 4 ? combine_float(op, old, a, b) : combine_double(op, old, a, b);
     if (op == UPC_MULT) return old * a;
     /* With its sign inverted, a signed number compares as an unsigned one. */

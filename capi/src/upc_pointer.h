@@ -8,6 +8,6 @@
 enum { PHASE_WIDTH_SHIFT = 59, MAX_PHASE_WIDTH = 31 };
 
 INLINE unsigned phase_width_of(uint64_t bits) { return (unsigned)(bits >> PHASE_WIDTH_SHIFT); }
-INLINE uint64_t place_of_pointer(uint64_t bits) { return bits % (UINT64_C(1) << PHASE_WIDTH_SHIFT) >> phase_width_of(bits); }
+INLINE uint64_t location_of_pointer(uint64_t bits) { return bits % (UINT64_C(1) << PHASE_WIDTH_SHIFT) >> phase_width_of(bits); }
 
 #endif

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/farside/farside/internal/bench"
 	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/tools/bench"
 	"github.com/farside/farside/shmem"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/cpu"
 
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/kernel"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/base/sys"
 )
 
 const infoFormat = `Farside       %s
@@ -32,7 +32,7 @@ func newInfoCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), infoFormat,
 				env.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH,
-				mem.Cores(), float64(mem.Limit())/(1<<30), cpuFeatures(), kernel.Name(), env.Describe())
+				sys.Cores(), float64(sys.Limit())/(1<<30), cpuFeatures(), folds.Name(), env.Describe())
 			return err
 		},
 	}

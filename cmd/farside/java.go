@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/base/env"
 )
 
 // oshjavac runs javac with the installed jar at the end of its class path.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/launch"
 )
 

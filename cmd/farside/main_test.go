@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/sys"
 )
 
 func TestMain(m *testing.M) {
@@ -19,7 +19,7 @@ func TestScripts(t *testing.T) {
 		Dir:      "testdata",
 		Deadline: time.Now().Add(2 * time.Minute),
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("CORES", strconv.Itoa(mem.Cores()))
+			env.Setenv("CORES", strconv.Itoa(sys.Cores()))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/farside/farside/internal/probes"
-	"github.com/farside/farside/internal/textfile"
+	"github.com/farside/farside/internal/base/textfile"
+	"github.com/farside/farside/internal/observe/probes"
 )
 
 func newProbesCommand() *cobra.Command {

@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/report"
-	"github.com/farside/farside/internal/textfile"
+	"github.com/farside/farside/internal/base/textfile"
+	"github.com/farside/farside/internal/observe/report"
 )
 
 func newReportCommand() *cobra.Command {

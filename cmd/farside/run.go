@@ -12,15 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch"
-	"github.com/farside/farside/internal/mem"
 )
 
 // newRunCommand returns farside run, whose flags are oshrun's too.
 func newRunCommand() *cobra.Command {
-	cfg := launch.Config{PEs: mem.Cores()}
+	cfg := launch.Config{PEs: sys.Cores()}
 	var folder string
 	cmd := &cobra.Command{
 		Use:   "run [flags] PROGRAM [args]",

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/launch"
 )
 

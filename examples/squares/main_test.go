@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestMain(m *testing.M) { testjob.Main(m) }

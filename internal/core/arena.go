@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"sort"
 
-	"github.com/farside/farside/internal/coll"
-	"github.com/farside/farside/internal/heap"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/host/heap"
 )
 
 // An arena takes all that the limit on file size leaves, if that is less than so many times
@@ -20,7 +20,7 @@ func (pe *PE) addArena(s coll.Signature, size, align int) (*heap.Arena, error) {
 	ample := ampleRoom * usual
 	room := pe.leastOfAll(s, h.Room()/unit, ample/unit) * unit
 	if room < max(size, 1) {
-		return nil, fmt.Errorf("%d bytes asked for and %d in use, where %s allows each PE %d", size, h.Live(), mem.FileLimitName, h.Reserved()+room)
+		return nil, fmt.Errorf("%d bytes asked for and %d in use, where %s allows each PE %d", size, h.Live(), sys.FileLimitName, h.Reserved()+room)
 	}
 	if usual < room && room < ample {
 		if arena, err := pe.mapArena(s, room, unit); err == nil { // otherwise address space is short too

@@ -1,8 +1,8 @@
 package core
 
 import (
-	"github.com/farside/farside/internal/atom"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
 )
 
 // An AtomicOp is a kind of atomic operation.

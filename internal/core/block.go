@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/farside/farside/internal/coll"
-	"github.com/farside/farside/internal/heap"
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // ErrNoMemory is the cause of a failure to allocate.
@@ -34,8 +34,8 @@ type Block struct {
 	Stride int
 	Size   int
 	PE     *PE
-	// Records holds each PE's bell, which follows an atomic update.
-	Records []job.Record
+	// PEInfos holds each PE's doorbell, which follows an atomic update.
+	PEInfos []job.PEInfo
 
 	all     []byte // from the start of the first near PE's copy
 	extent  *heap.Extent
@@ -44,8 +44,8 @@ type Block struct {
 	goneFor string // what ended it
 }
 
-// In returns the block's bytes on the PE that has the given slot on this host.
-func (b *Block) In(slot int) []byte { return b.all[slot*b.Stride:][:b.Size:b.Size] }
+// In returns the block's bytes on the PE that has the given local rank on this host.
+func (b *Block) In(localRank int) []byte { return b.all[localRank*b.Stride:][:b.Size:b.Size] }
 
 // Ref returns the place of the block's first byte.
 func (b *Block) Ref() heap.Ref { return b.extent.Ref() }
@@ -99,8 +99,8 @@ func (pe *PE) refusal(r Request, freeing int) error {
 		return r.Refusal
 	case r.Align < 0 || r.Align&(r.Align-1) != 0 || r.Align > maxAlign:
 		return fmt.Errorf("the alignment %d is not a power of two up to %d", r.Align, maxAlign)
-	case int64(r.Size) > mem.Limit()-int64(held):
-		return fmt.Errorf("%w: %d bytes asked for and %d in use, on a host that allows %d", ErrNoMemory, r.Size, held, mem.Limit())
+	case int64(r.Size) > sys.Limit()-int64(held):
+		return fmt.Errorf("%w: %d bytes asked for and %d in use, on a host that allows %d", ErrNoMemory, r.Size, held, sys.Limit())
 	}
 	return nil
 }
@@ -162,7 +162,7 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 
 func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	b := &Block{
-		Direct: pe.direct, First: pe.firstNear, InARow: pe.nearInARow, Stride: e.Arena.Stride, Size: size, PE: pe, Records: pe.self.Job.Records(),
+		Direct: pe.direct, First: pe.firstNear, InARow: pe.nearInARow, Stride: e.Arena.Stride, Size: size, PE: pe, PEInfos: pe.self.Job.PEInfos(),
 		all: e.Arena.All[e.Offset:], extent: e, serial: serial,
 	}
 	if pe.network != nil {

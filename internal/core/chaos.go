@@ -1,8 +1,8 @@
 package core
 
 import (
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // A Chaos is a transport that takes every liberty that the standard gives it.
@@ -37,7 +37,7 @@ func (b *Block) poison(from int) {
 	if b.PE.chaos == nil || from >= b.Size {
 		return
 	}
-	undefined := b.In(b.PE.Slot(b.PE.Rank()))[from:]
+	undefined := b.In(b.PE.LocalRank(b.PE.Rank()))[from:]
 	start := undefined[:min(len(undefined), poisonReach)]
 	start[0] = poisonByte
 	for done := 1; done < len(start); done *= 2 {

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/farside/farside/internal/callers"
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // Go programs defer their collective clean-ups: Free, Destroy and Finalize. One
@@ -35,7 +35,7 @@ type cleaner interface {
 type slowCleanUp struct {
 	done      chan struct{}
 	succeeded bool // written before done is closed
-	// withdraw takes it out of job.Record.CleanUps, once no error can follow it.
+	// withdraw takes it out of job.PEInfo.CleanUps, once no error can follow it.
 	withdraw func()
 }
 
@@ -53,7 +53,7 @@ func (pe *PE) cleanUp(call string, c cleaner) {
 		}
 		return
 	}
-	count := &pe.self.Job.Record(pe.Rank()).CleanUps
+	count := &pe.self.Job.PEInfo(pe.Rank()).CleanUps
 	count.Add(1)
 	defer count.Add(-1)
 	earlier := pe.postponedByCaller()
@@ -96,7 +96,7 @@ func (pe *PE) join(slow *slowCleanUp) {
 
 // inBackground finishes a clean-up. If it must wait for an earlier one, it begins it too.
 func (pe *PE) inBackground(earlier *slowCleanUp, call string, c cleaner) *slowCleanUp {
-	count, caller := &pe.self.Job.Record(pe.Rank()).CleanUps, callers.Here()
+	count, caller := &pe.self.Job.PEInfo(pe.Rank()).CleanUps, callers.Here()
 	count.Add(1)
 	slow := &slowCleanUp{done: make(chan struct{}), withdraw: sync.OnceFunc(func() { count.Add(-1) })}
 	if earlier != nil {

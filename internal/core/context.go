@@ -4,8 +4,8 @@ import (
 	"math"
 	"sync/atomic"
 
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A ContextID names a stream of operations that is ordered and completed by itself.
@@ -53,7 +53,7 @@ func (c *Context) Destroy(call string) {
 // Fence orders a context's earlier operations on each PE before its later ones.
 func (pe *PE) Fence(id ContextID) {
 	if pe.immediate {
-		mem.StoreFence()
+		atom.StoreFence()
 	} else {
 		pe.fenceTransport(id)
 	}
@@ -62,7 +62,7 @@ func (pe *PE) Fence(id ContextID) {
 // Quiet completes a context's operations.
 func (pe *PE) Quiet(id ContextID) {
 	if pe.immediate {
-		mem.FullFence()
+		atom.FullFence()
 	} else {
 		pe.quietTransport(id)
 	}

@@ -4,10 +4,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/farside/farside/internal/heap"
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // In a job on several hosts a LockWord is reached by the network's atomics.
@@ -34,7 +34,7 @@ func (pe *PE) holdFar(at heap.Ref, ticket uint16) {
 		f.held = map[heap.Ref]uint16{}
 	}
 	f.held[at] = ticket
-	pe.self.Job.Record(pe.Rank()).ShowLock(uint64(at), true)
+	pe.self.Job.PEInfo(pe.Rank()).ShowLock(uint64(at), true)
 }
 
 func (pe *PE) farTicket(at heap.Ref, release bool) (ticket uint16, held bool) {
@@ -43,7 +43,7 @@ func (pe *PE) farTicket(at heap.Ref, release bool) (ticket uint16, held bool) {
 	defer f.mu.Unlock()
 	if ticket, held = f.held[at]; release {
 		delete(f.held, at)
-		pe.self.Job.Record(pe.Rank()).ShowLock(uint64(at), false)
+		pe.self.Job.PEInfo(pe.Rank()).ShowLock(uint64(at), false)
 	}
 	return ticket, held
 }

@@ -5,8 +5,8 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/farside/farside/internal/callers"
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // Exit statuses, as a Go program has them.

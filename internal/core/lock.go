@@ -5,9 +5,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // LockSize is the number of symmetric bytes that a lock needs. PE 0's are used.
@@ -30,18 +33,18 @@ type LockWord struct {
 // For the race detector, only an unlock comes before the next holder. Being in the queue orders nothing.
 
 func (word *LockWord) takeTicket() (ticket uint16) {
-	mem.RaceUnordered(func() { ticket = uint16(word.next.Add(1) - 1) })
+	race.Unordered(func() { ticket = uint16(word.next.Add(1) - 1) })
 	return ticket
 }
 
 func (word *LockWord) takeTicketIfServed() (ticket uint16, taken bool) {
-	mem.RaceUnordered(func() {
+	race.Unordered(func() {
 		next := word.next.Load()
 		ticket = uint16(next)
 		taken = ticket == uint16(word.turn.Load()) && word.next.CompareAndSwap(next, next+1)
 	})
 	if taken {
-		mem.RaceAcquire(&word.turn)
+		race.Acquire(&word.turn)
 	}
 	return ticket, taken
 }
@@ -95,7 +98,7 @@ func (l *Lock) Lock(call string) {
 	l.claim(ticket)
 }
 
-func (l *Lock) claim(ticket uint16) { mem.StoreRelease32(&l.word.turn, l.holding(ticket)) }
+func (l *Lock) claim(ticket uint16) { atom.StoreRelease32(&l.word.turn, l.holding(ticket)) }
 
 func (l *Lock) holding(ticket uint16) uint32 { return uint32(l.block.PE.Rank()+1)<<16 | uint32(ticket) }
 
@@ -137,7 +140,7 @@ func (pe *PE) AwaitTurn(call string, word *LockWord, ticket uint16) {
 		if w.Spin() {
 			// Those far back in the queue stay off the cache line meanwhile.
 			for ahead := ticket - uint16(turn); ahead > 1 && !j.Crowded(); ahead-- {
-				mem.Relax()
+				atom.Relax()
 			}
 			continue
 		}
@@ -212,7 +215,7 @@ func (l *Lock) Unlock(call string) {
 	}
 	l.word.turn.Store(uint32(ticket + 1)) // publishes the holder's stores; pairs with the loads in Lock
 	if pe.self.Job.LockSleepers().Load() != 0 && uint16(l.word.next.Load()) != ticket+1 {
-		mem.Wake(&l.word.turn, channelOf(ticket+1))
+		sys.Wake(&l.word.turn, channelOf(ticket+1))
 	}
 	l.dequeue()
 }

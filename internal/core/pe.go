@@ -11,13 +11,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/farside/farside/internal/coll"
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/heap"
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 // Names of the pieces of the job's pool where PEs meet unintroduced.
@@ -89,8 +89,8 @@ func New(c Config) *PE {
 		Waiter: wait.NewWaiter(c.Job, c.Rank, c.Hooks),
 	}
 	pe.self.Settle = pe.settle
-	pe.place(c.HostOf)
-	pe.self.Heap = heap.New(c.Backing, pe.self.Slot(c.Rank), pe.near.Size)
+	pe.findNeighbours(c.HostOf)
+	pe.self.Heap = heap.New(c.Backing, pe.self.LocalRank(c.Rank), pe.near.Size)
 	return pe
 }
 
@@ -116,9 +116,9 @@ func (pe *PE) start(call string) (err error) {
 	if pe.settings, err = env.Read(); err != nil {
 		return err
 	}
-	if want := pe.settings.SymmetricSize; want > mem.Limit() {
+	if want := pe.settings.SymmetricSize; want > sys.Limit() {
 		return fmt.Errorf("%w: SHMEM_SYMMETRIC_SIZE asks for %d bytes, and this host has %d; the setting is not needed",
-			ErrNoMemory, want, mem.Limit())
+			ErrNoMemory, want, sys.Limit())
 	}
 	if pe.world, err = pe.namedTeam(job.Name{worldName}, coll.Members{Stride: 1, Size: pe.size}); err != nil {
 		return err
@@ -126,7 +126,7 @@ func (pe *PE) start(call string) (err error) {
 	if pe.host, err = pe.namedTeam(job.Name{hostName}, pe.near); err != nil {
 		return err
 	}
-	if !pe.self.Job.Record(pe.Rank()).Claim() {
+	if !pe.self.Job.PEInfo(pe.Rank()).Claim() {
 		return fmt.Errorf("another process has started as PE %d and not finalized", pe.Rank())
 	}
 	pe.publish(job.Running)
@@ -206,7 +206,7 @@ func (pe *PE) stop(call string) {
 }
 
 func (pe *PE) publish(state job.State) {
-	pe.self.Job.Record(pe.Rank()).SetState(state)
+	pe.self.Job.PEInfo(pe.Rank()).SetState(state)
 	if pe.network != nil {
 		pe.network.Announce(state)
 	}

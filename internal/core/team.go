@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/farside/farside/internal/coll"
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // A Team is one PE's handle on an ordered set of PEs.
@@ -23,11 +23,11 @@ func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
 	}
 	run := pe.self.Run(members)
 	name[0] |= uint64(members.Rank(run.Start)) << 48 // each run has an area of its own
-	place, err := pe.self.Job.Named(name, coll.AreaSize(run.Size))
+	offset, err := pe.self.Job.Named(name, coll.AreaSize(run.Size))
 	if err != nil {
 		return nil, err
 	}
-	group, err := coll.Join(&pe.self, members, id, place)
+	group, err := coll.Join(&pe.self, members, id, offset)
 	if err != nil {
 		return nil, err
 	}
@@ -156,25 +156,25 @@ func (t *Team) split(call string, s coll.Signature, child coll.Members, refusal 
 	}
 
 	// On each host, the first member of a run finds room for it, and the others pick that up.
-	var place job.Place
+	var offset job.Offset
 	var area []byte
 	var err error
 	var run coll.Members
 	members, isMember := parent.Members().Select(child), child.Index(t.Rank()) >= 0
 	if isMember {
 		if run = pe.self.Run(members); child.Rank(run.Start) == t.Rank() {
-			place, area, err = pe.self.Job.Take(coll.AreaSize(run.Size))
+			offset, area, err = pe.self.Job.Take(coll.AreaSize(run.Size))
 		}
 	}
 	var group *coll.Group
-	ok := parent.Tell(s, uint64(place), err == nil)
+	ok := parent.Tell(s, uint64(offset), err == nil)
 	if t.splits++; ok && isMember {
 		id := mix(mix(parent.ID(), t.splits), uint64(child.Start))
-		group, err = coll.Join(&pe.self, members, id, job.Place(parent.Told(child.Rank(run.Start))))
+		group, err = coll.Join(&pe.self, members, id, job.Offset(parent.Told(child.Rank(run.Start))))
 	}
 	if !ok || !parent.Agree(s, err == nil) {
 		if area != nil {
-			pe.self.Job.Return(place, area)
+			pe.self.Job.Return(offset, area)
 		}
 		return nil, pe.Faultf(call, "%w: %w", ErrNoMemory, cmp.Or(err, ErrElsewhere))
 	}

@@ -1,8 +1,10 @@
 package core
 
 import (
-	"github.com/farside/farside/internal/heap"
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/host/heap"
 )
 
 // A Target is a place in one PE's symmetric memory, reached on a context. Its
@@ -50,7 +52,7 @@ type sharedMemory struct{ pe *PE }
 
 // NearBytes returns n bytes of a PE that is Near.
 func (pe *PE) NearBytes(t Target, n int) []byte {
-	return pe.self.Heap.Resolve(pe.Slot(t.Rank), t.At, n)
+	return pe.self.Heap.Resolve(pe.LocalRank(t.Rank), t.At, n)
 }
 
 func (m sharedMemory) bytes(t Target, n int) []byte { return m.pe.NearBytes(t, n) }
@@ -59,19 +61,19 @@ func (m sharedMemory) Put(to Target, src []byte, _ Completion) { mem.Copy(m.byte
 func (m sharedMemory) Get(from Target, dst []byte, _ Completion) {
 	mem.Copy(dst, m.bytes(from, len(dst)))
 }
-func (sharedMemory) Fence(ContextID) { mem.StoreFence() }
-func (sharedMemory) Quiet(ContextID) { mem.FullFence() }
+func (sharedMemory) Fence(ContextID) { atom.StoreFence() }
+func (sharedMemory) Quiet(ContextID) { atom.FullFence() }
 
 func (m sharedMemory) Atomic(at Target, a Atomic, result []byte, _ Completion) {
 	word := m.bytes(at, int(a.Width))
-	if mem.Race && result == nil { // the caller learns nothing of earlier updates, so it does not follow them
-		mem.RaceRelease(&word[0])
-		mem.RaceUnordered(func() { a.Apply(word) })
+	if race.Enabled && result == nil { // the caller learns nothing of earlier updates, so it does not follow them
+		race.Release(&word[0])
+		race.Unordered(func() { a.Apply(word) })
 	} else {
 		old := a.Apply(word)
 		copy(result, mem.BytesOf(&old)) // both platforms put the low bytes first
 	}
 	if a.Op != AtomicLoad {
-		m.pe.self.Job.Record(at.Rank).Ring()
+		m.pe.self.Job.PEInfo(at.Rank).Ring()
 	}
 }

@@ -3,9 +3,9 @@ package core
 import (
 	"context"
 
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // Await blocks until ready, which looks at this PE's symmetric memory, reports
@@ -29,7 +29,7 @@ func (pe *PE) Await(ctx context.Context, call string, ready func() bool, describ
 }
 
 // AwaitPeer blocks until ready reports true, which whatever brings that about
-// must follow by ringing this PE's bell. Now and then it asks hopeless for a
+// must follow by ringing this PE's doorbell. Now and then it asks hopeless for a
 // reason to end the job.
 func (pe *PE) AwaitPeer(call string, kind wait.Kind, m job.Meeting, ready func() bool, hopeless func() string) {
 	// Nothing cancels it.
@@ -39,7 +39,7 @@ func (pe *PE) AwaitPeer(call string, kind wait.Kind, m job.Meeting, ready func()
 func (pe *PE) await(ctx context.Context, call string, kind wait.Kind, ready func() bool, hopeless func() string,
 	describe func() (string, job.Meeting),
 ) error {
-	bell := &pe.self.Job.Record(pe.Rank()).Bell
+	doorbell := &pe.self.Job.PEInfo(pe.Rank()).Doorbell
 	w := pe.self.Waiter.Begin(call, kind)
 	defer w.End() // ready may panic
 	for !ready() {
@@ -52,16 +52,16 @@ func (pe *PE) await(ctx context.Context, call string, kind wait.Kind, ready func
 		if w.Due() {
 			w.Show(describe())
 		}
-		armed := mem.Arm(bell)
+		armed := sys.Arm(doorbell)
 		if ready() {
 			break
 		}
-		if w.Sleep(bell, armed, mem.AllChannels) && hopeless != nil {
+		if w.Sleep(doorbell, armed, sys.AllChannels) && hopeless != nil {
 			if cause := hopeless(); cause != "" {
 				w.Fail("%s", cause)
 			}
 		}
-		if bell.Load() != armed {
+		if doorbell.Load() != armed {
 			w.Rouse()
 		}
 	}

@@ -45,6 +45,6 @@ func (s *supervisor) awaitsHandlers() bool {
 }
 
 func (s *supervisor) runsHandlers(rank int) bool {
-	record := s.job.Record(rank)
+	record := s.job.PEInfo(rank)
 	return record.RunsHandlers.Load() && record.Pid() > 0 && unix.Kill(record.Pid(), 0) == nil && !isStopped(record.Pid())
 }

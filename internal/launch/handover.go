@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/base/env"
 )
 
 // handOver has the cluster's own launcher run a job on other hosts. Unless a

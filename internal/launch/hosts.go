@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/textfile"
+	"github.com/farside/farside/internal/base/textfile"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // A Host is a machine, and the number of PEs that it is meant to take.

@@ -20,8 +20,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // Config describes a job.

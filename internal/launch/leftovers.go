@@ -53,7 +53,7 @@ func (s *supervisor) endProcesses() string {
 // isProgram reports whether a process has joined the job, as one that a wrapper starts does.
 func (s *supervisor) isProgram(pid int) bool {
 	for rank := range s.size {
-		if s.job.Record(rank).Pid() == pid {
+		if s.job.PEInfo(rank).Pid() == pid {
 			return true
 		}
 	}

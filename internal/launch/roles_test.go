@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch"
 )
 
@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	case len(os.Args) >= 3 && os.Args[1] == "pe":
 		j, rank, err := job.Attach()
 		must(err)
-		j.Record(rank).SetState(job.Running)
+		j.PEInfo(rank).SetState(job.Running)
 		roles[os.Args[2]](pe{j, rank, os.Args[3:]})
 		syscall.Exit(0)
 	}
@@ -61,7 +61,7 @@ func poll(done func() bool) {
 
 // meet returns once every PE has called it.
 func (p pe) meet() {
-	arrivals := &p.Record(0).Polls
+	arrivals := &p.PEInfo(0).Polls
 	arrivals.Add(1)
 	poll(func() bool { return int(arrivals.Load()) == p.Size() })
 }
@@ -135,7 +135,7 @@ var roles = map[string]func(pe){
 		hang()
 	},
 	"killed-in-barrier": func(p pe) {
-		p.Record(p.rank).SetCall("Barrier")
+		p.PEInfo(p.rank).SetCall("Barrier")
 		p.meet()
 		if p.rank == 2 {
 			must(syscall.Kill(os.Getpid(), syscall.SIGKILL))
@@ -143,7 +143,7 @@ var roles = map[string]func(pe){
 		p.AwaitEnding()
 	},
 	"fail-after-finalize": func(p pe) {
-		p.Record(p.rank).SetState(job.Finalized)
+		p.PEInfo(p.rank).SetState(job.Finalized)
 		if p.rank != 0 {
 			os.Exit(4)
 		}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // A spawner starts the processes of a job's PEs.

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/trace"
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 const (
@@ -52,7 +52,7 @@ type supervisor struct {
 }
 
 func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
-	j, err := job.Create(p.PEs, mem.Cores())
+	j, err := job.Create(p.PEs, sys.Cores())
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/env"
+	"github.com/farside/farside/internal/base/env"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/job"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // A death is the end of a PE's process.

@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/farside/farside/internal/hang"
-	"github.com/farside/farside/internal/job"
-	"github.com/farside/farside/internal/wait"
+	"github.com/farside/farside/internal/host/hang"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
 )
 
-// answerTime is how long the PEs get to bring their boards up to date before a report.
+// answerTime is how long the PEs get to bring their activity tables up to date before a report.
 const answerTime = 3 * wait.CheckEvery
 
 // A watch is what a supervisor needs for hang reports.
@@ -25,7 +25,7 @@ type watch struct {
 	timeoutNear, timeoutDue, reportDue <-chan time.Time
 
 	deaths       map[int]death // by rank
-	pollVersions []uint64      // of each PE's job.PollSlot when it was asked
+	pollVersions []uint64      // of each PE's job.PollRow when it was asked
 	announcing   sync.WaitGroup
 }
 
@@ -41,7 +41,7 @@ func (s *supervisor) askPEs() {
 	s.pollVersions = make([]uint64, s.size)
 	for rank := range s.size {
 		s.pollVersions[rank] = s.pollVersion(rank)
-		s.job.Record(rank).Asked.Store(1)
+		s.job.PEInfo(rank).Asked.Store(1)
 	}
 }
 
@@ -78,7 +78,7 @@ func (s *supervisor) announceReport(heading string) {
 		}
 	}
 	for pid, rank := range s.ranks {
-		pes[rank].IsStopped = isStopped(pid) || isStopped(s.job.Record(rank).Pid())
+		pes[rank].IsStopped = isStopped(pid) || isStopped(s.job.PEInfo(rank).Pid())
 	}
 	s.announce(heading + "\n" + hang.Report(pes))
 }
@@ -93,8 +93,8 @@ func (s *supervisor) checkForHang() {
 func (s *supervisor) announce(text string) { s.announcing.Go(func() { s.output.announce(text) }) }
 
 func (s *supervisor) pollVersion(rank int) uint64 {
-	if board := s.job.Board(rank); board != nil {
-		return board.Version(job.PollSlot)
+	if activityTable := s.job.ActivityTable(rank); activityTable != nil {
+		return activityTable.Version(job.PollRow)
 	}
 	return 0
 }

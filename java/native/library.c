@@ -7,8 +7,8 @@
 NATIVE(jint, firstNear) { return (jint)farside_binding().first_near; }
 NATIVE(jint, directPEs) { return (jint)farside_binding().direct_pes; }
 NATIVE(jboolean, immediate) { return farside_binding().immediate; }
-NATIVE(jlong, bells) { return from_pointer(farside_binding().bells); }
-NATIVE(void, ring, jlong bell) { farside_binding().ring(to_pointer(bell)); }
+NATIVE(jlong, doorbells) { return from_pointer(farside_binding().doorbells); }
+NATIVE(void, ring, jlong doorbell) { farside_binding().ring(to_pointer(doorbell)); }
 
 NATIVE(jlong, firstCopy, jlong block) {
     size_t stride;

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 )
@@ -80,10 +80,10 @@ func (r racer) run(t *testing.T) {
 		if pe.Rank() == 0 {
 			put(a.On(1), make([]int, r.length))
 			r.writer(s)
-			mem.RaceUnordered(func() { written.Store(true) })
+			race.Unordered(func() { written.Store(true) })
 		} else {
 			for seen := false; !seen; time.Sleep(time.Millisecond) {
-				mem.RaceUnordered(func() { seen = written.Load() })
+				race.Unordered(func() { seen = written.Load() })
 			}
 			r.reader(s)
 			read(a.Local())

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/farside/farside/internal/gen"
+	"github.com/farside/farside/internal/tools/gen"
 )
 
 // This file writes the C that ties the table to the checks in testdata/names.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func (s scenarios) testLifecycle(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // The limit on address space is the PEs' own, as the launcher's runtime must fit too.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // line turns a message into a pattern, in which ADDRESS and NUMBER stand for any.

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/farside/farside/internal/gen"
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/gen"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // exports returns the binding of each symbol that the installed library defines.

@@ -115,7 +115,7 @@ func TestOnePEThatCannotStartEndsTheJob(t *testing.T) {
 
 func TestMismatchedVersionsFailAtStart(t *testing.T) {
 	t.Parallel()
-	source, err := filepath.Abs("../../internal/env/version.go")
+	source, err := filepath.Abs("../../internal/base/env/version.go")
 	if err != nil {
 		t.Fatal(err)
 	}

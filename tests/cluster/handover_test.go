@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // pathWithout returns a PATH that lacks one command.

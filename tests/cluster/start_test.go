@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestLaunchersCarryCardsAndPlaces(t *testing.T) {

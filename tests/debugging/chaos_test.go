@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/env"
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestMain(m *testing.M) { testjob.Main(m) }

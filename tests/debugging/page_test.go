@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 const examples = "../../examples/bugs/"

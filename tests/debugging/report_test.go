@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // A stuckJob is one whose PEs have each printed their rank and pid.

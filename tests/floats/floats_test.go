@@ -17,8 +17,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestMain(m *testing.M) { testjob.Main(m) }

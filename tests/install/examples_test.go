@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestExamples(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestMain(m *testing.M) { testjob.Main(m) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func checkout(t *testing.T) string {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func must[T any](value T, err error) T {

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // attach runs a script on a process, and returns once the probes are in place.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // scribeOf returns the pid of the process that writes a trace.

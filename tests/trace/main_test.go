@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestMain(m *testing.M) { testjob.Main(m) }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/gen"
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/gen"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestEveryFunctionHasItsProbes(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 const (
@@ -82,7 +82,7 @@ func TestVariableUnderOwnLauncher(t *testing.T) {
 	read(t, path).wantOfAll(t, 3, upcCalls)
 }
 
-// The calls are more than a lane holds.
+// The calls are more than a track holds.
 func TestNoCallIsLost(t *testing.T) {
 	const threads, calls = 3, 40000
 	for name, program := range map[string]string{"Set": goProgram(t), "shmem_long_p": cProgram(t)} {

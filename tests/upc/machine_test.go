@@ -41,7 +41,7 @@ func orderings(t *testing.T, arch string, packages ...string) map[string]string 
 // Emulation hides weak ordering, and no litmus test shows that a mode costs too much.
 func TestEachModeTakesItsInstructions(t *testing.T) {
 	t.Parallel()
-	packages := []string{"./testdata/probe", "../../internal/atom", "../../internal/mem"}
+	packages := []string{"./testdata/probe", "../../internal/base/atom", "../../internal/base/mem"}
 	got := [2]map[string]string{orderings(t, "amd64", packages...), orderings(t, "arm64", packages...)}
 	const exchange = `XCHG. \w+`
 	for name, want := range map[string][2]string{
@@ -74,8 +74,8 @@ func TestEachModeTakesItsInstructions(t *testing.T) {
 		"atom.asmAdd":              {`LOCK LOCK`, `LDAXRB STLXRB LDAXRH STLXRH`},
 		"atom.asmExchange":         {`LOCK LOCK`, `LDAXRB STLXRB LDAXRH STLXRH`},
 		"atom.AcquireFence":        {``, `DMB \$9`},
-		"mem.FullFence":            {`LOCK`, `DMB \$11`},
-		"mem.StoreFence":           {``, `DMB \$10`},
+		"atom.FullFence":           {`LOCK`, `DMB \$11`},
+		"atom.StoreFence":          {``, `DMB \$10`},
 	} {
 		for i, arch := range []string{"amd64", "arm64"} {
 			if code, found := got[i][name]; !found || !regexp.MustCompile("^"+want[i]+"$").MatchString(code) {

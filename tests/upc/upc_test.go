@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/tools/testjob"
 	"github.com/farside/farside/upc"
 )
 

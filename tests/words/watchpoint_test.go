@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/mem"
-	"github.com/farside/farside/internal/testjob"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // The kinds of watchpoint, from linux/hw_breakpoint.h.

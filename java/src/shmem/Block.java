@@ -33,8 +33,8 @@ final class Block {
         stride = Library.stride(address);
         reach = size;
         Memory.cover(address, size);
-        for (int slot = 0; slot < Near.count; slot++) {
-            Memory.cover(firstCopy + slot * stride, size);
+        for (int localRank = 0; localRank < Near.count; localRank++) {
+            Memory.cover(firstCopy + localRank * stride, size);
         }
     }
 

@@ -24,7 +24,7 @@ final class Group {
         return new Group(new Gate(), size, handle, 0, 0);
     }
 
-    static Group activeSet(String method, int start, int logStride, int size, Place pSync) {
+    static Group activeSet(String method, int start, int logStride, int size, Location pSync) {
         long address = pSync.symmetric(method, 0, 0, 1);
         int shift = size == 1 ? 0 : logStride;
         if (start < 0 || shift < 0 || shift > 30 || size < 1 || start + (size - 1L << shift) >= Job.size) {
@@ -67,31 +67,31 @@ final class Group {
         }
     }
 
-    void broadcast(String method, int function, int width, Place target, Place source, long count, int root) {
+    void broadcast(String method, int function, int width, Location target, Location source, long count, int root) {
         if (root < 0 || root >= size) {
             throw Misuse.argument(method, "root %d is outside a group of %d PEs", root, size);
         }
         run(method, function, target, target.symmetric(method, 0, count, width), source, source.symmetric(method, 0, count, width), count, root);
     }
 
-    void reduce(String method, int function, int width, Place target, Place source, long count, Place work) {
+    void reduce(String method, int function, int width, Location target, Location source, long count, Location work) {
         long workAddress = work == null ? 0 : work.symmetric(method, 0, 0, 1);
         run(method, function, target, target.symmetric(method, 0, count, width), source, source.symmetric(method, 0, count, width),
                 count, workAddress);
     }
 
-    void fcollect(String method, int function, int width, Place target, Place source, long count) {
+    void fcollect(String method, int function, int width, Location target, Location source, long count) {
         long from = source.symmetric(method, 0, count, width);
         run(method, function, target, target.symmetric(method, 0, count * size, width), source, from, count, 0);
     }
 
-    void alltoall(String method, int function, int width, Place target, Place source, long count) {
+    void alltoall(String method, int function, int width, Location target, Location source, long count) {
         source.symmetric(method, 0, count, width); // so that the product cannot overflow
         long all = count * size;
         run(method, function, target, target.symmetric(method, 0, all, width), source, source.symmetric(method, 0, all, width), count, 0);
     }
 
-    void collect(String method, int function, int width, Place target, Place source, long count) {
+    void collect(String method, int function, int width, Location target, Location source, long count) {
         Trace.begin(method, C.TRACE_COLLECTIVE, C.TRACE_NONE, count * width);
         try {
             sumAndCollect(method, function, width, target, source, count);
@@ -101,7 +101,7 @@ final class Group {
     }
 
     /** The members add up their shares first, so that all of them throw if one is wrong, or the target too small. */
-    private void sumAndCollect(String method, int function, int width, Place target, Place source, long count) {
+    private void sumAndCollect(String method, int function, int width, Location target, Location source, long count) {
         target.symmetricBlock(method);
         source.symmetricBlock(method);
         long total = sum(method, source.fits(0, count, width) ? count : BAD_SHARE);
@@ -128,7 +128,7 @@ final class Group {
         }
     }
 
-    private void run(String method, int function, Place target, long to, Place source, long from, long count, long rootOrWork) {
+    private void run(String method, int function, Location target, long to, Location source, long from, long count, long rootOrWork) {
         enter(method);
         try {
             target.block.pin(method);

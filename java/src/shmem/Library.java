@@ -17,7 +17,7 @@ final class Library {
      * Calls a function listed in {@link C} on behalf of a public method.
      *
      * <p>Its parameter {@code pe} comes from pe, and the others from a to h in order, floats as
-     * their bits. Those that describe a collective have places of their own: see {@link Group#call}.
+     * their bits. Those that describe a collective have positions of their own: see {@link Group#call}.
      */
     static long call(String method, int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h) {
         if (Trace.on) {
@@ -48,9 +48,9 @@ final class Library {
 
     static native boolean immediate();
 
-    static native long bells();
+    static native long doorbells();
 
-    static native void ring(long bell);
+    static native void ring(long doorbell);
 
     /** Returns where the first PE of this host has its copy of a block. */
     static native long firstCopy(long block);

@@ -4,7 +4,7 @@ package shmem;
 final class Locks {
     private Locks() {}
 
-    static void set(String method, Place lock) {
+    static void set(String method, Location lock) {
         lock.word(method, 0, Long.BYTES);
         if (lock.block.lockHolders.get(lock.offset) == Thread.currentThread()) {
             throw Misuse.state(method, "this thread holds the lock already");
@@ -14,7 +14,7 @@ final class Locks {
     }
 
     /** Takes the lock unless it is busy, and reports whether it was. */
-    static boolean test(String method, Place lock) {
+    static boolean test(String method, Location lock) {
         boolean busy = lock.own(method, C.shmem_test_lock, 0, Long.BYTES, 0, 0) != 0;
         if (!busy) {
             lock.block.lockHolders.put(lock.offset, Thread.currentThread());
@@ -22,7 +22,7 @@ final class Locks {
         return busy;
     }
 
-    static void clear(String method, Place lock) {
+    static void clear(String method, Location lock) {
         lock.word(method, 0, Long.BYTES);
         if (lock.block.lockHolders.remove(lock.offset) == null) {
             throw Misuse.state(method, "this PE does not hold the lock");

@@ -19,7 +19,7 @@ final class Near {
     static int first, count;
 
     private static boolean immediate;
-    private static long bells;
+    private static long doorbells;
 
     private Near() {}
 
@@ -27,8 +27,8 @@ final class Near {
         first = Library.firstNear();
         count = Library.directPEs();
         immediate = Library.immediate();
-        bells = Library.bells();
-        Memory.cover(bells, (long) Job.size * C.BELL_STRIDE);
+        doorbells = Library.doorbells();
+        Memory.cover(doorbells, (long) Job.size * C.DOORBELL_STRIDE);
         followProbes();
         Thread watcher = new ProbeWatcher();
         watcher.setDaemon(true);
@@ -57,9 +57,9 @@ final class Near {
 
     /** Wakes a PE's waiters. It follows a volatile update of what they may wait for. */
     static void ring(int pe) {
-        long bell = bells + (long) pe * C.BELL_STRIDE;
-        if (((int) Words.INT.getVolatile(Memory.window(bell), Memory.index(bell)) & 1) != 0) {
-            Library.ring(bell);
+        long doorbell = doorbells + (long) pe * C.DOORBELL_STRIDE;
+        if (((int) Words.INT.getVolatile(Memory.window(doorbell), Memory.index(doorbell)) & 1) != 0) {
+            Library.ring(doorbell);
         }
     }
 

@@ -5,7 +5,7 @@ package shmem;
  * once need one each. Collectives on a {@link Team} need none.
  */
 public final class PSync implements AutoCloseable {
-    private final Place place;
+    private final Location location;
 
     /**
      * Allocates longs that are set to {@link ShMem#SYNC_VALUE}. It is collective.
@@ -14,21 +14,21 @@ public final class PSync implements AutoCloseable {
      * @throws ShMemException on every PE, if one lacks the memory
      */
     public PSync(int size) throws ShMemException {
-        place = new Place(Heap.allocateZeroed("PSync", Misuse.nonNegative("PSync", "size", size) * Long.BYTES), 0);
+        location = new Location(Heap.allocateZeroed("PSync", Misuse.nonNegative("PSync", "size", size) * Long.BYTES), 0);
     }
 
     /** Frees the array. It is collective. */
     public void free() {
-        Heap.free("free", place.block);
+        Heap.free("free", location.block);
     }
 
     /** Gives the array up without waiting, as {@link Addr#close} does. */
     @Override
     public void close() {
-        Heap.close(place.block);
+        Heap.close(location.block);
     }
 
     static Group activeSet(String method, int start, int logStride, int size, PSync pSync) {
-        return Group.activeSet(method, start, logStride, size, Misuse.nonNull(method, "pSync", pSync).place);
+        return Group.activeSet(method, start, logStride, size, Misuse.nonNull(method, "pSync", pSync).location);
     }
 }

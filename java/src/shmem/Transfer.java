@@ -76,16 +76,16 @@ final class Transfer {
         return n == 0 ? 0 : (n - 1L) * stride + 1;
     }
 
-    void run(int function, Place place, long index) {
+    void run(int function, Location location, long index) {
         long span = span(count, remoteStride);
-        long near = place.nearUnlessProbed(index, span, type.width, pe);
-        long address = near != 0 ? 0 : place.symmetric(method, index, span, type.width);
+        long near = location.nearUnlessProbed(index, span, type.width, pe);
+        long address = near != 0 ? 0 : location.symmetric(method, index, span, type.width);
         beginEvent();
         try {
             if (near != 0) {
                 copyNear(near);
             } else {
-                runInC(function, place, address, null);
+                runInC(function, location, address, null);
             }
         } finally {
             Trace.end();
@@ -100,22 +100,22 @@ final class Transfer {
     /** What follows a put, at an address that C knows. */
     private record Signal(int function, long address, long value, int op) {}
 
-    void runWithSignal(int function, int signalFunction, Place place, Place signal, long value, int op) {
+    void runWithSignal(int function, int signalFunction, Location location, Location signal, long value, int op) {
         long word = signal.word(method, 0, Long.BYTES);
         if (op != ShMem.SIGNAL_SET && op != ShMem.SIGNAL_ADD) {
             throw Misuse.argument(method, "%d is not one of the SIGNAL_ constants", op);
         }
-        long address = place.symmetric(method, 0, count, type.width);
+        long address = location.symmetric(method, 0, count, type.width);
         beginEvent();
         try {
-            putAndSignal(function, signalFunction, place, address, signal, word, value, op);
+            putAndSignal(function, signalFunction, location, address, signal, word, value, op);
         } finally {
             Trace.end();
         }
     }
 
-    private void putAndSignal(int function, int signalFunction, Place place, long address, Place signal, long word, long value, int op) {
-        long near = place.nearUnlessProbed(0, count, type.width, pe);
+    private void putAndSignal(int function, int signalFunction, Location location, long address, Location signal, long word, long value, int op) {
+        long near = location.nearUnlessProbed(0, count, type.width, pe);
         long nearWord = signal.nearUnlessProbed(0, 1, Long.BYTES, pe);
         if (near != 0 && nearWord != 0) {
             copyNear(near);
@@ -128,7 +128,7 @@ final class Transfer {
         }
         signal.block.pin(method);
         try {
-            runInC(function, place, address, new Signal(signalFunction, word, value, op));
+            runInC(function, location, address, new Signal(signalFunction, word, value, op));
         } finally {
             signal.block.unpin();
         }
@@ -180,10 +180,10 @@ final class Transfer {
         }
     }
 
-    private void runInC(int function, Place place, long address, Signal signal) {
+    private void runInC(int function, Location location, long address, Signal signal) {
         int most = Math.min(count, STAGE / type.width);
         long stage = 0;
-        place.block.pin(method);
+        location.block.pin(method);
         try {
             stage = Memory.allocate(method, (long) most * type.width);
             int done = 0;
@@ -205,7 +205,7 @@ final class Transfer {
             } while (done < count);
         } finally {
             Library.free(stage);
-            place.block.unpin();
+            location.block.unpin();
         }
     }
 

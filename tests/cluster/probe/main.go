@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/farside/farside/internal/pmi"
+	"github.com/farside/farside/internal/boot/pmi"
 )
 
 func check[T any](value T, err error) T {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/shmem"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/farside/farside/internal/mem"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/upc"
 )

@@ -1,0 +1,50 @@
+// Package callers finds the line of the user's program that made a call, and the goroutine that it runs on.
+package callers
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// A Stack is where a goroutine was, innermost call first. It is cheap to take, and is put into words only if needed.
+type Stack []uintptr
+
+// Here returns the caller's stack.
+func Here() Stack {
+	stack := make(Stack, 64)
+	return stack[:runtime.Callers(2, stack)]
+}
+
+// Line is Here().Line().
+func Line() string { return Here().Line() }
+
+// Line names the innermost line that is neither Farside's nor Go's runtime, as in "main.go:31". It is empty if there is none.
+func (s Stack) Line() string {
+	const module = "github.com/farside/farside/"
+	// A closure inlined into the user's code is named after that code, so only its file tells.
+	_, thisFile, _, _ := runtime.Caller(0)
+	root := filepath.Join(thisFile, "../../../../..")
+	public := []string{root + "/shmem", root + "/upc", root + "/access"}
+	frames := runtime.CallersFrames(s)
+	for more := len(s) > 0; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		ours := strings.HasPrefix(f.Function, module+"internal/") ||
+			slices.Contains(public, filepath.Dir(f.File)) && !strings.HasSuffix(f.File, "_test.go")
+		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
+			return fmt.Sprintf("%s:%d", filepath.Base(f.File), f.Line)
+		}
+	}
+	return ""
+}
+
+// Cite returns a message with Line after it.
+func (s Stack) Cite(message string) string {
+	if line := s.Line(); line != "" {
+		return message + " (" + line + ")"
+	}
+	return message
+}

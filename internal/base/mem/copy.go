@@ -1,0 +1,18 @@
+package mem
+
+import "github.com/farside/farside/internal/base/race"
+
+// LargeCopy is the size from which Copy may beat Go's copy.
+const LargeCopy = 256 << 10
+
+// Copy is Go's copy, tuned for large sizes. It moves a lone word of 1, 2, 4 or 8 bytes with one load and one store.
+func Copy(dst, src []byte) {
+	switch n := min(len(dst), len(src)); {
+	case n <= WordSize:
+		CopyShort(Pointer(dst), Pointer(src), uintptr(n))
+	case n >= LargeCopy && !race.Enabled: // the race detector does not see assembly
+		copyLarge(dst[:n], src[:n])
+	default:
+		copy(dst, src)
+	}
+}

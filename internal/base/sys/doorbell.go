@@ -1,0 +1,17 @@
+package sys
+
+import "sync/atomic"
+
+// A doorbell is a word on which waiters sleep. It is odd while one may be asleep,
+// and ringing makes it even. It only grows, so a ring cannot go unnoticed.
+
+// Arm announces a sleep. The caller looks once more at what it waits for, and then sleeps on the value returned.
+func Arm(doorbell *atomic.Uint32) uint32 { return doorbell.Or(1) | 1 }
+
+// Ring wakes a doorbell's sleepers, if it has any. A full fence must come between
+// the update that they wait for and this call.
+func Ring(doorbell *atomic.Uint32) {
+	if armed := doorbell.Load(); armed&1 != 0 && doorbell.CompareAndSwap(armed, armed+1) {
+		Wake(doorbell, AllChannels)
+	}
+}

@@ -1,0 +1,50 @@
+package sys
+
+import (
+	"math"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	futexWaitBitset = 9
+	futexWakeBitset = 10
+
+	// AllChannels sleeps on, or wakes, every one of a word's 32 channels.
+	AllChannels = math.MaxUint32
+)
+
+// Sleep blocks while *word is seen, until a Wake from any process on one of
+// the channels, or for at most timeout. It may also return early.
+func Sleep(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
+	deadline := deadlineAfter(timeout)
+	// Every outcome means the same to the caller: look again.
+	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWaitBitset,
+		uintptr(seen), uintptr(unsafe.Pointer(&deadline)), 0, uintptr(channels))
+}
+
+// Doze is Sleep without telling Go's scheduler, whose monitor would otherwise
+// wake dozens of times. The thread keeps its P, so the timeout must be short.
+func Doze(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
+	deadline := deadlineAfter(timeout)
+	_, _, _ = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWaitBitset,
+		uintptr(seen), uintptr(unsafe.Pointer(&deadline)), 0, uintptr(channels))
+}
+
+func deadlineAfter(timeout time.Duration) unix.Timespec {
+	var now unix.Timespec
+	_, _, _ = unix.RawSyscall(unix.SYS_CLOCK_GETTIME, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&now)), 0) // cannot fail
+	return unix.NsecToTimespec(now.Nano() + int64(timeout))
+}
+
+// Wake ends every Sleep on word that listens to one of the channels.
+func Wake(word *atomic.Uint32, channels uint32) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWakeBitset,
+		math.MaxInt32, 0, 0, uintptr(channels))
+}
+
+// Yield offers this thread's core to another process.
+func Yield() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }

@@ -1,0 +1,50 @@
+package sys
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/mem"
+)
+
+const (
+	readWrite = unix.PROT_READ | unix.PROT_WRITE
+	anonymous = unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | unix.MAP_NORESERVE
+)
+
+// Map maps size bytes at offset, at an address that is a multiple of align.
+// Offset and size are whole pages. Only what Grow has covered may be touched.
+// The memory stays mapped until Unmap or Retire.
+func (f File) Map(offset, size, align int) ([]byte, error) {
+	slack := max(align-PageSize, 0)
+	room, err := unix.MmapPtr(-1, 0, nil, uintptr(size+slack), unix.PROT_NONE, anonymous)
+	if err != nil {
+		return nil, fmt.Errorf("reserve %d bytes of address space (see ulimit -v): %w", size+slack, err)
+	}
+	all := unsafe.Slice((*byte)(room), size+slack)
+	skip := int(-uintptr(room) & uintptr(align-1))
+	b := all[skip : skip+size : skip+size]
+	if _, err := unix.MmapPtr(f.fd, int64(offset), mem.Pointer(b), uintptr(size), readWrite, unix.MAP_SHARED|unix.MAP_FIXED); err != nil {
+		return nil, errors.Join(fmt.Errorf("map %d bytes of shared memory: %w", size, err), Unmap(all))
+	}
+	// A core dump reads every page of a mapping, which would commit them all.
+	return b, errors.Join(Unmap(all[:skip]), Unmap(all[skip+size:]), unix.Madvise(b, unix.MADV_DONTDUMP))
+}
+
+// Unmap gives up the addresses of b, to which nothing may point any more.
+func Unmap(b []byte) error {
+	if len(b) == 0 {
+		return nil
+	}
+	return unix.MunmapPtr(mem.Pointer(b), uintptr(len(b)))
+}
+
+// Retire replaces b with private zero pages. The shared memory is let go,
+// while a stale pointer into b stays harmless.
+func Retire(b []byte) error {
+	_, err := unix.MmapPtr(-1, 0, mem.Pointer(b), uintptr(len(b)), readWrite, anonymous|unix.MAP_FIXED)
+	return err
+}

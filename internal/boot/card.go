@@ -1,0 +1,102 @@
+package boot
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/transport/carrier"
+)
+
+// protocol changes with the card, the network's records or the collectives' messages.
+const protocol = 1
+
+const maxAddresses = 10
+
+// A card is what one PE tells the others at start-up. None of it is secret.
+type card struct {
+	// Version comes first and keeps its size, so that any release can read it.
+	Version [64]byte
+	Host    [64]byte
+	Key     carrier.Fingerprint
+	Machine [8]byte // equal where 127.0.0.1 is the same; zero if the PE does not listen there
+	// Rendezvous names the socket at which the host's first PE hands out the shared memory.
+	Rendezvous [16]byte
+	Leader     int32 // that PE
+	Port       uint16
+	Carrier    uint8
+	Count      uint8
+	Addresses  [maxAddresses][16]byte
+}
+
+func version() string { return fmt.Sprintf("%s (protocol %d)", env.Version(), protocol) }
+
+func text(field []byte) string { return string(bytes.TrimRight(field, "\x00")) }
+
+func (c *card) encode() string { return base64.RawURLEncoding.EncodeToString(mem.BytesOf(c)) }
+
+// excuseMark starts no version.
+const excuseMark = "!"
+
+// encodeExcuse returns what a PE that cannot start publishes in place of its card.
+func encodeExcuse(cause error) string {
+	raw := []byte(excuseMark + cause.Error())
+	return base64.RawURLEncoding.EncodeToString(raw[:min(len(raw), mem.SizeOf[card]())])
+}
+
+// decodeCard reads another PE's card, which must be from the same version as own.
+func decodeCard(encoded string, rank int, own *card) (c card, err error) {
+	raw, err := base64.RawURLEncoding.DecodeString(encoded)
+	copy(mem.BytesOf(&c), raw)
+	switch excuse, isExcuse := strings.CutPrefix(string(raw), excuseMark); {
+	case isExcuse:
+		return c, fmt.Errorf("PE %d cannot start: %s", rank, strings.ToValidUTF8(excuse, "?"))
+	case err == nil && c.Version != own.Version:
+		return c, fmt.Errorf("versions of Farside differ: %s here, %s on PE %d", text(own.Version[:]), strings.ToValidUTF8(text(c.Version[:]), "?"), rank)
+	case err != nil || len(raw) != mem.SizeOf[card]() || c.Count > maxAddresses:
+		return c, fmt.Errorf("the launcher has garbled what PE %d published", rank)
+	}
+	return c, nil
+}
+
+func (c *card) addresses() (all []netip.Addr) {
+	for _, address := range c.Addresses[:c.Count] {
+		all = append(all, netip.AddrFrom16(address).Unmap())
+	}
+	return all
+}
+
+// A directory holds every PE's card, once for each host.
+type directory []entry
+
+type entry struct {
+	filled atomic.Bool // written last
+	card   card
+}
+
+// directoryName is apart from the names that the core uses.
+const directoryName = 0x80
+
+func openDirectory(j *job.Job) (directory, error) {
+	size := j.Size() * mem.SizeOf[entry]()
+	place, err := j.Named(job.Name{directoryName}, size)
+	if err != nil {
+		return nil, err
+	}
+	b, err := j.Bytes(place, size)
+	if err != nil {
+		return nil, err
+	}
+	return mem.View[entry](b, j.Size()), nil
+}
+
+func (d directory) fill(rank int, c card) {
+	d[rank].card = c
+	d[rank].filled.Store(true)
+}

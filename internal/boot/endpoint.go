@@ -1,0 +1,173 @@
+package boot
+
+import (
+	"fmt"
+	"net/netip"
+	"os"
+
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/transport/carrier"
+	"github.com/farside/farside/internal/transport/carrier/ucx"
+	"github.com/farside/farside/internal/transport/network"
+)
+
+// Which carrier a PE would use.
+const (
+	wantsTCP = iota
+	offersUCX
+	demandsUCX
+)
+
+// An endpoint is a PE's open port, before it knows the other PEs.
+type endpoint struct {
+	card      card
+	identity  *carrier.Identity
+	listener  *carrier.Listener
+	own       []netip.Prefix
+	directory directory
+	ucx       carrier.Carrier // or nil
+	useUCX    bool
+}
+
+func newCard() (c card) {
+	copy(c.Version[:], version())
+	host, _ := os.Hostname() // only for messages
+	copy(c.Host[:], host)
+	return c
+}
+
+// listen opens the PE's port on the network that a setting chose, or on all.
+func listen(rank int, settings env.Settings, choice string) (e *endpoint, err error) {
+	e = &endpoint{card: newCard()}
+	if e.own, err = ownAddresses(choice); err != nil {
+		return nil, err
+	}
+	var only netip.Addr
+	if choice != "" {
+		e.own = e.own[:1]
+		only = e.own[0].Addr()
+	} else {
+		e.card.Machine = machineID()
+	}
+	for _, prefix := range e.own[:min(len(e.own), maxAddresses)] {
+		e.card.Addresses[e.card.Count] = prefix.Addr().As16()
+		e.card.Count++
+	}
+	if settings.Carrier == "ucx" || settings.Carrier == "" && !only.IsLoopback() && ucx.DevicePresent() {
+		switch e.ucx, err = ucx.New(); {
+		case settings.Carrier == "" && err == nil:
+			e.card.Carrier = offersUCX
+		case settings.Carrier == "": // TCP works there too
+		case err != nil:
+			return nil, fmt.Errorf("FARSIDE_CARRIER=ucx: %w", err)
+		default:
+			e.card.Carrier = demandsUCX
+		}
+	}
+	if e.identity, err = carrier.NewIdentity(rank); err != nil {
+		return nil, err
+	}
+	if e.listener, err = carrier.Listen(only); err != nil {
+		return nil, err
+	}
+	e.card.Key, e.card.Port, e.useUCX = e.identity.Fingerprint, e.listener.Port(), e.ucx != nil
+	return e, nil
+}
+
+// agreeOnCarrier keeps UCX only if every PE has it. The directory must be full.
+func (e *endpoint) agreeOnCarrier() error {
+	for rank := range e.directory {
+		if e.directory[rank].card.Carrier != wantsTCP {
+			continue
+		}
+		if e.card.Carrier == demandsUCX {
+			return fmt.Errorf("FARSIDE_CARRIER=ucx here, but PE %d does not use UCX", rank)
+		}
+		e.useUCX = false
+	}
+	return nil
+}
+
+func (e *endpoint) connect(pe *core.PE, config network.Config) (n *network.Network, err error) {
+	c := e.ucx
+	if !e.useUCX {
+		if e.ucx != nil {
+			e.ucx.Close()
+		}
+		if c, err = carrier.NewTCP(); err != nil {
+			return nil, err
+		}
+	}
+	config.Identity, config.Listener, config.Carrier, config.Lookup = e.identity, e.listener, c, e.lookup
+	n, err = network.New(pe, config)
+	if err == nil {
+		pe.Connect(n)
+	}
+	return n, err
+}
+
+func (e *endpoint) lookup(rank int) (network.Contact, bool) {
+	if !e.directory[rank].filled.Load() {
+		return network.Contact{}, false
+	}
+	c := &e.directory[rank].card
+	addresses := []netip.Addr{loopback}
+	if c.Machine != e.card.Machine || c.Machine == [8]byte{} {
+		addresses = bestFirst(c.addresses(), e.own)
+	}
+	contact := network.Contact{Host: text(c.Host[:]), Key: c.Key}
+	for _, address := range addresses {
+		contact.Addresses = append(contact.Addresses, netip.AddrPortFrom(address, c.Port))
+	}
+	return contact, true
+}
+
+// BlockPlacement deals so many PEs out to virtual hosts, in blocks. It returns nil for fewer than two hosts.
+func BlockPlacement(size, hosts int) (hostOf []int32) {
+	if hosts = min(hosts, size); hosts < 2 {
+		return nil
+	}
+	for rank := range size {
+		hostOf = append(hostOf, int32(rank*hosts/size))
+	}
+	return hostOf
+}
+
+// virtualMembership is for PEs that all share j, and talk over loopback as if they did not.
+func virtualMembership(j *job.Job, rank int, hostOf []int32) (membership, error) {
+	s := membership{job: j, rank: rank, hostOf: hostOf}
+	if hostOf == nil {
+		return s, nil
+	}
+	settings, _ := env.Read() // Init reports a bad one, in one line for the job
+	d, err := openDirectory(j)
+	if err != nil {
+		return s, err
+	}
+	if s.endpoint, err = listen(rank, settings, loopback.String()+"/32"); err != nil {
+		return s, err
+	}
+	for _, host := range hostOf {
+		if host < hostOf[rank] {
+			s.others.Before++
+		} else if host > hostOf[rank] {
+			s.others.After++
+		}
+	}
+	s.endpoint.directory = d
+	s.endpoint.card.Host = [64]byte{}
+	copy(s.endpoint.card.Host[:], fmt.Sprint("virtual host ", hostOf[rank]))
+	d.fill(rank, s.endpoint.card)
+	return s, nil
+}
+
+// ConnectVirtual connects a PE that is not a process of its own to the others, which share its job.Job.
+func ConnectVirtual(pe *core.PE, hostOf []int32) (*network.Network, error) {
+	s, err := virtualMembership(pe.Job(), pe.Rank(), hostOf)
+	if err != nil {
+		return nil, err
+	}
+	return s.endpoint.connect(pe, network.Config{Supervised: true})
+}

@@ -1,0 +1,209 @@
+// Package boot makes a process a PE of the job that it was started in: by
+// Farside's launcher, by Slurm, Hydra or mpirun, or by nothing at all.
+package boot
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/boot/pmi"
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
+	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/transport/chaos"
+	"github.com/farside/farside/internal/transport/network"
+)
+
+// Other launchers kill every PE once one has failed. This is the time that the others get to flush.
+const linger = 600 * time.Millisecond
+
+// A Binding is what differs between the languages that a PE is written in.
+type Binding struct {
+	Hooks wait.Hooks // all but Leave
+	Exit  func(status int)
+	// The rest may be nil.
+
+	// Flush writes out what the program has buffered. It may be called while the program runs.
+	Flush func()
+	// Oversee makes the process exit when the job has ended, whatever the program is doing.
+	// It runs on a goroutine of its own, maybe beside Exit. With it, both of them do the lingering.
+	Oversee func(status int)
+	// Observe wraps the heap's backing.
+	Observe func(heap.Backing) heap.Backing
+	// DepartsAtExit says that the binding calls Depart itself. Otherwise Finalize does.
+	DepartsAtExit bool
+	// Command is the path of the farside command, for a binding whose program is
+	// not in Go. Such a binding records its calls by itself, with the Recorder.
+	Command string
+}
+
+// A Process is this process as a member of its job.
+type Process struct {
+	PE       *core.PE
+	Network  *network.Network // nil on one host
+	Recorder *trace.Recorder  // nil unless the job is traced
+
+	binding    Binding
+	supervised bool         // by Farside's launcher, which prints the job's last words
+	launcher   pmi.Launcher // or nil
+
+	farewell, departure sync.Once
+}
+
+// A membership says which job a PE is in, and as which PE.
+type membership struct {
+	job      *job.Job
+	rank     int
+	hostOf   []int32     // nil on one host
+	others   heap.Others // that share the heap's file
+	endpoint *endpoint
+}
+
+// Join joins the job. A process calls it once.
+func Join(call string, b Binding) (*Process, error) {
+	defer sys.HoldClosedStreams()()
+	p := &Process{binding: b}
+	s, err := p.findMembership()
+	if err == nil {
+		err = p.takeMembership(s)
+	}
+	if err != nil {
+		return nil, &job.Fault{Rank: s.rank, Call: call, Cause: err}
+	}
+	return p, nil
+}
+
+func (p *Process) findMembership() (s membership, err error) {
+	s.job, s.rank, err = job.Attach()
+	if p.supervised = err == nil; p.supervised {
+		if err := pmi.Disregard(); err != nil {
+			return s, err
+		}
+		return virtualMembership(s.job, s.rank, BlockPlacement(s.job.Size(), s.job.VirtualHosts()))
+	}
+	if s.rank = job.RankOfProcess(); !errors.Is(err, job.ErrNoLauncher) {
+		return s, err
+	}
+	if p.launcher, err = pmi.Detect(); err != nil {
+		return s, err
+	}
+	if p.launcher != nil {
+		return foreignMembership(p.launcher, p.startTrace)
+	}
+	s.rank = 0
+	if s.job, err = job.Create(1, sys.Cores()); err != nil {
+		return s, err
+	}
+	return s, p.startTrace(s.job, 0)
+}
+
+func (p *Process) takeMembership(s membership) (err error) {
+	config := core.Config{
+		Job: s.job, Rank: s.rank, HostOf: s.hostOf, RaceTokens: new(sync.Map), Hooks: p.binding.Hooks,
+		Backing: heap.InFile(s.job.Heap(), s.job.Size(), s.others),
+	}
+	config.Hooks.Leave = p.leave
+	hangs := newHangWatcher(p, s)
+	if hangs != nil {
+		config.Hooks.Waiting = hangs.start
+	}
+	if p.binding.Observe != nil {
+		config.Backing = p.binding.Observe(config.Backing)
+	}
+	if !p.binding.DepartsAtExit {
+		config.AfterFinalize = p.Depart
+	}
+	if err := p.joinTrace(&config); err != nil {
+		return err
+	}
+	p.PE = core.New(config)
+	s.job.PEInfo(s.rank).RunsHandlers.Store(p.binding.Oversee != nil)
+	if s.hostOf != nil {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // for the progress thread
+		if p.Network, err = s.endpoint.connect(p.PE, network.Config{Supervised: p.supervised, SpareP: true, Explain: hangs.explain}); err != nil {
+			return err
+		}
+	}
+	if seed := env.ChaosSeed(); seed.IsSet {
+		chaos.Install(p.PE, seed.Value)
+	}
+	// Farside's launcher stops a PE that computes on, which does for a program that buffers nothing.
+	if p.launcher != nil || p.binding.Oversee != nil {
+		wait.Go(p.leaveAtEnding)
+	}
+	return nil
+}
+
+func (p *Process) leaveAtEnding() {
+	ending := p.PE.Job().AwaitEnding()
+	if p.binding.Oversee == nil {
+		p.leave(ending)
+		return
+	}
+	p.sayFarewell(ending)
+	p.binding.Oversee(ending.Status)
+}
+
+func (p *Process) leave(e job.Ending) {
+	p.sayFarewell(e)
+	p.binding.Exit(e.Status)
+}
+
+func (p *Process) sayFarewell(e job.Ending) {
+	p.farewell.Do(func() {
+		if p.Network != nil && !p.supervised {
+			p.Network.SpreadEnding(e)
+		}
+		if p.binding.Flush != nil {
+			p.binding.Flush()
+		}
+		if !p.supervised && e.Rank == p.PE.Rank() && e.Message != "" {
+			fmt.Fprintln(os.Stderr, e.Message)
+		}
+		if p.Recorder != nil {
+			p.Recorder.Flush()
+		}
+		if p.binding.Oversee == nil && e.Status != 0 {
+			time.Sleep(p.Linger())
+		}
+		p.Depart()
+	})
+}
+
+// AnnounceExit ends the job, for a caller that then exits by itself.
+func (p *Process) AnnounceExit(status int, message string) {
+	j := p.PE.Job()
+	j.End(job.Ending{Rank: p.PE.Rank(), Status: status, Message: message, OnPurpose: message == ""})
+	p.sayFarewell(j.AwaitEnding())
+}
+
+// Linger returns how long a PE waits before it exits with a failure.
+func (p *Process) Linger() time.Duration {
+	if p.launcher == nil {
+		return 0
+	}
+	return linger
+}
+
+// Foreign reports whether Slurm, Hydra or mpirun started the job.
+func (p *Process) Foreign() bool { return p.launcher != nil }
+
+// Depart tells another launcher that this process's exit is in order. The job's own links stay.
+func (p *Process) Depart() {
+	p.departure.Do(func() {
+		if p.Network != nil && p.binding.DepartsAtExit {
+			p.Network.Halt() // exit runs UCX's destructors next
+		}
+		if p.launcher != nil {
+			_ = p.launcher.Finalize() // the launcher says so itself if it minds
+		}
+	})
+}

@@ -1,0 +1,270 @@
+// Package coll runs collectives among PEs that share memory, and on top of that between hosts (across.go).
+//
+// Every collective is made of rounds. In a round each member fills a contribution with
+// the signature of its call and a little data, and waits until all have. So a
+// disagreement is seen in the very step that would otherwise hang on it.
+//
+// Up to flatUpTo members watch each other's contributions directly. More are gathered by
+// a tree, in which the last to reach a node checks and combines its children
+// and goes on up; all then watch the tree's top level. Nobody waits on the way
+// up, which is what keeps rounds fast when PEs outnumber cores.
+//
+// Contributions and buffers come in pairs, for even and odd rounds. A member can only
+// start round r+2 once everyone has finished reading round r.
+package coll
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
+)
+
+const (
+	flatUpTo    = 16
+	radix       = 8
+	payloadSize = 96
+)
+
+// A contribution is one round's message from a member or a node of the tree. All zero
+// is round 0, which never takes place.
+type contribution struct {
+	stamp     atomic.Uint64 // the round and its flags; written last, and polled
+	signature Signature
+	payload   [payloadSize]byte
+}
+
+// A node belongs to one member, or to whoever reaches one node last.
+type node struct {
+	contributions [2]contribution
+	round         uint64        // member: the last round it took part in
+	gate          atomic.Uint32 // member: open, busy or closed
+	arrivals      atomic.Uint32 // node: children that have arrived in this round
+	// member: its buffers while it has no handle, as the others may still be reading them
+	parked [2]parkedBuffer
+	_      [80]byte
+}
+
+const (
+	open = iota
+	busy
+	closed
+)
+
+// An areaHeader starts a group's area, before the nodes.
+type areaHeader struct {
+	// With one doorbell for both parities, each member leaving a round would wake all those in the next.
+	doorbells  [2]atomic.Uint32
+	departures atomic.Uint32 // members that have closed the group
+	_          [116]byte
+}
+
+// A Self is what a group needs to know of the PE that it runs in.
+type Self struct {
+	Job    *job.Job
+	Rank   int
+	Heap   *heap.Heap
+	Waiter *wait.Waiter
+	// For a job on several hosts: each PE's host, and its local rank or -1.
+	HostOf, LocalRanks []int32
+	Messenger          Messenger
+	// While Unsettled is set, a collective first calls Settle. See core.PE.cleanUp.
+	Unsettled atomic.Bool
+	Settle    func()
+	// RaceTokens is shared by all PEs in this process. It maps an area to the
+	// pair of tokens on which the race detector is told of its rounds.
+	RaceTokens *sync.Map
+}
+
+// A Group is one member's handle on a set of PEs that run collectives together.
+type Group struct {
+	self    *Self
+	members Members
+	me      int
+	id      uint64  // the same on all members
+	isWorld bool    // PEs meet here to initialise and finalize
+	across  *across // set if the members span hosts, and the area's fields are then unused
+	whole   *Group  // set if this is one host's run of such a group
+
+	offset     job.Offset
+	area       []byte
+	areaHeader *areaHeader
+	levels     [][]node // the members, then each level of the tree
+	top        []node   // the last of levels
+	own        *node
+	gate       *atomic.Uint32
+	tokens     *[2]uint64
+
+	// These belong to the goroutine that holds the gate.
+	call       string
+	typeName   string // of its elements
+	finalizing bool
+	buffers    [2]buffer
+	sent       []int
+}
+
+func nodeCount(members int) int {
+	total := members
+	for ; total > flatUpTo && members > radix; total += members {
+		members = (members + radix - 1) / radix
+	}
+	return total
+}
+
+// AreaSize returns how much of the job's pool a group of so many members needs.
+func AreaSize(members int) int {
+	return mem.SizeOf[areaHeader]() + nodeCount(members)*mem.SizeOf[node]()
+}
+
+// LocalRank returns a PE's number among those of this host, or -1 if it is on another.
+func (s *Self) LocalRank(rank int) int {
+	if s.LocalRanks == nil {
+		return rank
+	}
+	return int(s.LocalRanks[rank])
+}
+
+// WorldID is the id of the group in which PEs initialise and finalize.
+const WorldID = 0
+
+// Join returns the caller's handle on a group. The area at offset is for the
+// caller's Run. A new group's area is zero, so members need not wait for each other.
+func Join(self *Self, members Members, id uint64, offset job.Offset) (*Group, error) {
+	run := self.Run(members)
+	local, err := joinRun(self, members.Select(run), id, offset)
+	if err != nil || run.Size == members.Size {
+		return local, err
+	}
+	g := &Group{self: self, members: members, me: members.Index(self.Rank), id: id, isWorld: id == WorldID, own: new(node)}
+	g.gate, g.across, local.whole = &g.own.gate, newAcross(g, local), g
+	return g, nil
+}
+
+func joinRun(self *Self, members Members, id uint64, offset job.Offset) (*Group, error) {
+	area, err := self.Job.Bytes(offset, AreaSize(members.Size))
+	if err != nil {
+		return nil, err
+	}
+	g := &Group{self: self, members: members, me: members.Index(self.Rank), id: id, isWorld: id == WorldID, offset: offset, area: area}
+	g.areaHeader = mem.As[areaHeader](area)
+	nodes := mem.View[node](area[mem.SizeOf[areaHeader]():], nodeCount(members.Size))
+	for n := members.Size; len(nodes) > 0; n = (n + radix - 1) / radix {
+		g.top, nodes = nodes[:n], nodes[n:]
+		g.levels = append(g.levels, g.top)
+	}
+	g.own = &g.levels[0][g.me]
+	g.gate = &g.own.gate
+	if err := g.unpark(); err != nil {
+		return nil, err
+	}
+	if race.Enabled {
+		g.tokens = race.Aside(func() *[2]uint64 {
+			tokens, _ := self.RaceTokens.LoadOrStore(offset, new([2]uint64))
+			return tokens.(*[2]uint64)
+		})
+	}
+	return g, nil
+}
+
+// Members returns the PEs of the group.
+func (g *Group) Members() Members { return g.members }
+
+// ID returns the number that the group was joined with.
+func (g *Group) ID() uint64 { return g.id }
+
+// Me returns which member the caller is.
+func (g *Group) Me() int { return g.me }
+
+// Closed reports whether the caller has closed its handle.
+func (g *Group) Closed() bool { return g.gate.Load() == closed }
+
+// Close ends the caller's use of the group, once all members have met since
+// its last collective. The area stays for a later Join.
+func (g *Group) Close() {
+	if g.across != nil {
+		g.across.local.Close()
+	}
+	for i := range g.buffers {
+		g.dropBuffer(&g.buffers[i])
+	}
+	g.gate = new(atomic.Uint32)
+	g.gate.Store(closed)
+}
+
+// Dissolve is Close for an area that came from the pool's Take. The last
+// member to call it returns the area.
+func (g *Group) Dissolve() {
+	if g.Close(); g.across != nil {
+		g = g.across.local
+	}
+	if int(g.areaHeader.departures.Add(1)) == g.members.Size {
+		if race.Enabled {
+			race.Aside(func() bool { g.self.RaceTokens.Delete(g.offset); return true })
+		}
+		g.self.Job.Return(g.offset, g.area)
+	}
+}
+
+// Vacate is Close for an area that came from the pool's Named, and needs no
+// meeting first. A later Join goes on from the same round.
+func (g *Group) Vacate(name job.Name) {
+	local := g
+	if g.across != nil {
+		local = g.across.local
+	}
+	local.park()
+	g.Close()
+	g.self.Job.Forget(name, func() {
+		for i := range local.levels[0] {
+			local.own = &local.levels[0][i]
+			if local.unpark() == nil { // otherwise only some memory is lost
+				local.Close()
+			}
+		}
+	})
+}
+
+// Enter starts a collective call, and Leave ends it. The exported collectives
+// call both themselves; Agree is for calls that need several steps.
+func (g *Group) Enter(call string) {
+	if g.self.Unsettled.Load() || !g.gate.CompareAndSwap(open, busy) {
+		g.enterSlowly(call)
+	}
+	g.call = call
+}
+
+func (g *Group) enterSlowly(call string) {
+	g.self.Settle()
+	for !g.gate.CompareAndSwap(open, busy) {
+		if !g.self.Unsettled.Load() || g.Closed() {
+			panic(g.Refusal(call))
+		}
+		g.self.Waiter.LeaveIfEnded() // another goroutine's postponed clean-up holds the gate
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// Leave ends what Enter started.
+func (g *Group) Leave() { atom.StoreRelease32(&g.own.gate, open) }
+
+// Refusal says why a call cannot enter the group.
+func (g *Group) Refusal(call string) error {
+	switch {
+	case !g.Closed():
+		return job.Faultf(g.self.Rank, call, "another thread or goroutine of this PE is in a collective on the same team")
+	case g.self.Job.State(g.self.Rank) != job.Running:
+		return job.Faultf(g.self.Rank, call, "called after finalizing")
+	default:
+		return job.Faultf(g.self.Rank, call, "the team was destroyed")
+	}
+}
+
+func (g *Group) fault(format string, args ...any) error {
+	return job.Faultf(g.self.Rank, g.call, format, args...)
+}

@@ -1,0 +1,156 @@
+package coll
+
+import (
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/host/heap"
+)
+
+const (
+	// While all members' data together is at most this, each member reduces
+	// all of it, which saves the second round.
+	redundantUpTo = 8 << 10
+	// A member works through its share in tiles that stay in the first-level cache.
+	tileSize = 8 << 10
+)
+
+// Reduce combines the members' src element by element with fold, into dst. By
+// the kind, that is a reduction or a scan. Op names fold, and is zero for the user's own.
+//
+// Operands are combined in member order, and grouped in a way that depends
+// only on the sizes of the team and the data. So floats come out the same on
+// every member and in every run.
+func (g *Group) Reduce(call string, kind Kind, e *Element, op folds.Op, fold folds.Func, dst, src []byte) {
+	g.Enter(call)
+	defer g.Leave()
+	s := g.sign(kind, e, len(src), 0)
+	if s.What |= What(op) << opShift; g.across != nil {
+		g.across.reduce(s, fold, mem.Borrow(dst[:len(src)]), mem.Borrow(src))
+	} else {
+		g.reduce(s, fold, dst, src)
+	}
+}
+
+func (g *Group) reduce(s Signature, fold folds.Func, dst, src []byte) {
+	switch n := len(src); {
+	case n == 0:
+		g.round(s, 0)
+	case g.members.Size == 1 && s.What.kind() != ExclusiveScan:
+		move(dst, src)
+	case n <= payloadSize && s.What.kind() == Reduce:
+		copy(g.nextPayload(), src)
+		c := combiner{fold, n}
+		g.combiningRound(s, 0, c)
+		c.combine(mem.Borrow(dst[:n]), g.top, g.own.round)
+	case n <= payloadSize || n*g.members.Size <= redundantUpTo:
+		g.reduceRedundantly(s, fold, mem.Borrow(dst[:n]), src)
+	default:
+		g.reduceInShares(s, fold, dst[:n], apart(src, dst[:n], 0))
+	}
+}
+
+func (g *Group) reduceRedundantly(s Signature, fold folds.Func, dst, src []byte) {
+	inline := len(src) <= payloadSize
+	out := g.nextPayload()
+	if !inline {
+		*mem.As[ref](g.nextPayload()), out = g.stage(len(src))
+	}
+	copy(out, src)
+	g.round(s, 0)
+
+	end := g.members.Size
+	switch s.What.kind() {
+	case InclusiveScan:
+		end = g.me + 1
+	case ExclusiveScan:
+		end = g.me
+	}
+	if end == 0 {
+		clear(dst)
+	}
+	for member := range end {
+		operand := g.payloadOf(member)
+		if !inline {
+			operand = g.resolve(member, *mem.As[ref](operand), len(dst))
+		}
+		if member == 0 {
+			copy(dst, operand)
+		} else {
+			fold(dst, dst, operand[:len(dst)])
+		}
+	}
+}
+
+// operands is the payload of a member in reduceInShares.
+type operands struct{ dst, src ref }
+
+// reduceInShares has each member reduce one share of the elements, reading
+// from every member and writing to every member. A member whose data is not
+// symmetric passes it through a buffer, and then all go a chunk at a time.
+func (g *Group) reduceInShares(s Signature, fold folds.Func, dst, src []byte) {
+	dstAt, dstSymmetric := g.locate(dst)
+	srcAt, srcSymmetric := g.locate(src)
+	width := s.What.width()
+	chunk := max(chunkSize/width, 1) * width
+	for done := 0; done < len(src); {
+		n := min(chunk, len(src)-done)
+		mine, at := flags(0), operands{dstAt + ref(done), srcAt + ref(done)}
+		var buffer []byte
+		if !dstSymmetric || !srcSymmetric {
+			mine = flagStaged
+			at.src, buffer = g.stage(n)
+			at.dst = at.src
+			copy(buffer, src[done:])
+		}
+		*mem.As[operands](g.nextPayload()) = at
+		if g.round(s, mine)&flagStaged == 0 {
+			n = len(src)
+		}
+
+		// Shares are whole cache lines where the elements allow, so no two members write one.
+		unit := max(heap.Grain/width, 1) * width
+		units := (n + unit - 1) / unit
+		lo, hi := units*g.me/g.members.Size*unit, min(units*(g.me+1)/g.members.Size*unit, n)
+		for tile := max(tileSize/width, 1) * width; lo < hi; lo += tile {
+			g.reduceTile(s.What.kind(), fold, lo, min(tile, hi-lo))
+		}
+
+		g.round(s, 0)
+		copy(dst[done:], buffer)
+		done += n
+	}
+}
+
+// reduceTile computes n bytes at offset of every member's result. It reads a
+// member's src before it writes that member's dst, as they may be the same.
+func (g *Group) reduceTile(kind Kind, fold folds.Func, offset, n int) {
+	dstOf := func(member int) []byte {
+		return g.resolve(member, mem.As[operands](g.payloadOf(member)).dst+ref(offset), n)
+	}
+	srcOf := func(member int) []byte {
+		return g.resolve(member, mem.As[operands](g.payloadOf(member)).src+ref(offset), n)
+	}
+	size, sofar := g.members.Size, srcOf(0)
+	if kind != Reduce {
+		copy(dstOf(0), sofar)
+	}
+	for member := 1; member < size; member++ {
+		result := dstOf(member)
+		if kind == Reduce {
+			result = dstOf(0)
+		}
+		fold(result, sofar, srcOf(member))
+		sofar = result
+	}
+	switch kind {
+	case Reduce:
+		for member := 1; member < size; member++ {
+			copy(dstOf(member), sofar)
+		}
+	case ExclusiveScan:
+		for member := size - 1; member > 0; member-- {
+			copy(dstOf(member), dstOf(member-1))
+		}
+		clear(dstOf(0))
+	}
+}

@@ -1,0 +1,280 @@
+package coll
+
+import (
+	"time"
+
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
+)
+
+// Flags ride in the low bits of a stamp. A round returns the OR of all members' flags.
+type flags uint64
+
+const (
+	flagDisagree flags = 1 << iota // set by a node whose children's signatures differ
+	flagFailed                     // a member cannot do what was asked
+	flagMore                       // a member needs another round
+	flagStaged                     // a member's data is in a buffer, a part at a time
+
+	flagBits = 8
+)
+
+// A combiner lets the tree reduce the first n bytes of the payloads on its way up.
+type combiner struct {
+	fold folds.Func
+	n    int
+}
+
+// nextPayload returns the payload that the next round will publish.
+func (g *Group) nextPayload() []byte { return g.own.contributions[(g.own.round+1)&1].payload[:] }
+
+// payloadOf returns what a member published in the last round. It stays valid
+// until the caller's next round.
+func (g *Group) payloadOf(member int) []byte {
+	return g.levels[0][member].contributions[g.own.round&1].payload[:]
+}
+
+// published returns the caller's signature in its latest round.
+func (g *Group) published() Signature { return g.own.contributions[g.own.round&1].signature }
+
+// Barrier waits for all members. What each stored before is visible to all after.
+func (g *Group) Barrier(call string, kind Kind) {
+	g.Enter(call)
+	if g.across != nil {
+		defer g.Leave()
+		g.across.meet(Signature{What: What(kind)}, 0, nil, nil)
+		return
+	}
+	g.publish(Signature{What: What(kind)}, 0, combiner{})
+	if _, agreed := g.complete(); !agreed {
+		defer g.Leave()
+		panic(g.disagreement(g.published(), g.agreement()))
+	}
+	g.Leave()
+}
+
+// Agree is a barrier, between Enter and Leave, at which all members must give
+// the same signature. It reports whether all of them passed ok.
+func (g *Group) Agree(s Signature, ok bool) bool {
+	if g.across != nil {
+		return g.across.meet(s, failedUnless(ok), nil, nil).flags&flagFailed == 0
+	}
+	return g.round(s, failedUnless(ok))&flagFailed == 0
+}
+
+// Arrive starts an Agree, and reports whether it has succeeded within moments.
+// If not, AwaitRest must follow, on this goroutine or another.
+func (g *Group) Arrive(s Signature) bool {
+	if g.across != nil {
+		return false
+	}
+	g.publish(s, 0, combiner{})
+	w := g.self.Waiter.Begin(g.call, wait.Collective)
+	defer w.End()
+	for i := range g.top {
+		for !g.top[i].contributions[g.own.round&1].arrived(g.own.round) {
+			if !w.Spin() {
+				return false
+			}
+		}
+	}
+	_, agreed := g.complete()
+	return agreed
+}
+
+// AwaitRest finishes what Arrive began.
+func (g *Group) AwaitRest(s Signature) {
+	if g.across != nil {
+		g.Agree(s, true)
+	} else {
+		g.FinishRound(g.call)
+	}
+}
+
+func failedUnless(ok bool) flags {
+	if ok {
+		return 0
+	}
+	return flagFailed
+}
+
+// Tell is Agree with a word for the other members, which they read with Told.
+func (g *Group) Tell(s Signature, word uint64, ok bool) bool {
+	if g.across != nil {
+		return g.across.tell(s, word, failedUnless(ok))&flagFailed == 0
+	}
+	*mem.As[uint64](g.nextPayload()) = word
+	return g.Agree(s, ok)
+}
+
+// Told returns the word that a member gave to the Tell just past.
+func (g *Group) Told(member int) uint64 {
+	if g.across != nil {
+		return g.across.told[member]
+	}
+	return *mem.As[uint64](g.payloadOf(member))
+}
+
+func (g *Group) round(s Signature, mine flags) flags { return g.combiningRound(s, mine, combiner{}) }
+
+func (g *Group) combiningRound(s Signature, mine flags, c combiner) flags {
+	g.publish(s, mine, c)
+	all, agreed := g.complete()
+	if !agreed {
+		panic(g.disagreement(s, g.agreement()))
+	}
+	return all
+}
+
+// publish starts a round.
+func (g *Group) publish(s Signature, mine flags, c combiner) {
+	round := g.own.round + 1
+	g.own.round = round
+	if race.Enabled {
+		race.Release(&g.tokens[round&1])
+	}
+	out := &g.own.contributions[round&1]
+	out.signature = s
+	// Publishes the contribution and all earlier stores; pairs with the load in arrived.
+	atom.StoreRelease64(&out.stamp, round<<flagBits|uint64(mine))
+	if len(g.levels) > 1 {
+		g.climb(round, c)
+	}
+}
+
+// complete waits for the end of the round that publish started.
+func (g *Group) complete() (all flags, agreed bool) {
+	round, s := g.own.round, g.published()
+	agreed = true
+	for i := range g.top {
+		in := &g.top[i].contributions[round&1]
+		if !in.arrived(round) {
+			g.await(in, round)
+		}
+		all |= in.flags()
+		agreed = agreed && in.signature.matches(s)
+	}
+
+	// Anyone may have been the last to arrive, so everyone looks for sleepers.
+	// The fence pairs with sys.Arm in await.
+	atom.FullFence()
+	sys.Ring(&g.areaHeader.doorbells[round&1])
+	if race.Enabled {
+		race.Acquire(&g.tokens[round&1])
+	}
+	return all, agreed && all&flagDisagree == 0
+}
+
+func (s *contribution) arrived(round uint64) bool { return s.stamp.Load()>>flagBits == round }
+
+func (s *contribution) flags() flags { return flags(s.stamp.Load() & (1<<flagBits - 1)) }
+
+// climb goes up the tree for as long as the caller is the last to reach a node.
+func (g *Group) climb(round uint64, c combiner) {
+	index := g.me
+	for level := 1; level < len(g.levels); level++ {
+		index /= radix
+		below := g.levels[level-1]
+		children := below[index*radix : min((index+1)*radix, len(below))]
+		node := &g.levels[level][index]
+		if int(node.arrivals.Add(1)) < len(children) {
+			return
+		}
+		atom.StoreRelease32(&node.arrivals, 0)
+
+		out := &node.contributions[round&1]
+		out.signature = children[0].contributions[round&1].signature
+		var all flags
+		for i := range children {
+			in := &children[i].contributions[round&1]
+			if all |= in.flags(); !in.signature.matches(out.signature) {
+				all |= flagDisagree
+			}
+		}
+		if c.fold != nil && all&flagDisagree == 0 {
+			c.combine(out.payload[:c.n], children, round)
+		}
+		atom.StoreRelease64(&out.stamp, round<<flagBits|uint64(all))
+	}
+}
+
+// combine folds the payloads of nodes into dst, in order.
+func (c combiner) combine(dst []byte, nodes []node, round uint64) {
+	sofar := nodes[0].contributions[round&1].payload[:c.n]
+	if len(nodes) == 1 {
+		copy(dst, sofar)
+	}
+	for i := 1; i < len(nodes); i++ {
+		c.fold(dst, sofar, nodes[i].contributions[round&1].payload[:c.n])
+		sofar = dst
+	}
+}
+
+// await returns when the contribution has arrived. It ends the job if a member can never come.
+func (g *Group) await(in *contribution, round uint64) {
+	w := g.self.Waiter.Begin(g.call, g.waitKind())
+	for !in.arrived(round) {
+		if w.Spin() {
+			continue
+		}
+		if w.Due() {
+			w.Show("", g.meeting())
+		}
+		doorbell := &g.areaHeader.doorbells[round&1]
+		if armed := sys.Arm(doorbell); !in.arrived(round) && w.Sleep(doorbell, armed, sys.AllChannels) {
+			g.checkMembers(&w, round)
+		}
+	}
+	w.End()
+}
+
+// meeting names the round that the caller is in. Hosts that share a launcher
+// have their PEs in a row, so the members are evenly spaced wherever it is read.
+func (g *Group) meeting() job.Meeting {
+	if g.whole != nil {
+		g = g.whole
+	}
+	m := job.Meeting{Team: g.id, Round: g.own.round, Start: g.members.Rank(0), Size: g.members.Size}
+	if m.Size > 1 {
+		m.Stride = g.members.Rank(1) - m.Start
+	}
+	return m
+}
+
+func (g *Group) waitKind() wait.Kind {
+	if g.finalizing || g.published().What.kind() == Finalize {
+		return wait.Final
+	}
+	return wait.Collective
+}
+
+func (g *Group) checkMembers(w *wait.Wait, round uint64) {
+	j, mine := g.self.Job, g.published()
+	complete, differing := true, -1
+	for member := range g.levels[0] {
+		in, rank := &g.levels[0][member].contributions[round&1], g.members.Rank(member)
+		// Read before the contribution, since a member may arrive and then leave.
+		exited, state := j.Exited(rank), j.State(rank)
+		switch {
+		case in.arrived(round):
+			// Types can be named only once all have come.
+			if differing < 0 && !in.signature.matches(mine) && !in.signature.differsInType(mine) {
+				differing = member
+			}
+		case exited:
+			w.Fail("PE %d exited without making this call", rank)
+		case state >= job.Finalizing && !g.isWorld: // in the world, it would arrive
+			w.Fail("PE %d finalized without making this call", rank)
+		default:
+			complete = false
+		}
+	}
+	if differing >= 0 && !complete && w.Lasted() > time.Second { // a complete round reports it to every member
+		w.Fail("%s", mine.contrast(g.levels[0][differing].contributions[round&1].signature, g.members.Rank(differing)))
+	}
+}

@@ -1,0 +1,141 @@
+package coll
+
+import (
+	"bytes"
+
+	"github.com/farside/farside/internal/base/mem"
+)
+
+// An offer starts the payload of a member whose data everyone may read. Data
+// that fits follows it in the payload.
+type offer struct {
+	total int
+	at    ref // this round's chunk, or all of the data if inHeap
+}
+
+const (
+	offerSize  = 16
+	inlineSize = payloadSize - offerSize
+)
+
+// Broadcast copies the root's src to every member's dst. A nil dst receives
+// nothing, and only the root's src is read; all give the same n.
+func (g *Group) Broadcast(call string, e *Element, n, root int, dst, src []byte) {
+	g.Enter(call)
+	defer g.Leave()
+	if root < 0 || root >= g.members.Size {
+		panic(g.fault("root %d is outside a team of %d", root, g.members.Size))
+	}
+	if g.me != root {
+		src = nil
+	}
+	if s, src := g.sign(Broadcast, e, n, root), apart(src, dst, 0); g.across != nil {
+		g.across.broadcast(s, root, dst, src)
+	} else {
+		g.spread(s, src, root, root+min(len(dst), 1), func(int) []byte { return dst })
+	}
+}
+
+// FixedCollect concatenates the members' src, all of one length, in every member's dst.
+// The kind is FixedCollect or Gather.
+func (g *Group) FixedCollect(call string, kind Kind, e *Element, dst, src []byte) {
+	g.Enter(call)
+	defer g.Leave()
+	g.collect(g.sign(kind, e, len(src), 0), apart(src, dst, g.me*len(src)), func(int) []byte { return dst })
+}
+
+// Collect concatenates the members' src, of any lengths, in the bytes that
+// room returns for their total size. Those may overlap src only where they are within dst.
+func (g *Group) Collect(call string, e *Element, dst, src []byte, room func(total int) []byte) {
+	g.Enter(call)
+	defer g.Leave()
+	g.collect(g.sign(Collect, e, 0, 0), apart(src, dst, -1), room)
+}
+
+func (g *Group) collect(s Signature, src []byte, room func(total int) []byte) {
+	if g.across != nil {
+		g.across.collect(s, 0, src, room)
+	} else {
+		g.spread(s, src, 0, g.members.Size, room)
+	}
+}
+
+// apart returns src, or a copy if filling dst could change it before it is
+// read. It is safe at the offset in dst that it is bound for.
+func apart(src, dst []byte, offset int) []byte {
+	if mem.Overlap(src, dst) && (offset < 0 || mem.Address(src) != mem.Address(dst)+uintptr(offset)) {
+		return bytes.Clone(src)
+	}
+	return src
+}
+
+func move(dst, src []byte) {
+	if mem.Address(dst) != mem.Address(src) {
+		mem.Copy(dst, src)
+	}
+}
+
+// spread offers data to all members, and concatenates the offers of members
+// first up to but not including end.
+func (g *Group) spread(s Signature, data []byte, first, end int, room func(total int) []byte) {
+	if g.members.Size == 1 {
+		if first < end {
+			move(room(len(data)), data)
+		}
+		return
+	}
+	var dst []byte
+	for done := 0; ; done += chunkSize {
+		all := g.round(s, g.offer(data, done))
+		if done == 0 && first < end {
+			total := 0
+			for member := first; member < end; member++ {
+				total += mem.As[offer](g.payloadOf(member)).total
+			}
+			dst = room(total)
+		}
+		rest := dst
+		for member := first; member < end; member++ {
+			in := g.payloadOf(member)
+			o := *mem.As[offer](in)
+			switch part := rest[:o.total]; {
+			case member == g.me:
+				if done == 0 {
+					move(part, data)
+				}
+			case o.total <= inlineSize:
+				if done == 0 {
+					copy(part, in[offerSize:])
+				}
+			case o.at&inHeap != 0:
+				mem.Copy(part, g.resolve(member, o.at, o.total))
+			case o.at != 0:
+				copy(part[done:], g.resolve(member, o.at, min(chunkSize, o.total-done)))
+			}
+			rest = rest[o.total:]
+		}
+		if all&flagMore == 0 {
+			return
+		}
+	}
+}
+
+// offer fills the next payload with the part of data that follows the first done bytes.
+func (g *Group) offer(data []byte, done int) (mine flags) {
+	out, o := g.nextPayload(), offer{total: len(data)}
+	if len(data) <= inlineSize {
+		copy(out[offerSize:], data)
+	} else if at, symmetric := g.locate(data); symmetric {
+		if done == 0 {
+			o.at, mine = at, flagMore // the next round says that all have read it
+		}
+	} else if done < len(data) {
+		var chunk []byte
+		o.at, chunk = g.stage(min(chunkSize, len(data)-done))
+		if done+copy(chunk, data[done:]) < len(data) {
+			mine = flagMore
+		}
+	}
+	*mem.As[offer](out) = o
+	return mine
+}

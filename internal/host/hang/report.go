@@ -1,0 +1,152 @@
+package hang
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/farside/farside/internal/host/job"
+)
+
+// A Sighting is what can be told of one PE without its help.
+type Sighting struct {
+	State   job.State
+	Blocked []job.Activity
+	// Polled is the last test that failed. IsPolling says that that was just now.
+	Polled    *job.Activity
+	IsPolling bool
+	// Only a launcher knows these.
+	Death     string // as in "exited with status 1", or empty
+	IsStopped bool
+}
+
+// Sight reads what a PE of this host shows.
+func Sight(j *job.Job, rank int) Sighting {
+	pe := Sighting{State: j.State(rank)}
+	activityTable := j.ActivityTable(rank)
+	for row := 0; activityTable != nil && row < len(activityTable); row++ {
+		switch a, ok := activityTable.Read(row); {
+		case !ok:
+		case row == job.PollRow:
+			pe.Polled = &a
+		default:
+			pe.Blocked = append(pe.Blocked, a)
+		}
+	}
+	if call := j.PEInfo(rank).Call(); call != "" && pe.Blocked == nil { // it has only just begun to sleep
+		pe.Blocked = []job.Activity{{Call: call}}
+	}
+	return pe
+}
+
+// Report returns a line for each thing that some PEs are doing.
+func Report(pes []Sighting) string {
+	absences := absences(pes)
+	var order []string
+	doing := map[string][]int{}
+	for rank, pe := range pes {
+		for _, what := range pe.describe(absences) {
+			if doing[what] == nil {
+				order = append(order, what)
+			}
+			if ranks := doing[what]; ranks == nil || ranks[len(ranks)-1] != rank {
+				doing[what] = append(ranks, rank)
+			}
+		}
+	}
+	var text strings.Builder
+	for _, what := range order {
+		fmt.Fprintf(&text, "  %s: %s\n", namePEs(doing[what]), what)
+	}
+	return text.String()
+}
+
+// absences names, for each meeting that some PE waits in, the members that do not.
+func absences(pes []Sighting) map[job.Meeting]string {
+	absences := map[job.Meeting]string{}
+	for _, pe := range pes {
+		for _, a := range pe.Blocked {
+			if _, known := absences[a.Meeting]; !known && a.Size > 0 {
+				absences[a.Meeting] = describeAbsence(pes, a.Meeting)
+			}
+		}
+	}
+	return absences
+}
+
+func describeAbsence(pes []Sighting, m job.Meeting) string {
+	var absent []int
+	for member := range min(m.Size, len(pes)) {
+		rank := m.Start + member*m.Stride
+		if rank >= 0 && rank < len(pes) && !slices.ContainsFunc(pes[rank].Blocked, func(a job.Activity) bool { return a.Meeting == m }) {
+			absent = append(absent, rank)
+		}
+	}
+	if absent == nil {
+		return ""
+	}
+	slices.Sort(absent)
+	return "for " + namePEs(absent) + " to arrive"
+}
+
+func (pe Sighting) describe(absences map[job.Meeting]string) (lines []string) {
+	if pe.Death != "" {
+		return []string{pe.Death + [...]string{
+			job.Starting: " before init", job.Running: " without finalizing", job.Finalizing: " while finalizing", job.Finalized: " after finalizing",
+		}[min(pe.State, job.Finalized)]}
+	}
+	mode := "running"
+	if pe.IsStopped {
+		mode = "stopped"
+	}
+	line := func(verb string, a job.Activity) {
+		if a.Size > 0 {
+			a.Detail = absences[a.Meeting]
+		}
+		text := verb + " " + a.Call
+		if pe.IsStopped {
+			text = "stopped, " + text
+		}
+		if a.Line != "" {
+			text += " (" + a.Line + ")"
+		}
+		lines = append(lines, strings.TrimSuffix(text+" "+a.Detail, " "))
+	}
+	for _, a := range pe.Blocked {
+		line("waiting in", a)
+	}
+	switch {
+	case pe.IsPolling && pe.Polled != nil:
+		line("polling with", *pe.Polled)
+	case lines != nil:
+	case pe.State == job.Starting:
+		return []string{mode + ", not yet in init"}
+	case pe.State == job.Finalized:
+		return []string{mode + ", after finalizing"}
+	case pe.Polled != nil && pe.IsStopped:
+		line("last seen polling with", *pe.Polled)
+	default:
+		return []string{mode + ", in no call that waits"}
+	}
+	return lines
+}
+
+// namePEs lists ranks that are in rising order, as in "PEs 0-3, 7".
+func namePEs(ranks []int) string {
+	if len(ranks) == 1 {
+		return "PE " + strconv.Itoa(ranks[0])
+	}
+	var runs []string
+	for first, last := 0, 0; first < len(ranks); first = last + 1 {
+		for last = first; last+1 < len(ranks) && ranks[last+1] == ranks[last]+1; {
+			last++
+		}
+		run := strconv.Itoa(ranks[first])
+		if last > first {
+			run += "-" + strconv.Itoa(ranks[last])
+		}
+		runs = append(runs, run)
+	}
+	return "PEs " + strings.Join(runs, ", ")
+}

@@ -1,0 +1,231 @@
+// Package heap manages symmetric memory as one PE sees it.
+//
+// The heap is a list of arenas that grows on demand, so nobody sets its size.
+// An arena is one mapping that holds an equal part for each PE of the host,
+// one after the other. Arenas are never unmapped: a stale slice may read
+// nonsense, but it cannot come to point at anything else.
+package heap
+
+import (
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/farside/farside/internal/base/mem"
+)
+
+const (
+	// arenaUnit is a whole number of pages on every kernel.
+	arenaUnit = 64 << 10
+	// From this size, memory is zeroed by dropping its pages instead of touching them.
+	discardFrom = 256 << 10
+	// Freed pages are kept for reuse until there are this many bytes of them.
+	keepFreed = 8 << 20
+)
+
+// An Arena is one mapping of symmetric memory.
+type Arena struct {
+	All    []byte // the parts of all PEs
+	Stride int    // the size of one PE's part
+
+	index int
+	start int // in the backing, after the earlier arenas
+	align int // of every PE's part
+	used  int // no block has reached past this offset, so the rest is still zero
+}
+
+// Index returns how many arenas came before a.
+func (a *Arena) Index() int { return a.index }
+
+// FileOffset returns where a starts in its backing.
+func (a *Arena) FileOffset() int { return a.start }
+
+// Part returns the n bytes at offset in one PE's part.
+func (a *Arena) Part(rank, offset, n int) []byte { return a.All[rank*a.Stride+offset:][:n:n] }
+
+// A Heap is one PE's view of symmetric memory. Locate and Resolve may be
+// called at any time; calls of the other methods must not overlap.
+type Heap struct {
+	backing     Backing
+	rank, ranks int
+
+	arenas    atomic.Pointer[[]*Arena]
+	allocator allocator
+	reserved  int // bytes of all arenas, for one PE
+	live      int
+	freed     int // bytes freed since pages last went back to the system
+}
+
+// New returns an empty heap for one of a host's PEs. Here ranks count only those.
+func New(backing Backing, rank, ranks int) *Heap {
+	h := &Heap{backing: backing, rank: rank, ranks: ranks}
+	h.arenas.Store(new([]*Arena))
+	return h
+}
+
+// Live returns the number of bytes allocated on this PE.
+func (h *Heap) Live() int { return h.live }
+
+// Find looks for room in the arenas so far. Align is a power of two.
+func (h *Heap) Find(size, align int) (Spot, bool) { return h.allocator.find(size, align) }
+
+// Reserved returns the size of one PE's parts of all arenas.
+func (h *Heap) Reserved() int { return h.reserved }
+
+// Room returns how much more the limit on file size lets this PE reserve. Other PEs may have less.
+func (h *Heap) Room() int { return max(h.backing.capacity(h.ranks)-h.reserved, 0) }
+
+// Strides returns the size that a PE's part usually has in a new arena for the
+// given block, and the unit that the size must be a multiple of.
+func (h *Heap) Strides(size, align int) (usual, unit int) {
+	unit = max(align, arenaUnit)
+	// Growing by a share of the whole keeps the arenas few.
+	return roundUp(max(size, h.backing.leastPart(), h.reserved/4), unit), unit
+}
+
+// Map maps an arena with parts of the given size, aligned to a unit from Strides.
+// Either Adopt or Abandon must follow, once it is known whether every PE managed to.
+func (h *Heap) Map(stride, unit int) (*Arena, error) {
+	a := &Arena{Stride: stride, index: len(*h.arenas.Load()), start: h.backing.start(h.reserved, stride, h.ranks), align: unit}
+	var err error
+	if a.All, err = h.backing.mapArena(a, stride*h.ranks); err != nil {
+		return nil, err
+	}
+	// An earlier program that ran as this PE may have left data behind.
+	h.backing.discard(a, h.rank*stride, stride)
+	h.setArenas(append(slices.Clip(*h.arenas.Load()), a)) // before any peer can refer to it
+	return a, nil
+}
+
+func (h *Heap) setArenas(arenas []*Arena) { h.arenas.Store(&arenas) }
+
+// Abandon undoes Map.
+func (h *Heap) Abandon(a *Arena) {
+	h.setArenas((*h.arenas.Load())[:a.index])
+	h.backing.unmapArena(a)
+}
+
+// Adopt opens a mapped arena for allocation, and returns the spot at its start.
+func (h *Heap) Adopt(a *Arena, size int) Spot {
+	h.reserved += a.Stride
+	whole := &Extent{Arena: a, Size: a.Stride}
+	h.allocator.list(whole)
+	return Spot{whole, 0, roundUp(max(size, 1), Grain)}
+}
+
+// Zero clears this PE's memory at a spot.
+func (h *Heap) Zero(s Spot) { h.zero(s.within.Arena, s.offset, s.offset+s.size) }
+
+func (h *Heap) zero(a *Arena, lo, hi int) {
+	switch n := min(hi, a.used) - lo; {
+	case n >= discardFrom:
+		h.backing.discard(a, h.rank*a.Stride+lo, n)
+	case n > 0:
+		clear(a.Part(h.rank, lo, n))
+	}
+}
+
+// Take allocates a spot that Find or Adopt has just returned.
+func (h *Heap) Take(s Spot) *Extent { return h.account(h.allocator.take(s)) }
+
+func (h *Heap) account(e *Extent) *Extent {
+	h.live += e.Size
+	e.Arena.used = max(e.Arena.used, e.Offset+e.Size)
+	return e
+}
+
+// ResizeInPlace changes the size of e if that needs no move, and reports
+// whether it did. What lies past the first kept bytes becomes zero.
+func (h *Heap) ResizeInPlace(e *Extent, kept, size int) bool {
+	if !e.fitsInPlace(size) {
+		return false
+	}
+	h.zero(e.Arena, e.Offset+kept, e.Offset+size)
+	old := e.Size
+	h.live -= old
+	h.allocator.resize(e, size)
+	h.account(e)
+	h.noteFreed(max(old-e.Size, 0))
+	return true
+}
+
+// Copy copies this PE's first n bytes of one extent to another, which is
+// zero. Pages that were never touched stay so.
+func (h *Heap) Copy(to, from *Extent, n int) {
+	dst, start := to.Arena.Part(h.rank, to.Offset, n), h.rank*from.Arena.Stride+from.Offset
+	for lo, hi := range h.backing.touched(from.Arena, start, start+n) {
+		copy(dst[lo-start:], from.Arena.All[lo:hi])
+	}
+}
+
+// Free releases an extent that no PE uses any more.
+func (h *Heap) Free(e *Extent) {
+	size := e.Size
+	h.live -= size
+	h.allocator.release(e)
+	h.noteFreed(size)
+}
+
+func (h *Heap) noteFreed(n int) {
+	if h.freed += n; h.freed < keepFreed {
+		return
+	}
+	h.freed = 0
+	for gap := range h.allocator.gaps(arenaUnit) {
+		a := gap.Arena
+		if n := min(gap.Size, a.used-gap.Offset); n > 0 {
+			h.backing.discard(a, h.rank*a.Stride+gap.Offset, n)
+		}
+	}
+}
+
+// A Ref names a place in symmetric memory in a way that every PE understands.
+type Ref uint64
+
+// RefOffsetBits is how many low bits of a Ref are an offset. The rest is an arena's index.
+const RefOffsetBits = 48
+
+// Ref returns the name of the extent's first byte.
+func (e *Extent) Ref() Ref { return Ref(e.Arena.index<<RefOffsetBits | e.Offset) }
+
+// Locate reports where b lies, if it is in this PE's own symmetric memory.
+func (h *Heap) Locate(b []byte) (Ref, bool) {
+	for _, a := range *h.arenas.Load() {
+		offset := mem.Address(b) - mem.Address(a.All) - uintptr(h.rank*a.Stride)
+		if offset < uintptr(a.Stride) && len(b) <= a.Stride-int(offset) {
+			return Ref(a.index<<RefOffsetBits | int(offset)), true
+		}
+	}
+	return 0, false
+}
+
+// Resolve returns the n bytes at a place in a PE's symmetric memory.
+func (h *Heap) Resolve(rank int, at Ref, n int) []byte {
+	return (*h.arenas.Load())[at>>RefOffsetBits].Part(rank, int(at&(1<<RefOffsetBits-1)), n)
+}
+
+// Own is Resolve for this PE and a place that may be anything. It reports false if that is outside the heap.
+func (h *Heap) Own(at Ref, n int) ([]byte, bool) {
+	arenas, offset := *h.arenas.Load(), int(at&(1<<RefOffsetBits-1))
+	if index := int(at >> RefOffsetBits); index < len(arenas) && n >= 0 && n <= arenas[index].Stride-offset {
+		return arenas[index].Part(h.rank, offset, n), true
+	}
+	return nil, false
+}
+
+// A Backing supplies the memory of arenas. Offsets count from the arena's start.
+type Backing interface {
+	// leastPart returns the least size of one PE's part of an arena, which is the same on all hosts.
+	leastPart() int
+	// start returns where an arena starts that follows so many reserved bytes of each PE.
+	start(reserved, stride, ranks int) int
+	// capacity returns the most that each PE may reserve.
+	capacity(ranks int) int
+	// mapArena returns the same size bytes to every PE that asks for this arena.
+	mapArena(a *Arena, size int) ([]byte, error)
+	unmapArena(a *Arena)
+	// discard zeroes a range and gives its pages back to the system.
+	discard(a *Arena, offset, n int)
+	// touched yields the ranges between lo and hi that may not be zero.
+	touched(a *Arena, lo, hi int) iter.Seq2[int, int]
+}

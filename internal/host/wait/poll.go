@@ -1,0 +1,83 @@
+package wait
+
+import (
+	"time"
+
+	"github.com/farside/farside/internal/base/atom"
+)
+
+// A call that never blocks still yields after this many failures in a row, as
+// a loop around it is a wait.
+const (
+	pollsPerYield        = 1024
+	pollsPerYieldCrowded = 8
+)
+
+// Polled takes note of the outcome of a call that tests instead of waiting,
+// and returns it. Describe says what a test that failed was for.
+func (pe *Waiter) Polled(call string, succeeded bool, describe func() string) bool {
+	failures := pe.failedPolls.Load()
+	if succeeded {
+		if failures != 0 {
+			atom.StoreRelease32(&pe.failedPolls, 0)
+			atom.StoreRelease32(&pe.lastFailures, 0)
+		}
+		return true
+	}
+	failures++
+	atom.StoreRelease32(&pe.failedPolls, failures) // a lost count does no harm
+	if failures&(pe.PollsPerYield()-1) == 0 || pe.asked.Load() != 0 {
+		pe.KeepsFailing(call, failures, describe)
+	}
+	return false
+}
+
+// PollsPerYield returns how many failures come between calls of KeepsFailing. It is a power of two.
+func (pe *Waiter) PollsPerYield() uint32 {
+	switch {
+	case pe.progress != nil:
+		return 1
+	case pe.spinTurns == 0 || pe.holder != nil:
+		return pollsPerYieldCrowded
+	}
+	return pollsPerYield
+}
+
+// KeepsFailing does for a loop of tests what Sleep does for a wait. It is
+// also called for any test that fails while the PE's PEInfo says Asked.
+func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() string) {
+	began := now()
+	if pe.asked.Load() != 0 {
+		pe.asked.Store(0)
+		pe.showPoll(call, describe)
+	}
+	if pe.holder != nil {
+		pe.holder.Advance()
+	}
+	if pe.progress != nil {
+		pe.progress.Poll()
+	}
+	pe.yield()
+	if _, ended := pe.job.Ending(); ended {
+		pe.publish(call, 1)
+		pe.LeaveIfEnded()
+	}
+	t, earlier := now(), pe.lastFailures.Swap(failures)
+	pe.ownTime.Add(int64(t - began + time.Duration(min(failures-earlier, pe.PollsPerYield()))*pollCost))
+	if failures <= earlier || earlier == 0 { // some test has succeeded since
+		pe.failingSince.Store(int64(t))
+		pe.noteProgress()
+	}
+	pe.noteWaiting(t)
+	failing := t - time.Duration(pe.failingSince.Load())
+	if failing > CheckEvery && t > time.Duration(pe.nextPollShow.Load()) { // in case the PE is stopped later
+		pe.nextPollShow.Store(int64(t + CheckEvery))
+		pe.showPoll(call, describe)
+	}
+	if failing > patience {
+		if quitter, found := pe.findQuitter(); found {
+			w := pe.Begin(call, Memory)
+			w.Fail(quitterFormat, quitter)
+		}
+	}
+}

@@ -1,0 +1,246 @@
+// Package report sums up a trace of a job, in memory that does not grow with
+// the number of events, and shows it as text or as a page.
+package report
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/farside/farside/internal/observe/trace"
+)
+
+// An event is a call as the trace gives it. Its buffers serve the next one.
+type event struct {
+	name, category, phase []byte
+	start, duration       float64 // in microseconds
+	pe, thread            float64
+	target, bytes         float64 // absent if the call has none
+	isUnfinished          bool
+	// The recorder ends a trace with an event that has these.
+	isIncomplete             bool
+	missed, jobSize, version float64
+}
+
+const absent = -1
+
+// ErrNoTrace is the cause for input that is not Chrome trace JSON of a job.
+var ErrNoTrace = errors.New("not a trace")
+
+// Read sums up Chrome trace JSON: an object with the list traceEvents, or only that list.
+func Read(r io.Reader) (*Summary, error) {
+	s := NewSummary()
+	if err := s.Add(r); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Add reads one more host's trace of the job. After an error the summary is of no use.
+func (s *Summary) Add(r io.Reader) error {
+	p := parser{
+		decoder: jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
+		summary: s,
+	}
+	p.trace()
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](p.err)
+	switch {
+	case p.err == nil:
+		return nil
+	case errors.Is(p.err, io.EOF):
+		return fmt.Errorf("%w: it is empty", ErrNoTrace)
+	case errors.Is(p.err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("cut short after %s", plural(p.events, "event"))
+	case isSyntax:
+		return fmt.Errorf("%w: bad JSON at byte %d: %w", ErrNoTrace, syntax.ByteOffset, syntax.Err)
+	}
+	return p.err
+}
+
+// A parser keeps its first error, and reads nothing after it.
+type parser struct {
+	decoder *jsontext.Decoder
+	summary *Summary
+	event   event
+	events  uint64
+	key     []byte
+	err     error
+}
+
+func (p *parser) fail(format string, args ...any) {
+	if p.err == nil {
+		p.err = fmt.Errorf("%w: %s", ErrNoTrace, fmt.Sprintf(format, args...))
+	}
+}
+
+func (p *parser) trace() {
+	calls, foreign := p.summary.calls, p.summary.foreign
+	isFound := p.decoder.PeekKind() == '['
+	if isFound {
+		p.list()
+	} else {
+		for p.open('{', "the file"); p.nextKey(); {
+			if string(p.key) == "traceEvents" {
+				isFound = true
+				p.list()
+			} else {
+				p.skip()
+			}
+		}
+	}
+	switch {
+	case !isFound:
+		p.fail("it has no traceEvents")
+	case p.summary.calls == calls && p.summary.foreign > foreign:
+		p.fail("none of its events is a call of Farside")
+	case p.err == nil:
+		if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+			p.fail("more follows its end")
+		}
+	}
+}
+
+func (p *parser) list() {
+	for p.open('[', "traceEvents"); p.more(']'); {
+		p.readEvent()
+		if p.err != nil {
+			return
+		}
+		p.events++
+		if e := &p.event; e.version > trace.Version && string(e.name) == "trace_state" {
+			p.err = fmt.Errorf("its format has version %v, and this Farside reads up to %d", e.version, trace.Version)
+			return
+		}
+		if err := p.summary.add(&p.event); err != nil {
+			p.fail("event %d %v", p.events, err)
+		}
+	}
+}
+
+func (p *parser) readEvent() {
+	e := &p.event
+	*e = event{
+		name: e.name[:0], category: e.category[:0], phase: e.phase[:0],
+		start: math.NaN(), duration: math.NaN(), pe: math.NaN(), target: absent, bytes: absent,
+	}
+	for p.open('{', "an event"); p.nextKey(); {
+		switch string(p.key) {
+		case "name":
+			e.name = p.text(e.name)
+		case "cat":
+			e.category = p.text(e.category)
+		case "ph":
+			e.phase = p.text(e.phase)
+		case "ts":
+			e.start = p.number()
+		case "dur":
+			e.duration = p.number()
+		case "pid":
+			e.pe = peOf(p.number())
+		case "tid":
+			e.thread = p.number()
+		case "args":
+			p.readArguments()
+		default:
+			p.skip()
+		}
+	}
+}
+
+// peOf takes a pid of either version of the format.
+func peOf(pid float64) float64 {
+	if pid >= trace.FirstPID {
+		return pid - trace.FirstPID
+	}
+	return pid
+}
+
+func (p *parser) readArguments() {
+	if p.decoder.PeekKind() != '{' {
+		p.skip()
+		return
+	}
+	for p.open('{', "args"); p.nextKey(); {
+		switch string(p.key) {
+		case "target":
+			p.event.target = p.number()
+		case "bytes":
+			p.event.bytes = p.number()
+		case "unfinished":
+			p.event.isUnfinished = p.value().Kind() == 't'
+		case "complete":
+			p.event.isIncomplete = p.value().Kind() == 'f'
+		case "pes":
+			p.event.jobSize = p.number()
+		case "version":
+			p.event.version = p.number()
+		case "missed":
+			p.event.missed = p.number()
+		default:
+			p.skip()
+		}
+	}
+}
+
+// open reads the start of an object or a list.
+func (p *parser) open(kind jsontext.Kind, what string) {
+	var token jsontext.Token
+	if token, p.err = p.decoder.ReadToken(); p.err == nil && token.Kind() != kind {
+		p.fail("%s does not start with %v, near byte %d", what, kind, p.decoder.InputOffset())
+	}
+}
+
+// more reports whether the object or list goes on, and else reads its end.
+func (p *parser) more(end jsontext.Kind) bool {
+	if p.err != nil {
+		return false
+	}
+	if kind := p.decoder.PeekKind(); kind != end && kind != 0 {
+		return true
+	}
+	_, p.err = p.decoder.ReadToken()
+	return false
+}
+
+func (p *parser) nextKey() bool {
+	if !p.more('}') {
+		return false
+	}
+	p.key = p.text(p.key)
+	return p.err == nil
+}
+
+func (p *parser) skip() { p.err = p.decoder.SkipValue() }
+
+func (p *parser) value() (v jsontext.Value) {
+	v, p.err = p.decoder.ReadValue()
+	return v
+}
+
+// text reads a string into buffer. Any other value is empty.
+func (p *parser) text(buffer []byte) []byte {
+	v := p.value()
+	switch {
+	case v.Kind() != '"':
+		return buffer[:0]
+	case bytes.IndexByte(v, '\\') < 0:
+		return append(buffer[:0], v[1:len(v)-1]...)
+	}
+	buffer, _ = jsontext.AppendUnquote(buffer[:0], v) // bad UTF-8 is replaced
+	return buffer
+}
+
+// number returns NaN for any other value, which is wrong only in a call.
+func (p *parser) number() float64 {
+	if v := p.value(); v.Kind() == '0' {
+		if number, err := strconv.ParseFloat(string(v), 64); err == nil {
+			return number
+		}
+	}
+	return math.NaN()
+}

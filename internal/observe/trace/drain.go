@@ -1,0 +1,246 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/job"
+)
+
+// The file is brought up to date after each period with fewer than busyEvents.
+const (
+	period     = 250 * time.Millisecond
+	busyEvents = 250000
+)
+
+// A Drain moves the events of a host's PEs to a file.
+type Drain struct {
+	job      *job.Job
+	header   *header
+	path     string
+	spool    *spool
+	document document
+	format   formatter
+
+	tracks   []*source
+	newest   job.Offset
+	named    map[uint32]bool // by rank
+	lines    []byte          // for the next write
+	recent   int             // events in this period
+	settled  bool            // the PEs were done at the last Flush, and no event has come since
+	failure  error           // after which events are thrown away, so that the job goes on
+	overflow error           // likewise, though those in the spool are still written
+	stopping atomic.Bool
+	stopped  chan struct{}
+}
+
+// A source is a track as the drain knows it.
+type source struct {
+	*Track
+	events  []Event
+	current Event // the call in progress, if it has a name
+}
+
+// Start has the PEs of a job, which have not attached yet, traced to a file.
+func Start(j *job.Job, path string) (*Drain, error) { return start(j, path, byLauncher) }
+
+func start(j *job.Job, path string, drainer uint32) (*Drain, error) {
+	d := &Drain{
+		job: j, path: path, named: map[uint32]bool{}, stopped: make(chan struct{}),
+		format: formatter{job: j, clock: newClock(), heads: map[Name][]byte{}},
+	}
+	if err := d.open(); err != nil {
+		_ = d.closeFiles()
+		return nil, fmt.Errorf("cannot write the trace %q: %w", path, withoutPath(err))
+	}
+	d.header.drainer.Store(drainer)
+	go d.run()
+	return d, nil
+}
+
+func withoutPath(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+func (d *Drain) open() (err error) {
+	if info, err := os.Stat(d.path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	if d.header, err = headerOf(d.job); err != nil {
+		return err
+	}
+	if d.spool, err = newSpool(filepath.Dir(d.path)); err != nil {
+		return err
+	}
+	if d.document.file, err = os.Create(d.path); err != nil {
+		return err
+	}
+	return d.document.write([]byte(opening), d.format.appendClosing(nil, false, 0))
+}
+
+func (d *Drain) closeFiles() error {
+	if d.spool != nil {
+		_ = d.spool.file.Close() // nothing in it is of use any more
+	}
+	return d.document.file.Close()
+}
+
+func (d *Drain) run() {
+	defer close(d.stopped)
+	for due := time.Now().Add(period); ; {
+		armed := sys.Arm(&d.header.doorbell)
+		if d.stopping.Load() {
+			return
+		}
+		asked := d.header.asked.Load()
+		d.collect()
+		switch {
+		case asked != d.header.answered.Load():
+			d.settled = d.arePEsDone()
+			d.write(func() bool { return true })
+			d.header.answered.Store(asked)
+			sys.Wake(&d.header.answered, sys.AllChannels)
+		case time.Now().After(due):
+			d.write(d.hasLeisure)
+			d.recent, due = 0, time.Now().Add(period)
+		}
+		sys.Sleep(&d.header.doorbell, armed, sys.AllChannels, max(time.Until(due), 0))
+	}
+}
+
+// arePEsDone reports whether the file may be marked as complete while the PEs
+// still live. The mark would stay if this process were killed.
+func (d *Drain) arePEsDone() bool {
+	if _, hasEnded := d.job.Ending(); hasEnded || int(d.header.exiting.Load()) >= len(d.named) {
+		return true
+	}
+	return !slices.ContainsFunc(d.tracks, func(l *source) bool {
+		return l.Head.Load() != l.Tail.Load() || d.job.State(int(l.Rank)) != job.Finalized
+	})
+}
+
+// hasLeisure serves the PEs that have rung, and reports whether there is time for JSON.
+func (d *Drain) hasLeisure() bool {
+	if d.header.doorbell.Load()&1 == 0 {
+		sys.Arm(&d.header.doorbell)
+		d.collect()
+	}
+	return d.recent < busyEvents && !d.stopping.Load()
+}
+
+func (d *Drain) fail(err error) { d.failure = cmp.Or(d.failure, err) }
+
+// collect moves finished events from the tracks to the spool.
+func (d *Drain) collect() {
+	d.fail(d.findTracks())
+	for _, l := range d.tracks {
+		head, tail, size := l.Head.Load(), l.Tail.Load(), uint32(len(l.events))
+		if l.current = (Event{}); head&1 != 0 {
+			l.current = l.events[head/2%size]
+		}
+		first, n := tail/2%size, min((head-tail)/2, size)
+		if n == 0 {
+			continue
+		}
+		unwrapped := min(n, size-first)
+		for _, part := range [][]Event{{trackMark(l.Track)}, l.events[first:][:unwrapped], l.events[:n-unwrapped]} {
+			d.keep(part)
+		}
+		d.recent, d.settled = d.recent+int(n), false
+		l.Tail.Store(head &^ 1)
+		sys.Wake(&l.Tail, sys.AllChannels)
+	}
+}
+
+func (d *Drain) keep(events []Event) {
+	if d.failure == nil && d.overflow == nil {
+		if d.overflow = d.spool.push(events...); d.overflow != nil {
+			d.spool.shorten()
+		}
+	}
+}
+
+func (d *Drain) findTracks() error {
+	newest := job.Offset(d.header.tracks.Load())
+	defer func() { d.newest = newest }()
+	for offset := newest; offset != d.newest; {
+		piece, err := d.job.Bytes(offset, trackSize(0))
+		if err != nil {
+			d.header.forsaken.Store(true) // nobody must wait for a track that is never emptied
+			return err
+		}
+		l := mem.As[Track](piece)
+		n := int(l.Mask) + 1
+		piece, _ = d.job.Bytes(offset, trackSize(n)) // mapped by now
+		d.tracks, offset = append(d.tracks, &source{Track: l, events: eventsOf(piece, n)}), l.Next
+		if !d.named[l.Rank] {
+			d.named[l.Rank], d.lines = true, d.format.appendProcess(d.lines, l.Rank)
+		}
+	}
+	return nil
+}
+
+// write moves events from the spool to the file, for as long as goOn allows.
+func (d *Drain) write(goOn func() bool) {
+	incomplete := d.format.appendClosing(nil, false, d.header.missed.Load())
+	for d.failure == nil && d.spool.len() > 0 && goOn() {
+		events, err := d.spool.pop()
+		if d.fail(err); err == nil {
+			d.lines = d.format.appendEvents(d.lines, events)
+			d.put(incomplete)
+		}
+	}
+	if d.failure != nil || d.overflow != nil || d.spool.len() > 0 {
+		d.put(incomplete)
+		return
+	}
+	var tail []byte
+	for _, l := range d.tracks {
+		if e := l.current; e.Name != 0 {
+			e.Name, e.End = e.Name|unfinished, ticks()
+			tail = d.format.appendEvents(tail, []Event{trackMark(l.Track), e})
+		}
+	}
+	d.put(d.format.appendClosing(tail, d.settled, d.header.missed.Load()))
+}
+
+func (d *Drain) put(tail []byte) {
+	d.fail(cmp.Or(d.document.write(d.lines, tail), d.format.failure))
+	d.lines = d.lines[:0]
+}
+
+// Finish completes the file, once the PEs are gone. It tells progress how many
+// events are written and how many there are, and gives up if that returns
+// false. The file is valid even then. An error says what is missing from it.
+func (d *Drain) Finish(progress func(done, total int) bool) error {
+	d.stopping.Store(true)
+	sys.Ring(&d.header.doorbell)
+	<-d.stopped
+	d.collect()
+	d.settled = true
+	total := d.spool.len()
+	d.write(func() bool { return progress(total-d.spool.len(), total) })
+	d.fail(d.overflow)
+	if left := d.spool.len(); left > 0 {
+		d.fail(fmt.Errorf("interrupted with about %d events to go", left))
+	}
+	if missed := d.header.missed.Load(); missed > 0 {
+		d.fail(fmt.Errorf("it lacks %d of the calls, made by signal handlers within other calls or when memory had run out", missed))
+	}
+	if d.fail(d.closeFiles()); d.failure != nil {
+		return fmt.Errorf("the trace %q is incomplete: %w", d.path, withoutPath(d.failure))
+	}
+	return nil
+}

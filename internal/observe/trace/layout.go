@@ -1,0 +1,184 @@
+// Package trace records the calls of a job's PEs, and writes them as Chrome trace JSON.
+//
+// A thread records into a track, which is a ring in the job's shared memory. A
+// [Drain] in another process empties the tracks, so a PE's death loses nothing.
+package trace
+
+import (
+	"bytes"
+	"hash/fnv"
+	"reflect"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/host/job"
+)
+
+// A Category is a kind of call.
+type Category uint8
+
+// The categories.
+const (
+	Put Category = iota
+	Get
+	Atomic
+	Wait
+	Lock
+	Sync
+	Collective
+	Memory
+	Team
+	Setup
+)
+
+func (c Category) String() string {
+	return [...]string{"put", "get", "atomic", "wait", "lock", "sync", "collective", "memory", "team", "setup"}[c]
+}
+
+// None is the target, or the bytes, of a call that has none.
+const None = -1
+
+// An Event is one call.
+type Event struct {
+	Start, End uint64 // in ticks
+	Bytes      int64
+	Name       Name
+	Target     int32
+}
+
+// A Track heads a ring of events that one thread at a time fills. Its counters
+// go up by two for each event, and wrap around.
+type Track struct {
+	// Head is odd while the event at the head is in progress. The PE writes it
+	// after the event, and the drain reads it before.
+	Head atomic.Uint32
+	// Limit is the Head at which the PE must call MakeRoom.
+	Limit uint32
+	// The rest of this line is constant once the track is listed.
+	Mask         uint32 // the number of events, less one
+	Rank, Number uint32
+	_            [4]byte
+	Next         job.Offset
+	_            [96]byte
+	// Tail is how far the drain has copied. The PE sleeps on it.
+	Tail atomic.Uint32
+	_    [124]byte
+}
+
+// SharedTypes returns the structures that C uses too.
+func SharedTypes() []reflect.Type {
+	return []reflect.Type{reflect.TypeFor[Event](), reflect.TypeFor[Track]()}
+}
+
+func trackSize(events int) int { return mem.SizeOf[Track]() + events*mem.SizeOf[Event]() }
+
+func eventsOf(track []byte, n int) []Event { return mem.View[Event](track[mem.SizeOf[Track]():], n) }
+
+// A header is where the PEs of a host meet their drain. All zero is a job that is not traced.
+type header struct {
+	drainer  atomic.Uint32 // who runs the drain; set before any PE looks
+	doorbell atomic.Uint32 // the drain sleeps on it
+	// A PE adds one to asked, and sleeps until the drain has copied that to answered.
+	asked, answered atomic.Uint32
+	tracks          atomic.Uint64 // the offset of the newest; PEs push, the drain reads
+	missed          atomic.Uint64 // calls that could not be recorded
+	forsaken        atomic.Bool   // a PE has found the drain gone
+	exiting         atomic.Uint32 // PEs that have called Leave; the drain reads it
+}
+
+const (
+	nobody = iota
+	byLauncher
+	byScribe
+)
+
+// Names in the job's pool, apart from those of teams.
+const (
+	headerInPool = 0xf0 + iota
+	labelInPool
+)
+
+func headerOf(j *job.Job) (*header, error) {
+	_, piece, err := namedPiece(j, job.Name{headerInPool}, mem.SizeOf[header]())
+	if err != nil {
+		return nil, err
+	}
+	return mem.As[header](piece), nil
+}
+
+func namedPiece(j *job.Job, name job.Name, size int) (job.Offset, []byte, error) {
+	offset, err := j.Named(name, size)
+	if err != nil {
+		return 0, nil, err
+	}
+	piece, err := j.Bytes(offset, size)
+	return offset, piece, err
+}
+
+// A Name stands for a call's label in the job's pool: its category in one
+// byte, and then its name, ended by a zero. Zero is no name.
+type Name uint32
+
+const (
+	labelSize = 128 // and its alignment
+	// unfinished is set in the name of a call that never returned.
+	unfinished Name = 1 << 31
+)
+
+// storeLabel may run on many PEs at once, which then store the same bytes.
+func storeLabel(j *job.Job, c Category, name string) (Name, error) {
+	label := append([]byte{byte(c)}, name...)
+	hash := fnv.New64a()
+	hash.Write(label)
+	offset, piece, err := namedPiece(j, job.Name{labelInPool, hash.Sum64()}, labelSize)
+	if err == nil {
+		copy(piece[:labelSize-1], label)
+	}
+	return Name(offset / labelSize), err
+}
+
+func loadLabel(j *job.Job, n Name) (Category, string, error) {
+	piece, err := j.Bytes(job.Offset(n)*labelSize, labelSize)
+	if err != nil {
+		return 0, "", err
+	}
+	name, _, _ := bytes.Cut(piece[1:], []byte{0})
+	return min(Category(piece[0]), Setup), string(name), nil
+}
+
+// A presence is a byte of the control file that processes lock while they
+// live. The kernel drops such a lock at any death, and a fork does not copy it.
+type presence int64
+
+const (
+	pesPresent presence = iota
+	scribePresent
+)
+
+func (p presence) lock(j *job.Job, command int, kind int16) (unix.Flock_t, error) {
+	_, control, _ := j.Descriptors()
+	for {
+		lock := unix.Flock_t{Type: kind, Start: int64(p), Len: 1}
+		if err := unix.FcntlFlock(uintptr(control), command, &lock); err != unix.EINTR {
+			return lock, err
+		}
+	}
+}
+
+func (p presence) declare(j *job.Job) error {
+	_, err := p.lock(j, unix.F_SETLKW, unix.F_RDLCK)
+	return err
+}
+
+// holds reports whether another process has declared it.
+func (p presence) holds(j *job.Job) bool {
+	lock, err := p.lock(j, unix.F_GETLK, unix.F_WRLCK)
+	return err == nil && lock.Type != unix.F_UNLCK
+}
+
+func (p presence) awaitEnd(j *job.Job) error {
+	_, err := p.lock(j, unix.F_SETLKW, unix.F_WRLCK)
+	return err
+}

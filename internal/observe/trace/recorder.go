@@ -1,0 +1,117 @@
+package trace
+
+import (
+	"fmt"
+	"math/bits"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/job"
+)
+
+// The first few tracks of each PE share eventsOfJob, within these bounds. Further ones get the least.
+const (
+	eventsOfJob             = 1 << 19
+	leastEvents, mostEvents = 1 << 10, 1 << 15
+	largeTracks             = 4
+	// Where the size of files is limited, they share one event for so many bytes, and so take at most a quarter.
+	limitPerEvent = 1024
+)
+
+// drainCheck is how often a PE that waits for the drain looks whether it still lives.
+const drainCheck = 100 * time.Millisecond
+
+// A Recorder is one PE's end of a trace. It is safe for concurrent use.
+type Recorder struct {
+	job    *job.Job
+	rank   int
+	header *header
+	tracks atomic.Uint32
+	names  sync.Map // from category and call to Name
+}
+
+// Attach returns the recorder of a PE, or nil if its job is not traced.
+func Attach(j *job.Job, rank int) (*Recorder, error) {
+	b, err := headerOf(j)
+	if err != nil || b.drainer.Load() == nobody {
+		return nil, err
+	}
+	return &Recorder{job: j, rank: rank, header: b}, pesPresent.declare(j)
+}
+
+// Name returns what stands for a call in events, or zero if there is no memory for it.
+func (r *Recorder) Name(c Category, call string) Name {
+	key := struct {
+		category Category
+		call     string
+	}{c, call}
+	if name, ok := r.names.Load(key); ok {
+		return name.(Name)
+	}
+	name, err := storeLabel(r.job, c, call)
+	if err != nil {
+		return 0
+	}
+	r.names.Store(key, name)
+	return name
+}
+
+// NewTrack returns an empty track and the events that follow it, or nil if there is no memory for it.
+func (r *Recorder) NewTrack() (*Track, []Event) {
+	number, n := r.tracks.Add(1), leastEvents
+	if number <= largeTracks {
+		ofJob := min(eventsOfJob, 1<<bits.Len(uint(sys.FileLimit()/limitPerEvent))/2)
+		n = min(max(ofJob>>bits.Len(uint(r.job.Size()-1)), leastEvents), mostEvents)
+	}
+	offset, piece, err := r.job.Take(trackSize(n))
+	if err != nil {
+		return nil, nil
+	}
+	l := mem.As[Track](piece)
+	l.Mask, l.Limit, l.Rank, l.Number = uint32(n-1), uint32(n), uint32(r.rank), number
+	for {
+		l.Next = job.Offset(r.header.tracks.Load())
+		if r.header.tracks.CompareAndSwap(uint64(l.Next), uint64(offset)) {
+			return l, eventsOf(piece, n)
+		}
+	}
+}
+
+// Missed returns the count of calls that could not be recorded, which the trace reports.
+func (r *Recorder) Missed() *atomic.Uint64 { return &r.header.missed }
+
+// MakeRoom hands the half of a track that is full to the drain, and waits until the other half is empty.
+func (r *Recorder) MakeRoom(l *Track) {
+	half := l.Mask + 1
+	r.await(&l.Tail, l.Limit-half)
+	l.Limit += half
+}
+
+// Flush returns once the file holds what this PE has recorded. Farside's launcher sees to that by itself.
+func (r *Recorder) Flush() {
+	if r.header.drainer.Load() == byScribe {
+		r.await(&r.header.answered, r.header.asked.Add(1))
+	}
+}
+
+// scribeIsGone never holds under Farside's launcher, which no PE outlives.
+func (r *Recorder) scribeIsGone() bool {
+	return r.header.drainer.Load() == byScribe && !scribePresent.holds(r.job)
+}
+
+// await wakes the drain, and waits until it has moved a counter up to goal, or has died.
+func (r *Recorder) await(counter *atomic.Uint32, goal uint32) {
+	atom.FullFence()
+	sys.Ring(&r.header.doorbell)
+	for seen := counter.Load(); int32(seen-goal) < 0 && !r.header.forsaken.Load(); seen = counter.Load() {
+		sys.Sleep(counter, seen, sys.AllChannels, drainCheck)
+		if counter.Load() == seen && r.scribeIsGone() && !r.header.forsaken.Swap(true) {
+			fmt.Fprintf(os.Stderr, "shmem: PE %d: the trace is incomplete: the process that writes it is gone\n", r.rank)
+		}
+	}
+}

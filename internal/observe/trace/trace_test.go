@@ -1,0 +1,148 @@
+package trace_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/trace"
+)
+
+type event struct {
+	Name, Cat string
+	Ts, Dur   float64
+	Args      struct {
+		Target, Bytes, PEs int
+		Complete           bool
+	}
+}
+
+// record returns the events of one PE in a job so large that its tracks are small.
+func record(t rapid.TB, path string, body func(*trace.Tracer), progress func(done, total int) bool) ([]event, error) {
+	check := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	j, err := job.Create(1000, 1)
+	check(err)
+	defer j.Close()
+	drain, err := trace.Start(j, path)
+	check(err)
+	recorder, err := trace.Attach(j, 7)
+	check(err)
+	body(&trace.Tracer{Recorder: recorder})
+	finished := drain.Finish(progress)
+	text, err := os.ReadFile(path)
+	check(err)
+	var file struct{ TraceEvents []event }
+	check(json.Unmarshal(text, &file))
+	return file.TraceEvents, finished
+}
+
+func patient(int, int) bool { return true }
+
+func TestEveryCallComesOnceAndInOrder(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out.json")
+	rapid.Check(t, func(t *rapid.T) {
+		counts := rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 2, 3, 10, 511, 512, 513, 1024, 1025}), 1, 3).Draw(t, "calls of each goroutine")
+		name := rapid.StringMatching(`[a-z"\\<é\n]{1,20}`).Draw(t, "name")
+		events, err := record(t, path, func(tracer *trace.Tracer) {
+			var all sync.WaitGroup
+			for who, count := range counts {
+				all.Go(func() {
+					for i := range count {
+						call := tracer.Begin(trace.Put, name, who, i)
+						tracer.Begin(trace.Sync, "Within", trace.None, trace.None).End()
+						call.End()
+					}
+				})
+			}
+			all.Wait()
+		}, patient)
+		if err != nil || !events[len(events)-1].Args.Complete {
+			t.Fatalf("the trace is incomplete: %v", err)
+		}
+		starts := make([]map[int]float64, len(counts))
+		for who := range starts {
+			starts[who] = map[int]float64{}
+		}
+		for _, e := range events {
+			if e.Cat == "" {
+				continue
+			}
+			if _, seen := starts[e.Args.Target][e.Args.Bytes]; seen || e.Name != name || e.Cat != "put" {
+				t.Fatalf("unexpected: %+v", e)
+			}
+			starts[e.Args.Target][e.Args.Bytes] = e.Ts
+		}
+		for who, count := range counts {
+			for i := range count {
+				if start, found := starts[who][i]; !found || start < starts[who][i-1] {
+					t.Fatalf("call %d of goroutine %d is missing or early", i, who)
+				}
+			}
+		}
+	})
+}
+
+func TestTimesAreMicroseconds(t *testing.T) {
+	var inner, outer time.Duration
+	events, _ := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+		before := time.Now()
+		call := tracer.Begin(trace.Wait, "Sleep", trace.None, trace.None)
+		start := time.Now()
+		time.Sleep(20 * time.Millisecond)
+		inner = time.Since(start)
+		call.End()
+		outer = time.Since(before)
+	}, patient)
+	if got := time.Duration(events[1].Dur * 1000); got < inner*99/100 || got > outer*101/100 {
+		t.Errorf("a call of %v to %v is shown as %v", inner, outer, got)
+	}
+}
+
+func TestGivingUpLeavesAValidFileThatSaysSo(t *testing.T) {
+	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+		for range 10 {
+			tracer.Begin(trace.Put, "Put", 0, 8).End()
+		}
+	}, func(int, int) bool { return false })
+	const all = 12 // with the PE's name and the trace's state; a slow machine may have written them by then
+	if complete := len(events) == all; complete != events[len(events)-1].Args.Complete || complete != (err == nil) ||
+		err != nil && !strings.Contains(err.Error(), "is incomplete: interrupted") {
+		t.Errorf("got %+v and the error %v", events, err)
+	}
+}
+
+func TestLastEventHasTheSizeOfTheJob(t *testing.T) {
+	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(*trace.Tracer) {}, patient)
+	if last := events[len(events)-1]; err != nil || last.Args.PEs != 1000 {
+		t.Errorf("got %+v and the error %v", last, err)
+	}
+}
+
+func TestRecordingDoesNotAllocate(t *testing.T) {
+	_, _ = record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+		if n := testing.AllocsPerRun(200, func() { defer tracer.Begin(trace.Put, "Put", 0, 8).End() }); n != 0 {
+			t.Errorf("a call makes %v allocations", n)
+		}
+	}, patient)
+}
+
+func TestOneNameInTwoCategories(t *testing.T) {
+	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+		tracer.Begin(trace.Get, "Copy", 0, 8).End()
+		tracer.Begin(trace.Put, "Copy", 0, 8).End()
+	}, patient)
+	if err != nil || events[1].Cat != "get" || events[2].Cat != "put" {
+		t.Errorf("got %+v and the error %v", events, err)
+	}
+}

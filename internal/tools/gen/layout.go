@@ -1,0 +1,96 @@
+package gen
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
+	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/transport/network"
+)
+
+// layoutHeader gives C the constants and structures that it shares with Go, taken from Go's own.
+func layoutHeader() string {
+	var out strings.Builder
+	out.WriteString(cNotice + "#ifndef FARSIDE_LAYOUT_H\n#define FARSIDE_LAYOUT_H\n\n#include <stddef.h>\n#include <stdint.h>\n\n")
+	fmt.Fprintf(&out, "#define LINK_VARIABLE %q\n\nenum {\n", job.LinkVariable)
+	constant := func(name string, value any) { fmt.Fprintf(&out, "    %s = %d,\n", strings.ToUpper(name), value) }
+	constant("HEAP_GRAIN", heap.Grain)
+	constant("REF_OFFSET_BITS", heap.RefOffsetBits)
+	constant("PE_INFO_SIZE", reflect.TypeFor[job.PEInfo]().Size())
+	constant("SLOW_YIELD_NANOSECONDS", wait.SlowYield)
+	constant("YIELD_PAUSE_NANOSECONDS", wait.YieldPause)
+	constant("FORKED_DESCRIPTORS", sys.ForkedDescriptors)
+	constant("LOCK_CHANNELS", core.LockChannels)
+	constant("STAMP_FLAG_BITS", coll.StampFlagBits)
+	constant("WHAT_SPELLING", coll.WhatSpelling)
+	constant("WHAT_OP_SHIFT", coll.WhatOpShift)
+	constant("WHAT_TYPE_SHIFT", coll.WhatTypeShift)
+	constant("WHAT_WIDTH_SHIFT", coll.WhatWidthShift)
+	constant("GATE_OPEN", coll.GateOpen)
+	constant("GATE_BUSY", coll.GateBusy)
+	for _, kind := range []coll.Kind{coll.Init, coll.Barrier, coll.Sync, coll.Alloc, coll.Free, coll.Broadcast, coll.Reduce, coll.InclusiveScan, coll.ExclusiveScan} {
+		constant("KIND_"+snakeCase(kind.String()), kind)
+	}
+	for op := folds.And; op <= folds.Prod; op++ {
+		constant("OP_"+op.String(), op)
+	}
+	for t := folds.Int8; t <= folds.Complex128; t++ {
+		constant("TYPE_"+t.String(), t)
+	}
+	for op, name := range [...]string{
+		core.AtomicLoad: "LOAD", core.AtomicSwap: "SWAP", core.AtomicCompareSwap: "COMPARE_SWAP", core.AtomicAdd: "ADD",
+		core.AtomicAnd: "AND", core.AtomicOr: "OR", core.AtomicXor: "XOR",
+	} {
+		constant("ATOMIC_"+name, op)
+	}
+	for number, name := range categoryNames() {
+		constant("TRACE_"+name, number)
+	}
+	constant("TRACE_NONE", trace.None)
+	out.WriteString("};\n")
+	for _, t := range trace.SharedTypes() {
+		out.WriteString(cStruct(t))
+	}
+	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[core.LockWord](), reflect.TypeFor[network.Outbox](), reflect.TypeFor[network.Letter]()) {
+		out.WriteString(cStruct(t))
+	}
+	return out.String() + "\n#endif\n"
+}
+
+var wordStart = regexp.MustCompile(`\B[A-Z]`)
+
+func snakeCase(name string) string { return strings.ToLower(wordStart.ReplaceAllString(name, "_$0")) }
+
+func cStruct(t reflect.Type) string {
+	name := "struct " + snakeCase(t.Name())
+	var fields, checks strings.Builder
+	for f := range t.Fields() {
+		field := snakeCase(f.Name)
+		if field == "_" {
+			field = fmt.Sprint("padding", f.Offset)
+		}
+		fmt.Fprintf(&fields, "    %s;\n", cDeclaration(f.Type, field))
+		fmt.Fprintf(&checks, "offsetof(%s, %s) == %d &&\n               ", name, field, f.Offset)
+	}
+	return fmt.Sprintf("\n%s {\n%s};\n_Static_assert(%ssizeof(%s) == %d, \"as in Go\");\n", name, &fields, &checks, name, t.Size())
+}
+
+func cDeclaration(t reflect.Type, name string) string {
+	switch {
+	case t.Kind() == reflect.Array:
+		return cDeclaration(t.Elem(), fmt.Sprintf("%s[%d]", name, t.Len()))
+	case t.Kind() == reflect.Struct && t.PkgPath() != "sync/atomic":
+		return "struct " + snakeCase(t.Name()) + " " + name
+	default: // C only compares and copies these, so the sign does not matter
+		return fmt.Sprintf("uint%d_t %s", 8*t.Size(), name)
+	}
+}

@@ -1,0 +1,152 @@
+package gen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/farside/farside/internal/observe/trace"
+)
+
+// observedPath holds a twin of each entry point, which fires its probes and records it. See capi/src/observe.h.
+const observedPath = "capi/src/observed_generated.c"
+
+// named returns the function without its variadic part.
+func (f Function) named() Function {
+	f.Params = slices.DeleteFunc(slices.Clone(f.Params), func(p Param) bool { return p.Name == "..." })
+	return f
+}
+
+func (f Function) observedName() string { return "observed_" + f.Name }
+
+// diversion returns the lines that lead from an entry point to its observed twin.
+func (f Function) diversion() string {
+	f = f.named()
+	lines := fmt.Sprintf("    DIVERT(%s, %s, (%s));\n", f.Twin(), f.observedName(), f.Arguments())
+	if f.Op == "init" || f.Op == "init_thread" || f.Op == "start_pes" {
+		return "    attach(call); /* which finds out whether the job is traced */\n" + lines
+	}
+	if !f.Returns() {
+		return strings.Replace(lines, "DIVERT", "DIVERT_FOR_GOOD", 1)
+	}
+	return lines
+}
+
+func (f Function) observedDefinition() string {
+	prototype := f.Prototype(f.observedName())
+	f = f.named()
+	call := f.Twin() + "(" + f.Arguments() + ")"
+	lines := []string{
+		probe(f.Name+"__entry", f.ProbeArguments()),
+		fmt.Sprintf("BEGIN(%s, TRACE_%s, %s, %s)", f.Name, categoryNames()[f.Category()], f.target(), f.bytes()),
+	}
+	var results []Param
+	if f.ProbeResult() {
+		results = []Param{{f.Result, "result"}}
+	}
+	switch {
+	case !f.Returns():
+		lines = append(lines, "(void)recorded", call)
+	case f.Result == "void":
+		lines = append(lines, call, "END()", probe(f.Name+"__return", nil))
+	default:
+		lines = append(lines, Param{f.Result, "result"}.String()+" = "+call, "END()", probe(f.Name+"__return", results), "return result")
+	}
+	return "\n" + prototype + " {\n    " + strings.Join(lines, ";\n    ") + ";\n}\n"
+}
+
+func probe(name string, arguments []Param) string {
+	var layout, words []string
+	for i, p := range arguments {
+		size, value := "8", p.Name
+		if p.Type == cFloat.C || p.Type == cDouble.C {
+			value = "BITS(" + value + ")"
+		} else if isSigned(p.Type) {
+			size = "-8"
+		}
+		layout, words = append(layout, fmt.Sprintf("%s@%%%d", size, i)), append(words, "WORD("+value+")")
+	}
+	return fmt.Sprintf("PROBE(%s)", strings.Join(append([]string{name, `"` + strings.Join(layout, " ") + `"`}, words...), ", "))
+}
+
+func isSigned(cType string) bool {
+	return slices.ContainsFunc(narrowRMA, func(t Type) bool {
+		return t.C == cType && (strings.HasPrefix(t.Core, "INT") || t == cChar)
+	})
+}
+
+// categoryNames lists the categories in order, as constants spell them.
+func categoryNames() (names []string) {
+	for c := trace.Put; c <= trace.Setup; c++ {
+		names = append(names, strings.ToUpper(c.String()))
+	}
+	return names
+}
+
+// Category returns the kind of the function's events in a trace.
+func (f Function) Category() trace.Category {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(f.Op, word) })
+	}
+	switch f.Topic {
+	case "memory":
+		return trace.Memory
+	case "atomic":
+		return trace.Atomic
+	case "wait":
+		return trace.Wait
+	case "lock":
+		return trace.Lock
+	case "setup":
+		return trace.Setup
+	}
+	switch {
+	case has("barrier", "sync", "fence", "quiet"):
+		return trace.Sync
+	case f.Topic == "collective":
+		return trace.Collective
+	case f.Topic == "team" || f.Topic == "context":
+		return trace.Team
+	case has("wait"):
+		return trace.Wait
+	case has("put") || f.Op == "p":
+		return trace.Put
+	case f.Topic == "signal":
+		return trace.Atomic
+	}
+	return trace.Get
+}
+
+func (f Function) takes(name string) bool {
+	return slices.ContainsFunc(f.Params, func(p Param) bool { return p.Name == name })
+}
+
+// target returns the C expression for the world rank that the function acts on.
+func (f Function) target() string {
+	switch {
+	case f.Category() > trace.Atomic || !f.takes("pe"):
+		return "TRACE_NONE"
+	case f.Ctx:
+		return "target_of(ctx, pe)"
+	}
+	return "target_of(SHMEM_CTX_DEFAULT, pe)"
+}
+
+// bytes returns the C expression for the bytes that the function moves, or gives to a collective.
+func (f Function) bytes() string {
+	if f.Category() > trace.Atomic && f.Category() != trace.Collective {
+		return "TRACE_NONE"
+	}
+	factors := []string{f.elementSize()}
+	for _, count := range []string{"nelems", "nreduce", "bsize", "nblocks"} {
+		if f.takes(count) {
+			factors = append(factors, count)
+		}
+	}
+	if strings.HasPrefix(f.Op, "alltoall") && f.takes("team") {
+		factors = append(factors, "members_of(team)")
+	} else if strings.HasPrefix(f.Op, "alltoall") {
+		factors = append(factors, "PE_size")
+	}
+	return strings.Join(factors, " * ")
+}

@@ -1,0 +1,152 @@
+package carrier
+
+import (
+	"cmp"
+	"container/list"
+	"context"
+	"crypto/tls"
+	"net"
+	"net/netip"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/sys"
+)
+
+// A connection is a stranger until its handshake ends. Strangers cost little,
+// and when there are too many the oldest goes, so they cannot keep a PE out.
+// A PE that goes that way dials again.
+const (
+	maxStrangers    = 256
+	strangerTimeout = 30 * time.Second
+)
+
+// A Listener accepts sessions.
+type Listener struct {
+	socket *os.File // not a net.Listener, which cannot wait for a connection without taking it
+	port   uint16
+	closed atomic.Bool
+
+	mu        sync.Mutex
+	strangers list.List // of net.Conn, oldest first
+}
+
+// Listen opens a port on one address, or on all if that is the zero Addr.
+func Listen(address netip.Addr) (*Listener, error) {
+	host := ""
+	if address.IsValid() {
+		host = address.String()
+	}
+	config := net.ListenConfig{}
+	config.SetMultipathTCP(false) // which would hide the state that Check reads
+	l, err := config.Listen(context.Background(), "tcp", net.JoinHostPort(host, "0"))
+	if err != nil {
+		return nil, err
+	}
+	listener := l.(*net.TCPListener)
+	defer listener.Close()
+	socket, err := listener.File()
+	if err != nil {
+		return nil, err
+	}
+	sys.CloseConnOnFork(socket, true)
+	return &Listener{socket: socket, port: listener.Addr().(*net.TCPAddr).AddrPort().Port()}, nil
+}
+
+// Port returns the port that the listener got.
+func (l *Listener) Port() uint16 { return l.port }
+
+// Close ends Serve.
+func (l *Listener) Close() {
+	l.closed.Store(true)
+	sys.CloseConnOnFork(l.socket, false)
+	_ = l.socket.Close()
+}
+
+// accept holds the closed streams only once a connection is there.
+func (l *Listener) accept() (net.Conn, error) {
+	raw, err := l.socket.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	if err := raw.Read(func(fd uintptr) bool {
+		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		return ready > 0 || err != nil
+	}); err != nil {
+		return nil, err
+	}
+	defer sys.HoldClosedStreams()()
+	var accepted int
+	if closed := raw.Control(func(fd uintptr) { accepted, _, err = unix.Accept4(int(fd), unix.SOCK_CLOEXEC) }); closed != nil || err != nil {
+		return nil, cmp.Or(closed, err)
+	}
+	file := os.NewFile(uintptr(accepted), "")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	tcp := conn.(*net.TCPConn)
+	if raw, err := tcp.SyscallConn(); err != nil || onStandardStream(raw) {
+		return nil, cmp.Or(tcp.Close(), error(unix.EAGAIN)) // the peer dials again
+	}
+	_ = tcp.SetKeepAliveConfig(keepAlive) // cannot fail on a TCP socket
+	return tcp, nil
+}
+
+// Serve calls admit, in a goroutine of its own, for each peer that proves
+// itself. Nothing that anyone else sends is read past the handshake.
+func (l *Listener) Serve(id *Identity, trust Trust, admit func(*Session)) {
+	config := id.config(trust)
+	for {
+		conn, err := l.accept()
+		if err != nil && l.closed.Load() {
+			for l.evictBeyond(0) {
+			}
+			return
+		}
+		if err != nil { // out of descriptors, probably
+			l.evictBeyond(0)
+			time.Sleep(10 * time.Millisecond)
+			continue
+		}
+		l.evictBeyond(maxStrangers - 1)
+		l.mu.Lock()
+		entry := l.strangers.PushBack(conn)
+		l.mu.Unlock()
+		go func() {
+			w := &wire{Conn: conn, fd: -1}
+			s := &Session{Conn: tls.Server(w, config), wire: w}
+			ctx, cancel := context.WithTimeout(context.Background(), strangerTimeout)
+			err := s.HandshakeContext(ctx)
+			cancel()
+			l.mu.Lock()
+			l.strangers.Remove(entry)
+			l.mu.Unlock()
+			if err == nil {
+				_, err = s.Write([]byte{admitted})
+			}
+			if err != nil {
+				s.Abandon()
+				return
+			}
+			s.Peer = rankIn(s.ConnectionState().PeerCertificates[0])
+			admit(s)
+		}()
+	}
+}
+
+// evictBeyond closes the oldest stranger if there are more than limit, and reports whether it did.
+func (l *Listener) evictBeyond(limit int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.strangers.Len() <= limit {
+		return false
+	}
+	_ = l.strangers.Remove(l.strangers.Front()).(net.Conn).Close()
+	return true
+}

@@ -1,0 +1,14 @@
+//go:build !cgo
+
+package ucx
+
+import (
+	"errors"
+
+	"github.com/farside/farside/internal/transport/carrier"
+)
+
+// New fails, as only C can load UCX.
+func New() (carrier.Carrier, error) {
+	return nil, errors.New("cannot load UCX: this program was built without cgo; build it with CGO_ENABLED=1")
+}

@@ -1,0 +1,61 @@
+package ucx
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+	"testing/fstest"
+
+	ct "github.com/farside/farside/internal/transport/carrier/carriertest"
+)
+
+func TestOnlyAnActivePortCounts(t *testing.T) {
+	devices := fstest.MapFS{}
+	for _, step := range []struct {
+		file, state string
+		want        bool
+	}{
+		{"mlx5_0/ports/1/state", "1: DOWN\n", false},
+		{"mlx5_0/ports/2/state", "5: ACTIVE_DEFER\n", false},
+		{"mlx5_1/ports/1/state", "4: ACTIVE\n", true},
+	} {
+		devices[step.file] = &fstest.MapFile{Data: []byte(step.state)}
+		if got := hasActivePort(devices); got != step.want {
+			t.Errorf("with %q: got %v", step.state, got)
+		}
+	}
+	if hasActivePort(os.DirFS(filepath.Join(t.TempDir(), "absent"))) {
+		t.Error("found a device in no folder")
+	}
+}
+
+func TestDeclarationsMatchUCXHeaders(t *testing.T) {
+	if _, err := os.Stat("/usr/include/ucp/api/ucp.h"); err != nil {
+		ct.Missing(t, err)
+	}
+	abi, err := os.ReadFile("abi.h")
+	ct.Check(t, err)
+	var constants []byte
+	for _, match := range regexp.MustCompile(`(\w+) = `).FindAllSubmatch(abi, -1) {
+		constants = append(constants, "CONSTANT("+string(match[1])+")\n"...)
+	}
+	dir := t.TempDir()
+	ct.Check(t, os.WriteFile(filepath.Join(dir, "constants.h"), constants, 0o600))
+	run := func(name string, args ...string) string {
+		out, err := exec.CommandContext(ct.Context(t), name, args...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", name, err, out)
+		}
+		return string(out)
+	}
+	layout := func(flag string) string {
+		program := filepath.Join(dir, "layout")
+		run("cc", "-Wall", "-Wextra", "-Werror", flag, "-I", dir, "-o", program, "testdata/layout.c")
+		return run(program)
+	}
+	if ours, theirs := layout("-UREAL"), layout("-DREAL"); ours != theirs || len(constants) == 0 {
+		t.Errorf("abi.h has\n%s\nUCX has\n%s", ours, theirs)
+	}
+}

@@ -1,0 +1,62 @@
+package network
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/host/job"
+)
+
+// Hosts that share no job.Job use these to look for hangs together.
+
+// answerStream stands in place of a team, for the messages that answer inquiries: each is a length and the text.
+const answerStream = math.MaxUint64
+
+// Urge implements wait.Progress. It reaches the hosts of the PEs that this one has talked to.
+func (n *Network) Urge(u job.Urge) bool {
+	if !n.Supervised {
+		n.tellAll(header{kind: kindUrge, op: uint8(u)})
+	}
+	return !n.Supervised
+}
+
+// Inquire returns what a peer's Config.Explain does, or nil if the peer has
+// gone. It waits for a peer that is stopped. Calls must not overlap.
+func (n *Network) Inquire(rank int) []byte {
+	p := n.peer(rank)
+	p.mu.Lock()
+	p.add(header{kind: kindInquiry}, nil)
+	p.flush()
+	p.mu.Unlock()
+	read := func(dst []byte) bool {
+		for pause := 100 * time.Microsecond; !p.stateIs(closed) && n.dialing.Err() == nil; pause = min(2*pause, checkTime) {
+			if dst = dst[p.take(answerStream, dst):]; len(dst) == 0 {
+				return true
+			}
+			time.Sleep(pause)
+		}
+		return false
+	}
+	var length uint32
+	if !read(mem.BytesOf(&length)) {
+		return nil
+	}
+	if answer := make([]byte, length); read(answer) {
+		return answer
+	}
+	return nil
+}
+
+// answerInquiry needs the peer's lock.
+func (p *peer) answerInquiry() {
+	var text []byte
+	if p.n.Explain != nil {
+		text = p.n.Explain()
+	}
+	length := uint32(len(text))
+	for part := range slices.Chunk(slices.Concat(mem.BytesOf(&length), text), maxData) {
+		p.add(header{kind: kindMessage, length: len(part), word: answerStream}, part)
+	}
+}

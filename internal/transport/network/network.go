@@ -1,0 +1,172 @@
+// Package network is the transport between hosts.
+//
+// Operations travel as records, gathered in batches, on one ordered link for
+// each pair of PEs that has talked. The target checks each record and applies it
+// with the same instructions as its neighbours use, so atomics stay atomic.
+//
+// A receiver never waits: it takes whatever comes, and the replies that it owes
+// are bounded by the asker. Senders wait for room, and receive meanwhile. So
+// two PEs that flood each other cannot deadlock.
+package network
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
+	"github.com/farside/farside/internal/transport/carrier"
+)
+
+// A Contact is how to reach one PE.
+type Contact struct {
+	Host      string
+	Key       carrier.Fingerprint
+	Addresses []netip.AddrPort // best first
+}
+
+// A Config is what a PE needs to join the network.
+type Config struct {
+	Identity *carrier.Identity
+	Listener *carrier.Listener
+	Carrier  carrier.Carrier
+	// Lookup returns a PE's contact, or false if it has none yet.
+	Lookup func(rank int) (Contact, bool)
+	// Supervised says that all hosts share one job.Job and a launcher that
+	// reports deaths. Otherwise such news travels over the links.
+	Supervised bool
+	// Explain answers Inquire. It must not block.
+	Explain func() []byte
+	// SpareP says that GOMAXPROCS was raised for the progress thread.
+	SpareP bool
+}
+
+// A Network is one PE's end of the network. It implements core.Network.
+type Network struct {
+	Config
+	pe    *core.PE
+	job   *job.Job
+	local core.Transport
+	peers []atomic.Pointer[peer] // by rank; nil until first used
+
+	lists     sync.Mutex // comes after any peer's lock
+	known     []*peer
+	unsent    []*peer // those with bytes that no link has taken
+	unquiet   []*peer // those with operations that may be incomplete
+	anyUnsent atomic.Bool
+
+	outbox   atomic.Pointer[Outbox] // nil unless a binding asked for one
+	emptying sync.Mutex
+	progress
+
+	dialing context.Context
+	stop    context.CancelFunc
+}
+
+// New joins a PE to the network. No connection is made until one is needed.
+func New(pe *core.PE, config Config) (*Network, error) {
+	n := &Network{Config: config, pe: pe, job: pe.Job(), local: pe.SharedMemory(), peers: make([]atomic.Pointer[peer], pe.Size())}
+	n.dialing, n.stop = context.WithCancel(context.Background())
+	if err := n.startProgress(); err != nil {
+		return nil, err
+	}
+	wait.Go(func() { n.Listener.Serve(n.Identity, n.trusts, n.admit) })
+	return n, nil
+}
+
+// Halt stops the progress thread, for a process whose libraries are about to be torn down.
+func (n *Network) Halt() {
+	n.stop()
+	n.wake()
+	<-n.stopped
+}
+
+// Close leaves the network, for a PE that is not a whole process.
+func (n *Network) Close() {
+	n.Halt()
+	n.Listener.Close()
+	n.closeWakeFD()
+	for _, p := range n.knownPeers() {
+		p.mu.Lock()
+		p.disconnect()
+		p.mu.Unlock()
+	}
+	n.Carrier.Close()
+}
+
+func (n *Network) knownPeers() []*peer {
+	n.lists.Lock()
+	defer n.lists.Unlock()
+	return n.known // only ever appended to
+}
+
+// Announce implements core.Network. After Finalized, the PE may exit.
+func (n *Network) Announce(state job.State) {
+	if !n.Supervised {
+		n.tellAll(header{kind: kindState, op: uint8(state)})
+	}
+	if state == job.Finalized {
+		n.drain(drainPatience)
+	}
+}
+
+// SpreadEnding tells the connected PEs that the job is over. They tell theirs.
+func (n *Network) SpreadEnding(e job.Ending) {
+	h := header{kind: kindEnding, word: uint64(uint32(e.Status))<<32 | uint64(e.Rank)}
+	if e.OnPurpose {
+		h.op = 1
+	}
+	n.tellAll(h)
+	n.drain(endingPatience)
+}
+
+func (n *Network) tellAll(h header) {
+	for _, p := range n.knownPeers() {
+		p.mu.Lock()
+		p.add(h, nil)
+		p.flush()
+		p.mu.Unlock()
+	}
+}
+
+const (
+	// A link that is slower than drainPatience has been reported as cut.
+	drainPatience  = time.Minute
+	endingPatience = 300 * time.Millisecond
+)
+
+// drain waits until the peers' hosts have all that was sent. A process that
+// exits with unread bytes resets its connections, and the rest would be lost.
+func (n *Network) drain(patience time.Duration) {
+	deadline := time.Now().Add(patience)
+	for _, p := range n.knownPeers() {
+		for !p.delivered() && time.Now().Before(deadline) {
+			if _, ended := n.job.Ending(); ended && time.Until(deadline) > endingPatience {
+				return
+			}
+			n.Poll()
+			time.Sleep(50 * time.Microsecond)
+		}
+	}
+}
+
+// fail ends the job, for a cause that no call of this PE is to blame for.
+func (n *Network) fail(format string, args ...any) {
+	if n.dialing.Err() == nil {
+		message := fmt.Sprintf("shmem: PE %d: %s", n.pe.Rank(), fmt.Sprintf(format, args...))
+		n.job.End(job.Ending{Rank: n.pe.Rank(), Status: 1, Message: message})
+	}
+}
+
+// describe names a PE and its host.
+func (n *Network) describe(rank int) string {
+	if contact, ok := n.Lookup(rank); ok {
+		return fmt.Sprintf("PE %d on %s", rank, contact.Host)
+	}
+	return fmt.Sprint("PE ", rank)
+}

@@ -1,0 +1,119 @@
+package network_test
+
+import (
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/farside/farside/internal/boot/inprocess"
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/shmem"
+)
+
+func run(t *testing.T, hostOf []int, body func(*shmem.PE, *shmem.Array[int64])) {
+	t.Helper()
+	defer time.AfterFunc(time.Minute, func() { panic(t.Name() + " hangs") }).Stop()
+	err := inprocess.Run(len(hostOf), inprocess.Options{HostOf: func(rank int) int { return hostOf[rank] }}, func(c *core.PE) error {
+		a, err := shmem.Alloc[int64]((*shmem.PE)(c), 1<<20)
+		if err == nil {
+			body((*shmem.PE)(c), a)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestOnlyNeighboursShareMemory(t *testing.T) {
+	hostOf := []int{0, 0, 1, 0, 2, 1}
+	run(t, hostOf, func(pe *shmem.PE, a *shmem.Array[int64]) {
+		var neighbours []int
+		for rank, host := range hostOf {
+			if _, direct := a.On(rank).Direct(); direct != (host == hostOf[pe.Rank()]) {
+				t.Errorf("PE %d: Direct on PE %d is %v", pe.Rank(), rank, direct)
+			} else if direct {
+				neighbours = append(neighbours, rank)
+			}
+		}
+		if got := shmem.Gather(pe.Host(), pe.Rank()); !slices.Equal(got, neighbours) {
+			t.Errorf("PE %d: the host team is %v, want %v", pe.Rank(), got, neighbours)
+		}
+	})
+}
+
+func TestOperationsCompleteWhileTheTargetMakesNoCall(t *testing.T) {
+	done := make(chan struct{})
+	run(t, []int{0, 1}, func(pe *shmem.PE, a *shmem.Array[int64]) {
+		if pe.Rank() == 1 {
+			<-done
+			return
+		}
+		defer close(done)
+		far := a.On(1)
+		far.Put(0, slices.Repeat([]int64{5}, far.Len()))
+		pe.Quiet()
+		if old, now := shmem.FetchAdd(far, 9, 2), far.At(9); old != 5 || now != 7 {
+			t.Errorf("got %d and then %d", old, now)
+		}
+	})
+}
+
+func TestWritesArriveWithNoFurtherCall(t *testing.T) {
+	const writes = 100 // the first goes at once, and the others are gathered
+	arrived := make(chan struct{})
+	run(t, []int{0, 1}, func(pe *shmem.PE, a *shmem.Array[int64]) {
+		if pe.Rank() == 0 {
+			for range writes {
+				shmem.Inc(a.On(1), 0)
+			}
+			<-arrived
+			return
+		}
+		for word := &a.Local()[0]; atomic.LoadInt64(word) != writes; {
+			runtime.Gosched()
+		}
+		close(arrived)
+	})
+}
+
+func TestMutualFloodsEndInBoundedMemory(t *testing.T) {
+	const rounds, limit = 12, 64 << 20 // each PE puts and gets 96 MiB
+	run(t, []int{0, 1}, func(pe *shmem.PE, a *shmem.Array[int64]) {
+		half := a.Len() / 2
+		far, out, in := a.On(1-pe.Rank()), slices.Repeat([]int64{int64(pe.Rank()) + 1}, half), make([]int64, half)
+		var before, during runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		for range 2 * rounds {
+			far.PutNBI(0, out)
+			far.GetNBI(half, in)
+		}
+		runtime.GC()
+		runtime.ReadMemStats(&during)
+		pe.Barrier()
+		if grown := int64(during.HeapAlloc - before.HeapAlloc); grown > limit {
+			t.Errorf("PE %d: the heap grew by %d bytes", pe.Rank(), grown)
+		}
+		if got := a.Local()[half-1]; got != int64(2-pe.Rank()) {
+			t.Errorf("PE %d: got %d", pe.Rank(), got)
+		}
+	})
+}
+
+func TestAtomicsOfNearAndFarPEsMix(t *testing.T) {
+	const each = 2000
+	run(t, []int{0, 0, 1, 2}, func(pe *shmem.PE, a *shmem.Array[int64]) {
+		for i := range each {
+			if shmem.Inc(a.On(0), 0); i%100 == 0 {
+				shmem.FetchAdd(a.On(0), 0, 0)
+			}
+		}
+		pe.Barrier()
+		if got := shmem.Load(a.On(0), 0); got != int64(each*pe.Size()) {
+			t.Errorf("PE %d: got %d", pe.Rank(), got)
+		}
+	})
+}
