@@ -1,12 +1,18 @@
 PREFIX ?= /usr/local
 GO ?= go
 BUILD := build
+GENERATED := $(BUILD)/generated
 # A warning that a newer compiler adds must not break a user's build.
 WERROR := $(if $(filter true,$(CI)),-Werror)
 WARNINGS := -Wall -Wextra $(WERROR)
 PRODUCTS := $(BUILD)/bin/farside $(BUILD)/lib/libfarside.so $(BUILD)/lib/libfarside-core.so
 
 ifdef HOLDS_BUILD_LOCK
+# The generator runs before any rule is read, so the rules see its files as plain sources. It rewrites only those that change.
+# With the flags of the farside command, the two share Go's cache.
+$(shell CGO_ENABLED=0 GOARCH= $(GO) run -trimpath ./internal/tools/gen/cmd built $(BUILD))
+$(if $(filter-out 0,$(.SHELLSTATUS)),$(error the sources in $(GENERATED) could not be generated))
+
 include capi/capi.mk
 include java/java.mk
 include probes/probes.mk

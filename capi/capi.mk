@@ -9,21 +9,24 @@ all: $(PRODUCTS)
 $(BUILD)/bin/farside: FORCE
 	CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./cmd/farside
 
-C_SOURCES := $(wildcard capi/src/*.c)
-C_HEADERS := $(wildcard capi/src/*.h capi/include/*.h)
-C_OBJECTS := $(C_SOURCES:capi/src/%.c=$(BUILD)/capi/%.o)
+C_SOURCES := $(wildcard $(GENERATED)/capi/*.c capi/src/*.c)
+C_HEADERS := $(wildcard $(GENERATED)/capi/*.h capi/src/*.h capi/include/*.h)
+C_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(C_SOURCES:$(BUILD)/%=%))
 CFLAGS ?= -O2 -g1
-LIBRARY_FLAGS := -fno-strict-aliasing -std=gnu11 -D_GNU_SOURCE -DSHMEMX_NO_GENERICS -Icapi/include -fPIC -fvisibility=hidden -fno-plt -falign-functions=32
+LIBRARY_FLAGS := -fno-strict-aliasing -std=gnu11 -D_GNU_SOURCE -DSHMEMX_NO_GENERICS -Icapi/include -iquote capi/src -iquote $(GENERATED)/capi \
+	-fPIC -fvisibility=hidden -fno-plt -falign-functions=32
 
-$(BUILD)/capi/%.o: capi/src/%.c $(C_HEADERS) capi/capi.mk
-	@mkdir -p $(@D)
-	$(CC) $(LIBRARY_FLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
+COMPILE = mkdir -p $(@D) && $(CC) $(LIBRARY_FLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/objects/%.o: %.c $(C_HEADERS) capi/capi.mk
+	$(COMPILE)
 
 # An entry point takes the standard's parameters, whether it needs them or not.
-$(BUILD)/capi/%_generated.o: WARNINGS += -Wno-unused-parameter
+$(BUILD)/objects/generated/%.o: $(GENERATED)/%.c $(C_HEADERS) capi/capi.mk
+	$(COMPILE) -Wno-unused-parameter
 
-# Its functions only pass their arguments on, and are as many as all the others.
-$(BUILD)/capi/observed_generated.o: override CFLAGS += -Og
+# Their functions only pass their arguments on, and are as many as all the others.
+$(BUILD)/objects/generated/capi/observed_%.o: override CFLAGS += -Og
 
 # It stays loaded, as the globals stay mapped and the fork handlers registered.
 $(BUILD)/lib/libfarside.so: $(C_OBJECTS)
@@ -36,7 +39,7 @@ $(BUILD)/lib/libfarside.so: $(C_OBJECTS)
 $(BUILD)/lib/libfarside-core.so: FORCE
 	CGO_ENABLED=1 CC="$(CC)" $(if $(WERROR),CGO_CFLAGS="-O2 -g $(WERROR)") $(GO) build -trimpath -buildmode=c-shared \
 		-ldflags '-w -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1,cgocheck=0' -o $@ ./capi/core
-	GOARCH= $(GO) run ./capi/blocksignals $@
+	CGO_ENABLED=0 GOARCH= $(GO) run -trimpath ./capi/blocksignals $@
 
 # The shell reads the folder from its environment, so any name is safe. Not all shells expand PREFIX=~/x.
 install: export ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(if $(filter-out /%,$(firstword $(PREFIX))),$(CURDIR)/)$(PREFIX))

@@ -10,15 +10,15 @@ install-java:
 	@echo "The Java binding is left out, as there is no JDK of version 17 or later."
 else
 
-JAVA_SOURCES := $(wildcard java/src/shmem/*.java)
+JAVA_SOURCES := $(wildcard java/src/shmem/*.java $(GENERATED)/java/shmem/*.java)
 JARS := $(BUILD)/share/java
 # These tools run for a moment, which the optimizing compiler only makes longer.
 BRIEF := -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC
 
 all: $(JARS)/farside.jar $(BUILD)/lib/libfarside-java.so
 
-$(BUILD)/lib/libfarside-java.so: $(wildcard java/native/*) capi/src/binding.h $(BUILD)/lib/libfarside.so
-	$(CC) -shared -std=gnu11 -DSHMEMX_NO_GENERICS -fPIC -fvisibility=hidden -Icapi/include -iquote capi/src \
+$(BUILD)/lib/libfarside-java.so: $(wildcard java/native/*) $(GENERATED)/java/invoke.c capi/src/binding.h $(BUILD)/lib/libfarside.so
+	$(CC) -shared -std=gnu11 -DSHMEMX_NO_GENERICS -fPIC -fvisibility=hidden -Icapi/include -iquote capi/src -iquote java/native \
 		-isystem "$(JDK)/include" -isystem "$(JDK)/include/linux" $(WARNINGS) -Wno-unused-parameter $(CFLAGS) $(LDFLAGS) \
 		-o $@ $(filter %.c,$^) -L$(BUILD)/lib -lfarside '-Wl,-rpath,$$ORIGIN,-z,defs'
 
@@ -30,7 +30,7 @@ $(JARS)/farside.jar: $(JAVA_SOURCES) java/manifest.txt
 
 $(JARS)/farside-sources.jar: $(JAVA_SOURCES)
 	@mkdir -p $(@D)
-	"$(JDK)/bin/jar" $(BRIEF) --create --file $@ -C java/src .
+	"$(JDK)/bin/jar" $(BRIEF) --create --file $@ -C java/src . $(patsubst $(GENERATED)/java/%,-C $(GENERATED)/java %,$(filter $(GENERATED)/%,$^))
 
 $(JARS)/farside-javadoc.jar: $(JAVA_SOURCES)
 	@rm -rf $(BUILD)/java/doc && mkdir -p $(@D)

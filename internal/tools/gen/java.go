@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"hash/crc32"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -201,14 +202,11 @@ func addJava(files map[string]string) {
 		"prefixVariable": func() string { return env.PrefixVariable },
 	}).ParseFS(javaTemplates, "java/*.tmpl"))
 	// The last two list the calls of those before.
-	for _, path := range []string{
-		"src/shmem/Addr.java", "src/shmem/ShMem.java", "src/shmem/Element.java", "src/shmem/Words.java",
-		"src/shmem/C.java", "native/invoke_generated.c",
-	} {
+	for _, name := range []string{"shmem/Addr.java", "shmem/ShMem.java", "shmem/Element.java", "shmem/Words.java", "shmem/C.java", "invoke.c"} {
 		var out strings.Builder
-		if err := templates.ExecuteTemplate(&out, path[strings.LastIndex(path, "/")+1:]+".tmpl", b); err != nil {
+		if err := templates.ExecuteTemplate(&out, path.Base(name)+".tmpl", b); err != nil {
 			panic(err)
 		}
-		files["java/"+path] = cNotice + out.String()
+		files["java/"+name] = cNotice + out.String()
 	}
 }

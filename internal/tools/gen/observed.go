@@ -8,9 +8,6 @@ import (
 	"github.com/farside/farside/internal/observe/trace"
 )
 
-// observedPath holds a twin of each entry point, which fires its probes and records it. See capi/src/observe.h.
-const observedPath = "capi/src/observed_generated.c"
-
 // named returns the function without its variadic part.
 func (f Function) named() Function {
 	f.Params = slices.DeleteFunc(slices.Clone(f.Params), func(p Param) bool { return p.Name == "..." })
@@ -32,6 +29,7 @@ func (f Function) diversion() string {
 	return lines
 }
 
+// observedDefinition returns a twin of the entry point, which fires its probes and records it. See observe.h in capi/src.
 func (f Function) observedDefinition() string {
 	prototype := f.Prototype(f.observedName())
 	f = f.named()

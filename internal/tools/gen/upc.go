@@ -17,8 +17,8 @@ var UPCNames = []string{
 	"upc_pts_make", "upc_threadof", "upc_phaseof", "upc_addrfield",
 }
 
-// addUPC adds the UPC headers, and the library's copy of package upc's table.
-func addUPC(files map[string]string) {
+// upcHeader returns one of the UPC headers, or the library's copy of package upc's table.
+func upcHeader(name string) string {
 	templates := template.Must(template.New("").Funcs(template.FuncMap{
 		"macro":  func(op upc.Op) string { return "UPC_" + strings.ToUpper(op.String()) },
 		"signed": func(flags upc.Flags) bool { return flags&upc.Signed != 0 },
@@ -29,11 +29,9 @@ func addUPC(files map[string]string) {
 		"AllOps": (upc.AtomicOps | upc.ReduceOps).All(),
 		"Hints":  map[string]upc.Hint{"DEFAULT": upc.HintDefault, "LATENCY": upc.HintLatency, "THROUGHPUT": upc.HintThroughput},
 	}
-	for _, path := range []string{"include/upc_types.h", "include/upc_atomic.h", "src/upc_generated.h"} {
-		var out strings.Builder
-		if err := templates.ExecuteTemplate(&out, path, data); err != nil {
-			panic(err)
-		}
-		files["capi/"+path] = publicNotice + out.String()
+	var out strings.Builder
+	if err := templates.ExecuteTemplate(&out, name, data); err != nil {
+		panic(err)
 	}
+	return publicNotice + out.String()
 }

@@ -86,7 +86,7 @@ var installOnce = sync.OnceValues(func() (string, error) {
 // noteSources looks at all that make reads, since the go command reuses a test's
 // result until something that the test itself looked at changes.
 func noteSources(checkout string) error {
-	for _, source := range []string{"Makefile", "go.mod", "capi", "cmd", "internal", "java", "probes", "shmem"} {
+	for _, source := range []string{"Makefile", "go.mod", "capi", "cmd", "internal", "java", "probes", "shmem", "upc"} {
 		// Listing a folder records the size and time of each file in it.
 		err := filepath.WalkDir(filepath.Join(checkout, source), func(_ string, _ fs.DirEntry, err error) error { return err })
 		if err != nil {

@@ -1,7 +1,8 @@
-// Cmd writes the generated sources. Run it with go generate ./...
+// Cmd writes generated sources: those that are committed for go generate ./..., and the rest for make.
 package main
 
 import (
+	"errors"
 	"log"
 	"os"
 	"path/filepath"
@@ -9,15 +10,21 @@ import (
 	"github.com/farside/farside/internal/tools/gen"
 )
 
-//go:generate go run . ../../../..
+//go:generate go run . committed ../../../..
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: cmd REPOSITORY")
+	if err := run(os.Args[1:]); err != nil {
+		log.Fatal(err)
 	}
-	for path, text := range gen.Files() {
-		if err := os.WriteFile(filepath.Join(os.Args[1], path), []byte(text), 0o644); err != nil {
-			log.Fatal(err)
-		}
+}
+
+func run(args []string) error {
+	switch {
+	case len(args) == 2 && args[0] == "committed":
+		return gen.Write(args[1], gen.Committed())
+	case len(args) == 2 && args[0] == "built":
+		folder, files := filepath.Join(args[1], "generated"), gen.Built()
+		return errors.Join(gen.Write(folder, files), gen.Prune(folder, files))
 	}
+	return errors.New("usage: cmd committed REPOSITORY | cmd built BUILD_FOLDER")
 }
