@@ -13,19 +13,7 @@ const BpftraceLimit = 512
 var bpftraceVerbs = map[Type]string{String: `\"%s\"`, Hex: "0x%lx", Decimal: "%ld", Void: "?"}
 
 // Bpftrace returns a script that prints a line, led by the thread's ID, at each probe that is not missing.
-func Bpftrace(list []Probe, t Target) (string, error) {
-	if err := t.validate(); err != nil {
-		return "", err
-	}
-	var out strings.Builder
-	out.WriteString(scriptNotice)
-	for _, p := range list {
-		if !p.IsMissing {
-			writeAction(&out, p, t)
-		}
-	}
-	return out.String(), nil
-}
+func Bpftrace(list []Probe, t Target) (string, error) { return script(list, t, writeAction) }
 
 func writeAction(out *strings.Builder, p Probe, t Target) {
 	writeComment(out, p, p.Values)

@@ -13,19 +13,7 @@ var stapReserved = strings.Fields(`break catch continue delete else for foreach 
 	private probe return string try while name probestr retstr`)
 
 // Tapset returns a SystemTap tapset with an alias for each probe that is not missing.
-func Tapset(list []Probe, t Target) (string, error) {
-	if err := t.validate(); err != nil {
-		return "", err
-	}
-	var out strings.Builder
-	out.WriteString(scriptNotice)
-	for _, p := range list {
-		if !p.IsMissing {
-			writeAlias(&out, p, t)
-		}
-	}
-	return out.String(), nil
-}
+func Tapset(list []Probe, t Target) (string, error) { return script(list, t, writeAlias) }
 
 func writeAlias(out *strings.Builder, p Probe, t Target) {
 	variables := stapVariables(p.Values)
