@@ -3,6 +3,7 @@ package shmem_test
 import (
 	"testing"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -13,7 +14,7 @@ func TestHotCallsDoNotAllocate(t *testing.T) {
 			return // crypto/tls allocates for each record
 		}
 		const runs = 20
-		a, flags, lock := alloc[int64](pe, 4), alloc[uint64](pe, 2), must(shmem.NewLock(pe))
+		a, flags, lock := alloc[int64](pe, 4), alloc[uint64](pe, 2), must.Get(shmem.NewLock(pe))
 		large, world, to := alloc[int64](pe, 40000).Local(), pe.World(), next(pe)
 		private, turn := make([]int64, len(large)), uint64(0)
 		for _, c := range []struct {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -51,7 +52,7 @@ func applyChanges(t testing.TB, pe *shmem.PE, all []change) {
 		case s.array == nil && c.Align == 0:
 			s.array, s.want, s.align = alloc[byte](pe, c.Size), nil, 64
 		case s.array == nil:
-			s.array, s.want, s.align = must(shmem.AllocAligned[byte](pe, c.Size, c.Align)), nil, max(c.Align, 64)
+			s.array, s.want, s.align = must.Get(shmem.AllocAligned[byte](pe, c.Size, c.Align)), nil, max(c.Align, 64)
 		case c.Free:
 			equalSlices(t, pe, fmt.Sprint("before change ", i), s.array.Local(), s.want)
 			s.array.Free()

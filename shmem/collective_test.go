@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -315,7 +316,7 @@ func matchModel[T comparable](all []collective[T]) func(*testing.T) {
 				steps[i] = newStep(c, split.size, n, p, rapid.Uint64().Draw(rt, "seed"))
 			}
 			run(property{t, rt}, size, func(pe *shmem.PE) {
-				performAll(property{t, rt}, pe, must(split.of(pe.World())), steps)
+				performAll(property{t, rt}, pe, must.Get(split.of(pe.World())), steps)
 			})
 		})
 	}
@@ -354,7 +355,7 @@ func TestGoroutinesRunCollectivesOnDifferentTeams(t *testing.T) {
 			if g == 0 && pe.Host().Size() == size {
 				return pe.Host()
 			}
-			return must(pe.World().SplitStrided(g%2*(size-1), 1-g%2*2, size))
+			return must.Get(pe.World().SplitStrided(g%2*(size-1), 1-g%2*2, size))
 		})
 		heaps := perMember(goroutines, func(g int) []int64 { return alloc[int64](pe, roomFor(steps[g])).Local() })
 		inGoroutines(goroutines+1, func(g int) {
@@ -366,7 +367,7 @@ func TestGoroutinesRunCollectivesOnDifferentTeams(t *testing.T) {
 			}
 			for _, s := range steps[g] {
 				s.perform(teams[g], heaps[g], func(what string, got, want []int64) { equalSlices(t, pe, what, got, want) })
-				must(teams[g].SplitStrided(0, 1, 2)).Destroy()
+				must.Get(teams[g].SplitStrided(0, 1, 2)).Destroy()
 			}
 		})
 	})

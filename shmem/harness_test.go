@@ -20,17 +20,14 @@ import (
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 )
 
 func TestMain(m *testing.M) {
-	// These are defaults, which the command line overrides.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
+	testjob.SetFlags("rapid.seed=1", "rapid.checks=40", "rapid.nofailfile=true")
 	os.Exit(m.Run())
 }
 
@@ -144,14 +141,7 @@ func scaled(n int) int {
 	return n
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func alloc[T any](pe *shmem.PE, n int) *shmem.Array[T] { return must(shmem.Alloc[T](pe, n)) }
+func alloc[T any](pe *shmem.PE, n int) *shmem.Array[T] { return must.Get(shmem.Alloc[T](pe, n)) }
 
 // allocWith returns an array that holds the given values on all PEs by the time it returns.
 func allocWith[T any](pe *shmem.PE, values ...T) *shmem.Array[T] {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -16,7 +17,7 @@ func TestLockProtectsPlainPuts(t *testing.T) {
 	oneSided(t, sizes, func(t *testing.T, pe *shmem.PE) {
 		const goroutines = 5
 		rounds := scaled(300) / pe.Size()
-		lock, counter := must(shmem.NewLock(pe)), alloc[int](pe, 1).On(pe.Size()-1)
+		lock, counter := must.Get(shmem.NewLock(pe)), alloc[int](pe, 1).On(pe.Size()-1)
 		inGoroutines(goroutines, func(g int) {
 			random := randomFor(pe, g)
 			for range rounds {
@@ -36,7 +37,7 @@ func TestLockProtectsPlainPuts(t *testing.T) {
 
 func TestTryLock(t *testing.T) {
 	oneSided(t, sizes, func(t *testing.T, pe *shmem.PE) {
-		lock, other := must(shmem.NewLock(pe)), must(shmem.NewLock(pe))
+		lock, other := must.Get(shmem.NewLock(pe)), must.Get(shmem.NewLock(pe))
 		for holder := range pe.Size() {
 			if pe.Rank() == holder {
 				equal(t, pe, "TryLock of a free lock", lock.TryLock(), true)
@@ -57,7 +58,7 @@ func TestTryLock(t *testing.T) {
 
 func TestLockOutlastsItsSixteenBitTickets(t *testing.T) {
 	run(t, 2, func(pe *shmem.PE) {
-		lock, counter := must(shmem.NewLock(pe)), alloc[int](pe, 1).On(0)
+		lock, counter := must.Get(shmem.NewLock(pe)), alloc[int](pe, 1).On(0)
 		count := func(n int) {
 			for range n {
 				lock.Lock()
@@ -76,7 +77,7 @@ func TestLocksAreLinearizable(t *testing.T) {
 	eachTransport(t, func(t *testing.T, tr transport) {
 		var h history
 		tr.run(t, 3, func(pe *shmem.PE) {
-			lock := must(shmem.NewLock(pe))
+			lock := must.Get(shmem.NewLock(pe))
 			inGoroutines(2, func(g int) {
 				random := randomFor(pe, g)
 				for range scaled(200) {
@@ -130,7 +131,7 @@ func TestLockServesPEsInTheOrderTheyAsked(t *testing.T) {
 	asking := []int{3, 1, 4, 2}
 	var served []int
 	run(t, 5, func(pe *shmem.PE) {
-		lock, start := must(shmem.NewLock(pe)), alloc[int](pe, 1)
+		lock, start := must.Get(shmem.NewLock(pe)), alloc[int](pe, 1)
 		if pe.Rank() == 0 {
 			lock.Lock()
 			for i, rank := range asking {
@@ -151,7 +152,7 @@ func TestLockServesPEsInTheOrderTheyAsked(t *testing.T) {
 
 func TestLockServesGoroutinesInTheOrderTheyAsked(t *testing.T) {
 	run(t, 1, func(pe *shmem.PE) {
-		lock := must(shmem.NewLock(pe))
+		lock := must.Get(shmem.NewLock(pe))
 		var served []int
 		var group sync.WaitGroup
 		take := func(g int) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -36,7 +37,7 @@ func checkMisuse(t *testing.T, pe *shmem.PE, all []misuse) {
 
 func TestBadArguments(t *testing.T) {
 	oneSided(t, []int{3}, func(t *testing.T, pe *shmem.PE) {
-		a, signals, lock := alloc[int](pe, 8), alloc[uint64](pe, 2), must(shmem.NewLock(pe))
+		a, signals, lock := alloc[int](pe, 8), alloc[uint64](pe, 2), must.Get(shmem.NewLock(pe))
 		r, world, c, four := a.On(next(pe)), pe.World(), pe.NewContext(), []int{1, 2, 3, 4}
 		var old int
 		checkMisuse(t, pe, []misuse{
@@ -158,14 +159,14 @@ func TestUseAfterTheEnd(t *testing.T) {
 			checkMisuse(t, pe, usesOfArray(slice, "memory used after Resize"))
 		}
 
-		view, lock := a.On(next(pe)), must(shmem.NewLock(pe))
+		view, lock := a.On(next(pe)), must.Get(shmem.NewLock(pe))
 		a.Free()
 		lock.Free()
 		a, freed := alloc[int](pe, 1<<16), a // reuses the memory
 		checkMisuse(t, pe, usesOfView(view, "memory used after Free"))
 		checkMisuse(t, pe, usesOfArray(freed, "memory used after Free"))
 
-		team := must(pe.World().SplitStrided(0, 1, 2))
+		team := must.Get(pe.World().SplitStrided(0, 1, 2))
 		destroyed, orphan := pe.NewContext(), team.NewContext()
 		destroyed.Destroy()
 		team.Destroy()
@@ -186,7 +187,7 @@ func TestUseAfterTheEnd(t *testing.T) {
 			{"Gather: the team was destroyed", func() { shmem.Gather(team, 0) }},
 		})
 
-		view, team = a.On(next(pe)), must(pe.World().SplitStrided(0, 1, 2))
+		view, team = a.On(next(pe)), must.Get(pe.World().SplitStrided(0, 1, 2))
 		pe.Finalize()
 		checkMisuse(t, pe, usesOfView(view, "memory used after finalizing"))
 		checkMisuse(t, pe, usesOfArray(a, "memory used after finalizing"))
@@ -223,7 +224,7 @@ func TestDisagreementsReachEveryMember(t *testing.T) {
 			for _, m := range []misuse{
 				{"Alloc: sizes differ: 64 bytes here, 128", func() { alloc[int64](pe, 8+8*odd) }},
 				{"Resize: sizes differ: 8 bytes here, 16", func() { _ = array.Resize(1 + odd) }},
-				{"AllocAligned: alignments differ: 128 here, 256", func() { must(shmem.AllocAligned[int64](pe, 1, 128<<odd)) }},
+				{"AllocAligned: alignments differ: 128 here, 256", func() { must.Get(shmem.AllocAligned[int64](pe, 1, 128<<odd)) }},
 				{"Barrier: collective calls differ: Barrier here, Gather", either(pe.Barrier, func() { shmem.Gather(world, 1) })},
 				{"ReduceValue: collective calls differ: Reduce here, Alloc",
 					either(func() { shmem.ReduceValue(world, shmem.OpSum, 1) }, func() { alloc[int](pe, 1) })},
@@ -238,7 +239,7 @@ func TestDisagreementsReachEveryMember(t *testing.T) {
 				{"Collect: element types differ: int64 here, uint8",
 					either(func() { shmem.Collect(world, data) }, func() { shmem.Collect(world, []byte{1}) })},
 				{"SplitStrided: arguments differ: (start 1, stride -1, size 2) here, (start 1, stride -1, size 1)",
-					func() { must(world.SplitStrided(1, -1, 2-odd)) }},
+					func() { must.Get(world.SplitStrided(1, -1, 2-odd)) }},
 				{"Split2D: row lengths differ: 1 here, 0", func() { _, _, _ = world.Split2D(1 - odd) }},
 			} {
 				got := faultOf(m.call)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -15,9 +16,9 @@ func TestNameAndVersion(t *testing.T) {
 
 func TestInitNestsAndMayFollowFinalize(t *testing.T) {
 	for range 3 {
-		pe := must(shmem.Init())
+		pe := must.Get(shmem.Init())
 		equalSlices(t, pe, "rank and size", []int{pe.Rank(), pe.Size()}, []int{0, 1})
-		equal(t, pe, "the inner Init", must(shmem.Init()), pe)
+		equal(t, pe, "the inner Init", must.Get(shmem.Init()), pe)
 		a := alloc[int](pe, 2)
 		a.On(0).Set(1, 4)
 		pe.Finalize()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -160,7 +161,7 @@ func TestFieldActsOnOneField(t *testing.T) {
 func TestViewsByTeamRank(t *testing.T) {
 	oneSided(t, sizes, func(t *testing.T, pe *shmem.PE) {
 		a, last := alloc[int](pe, 3), pe.Size()-1
-		reversed := must(pe.World().SplitStrided(last, -1, pe.Size()))
+		reversed := must.Get(pe.World().SplitStrided(last, -1, pe.Size()))
 		c := reversed.NewContext()
 		equal(t, pe, "Context.Team", c.Team(), reversed)
 		equal(t, pe, "OnTeam's rank", a.OnTeam(reversed, 0).Rank(), last)

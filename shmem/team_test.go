@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -82,7 +83,7 @@ func TestNestedSplitsMatchAModel(t *testing.T) {
 		run(property{t, rt}, size, func(pe *shmem.PE) {
 			team := pe.World()
 			for depth := 0; depth < len(splits) && team != nil; depth++ {
-				child := must(splits[depth].of(team))
+				child := must.Get(splits[depth].of(team))
 				if depth > 0 { // a child outlives its parent
 					team.Destroy()
 				}
@@ -97,7 +98,7 @@ func TestNestedSplitsMatchAModel(t *testing.T) {
 func TestSplitOfOneIgnoresItsStride(t *testing.T) {
 	run(t, 3, func(pe *shmem.PE) {
 		for _, stride := range []int{0, 13, -13, math.MinInt} {
-			checkTeam(t, pe, must(pe.World().SplitStrided(1, stride, 1)), []int{1})
+			checkTeam(t, pe, must.Get(pe.World().SplitStrided(1, stride, 1)), []int{1})
 		}
 	})
 }
@@ -105,7 +106,7 @@ func TestSplitOfOneIgnoresItsStride(t *testing.T) {
 func TestSplit2D(t *testing.T) {
 	eachSize(t, []int{1, 2, 7, 12}, func(t *testing.T, size int) {
 		run(t, size, func(pe *shmem.PE) {
-			reversed := must(pe.World().SplitStrided(size-1, -1, size))
+			reversed := must.Get(pe.World().SplitStrided(size-1, -1, size))
 			for _, length := range []int{1, 2, 3, 5, size, size + 1, math.MaxInt} {
 				var inRow, inColumn []int
 				for member := range size {
@@ -142,13 +143,13 @@ func TestBadSplitsFailOnEveryPE(t *testing.T) {
 		}
 		_, _, err := pe.World().Split2D(0)
 		equal(t, pe, "error", fmt.Sprint(err), fmt.Sprintf("shmem: PE %d: Split2D: the row length 0 is not positive", pe.Rank()))
-		checkTeam(t, pe, must(pe.World().SplitStrided(3, -2, 2)), []int{3, 1})
+		checkTeam(t, pe, must.Get(pe.World().SplitStrided(3, -2, 2)), []int{3, 1})
 	})
 }
 
 func TestTwentyThousandLiveTeams(t *testing.T) {
 	run(t, 2, func(pe *shmem.PE) {
-		teams := perMember(scaled(20000), func(i int) *shmem.Team { return must(pe.World().SplitStrided(i%2, 1-i%2*2, 2)) })
+		teams := perMember(scaled(20000), func(i int) *shmem.Team { return must.Get(pe.World().SplitStrided(i%2, 1-i%2*2, 2)) })
 		for i, team := range teams {
 			var got [1]int
 			shmem.Broadcast(team, 0, got[:], []int{2*i + pe.Rank()})
@@ -165,8 +166,8 @@ func memoryHeld() (private, shared int) {
 	runtime.GC()
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	_, line, _ := strings.Cut(string(must(os.ReadFile("/proc/self/status"))), "RssShmem:")
-	must(fmt.Sscan(line, &shared))
+	_, line, _ := strings.Cut(string(must.Get(os.ReadFile("/proc/self/status"))), "RssShmem:")
+	must.Get(fmt.Sscan(line, &shared))
 	return int(stats.HeapAlloc), shared << 10
 }
 
@@ -176,11 +177,11 @@ func TestCreatingAndDestroyingDoesNotGrowMemory(t *testing.T) {
 		data := make([]int, 200)
 		churn := func(rounds int) (private, shared int) {
 			for i := range rounds {
-				team := must(pe.World().SplitStrided(i%2, 1-i%2*2, 2))
+				team := must.Get(pe.World().SplitStrided(i%2, 1-i%2*2, 2))
 				shmem.Reduce(team, shmem.OpSum, data, data)
 				team.NewContext().Destroy()
 				team.Destroy()
-				must(shmem.NewLock(pe)).Free()
+				must.Get(shmem.NewLock(pe)).Free()
 				alloc[int](pe, i%500).Free()
 			}
 			private, shared = memoryHeld()

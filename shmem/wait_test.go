@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -219,7 +220,7 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 		}
 		pe.Barrier()
 		shmem.Store(a.On(next(pe)), 0, 8)
-		equal(t, pe, "value", must(shmem.WaitUntilContext(t.Context(), a, 0, shmem.NE, 0)), 8)
+		equal(t, pe, "value", must.Get(shmem.WaitUntilContext(t.Context(), a, 0, shmem.NE, 0)), 8)
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 var blockingCalls = strings.Fields(`Init Finalize Barrier Sync Alloc Resize Free SplitStrided Split2D Destroy
@@ -23,7 +25,7 @@ func forEachCall(t *testing.T, test func(t *testing.T, call string), except ...s
 	t.Parallel()
 	for _, call := range blockingCalls {
 		if !slices.Contains(except, call) {
-			parallel(t, call, func(t *testing.T) { test(t, call) })
+			testjob.Parallel(t, call, func(t *testing.T) { test(t, call) })
 		}
 	}
 }
@@ -79,15 +81,15 @@ func TestExitEndsTheJob(t *testing.T) {
 	for _, status := range []int{0, 7} {
 		how := fmt.Sprintf("Exit(%d)", status)
 		for _, call := range []string{"Barrier", "Finalize", "Lock", "WaitUntil", "WaitUntilContext", "Test"} {
-			parallel(t, how+"/"+call, func(t *testing.T) {
+			testjob.Parallel(t, how+"/"+call, func(t *testing.T) {
 				r := stage(t, "leave-while-others-block", call, how).signal(1, cue).Wait()
 				if r.Status != status || r.Stderr != "" || strings.Contains(r.Stdout, "done") {
 					t.Errorf("got %v", r)
 				}
 			})
 		}
-		parallel(t, how+"/computing", func(t *testing.T) {
-			r := run(t, 2, "exit-amid-work", fmt.Sprint(status))
+		testjob.Parallel(t, how+"/computing", func(t *testing.T) {
+			r := testjob.Run(t, 2, program(t), "exit-amid-work", fmt.Sprint(status))
 			if r.Status != status || r.Stderr != "" || r.Stdout != "working\nworking\n" {
 				t.Errorf("got %v", r)
 			}
@@ -100,7 +102,7 @@ func TestSlowIsNotDead(t *testing.T) {
 	t.Parallel()
 	const delay = 3500 * time.Millisecond
 	for _, call := range []string{"Init", "Barrier", "Lock", "WaitUntil", "Finalize"} {
-		parallel(t, call, func(t *testing.T) {
+		testjob.Parallel(t, call, func(t *testing.T) {
 			slow, stopped := stage(t, "leave-while-others-block", call, "join"), stage(t, "leave-while-others-block", call, "join")
 			// PE 0 is stopped inside the call, so its wait seems to go on after PE 1 has come.
 			stopped.signal(0, syscall.SIGSTOP).signal(1, syscall.SIGSTOP)
@@ -137,8 +139,8 @@ func TestWaitEndedByItsOwnPE(t *testing.T) {
 	t.Parallel()
 	for _, by := range []string{"goroutine", "timer", "lock"} {
 		for _, othersIn := range []string{"Barrier", "Finalize"} {
-			parallel(t, by+"/"+othersIn, func(t *testing.T) {
-				wantOutput(t, run(t, 3, "woken-from-within", by, othersIn), "done\n")
+			testjob.Parallel(t, by+"/"+othersIn, func(t *testing.T) {
+				wantOutput(t, testjob.Run(t, 3, program(t), "woken-from-within", by, othersIn), "done\n")
 			})
 		}
 	}

@@ -98,7 +98,7 @@ func TestLauncherThatGivesNoMapping(t *testing.T) {
 		"empty":     "rc=0 value=",
 		"cut short": "rc=0 value=(vector,(0,1,2),(1,",
 	} {
-		parallel(t, name, func(t *testing.T) {
+		testjob.Parallel(t, name, func(t *testing.T) {
 			s := &standIn{size: 6, mapping: reply}
 			for rank, task := range s.start(t, clusterProgram(t), "report") {
 				wantPlace(t, task.Wait(), fmt.Sprint(rank, " of 6"), "[0 1 2 3 4 5]")
@@ -142,7 +142,7 @@ func TestOneHostWithNoMappingOpensNoPort(t *testing.T) {
 func runWith(t *testing.T, variables string, cmd *exec.Cmd) testjob.Result {
 	t.Helper()
 	cmd.Env = append(cmd.Environ(), strings.Fields(variables)...)
-	return testjob.Start(t, cmd).Wait()
+	return testjob.Exec(t, cmd)
 }
 
 func TestTasksThatCannotFindEachOther(t *testing.T) {
@@ -158,7 +158,7 @@ func TestTasksThatCannotFindEachOther(t *testing.T) {
 		"MV2_COMM_WORLD_RANK=0 MV2_COMM_WORLD_SIZE=200": "mpiexec.hydra",
 		"PMI_RANK=1":                                    "mpiexec.hydra",
 	} {
-		parallel(t, variables, func(t *testing.T) {
+		testjob.Parallel(t, variables, func(t *testing.T) {
 			runWith(t, variables, exec.Command(clusterProgram(t), "report")).WantFailure(t, `.* started several tasks .*; .*`+regexp.QuoteMeta(remedy)+`.*`)
 			// Each task may start a job with Farside's launcher, whose PEs may have children.
 			wantPlace(t, runWith(t, variables, testjob.Command(t, 1, clusterProgram(t), "parent")), "0 of 1", "[0]")

@@ -2,8 +2,6 @@
 package tests
 
 import (
-	"flag"
-	"fmt"
 	"syscall"
 	"testing"
 
@@ -12,18 +10,11 @@ import (
 
 func TestMain(m *testing.M) {
 	// Most jobs here sleep, so more of them can run at once than there are cores.
-	if err := flag.Set("test.parallel", "16"); err != nil {
-		panic(err)
-	}
+	testjob.SetFlags("test.parallel=16")
 	testjob.Main(m)
 }
 
 func program(t *testing.T) string { return testjob.Build(t, "./scenarios") }
-
-func run(t *testing.T, n int, args ...string) testjob.Result {
-	t.Helper()
-	return testjob.Run(t, n, program(t), args...)
-}
 
 func wantOutput(t *testing.T, r testjob.Result, want string) {
 	t.Helper()
@@ -32,32 +23,17 @@ func wantOutput(t *testing.T, r testjob.Result, want string) {
 	}
 }
 
-func parallel(t *testing.T, name string, test func(*testing.T)) {
-	t.Run(name, func(t *testing.T) {
-		t.Parallel()
-		test(t)
-	})
-}
-
 // A stagedJob has three PEs, each blocked in a call or waiting for its cue.
 type stagedJob struct {
 	*testjob.Job
 	t    *testing.T
-	pids [3]int
+	pids []int
 }
 
 func stage(t *testing.T, args ...string) stagedJob {
 	t.Helper()
-	j := stagedJob{Job: testjob.Start(t, testjob.Command(t, 3, program(t), args...)), t: t}
-	for range j.pids {
-		var rank, pid int
-		line := j.ReadLine()
-		if _, err := fmt.Sscanf(line, "PE %d is process %d", &rank, &pid); err != nil {
-			t.Fatalf("%q: %v", line, err)
-		}
-		j.pids[rank] = pid
-	}
-	return j
+	j := testjob.Start(t, testjob.Command(t, 3, append([]string{program(t)}, args...)...))
+	return stagedJob{j, t, j.ReadPIDs(3)}
 }
 
 const cue = syscall.SIGUSR1

@@ -11,7 +11,7 @@ import (
 func TestRefusedAllocation(t *testing.T) {
 	const want = "Alloc [true true true]\nResize [true true true]\npointers [true true true]\n[0 1 2]\n"
 	t.Run("beyond RAM", func(t *testing.T) {
-		wantOutput(t, run(t, 3, "refused", fmt.Sprint(1<<50)), want)
+		wantOutput(t, testjob.Run(t, 3, program(t), "refused", fmt.Sprint(1<<50)), want)
 	})
 	// Every PE maps all three copies of 2 GiB, which 4 GiB of addresses cannot hold.
 	for name, limit := range map[string]string{
@@ -26,7 +26,7 @@ func TestRefusedAllocation(t *testing.T) {
 
 func TestHugeArrayCostsOnlyTouchedPages(t *testing.T) {
 	var allocated, resized, filled, freed int
-	output := run(t, 2, "sparse").Output(t)
+	output := testjob.Run(t, 2, program(t), "sparse").Output(t)
 	if _, err := fmt.Sscanf(output, "allocated %d\nresized %d\nfilled %d\nfreed %d\n", &allocated, &resized, &filled, &freed); err != nil {
 		t.Fatalf("%q: %v", output, err)
 	}
@@ -37,7 +37,7 @@ func TestHugeArrayCostsOnlyTouchedPages(t *testing.T) {
 }
 
 func TestIdlePEIsSmall(t *testing.T) {
-	lines := strings.Split(strings.TrimSpace(run(t, 16, "idle").Output(t)), "\n")
+	lines := strings.Split(strings.TrimSpace(testjob.Run(t, 16, program(t), "idle").Output(t)), "\n")
 	if len(lines) != 16 {
 		t.Fatalf("got %q", lines)
 	}

@@ -36,8 +36,8 @@ func TestMisuse(t *testing.T) {
 		"operations":          `\d: ReduceValue: operations differ: .* here, .* on PE \d`,
 		"two goroutines":      `1: Barrier: another thread or goroutine of this PE is in a collective on the same team`,
 	} {
-		parallel(t, name, func(t *testing.T) {
-			r := run(t, 3, "misuse", name)
+		testjob.Parallel(t, name, func(t *testing.T) {
+			r := testjob.Run(t, 3, program(t), "misuse", name)
 			r.WantFailure(t, `shmem: PE `+want+`( \(misuse.go:\d+\))?`)
 			if strings.Count(r.Stdout, "unfinished line of PE") != 3 {
 				t.Errorf("earlier output was lost: %q", r.Stdout)
@@ -48,5 +48,5 @@ func TestMisuse(t *testing.T) {
 
 func TestMisuseWithNoLauncher(t *testing.T) {
 	t.Parallel()
-	testjob.Start(t, exec.Command(program(t), "misuse", "double free")).Wait().WantFailure(t, `shmem: PE 0: Free: memory freed twice \(misuse.go:\d+\)`)
+	testjob.Exec(t, exec.Command(program(t), "misuse", "double free")).WantFailure(t, `shmem: PE 0: Free: memory freed twice \(misuse.go:\d+\)`)
 }

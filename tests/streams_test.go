@@ -9,12 +9,12 @@ import (
 
 func TestClosedStreamsStayFree(t *testing.T) {
 	for _, when := range []string{"before", "after"} {
-		testjob.Start(t, exec.Command(program(t), "closed-streams", when)).Wait().Output(t)
+		testjob.Exec(t, exec.Command(program(t), "closed-streams", when)).Output(t)
 		testjob.Run(t, 4, "--virtual-hosts=4", program(t), "closed-streams", when).Output(t)
 	}
 }
 
 func TestLauncherWithClosedStreams(t *testing.T) {
 	line := testjob.Command(t, 2, program(t), "ring").Args
-	testjob.Start(t, exec.Command("sh", append([]string{"-c", `exec "$@" <&- >&- 2>&-`, "sh"}, line...)...)).Wait().Output(t)
+	testjob.Exec(t, exec.Command("sh", append([]string{"-c", `exec "$@" <&- >&- 2>&-`, "sh"}, line...)...)).Output(t)
 }

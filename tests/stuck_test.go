@@ -63,7 +63,7 @@ func TestErrorGetsPastDeferredCleanUps(t *testing.T) {
 		}
 	}
 	jobs["virtual hosts"] = testjob.Start(t, testjob.Command(t, 4, "--virtual-hosts=2", program(t), "fail-amid-clean-ups", "WaitUntil"))
-	run(t, 2, "word-error", "Barrier").WantFailure(t, `shmem: PE 1: line 0 is bad`)
+	testjob.Run(t, 2, program(t), "word-error", "Barrier").WantFailure(t, `shmem: PE 1: line 0 is bad`)
 	for call, job := range jobs {
 		t.Run(call, func(t *testing.T) { job.Wait().WantFailure(t, `shmem: PE 1: the input is bad`) })
 	}
@@ -72,20 +72,20 @@ func TestErrorGetsPastDeferredCleanUps(t *testing.T) {
 func TestErrorGetsPastDeferredFinalize(t *testing.T) {
 	t.Parallel()
 	for _, call := range []string{"Barrier", "ReduceValue", "Free"} {
-		r := run(t, 3, "fail-without-main", call)
+		r := testjob.Run(t, 3, program(t), "fail-without-main", call)
 		if r.Status != 3 || !regexp.MustCompile(`^the input is bad\nfarside: PE 1 exited with status 3.*\n$`).MatchString(r.Stderr) {
 			t.Errorf("%s: got %v", call, r)
 		}
 	}
-	run(t, 3, "fail-without-main", "no error").WantFailure(t, `shmem: PE \d: Free: blocks differ: allocation \d here, allocation \d on PE \d.*`)
+	testjob.Run(t, 3, program(t), "fail-without-main", "no error").WantFailure(t, `shmem: PE \d: Free: blocks differ: allocation \d here, allocation \d on PE \d.*`)
 }
 
 func TestMisuseNamesItsLine(t *testing.T) {
 	t.Parallel()
 	for _, call := range []string{"Set", "At", "Put", "Get", "Add", "Load", "FetchAdd"} {
 		for _, from := range []string{"Main", "Init", "go", "WaitGroup"} {
-			parallel(t, call+"/"+from, func(t *testing.T) {
-				r := run(t, 2, "faulty-line", call, from)
+			testjob.Parallel(t, call+"/"+from, func(t *testing.T) {
+				r := testjob.Run(t, 2, program(t), "faulty-line", call, from)
 				r.WantFailure(t, `shmem: PE 1: `+call+`: .* is outside an array of length 4 \(lines.go:`+r.Stdout+`\)`)
 			})
 		}
@@ -96,7 +96,7 @@ func TestMisuseNamesItsLine(t *testing.T) {
 func TestQueueForALockIsIdle(t *testing.T) {
 	t.Parallel()
 	const goroutines = "30000"
-	j := stagedJob{Job: testjob.Start(t, testjob.Command(t, 1, program(t), "queue", goroutines)), t: t}
+	j := stagedJob{Job: testjob.Start(t, testjob.Command(t, 1, program(t), "queue", goroutines)), t: t, pids: []int{0}}
 	j.pids[0], _ = strconv.Atoi(j.ReadLine())
 	j.ReadLine()
 	before := cpuTime(t, j.pids[0])

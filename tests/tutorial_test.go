@@ -24,7 +24,7 @@ func TestTutorial(t *testing.T) {
 	snippets := snippetPattern.FindAllStringSubmatch(string(page), -1)
 	preamble, _, _ := strings.Cut(snippets[0][1], "func run(")
 	for i, snippet := range snippets {
-		parallel(t, fmt.Sprint(i), func(t *testing.T) {
+		testjob.Parallel(t, fmt.Sprint(i), func(t *testing.T) {
 			source, want := snippet[1], snippet[3]
 			if !strings.HasPrefix(source, "package ") {
 				source = preamble + source

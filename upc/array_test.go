@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/upc"
 )
@@ -22,7 +23,7 @@ func drawShape(t *rapid.T) (s shape) {
 }
 
 func filled[T any](pe *shmem.PE, n, block int, value func(int) T) (*upc.Array[T], []T) {
-	a, model := must(upc.Alloc[T](pe, n, block)), make([]T, n)
+	a, model := must.Get(upc.Alloc[T](pe, n, block)), make([]T, n)
 	for i := range model {
 		model[i] = value(i)
 	}
@@ -131,7 +132,7 @@ func TestLongOverlappingCopies(t *testing.T) {
 func TestArrayMisuse(t *testing.T) {
 	run(t, 2, func(pe *shmem.PE) {
 		a, model := filled(pe, 7, 2, identity)
-		b, empty := must(upc.Alloc[int](pe, 7, 2)), must(upc.Alloc[int](pe, 0, upc.Blocked))
+		b, empty := must.Get(upc.Alloc[int](pe, 7, 2)), must.Get(upc.Alloc[int](pe, 0, upc.Blocked))
 		empty.Put(0, empty.Local())
 		for pattern, misuse := range map[string]func(){
 			`Set: index 7 is outside an array of length 7`:              func() { a.Set(7, 1) },
@@ -155,9 +156,9 @@ func TestArrayMisuse(t *testing.T) {
 			wantPanic(t, "upc."+pattern, misuse)
 		}
 		wantPanic(t, `upc.Reduce: arguments differ: Add of \d elements .* on PE \d`, func() { upc.Reduce(upc.Add, a.Pointer(0), 1+pe.Rank()) })
-		wantPanic(t, `upc.Alloc: arguments differ: .*`, func() { must(upc.Alloc[int](pe, 4, pe.Rank())) })
-		wantPanic(t, `upc.Alloc: the block size -2 is not .*`, func() { must(upc.Alloc[int](pe, 4, -2)) })
-		wantPanic(t, `upc.Alloc: the length -1 is negative`, func() { must(upc.Alloc[int](pe, -1, 1)) })
+		wantPanic(t, `upc.Alloc: arguments differ: .*`, func() { must.Get(upc.Alloc[int](pe, 4, pe.Rank())) })
+		wantPanic(t, `upc.Alloc: the block size -2 is not .*`, func() { must.Get(upc.Alloc[int](pe, 4, -2)) })
+		wantPanic(t, `upc.Alloc: the length -1 is negative`, func() { must.Get(upc.Alloc[int](pe, -1, 1)) })
 		if !slices.Equal(contents(a), model) {
 			t.Error("misuse changed memory")
 		}

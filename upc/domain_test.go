@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 	"github.com/farside/farside/upc"
@@ -13,7 +14,7 @@ import (
 
 // checkPairs tries all 13 operations on a type, and returns those that were accepted.
 func checkPairs[T upc.Element](t *testing.T, pe *shmem.PE, typ upc.Type) (accepted upc.Op) {
-	r := must(shmem.Alloc[T](pe, 3)).On((pe.Rank() + 1) % pe.Size())
+	r := must.Get(shmem.Alloc[T](pe, 3)).On((pe.Rank() + 1) % pe.Size())
 	old, a := T(12), T(10)
 	a = -a // which is the larger one if T is unsigned
 	for op := range upc.AtomicOps.All() {
@@ -85,7 +86,7 @@ func TestEveryPairIsRightOrRefused(t *testing.T) {
 }
 
 func checkFloatRules[T float32 | float64](t *testing.T, pe *shmem.PE) {
-	d, r := must(upc.NewDomain[T](pe, upc.AccessOps|upc.NumericOps)), must(shmem.Alloc[T](pe, 1)).On(0)
+	d, r := must.Get(upc.NewDomain[T](pe, upc.AccessOps|upc.NumericOps)), must.Get(shmem.Alloc[T](pe, 1)).On(0)
 	nan, minus := T(math.NaN()), T(math.Copysign(0, -1))
 	for _, c := range []struct {
 		op        upc.Op
@@ -115,8 +116,8 @@ func TestSignedZerosAndNaNs(t *testing.T) {
 
 func TestPointerCSwapIgnoresPhase(t *testing.T) {
 	run(t, 2, func(pe *shmem.PE) {
-		a, b := must(upc.Alloc[int](pe, 20, 4)), must(upc.Alloc[int](pe, 20, 4))
-		d, r := must(upc.NewDomain[upc.Ptr](pe, upc.AccessOps)), must(shmem.Alloc[upc.Ptr](pe, 1)).On(1-pe.Rank())
+		a, b := must.Get(upc.Alloc[int](pe, 20, 4)), must.Get(upc.Alloc[int](pe, 20, 4))
+		d, r := must.Get(upc.NewDomain[upc.Ptr](pe, upc.AccessOps)), must.Get(shmem.Alloc[upc.Ptr](pe, 1)).On(1-pe.Rank())
 		held, next := a.Pointer(6), a.Pointer(9).Ptr()
 		d.Relaxed(upc.Set, r, 0, held.Ptr())
 		for _, other := range []upc.Ptr{0, a.Pointer(2).Ptr(), a.Pointer(7).Ptr(), b.Pointer(6).Ptr()} {
@@ -133,8 +134,8 @@ func TestPointerCSwapIgnoresPhase(t *testing.T) {
 
 func TestDomainMisuse(t *testing.T) {
 	run(t, 2, func(pe *shmem.PE) {
-		a := must(shmem.Alloc[int](pe, 1))
-		d, r := must(upc.NewDomain[int](pe, upc.Add|upc.Get|upc.CSwap)), a.On(pe.Rank())
+		a := must.Get(shmem.Alloc[int](pe, 1))
+		d, r := must.Get(upc.NewDomain[int](pe, upc.Add|upc.Get|upc.CSwap)), a.On(pe.Rank())
 		wantPanic(t, `upc.Relaxed: Min is not one of the domain's operations, Add\|Get\|CSwap`, func() { d.Relaxed(upc.Min, r, 0, -1) })
 		wantPanic(t, `upc.Strict: Add\|Get is not one of .*`, func() { d.Strict(upc.Add|upc.Get, r, 0, 1) })
 		wantPanic(t, `upc.Relaxed: Add takes 1 operand, not 2`, func() { d.Relaxed(upc.Add, r, 0, 1, 2) })
@@ -147,23 +148,23 @@ func TestDomainMisuse(t *testing.T) {
 		if r.At(0) != 0 {
 			t.Error("misuse changed memory")
 		}
-		wantPanic(t, `upc.NewDomain: Xor is not an atomic operation on UPC_DOUBLE \(float64\)`, func() { must(upc.NewDomain[float64](pe, upc.Add|upc.Xor)) })
-		wantPanic(t, `upc.NewDomain: LogOr is not an atomic operation on UPC_LONG \(int\)`, func() { must(upc.NewDomain[int](pe, upc.LogOr)) })
-		wantPanic(t, `upc.NewDomain: the set of operations is empty`, func() { must(upc.NewDomain[int](pe, 0)) })
-		wantPanic(t, `upc.NewDomain: 9 is not a hint`, func() { must(upc.NewDomain[int](pe, upc.Add, 9)) })
-		wantPanic(t, `upc.NewDomainOf: int does not represent UPC_INT`, func() { must(upc.NewDomainOf[int](pe, upc.Int, upc.Add)) })
-		wantPanic(t, `upc.NewDomain: arguments differ: \(UPC_LONG, .* on PE \d`, func() { must(upc.NewDomain[int](pe, upc.Add<<pe.Rank())) })
+		wantPanic(t, `upc.NewDomain: Xor is not an atomic operation on UPC_DOUBLE \(float64\)`, func() { must.Get(upc.NewDomain[float64](pe, upc.Add|upc.Xor)) })
+		wantPanic(t, `upc.NewDomain: LogOr is not an atomic operation on UPC_LONG \(int\)`, func() { must.Get(upc.NewDomain[int](pe, upc.LogOr)) })
+		wantPanic(t, `upc.NewDomain: the set of operations is empty`, func() { must.Get(upc.NewDomain[int](pe, 0)) })
+		wantPanic(t, `upc.NewDomain: 9 is not a hint`, func() { must.Get(upc.NewDomain[int](pe, upc.Add, 9)) })
+		wantPanic(t, `upc.NewDomainOf: int does not represent UPC_INT`, func() { must.Get(upc.NewDomainOf[int](pe, upc.Int, upc.Add)) })
+		wantPanic(t, `upc.NewDomain: arguments differ: \(UPC_LONG, .* on PE \d`, func() { must.Get(upc.NewDomain[int](pe, upc.Add<<pe.Rank())) })
 	})
 }
 
 func TestIsFastAndNothingAllocates(t *testing.T) {
 	shmemtest.Run(t, 1, func(pe *shmem.PE) {
-		ints, floats := must(upc.Alloc[int32](pe, 1, 1)), must(shmem.Alloc[float64](pe, 1)).On(0)
+		ints, floats := must.Get(upc.Alloc[int32](pe, 1, 1)), must.Get(shmem.Alloc[float64](pe, 1)).On(0)
 		r, _ := ints.Locate(0)
 		if !upc.IsFast(pe, upc.Add|upc.CSwap, r) || upc.IsFast(pe, upc.Add|upc.Mult, r) || !upc.IsFast(pe, upc.Get, floats) || upc.IsFast(pe, upc.Add, floats) {
 			t.Error("IsFast is wrong")
 		}
-		d := must(upc.NewDomain[int32](pe, upc.AtomicOps))
+		d := must.Get(upc.NewDomain[int32](pe, upc.AtomicOps))
 		if n := testing.AllocsPerRun(10, func() {
 			d.Relaxed(upc.Add, r, 0, 1)
 			d.Strict(upc.CSwap, r, 0, 1, 2)

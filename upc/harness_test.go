@@ -1,7 +1,6 @@
 package upc_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -11,16 +10,12 @@ import (
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/tools/testjob"
 	"github.com/farside/farside/shmem"
 )
 
 func TestMain(m *testing.M) {
-	// These are defaults, which the command line overrides.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
+	testjob.SetFlags("rapid.seed=1", "rapid.checks=40", "rapid.nofailfile=true")
 	os.Exit(m.Run())
 }
 
@@ -43,13 +38,6 @@ func run(t interface{ Fatalf(string, ...any) }, size int, body func(*shmem.PE)) 
 			t.Fatalf("%s, %d PEs: %v", name, size, err)
 		}
 	}
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 func wantPanic(t *testing.T, pattern string, misuse func()) {

@@ -115,7 +115,7 @@ func TestBadInput(t *testing.T) {
 		must(t, os.Chmod(filepath.Dir(dir), 0o755))
 		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
-	testjob.Start(t, cmd).Wait().WantFailure(t, `shmem: PE \d: open `+regexp.QuoteMeta(dir)+`/b: permission denied`)
+	testjob.Exec(t, cmd).WantFailure(t, `shmem: PE \d: open `+regexp.QuoteMeta(dir)+`/b: permission denied`)
 }
 
 func TestSharesAreEven(t *testing.T) {

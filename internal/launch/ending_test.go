@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestEndings(t *testing.T) {
@@ -59,9 +61,9 @@ func TestStoppedPEIsNotDead(t *testing.T) {
 	l := start(t, script(2, `[ $FARSIDE_PE = 1 ] && exit; echo $$; kill -STOP $$; echo continued`))
 	l.awaitOutput("\n", 1)
 	pid, err := strconv.Atoi(strings.TrimSpace(l.stdout.String()))
-	must(err)
+	must.Do(err)
 	l.await("the PE to stop", func() bool { return isStopped(pid) })
-	must(syscall.Kill(pid, syscall.SIGCONT))
+	must.Do(syscall.Kill(pid, syscall.SIGCONT))
 	expect(t, l.finish(0, ""), strconv.Itoa(pid)+"\ncontinued\n")
 }
 
@@ -79,16 +81,16 @@ func TestKilledLauncherLeavesNothing(t *testing.T) {
 		l := start(t, script(3, escapingFamily))
 		l.awaitOutput("\n", 3)
 		keeper, err := strconv.Atoi(strings.Fields(l.stdout.String())[0])
-		must(err)
+		must.Do(err)
 		switch victim {
 		case "keeper":
-			must(syscall.Kill(keeper, syscall.SIGKILL))
+			must.Do(syscall.Kill(keeper, syscall.SIGKILL))
 			l.finish(137, "farside: the job's keeper process was killed by SIGKILL\n")
 			continue
 		case "group":
 			l.signalGroup(syscall.SIGKILL)
 		case "front of a stopped job":
-			must(syscall.Kill(-keeper, syscall.SIGSTOP))
+			must.Do(syscall.Kill(-keeper, syscall.SIGSTOP))
 			l.await("the keeper to stop", func() bool { return isStopped(keeper) })
 			fallthrough
 		default:
@@ -107,7 +109,7 @@ func TestAsInitProcess(t *testing.T) {
 		l.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}
 	}
 	if err := l.Start(); err != nil {
-		skipWithout(t, "the right to make a PID namespace")
+		testjob.Missing(t, "the right to make a PID namespace")
 	}
 	l.awaitOutput("\n", 2)
 	l.signal(syscall.SIGTERM)

@@ -1,8 +1,6 @@
 package launch_test
 
 import (
-	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"io"
 	"os"
@@ -16,13 +14,15 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 const patience = time.Minute
 
 func role(n int, args ...string) launch.Config {
 	self, err := os.Executable()
-	must(err)
+	must.Do(err)
 	return launch.Config{PEs: n, Program: self, Args: append([]string{"pe"}, args...)}
 }
 
@@ -53,24 +53,20 @@ type launcher struct {
 	*exec.Cmd
 	t              *testing.T
 	stdout, stderr transcript
-	mark           string // in the environment of all its descendants
+	mark           testjob.Mark
 	tempDir        string
 }
 
 func newLauncher(t *testing.T, cfg launch.Config) *launcher {
 	t.Helper()
 	encoded, err := json.Marshal(cfg)
-	must(err)
-	l := &launcher{t: t, mark: "JOB_MARK=" + rand.Text(), tempDir: t.TempDir()}
+	must.Do(err)
+	l := &launcher{t: t, mark: testjob.NewMark(), tempDir: t.TempDir()}
 	l.Cmd = exec.Command(role(1).Program, "launcher", string(encoded))
-	l.Env = append(os.Environ(), l.mark, "TMPDIR="+l.tempDir, "GORACE=atexit_sleep_ms=0")
+	l.Env = append(os.Environ(), string(l.mark), "TMPDIR="+l.tempDir, "GORACE=atexit_sleep_ms=0")
 	l.Stdout, l.Stderr = &l.stdout, &l.stderr
 	l.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	t.Cleanup(func() {
-		for _, pid := range l.processes() {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-	})
+	t.Cleanup(l.mark.Kill)
 	return l
 }
 
@@ -107,21 +103,9 @@ func (l *launcher) awaitOutput(text string, times int) {
 	l.await(strconv.Quote(text), func() bool { return strings.Count(l.stdout.String(), text) >= times })
 }
 
-func (l *launcher) signal(sig syscall.Signal) { must(l.Process.Signal(sig)) }
+func (l *launcher) signal(sig syscall.Signal) { must.Do(l.Process.Signal(sig)) }
 
-func (l *launcher) signalGroup(sig syscall.Signal) { must(syscall.Kill(-l.Process.Pid, sig)) }
-
-// processes returns the launcher and its live descendants.
-func (l *launcher) processes() (pids []int) {
-	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, path := range paths {
-		if environ, _ := os.ReadFile(path); bytes.Contains(environ, []byte(l.mark)) {
-			pid, _ := strconv.Atoi(strings.Split(path, "/")[2])
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
+func (l *launcher) signalGroup(sig syscall.Signal) { must.Do(syscall.Kill(-l.Process.Pid, sig)) }
 
 // finish waits for the launcher, and checks its status, its stderr and that
 // nothing is left. The status of a launcher that was killed is -1.
@@ -140,9 +124,9 @@ func (l *launcher) finish(status int, stderr string) (stdout string) {
 		l.t.Errorf("stderr is %.500q, want %q", got, stderr)
 	}
 	if status == -1 {
-		l.await("the keeper's exit", func() bool { return len(l.processes()) == 0 })
+		l.await("the keeper's exit", func() bool { return len(l.mark.Processes()) == 0 })
 	}
-	if left := l.processes(); len(left) > 0 {
+	if left := l.mark.Processes(); len(left) > 0 {
 		l.t.Errorf("processes left: %v", left)
 	}
 	if left, _ := os.ReadDir(l.tempDir); len(left) > 0 {
@@ -156,12 +140,12 @@ const anyText = "(any text)"
 // startWithPipe starts the launcher with a stdout that the test must read itself.
 func (l *launcher) startWithPipe() io.ReadCloser {
 	r, w, err := os.Pipe()
-	must(err)
-	must(r.SetReadDeadline(time.Now().Add(patience)))
+	must.Do(err)
+	must.Do(r.SetReadDeadline(time.Now().Add(patience)))
 	l.t.Cleanup(func() { _ = r.Close() })
 	l.Stdout = w
 	l.start()
-	must(w.Close())
+	must.Do(w.Close())
 	return r
 }
 
@@ -176,17 +160,7 @@ func writeFiles(t *testing.T, files map[string]string) (folder string) {
 	t.Helper()
 	folder = t.TempDir()
 	for name, text := range files {
-		path := filepath.Join(folder, name)
-		must(os.MkdirAll(filepath.Dir(path), 0o755))
-		must(os.WriteFile(path, []byte(text), 0o644))
+		testjob.WriteFile(filepath.Join(folder, name), text)
 	}
 	return folder
-}
-
-func skipWithout(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s is missing", what)
-	}
-	t.Skipf("%s is missing", what)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/tools/must"
 )
 
 // bashIn runs text as one PE, in a folder of its own.
@@ -63,7 +64,7 @@ func TestFilterWaitsForASlowReader(t *testing.T) {
 	r := l.startWithPipe()
 	time.Sleep(4 * time.Second) // long enough to be announced, if it counted
 	out, err := io.ReadAll(r)
-	must(err)
+	must.Do(err)
 	if lines := strings.Count(string(out), "\n"); lines != 200000 {
 		t.Errorf("got %d lines", lines)
 	}

@@ -11,11 +11,10 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-func sortedLines(text string) string {
-	return strings.Join(slices.Sorted(strings.Lines(text)), "")
-}
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
+)
 
 func TestLinesNeverMix(t *testing.T) {
 	t.Parallel()
@@ -76,21 +75,21 @@ func TestStdinGoesToPEZero(t *testing.T) {
 	t.Parallel()
 	l := newLauncher(t, script(3, `echo "$FARSIDE_PE/$FARSIDE_NPES:$(cat)"`))
 	l.Stdin = strings.NewReader("input")
-	expect(t, sortedLines(l.start().finish(0, "")), "0/3:input\n1/3:\n2/3:\n")
+	expect(t, strings.Join(testjob.SortedLines(l.start().finish(0, "")), " "), "0/3:input 1/3: 2/3:")
 }
 
 func TestSlowReaderLosesNothing(t *testing.T) {
 	t.Parallel()
 	l := newLauncher(t, script(4, `yes | head -c 60000; echo >&2; [ $FARSIDE_PE = 0 ] && read go && exit 3; exec sleep 1000`))
 	input, err := l.StdinPipe()
-	must(err)
+	must.Do(err)
 	stdout := l.startWithPipe()
 	l.await("the PEs to write", func() bool { return l.stderr.String() == "\n\n\n\n" })
 	_, err = io.WriteString(input, "\n")
-	must(err)
-	l.await("the PEs to go", func() bool { return len(l.processes()) == 2 })
+	must.Do(err)
+	l.await("the PEs to go", func() bool { return len(l.mark.Processes()) == 2 })
 	got, err := io.ReadAll(stdout)
-	must(err)
+	must.Do(err)
 	expect(t, string(got), strings.Repeat("y\n", 4*30000))
 	l.finish(3, "\n\n\n\nfarside: PE 0 exited with status 3\n")
 }
@@ -100,8 +99,8 @@ func TestReaderLeaves(t *testing.T) {
 	l := newLauncher(t, script(3, "exec yes"))
 	stdout := l.startWithPipe()
 	_, err := stdout.Read(make([]byte, 1))
-	must(err)
-	must(stdout.Close())
+	must.Do(err)
+	must.Do(stdout.Close())
 	l.finish(128+int(syscall.SIGPIPE), "")
 }
 
@@ -124,12 +123,12 @@ func TestPipeHeldOutsideTheJob(t *testing.T) {
 	t.Parallel()
 	l := newLauncher(t, script(1, `echo $$; read go; printf last`))
 	input, err := l.StdinPipe()
-	must(err)
+	must.Do(err)
 	l.start().awaitOutput("\n", 1)
 	pid := strings.TrimSpace(l.stdout.String())
 	held, err := os.OpenFile("/proc/"+pid+"/fd/1", os.O_WRONLY, 0)
-	must(err)
-	must(input.Close())
+	must.Do(err)
+	must.Do(input.Close())
 	expect(t, l.finish(0, ""), pid+"\nlast")
-	must(held.Close())
+	must.Do(held.Close())
 }

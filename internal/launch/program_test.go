@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/tools/must"
 )
 
 var module = map[string]string{
@@ -45,7 +46,7 @@ func TestKilledLauncherLeavesNoBinary(t *testing.T) {
 func TestEndDuringBuild(t *testing.T) {
 	t.Parallel()
 	folder := writeFiles(t, map[string]string{"main.go": "", "go": "#!/bin/sh\nmktemp >&2; sleep 1000\n"})
-	must(os.Chmod(folder+"/go", 0o755))
+	must.Do(os.Chmod(folder+"/go", 0o755))
 	for sig, status := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGKILL: -1} {
 		l := newLauncher(t, launch.Config{PEs: 2, Program: folder})
 		l.Env = append(l.Env, "PATH="+folder+":"+os.Getenv("PATH"))
@@ -58,8 +59,8 @@ func TestEndDuringBuild(t *testing.T) {
 func TestBadProgram(t *testing.T) {
 	t.Parallel()
 	folder := writeFiles(t, module)
-	must(os.Chmod(folder+"/data/garbage", 0o755))
-	must(os.Chmod(folder+"/data/orphan", 0o755))
+	must.Do(os.Chmod(folder+"/data/garbage", 0o755))
+	must.Do(os.Chmod(folder+"/data/orphan", 0o755))
 	for _, c := range []struct {
 		program, cause string
 		status         int
@@ -91,16 +92,16 @@ func TestInheritedDescriptors(t *testing.T) {
 	t.Parallel()
 	l := newLauncher(t, script(2, "cat /dev/fd/3 /dev/fd/10"))
 	f, err := os.Open(writeFiles(t, map[string]string{"f": "text\n"}) + "/f")
-	must(err)
+	must.Do(err)
 	l.ExtraFiles = []*os.File{0: f, 7: f}
 	expect(t, l.start().finish(0, ""), strings.Repeat("text\n", 4))
-	must(f.Close())
+	must.Do(f.Close())
 }
 
 func TestBinding(t *testing.T) {
 	t.Parallel()
 	var allowed unix.CPUSet
-	must(unix.SchedGetaffinity(0, &allowed))
+	must.Do(unix.SchedGetaffinity(0, &allowed))
 	cpus := min(allowed.Count(), 8)
 	cfg := script(2*cpus, `awk '/^Cpus_allowed_list/ { print ENVIRON["FARSIDE_PE"], $2 }' /proc/self/status`)
 	cfg.Bind = launch.BindCore

@@ -16,6 +16,7 @@ import (
 
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/tools/must"
 )
 
 // TestMain lets the test binary act as a launcher or as a PE.
@@ -23,22 +24,16 @@ func TestMain(m *testing.M) {
 	switch {
 	case len(os.Args) == 3 && os.Args[1] == "launcher":
 		var cfg launch.Config
-		must(json.Unmarshal([]byte(os.Args[2]), &cfg))
+		must.Do(json.Unmarshal([]byte(os.Args[2]), &cfg))
 		os.Exit(launch.Run(cfg))
 	case len(os.Args) >= 3 && os.Args[1] == "pe":
 		j, rank, err := job.Attach()
-		must(err)
+		must.Do(err)
 		j.PEInfo(rank).SetState(job.Running)
 		roles[os.Args[2]](pe{j, rank, os.Args[3:]})
 		syscall.Exit(0)
 	}
 	os.Exit(m.Run())
-}
-
-func must(err error) {
-	if err != nil {
-		panic(err)
-	}
 }
 
 type pe struct {
@@ -49,7 +44,7 @@ type pe struct {
 
 func (p pe) number(i int) int {
 	n, err := strconv.Atoi(p.args[i])
-	must(err)
+	must.Do(err)
 	return n
 }
 
@@ -138,7 +133,7 @@ var roles = map[string]func(pe){
 		p.PEInfo(p.rank).SetCall("Barrier")
 		p.meet()
 		if p.rank == 2 {
-			must(syscall.Kill(os.Getpid(), syscall.SIGKILL))
+			must.Do(syscall.Kill(os.Getpid(), syscall.SIGKILL))
 		}
 		p.AwaitEnding()
 	},

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 const (
@@ -25,21 +27,21 @@ const (
 func (l *launcher) startOnTerminal() (press func(keys string)) {
 	l.t.Helper()
 	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
-	must(err)
+	must.Do(err)
 	l.t.Cleanup(func() { _ = master.Close() })
-	must(unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0))
+	must.Do(unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0))
 	number, err := unix.IoctlGetUint32(int(master.Fd()), unix.TIOCGPTN)
-	must(err)
+	must.Do(err)
 	tty, err := os.OpenFile("/dev/pts/"+strconv.Itoa(int(number)), os.O_RDWR|syscall.O_NOCTTY, 0)
-	must(err)
+	must.Do(err)
 	l.Stdin, l.Stdout, l.Stderr = tty, tty, tty
 	l.SysProcAttr.Setctty = true
 	l.start()
-	must(tty.Close())
+	must.Do(tty.Close())
 	go func() { _, _ = io.Copy(&l.stdout, master) }()
 	return func(keys string) {
 		_, err := master.WriteString(keys)
-		must(err)
+		must.Do(err)
 	}
 }
 
@@ -58,11 +60,11 @@ func TestPromptOnTerminal(t *testing.T) {
 func TestPromptDoesNotHideOtherPEs(t *testing.T) {
 	t.Parallel()
 	gate := t.TempDir() + "/gate"
-	must(unix.Mkfifo(gate, 0o600))
+	must.Do(unix.Mkfifo(gate, 0o600))
 	l := newLauncher(t, script(2, `if [ $FARSIDE_PE = 0 ]; then printf "? "; read go; else cat `+gate+`; fi`))
 	press := l.startOnTerminal()
 	l.awaitOutput("? ", 1)
-	must(os.WriteFile(gate, []byte("news\n"), 0))
+	must.Do(os.WriteFile(gate, []byte("news\n"), 0))
 	l.awaitOutput("? \r\nnews\r\n", 1)
 	press("\n")
 	l.finish(0, "")
@@ -99,7 +101,7 @@ func TestSecondCtrlCKills(t *testing.T) {
 	// Signals merge until the keeper has run, so press at a person's pace.
 	var pressed time.Time
 	l.await("the job to go", func() bool {
-		left := len(l.processes())
+		left := len(l.mark.Processes())
 		if left == 4 && time.Since(pressed) > time.Second {
 			press(ctrlC)
 			pressed = time.Now()
@@ -119,7 +121,7 @@ func TestCtrlZ(t *testing.T) {
 		press(ctrlZ)
 		l.awaitOutput("stopped by 148", 1)
 		stopped := func() (n int) {
-			for _, pid := range l.processes() {
+			for _, pid := range l.mark.Processes() {
 				if isStopped(pid) {
 					n++
 				}
@@ -143,7 +145,7 @@ func TestBackgroundJobWaitsForTerminal(t *testing.T) {
 	l.awaitOutput(".", 1)
 	pid, _, _ := strings.Cut(l.stdout.String(), ".")
 	front, err := strconv.Atoi(pid)
-	must(err)
+	must.Do(err)
 	l.await("the launcher to stop", func() bool { return isStopped(front) })
 	press("one\ntwo\n")
 	l.awaitOutput("shell read one", 1)
@@ -154,7 +156,7 @@ func TestBackgroundJobWaitsForTerminal(t *testing.T) {
 func TestDebugger(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("gdb"); err != nil {
-		skipWithout(t, "gdb")
+		testjob.Missing(t, "gdb")
 	}
 	options := []string{"-q", "-nx", "-iex", "set style enabled off", "-iex", "set debuginfod enabled off"}
 	batch := launch.Config{PEs: 2, Program: "gdb", Args: append(options, "-batch", "-ex", "run", "--args", "echo", "inferior")}

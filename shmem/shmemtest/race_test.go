@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 )
@@ -34,7 +35,7 @@ func nothing(*shared)        {}
 func count(s *shared)        { shmem.Add(s.counters.On(0), 0, 1) }
 func takeLock(s *shared)     { s.lock.Lock() }
 func syncAlone(s *shared)    { s.team.Sync() }
-func splitAlone(s *shared)   { must(s.team.SplitStrided(0, 1, 1)).Destroy() }
+func splitAlone(s *shared)   { must.Get(s.team.SplitStrided(0, 1, 1)).Destroy() }
 func passThrough(s *shared)  { s.lock.Lock(); s.lock.Unlock() }
 func awaitCounter(s *shared) { shmem.WaitUntil(s.counters, 0, shmem.EQ, 1) }
 func signal(s *shared)       { s.Fence(); shmem.Add(s.counters.On(1), 0, 1) }
@@ -71,8 +72,8 @@ var races = map[string]racer{
 func (r racer) run(t *testing.T) {
 	var written atomic.Bool
 	shmemtest.Run(t, 2, func(pe *shmem.PE) {
-		a := must(shmem.Alloc[int](pe, r.length))
-		s := &shared{PE: pe, counters: must(shmem.Alloc[int](pe, 2)), lock: must(shmem.NewLock(pe))}
+		a := must.Get(shmem.Alloc[int](pe, r.length))
+		s := &shared{PE: pe, counters: must.Get(shmem.Alloc[int](pe, 2)), lock: must.Get(shmem.NewLock(pe))}
 		var err error
 		if s.team, _, err = pe.World().Split2D(1); err != nil {
 			panic(err)

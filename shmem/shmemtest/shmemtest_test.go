@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 )
@@ -66,13 +67,6 @@ func match(t *testing.T, got, pattern string) {
 	}
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func TestRunStartsEachPEOnce(t *testing.T) {
 	for _, size := range []int{1, 2, 256} {
 		starts := make([]int, size)
@@ -98,7 +92,7 @@ type scene struct {
 }
 
 func newScene(pe *shmem.PE) scene {
-	s := scene{pe, must(pe.World().SplitStrided(0, 1, pe.Size())), must(shmem.Alloc[int](pe, 2)), must(shmem.NewLock(pe))}
+	s := scene{pe, must.Get(pe.World().SplitStrided(0, 1, pe.Size())), must.Get(shmem.Alloc[int](pe, 2)), must.Get(shmem.NewLock(pe))}
 	if pe.Rank() == 1 {
 		s.lock.Lock()
 	}
@@ -112,7 +106,7 @@ var blockingCalls = []struct {
 }{
 	{"Barrier", func(s scene) { s.pe.Barrier() }},
 	{"TeamSync", func(s scene) { s.team.Sync() }},
-	{"Alloc", func(s scene) { must(shmem.Alloc[int](s.pe, 1)) }},
+	{"Alloc", func(s scene) { must.Get(shmem.Alloc[int](s.pe, 1)) }},
 	{"Reduce", func(s scene) { shmem.Reduce(s.team, shmem.OpSum, make([]int, 5000), make([]int, 5000)) }},
 	{"Exchange", func(s scene) { shmem.Exchange(s.pe.World(), make([][]int, s.pe.Size())) }},
 	{"Lock", func(s scene) { s.lock.Lock() }},
@@ -121,7 +115,7 @@ var blockingCalls = []struct {
 	{"WaitUntilContext", func(s scene) {
 		ctx, cancel := context.WithCancel(context.Background())
 		defer cancel()
-		must(shmem.WaitUntilContext(ctx, s.flags, 0, shmem.NE, 0))
+		must.Get(shmem.WaitUntilContext(ctx, s.flags, 0, shmem.NE, 0))
 	}},
 	{"Test", func(s scene) {
 		for !shmem.Test(s.flags, 0, shmem.NE, 0) {
@@ -217,7 +211,7 @@ func TestDeadlockIsReported(t *testing.T) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), child+"=1")
-	stderr := must(cmd.StderrPipe())
+	stderr := must.Get(cmd.StderrPipe())
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -232,7 +226,7 @@ func TestDeadlockIsReported(t *testing.T) {
 func TestASlowGoroutineIsNoDeadlock(t *testing.T) {
 	t.Parallel()
 	shmemtest.Run(t, 2, func(pe *shmem.PE) {
-		flag := must(shmem.Alloc[int](pe, 1))
+		flag := must.Get(shmem.Alloc[int](pe, 1))
 		if pe.Rank() == 0 {
 			go func() {
 				time.Sleep(1200 * time.Millisecond)
@@ -261,9 +255,9 @@ func TestSynchronisationOrdersGoVariables(t *testing.T) {
 	for name, order := range map[string]func(pe *shmem.PE, update func()){
 		"barrier":   inTurns((*shmem.PE).Barrier),
 		"reduction": inTurns(func(pe *shmem.PE) { shmem.ReduceValue(pe.Host(), shmem.OpSum, 1) }),
-		"split":     inTurns(func(pe *shmem.PE) { must(pe.World().SplitStrided(0, 1, 1)).Destroy() }),
+		"split":     inTurns(func(pe *shmem.PE) { must.Get(pe.World().SplitStrided(0, 1, 1)).Destroy() }),
 		"lock": func(pe *shmem.PE, update func()) {
-			lock := must(shmem.NewLock(pe))
+			lock := must.Get(shmem.NewLock(pe))
 			for range rounds {
 				lock.Lock()
 				update()
@@ -271,7 +265,7 @@ func TestSynchronisationOrdersGoVariables(t *testing.T) {
 			}
 		},
 		"flag": func(pe *shmem.PE, update func()) {
-			turn := must(shmem.Alloc[int](pe, 1))
+			turn := must.Get(shmem.Alloc[int](pe, 1))
 			for round := range rounds {
 				mine := shmem.WaitUntil(turn, 0, shmem.EQ, round*pe.Size()+pe.Rank())
 				update()

@@ -19,7 +19,7 @@ func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
 	program := testjob.Compile(t, "oshc++", "-O2", "testdata/ending/streams.cpp")
 	check := func(t *testing.T, cmd *exec.Cmd, status int, message string) {
 		cmd.Dir = t.TempDir()
-		r := testjob.Start(t, cmd).Wait()
+		r := testjob.Exec(t, cmd)
 		wantEnd(t, r, status, message)
 		wantOutputOfAll(t, r, n)
 		if strings.Contains(r.Stdout, "released") || strings.Contains(r.Stdout, "reduced") {
@@ -42,7 +42,7 @@ func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
 		"exit":   {3, `\w+: PE 0 exited with status 3.*\n`},
 		"kill":   {137, `farside: PE 0 was killed by SIGKILL.*\n`},
 	} {
-		t.Run(how, func(t *testing.T) { check(t, command(t, n, nil, program, how), want.status, want.message) })
+		t.Run(how, func(t *testing.T) { check(t, testjob.Command(t, n, program, how), want.status, want.message) })
 		if how != "kill" { // Hydra then kills the rest at once
 			t.Run("hydra/"+how, func(t *testing.T) {
 				testjob.Need(t, "mpiexec.hydra")
@@ -75,9 +75,9 @@ func TestExitHandlersGetTheirTime(t *testing.T) {
 	} {
 		jobs.Go(func() {
 			t.Run(c.task+"/"+c.end, func(t *testing.T) {
-				cmd := command(t, n, c.flags, program, c.task, c.end)
+				cmd := testjob.Command(t, n, append(c.flags, program, c.task, c.end)...)
 				began := time.Now()
-				r := testjob.Start(t, cmd).Wait()
+				r := testjob.Exec(t, cmd)
 				wantEnd(t, r, c.status, c.message)
 				if c.message == "" {
 					wantOutputOfAll(t, r, n)

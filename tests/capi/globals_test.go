@@ -1,8 +1,8 @@
 package capi_test
 
 import (
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,17 +35,15 @@ func TestConstantWithPointer(t *testing.T) {
 func TestThreadBeforeDlopen(t *testing.T) {
 	t.Parallel()
 	program := filepath.Join(t.TempDir(), "unlinked")
-	if output, err := exec.Command("cc", "-o", program, "testdata/globals/unlinked.c", "-pthread", "-ldl").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	run(t, 2, program, filepath.Join(testjob.Prefix(t), "lib/libfarside.so")).Output(t)
+	testjob.Do(t, "cc", "-o", program, "testdata/globals/unlinked.c", "-pthread", "-ldl")
+	testjob.Run(t, 2, program, filepath.Join(testjob.Prefix(t), "lib/libfarside.so")).Output(t)
 }
 
 // runMixed runs four PEs, each with its own executable.
 func runMixed(t *testing.T, flags []string, programs [4]string, args ...string) testjob.Result {
 	t.Helper()
 	const pick = `shift "$FARSIDE_PE"; exec "$1" $0`
-	return testjob.Start(t, command(t, len(programs), flags, append([]string{"sh", "-c", pick, strings.Join(args, " ")}, programs[:]...)...)).Wait()
+	return testjob.Run(t, len(programs), slices.Concat(flags, []string{"sh", "-c", pick, strings.Join(args, " ")}, programs[:])...)
 }
 
 func buildMixed(t *testing.T, flags ...string) string {
@@ -56,9 +54,7 @@ func buildMixed(t *testing.T, flags ...string) string {
 func strippedCopy(t *testing.T, program string) string {
 	t.Helper()
 	testjob.Need(t, "strip")
-	if output, err := exec.Command("strip", "-o", program+"-stripped", program).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	testjob.Do(t, "strip", "-o", program+"-stripped", program)
 	return program + "-stripped"
 }
 

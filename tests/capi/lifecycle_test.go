@@ -14,11 +14,11 @@ import (
 
 func (s scenarios) testLifecycle(t *testing.T) {
 	s.pass(t, 3, "repeated_init", "start_pes_without_finalize", "profiled")
-	testjob.Start(t, exec.Command(string(s), "ring")).Wait().Output(t) // with no launcher
+	testjob.Exec(t, exec.Command(string(s), "ring")).Output(t) // with no launcher
 
 	r := s.run(t, 3, "status_after_finalize")
 	wantEnd(t, r, 5, `farside: PE 1 exited with status 5.*\n`)
-	wantSameNames(t, sortedLines(r.Stdout), []string{"PE 0 finished", "PE 1 finished", "PE 2 finished"})
+	wantSameNames(t, testjob.SortedLines(r.Stdout), []string{"PE 0 finished", "PE 1 finished", "PE 2 finished"})
 }
 
 func wantOutputOfAll(t *testing.T, r testjob.Result, n int) {

@@ -20,9 +20,9 @@ func TestTooLittleAddressSpaceIsOneLine(t *testing.T) {
 	}
 	for _, kibibytes := range []int{200_000, 600_000} {
 		line := limited(kibibytes, c)
-		testjob.Start(t, exec.Command(line[0], line[1:]...)).Wait().WantFailure(t, `shmem: out of address space; raise ulimit -v`)
+		testjob.Exec(t, exec.Command(line[0], line[1:]...)).WantFailure(t, `shmem: out of address space; raise ulimit -v`)
 		for _, program := range []string{c, testjob.Build(t, "../../examples/squares")} {
-			run(t, 3, limited(kibibytes, program)...).WantFailure(t, `farside: PE \d: out of address space; raise ulimit -v`)
+			testjob.Run(t, 3, limited(kibibytes, program)...).WantFailure(t, `farside: PE \d: out of address space; raise ulimit -v`)
 		}
 	}
 }
@@ -40,14 +40,14 @@ func TestTooFewThreadsIsOneLine(t *testing.T) {
 	c, squares := testjob.Compile(t, "oshcc", "../../examples/c/ring.c"), testjob.Build(t, "../../examples/squares")
 	setUp := exec.Command("sh", "-c", `cp "$1" c && cp "$2" go && cp "$3"/bin/farside "$3"/lib/libfarside*.so . && chmod -R a+rX .`, "sh", c, squares, testjob.Prefix(t))
 	setUp.Dir = folder
-	testjob.Start(t, setUp).Wait().Output(t)
+	testjob.Exec(t, setUp).Output(t)
 
 	user := uint32(1<<30 + os.Getpid())
 	runWith := func(threads int, line string) testjob.Result {
 		cmd := exec.Command("prlimit", append([]string{fmt.Sprint("--nproc=", threads)}, strings.Fields(line)...)...)
 		cmd.Dir, cmd.Env = folder, append(os.Environ(), "LD_LIBRARY_PATH="+filepath.Clean(folder))
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
-		return testjob.Start(t, cmd).Wait()
+		return testjob.Exec(t, cmd)
 	}
 	runWith(2, "./c").WantFailure(t, `shmem: cannot start a thread; raise ulimit -u`)
 	for _, line := range []string{"./farside run -n 8 ./c", "./farside run -n 8 ./go"} {

@@ -113,17 +113,14 @@ func buildNames(t *testing.T) string {
 
 func TestEveryName(t *testing.T) {
 	t.Parallel()
-	checkEveryName(t, buildNames(t))
-}
-
-func checkEveryName(t *testing.T, program string, launcherFlags ...string) {
+	program := buildNames(t)
 	generics := namesOf(genericFunctions(), plainName)
 	for form, want := range map[string][]string{
 		"plain": namesOf(gen.Functions(), plainName), "twin": namesOf(gen.Functions(), gen.Function.Twin), "c11": generics, "c++": generics,
 	} {
 		for _, n := range []int{1, 2, 3, 17} { // above 16 PEs, the core runs every round of a collective
 			t.Run(fmt.Sprint(form, "/", n), func(t *testing.T) {
-				checked := sortedLines(testjob.Start(t, command(t, n, launcherFlags, program, form)).Wait().Output(t))
+				checked := testjob.SortedLines(testjob.Run(t, n, program, form).Output(t))
 				if strings.HasPrefix(form, "c") { // the start and the end are not generic
 					checked = slices.DeleteFunc(checked, func(name string) bool { return !slices.Contains(generics, name) })
 				}

@@ -25,7 +25,7 @@ func (s scenarios) testStacks(t *testing.T) {
 		{"true", "first_calls_of_a_crowd", 0},
 	} {
 		cmd := exec.Command("sh", "-c", "ulimit -c 0; "+c.limits+`; exec "$0" `+c.scenario, string(s))
-		if r := testjob.Start(t, cmd).Wait(); r.Status != c.status || r.Stderr != "" {
+		if r := testjob.Exec(t, cmd); r.Status != c.status || r.Stderr != "" {
 			t.Errorf("%s; %s: want status %d, got %v", c.limits, c.scenario, c.status, r)
 		}
 	}
@@ -36,9 +36,9 @@ func (s scenarios) testClosedStreams(t *testing.T) {
 		line := []string{string(s), "closed_streams", when}
 		for name, cmd := range map[string]*exec.Cmd{
 			"alone": exec.Command(line[0], line[1:]...),
-			"hosts": command(t, 4, []string{"--virtual-hosts", "4"}, line...),
+			"hosts": testjob.Command(t, 4, append([]string{"--virtual-hosts=4"}, line...)...),
 		} {
-			t.Run(when+"/"+name, func(t *testing.T) { testjob.Start(t, cmd).Wait().Output(t) })
+			t.Run(when+"/"+name, func(t *testing.T) { testjob.Exec(t, cmd).Output(t) })
 		}
 	}
 }

@@ -29,9 +29,9 @@ func (s scenarios) run(t *testing.T, n int, scenario string, environment ...stri
 func (s scenarios) runIn(t *testing.T, folder string, n int, scenario string, environment ...string) testjob.Result {
 	t.Helper()
 	name, argument, _ := strings.Cut(scenario, " ")
-	cmd := command(t, n, nil, string(s), name, argument)
+	cmd := testjob.Command(t, n, string(s), name, argument)
 	cmd.Dir, cmd.Env = folder, append(os.Environ(), environment...)
-	return testjob.Start(t, cmd).Wait()
+	return testjob.Exec(t, cmd)
 }
 
 // pass runs scenarios that check themselves.

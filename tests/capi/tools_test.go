@@ -43,7 +43,7 @@ func (s scenarios) debug(t *testing.T, scenario, argument string, commands ...st
 		t.Fatal(err)
 	}
 	const wrapper = `[ "$FARSIDE_PE" = 0 ] && exec gdb -nx -batch -x "$0" --args "$@" 2>&1; exec "$@"`
-	return run(t, 2, "sh", "-c", wrapper, script, string(s), scenario, argument).Stdout
+	return testjob.Run(t, 2, "sh", "-c", wrapper, script, string(s), scenario, argument).Stdout
 }
 
 func (s scenarios) testDebugger(t *testing.T) {

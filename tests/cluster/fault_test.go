@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestGlobalExit(t *testing.T) {
@@ -21,7 +23,7 @@ func TestGlobalExit(t *testing.T) {
 	for language, program := range map[string][]string{"Go": {goProgram(t)}, "C": {cProgram(t), "init"}} {
 		for _, l := range launchers {
 			for _, status := range []int{0, 7} {
-				parallel(t, fmt.Sprint(language, "/", l.id, "/", status), func(t *testing.T) {
+				testjob.Parallel(t, fmt.Sprint(language, "/", l.id, "/", status), func(t *testing.T) {
 					r := l.run(t, block, append(program[:len(program):len(program)], "exit", strconv.Itoa(status))...)
 					if r.Status != status || r.Stdout != "leaving\n" {
 						t.Errorf("want status %d and the PE's last words, got %v", status, r)
@@ -124,21 +126,12 @@ func TestMismatchedVersionsFailAtStart(t *testing.T) {
 		t.Fatal(err)
 	}
 	version := regexp.MustCompile(`developmentVersion += "(.*)"`).FindStringSubmatch(string(text))[1]
-	changed := writeFile(t, "version.go", strings.Replace(string(text), version, "9.9.9", 1))
+	changed := testjob.WriteFile(t.TempDir()+"/version.go", strings.Replace(string(text), version, "9.9.9", 1))
 	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{source: changed}}) // strings always encode
-	other := goVariant(t, "CGO_ENABLED=1", "-overlay", writeFile(t, "overlay.json", string(overlay)))
+	other := goVariant(t, "CGO_ENABLED=1", "-overlay", testjob.WriteFile(t.TempDir()+"/overlay.json", string(overlay)))
 
 	for _, hosts := range []string{"alpha,beta", "alpha:2"} {
-		r := run(t, exec.Command("mpiexec.hydra", "-hosts", hosts, "-n", "1", goProgram(t), "report", ":", "-n", "1", other, "report"))
+		r := start(t, exec.Command("mpiexec.hydra", "-hosts", hosts, "-n", "1", goProgram(t), "report", ":", "-n", "1", other, "report")).Wait()
 		wantFailure(t, r, fmt.Sprintf(`9\.9\.9.*%s|%[1]s.*9\.9\.9`, regexp.QuoteMeta(version)))
 	}
-}
-
-func writeFile(t *testing.T, name, text string) (path string) {
-	t.Helper()
-	path = filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }

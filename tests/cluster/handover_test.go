@@ -47,16 +47,16 @@ func TestHandOver(t *testing.T) {
 			words := slices.Concat(c.before, []string{oshrun, "-H", "alpha,beta", "-np", "4"}, args)
 			return exec.Command(words[0], words[1:]...)
 		}
-		parallel(t, c.id, func(t *testing.T) {
-			output := run(t, command("--tag", testjob.Build(t, "./probe"))).Output(t)
+		testjob.Parallel(t, c.id, func(t *testing.T) {
+			output := start(t, command("--tag", testjob.Build(t, "./probe"))).Wait().Output(t)
 			tags := regexp.MustCompile(`(?m)^` + c.tag)
 			wantLines(t, tags.ReplaceAllString(output, "tagged "), block.reports("tagged "+c.name+": "))
 
 			cmd := command("-x", "GIVEN=a=b,c d", "--bind-to", "core", "sh", "-c", `echo "$GIVEN $KEPT $(pwd -P)"`)
 			cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "KEPT=1", "GIVEN=old")
-			wantLines(t, run(t, cmd).Stdout, slices.Repeat([]string{"a=b,c d 1 " + cmd.Dir}, 4))
+			wantLines(t, start(t, cmd).Wait().Stdout, slices.Repeat([]string{"a=b,c d 1 " + cmd.Dir}, 4))
 
-			if r := run(t, command(goProgram(t), "exit", "7")); r.Status != 7 {
+			if r := start(t, command(goProgram(t), "exit", "7")).Wait(); r.Status != 7 {
 				t.Errorf("want status 7, got %v", r)
 			}
 		})
@@ -74,10 +74,10 @@ func TestHandOverBuildsAndCleansUp(t *testing.T) {
 	command := func(scenario string) *exec.Cmd {
 		return exec.Command(testjob.Tool(t, "farside"), "run", "--wdir", folder, "--hosts", "alpha:2,beta:2", source, scenario)
 	}
-	wantLines(t, run(t, command("report")).Output(t), block.reports(""))
+	wantLines(t, start(t, command("report")).Wait().Output(t), block.reports(""))
 
-	j := awaitHold(start(t, command("hold")), block)
-	if err := j.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+	j := awaitHold(t, command("hold"), block)
+	if err := j.Cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
 	j.awaitDeath(time.Now().Add(5 * time.Second))

@@ -4,7 +4,6 @@
 package cluster
 
 import (
-	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -36,9 +35,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(syscall.Exec("./hosts.sh", append([]string{"./hosts.sh", "./slurm.sh"}, os.Args...), os.Environ()))
 	}
 	// Launchers spend most of a short job asleep.
-	if err := flag.Set("test.parallel", "4"); err != nil {
-		log.Fatal(err)
-	}
+	testjob.SetFlags("test.parallel=4")
 	testjob.Main(m)
 }
 
@@ -125,25 +122,21 @@ func (l launcher) command(where layout, program ...string) *exec.Cmd {
 
 func (l launcher) run(t *testing.T, where layout, program ...string) testjob.Result {
 	t.Helper()
-	return run(t, l.command(where, program...))
+	return start(t, l.command(where, program...)).Wait()
 }
 
-func run(t *testing.T, cmd *exec.Cmd) testjob.Result {
+// start is testjob.Start for launchers that may return a moment before their last process has gone.
+func start(t *testing.T, cmd *exec.Cmd) *testjob.Job {
 	t.Helper()
-	return start(t, cmd).Wait()
-}
-
-func parallel(t *testing.T, name string, test func(*testing.T)) {
-	t.Run(name, func(t *testing.T) {
-		t.Parallel()
-		test(t)
-	})
+	j := testjob.Start(t, cmd)
+	j.Grace = 5 * time.Second
+	return j
 }
 
 func underEach(t *testing.T, test func(*testing.T, launcher)) {
 	t.Parallel()
 	for _, l := range launchers {
-		parallel(t, l.id, func(t *testing.T) { test(t, l) })
+		testjob.Parallel(t, l.id, func(t *testing.T) { test(t, l) })
 	}
 }
 
@@ -153,32 +146,21 @@ func goProgram(t *testing.T) string { return testjob.Build(t, "./program") }
 func goVariant(t *testing.T, variable string, flags ...string) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "program")
-	mustRun(t, slices.Concat([]string{"env", variable, "go", "build", "-buildvcs=false", "-o", binary}, flags, []string{"./program"})...)
+	testjob.Do(t, slices.Concat([]string{"env", variable, "go", "build", "-buildvcs=false", "-o", binary}, flags, []string{"./program"})...)
 	return binary
 }
 
 func cProgram(t *testing.T) string { return testjob.Compile(t, "oshcc", "testdata/job.c") }
 
-func mustRun(t *testing.T, words ...string) string {
-	t.Helper()
-	output, err := exec.Command(words[0], words[1:]...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%q: %v\n%s", words, err, output)
-	}
-	return string(output)
-}
-
 // on runs a shell command on a host.
 func on(t *testing.T, host, command string) string {
 	t.Helper()
-	return mustRun(t, os.Getenv("TEST_CLUSTER_SSH"), host, command)
+	return testjob.Do(t, os.Getenv("TEST_CLUSTER_SSH"), host, command)
 }
 
 func wantLines(t *testing.T, output string, want []string) {
 	t.Helper()
-	got := strings.Split(strings.TrimSuffix(output, "\n"), "\n")
-	slices.Sort(got)
-	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	if !slices.Equal(testjob.SortedLines(output), slices.Sorted(slices.Values(want))) {
 		t.Errorf("got\n%s\nwant, in any order,\n%s", output, strings.Join(want, "\n"))
 	}
 }
@@ -193,27 +175,20 @@ func wantFailure(t *testing.T, r testjob.Result, pattern string) {
 
 // A heldJob runs the scenario "hold".
 type heldJob struct {
-	*job
+	*testjob.Job
+	t    *testing.T
 	pids []int // by rank
 }
 
 func hold(t *testing.T, l launcher, where layout, variables ...string) heldJob {
 	t.Helper()
-	return awaitHold(start(t, l.command(where, append(variables, goProgram(t), "hold")...)), where)
+	return awaitHold(t, l.command(where, append(variables, goProgram(t), "hold")...), where)
 }
 
-func awaitHold(started *job, where layout) heldJob {
-	started.t.Helper()
-	j := heldJob{started, make([]int, where.size())}
-	for range j.pids {
-		var rank, pid int
-		line := j.ReadLine()
-		if _, err := fmt.Sscanf(line, "PE %d is process %d", &rank, &pid); err != nil {
-			j.t.Fatalf("%q: %v", line, err)
-		}
-		j.pids[rank] = pid
-	}
-	return j
+func awaitHold(t *testing.T, cmd *exec.Cmd, where layout) heldJob {
+	t.Helper()
+	j := start(t, cmd)
+	return heldJob{j, t, j.ReadPIDs(where.size())}
 }
 
 func (j heldJob) signal(rank int, sig syscall.Signal) {
@@ -234,7 +209,7 @@ func (j heldJob) release() {
 func (j heldJob) awaitDeath(deadline time.Time) {
 	j.t.Helper()
 	for rank, pid := range j.pids {
-		if !exitsBy(pid, deadline) {
+		if !testjob.ExitsBy(pid, deadline) {
 			j.t.Errorf("PE %d still runs", rank)
 		}
 	}

@@ -14,7 +14,7 @@ func mpiProgram(t *testing.T, compiler string) string {
 	t.Helper()
 	prefix, program := testjob.Prefix(t), filepath.Join(t.TempDir(), "program")
 	// Farside's folder comes first, as Open MPI has a shmem.h too.
-	mustRun(t, compiler, "-Wall", "-Wextra", "-Werror", "-DWITH_MPI", "-I"+prefix+"/include", "-o", program, "testdata/job.c",
+	testjob.Do(t, compiler, "-Wall", "-Wextra", "-Werror", "-DWITH_MPI", "-I"+prefix+"/include", "-o", program, "testdata/job.c",
 		"-L"+prefix+"/lib", "-Wl,-rpath,"+prefix+"/lib", "-lfarside")
 	return program
 }
@@ -31,7 +31,7 @@ func TestBesideMPI(t *testing.T) {
 		launcher
 		program string
 	}{{hydra, mpich}, {srun, mpich}, {mpirun, openMPI}} {
-		parallel(t, c.id, func(t *testing.T) { // one job at a time, as MPIs spin
+		testjob.Parallel(t, c.id, func(t *testing.T) { // one job at a time, as MPIs spin
 			for _, steps := range []string{
 				"MPI_Init init report compare finalize MPI_Finalize",
 				"MPI_Init init compare MPI_Finalize report finalize",
@@ -51,7 +51,7 @@ func TestBesideMPI(t *testing.T) {
 			wantLines(t, c.run(t, talking, withMPI(c.program, "init MPI_Init sum report MPI_Finalize finalize")...).Output(t), talking.reports(""))
 		})
 	}
-	parallel(t, "what cannot work", func(t *testing.T) {
+	testjob.Parallel(t, "what cannot work", func(t *testing.T) {
 		const late, both = "MPI_Init MPI_Finalize init report finalize", "init MPI_Init compare MPI_Finalize finalize"
 		wantFailure(t, hydra.run(t, pair, withMPI(mpich, late)...), `MPI_Finalize has closed .*call shmem_init before it`)
 		wantFailure(t, mpirun.run(t, pair, withMPI(openMPI, late)...), `MPI_Finalize has closed .*call shmem_init before it`)

@@ -18,7 +18,7 @@ func TestLaunchersCarryCardsAndPlaces(t *testing.T) {
 	t.Parallel()
 	probe := testjob.Build(t, "./probe")
 	for _, l := range append(launchers, srunPMIx) {
-		parallel(t, l.id, func(t *testing.T) {
+		testjob.Parallel(t, l.id, func(t *testing.T) {
 			wantLines(t, l.run(t, cyclic, probe).Output(t), cyclic.reports(l.name+": "))
 		})
 	}
@@ -29,7 +29,7 @@ func TestJobsRun(t *testing.T) {
 	programs := map[string][]string{"Go": {goProgram(t), "report"}, "C": {cProgram(t), "init", "report", "finalize"}}
 	check := func(l launcher, where layout) {
 		for language, program := range programs {
-			parallel(t, l.id+"/"+where.name+"/"+language, func(t *testing.T) {
+			testjob.Parallel(t, l.id+"/"+where.name+"/"+language, func(t *testing.T) {
 				wantLines(t, l.run(t, where, program...).Output(t), where.reports(""))
 			})
 		}
@@ -79,7 +79,7 @@ func TestUnusableLauncher(t *testing.T) {
 	t.Parallel()
 	wantFailure(t, slurmWith("none").run(t, pair, goProgram(t), "report"), `srun started several tasks .* use srun --mpi=pmi2`)
 	withPort := exec.Command("mpiexec.hydra", "-pmi-port", "-n", "2", goProgram(t), "report")
-	wantFailure(t, run(t, withPort), `without -pmi-port`)
+	wantFailure(t, start(t, withPort).Wait(), `without -pmi-port`)
 }
 
 func TestOneHostOpensNoPort(t *testing.T) {
@@ -97,7 +97,7 @@ func TestOneHostOpensNoPort(t *testing.T) {
 func TestNetworkSetting(t *testing.T) {
 	t.Parallel()
 	for value, network := range map[string]string{"eth0": "192.0.2.", "eth1": "198.51.100.", "198.51.100.0/24": "198.51.100."} {
-		parallel(t, value, func(t *testing.T) {
+		testjob.Parallel(t, value, func(t *testing.T) {
 			j := hold(t, hydra, pair, "FARSIDE_NETWORK="+value)
 			// The PE also inherits sockets from Hydra's proxy.
 			own := slices.DeleteFunc(j.sockets(pair, 1, ""), func(line string) bool { return strings.Contains(line, "hydra") })
@@ -107,7 +107,7 @@ func TestNetworkSetting(t *testing.T) {
 			j.release()
 		})
 	}
-	parallel(t, "absent", func(t *testing.T) {
+	testjob.Parallel(t, "absent", func(t *testing.T) {
 		wantFailure(t, hydra.run(t, pair, "FARSIDE_NETWORK=eth9", goProgram(t), "report"), `FARSIDE_NETWORK.*eth9`)
 	})
 }
@@ -127,7 +127,7 @@ func TestBatchScript(t *testing.T) {
 	// Outside srun, the program is a job of one PE.
 	cmd := exec.Command("sbatch", "--quiet", "--wait")
 	cmd.Dir, cmd.Stdin = folder, strings.NewReader(string(script)+"./squares\n")
-	run(t, cmd).Output(t)
+	start(t, cmd).Wait().Output(t)
 	if got, _ := os.ReadFile(filepath.Join(folder, "squares.out")); string(got) != "[0 1 4 9]\n[0]\n" {
 		t.Errorf("the job wrote %q", got)
 	}

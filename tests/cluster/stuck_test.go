@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestStuckJobIsReportedAcrossHosts(t *testing.T) {
@@ -15,9 +17,9 @@ func TestStuckJobIsReportedAcrossHosts(t *testing.T) {
   PE 3: waiting in WaitUntil \(main.go:\d+\) for element 0 to be == 1; it is 0
 `)
 	program := goProgram(t)
-	stuck := []*job{start(t, hydra.command(block, program, "late", "timer")), start(t, mpirun.command(cyclic, program, "late", "timer"))}
+	stuck := []*testjob.Job{start(t, hydra.command(block, program, "late", "timer")), start(t, mpirun.command(cyclic, program, "late", "timer"))}
 	slow := start(t, hydra.command(block, program, "late", "sleep"))
-	failing := []*job{start(t, hydra.command(block, program, "fail", "wait")), start(t, hydra.command(block, program, "fail", "barrier"))}
+	failing := []*testjob.Job{start(t, hydra.command(block, program, "fail", "wait")), start(t, hydra.command(block, program, "fail", "barrier"))}
 	for _, j := range stuck {
 		if r := j.Wait(); r.Status != 0 || len(report.FindAllString(r.Stderr, -1)) != 1 {
 			t.Errorf("want success and one report, got %v", r)

@@ -3,36 +3,26 @@ package debugging_test
 
 import (
 	"fmt"
-	"os/exec"
+	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
-func TestMain(m *testing.M) { testjob.Main(m) }
-
-// command returns farside run with the given flags, and no chaos but what they ask for.
-func command(t *testing.T, flags string, program ...string) *exec.Cmd {
-	t.Helper()
-	cmd := exec.Command(testjob.Tool(t, "farside"), slices.Concat([]string{"run"}, strings.Fields(flags), program)...)
-	cmd.Env = append(cmd.Environ(), env.ChaosVariable+"=")
-	return cmd
-}
-
-func run(t *testing.T, flags string, program ...string) testjob.Result {
-	t.Helper()
-	return testjob.Start(t, command(t, flags, program...)).Wait()
+func TestMain(m *testing.M) {
+	must.Do(os.Unsetenv(env.ChaosVariable)) // each test asks for its own chaos
+	testjob.Main(m)
 }
 
 func compileCases(t *testing.T) string { return testjob.Compile(t, "oshcc", "testdata/cases.c") }
 
 func TestChaosInC(t *testing.T) {
 	program := compileCases(t)
-	t.Run("poison", func(t *testing.T) { run(t, "-n 2 --chaos", program, "poison").Output(t) })
+	t.Run("poison", func(t *testing.T) { testjob.Run(t, 2, "--chaos", program, "poison").Output(t) })
 	for _, name := range []string{"no_fence", "signal_overtakes", "no_quiet", "early_reuse", "store_overtakes"} {
 		for hosts := 1; hosts <= 2; hosts++ {
 			if name == "store_overtakes" && hosts == 2 { // which have no pointers to each other
@@ -40,9 +30,9 @@ func TestChaosInC(t *testing.T) {
 			}
 			t.Run(fmt.Sprint(name, hosts), func(t *testing.T) {
 				t.Parallel()
-				flags := fmt.Sprintf("-n 2 --virtual-hosts %d --chaos=", hosts)
-				run(t, flags+"1", program, name, "fixed").Output(t)
-				if run(t, flags+"1", program, name).Status != 3 && run(t, flags+"2", program, name).Status != 3 {
+				placement := fmt.Sprint("--virtual-hosts=", hosts)
+				testjob.Run(t, 2, placement, "--chaos=1", program, name, "fixed").Output(t)
+				if testjob.Run(t, 2, placement, "--chaos=1", program, name).Status != 3 && testjob.Run(t, 2, placement, "--chaos=2", program, name).Status != 3 {
 					t.Error("the faulty program passed under two seeds")
 				}
 			})
@@ -51,12 +41,12 @@ func TestChaosInC(t *testing.T) {
 }
 
 func TestOnlyAFailingJobPrintsItsSeed(t *testing.T) {
-	r := run(t, "-n 1 --chaos", "sh", "-c", "echo $FARSIDE_CHAOS; exit 3")
+	r := testjob.Run(t, 1, "--chaos", "sh", "-c", "echo $FARSIDE_CHAOS; exit 3")
 	want := "farside: PE 0 exited with status 3\nfarside: the job ran with --chaos=" + r.Stdout
 	if !regexp.MustCompile(`^\d+\n$`).MatchString(r.Stdout) || r.Stderr != want || r.Status != 3 {
 		t.Errorf("got %v", r)
 	}
-	run(t, "-n 1 --chaos=0 --timeout 1m", "true").Output(t)
+	testjob.Run(t, 1, "--chaos=0", "--timeout=1m", "true").Output(t)
 }
 
 func TestBadInputStartsNoPE(t *testing.T) {
@@ -70,7 +60,7 @@ func TestBadInputStartsNoPE(t *testing.T) {
 		"--timeout 0s":                 `.*want a positive duration.*`,
 		"--timeout -1s":                `.*want a positive duration.*`,
 	} {
-		r := run(t, flags, "echo", "started")
+		r := testjob.Run(t, 1, strings.Fields(flags+" echo started")...)
 		if r.WantFailure(t, want); r.Status != 2 || r.Stdout != "" {
 			t.Errorf("%s: got %v", flags, r)
 		}

@@ -26,9 +26,9 @@ func wantOnPage(t *testing.T, text string) {
 func TestFenceExample(t *testing.T) {
 	t.Parallel()
 	program := testjob.Build(t, examples+"fence")
-	wantOnPage(t, run(t, "-n 2", program).Output(t))
-	wantOnPage(t, run(t, "-n 2 --chaos", program, "-fix").Output(t))
-	r := run(t, "-n 2 --chaos=7", program)
+	wantOnPage(t, testjob.Run(t, 2, program).Output(t))
+	wantOnPage(t, testjob.Run(t, 2, "--chaos", program, "-fix").Output(t))
+	r := testjob.Run(t, 2, "--chaos=7", program)
 	if !regexp.MustCompile(`^shmem: PE 1: round \d+ brought message \d+\nfarside: the job ran with --chaos=7\n$`).MatchString(r.Stderr) {
 		t.Errorf("got %v", r)
 	}
@@ -37,19 +37,19 @@ func TestFenceExample(t *testing.T) {
 func TestPoisonExample(t *testing.T) {
 	t.Parallel()
 	program := testjob.Compile(t, "oshcc", examples+"poison/count.c")
-	wantOnPage(t, "-n 4 ./count\n"+run(t, "-n 4", program).Output(t))
-	wantOnPage(t, "--chaos ./count\n"+run(t, "-n 4 --chaos", program).Output(t))
-	wantOnPage(t, "--chaos ./count -fix\n"+run(t, "-n 4 --chaos", program, "-fix").Output(t))
+	wantOnPage(t, "-n 4 ./count\n"+testjob.Run(t, 4, program).Output(t))
+	wantOnPage(t, "--chaos ./count\n"+testjob.Run(t, 4, "--chaos", program).Output(t))
+	wantOnPage(t, "--chaos ./count -fix\n"+testjob.Run(t, 4, "--chaos", program, "-fix").Output(t))
 }
 
 func TestHangExample(t *testing.T) {
 	t.Parallel()
 	program := testjob.Build(t, examples+"hang")
-	r := run(t, "-n 4 --timeout 3s", program)
+	r := testjob.Run(t, 4, "--timeout=3s", program)
 	if wantOnPage(t, r.Stderr); r.Status != 124 {
 		t.Errorf("got %v", r)
 	}
-	if got := run(t, "-n 4 --timeout 20s", program, "-fix").Output(t); got != "all PEs have reported\n" {
+	if got := testjob.Run(t, 4, "--timeout=20s", program, "-fix").Output(t); got != "all PEs have reported\n" {
 		t.Errorf("got %q", got)
 	}
 }

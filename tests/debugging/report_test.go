@@ -27,7 +27,7 @@ func startStuck(t *testing.T, size int, flags string, program ...string) stuckJo
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := command(t, fmt.Sprint("-n ", size, " ", flags), program...)
+	cmd := testjob.Command(t, size, append(strings.Fields(flags), program...)...)
 	cmd.Stdout, cmd.Stderr = w, w
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -138,7 +138,7 @@ func TestReportBeforeInit(t *testing.T) {
 
 func TestTimeoutEndsAStoppedJob(t *testing.T) {
 	t.Parallel()
-	r := run(t, "-n 2 --timeout 300ms", "sh", "-c", "kill -STOP $$")
+	r := testjob.Run(t, 2, "--timeout=300ms", "sh", "-c", "kill -STOP $$")
 	if r.Status != 124 || !strings.HasPrefix(r.Stderr, "farside: the job has run past its timeout of 300ms\n  PE") {
 		t.Errorf("got %v", r)
 	}

@@ -28,11 +28,6 @@ func limited(bytes any, line ...string) []string {
 	return append([]string{"sh", "-c", fmt.Sprintf(`ulimit -f $(((%v) / 512)) && exec "$@"`, bytes), "sh"}, line...)
 }
 
-func run(t *testing.T, line []string) testjob.Result {
-	t.Helper()
-	return testjob.Start(t, exec.Command(line[0], line[1:]...)).Wait()
-}
-
 func launcher(t *testing.T, pes int, flags ...string) []string {
 	return append([]string{testjob.Tool(t, "farside"), "run", "-n", strconv.Itoa(pes)}, flags...)
 }
@@ -40,7 +35,7 @@ func launcher(t *testing.T, pes int, flags ...string) []string {
 // goesOn runs a command line that lacks only the program's argument.
 func goesOn(t *testing.T, line []string, pes, fitting, refusals int) {
 	t.Helper()
-	r := run(t, append(line, strconv.Itoa(fitting)))
+	r := testjob.Exec(t, exec.Command(line[0], append(line[1:], strconv.Itoa(fitting))...))
 	if r.Status != 0 || r.Stdout != strings.Repeat("ok\n", pes) || len(refusal.FindAllString(r.Stderr, -1)) != refusals || refusal.ReplaceAllString(r.Stderr, "") != "" {
 		t.Errorf("%q: want ok from each PE and %d refusals, got %v", line, refusals, r)
 	}
@@ -63,13 +58,7 @@ func TestJobsCanUseWhatTheLimitAllows(t *testing.T) {
 }
 
 func TestJava(t *testing.T) {
-	testjob.Need(t, "javac", "java")
-	classes := t.TempDir()
-	if output, err := exec.Command(testjob.Tool(t, "oshjavac"), "-d", classes, "testdata/Program.java").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	path := classes + ":" + filepath.Join(testjob.Prefix(t), "share/java/farside.jar")
-	java := []string{"java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", path, "Program"}
+	java := testjob.Java(t, "testdata/Program.java")
 	goesOn(t, limited(limit, slices.Concat(launcher(t, 3, "--virtual-hosts", "2"), java)...), 3, limit/4, 1)
 }
 
@@ -90,7 +79,8 @@ func TestTooSmallALimitIsNamedInOneLine(t *testing.T) {
 	for kib := 0; kib <= 224; kib += 8 {
 		for _, line := range [][]string{{inC}, append(launcher(t, 4), inC), append(launcher(t, 4, "--virtual-hosts", "2"), inGo)} {
 			if len(line) > 1 || kib < 128 {
-				run(t, limited(kib<<10, append(line, "1")...)).WantFailure(t, `.*\(ulimit -f\).*`)
+				line = limited(kib<<10, append(line, "1")...)
+				testjob.Exec(t, exec.Command(line[0], line[1:]...)).WantFailure(t, `.*\(ulimit -f\).*`)
 			}
 		}
 	}

@@ -80,13 +80,7 @@ func TestC(t *testing.T) {
 }
 
 func TestJava(t *testing.T) {
-	testjob.Need(t, "javac", "java")
-	classes := t.TempDir()
-	if output, err := exec.Command(testjob.Tool(t, "oshjavac"), "-d", classes, "testdata/Program.java").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	path := classes + ":" + filepath.Join(testjob.Prefix(t), "share/java/farside.jar")
-	check(t, 2, 1, 4+4, "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", path, "Program")
+	check(t, 2, 1, 4+4, testjob.Java(t, "testdata/Program.java")...)
 }
 
 func atEachPlacement(t *testing.T, reductions int, program string) {
@@ -104,7 +98,7 @@ func check(t *testing.T, pes, hosts, reductions int, program ...string) {
 	// In the round's own cache line, with and without vectors; through a buffer; in shares.
 	lengths := []string{"16", "48", "96", "112", "1008", "19200"}
 	args := slices.Concat([]string{"run", "-n", strconv.Itoa(pes), "--virtual-hosts", strconv.Itoa(hosts)}, program, []string{input}, lengths)
-	output := testjob.Start(t, exec.Command(testjob.Tool(t, "farside"), args...)).Wait().Output(t)
+	output := testjob.Exec(t, exec.Command(testjob.Tool(t, "farside"), args...)).Output(t)
 	if got := strings.Count(output, "\n"); got != reductions*len(lengths) {
 		t.Fatalf("got %d lines, want %d", got, reductions*len(lengths))
 	}

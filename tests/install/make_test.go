@@ -21,7 +21,7 @@ func checkout(t *testing.T) string {
 
 func output(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
-	return testjob.Start(t, cmd).Wait().Output(t)
+	return testjob.Exec(t, cmd).Output(t)
 }
 
 // The makes run at once, on one build folder.

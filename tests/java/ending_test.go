@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // In all but the first, PE 1 ends while PE 0 waits for ever.
@@ -24,7 +26,7 @@ func TestEndings(t *testing.T) {
 	} {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
-			got := run(t, 2, "", java(t, jar(t), "Endings", how))
+			got := testjob.Run(t, 2, java(t, jar(t), "Endings", how)...)
 			if got.Status != want.status || got.Stdout != want.stdout || !regexp.MustCompile(want.stderr).MatchString(got.Stderr) {
 				t.Errorf("want %+v, got %v", want, got)
 			}
@@ -33,13 +35,13 @@ func TestEndings(t *testing.T) {
 }
 
 func TestInterruptRunsEveryHook(t *testing.T) {
-	job, launcher := start(t, 2, "", java(t, jar(t), "Endings", "interrupt"))
+	job := testjob.Start(t, testjob.Command(t, 2, java(t, jar(t), "Endings", "interrupt")...))
 	job.ReadLine()
-	if err := launcher.Process.Signal(syscall.SIGINT); err != nil {
+	if err := job.Cmd.Process.Signal(syscall.SIGINT); err != nil {
 		t.Fatal(err)
 	}
 	got := job.Wait()
-	if got.Status == 0 || !slices.Equal(sortedLines(got.Stdout), []string{"hook of PE 0\n", "hook of PE 1\n", "ready\n"}) {
+	if got.Status == 0 || !slices.Equal(testjob.SortedLines(got.Stdout), []string{"hook of PE 0", "hook of PE 1", "ready"}) {
 		t.Error(got)
 	}
 }

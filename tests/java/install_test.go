@@ -11,34 +11,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func write(t *testing.T, path string, data []byte) string {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, data, 0o644); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
 
 func TestFindsItsLibrary(t *testing.T) {
 	const (
 		early = "^Addr: called before ShMem.startPEs\nPSync: called before ShMem.startPEs\nquiet: called .*\ngetMyPE: called .*\n"
 		fails = "startPEs: cannot load Farside's native library: "
 	)
-	copied, broken := write(t, t.TempDir()+"/copy.jar", must(os.ReadFile(jar(t)))), t.TempDir()
-	write(t, broken+"/lib/libfarside-core.so", nil)
+	copied, broken := testjob.WriteFile(t.TempDir()+"/copy.jar", string(must.Get(os.ReadFile(jar(t))))), t.TempDir()
+	testjob.WriteFile(broken+"/lib/libfarside-core.so", "")
 	for name, c := range map[string]struct{ launcher, jar, variable, want string }{
 		"from the launcher": {installed(t, "bin/oshrun") + " -np 1", copied, "", "PEs: 1"},
 		"around the jar":    {"", jar(t), "", "PEs: 1"},
@@ -48,11 +31,11 @@ func TestFindsItsLibrary(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			line := java(t, c.jar, "Endings", "early")
-			line[0] = must(exec.LookPath(line[0]))
+			line[0] = must.Get(exec.LookPath(line[0]))
 			line = append(strings.Fields(c.launcher), line...)
 			cmd := exec.Command(line[0], line[1:]...)
 			cmd.Env = append([]string{"PATH=/nowhere"}, strings.Fields(c.variable)...)
-			if got := testjob.Start(t, cmd).Wait().Output(t); !regexp.MustCompile(early + c.want + "\n$").MatchString(got) {
+			if got := testjob.Exec(t, cmd).Output(t); !regexp.MustCompile(early + c.want + "\n$").MatchString(got) {
 				t.Errorf("want `%s` last, got:\n%s", c.want, got)
 			}
 		})
@@ -60,7 +43,7 @@ func TestFindsItsLibrary(t *testing.T) {
 }
 
 func TestOshjavacExtendsTheClassPath(t *testing.T) {
-	file := write(t, t.TempDir()+"/arguments", []byte("-cp listed"))
+	file := testjob.WriteFile(t.TempDir()+"/arguments", "-cp listed")
 	for _, c := range []struct{ args, variable, want string }{
 		{"Main.java", "", "."},
 		{"Main.java", "inherited", "inherited"},
@@ -70,7 +53,7 @@ func TestOshjavacExtendsTheClassPath(t *testing.T) {
 	} {
 		cmd := exec.Command(installed(t, "bin/oshjavac"), strings.Fields(c.args)...)
 		cmd.Env = append(os.Environ(), "OSHMEM_JAVAC=echo", "CLASSPATH="+c.variable)
-		if got, want := testjob.Start(t, cmd).Wait().Output(t), c.args+" -cp "+c.want+":"+jar(t)+"\n"; got != want {
+		if got, want := testjob.Exec(t, cmd).Output(t), c.args+" -cp "+c.want+":"+jar(t)+"\n"; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -78,7 +61,7 @@ func TestOshjavacExtendsTheClassPath(t *testing.T) {
 
 func TestShipsWhatMavenNeeds(t *testing.T) {
 	for name, entry := range map[string]string{"farside-sources.jar": "shmem/Addr.java", "farside-javadoc.jar": "shmem/Addr.html"} {
-		archive := must(zip.OpenReader(installed(t, "share/java/"+name)))
+		archive := must.Get(zip.OpenReader(installed(t, "share/java/"+name)))
 		if _, err := fs.Stat(archive, entry); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -87,8 +70,8 @@ func TestShipsWhatMavenNeeds(t *testing.T) {
 	var pom struct {
 		Version string `xml:"version"`
 	}
-	err := xml.Unmarshal(must(os.ReadFile(installed(t, "share/java/farside.pom"))), &pom)
-	if version := must(exec.Command(installed(t, "bin/farside"), "--version").Output()); err != nil || !strings.HasSuffix(string(version), " "+pom.Version+"\n") {
+	err := xml.Unmarshal(must.Get(os.ReadFile(installed(t, "share/java/farside.pom"))), &pom)
+	if version := must.Get(exec.Command(installed(t, "bin/farside"), "--version").Output()); err != nil || !strings.HasSuffix(string(version), " "+pom.Version+"\n") {
 		t.Errorf("the POM has version %q (%v), beside %s", pom.Version, err, version)
 	}
 }
@@ -96,7 +79,7 @@ func TestShipsWhatMavenNeeds(t *testing.T) {
 func TestInstallsWithoutAJDK(t *testing.T) {
 	testjob.Prefix(t)
 	prefix := t.TempDir()
-	log, err := exec.Command("make", "-C", must(testjob.Checkout()), "install", "JDK=", "PREFIX="+prefix, "DESTDIR=").CombinedOutput()
+	log, err := exec.Command("make", "-C", must.Get(testjob.Checkout()), "install", "JDK=", "PREFIX="+prefix, "DESTDIR=").CombinedOutput()
 	if err != nil || !strings.Contains(string(log), "The Java binding is left out") {
 		t.Fatalf("%v\n%s", err, log)
 	}

@@ -19,7 +19,7 @@ func TestJNIRulesHoldBelowOneGiB(t *testing.T) {
 	include := filepath.Join(javac, "../../include")
 	agent := testjob.Compile(t, "oshcc", "-shared", "-fPIC", "-isystem", include, "-isystem", include+"/linux", "testdata/strict_jni.c")
 	line := java(t, jar(t), "-Xcheck:jni", "-agentpath:"+agent, "LowMemory")
-	if got := run(t, 1, "--trace "+filepath.Join(t.TempDir(), "job.json"), line).Output(t); got != "ok\n" {
+	if got := testjob.Run(t, 1, append([]string{"--trace", filepath.Join(t.TempDir(), "job.json")}, line...)...).Output(t); got != "ok\n" {
 		t.Errorf("got %q", got)
 	}
 }

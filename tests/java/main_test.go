@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
@@ -19,9 +17,6 @@ const (
 	junit    = "/usr/share/java/junit4.jar:/usr/share/java/hamcrest.jar"
 	examples = "../../examples/java"
 )
-
-// These make a JVM start sooner.
-var brief = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"}
 
 func TestMain(m *testing.M) { testjob.Main(m) }
 
@@ -45,11 +40,11 @@ var compiled struct {
 func classes(t *testing.T) string {
 	t.Helper()
 	if _, err := os.Stat(filepath.SplitList(junit)[0]); err != nil {
-		testjob.Need(t, "Debian's junit4")
+		testjob.Missing(t, "Debian's junit4")
 	}
 	folder, oshjavac := installed(t, "../classes"), installed(t, "bin/oshjavac")
 	compiled.Do(func() {
-		args := []string{"-J" + brief[0], "-J" + brief[1], "-Xlint:all,-path", "-Werror", "-XDstringConcat=inline", "-cp", junit, "-d", folder}
+		args := []string{"-J" + testjob.BriefJVM[0], "-J" + testjob.BriefJVM[1], "-Xlint:all,-path", "-Werror", "-XDstringConcat=inline", "-cp", junit, "-d", folder}
 		for _, source := range []string{"testdata", examples, "../../bench/java"} {
 			files, _ := filepath.Glob(source + "/*.java") // the pattern is valid
 			args = append(args, files...)
@@ -67,20 +62,5 @@ func classes(t *testing.T) string {
 // java returns the command line of a JVM.
 func java(t *testing.T, jar string, args ...string) []string {
 	t.Helper()
-	return slices.Concat([]string{"java", "-cp", classes(t) + ":" + jar}, brief, args)
+	return slices.Concat([]string{"java", "-cp", classes(t) + ":" + jar}, testjob.BriefJVM, args)
 }
-
-// start runs a command line under oshrun, with further options in flags.
-func start(t *testing.T, n int, flags string, line []string) (*testjob.Job, *exec.Cmd) {
-	t.Helper()
-	cmd := exec.Command(installed(t, "bin/oshrun"), slices.Concat([]string{"-np", strconv.Itoa(n)}, strings.Fields(flags), line)...)
-	return testjob.Start(t, cmd), cmd
-}
-
-func run(t *testing.T, n int, flags string, line []string) testjob.Result {
-	t.Helper()
-	job, _ := start(t, n, flags, line)
-	return job.Wait()
-}
-
-func sortedLines(text string) []string { return slices.Sorted(strings.Lines(text)) }

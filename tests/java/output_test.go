@@ -4,12 +4,14 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestBufferedOutputSurvivesTheJobsEnd(t *testing.T) {
 	for how, stderr := range map[string]string{"global_exit": `^$`, "exit": `^farside: PE 0 exited with status 7.*\n$`} {
-		got := run(t, 3, "", java(t, jar(t), "Unflushed", how))
-		if got.Status != 7 || !slices.Equal(sortedLines(got.Stdout), []string{"PE 1\n", "PE 2\n"}) || !regexp.MustCompile(stderr).MatchString(got.Stderr) {
+		got := testjob.Run(t, 3, java(t, jar(t), "Unflushed", how)...)
+		if got.Status != 7 || !slices.Equal(testjob.SortedLines(got.Stdout), []string{"PE 1", "PE 2"}) || !regexp.MustCompile(stderr).MatchString(got.Stderr) {
 			t.Errorf("%s: %v", how, got)
 		}
 	}

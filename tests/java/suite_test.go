@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestSuite(t *testing.T) {
@@ -19,7 +21,7 @@ func TestSuite(t *testing.T) {
 		"virtual hosts with JNI checked":     {3, "--virtual-hosts 2", "-Xcheck:jni Suite"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := run(t, c.pes, c.flags, java(t, jar(t), strings.Fields(c.line)...))
+			got := testjob.Run(t, c.pes, append(strings.Fields(c.flags), java(t, jar(t), strings.Fields(c.line)...)...)...)
 			// The library explains the job's first failure to allocate.
 			got.Stderr = regexp.MustCompile(`(?m)^shmem: .*not enough memory.*\n`).ReplaceAllString(got.Stderr, "")
 			if !regexp.MustCompile(`^passed \d\d+ tests\n$`).MatchString(got.Output(t)) {
@@ -44,7 +46,7 @@ The baton is back after 6 hops
 [0, 1]
 [0, 10]
 `
-	if got := run(t, 2, "", line).Output(t); !slices.Equal(sortedLines(got), sortedLines(want)) {
+	if got := testjob.Run(t, 2, line...).Output(t); !slices.Equal(testjob.SortedLines(got), testjob.SortedLines(want)) {
 		t.Errorf("got:\n%swant in any order:\n%s", got, want)
 	}
 }

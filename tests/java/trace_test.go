@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestRefusedTransfersAreNotTraced(t *testing.T) {
@@ -12,7 +14,7 @@ func TestRefusedTransfersAreNotTraced(t *testing.T) {
 	line := java(t, jar(t), "Endings", "refused")
 	t.Setenv("FARSIDE_TRACE", path)
 	const want = "IndexOutOfBoundsException\nIndexOutOfBoundsException\nIllegalArgumentException\n"
-	if got := run(t, 1, "", line).Output(t); got != want {
+	if got := testjob.Run(t, 1, line...).Output(t); got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
 	trace, err := os.ReadFile(path)

@@ -14,7 +14,7 @@ import (
 // attach runs a script on a process, and returns once the probes are in place.
 func attach(t *testing.T, script string, pid int) *testjob.Job {
 	// BEGIN runs too early for that. Each probe is attached before any output is read.
-	file := writeFile(t, t.TempDir()+"/script.bt", script+`interval:ms:100 { printf("attached\n"); }`)
+	file := testjob.WriteFile(t.TempDir()+"/script.bt", script+`interval:ms:100 { printf("attached\n"); }`)
 	tracer := testjob.Start(t, exec.Command("bpftrace", "-B", "line", "-p", strconv.Itoa(pid), file))
 	for tracer.ReadLine() != "attached" {
 	}
@@ -44,7 +44,7 @@ func TestBpftraceShowsJNICalls(t *testing.T) {
 	script := farside(t, "probes", "gen", installed(t, "share/farside/probes/jni.desc"), "--format", "bpftrace",
 		"--lib", libjvm(t), "--prefix", "hotspot.jni", "--only", "FindClass,Throw")
 	classes := t.TempDir()
-	testjob.Start(t, exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-d", classes, "testdata/Missing.java")).Wait().Output(t)
+	testjob.Exec(t, exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-d", classes, "testdata/Missing.java")).Output(t)
 
 	cmd := exec.Command("java", "-cp", classes, "Missing")
 	stdin, err := cmd.StdinPipe()

@@ -35,7 +35,7 @@ func installed(t *testing.T, path string) string { return filepath.Join(testjob.
 
 func farside(t *testing.T, args ...string) string {
 	t.Helper()
-	return testjob.Start(t, exec.Command(testjob.Tool(t, "farside"), args...)).Wait().Output(t)
+	return testjob.Exec(t, exec.Command(testjob.Tool(t, "farside"), args...)).Output(t)
 }
 
 func libjvm(t *testing.T) string {
@@ -46,17 +46,6 @@ func libjvm(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return filepath.Join(java, "../../lib/server/libjvm.so")
-}
-
-func writeFile(t *testing.T, path, text string) string {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }
 
 func TestJNIDescriptorMatchesTheJDK(t *testing.T) {
@@ -70,12 +59,12 @@ func TestJNIDescriptorMatchesTheJDK(t *testing.T) {
 func elaborate(t *testing.T, script string) string {
 	testjob.Need(t, "stap")
 	kernel := t.TempDir()
-	writeFile(t, kernel+"/.config", "CONFIG_TRACEPOINTS=y\nCONFIG_UPROBES=y\nCONFIG_ARCH_SUPPORTS_UPROBES=y\n")
-	writeFile(t, kernel+"/include/config/kernel.release", "6.1.0\n")
-	writeFile(t, kernel+"/Module.symvers", "")
+	testjob.WriteFile(kernel+"/.config", "CONFIG_TRACEPOINTS=y\nCONFIG_UPROBES=y\nCONFIG_ARCH_SUPPORTS_UPROBES=y\n")
+	testjob.WriteFile(kernel+"/include/config/kernel.release", "6.1.0\n")
+	testjob.WriteFile(kernel+"/Module.symvers", "")
 	cmd := exec.Command("stap", "-v", "-p2", "-r", kernel, "-I", installed(t, "share/farside/tapset"), "-e", script)
 	cmd.Env = append(cmd.Environ(), "SYSTEMTAP_DIR="+t.TempDir())
-	result := testjob.Start(t, cmd).Wait()
+	result := testjob.Exec(t, cmd)
 	if result.Status != 0 {
 		t.Fatal(result.Stderr)
 	}
@@ -112,9 +101,7 @@ func TestSystemTapAcceptsTheOpenSHMEMTapset(t *testing.T) {
 func TestStagedTapsetNamesTheFinalLibrary(t *testing.T) {
 	testjob.Prefix(t)
 	stage := t.TempDir() + "/the stage"
-	if log, err := exec.Command("make", "-C", "../..", "install", "DESTDIR="+stage, "PREFIX=/opt/far").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, log)
-	}
+	testjob.Do(t, "make", "-C", "../..", "install", "DESTDIR="+stage, "PREFIX=/opt/far")
 	tapset, err := os.ReadFile(stage + "/opt/far/share/farside/tapset/openshmem.stp")
 	if err != nil || !strings.Contains(string(tapset), `process("/opt/far/lib/libfarside.so")`) {
 		t.Errorf("got %v and %.400s", err, tapset)

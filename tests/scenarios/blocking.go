@@ -10,15 +10,16 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
 // blockingCall returns the named call, which blocks until PE late has called release.
 func blockingCall(pe *shmem.PE, name string, late int) (block, release func()) {
 	world := pe.World()
-	flags, spare := must(shmem.Alloc[int](pe, 1)), must(shmem.Alloc[int](pe, 1))
-	lock := must(shmem.NewLock(pe))
-	team := must(world.SplitStrided(0, 1, pe.Size()))
+	flags, spare := must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1))
+	lock := must.Get(shmem.NewLock(pe))
+	team := must.Get(world.SplitStrided(0, 1, pe.Size()))
 	if pe.Rank() == late && strings.HasSuffix(name, "Lock") {
 		lock.Lock()
 	}
@@ -29,11 +30,11 @@ func blockingCall(pe *shmem.PE, name string, late int) (block, release func()) {
 		"Barrier":       pe.Barrier,
 		"Sync":          team.Sync,
 		"Finalize":      pe.Finalize,
-		"Alloc":         func() { must(shmem.Alloc[int](pe, 1)) },
-		"Resize":        func() { check(spare.Resize(100)) },
+		"Alloc":         func() { must.Get(shmem.Alloc[int](pe, 1)) },
+		"Resize":        func() { must.Do(spare.Resize(100)) },
 		"Free":          spare.Free,
-		"SplitStrided":  func() { must(world.SplitStrided(0, 1, 2)) },
-		"Split2D":       func() { _, _, err := world.Split2D(2); check(err) },
+		"SplitStrided":  func() { must.Get(world.SplitStrided(0, 1, 2)) },
+		"Split2D":       func() { _, _, err := world.Split2D(2); must.Do(err) },
 		"Destroy":       team.Destroy,
 		"Broadcast":     func() { shmem.Broadcast(world, late, one, one) },
 		"Collect":       func() { shmem.Collect(world, one) },
@@ -75,7 +76,7 @@ func waitOn(flags *shmem.Array[int], name string) func() {
 		"WaitUntilContext": func() {
 			ctx, cancel := context.WithCancel(context.Background())
 			defer cancel()
-			must(shmem.WaitUntilContext(ctx, flags, 0, shmem.EQ, 1))
+			must.Get(shmem.WaitUntilContext(ctx, flags, 0, shmem.EQ, 1))
 		},
 		"Test": func() { poll(func() bool { return shmem.Test(flags, 0, shmem.EQ, 1) }) },
 	}[name]

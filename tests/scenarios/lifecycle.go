@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -15,17 +16,17 @@ func hello(pe *shmem.PE) { say(pe, "ranks", shmem.Gather(pe.World(), pe.Rank()))
 
 // parent runs a program that uses the library too, and leaves another running.
 func parent(pe *shmem.PE) {
-	output := must(exec.Command(os.Args[0], "hello").CombinedOutput())
+	output := must.Get(exec.Command(os.Args[0], "hello").CombinedOutput())
 	say(pe, "child:", strconv.Quote(string(output)))
-	check(exec.Command("sleep", "60").Start())
+	must.Do(exec.Command("sleep", "60").Start())
 	hello(pe)
 }
 
 func nestedInit() {
 	for round := range 3 {
-		pe := must(shmem.Init())
-		a := must(shmem.Alloc[int](pe, 1))
-		must(shmem.Init()).Finalize()
+		pe := must.Get(shmem.Init())
+		a := must.Get(shmem.Alloc[int](pe, 1))
+		must.Get(shmem.Init()).Finalize()
 		shmem.Add(a.On(0), 0, round+1) // the inner Finalize freed nothing
 		pe.Barrier()
 		sum, inside := a.Local()[0], pe.Initialized()
@@ -40,7 +41,7 @@ func exitAmidWork(pe *shmem.PE) {
 	fmt.Println("working")
 	pe.Barrier()
 	if pe.Rank() == 1 {
-		pe.Exit(must(strconv.Atoi(os.Args[2])))
+		pe.Exit(must.Get(strconv.Atoi(os.Args[2])))
 	}
 	poll(func() bool { return false })
 }
@@ -49,7 +50,7 @@ func exitAmidWork(pe *shmem.PE) {
 // which PE 0 then ends by itself.
 func wokenFromWithin(pe *shmem.PE) {
 	const delay = 2 * time.Second
-	flag, lock := must(shmem.Alloc[int](pe, 1)), must(shmem.NewLock(pe))
+	flag, lock := must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.NewLock(pe))
 	wake := func() { shmem.Store(flag.On(0), 0, 1) }
 	if pe.Rank() == 0 {
 		switch os.Args[2] {
@@ -80,8 +81,8 @@ func contend(pe *shmem.PE) {
 		ticketSum
 		counters
 	)
-	a, lock := must(shmem.Alloc[int](pe, counters)), must(shmem.NewLock(pe))
-	totals, turns := a.On(0), must(strconv.Atoi(os.Args[2]))
+	a, lock := must.Get(shmem.Alloc[int](pe, counters)), must.Get(shmem.NewLock(pe))
+	totals, turns := a.On(0), must.Get(strconv.Atoi(os.Args[2]))
 	var group sync.WaitGroup
 	for range 2 {
 		group.Go(func() {
@@ -110,7 +111,7 @@ func contend(pe *shmem.PE) {
 
 // ring passes each rank to the next PE, and sums what arrived.
 func ring(pe *shmem.PE) {
-	a := must(shmem.Alloc[int](pe, 1))
+	a := must.Get(shmem.Alloc[int](pe, 1))
 	shmem.Store(a.On((pe.Rank()+1)%pe.Size()), 0, pe.Rank()+1)
 	say(pe, shmem.ReduceValue(pe.World(), shmem.OpSum, shmem.WaitUntil(a, 0, shmem.NE, 0)))
 }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -40,7 +41,7 @@ func faultyCall(r shmem.Remote[int], call string, i int) {
 
 func faultyLine() {
 	misuse := func(pe *shmem.PE) {
-		r := must(shmem.Alloc[int](pe, 4)).On(0)
+		r := must.Get(shmem.Alloc[int](pe, 4)).On(0)
 		if pe.Rank() == 0 {
 			return
 		}
@@ -61,7 +62,7 @@ func faultyLine() {
 		run(misuse)
 		return
 	}
-	pe := must(shmem.Init())
+	pe := must.Get(shmem.Init())
 	defer pe.Finalize()
 	misuse(pe)
 }

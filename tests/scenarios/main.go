@@ -52,17 +52,6 @@ func run(scenario func(*shmem.PE)) {
 	})
 }
 
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 // say prints on PE 0 alone.
 func say(pe *shmem.PE, values ...any) {
 	if pe.Rank() == 0 {

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
 // refused asks for too many bytes, and for pointers, and then goes on.
 func refused(pe *shmem.PE) {
-	size := must(strconv.Atoi(os.Args[2]))
-	kept := must(shmem.Alloc[byte](pe, 1))
+	size := must.Get(strconv.Atoi(os.Args[2]))
+	kept := must.Get(shmem.Alloc[byte](pe, 1))
 	kept.Local()[0] = byte(pe.Rank())
 
 	_, err := shmem.Alloc[byte](pe, size)
@@ -24,7 +25,7 @@ func refused(pe *shmem.PE) {
 	_, err = shmem.Alloc[struct{ name string }](pe, 1)
 	say(pe, "pointers", shmem.Gather(pe.World(), err != nil))
 
-	later := must(shmem.Alloc[byte](pe, 100<<20)) // more than is mapped so far
+	later := must.Get(shmem.Alloc[byte](pe, 100<<20)) // more than is mapped so far
 	later.On(0).Set(pe.Rank(), kept.Local()[0])
 	pe.Barrier()
 	say(pe, later.Local()[:pe.Size()])
@@ -38,15 +39,15 @@ func sparse(pe *shmem.PE) {
 		say(pe, name, heapKiB())
 		pe.Barrier()
 	}
-	a := must(shmem.Alloc[byte](pe, size))
-	must(shmem.Alloc[byte](pe, 1)) // in the way of growing in place
+	a := must.Get(shmem.Alloc[byte](pe, size))
+	must.Get(shmem.Alloc[byte](pe, 1)) // in the way of growing in place
 	places, peer := []int{0, 1 << 31, size - 1}, (pe.Rank()+1)%pe.Size()
 	for _, i := range places {
 		a.On(peer).Set(i, byte(peer+1))
 	}
 	stage("allocated")
 
-	check(a.Resize(size + 1<<28))
+	must.Do(a.Resize(size + 1<<28))
 	for _, i := range places {
 		if got := a.Local()[i]; got != byte(pe.Rank()+1) {
 			panic(fmt.Sprintf("element %d is %d after Resize", i, got))
@@ -64,9 +65,9 @@ func sparse(pe *shmem.PE) {
 
 // heapKiB asks the kernel, which also counts the pages that no PE has mapped.
 func heapKiB() int64 {
-	for _, path := range must(filepath.Glob("/proc/self/fd/*")) {
+	for _, path := range must.Get(filepath.Glob("/proc/self/fd/*")) {
 		if target, _ := os.Readlink(path); strings.Contains(target, "farside-heap") {
-			return must(os.Stat(path)).Sys().(*syscall.Stat_t).Blocks / 2
+			return must.Get(os.Stat(path)).Sys().(*syscall.Stat_t).Blocks / 2
 		}
 	}
 	panic("the heap's file is not open")
@@ -74,9 +75,9 @@ func heapKiB() int64 {
 
 // idle prints each PE's peak of resident memory.
 func idle(pe *shmem.PE) {
-	must(shmem.Alloc[int](pe, 1000))
+	must.Get(shmem.Alloc[int](pe, 1000))
 	pe.Barrier()
-	for line := range strings.Lines(string(must(os.ReadFile("/proc/self/status")))) {
+	for line := range strings.Lines(string(must.Get(os.ReadFile("/proc/self/status")))) {
 		if strings.HasPrefix(line, "VmHWM:") {
 			fmt.Print(line)
 		}

@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
 // misuse makes the named mistake in a job of up to three PEs.
 func misuse(pe *shmem.PE) {
 	name, me, world := os.Args[2], pe.Rank(), pe.World()
-	a, b := must(shmem.Alloc[int](pe, 8)), must(shmem.Alloc[int](pe, 8))
-	lock := must(shmem.NewLock(pe))
-	team := must(world.SplitStrided(0, 1, min(2, pe.Size())))
+	a, b := must.Get(shmem.Alloc[int](pe, 8)), must.Get(shmem.Alloc[int](pe, 8))
+	lock := must.Get(shmem.NewLock(pe))
+	team := must.Get(world.SplitStrided(0, 1, min(2, pe.Size())))
 	old, odd := a.On(0), me%2
 	fmt.Print("unfinished line of PE ", me)
 	pe.Barrier()
@@ -46,11 +47,11 @@ func misuse(pe *shmem.PE) {
 		"double free":         func() { a.Free(); a.Free() },
 		"array after free":    func() { a.Free(); a.Local() },
 		"remote after free":   func() { a.Free(); old.Set(0, 1) },
-		"remote after reuse":  func() { a.Free(); must(shmem.Alloc[int](pe, 8)); old.At(0) },
-		"remote after resize": func() { check(a.Resize(9)); shmem.Add(old, 0, 1) },
+		"remote after reuse":  func() { a.Free(); must.Get(shmem.Alloc[int](pe, 8)); old.At(0) },
+		"remote after resize": func() { must.Do(a.Resize(9)); shmem.Add(old, 0, 1) },
 		"after finalize":      func() { pe.Finalize(); old.At(0) },
-		"alloc sizes":         func() { must(shmem.Alloc[int64](pe, 8+8*odd)) },
-		"resize sizes":        func() { check(a.Resize(8 + 8*odd)) },
+		"alloc sizes":         func() { must.Get(shmem.Alloc[int64](pe, 8+8*odd)) },
+		"resize sizes":        func() { must.Do(a.Resize(8 + 8*odd)) },
 		"free arrays":         []func(){a.Free, b.Free}[odd],
 		"calls":               []func(){pe.Barrier, func() { shmem.Collect(world, a.Local()) }}[odd],
 		"lengths":             func() { shmem.Reduce(world, shmem.OpSum, a.Local(), b.Local()[:1+odd]) },

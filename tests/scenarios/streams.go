@@ -5,6 +5,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -14,13 +15,13 @@ func init() { programs["closed-streams"] = closedStreams }
 func closedStreams() {
 	closeIf := func(when string) {
 		if os.Args[2] == when {
-			check(errors.Join(os.Stdin.Close(), os.Stdout.Close(), os.Stderr.Close()))
+			must.Do(errors.Join(os.Stdin.Close(), os.Stdout.Close(), os.Stderr.Close()))
 		}
 	}
 	closeIf("before")
 	run(func(pe *shmem.PE) {
 		closeIf("after")
-		a := must(shmem.Alloc[int](pe, 1))
+		a := must.Get(shmem.Alloc[int](pe, 1))
 		for rank := range pe.Size() {
 			a.On(rank).At(0) // opens every link
 		}

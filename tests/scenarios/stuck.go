@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -18,7 +19,7 @@ const pastPatience = 14 * time.Second
 // stuck blocks two PEs in the named way, until timers set them free.
 func stuck(pe *shmem.PE) {
 	me := pe.Rank()
-	flag, lock := must(shmem.Alloc[int](pe, 1)), must(shmem.NewLock(pe))
+	flag, lock := must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.NewLock(pe))
 	raise := func() { shmem.Store(flag.On(me), 0, 1) }
 	raised := func() bool { return shmem.Test(flag, 0, shmem.EQ, 1) }
 	await := func() { shmem.WaitUntil(flag, 0, shmem.EQ, 1) }
@@ -47,7 +48,7 @@ func stuck(pe *shmem.PE) {
 		lock.Lock()
 		lock.Unlock()
 	case "crossed teams":
-		teams := []*shmem.Team{must(pe.World().SplitStrided(0, 1, 2)), must(pe.World().SplitStrided(0, 1, 2))}
+		teams := []*shmem.Team{must.Get(pe.World().SplitStrided(0, 1, 2)), must.Get(pe.World().SplitStrided(0, 1, 2))}
 		done := make(chan struct{})
 		time.AfterFunc(pastPatience, func() { teams[1-me].Barrier(); close(done) })
 		teams[me].Barrier()
@@ -75,7 +76,7 @@ var errInput = errors.New("the input is bad")
 // failAmidCleanUps has PE 1 return an error through its deferred clean-ups, while the others go on to the named call.
 func failAmidCleanUps(pe *shmem.PE) error {
 	block, _ := blockingCall(pe, os.Args[2], 1)
-	a, lock, team := must(shmem.Alloc[int](pe, 1)), must(shmem.NewLock(pe)), must(pe.World().SplitStrided(0, 1, pe.Size()))
+	a, lock, team := must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.NewLock(pe)), must.Get(pe.World().SplitStrided(0, 1, pe.Size()))
 	defer team.Destroy()
 	defer lock.Free()
 	defer func() { a.Free() }()
@@ -88,7 +89,7 @@ func failAmidCleanUps(pe *shmem.PE) error {
 
 // wordErrorAfterCleanUp has PE 1 read an array between its deferred Free and its return.
 func wordErrorAfterCleanUp(pe *shmem.PE) error {
-	line := must(shmem.Alloc[int](pe, 1))
+	line := must.Get(shmem.Alloc[int](pe, 1))
 	if failAmidCleanUps(pe) != nil {
 		return fmt.Errorf("line %d is bad", line.On(pe.Rank()).At(0))
 	}
@@ -98,10 +99,10 @@ func wordErrorAfterCleanUp(pe *shmem.PE) error {
 // failWithoutMain is for programs that defer Finalize too.
 func failWithoutMain() {
 	err := func() error {
-		pe := must(shmem.Init())
+		pe := must.Get(shmem.Init())
 		defer pe.Finalize()
 		if os.Args[2] == "no error" {
-			arrays := []*shmem.Array[int]{must(shmem.Alloc[int](pe, 1)), must(shmem.Alloc[int](pe, 1))}
+			arrays := []*shmem.Array[int]{must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1))}
 			defer arrays[pe.Rank()%2].Free()
 			return nil
 		}
@@ -115,7 +116,7 @@ func failWithoutMain() {
 
 // freeInStuckJob is correct: PE 1 waits in Free for so long that the call gives way, and then reads what came before it.
 func freeInStuckJob(pe *shmem.PE) {
-	spare, second, flag, data := must(shmem.Alloc[int](pe, 1)), must(shmem.Alloc[int](pe, 1)), must(shmem.Alloc[int](pe, 1)), must(shmem.Alloc[int](pe, 1))
+	spare, second, flag, data := must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1))
 	own := data.On(pe.Rank())
 	if pe.Rank() == 0 {
 		shmem.WaitUntil(flag, 0, shmem.EQ, 1)
@@ -128,13 +129,13 @@ func freeInStuckJob(pe *shmem.PE) {
 	if pe.Rank() == 1 {
 		fmt.Println(own.At(0))
 	}
-	must(shmem.Alloc[int](pe, 1)).Free()
+	must.Get(shmem.Alloc[int](pe, 1)).Free()
 }
 
 // queue has very many goroutines wait for a lock, until its cue.
 func queue(pe *shmem.PE) {
-	goroutines := must(strconv.Atoi(os.Args[2]))
-	lock, count := must(shmem.NewLock(pe)), must(shmem.Alloc[int](pe, 1))
+	goroutines := must.Get(strconv.Atoi(os.Args[2]))
+	lock, count := must.Get(shmem.NewLock(pe)), must.Get(shmem.Alloc[int](pe, 1))
 	lock.Lock()
 	var started, all sync.WaitGroup
 	started.Add(goroutines)

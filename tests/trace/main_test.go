@@ -26,17 +26,6 @@ func cProgram(t *testing.T) string {
 	return testjob.Compile(t, "oshcc", "-g", "-pthread", "testdata/program.c")
 }
 
-// javaProgram returns a command line.
-func javaProgram(t *testing.T) []string {
-	testjob.Need(t, "javac", "java")
-	classes := t.TempDir()
-	if output, err := exec.Command(testjob.Tool(t, "oshjavac"), "-d", classes, "testdata/Program.java").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	jar := filepath.Join(testjob.Prefix(t), "share", "java", "farside.jar")
-	return []string{"java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classes + ":" + jar, "Program"}
-}
-
 type event struct {
 	Name, Cat, Ph string
 	Ts, Dur       float64

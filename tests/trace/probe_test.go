@@ -65,7 +65,7 @@ func debugFirstPE(t *testing.T, commands string, program ...string) string {
 	}
 	const wrapper = `[ "$FARSIDE_PE" = 0 ] && exec gdb -nx -batch -x "$0" --args "$@" 2>&1; exec "$@"`
 	cmd := exec.Command(testjob.Tool(t, "farside"), append([]string{"run", "-n", "2", "sh", "-c", wrapper, script}, program...)...)
-	return testjob.Start(t, cmd).Wait().Stdout
+	return testjob.Exec(t, cmd).Stdout
 }
 
 func wantInOrder(t *testing.T, got string, patterns ...string) {
@@ -83,7 +83,7 @@ func TestProbesFireInJava(t *testing.T) {
 		run
 		printf "p %d %d\n", $_probe_arg1, $_probe_arg2
 		kill
-		quit 9`, javaProgram(t)...)
+		quit 9`, testjob.Java(t, "testdata/Program.java")...)
 	wantInOrder(t, got, "p 42 1\n")
 }
 

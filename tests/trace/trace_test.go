@@ -40,7 +40,7 @@ func TestKnownTraffic(t *testing.T) {
 		for _, flag := range []string{"--virtual-hosts=1", "--virtual-hosts=2", "--chaos=1"} {
 			t.Run(name+flag, func(t *testing.T) {
 				cmd, path := launched(t, 3, flag, c.program, c.scenario)
-				if r := testjob.Start(t, cmd).Wait(); r.Status != 0 {
+				if r := testjob.Exec(t, cmd); r.Status != 0 {
 					t.Fatal(r)
 				}
 				read(t, path).wantOfAll(t, 3, c.want)
@@ -60,7 +60,7 @@ func TestKnownTraffic(t *testing.T) {
 			testjob.Need(t, "mpiexec.hydra")
 			cmd, path := byVariable(t, "mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1:2,127.0.0.2:1", "-n", "3", c.program, c.scenario)
 			cmd.Env = append(cmd.Env, "FARSIDE_NETWORK=lo")
-			testjob.Start(t, cmd).Wait().Output(t)
+			testjob.Exec(t, cmd).Output(t)
 			first, second := read(t, path), read(t, strings.TrimSuffix(path, "json")+"pe2.json")
 			first.calls[2] = append(first.calls[2], second.calls[2]...)
 			first.wantOfAll(t, 3, c.want)
@@ -69,8 +69,8 @@ func TestKnownTraffic(t *testing.T) {
 }
 
 func TestKnownTrafficInJava(t *testing.T) {
-	cmd, path := launched(t, 2, append([]string{"--virtual-hosts=2"}, javaProgram(t)...)...)
-	testjob.Start(t, cmd).Wait().Output(t)
+	cmd, path := launched(t, 2, append([]string{"--virtual-hosts=2"}, testjob.Java(t, "testdata/Program.java")...)...)
+	testjob.Exec(t, cmd).Output(t)
 	read(t, path).wantOfAll(t, 2, `setup startPEs, memory zeroed, memory zeroed, put putLong +1 8B, put putLong +0 8B, get getLong +1 8B,
 		put putLong +1 1600000B, get getInt +0 20B, put putSignalLong +1 24B, wait waitUntilLong, atomic fAddLong +1 8B, sync quiet,
 		sync barrierAll, team splitStrided, sync barrier, collective collectLong 16B, memory free`)
@@ -78,7 +78,7 @@ func TestKnownTrafficInJava(t *testing.T) {
 
 func TestVariableUnderOwnLauncher(t *testing.T) {
 	cmd, path := byVariable(t, testjob.Tool(t, "oshrun"), "-np", "3", goProgram(t), "upc")
-	testjob.Start(t, cmd).Wait().Output(t)
+	testjob.Exec(t, cmd).Output(t)
 	read(t, path).wantOfAll(t, 3, upcCalls)
 }
 
@@ -87,7 +87,7 @@ func TestNoCallIsLost(t *testing.T) {
 	const threads, calls = 3, 40000
 	for name, program := range map[string]string{"Set": goProgram(t), "shmem_long_p": cProgram(t)} {
 		cmd, path := launched(t, 1, program, "flood", strconv.Itoa(threads), strconv.Itoa(calls))
-		testjob.Start(t, cmd).Wait().Output(t)
+		testjob.Exec(t, cmd).Output(t)
 		count := 0
 		for _, e := range read(t, path).calls[0] {
 			if e.Name == name && *e.Args.Bytes == 8 {
@@ -110,7 +110,7 @@ func TestFailedJobs(t *testing.T) {
 		alone, alonePath := byVariable(t, f.program, f.scenario)
 		supervised, supervisedPath := launched(t, 1, f.program, f.scenario)
 		for path, cmd := range map[string]*exec.Cmd{alonePath: alone, supervisedPath: supervised} {
-			if r := testjob.Start(t, cmd).Wait(); r.Status == 0 {
+			if r := testjob.Exec(t, cmd); r.Status == 0 {
 				t.Errorf("%v: want a failure, got %v", cmd, r)
 			}
 			read(t, path).wantOfAll(t, 1, f.want)
@@ -118,7 +118,7 @@ func TestFailedJobs(t *testing.T) {
 	}
 
 	cmd, path := launched(t, 2, goProgram(t), "mismatch")
-	testjob.Start(t, cmd).Wait().WantFailure(t, `shmem: PE \d: Reduce: .*\(main.go:\d+\)`)
+	testjob.Exec(t, cmd).WantFailure(t, `shmem: PE \d: Reduce: .*\(main.go:\d+\)`)
 	read(t, path).wantCalls(t, 1, 2, goStart+"collective Reduce 16B unfinished")
 }
 
@@ -157,7 +157,7 @@ func TestFullDisk(t *testing.T) {
 	const script = `mount -t tmpfs -o size=1m none "$0" && "$1" run -n 1 --trace "$0/out.json" "$2" flood 1 100000; status=$?; cp "$0/out.json" "$3"; exit $status`
 	kept := filepath.Join(t.TempDir(), "out.json")
 	cmd := exec.Command("unshare", "-rm", "sh", "-c", script, t.TempDir(), testjob.Tool(t, "farside"), goProgram(t), kept)
-	testjob.Start(t, cmd).Wait().WantFailure(t, `farside: the trace ".*" is incomplete: no space left on device`)
+	testjob.Exec(t, cmd).WantFailure(t, `farside: the trace ".*" is incomplete: no space left on device`)
 	if l, err := parse(kept); err != nil || l.complete || len(l.calls[0]) < 3000 { // a third of the disk
 		t.Errorf("%d calls, complete: %t, error: %v", len(l.calls[0]), l.complete, err)
 	}
@@ -167,9 +167,9 @@ func TestFileThatCannotBeWritten(t *testing.T) {
 	program, folder := goProgram(t), t.TempDir()
 	for path, cause := range map[string]string{folder: "it is not a regular file", filepath.Join(folder, "no", "out.json"): "no such file or directory"} {
 		cmd := exec.Command(testjob.Tool(t, "farside"), "run", "--trace", path, program, "upc")
-		testjob.Start(t, cmd).Wait().WantFailure(t, `farside: cannot write the trace ".*": `+cause)
+		testjob.Exec(t, cmd).WantFailure(t, `farside: cannot write the trace ".*": `+cause)
 		cmd = exec.Command(program, "upc")
 		cmd.Env = append(os.Environ(), "FARSIDE_TRACE="+path)
-		testjob.Start(t, cmd).Wait().WantFailure(t, `shmem: .*Init: cannot write the trace ".*": `+cause)
+		testjob.Exec(t, cmd).WantFailure(t, `shmem: .*Init: cannot write the trace ".*": `+cause)
 	}
 }

@@ -35,7 +35,7 @@ func TestC(t *testing.T) {
 		for _, info := range upc.Types() {
 			for op := range (upc.AtomicOps &^ info.Type.AtomicOps()).All() {
 				cmd := exec.Command(program, fmt.Sprint(int(info.Type)), fmt.Sprint(int(op)))
-				testjob.Start(t, cmd).Wait().WantFailure(t, fmt.Sprintf(
+				testjob.Exec(t, cmd).WantFailure(t, fmt.Sprintf(
 					"shmem: PE 0: upc_all_atomicdomain_alloc: UPC_%s is not an atomic operation on %s", strings.ToUpper(op.String()), info.Name))
 			}
 		}

@@ -44,7 +44,7 @@ func watch(t *testing.T, pid int, address uint64, kind uint32) *watchpoint {
 			if fd, err := unix.PerfEventOpen(&attr, id, -1, -1, unix.PERF_FLAG_FD_CLOEXEC); err == nil {
 				w.counters = append(w.counters, os.NewFile(uintptr(fd), thread))
 			} else if !errors.Is(err, unix.ESRCH) {
-				testjob.Need(t, fmt.Sprintf("a hardware watchpoint (perf_event_open: %v)", err))
+				testjob.Missing(t, fmt.Sprintf("a hardware watchpoint (perf_event_open: %v)", err))
 			}
 		}
 	}

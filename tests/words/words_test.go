@@ -24,13 +24,7 @@ func TestGo(t *testing.T) { onEachPath(t, testjob.Build(t, "./program")) }
 func TestC(t *testing.T) { onEachPath(t, testjob.Compile(t, "oshcc", "-O2", "testdata/program.c")) }
 
 func TestJava(t *testing.T) {
-	testjob.Need(t, "javac", "java")
-	classes := t.TempDir()
-	if output, err := exec.Command(testjob.Tool(t, "oshjavac"), "-d", classes, "testdata/Program.java").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	path := classes + ":" + filepath.Join(testjob.Prefix(t), "share/java/farside.jar")
-	onEachPath(t, "java", "-XX:+UseSerialGC", "-XX:-UsePerfData", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", path, "Program")
+	onEachPath(t, testjob.Java(t, "testdata/Program.java", "--add-opens=java.base/java.nio=ALL-UNNAMED")...)
 }
 
 func onEachPath(t *testing.T, program ...string) {

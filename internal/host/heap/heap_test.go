@@ -2,7 +2,6 @@ package heap_test
 
 import (
 	"bytes"
-	"flag"
 	"os"
 	"testing"
 
@@ -11,30 +10,20 @@ import (
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 func TestMain(m *testing.M) {
-	// These are defaults, which the command line overrides.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
+	testjob.SetFlags("rapid.seed=1", "rapid.checks=40", "rapid.nofailfile=true")
 	os.Exit(m.Run())
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 // A cleaner is a test, of either kind.
 type cleaner interface{ Cleanup(func()) }
 
 func newFile(t cleaner) sys.File {
-	f := must(sys.CreateFile("test-heap"))
+	f := must.Get(sys.CreateFile("test-heap"))
 	t.Cleanup(func() {
 		// Arenas stay mapped, and would keep the pages.
 		_ = f.Discard(0, 1<<40)
@@ -54,7 +43,7 @@ func eachBacking(t *testing.T, test func(*testing.T, func(cleaner) heap.Backing)
 func allocate(h *heap.Heap, size, align int) *heap.Extent {
 	spot, found := h.Find(size, align)
 	if !found {
-		spot = h.Adopt(must(h.Map(h.Strides(size, align))), size)
+		spot = h.Adopt(must.Get(h.Map(h.Strides(size, align))), size)
 	}
 	h.Zero(spot)
 	return h.Take(spot)
@@ -179,7 +168,7 @@ func TestAnAbandonedArenaLeavesHeapsInStep(t *testing.T) {
 	eachBacking(t, func(t *testing.T, newBacking func(cleaner) heap.Backing) {
 		backing := newBacking(t)
 		first, second := heap.New(backing, 0, 2), heap.New(backing, 1, 2)
-		first.Abandon(must(first.Map(first.Strides(1<<20, heap.Grain))))
+		first.Abandon(must.Get(first.Map(first.Strides(1<<20, heap.Grain))))
 		at, theirs := allocate(first, 8, heap.Grain).Ref(), allocate(second, 8, heap.Grain).Ref()
 		fill(first.Resolve(1, at, 8), 7)
 		if got := second.Resolve(1, theirs, 8); !holdsOnly(got, 7) {

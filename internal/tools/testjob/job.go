@@ -2,14 +2,11 @@ package testjob
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"crypto/rand"
 	"flag"
+	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,23 +32,32 @@ func UnderChaos() bool { return strings.Contains(*launcherFlags, "--chaos") }
 
 var seedLine = regexp.MustCompile(`farside: the job ran with --chaos=\d+\n$`)
 
-// Run runs program as n PEs, and waits for it as Job.Wait does.
-func Run(t testing.TB, n int, program string, args ...string) Result {
+// Run runs n PEs as Command does, and waits for them as Job.Wait does.
+func Run(t testing.TB, n int, line ...string) Result {
 	t.Helper()
-	return Start(t, Command(t, n, program, args...)).Wait()
+	return Exec(t, Command(t, n, line...))
 }
 
-// Command returns the launcher's command that runs program as n PEs.
-func Command(t testing.TB, n int, program string, args ...string) *exec.Cmd {
+// Exec runs any command, and waits for it as Job.Wait does.
+func Exec(t testing.TB, cmd *exec.Cmd) Result {
 	t.Helper()
-	return exec.Command(Build(t, launcherPackage), slices.Concat([]string{"run", "-n", strconv.Itoa(n)}, LauncherFlags(), []string{program}, args)...)
+	return Start(t, cmd).Wait()
+}
+
+// Command returns the launcher's command that runs n PEs. The line is the launcher's flags, if any, and then the program with its arguments.
+func Command(t testing.TB, n int, line ...string) *exec.Cmd {
+	t.Helper()
+	return exec.Command(Build(t, launcherPackage), slices.Concat([]string{"run", "-n", strconv.Itoa(n)}, LauncherFlags(), line)...)
 }
 
 // A Job is a running command. It is killed at a deadline, or when the test ends.
 type Job struct {
+	Cmd *exec.Cmd
+	// Grace is how long its processes may outlive the command, as they do under other launchers.
+	Grace time.Duration
+
 	t      testing.TB
-	cmd    *exec.Cmd
-	mark   string // in the environment of each of its processes
+	mark   Mark
 	ctx    context.Context
 	pipe   *bufio.Reader
 	stdout strings.Builder
@@ -61,8 +67,8 @@ type Job struct {
 // Start starts cmd, which is from Command or else runs a program with no launcher.
 func Start(t testing.TB, cmd *exec.Cmd) *Job {
 	t.Helper()
-	j := &Job{t: t, cmd: cmd, mark: "TESTJOB=" + rand.Text()}
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = append(cmd.Environ(), j.mark), &j.stderr, deadline
+	j := &Job{t: t, Cmd: cmd, mark: NewMark()}
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = append(cmd.Environ(), string(j.mark)), &j.stderr, deadline
 	pipe, err := cmd.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -72,13 +78,19 @@ func Start(t testing.TB, cmd *exec.Cmd) *Job {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	j.ctx, j.pipe = ctx, bufio.NewReader(io.TeeReader(pipe, &j.stdout))
-	context.AfterFunc(ctx, func() {
-		_ = cmd.Process.Kill() // the launcher takes its PEs with it
+	kill := func() {
+		j.mark.Kill()
+		_ = cmd.Process.Kill() // it may have dropped the mark
 		_ = pipe.Close()
-	})
+	}
+	disarm := context.AfterFunc(ctx, kill)
 	t.Cleanup(func() {
+		disarm()
 		cancel()
-		_ = cmd.Wait() // for a test that stopped before Job.Wait
+		if cmd.ProcessState == nil { // the test stopped before Job.Wait
+			kill()
+			_ = cmd.Wait()
+		}
 	})
 	return j
 }
@@ -93,37 +105,43 @@ func (j *Job) ReadLine() string {
 	return strings.TrimSuffix(line, "\n")
 }
 
+// ReadPIDs waits until each of n PEs has printed "PE r is process p", and returns the pids by rank.
+func (j *Job) ReadPIDs(n int) []int {
+	j.t.Helper()
+	pids := make([]int, n)
+	for range pids {
+		var rank, pid int
+		line := j.ReadLine()
+		if _, err := fmt.Sscanf(line, "PE %d is process %d", &rank, &pid); err != nil {
+			j.t.Fatalf("%q: %v", line, err)
+		}
+		pids[rank] = pid
+	}
+	return pids
+}
+
 // Wait returns the job's result. The test fails if the job hangs or leaves a process behind.
 func (j *Job) Wait() Result {
 	j.t.Helper()
 	_, _ = io.Copy(io.Discard, j.pipe) // fails only at the deadline
-	if err := j.cmd.Wait(); j.cmd.ProcessState == nil {
+	if err := j.Cmd.Wait(); j.Cmd.ProcessState == nil {
 		j.t.Fatal(err)
 	}
-	r := Result{j.stdout.String(), j.stderr.String(), j.cmd.ProcessState.ExitCode()}
+	r := Result{j.stdout.String(), j.stderr.String(), j.Cmd.ProcessState.ExitCode()}
 	if UnderChaos() { // the tests of other things do not expect the seed
 		r.Stderr = seedLine.ReplaceAllString(r.Stderr, "")
 	}
 	if j.ctx.Err() != nil {
 		j.t.Fatalf("the job still ran after %v\n%v", deadline, r)
 	}
-	for _, pid := range j.processes() {
-		j.t.Errorf("process %d outlived its job", pid)
-		_ = syscall.Kill(pid, syscall.SIGKILL)
-	}
-	return r
-}
-
-func (j *Job) processes() (pids []int) {
-	folders, _ := filepath.Glob("/proc/[0-9]*") // the pattern is valid
-	for _, folder := range folders {
-		// Those that cannot be read are gone, or not ours.
-		if environ, _ := os.ReadFile(folder + "/environ"); bytes.Contains(environ, []byte(j.mark)) {
-			pid, _ := strconv.Atoi(filepath.Base(folder))
-			pids = append(pids, pid)
+	gone := time.Now().Add(j.Grace)
+	for _, pid := range j.mark.Processes() {
+		if j.Grace == 0 || !ExitsBy(pid, gone) {
+			j.t.Errorf("process %d outlived its job", pid)
+			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
-	return pids
+	return r
 }
 
 // A Result is what a job wrote, and its exit status.

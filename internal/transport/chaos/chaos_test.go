@@ -1,7 +1,6 @@
 package chaos_test
 
 import (
-	"flag"
 	"os"
 	"runtime"
 	"slices"
@@ -16,18 +15,15 @@ import (
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
 	"github.com/farside/farside/internal/transport/chaos"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 )
 
 func TestMain(m *testing.M) {
-	// These are defaults, which the command line overrides.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true", "test.timeout": "5m"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
+	testjob.SetFlags("rapid.seed=1", "rapid.nofailfile=true", "test.timeout=5m")
 	os.Exit(m.Run())
 }
 
@@ -157,7 +153,7 @@ func TestASenderNeedMakeNoFurtherCall(t *testing.T) {
 		received := make(chan struct{})
 		err := inprocess.Run(2, inprocess.Options{HostOf: hostOf, Chaos: env.Seed{IsSet: true}}, func(p *core.PE) error {
 			pe := (*shmem.PE)(p)
-			a := must(shmem.Alloc[int](pe, 1))
+			a := must.Get(shmem.Alloc[int](pe, 1))
 			if pe.Rank() == 1 {
 				shmem.WaitUntil(a, 0, shmem.EQ, 1)
 				close(received)
@@ -180,7 +176,7 @@ func TestASenderNeedMakeNoFurtherCall(t *testing.T) {
 func TestAFenceOrdersPutsBeforeDirectStores(t *testing.T) {
 	for _, pointerFirst := range []bool{true, false} {
 		shmemtest.Run(t, 2, func(pe *shmem.PE) {
-			a := must(shmem.Alloc[int](pe, 2))
+			a := must.Get(shmem.Alloc[int](pe, 2))
 			if pe.Rank() == 1 {
 				if shmem.WaitUntil(a, 1, shmem.EQ, 1); a.Local()[0] != 7 {
 					t.Errorf("the store overtook the put (pointer taken first: %v)", pointerFirst)
@@ -201,7 +197,7 @@ func TestAFenceOrdersPutsBeforeDirectStores(t *testing.T) {
 func TestHeldMemoryIsBounded(t *testing.T) {
 	shmemtest.Run(t, 1, func(pe *shmem.PE) {
 		block := make([]byte, 4<<20)
-		a := must(shmem.Alloc[byte](pe, len(block))).On(0)
+		a := must.Get(shmem.Alloc[byte](pe, len(block))).On(0)
 		var before, after runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&before)
@@ -221,8 +217,8 @@ func TestHeldMemoryIsBounded(t *testing.T) {
 
 func TestGoArraysStayZeroed(t *testing.T) {
 	shmemtest.Run(t, 2, func(pe *shmem.PE) {
-		must(shmem.Alloc[byte](pe, 1000)).Free()
-		a := must(shmem.Alloc[byte](pe, 500))
+		must.Get(shmem.Alloc[byte](pe, 1000)).Free()
+		a := must.Get(shmem.Alloc[byte](pe, 500))
 		for _, n := range []int{100, 900, 1 << 20} {
 			if err := a.Resize(n); err != nil || slices.Max(a.Local()) != 0 {
 				t.Errorf("at length %d: %v, or not all zero", n, err)

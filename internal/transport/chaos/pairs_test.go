@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 )
@@ -226,7 +227,7 @@ var pairs = []struct {
 		})
 	}},
 	{"freed array read through a stale slice", 1, func(s *step) {
-		a := must(shmem.Alloc[uint64](s.PE, 1))
+		a := must.Get(shmem.Alloc[uint64](s.PE, 1))
 		stale := a.Local()
 		stale[0] = s.v
 		got := stale[0]
@@ -237,20 +238,13 @@ var pairs = []struct {
 	}},
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // goesWrong repeats a program until a check fails.
 func goesWrong(t *testing.T, pes int, program func(*step), fixed bool, repetitions int, seed uint64) bool {
 	var wrong atomic.Bool
 	shmemtest.Run(t, pes, func(pe *shmem.PE) {
 		s := &step{
-			PE: pe, fixed: fixed, wrong: &wrong, data: must(shmem.Alloc[uint64](pe, words)), flag: must(shmem.Alloc[uint64](pe, 2)),
-			ctx: pe.NewContext(), second: pe.NewContext(), lock: must(shmem.NewLock(pe)), team: must(pe.World().SplitStrided(pes-1, -1, pes)),
+			PE: pe, fixed: fixed, wrong: &wrong, data: must.Get(shmem.Alloc[uint64](pe, words)), flag: must.Get(shmem.Alloc[uint64](pe, 2)),
+			ctx: pe.NewContext(), second: pe.NewContext(), lock: must.Get(shmem.NewLock(pe)), team: must.Get(pe.World().SplitStrided(pes-1, -1, pes)),
 		}
 		s.teamCtx = s.team.NewContext()
 		for stop := false; !stop && s.v < uint64(repetitions); pe.Barrier() {

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
@@ -25,7 +26,7 @@ var scenarios = map[string]func(*shmem.PE){
 
 func main() {
 	if os.Args[1] == "again" {
-		must(shmem.Init()).Finalize()
+		must.Get(shmem.Init()).Finalize()
 		os.Args[1] = "report"
 	}
 	shmem.Main(func(pe *shmem.PE) error {
@@ -37,18 +38,11 @@ func main() {
 	})
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // report works with every other PE, and then says which share memory with this one.
 func report(pe *shmem.PE) {
 	const adds = 50
 	n := pe.Size()
-	words := must(shmem.Alloc[int](pe, n+1))
+	words := must.Get(shmem.Alloc[int](pe, n+1))
 	for range adds {
 		shmem.FetchAdd(words.On(0), n, 1)
 	}
@@ -65,7 +59,7 @@ func report(pe *shmem.PE) {
 	}
 	expect("the count", words.On(0).At(n), adds*n)
 	expect("the sum", shmem.ReduceValue(pe.World(), shmem.OpSum, pe.Rank()), n*(n-1)/2)
-	fmt.Printf("%d of %d on %s with %v\n", pe.Rank(), n, must(os.Hostname()), neighbours)
+	fmt.Printf("%d of %d on %s with %v\n", pe.Rank(), n, must.Get(os.Hostname()), neighbours)
 }
 
 func expect(what string, got, want int) {
@@ -89,17 +83,17 @@ func hold(pe *shmem.PE) {
 func exit(pe *shmem.PE) {
 	if pe.Rank() == pe.Size()-1 {
 		fmt.Println("leaving")
-		pe.Exit(must(strconv.Atoi(os.Args[2])))
+		pe.Exit(must.Get(strconv.Atoi(os.Args[2])))
 	}
 	pe.Barrier()
 }
 
 func parent(*shmem.PE) {
-	fmt.Printf("%s", must(exec.Command(must(os.Executable()), "report").CombinedOutput()))
+	fmt.Printf("%s", must.Get(exec.Command(must.Get(os.Executable()), "report").CombinedOutput()))
 }
 
 func misuse(pe *shmem.PE) {
-	words := must(shmem.Alloc[int](pe, 8))
+	words := must.Get(shmem.Alloc[int](pe, 8))
 	if pe.Rank() == pe.Size()-1 {
 		words.On(0).Put(6, make([]int, 4))
 	}
@@ -109,7 +103,7 @@ func misuse(pe *shmem.PE) {
 // late keeps the last PE from a barrier for longer than it takes to report a stuck job.
 func late(pe *shmem.PE) {
 	const delay = 15 * time.Second
-	flag := must(shmem.Alloc[int](pe, 1))
+	flag := must.Get(shmem.Alloc[int](pe, 1))
 	switch {
 	case pe.Rank() < pe.Size()-1:
 	case os.Args[2] == "sleep":
@@ -123,7 +117,7 @@ func late(pe *shmem.PE) {
 
 // fail has the last PE return an error through a deferred Free.
 func fail(pe *shmem.PE) error {
-	flag := must(shmem.Alloc[int](pe, 1))
+	flag := must.Get(shmem.Alloc[int](pe, 1))
 	defer flag.Free()
 	if pe.Rank() == pe.Size()-1 {
 		return errors.New("the input is bad")

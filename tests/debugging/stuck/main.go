@@ -6,20 +6,14 @@ import (
 	"os"
 	"time"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func main() {
 	shmem.Main(func(pe *shmem.PE) error {
-		a, lock := must(shmem.Alloc[int32](pe, 3)), must(shmem.NewLock(pe))
-		odd := must(pe.World().SplitStrided(7, -2, 4))
+		a, lock := must.Get(shmem.Alloc[int32](pe, 3)), must.Get(shmem.NewLock(pe))
+		odd := must.Get(pe.World().SplitStrided(7, -2, 4))
 		copy(a.Local(), []int32{5, -1, -2})
 		if pe.Rank() == 7 {
 			lock.Lock()

@@ -10,20 +10,14 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/upc"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func main() {
 	shmem.Main(func(pe *shmem.PE) error {
-		a, next := must(shmem.Alloc[int64](pe, 100)), (pe.Rank()+1)%pe.Size()
+		a, next := must.Get(shmem.Alloc[int64](pe, 100)), (pe.Rank()+1)%pe.Size()
 		switch os.Args[1] {
 		case "shmem":
 			useShmem(pe, a, next)
@@ -31,8 +25,8 @@ func main() {
 			useUPC(pe, next)
 		case "flood": // from so many goroutines, so many calls each
 			var all sync.WaitGroup
-			calls, start := must(strconv.Atoi(os.Args[3])), time.Now()
-			for i := range must(strconv.Atoi(os.Args[2])) {
+			calls, start := must.Get(strconv.Atoi(os.Args[3])), time.Now()
+			for i := range must.Get(strconv.Atoi(os.Args[2])) {
 				all.Go(func() {
 					for range calls {
 						a.On(next).Set(i, 1)
@@ -47,10 +41,10 @@ func main() {
 		case "pause":
 			switch os.Args[2] {
 			case "after an inner Finalize":
-				must(shmem.Init()).Finalize()
+				must.Get(shmem.Init()).Finalize()
 			case "after starting again":
 				pe.Finalize()
-				must(shmem.Init())
+				must.Get(shmem.Init())
 			}
 			fmt.Println("paused")
 			time.Sleep(time.Hour)
@@ -67,7 +61,7 @@ type killer struct{ context.Context }
 func (killer) Err() error { return syscall.Kill(os.Getpid(), syscall.SIGKILL) }
 
 func useShmem(pe *shmem.PE, a *shmem.Array[int64], next int) {
-	flags, floats, lock := must(shmem.Alloc[uint64](pe, 1)), must(shmem.Alloc[float32](pe, 1)), must(shmem.NewLock(pe))
+	flags, floats, lock := must.Get(shmem.Alloc[uint64](pe, 1)), must.Get(shmem.Alloc[float32](pe, 1)), must.Get(shmem.NewLock(pe))
 	r, buffer := a.On(next), make([]int64, 10)
 	for range 3 {
 		r.Set(0, r.At(1))
@@ -89,7 +83,7 @@ func useShmem(pe *shmem.PE, a *shmem.Array[int64], next int) {
 	shmem.Xor(r, 53, 1)
 	lock.Unlock()
 	pe.Barrier()
-	backwards := must(pe.World().SplitStrided(pe.Size()-1, -1, pe.Size()))
+	backwards := must.Get(pe.World().SplitStrided(pe.Size()-1, -1, pe.Size()))
 	shmem.Inc(a.OnTeam(backwards, pe.Size()-1-next), 52)
 	shmem.Reduce(backwards, shmem.OpSum, buffer, buffer)
 	backwards.Destroy()
@@ -97,7 +91,7 @@ func useShmem(pe *shmem.PE, a *shmem.Array[int64], next int) {
 }
 
 func useUPC(pe *shmem.PE, next int) {
-	a, d := must(upc.Alloc[float64](pe, 4*pe.Size(), 4)), must(upc.NewDomain[float64](pe, upc.Add|upc.Max))
+	a, d := must.Get(upc.Alloc[float64](pe, 4*pe.Size(), 4)), must.Get(upc.NewDomain[float64](pe, upc.Add|upc.Max))
 	a.Set(4*next, a.At(4*next+1))
 	a.Put(4*next, make([]float64, 3))
 	a.Get(0, make([]float64, a.Len()))

@@ -4,25 +4,19 @@ package main
 import (
 	"fmt"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/upc"
 )
 
 const rounds = 20001
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func main() {
 	shmem.Main(func(pe *shmem.PE) error {
-		bytes, floats := must(shmem.Alloc[uint8](pe, 3)), must(shmem.Alloc[float32](pe, 3))
-		d := must(upc.NewDomain[float32](pe, upc.NumericOps))
-		pointers, head := must(upc.NewDomain[upc.Ptr](pe, upc.AccessOps)), must(shmem.Alloc[upc.Ptr](pe, 1)).On(0)
-		links := must(upc.Alloc[upc.Ptr](pe, rounds*pe.Size(), 3))
+		bytes, floats := must.Get(shmem.Alloc[uint8](pe, 3)), must.Get(shmem.Alloc[float32](pe, 3))
+		d := must.Get(upc.NewDomain[float32](pe, upc.NumericOps))
+		pointers, head := must.Get(upc.NewDomain[upc.Ptr](pe, upc.AccessOps)), must.Get(shmem.Alloc[upc.Ptr](pe, 1)).On(0)
+		links := must.Get(upc.Alloc[upc.Ptr](pe, rounds*pe.Size(), 3))
 		for i, link := range links.Owned() {
 			shmem.FetchAddRelease(bytes.On(0), 0, 1)
 			shmem.FetchXorVolatile(bytes.On(0), 2, 1<<pe.Rank())
@@ -51,7 +45,7 @@ func main() {
 
 // storeBuffering has PEs 0 and 1 each put a flag and strictly get the other's. One must see a flag.
 func storeBuffering(pe *shmem.PE) (complaints string) {
-	flags, d := must(shmem.Alloc[int](pe, rounds)), must(upc.NewDomain[int](pe, upc.Get))
+	flags, d := must.Get(shmem.Alloc[int](pe, rounds)), must.Get(upc.NewDomain[int](pe, upc.Get))
 	seen := make([]int, rounds)
 	for i := range seen {
 		if i%200 == 0 {

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/upc"
 )
@@ -22,17 +23,10 @@ type (
 	}
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func main() {
 	shmem.Main(func(pe *shmem.PE) error {
-		signal := must(shmem.Alloc[uint64](pe, 1))
-		shared := must(upc.Alloc[byte](pe, 8*pe.Size(), 8))
+		signal := must.Get(shmem.Alloc[uint64](pe, 1))
+		shared := must.Get(upc.Alloc[byte](pe, 8*pe.Size(), 8))
 		if pe.Rank() == pe.Size()-1 {
 			fmt.Println(os.Getpid(), mem.Address(shared.Local()))
 		}
@@ -64,7 +58,7 @@ func main() {
 }
 
 func step(pe *shmem.PE, name string, operation func()) {
-	must(os.Stdin.Read(make([]byte, 1)))
+	must.Get(os.Stdin.Read(make([]byte, 1)))
 	operation()
 	pe.Quiet()
 	fmt.Println(name)
