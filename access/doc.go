@@ -1,24 +1,38 @@
-// Package access reads and updates a variable in the access modes of Java's
-// VarHandle. It needs no job and no launcher.
+// Package access reads and updates ordinary variables atomically. Unlike
+// sync/atomic it takes floats, bool and integers of any size, and lets the
+// caller choose how much each access orders. It needs no job and no launcher.
 //
-// Each function takes a *T: a field, a global, an element, or a place in a
-// [View] of bytes or of memory outside Go's heap. T is bool, an integer or a
-// float, or a type defined on one. No operation allocates or touches a
-// neighbouring byte. Floats compare by their bits, so +0 and -0 differ, and a
-// NaN equals itself.
+// Each function takes a pointer to a field, a global or an element:
 //
-// From the weakest mode to the strongest:
+//	access.FetchAdd(&stats.sum, 1.5)
+//	access.StoreRelease(&stats.done, true)
 //
-//   - Plain is Go's ordinary access. One that meets a write is a data race.
-//   - Opaque is atomic, and all threads see one order of a variable's values.
-//     It orders no other variable.
-//   - Release and acquire add this: whoever acquires a released value sees all
-//     that was done before the release.
-//   - Volatile adds one order of all volatile accesses, as in sync/atomic.
-//     An update with no mode in its name is volatile.
+// The variable is a bool, an integer or a float, or has a type defined on one.
+// No operation allocates or touches a neighbouring byte. Floats compare by their
+// bits, so +0 and -0 differ, and a NaN equals itself.
 //
-// To the race detector every mode but plain is synchronisation, except in
-// memory that the program maps by itself, which the detector does not see.
+// # Access modes
+//
+// A function's name ends in its mode, which says what other goroutines may
+// conclude from seeing the access. The modes are those of Java's VarHandle. From
+// the weakest to the strongest:
+//
+//   - Plain is Go's ordinary access. It is a data race if another goroutine uses
+//     the variable at the same time, and either of them writes.
+//   - Opaque is atomic, and all goroutines see the variable's values in one order.
+//     It says nothing of other variables, which suits a progress figure.
+//   - Release and acquire hand data over. A goroutine whose [LoadAcquire] sees the
+//     value of a [StoreRelease] also sees all that was done before that store.
+//   - Volatile also puts all volatile accesses in one order, as sync/atomic does.
+//     Choose it if in doubt. An update with no mode in its name is volatile.
+//
+// The race detector takes every mode but plain as synchronisation.
+//
+// # Bytes and mapped memory
+//
+// [At] gives a pointer to the variable at a byte offset in a [View]. [ViewOf]
+// makes a View of a slice, and [Allocate] one of new memory outside Go's heap.
+// The race detector does not see memory that the program maps by itself.
 package access
 
 import "github.com/farside/farside/internal/base/atom"

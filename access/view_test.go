@@ -63,15 +63,3 @@ func TestAllocate(t *testing.T) {
 		t.Errorf("got %v, want ENOMEM", err)
 	}
 }
-
-func ExampleAllocate() {
-	view, err := access.Allocate(64)
-	if err != nil {
-		panic(err)
-	}
-	defer view.Free()
-	weight := access.At[float32](view, 12)
-	access.StoreRelease(weight, 1.5)
-	fmt.Println(access.FetchAdd(weight, 0.25), access.LoadAcquire(weight))
-	// Output: 1.5 1.75
-}

@@ -1,20 +1,150 @@
 // Package shmem lets the processes of a job read, write and atomically update
-// each other's memory. It is OpenSHMEM 1.6 in Go idiom.
+// each other's memory. It is OpenSHMEM 1.6 for Go.
 //
-// A job is N processes, called PEs, that run one program:
+// A job is several processes, called PEs, that run one program:
 //
 //	farside run -n 4 ./myprogram
 //
-// Together they allocate symmetric arrays, of which each PE owns one copy.
-// [Array.On] gives a [Remote] view of any PE's copy, which is read and written
-// without that PE's help. Calls that need only the caller are one-sided. Calls
-// that every member of a [Team] must make, in the same order, are collective.
+// Together the PEs allocate symmetric arrays: each PE owns one copy of the
+// array, and can reach every other copy. Such an access is one-sided, as the
+// copy's owner takes no part. Other calls are collective: all PEs, or all
+// members of a [Team], must make them in the same order.
+//
+// # Ten calls to start from
+//
+//  1. [Main] runs your function on every PE.
+//  2. [PE.Rank] is the caller's number, counted from 0.
+//  3. [PE.Size] is the number of PEs.
+//  4. [Alloc] makes a symmetric array. It is collective.
+//  5. [Array.Local] is the caller's own copy, as a slice.
+//  6. [Array.On] is a view of any PE's copy, called a [Remote].
+//  7. [Remote.Put] writes a slice to that copy.
+//  8. [Remote.Get] reads a slice from it.
+//  9. [FetchAdd] adds to one of its elements atomically.
+//  10. [PE.Barrier] waits for all PEs, and completes their writes.
+//
+// Here every PE writes to PE 0's copy, and with four PEs it prints [0 1 4 9]:
+//
+//	shmem.Main(func(pe *shmem.PE) error {
+//		a, err := shmem.Alloc[int](pe, pe.Size())
+//		if err != nil {
+//			return err
+//		}
+//		a.On(0).Put(pe.Rank(), []int{pe.Rank() * pe.Rank()})
+//		pe.Barrier()
+//		if pe.Rank() == 0 {
+//			fmt.Println(a.Local())
+//		}
+//		return nil
+//	})
+//
+// The sections below group all the other calls.
+//
+// # The job and its memory
+//
+//   - Start and end without Main: [Init], [PE.Finalize], [PE.Initialized].
+//   - End the whole job from one PE: [PE.Exit].
+//   - Name this library: [Name].
+//   - Manage an array: [AllocAligned], [Array.Resize], [Array.Free], [Array.Len].
+//   - View a part of one: [Array.Slice], [Remote.Slice], [Field].
+//   - Ask a view about itself: [Remote.Len], [Remote.Rank].
+//
+// # Puts and gets
+//
+// A put writes to a PE's copy, and a get reads from it. A call that ends in NBI
+// is non-blocking: leave its buffer or result alone until the next Quiet or Barrier.
+//
+//   - One element: [Remote.Set], [Remote.At].
+//   - Non-blocking: [Remote.PutNBI], [Remote.GetNBI].
+//   - Every k-th element: [Remote.PutStrided], [Remote.GetStrided].
+//   - Evenly spaced blocks: [Remote.PutBlocks], [Remote.GetBlocks].
+//   - Data, and then a flag that says it has arrived: [Remote.PutSignal], [Remote.PutSignalNBI].
+//   - A plain slice of a copy on the same host: [Remote.Direct].
 //
 // # Ordering
 //
 // A put, or an atomic that returns nothing, may still be in transit when its
-// call returns. [PE.Fence] orders such operations on each target, [PE.Quiet]
-// completes them, and [PE.Barrier] completes them on all PEs.
+// call returns, and a later one may overtake it.
+//
+//   - Keep later operations behind earlier ones, at each target: [PE.Fence].
+//   - Wait until the caller's operations have arrived: [PE.Quiet], [PE.QuietOn].
+//   - Order a stream of operations apart from the rest: [PE.NewContext], [Team.NewContext],
+//     [Array.OnContext], [Context.Fence], [Context.Quiet], [Context.QuietOn], [Context.Team],
+//     [Context.Destroy].
+//
+// # OpenSHMEM's atomics
+//
+// These take integers of 32 or 64 bits, and Load, Store and Swap also floats.
+// They do not wait for earlier puts, so call Fence between data and its flag.
+//
+//   - Read or replace: [Load], [Store], [Swap], [CompareSwap].
+//   - Update with no result, which saves a round trip between hosts: [Add], [Inc], [And], [Or], [Xor].
+//   - Update, and return the old value: [FetchAdd], [FetchInc], [FetchAnd], [FetchOr], [FetchXor].
+//   - Non-blocking: [LoadNBI], [SwapNBI], [CompareSwapNBI], [FetchAddNBI], [FetchIncNBI],
+//     [FetchAndNBI], [FetchOrNBI], [FetchXorNBI].
+//
+// # Atomics with an access mode
+//
+// These also take floats, bool, and integers of 8 or 16 bits. Each has a mode
+// that says how it is ordered with the caller's other accesses, so it needs no
+// Fence. [github.com/farside/farside/access] explains the modes. If in
+// doubt choose volatile, the strongest, which a name without a mode stands for.
+//
+//   - Read: [LoadVolatile], [LoadAcquire], [LoadOpaque], [LoadPlain].
+//   - Write: [StoreVolatile], [StoreRelease], [StoreOpaque], [StorePlain].
+//   - Swap: [SwapVolatile], [SwapAcquire], [SwapRelease].
+//   - Add, to floats too: [FetchAddVolatile], [FetchAddAcquire], [FetchAddRelease].
+//   - Bitwise: [FetchAndVolatile], [FetchAndAcquire], [FetchAndRelease], [FetchOrVolatile],
+//     [FetchOrAcquire], [FetchOrRelease], [FetchXorVolatile], [FetchXorAcquire], [FetchXorRelease].
+//   - Compare, and report success: [CompareAndSet], [WeakCompareAndSet], [WeakCompareAndSetAcquire],
+//     [WeakCompareAndSetRelease], [WeakCompareAndSetPlain].
+//   - Compare, and return the old value: [CompareAndExchange], [CompareAndExchangeAcquire],
+//     [CompareAndExchangeRelease].
+//
+// For an atomic product, minimum or maximum, see [github.com/farside/farside/upc.Domain].
+//
+// # CompareSwap, CompareAndSet or CompareAndExchange
+//
+// All three store a new value only if the element holds the expected one.
+//
+// Use [CompareSwap] for an integer that stands alone, such as the owner of a
+// task, or to port OpenSHMEM code. It returns the old value. It is the cheapest
+// between hosts, because it does not wait for the caller's earlier puts.
+//
+// Use [CompareAndSet] if the update publishes data that the caller has put, or
+// if the element is a float, a bool or a small integer. It completes the
+// earlier puts first, and reports whether it stored.
+//
+// Use [CompareAndExchange] in the same cases, if you need the value that was
+// there, as a loop does for its next try.
+//
+// # Waits and locks
+//
+// A wait blocks until elements of the caller's own copy compare with a value as
+// asked. A test looks once, and does not block.
+//
+//   - One element: [WaitUntil], [Test].
+//   - All, any one, or some of many: [WaitUntilAll], [WaitUntilAny], [WaitUntilSome], [TestAll],
+//     [TestAny], [TestSome].
+//   - The same, with a value for each element: [WaitUntilAllVector], [WaitUntilAnyVector],
+//     [WaitUntilSomeVector], [TestAllVector], [TestAnyVector], [TestSomeVector].
+//   - Until a [context.Context] is done, at the latest: [WaitUntilContext], [WaitUntilAllContext],
+//     [WaitUntilAnyContext], [WaitUntilSomeContext], [WaitUntilAllVectorContext],
+//     [WaitUntilAnyVectorContext], [WaitUntilSomeVectorContext].
+//   - A lock that all PEs share: [NewLock], [Lock.Lock], [Lock.TryLock], [Lock.Unlock], [Lock.Free].
+//
+// # Teams and collectives
+//
+// A team is an ordered set of PEs. A collective takes a team and ordinary slices.
+//
+//   - All PEs, or those of the caller's host: [PE.World], [PE.Host].
+//   - Make and end teams: [Team.SplitStrided], [Team.Split2D], [Team.Destroy].
+//   - Name the members: [Team.Rank], [Team.Size], [Team.Translate], [Array.OnTeam].
+//   - Wait for all members: [Team.Barrier], or [Team.Sync], which completes no puts.
+//   - Copy one member's data to all: [Broadcast].
+//   - Copy every member's data to all: [Gather], [Collect], [CollectInto], [FixedCollect].
+//   - Send each member its own part: [Exchange], [AllToAll], [AllToAllStrided].
+//   - Combine the members' data: [ReduceValue], [Reduce], [ReduceFunc], [InclusiveScan], [ExclusiveScan].
 //
 // # Goroutines
 //

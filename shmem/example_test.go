@@ -373,3 +373,19 @@ func ExampleExclusiveScan() {
 	})
 	// Output: [0 2 5 9]
 }
+
+// Every PE tries to claim a task, and exactly one finds it unclaimed.
+func ExampleCompareSwap() {
+	onPEs(4, func(pe *shmem.PE) error {
+		const unclaimed = 0
+		owner, err := shmem.Alloc[int](pe, 1)
+		if err != nil {
+			return err
+		}
+		if shmem.CompareSwap(owner.On(0), 0, unclaimed, 1+pe.Rank()) == unclaimed {
+			fmt.Println("claimed")
+		}
+		return nil
+	})
+	// Output: claimed
+}
