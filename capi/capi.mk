@@ -33,13 +33,15 @@ $(BUILD)/lib/libfarside.so: $(C_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) -shared -Wl,-soname,libfarside.so,-z,nodelete,-z,defs,-Bsymbolic-functions $(LDFLAGS) -o $@ $^ -pthread -ldl
 
-# The runtime sends no signals, and keeps the large stacks on which a program's handlers may run.
+CSHARED := internal/base/goruntime/cshared
+
+# internal/base/goruntime/README.md explains the settings and the edit.
 # Without debug information (-w), gdb does not ask for Go's scripts.
 # Go's cache sees only a package's own folder, so capi/core has links to the headers that it takes from capi/src.
 $(BUILD)/lib/libfarside-core.so: FORCE
 	CGO_ENABLED=1 CC="$(CC)" $(if $(WERROR),CGO_CFLAGS="-O2 -g $(WERROR)") $(GO) build -trimpath -buildmode=c-shared \
-		-ldflags '-w -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1,cgocheck=0' -o $@ ./capi/core
-	CGO_ENABLED=0 GOARCH= $(GO) run -trimpath ./capi/blocksignals $@
+		-ldflags '-w -X runtime.godebugDefault=$(shell cat $(CSHARED)/godebug.txt)' -o $@ ./capi/core
+	CGO_ENABLED=0 GOARCH= $(GO) run -trimpath ./$(CSHARED)/blocksignals $@
 
 # The shell reads the folder from its environment, so any name is safe. Not all shells expand PREFIX=~/x.
 install: export ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(if $(filter-out /%,$(firstword $(PREFIX))),$(CURDIR)/)$(PREFIX))

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/goruntime"
 )
 
 const (
@@ -39,7 +41,7 @@ func runFront(p plan, stdio [3]*os.File) (status int, err error) {
 	defer signal.Stop(signals)
 	defer signal.Stop(children)
 	signal.Notify(signals, unix.SIGUSR1, unix.SIGUSR2)
-	if swapAction(unix.SIGTSTP, nil).handler != ignoreAction.handler {
+	if !goruntime.SwapAction(unix.SIGTSTP, nil).Ignores() {
 		signal.Notify(signals, unix.SIGTSTP)
 	}
 	if err := adoptOrphans(true); err != nil {

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/goruntime"
 )
 
 // keeperName is the keeper's argv[0]. Its one argument is the descriptor of
@@ -46,8 +48,8 @@ func runKeeper(ordersFD string) int {
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE) // makes it an error of write
 	// Shells ignore these within $(...). The front lends the terminal only to a
 	// job that they have stopped.
-	swapAction(unix.SIGTTIN, &defaultAction)
-	swapAction(unix.SIGTTOU, &defaultAction)
+	goruntime.SwapAction(unix.SIGTTIN, &goruntime.DefaultAction)
+	goruntime.SwapAction(unix.SIGTTOU, &goruntime.DefaultAction)
 
 	p, in, err := receivePlan(ordersFD)
 	if err == nil {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/farside/farside/internal/base/goruntime"
 )
 
 const (
@@ -18,21 +20,16 @@ const (
 // A refusal is how a process starts to say that a limit has stopped it. Go's
 // runtime goes on with a dump, and can die so before any code of the program runs.
 type refusal struct {
-	opening, cause string
-	beforeInit     bool // later, the dump shows which allocation of the program's it was
+	openings   []string
+	cause      string
+	beforeInit bool // later, the dump shows which allocation of the program's it was
 }
 
 var refusals = []refusal{
-	{"shmem: " + noAddressSpace, noAddressSpace, false}, // from the C library
-	{"shmem: " + noThread, noThread, false},
-	{"runtime: failed to create new OS thread", noThread, false},
-	{"runtime/cgo: pthread_create failed", noThread + " or -v", false},
-	{"fatal error: failed to reserve page summary memory", noAddressSpace, false},
-	{"fatal error: out of memory allocating", noAddressSpace, true},
-	{"fatal error: runtime: cannot allocate memory", noAddressSpace, true},
-	{"fatal error: runtime: out of memory", noAddressSpace, true},
-	{"fatal error: pageAlloc: out of memory", noAddressSpace, true},
-	{"runtime: out of memory: cannot allocate", noAddressSpace, true},
+	{[]string{"shmem: " + noAddressSpace, goruntime.DumpOfNoAddressSpace}, noAddressSpace, false}, // the first is the C library's
+	{[]string{"shmem: " + noThread, goruntime.DumpOfNoThread}, noThread, false},
+	{[]string{goruntime.DumpOfNoThreadInCgo}, noThread + " or -v", false},
+	{goruntime.DumpsOfNoMemory, noAddressSpace, true},
 }
 
 // A PE that cannot map the control block has to say so by itself.
@@ -57,10 +54,12 @@ func (o *opening) add(data []byte) bool {
 		if r.beforeInit && !o.isStarting() {
 			continue
 		}
-		if strings.HasPrefix(text, r.opening) {
-			o.cause = r.cause
+		for _, start := range r.openings {
+			if strings.HasPrefix(text, start) {
+				o.cause = r.cause
+			}
+			mayBe = mayBe || o.cause != "" || strings.HasPrefix(start, text)
 		}
-		mayBe = mayBe || o.cause != "" || strings.HasPrefix(r.opening, text)
 	}
 	return mayBe && len(text) < largestPipe
 }

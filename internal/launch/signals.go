@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/goruntime"
 )
 
 // interrupts are the signals that ask a job to end.
@@ -47,17 +49,17 @@ func notifyChildren() chan os.Signal {
 func stopSelf(sig syscall.Signal) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	previous := swapAction(sig, &defaultAction)
+	previous := goruntime.SwapAction(sig, &goruntime.DefaultAction)
 	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig)
-	swapAction(sig, &previous)
+	goruntime.SwapAction(sig, &previous)
 }
 
 // stopRestOfGroup sends sig to the other members of this process's group.
 func stopRestOfGroup(sig syscall.Signal) {
-	previous := swapAction(sig, &ignoreAction)
+	previous := goruntime.SwapAction(sig, &goruntime.IgnoreAction)
 	_ = unix.Kill(0, sig)
 	// If the main thread had it blocked just then, the signal was queued all the
 	// same. Ignoring it anew discards it.
-	swapAction(sig, &ignoreAction)
-	swapAction(sig, &previous)
+	goruntime.SwapAction(sig, &goruntime.IgnoreAction)
+	goruntime.SwapAction(sig, &previous)
 }

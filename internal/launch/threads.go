@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/goruntime"
 )
 
 const (
@@ -37,19 +37,7 @@ func secureThreads(pes, others int) error {
 	if used+spareThreads+others > allowed {
 		return fmt.Errorf("%s, which allows %d with %d in use", noThread, allowed, used)
 	}
-	// Each goroutine holds a thread until all have one. The runtime keeps idle threads.
-	var started, released sync.WaitGroup
-	started.Add(spareThreads)
-	for range spareThreads {
-		released.Go(func() {
-			runtime.LockOSThread()
-			defer runtime.UnlockOSThread()
-			started.Done()
-			started.Wait()
-		})
-	}
-	released.Wait()
-	time.Sleep(10 * time.Millisecond) // until a thread has gone idle, the runtime starts another in its place
+	goruntime.ReserveThreads(spareThreads)
 	return nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/goruntime"
 )
 
 const (
@@ -30,8 +32,7 @@ func Sleep(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
 // wake dozens of times. The thread keeps its P, so the timeout must be short.
 func Doze(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
 	deadline := deadlineAfter(timeout)
-	_, _, _ = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWaitBitset,
-		uintptr(seen), uintptr(unsafe.Pointer(&deadline)), 0, uintptr(channels))
+	goruntime.RawFutex(word, futexWaitBitset, seen, channels, &deadline)
 }
 
 func deadlineAfter(timeout time.Duration) unix.Timespec {

@@ -14,6 +14,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/goruntime/callers"
 )
 
 const (
@@ -39,7 +41,7 @@ var taken uintptr
 
 // Fitted reports whether the caller's goroutine has been through Fit, on this thread or an earlier one.
 func Fitted() bool {
-	low, high := bounds()
+	low, high := callers.StackBounds()
 	return high-low >= smallest
 }
 
@@ -58,7 +60,7 @@ func Fit(threadSize uintptr, isMainThread bool) bool {
 	if isMainThread && space.Cur == unix.RLIM_INFINITY {
 		size = max(size, mainThreadSpan)
 	}
-	if low, high := bounds(); size > high-low && (taken+size > budget || !canMap(size+2*arena)) {
+	if low, high := callers.StackBounds(); size > high-low && (taken+size > budget || !canMap(size+2*arena)) {
 		arrange(smallest, 0)
 		return false
 	}
@@ -72,7 +74,7 @@ func canMap(size uintptr) bool {
 }
 
 func arrange(size, room uintptr) bool {
-	low, high := bounds()
+	low, high := callers.StackBounds()
 	if Fitted() {
 		// An earlier thread's guard is in the wrong place, and must not go back into the heap.
 		if !onPages(unix.SYS_MPROTECT, low, high, unix.PROT_READ|unix.PROT_WRITE) {
@@ -81,7 +83,7 @@ func arrange(size, room uintptr) bool {
 		taken -= high - low
 	}
 	growers[bits.Len(uint(size/smallest))-1]()
-	low, high = bounds()
+	low, high = callers.StackBounds()
 	taken += high - low
 	// With transparent huge pages each stack would cost 2 MiB, and may have got one already.
 	onPages(unix.SYS_MADVISE, low, high, unix.MADV_NOHUGEPAGE)
@@ -96,9 +98,6 @@ func onPages(call, low, high, argument uintptr) bool {
 	_, _, errno := unix.RawSyscall(call, low, high-low, argument)
 	return errno == 0
 }
-
-// bounds returns the ends of the caller's stack.
-func bounds() (low, high uintptr)
 
 // Each makes the stack at least so long.
 var growers = [...]func(){grow512K, grow1M, grow2M, grow4M, grow8M, grow16M, grow32M, grow64M, grow128M, grow256M, grow512M}

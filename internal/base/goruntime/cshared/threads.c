@@ -6,8 +6,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "bridge.h"
 #include "refusals.h"
+
+extern const char runtime_thread_name[];
 
 /* In nanoseconds. Without it the runtime's monitor takes a core from some PE every 20 microseconds. */
 static const unsigned long timer_slack = 5000000;
@@ -20,7 +21,7 @@ struct start {
 static void *start_named(void *allocated) {
     struct start start = *(struct start *)allocated;
     free(allocated);
-    prctl(PR_SET_NAME, CORE_THREAD_NAME);
+    prctl(PR_SET_NAME, runtime_thread_name);
     prctl(PR_SET_TIMERSLACK, timer_slack);
     return start.function(start.argument);
 }

@@ -1,4 +1,0 @@
-package main
-
-// #cgo LDFLAGS: -Wl,--wrap=mmap
-import "C" // see refusals.c
