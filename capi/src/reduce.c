@@ -4,50 +4,42 @@
 #include <string.h>
 
 #include "collective.h"
+#include "folds_generated.h"
 #include "round.h"
 
 /* Buffers in the core may be aligned to only 8 bytes. */
 typedef long double __attribute__((aligned(8))) loose_long_double;
 
-#define EACH(type, expression)                                                                    \
-    for (size_t i = 0; i < bytes / sizeof(type); i++) {                                           \
-        type a = ((const type *)left)[i], b = ((const type *)right)[i];                           \
-        ((type *)result)[i] = (type)(expression);                                                 \
-    }                                                                                             \
-    return
+/* Go's conversion and built-in functions, for the bodies in folds_generated.h, which come from internal/base/folds. */
+#define T(x) (x)
+#define IsNaN(x) ((x) != (x))
+#define IS_MINUS(x) ((__typeof__(x))0.5 != 0 && signbit((double)(x)))
+#define max(a, b) (a < b || (UNLIKELY(a == b) && IS_MINUS(a)) ? b : a)
+#define min(a, b) (a > b || (UNLIKELY(a == b) && IS_MINUS(b)) ? b : a)
 
-/* As in internal/base/folds, the first NaN wins, and -0 is less than +0. */
-#define FLOAT_FOLD(name, type)                                                                    \
-    static void name(int op, void *result, const void *left, const void *right, size_t bytes) {   \
-        switch (op) {                                                                             \
-        case OP_MAX: EACH(type, a > b || isnan(a) || (a == b && signbit(b)) ? a : b);             \
-        case OP_MIN: EACH(type, a < b || isnan(a) || (a == b && signbit(a)) ? a : b);             \
-        case OP_SUM: EACH(type, a + (isnan(a) ? a : b));                                          \
-        case OP_PROD: EACH(type, (a * (isnan(a) ? a : b)));                                       \
-        }                                                                                         \
-    }
+#define COMBINER(name, OP, type) INLINE type name##_##OP(type a, type b) OP##_OF
+#define LOOP(name, OP, type)                                                                      \
+    case OP_##OP:                                                                                 \
+        for (size_t i = 0; i < bytes / sizeof(type); i++) ((type *)result)[i] = name##_##OP(((const type *)left)[i], ((const type *)right)[i]); \
+        return;
 
 /* Integers are added and multiplied as unsigned, so that they wrap. */
-#define INTEGER_FOLD(name, type)                                                                  \
+#define FLOAT_OPS(X, name, type, wrapping) X(name, MAX, type) X(name, MIN, type) X(name, SUM, wrapping) X(name, PROD, wrapping)
+#define INTEGER_OPS(X, name, type, wrapping) FLOAT_OPS(X, name, type, wrapping) X(name, AND, type) X(name, OR, type) X(name, XOR, type)
+
+#define FOLD(name, OPS, type, wrapping)                                                           \
+    OPS(COMBINER, name, type, wrapping)                                                           \
     static void name(int op, void *result, const void *left, const void *right, size_t bytes) {   \
-        switch (op) {                                                                             \
-        case OP_MAX: EACH(type, a > b ? a : b);                                                   \
-        case OP_MIN: EACH(type, a < b ? a : b);                                                   \
-        case OP_SUM: EACH(type, (uint64_t)a + (uint64_t)b);                                       \
-        case OP_PROD: EACH(type, (uint64_t)a * (uint64_t)b);                                      \
-        case OP_AND: EACH(type, (a & b));                                                         \
-        case OP_OR: EACH(type, a | b);                                                            \
-        case OP_XOR: EACH(type, a ^ b);                                                           \
-        }                                                                                         \
+        switch (op) { OPS(LOOP, name, type, wrapping) }                                           \
     }
 
-INTEGER_FOLD(fold_int32, int32_t)
-INTEGER_FOLD(fold_int64, int64_t)
-INTEGER_FOLD(fold_uint32, uint32_t)
-INTEGER_FOLD(fold_uint64, uint64_t)
-FLOAT_FOLD(fold_float, float)
-FLOAT_FOLD(fold_double, double)
-FLOAT_FOLD(fold_long_double, loose_long_double)
+FOLD(fold_int32, INTEGER_OPS, int32_t, uint32_t)
+FOLD(fold_int64, INTEGER_OPS, int64_t, uint64_t)
+FOLD(fold_uint32, INTEGER_OPS, uint32_t, uint32_t)
+FOLD(fold_uint64, INTEGER_OPS, uint64_t, uint64_t)
+FOLD(fold_float, FLOAT_OPS, float, float)
+FOLD(fold_double, FLOAT_OPS, double, double)
+FOLD(fold_long_double, FLOAT_OPS, loose_long_double, loose_long_double)
 
 static const fold_t folds[TYPE_COMPLEX128 + 1] = {
     [TYPE_INT32] = fold_int32,   [TYPE_INT64] = fold_int64,   [TYPE_UINT32] = fold_uint32,

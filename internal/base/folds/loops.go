@@ -68,7 +68,7 @@ func begin(asm Func, dst, a, b []byte) (done int) {
 func and[T integer](asm Func) Func {
 	return func(dst, a, b []byte) {
 		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
-			*at[T](dst, i) = *at[T](a, i) & *at[T](b, i)
+			*at[T](dst, i) = AndOf(*at[T](a, i), *at[T](b, i))
 		}
 	}
 }
@@ -77,7 +77,7 @@ func and[T integer](asm Func) Func {
 func or[T integer](asm Func) Func {
 	return func(dst, a, b []byte) {
 		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
-			*at[T](dst, i) = *at[T](a, i) | *at[T](b, i)
+			*at[T](dst, i) = OrOf(*at[T](a, i), *at[T](b, i))
 		}
 	}
 }
@@ -86,7 +86,7 @@ func or[T integer](asm Func) Func {
 func xor[T integer](asm Func) Func {
 	return func(dst, a, b []byte) {
 		for i := count[T](begin(asm, dst, a, b)); i < count[T](len(dst)); i++ {
-			*at[T](dst, i) = *at[T](a, i) ^ *at[T](b, i)
+			*at[T](dst, i) = XorOf(*at[T](a, i), *at[T](b, i))
 		}
 	}
 }

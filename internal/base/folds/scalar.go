@@ -5,14 +5,28 @@ type Real interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr | ~float32 | ~float64
 }
 
-// These combine two elements. Of two NaNs they keep a, as the vector instructions do.
+// The functions whose names end in Of are the one definition of how two elements combine. The kernels
+// here call them, and the C library's are translated from this file's text, so they keep to plain
+// if, assignment and return, and to expressions that mean the same in C.
+
+// AndOf returns a & b.
+func AndOf[T integer](a, b T) T { return a & b }
+
+// OrOf returns a | b.
+func OrOf[T integer](a, b T) T { return a | b }
+
+// XorOf returns a ^ b.
+func XorOf[T integer](a, b T) T { return a ^ b }
+
+// Of two NaNs the rest keep a, as the vector instructions do.
 // Go's own operations may keep either, and its min and max may mix the bits of both.
 
 // MaxOf returns the greater of a and b.
 func MaxOf[T Real](a, b T) T {
 	if IsNaN(a) {
 		return a
-	} else if IsNaN(b) {
+	}
+	if IsNaN(b) {
 		return b
 	}
 	return max(a, b)
@@ -22,7 +36,8 @@ func MaxOf[T Real](a, b T) T {
 func MinOf[T Real](a, b T) T {
 	if IsNaN(a) {
 		return a
-	} else if IsNaN(b) {
+	}
+	if IsNaN(b) {
 		return b
 	}
 	return min(a, b)
