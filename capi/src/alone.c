@@ -1,11 +1,8 @@
 /* Telling the program's threads from the core's: whether anything could end a wait, and whether any is left. */
-#include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +10,7 @@
 #include "freeze.h"
 #include "job.h"
 #include "streams.h"
+#include "threads.h"
 
 static bool handles(int signal) {
     struct sigaction action;
@@ -25,38 +23,34 @@ static bool is_fault(int signal) {
            signal == SIGABRT || signal == SIGPIPE;
 }
 
-static bool is_core_thread(const char *task) {
-    char path[300], name[32] = "";
-    snprintf(path, sizeof path, "/proc/self/task/%s/comm", task);
-    FILE *comm = fopen(path, "re");
-    if (comm) {
-        if (!fgets(name, sizeof name, comm)) name[0] = 0;
-        fclose(comm);
-    }
-    return strncmp(name, CORE_THREAD_NAME, strlen(CORE_THREAD_NAME)) == 0;
+struct thread_counts {
+    nlink_t program, core;
+};
+
+static bool count_thread(int id, void *argument) {
+    struct thread_counts *counts = argument;
+    ++*(is_core_thread(id) ? &counts->core : &counts->program);
+    return true;
+}
+
+/* One more of the program's is all that a wait needs to know of. */
+static bool count_up_to_two(int id, void *counts) { return count_thread(id, counts) && ((struct thread_counts *)counts)->program < 2; }
+
+static struct thread_counts count_threads(bool (*count)(int, void *)) {
+    struct thread_counts counts = {0};
+    hold_closed_streams();
+    int list = open_thread_list();
+    each_thread(list, count, &counts);
+    if (list >= 0) close(list);
+    release_closed_streams();
+    return counts;
 }
 
 /* Reports whether the program has neither another thread nor a handler that could end a wait. */
 bool thread_is_alone(void) {
     for (int signal = 1; signal <= SIGRTMAX; signal++)
         if (!is_fault(signal) && handles(signal)) return false;
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks) return false;
-    int threads = 0;
-    for (struct dirent *task; threads < 2 && (task = readdir(tasks));)
-        threads += task->d_name[0] != '.' && !is_core_thread(task->d_name);
-    closedir(tasks);
-    return threads == 1;
-}
-
-static nlink_t count_core_threads(void) {
-    nlink_t threads = 0;
-    hold_closed_streams();
-    DIR *tasks = opendir("/proc/self/task");
-    for (struct dirent *task; tasks && (task = readdir(tasks));) threads += task->d_name[0] != '.' && is_core_thread(task->d_name);
-    if (tasks) closedir(tasks);
-    release_closed_streams();
-    return threads;
+    return count_threads(count_up_to_two).program == 1;
 }
 
 /* A listing can miss a thread that has just replaced another, so the kernel's count decides. */
@@ -64,9 +58,9 @@ static bool only_core_is_left(void) {
     char unused;
     struct stat tasks;
     if (readlink("/proc/self/exe", &unused, 1) >= 0 || errno != ENOENT) return false; /* the link goes with the main thread */
-    nlink_t core_threads = count_core_threads();
+    nlink_t core_threads = count_threads(count_thread).core;
     /* The folder has two links, and one for each thread, of which the main one stays listed. */
-    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + core_threads + 1 && count_core_threads() == core_threads;
+    return stat(THREAD_FOLDER, &tasks) == 0 && tasks.st_nlink == 2 + core_threads + 1 && count_threads(count_thread).core == core_threads;
 }
 
 static sigset_t ended_thread_mask;

@@ -2,12 +2,11 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "job.h"
 #include "sleep.h"
 #include "streams.h"
+#include "threads.h"
 
 THREAD_LOCAL bool in_core, defers_signals;
 static THREAD_LOCAL bool ready; /* has been prepared, and need not defer signals */
@@ -24,8 +23,6 @@ static void note_thread_end(void *unused) {
 }
 
 __attribute__((constructor)) static void watch_thread_ends(void) { pthread_key_create(&thread_key, note_thread_end); }
-
-bool is_main_thread(void) { return syscall(SYS_gettid) == getpid(); }
 
 /* Returns SIZE_MAX for a stack without limit. */
 static size_t own_stack_size(void) {

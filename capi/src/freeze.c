@@ -2,22 +2,17 @@
  * A stopped thread may own any lock, so nothing here takes one. */
 #include "freeze.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "hold.h"
+#include "stop.h"
 #include "streams.h"
+#include "threads.h"
 
 enum { MOST_THREAD_IDS = 1 << 22 };
 /* In milliseconds. For the first, a thread in a shared library is let run. */
@@ -62,7 +57,8 @@ static bool may_stop_at(struct spot spot) {
     return (spot.pc >= program_start && spot.pc < program_end) || !__atomic_load_n(&is_choosy, __ATOMIC_RELAXED);
 }
 
-static bool is_core_thread(void) {
+/* Unlike is_core_thread, this takes no descriptor from a program that still runs. */
+static bool runs_for_core(void) {
     char name[16] = "";
     prctl(PR_GET_NAME, name);
     return strcmp(name, CORE_THREAD_NAME) == 0;
@@ -71,12 +67,11 @@ static bool is_core_thread(void) {
 static void on_signal(int signal, siginfo_t *info, void *context) {
     (void)signal, (void)info;
     int saved = errno;
-    bool runs_on = is_spared || is_core_thread();
+    bool runs_on = is_spared || runs_for_core();
     /* A thread in the core leaves by itself, and would hold up Go's scheduler. */
     bool stops = !runs_on && !in_core && may_stop_at(spot_of(&((ucontext_t *)context)->uc_mcontext));
     __atomic_store_n(&answers[syscall(SYS_gettid)], runs_on || stops ? SETTLED : UNASKED, __ATOMIC_RELEASE);
-    uint32_t awaited = is_main_thread() ? ALL_THREADS : ALL_BUT_MAIN;
-    for (uint32_t seen; stops && (seen = __atomic_load_n(&thawed, __ATOMIC_ACQUIRE)) < awaited;) sleep_on(&thawed, seen);
+    if (stops) stay_stopped(&thawed, is_main_thread() ? ALL_THREADS : ALL_BUT_MAIN);
     errno = saved;
 }
 
@@ -88,47 +83,39 @@ static int find_program(struct dl_phdr_info *object, size_t size, void *unused) 
     return 1;
 }
 
-/* Reports whether all threads have settled. */
-static bool ask_threads(int tasks) {
-    _Alignas(struct dirent64) char entries[4096];
-    bool settled = true;
-    lseek(tasks, 0, SEEK_SET);
-    for (long n; (n = syscall(SYS_getdents64, tasks, entries, sizeof entries)) > 0;) {
-        for (const char *entry = entries; entry < entries + n; entry += ((const struct dirent64 *)entry)->d_reclen) {
-            int id = atoi(((const struct dirent64 *)entry)->d_name);
-            enum answer answer = id > 0 ? __atomic_load_n(&answers[id], __ATOMIC_ACQUIRE) : SETTLED;
-            settled &= answer == SETTLED;
-            if (answer != UNASKED) continue;
-            __atomic_store_n(&answers[id], ASKED, __ATOMIC_RELAXED);
-            syscall(SYS_tgkill, getpid(), id, SIGSETXID);
-        }
+static bool ask(int id, void *all_settled) {
+    enum answer answer = __atomic_load_n(&answers[id], __ATOMIC_ACQUIRE);
+    *(bool *)all_settled &= answer == SETTLED;
+    if (answer == UNASKED) {
+        __atomic_store_n(&answers[id], ASKED, __ATOMIC_RELAXED);
+        signal_thread(id);
     }
+    return true;
+}
+
+/* Reports whether all threads have settled. */
+static bool ask_threads(int list) {
+    bool settled = true;
+    each_thread(list, ask, &settled);
     return settled;
 }
 
-static int64_t now_in_milliseconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
+static int64_t now_in_milliseconds(void) { return read_clock(CLOCK_MONOTONIC) / 1000000; }
 
 void freeze_threads(void) {
     answers = mmap(NULL, MOST_THREAD_IDS, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (answers == MAP_FAILED) return;
     hold_closed_streams();
-    int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int list = open_thread_list();
     release_closed_streams();
     dl_iterate_phdr(find_program, NULL);
     take_over_signal(on_signal);
     prctl(PR_SET_TIMERSLACK, 1); /* the core's threads have much */
-    for (int64_t began = now_in_milliseconds(), waited = 0; waited < PATIENCE && !ask_threads(tasks); waited = now_in_milliseconds() - began) {
+    for (int64_t began = now_in_milliseconds(), waited = 0; waited < PATIENCE && !ask_threads(list); waited = now_in_milliseconds() - began) {
         __atomic_store_n(&is_choosy, waited < CHOOSY_TIME, __ATOMIC_RELAXED);
         usleep(100);
     }
-    close(tasks);
+    close(list);
 }
 
-void thaw_threads(enum thaw which) {
-    __atomic_store_n(&thawed, which, __ATOMIC_RELEASE);
-    wake(&thawed, UINT32_MAX);
-}
+void thaw_threads(enum thaw which) { let_go(&thawed, which); }

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "hold.h"
+#include "kernel.h"
 #include "memory.h"
 #include "observe.h"
 

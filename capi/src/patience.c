@@ -1,7 +1,6 @@
 /* A stopped thread may own any lock, so nothing here takes one. */
 #include "patience.h"
 
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <stdio.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "freeze.h"
+#include "threads.h"
 
 /* In milliseconds. */
 enum { BETWEEN_LOOKS = 50, LONGEST_BLOCK = 1000 };
@@ -16,18 +16,14 @@ enum { MOST_JOINS = 8 };
 
 /* Reports whether a thread waits for another with no timeout. One that joins a thread is as blocked as that is. */
 static bool is_blocked(int thread, int joins) {
-    char path[48], text[256] = "";
-    unsigned long number, operation, expected, timeout;
+    enum { OPERATION = 1, EXPECTED, TIMEOUT }; /* among a futex call's arguments */
+    struct blocked_call call;
     if (thread == syscall(SYS_gettid) || joins > MOST_JOINS) return true;
-    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", thread);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return joins > 0; /* it was no join */
-    bool is_read = read(fd, text, sizeof text - 1) > 0;
-    close(fd);
-    if (!is_read || sscanf(text, "%lu %*x %lx %lx %lx", &number, &operation, &expected, &timeout) != 4) return false;
-    if (number != SYS_futex || timeout) return false;
+    enum sighting sighting = read_blocked_call(thread, &call);
+    if (sighting == NOT_READABLE) return joins > 0; /* it was no join */
+    if (sighting == IN_NO_CALL || call.number != SYS_futex || call.arguments[TIMEOUT]) return false;
     /* pthread_join waits on a shared futex that holds the thread's id. */
-    return operation & FUTEX_PRIVATE_FLAG || is_blocked((int)expected, joins + 1);
+    return call.arguments[OPERATION] & FUTEX_PRIVATE_FLAG || is_blocked((int)call.arguments[EXPECTED], joins + 1);
 }
 
 const char *outwait_handlers(const int *thread) {

@@ -1,7 +1,7 @@
-/* Hiding a signal from the system call that it interrupted.
- *
- * SA_RESTART covers calls such as read and an untimed futex wait. Sleeps, polls
+/* SA_RESTART covers calls such as read and an untimed futex wait. Sleeps, polls
  * and timed waits fail with EINTR all the same, and a long write stops short. */
+#include "resume.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
@@ -10,7 +10,7 @@
 #include <sys/uio.h>
 #include <time.h>
 
-#include "hold.h"
+#include "kernel.h"
 
 enum { UNKNOWN = -1 };
 

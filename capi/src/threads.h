@@ -1,0 +1,37 @@
+/* Listing the process's threads, and reading about them in /proc. Another thread
+ * may have been stopped with any lock, so nothing here uses the C library. */
+#ifndef FARSIDE_THREADS_H
+#define FARSIDE_THREADS_H
+
+#include <stdbool.h>
+
+#pragma GCC visibility push(hidden)
+
+#define THREAD_FOLDER "/proc/self/task"
+
+bool is_main_thread(void);
+
+/* Returns a descriptor for each_thread, or an error number negated. */
+int open_thread_list(void);
+/* Calls visit with each thread's id until it returns false. A thread can be missed while others come and go. */
+void each_thread(int list, bool (*visit)(int id, void *argument), void *argument);
+
+struct thread_status {
+    char state;
+    long flags, user_ticks, threads;
+};
+bool read_status(int id, struct thread_status *);
+
+/* A system call that a thread was seen asleep in, in the order of /proc/PID/syscall. */
+struct blocked_call {
+    long number, arguments[6], sp, pc;
+};
+enum sighting { NOT_READABLE, IN_NO_CALL, IN_CALL };
+enum sighting read_blocked_call(int id, struct blocked_call *);
+
+/* Reports whether Go's runtime started the thread. */
+bool is_core_thread(int id);
+
+#pragma GCC visibility pop
+
+#endif
