@@ -35,13 +35,15 @@
 // The race detector does not see memory that the program maps by itself.
 package access
 
-import "github.com/farside/farside/internal/base/atom"
+// Value is bool, the integers, the floats, and the types defined on them.
+type Value interface{ Number | ~bool }
 
-type (
-	// Value is bool, the integers, the floats, and the types defined on them.
-	Value = atom.Value
-	// Number is [Value] without bool.
-	Number = atom.Number
-	// Bitwise is [Value] without the floats.
-	Bitwise = atom.Bitwise
-)
+// Number is [Value] without bool.
+type Number interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr | ~float32 | ~float64
+}
+
+// Bitwise is [Value] without the floats.
+type Bitwise interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr | ~bool
+}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // An Array is a symmetric array: every PE has a copy of the same length, which
@@ -38,9 +37,6 @@ func AllocAligned[T any](pe *PE, n, align int) (*Array[T], error) {
 }
 
 func alloc[T any](pe *PE, call string, n, align int) (*Array[T], error) {
-	if tracer := pe.core().Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Memory, call, trace.None, trace.None).End()
-	}
 	block, err := pe.core().Alloc(call, request[T](n, align))
 	if err != nil {
 		return nil, err
@@ -82,9 +78,6 @@ func (a *Array[T]) Slice(lo, hi int) *Array[T] {
 // OpenSHMEM: shmem_realloc.
 func (a *Array[T]) Resize(n int) error {
 	a.checkWhole("Resize")
-	if tracer := a.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Memory, "Resize", trace.None, trace.None).End()
-	}
 	block, err := a.block.Resize("Resize", request[T](n, a.align))
 	if err == nil {
 		a.span, a.stride = spanOf(block, n), block.Stride
@@ -101,9 +94,6 @@ func (a *Array[T]) Resize(n int) error {
 func (a *Array[T]) Free() {
 	keepPanicking(recover())
 	a.checkWhole("Free")
-	if tracer := a.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Memory, "Free", trace.None, trace.None).End()
-	}
 	a.block.Free("Free")
 }
 

@@ -42,7 +42,7 @@ func Swap[T Word](r Remote[T], i int, v T) T {
 }
 
 // CompareSwap atomically sets element i to v if it equals expected, and
-// returns its old value either way.
+// returns its old value either way. The package's overview compares it with [CompareAndSet].
 //
 // OpenSHMEM: shmem_atomic_compare_swap.
 func CompareSwap[T Integer](r Remote[T], i int, expected, v T) T {

@@ -3,7 +3,6 @@ package shmem
 import (
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // LoadNBI is [Load] without the wait: *result is set by the next Quiet or Barrier.
@@ -67,8 +66,5 @@ func fetchLater[T Word](r Remote[T], call string, i int, op core.AtomicOp, v, ex
 	if old == nil {
 		panic(r.block.PE.Faultf(call, "the place for the result is nil"))
 	}
-	if tracer := r.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
-	}
-	send(r, i, op, v, expected, mem.BytesOf(old), core.NonBlocking)
+	send(r, call, i, op, v, expected, mem.BytesOf(old), core.NonBlocking)
 }

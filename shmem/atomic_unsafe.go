@@ -4,9 +4,9 @@ import (
 	"unsafe"
 
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // pointer returns the address of an element that the view reaches. A scalar there is aligned.
@@ -31,23 +31,17 @@ func load[T Word](p *T) T { return atom.Load(p) }
 
 func fetch[T Word](r Remote[T], call string, i int, op core.AtomicOp, v, expected T) (old T) {
 	r.checkIndex(call, i)
-	if tracer := r.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
-	}
-	send(r, i, op, v, expected, mem.Borrow(mem.BytesOf(&old)), core.Blocking)
+	send(r, call, i, op, v, expected, borrow.Hide(mem.BytesOf(&old)), core.Blocking)
 	return old
 }
 
 func update[T Word](r Remote[T], call string, i int, op core.AtomicOp, v T) {
 	r.checkIndex(call, i)
-	if tracer := r.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
-	}
-	send(r, i, op, v, 0, nil, core.Blocking)
+	send(r, call, i, op, v, 0, nil, core.Blocking)
 }
 
-func send[T Scalar](r Remote[T], i int, op core.AtomicOp, v, expected T, old []byte, c core.Completion) {
+func send[T Scalar](r Remote[T], call string, i int, op core.AtomicOp, v, expected T, old []byte, c core.Completion) {
 	a := core.Atomic{Op: op, Width: uint8(unsafe.Sizeof(v))}
 	*(*T)(unsafe.Pointer(&a.Operand)), *(*T)(unsafe.Pointer(&a.Expected)) = v, expected
-	r.transport().Atomic(r.target().Plus(i*mem.SizeOf[T]()), a, old, c)
+	r.transport().Atomic(call, r.target(i*mem.SizeOf[T]()), a, old, c)
 }

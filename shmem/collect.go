@@ -4,7 +4,6 @@ import (
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/coll"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // carrying returns what the core needs for a collective on elements of type T.
@@ -25,9 +24,6 @@ func carrying[T any](t *Team, call string) (*core.Team, *coll.Element) {
 //
 // OpenSHMEM: shmem_broadcast.
 func Broadcast[T any](t *Team, root int, dst, src []T) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "Broadcast", trace.None, len(mem.Bytes(dst))).End()
-	}
 	team, e := carrying[T](t, "Broadcast")
 	if team.Rank() == root {
 		checkLength(team.PE(), "Broadcast", "src", len(src), len(dst))
@@ -38,9 +34,6 @@ func Broadcast[T any](t *Team, root int, dst, src []T) {
 
 // Gather returns every member's v, in the order of their ranks. It is collective.
 func Gather[T any](t *Team, v T) []T {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "Gather", trace.None, mem.SizeOf[T]()).End()
-	}
 	team, e := carrying[T](t, "Gather")
 	all := make([]T, team.Size())
 	team.Group().FixedCollect("Gather", coll.Gather, e, mem.Bytes(all), mem.BytesOf(&v))
@@ -52,9 +45,6 @@ func Gather[T any](t *Team, v T) []T {
 //
 // OpenSHMEM: shmem_fcollect.
 func FixedCollect[T any](t *Team, dst, src []T) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "FixedCollect", trace.None, len(mem.Bytes(src))).End()
-	}
 	team, e := carrying[T](t, "FixedCollect")
 	checkLength(team.PE(), "FixedCollect", "dst", len(dst), len(src)*team.Size())
 	team.Group().FixedCollect("FixedCollect", coll.FixedCollect, e, mem.Bytes(dst), mem.Bytes(src))
@@ -83,9 +73,6 @@ func CollectInto[T any](t *Team, dst, src []T) (total int) {
 }
 
 func collect[T any](t *Team, call string, dst, src []T, room func(n int) []T) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, call, trace.None, len(mem.Bytes(src))).End()
-	}
 	team, e := carrying[T](t, call)
 	if e.Width == 0 { // there are no bytes to tell the lengths by
 		room(ReduceValue(t, OpSum, len(src)))
@@ -102,9 +89,6 @@ func collect[T any](t *Team, call string, dst, src []T, room func(n int) []T) {
 //
 // OpenSHMEM: shmem_alltoall.
 func AllToAll[T any](t *Team, dst, src []T) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "AllToAll", trace.None, len(mem.Bytes(src))).End()
-	}
 	team, e := carrying[T](t, "AllToAll")
 	if len(src)%team.Size() != 0 {
 		panic(team.PE().Faultf("AllToAll", "src has %d elements, which %d members cannot share equally", len(src), team.Size()))
@@ -118,9 +102,6 @@ func AllToAll[T any](t *Team, dst, src []T) {
 //
 // OpenSHMEM: shmem_alltoalls.
 func AllToAllStrided[T any](t *Team, dst []T, dstStride int, src []T, srcStride, n int) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "AllToAllStrided", trace.None, n*t.Size()*mem.SizeOf[T]()).End()
-	}
 	const call = "AllToAllStrided"
 	team, e := carrying[T](t, call)
 	pe := team.PE()
@@ -137,9 +118,6 @@ func AllToAllStrided[T any](t *Team, dst []T, dstStride int, src []T, srcStride,
 // member i. The slices may have any lengths, and those returned are the
 // caller's own. It is collective, and out has one slice for each member.
 func Exchange[T any](t *Team, out [][]T) (in [][]T) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "Exchange", trace.None, totalBytes(out)).End()
-	}
 	team, e := carrying[T](t, "Exchange")
 	if len(out) != team.Size() {
 		panic(team.PE().Faultf("Exchange", "out has %d slices for a team of %d", len(out), team.Size()))
@@ -165,11 +143,4 @@ func Exchange[T any](t *Team, out [][]T) (in [][]T) {
 			return mem.Bytes(in[member])
 		})
 	return in
-}
-
-func totalBytes[T any](parts [][]T) (total int) {
-	for _, part := range parts {
-		total += len(mem.Bytes(part))
-	}
-	return total
 }

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 )
 
 // A condition is what a wait on several elements asks of each.
@@ -105,9 +105,6 @@ func (c *condition[T]) findSome(indices []int) []int {
 }
 
 func (c *condition[T]) await(ctx context.Context, ready func() bool) error {
-	if tracer := c.block.PE.Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Wait, c.call, trace.None, trace.None).End()
-	}
 	if c.skipsAll() {
 		return nil
 	}
@@ -148,25 +145,19 @@ func (c condition[T]) waitSome(ctx context.Context, indices []int) ([]int, error
 }
 
 func (c condition[T]) testAll() bool {
-	if tracer := c.block.PE.Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Wait, c.call, trace.None, trace.None).End()
-	}
+	defer c.block.PE.Observe(event.Wait, c.call).End()
 	return c.polled(c.firstUnmet(0) == len(c.elements))
 }
 
 func (c condition[T]) testAny() int {
-	if tracer := c.block.PE.Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Wait, c.call, trace.None, trace.None).End()
-	}
+	defer c.block.PE.Observe(event.Wait, c.call).End()
 	i := c.findAny()
 	c.polled(i >= 0)
 	return i
 }
 
 func (c condition[T]) testSome(indices []int) []int {
-	if tracer := c.block.PE.Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Wait, c.call, trace.None, trace.None).End()
-	}
+	defer c.block.PE.Observe(event.Wait, c.call).End()
 	found := c.findSome(indices)
 	c.polled(len(found) > len(indices))
 	return found

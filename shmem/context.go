@@ -1,17 +1,18 @@
 package shmem
 
 import (
+	"github.com/farside/farside/internal/base/goruntime/borrow"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A Context is a stream of one-sided operations that is ordered and completed
 // apart from the others. [Array.OnContext] puts operations on it. Any number of
 // goroutines may share one, so the standard's options and sessions, which are
 // only hints, have no counterpart here.
-type Context core.Context
+type Context struct{ _ core.Context }
 
-func (c *Context) core() *core.Context { return (*core.Context)(c) }
+func (c *Context) core() *core.Context { return mem.Cast[core.Context](c) }
 
 // NewContext returns a context on the world team. It is not collective.
 //
@@ -22,44 +23,38 @@ func (pe *PE) NewContext() *Context { return pe.World().NewContext() }
 //
 // OpenSHMEM: shmem_team_create_ctx.
 func (t *Team) NewContext() *Context {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Team, "NewContext", trace.None, trace.None).End()
-	}
-	return (*Context)(t.member("NewContext").NewContext("NewContext"))
+	return mem.Cast[Context](t.member("NewContext").NewContext("NewContext"))
 }
 
 // Team returns the team that the context was made on.
 //
 // OpenSHMEM: shmem_ctx_get_team.
-func (c *Context) Team() *Team { return (*Team)(c.core().Team()) }
+func (c *Context) Team() *Team { return mem.Cast[Team](c.core().Team()) }
 
 // Fence is [PE.Fence] for the operations on c.
 //
 // OpenSHMEM: shmem_ctx_fence.
-func (c *Context) Fence() { c.core().Team().PE().Fence(c.core().ID("Fence")) }
+func (c *Context) Fence() { c.core().Team().PE().Fence("Fence", c.core().ID("Fence")) }
 
 // Quiet is [PE.Quiet] for the operations on c.
 //
 // OpenSHMEM: shmem_ctx_quiet.
-func (c *Context) Quiet() { c.core().Team().PE().Quiet(c.core().ID("Quiet")) }
+func (c *Context) Quiet() { c.core().Team().PE().Quiet("Quiet", c.core().ID("Quiet")) }
 
 // QuietOn is [Context.Quiet] for at least the operations on the given members of c's team.
 //
 // OpenSHMEM: shmem_ctx_pe_quiet.
 func (c *Context) QuietOn(ranks ...int) {
-	if tracer := c.Team().tracer(); tracer != nil {
-		defer tracer.Begin(trace.Sync, "QuietOn", trace.None, trace.None).End()
+	team, id, inWorld := c.core().Team(), c.core().ID("QuietOn"), make([]int, 0, 8)
+	for _, rank := range ranks {
+		inWorld = append(inWorld, team.WorldRank("QuietOn", rank))
 	}
-	team := c.core().Team()
-	team.PE().QuietOn(c.core().ID("QuietOn"), len(ranks), func(i int) int { return team.WorldRank("QuietOn", ranks[i]) })
+	team.PE().Transport().QuietOn("QuietOn", id, borrow.Hide(inWorld))
 }
 
 // Destroy completes the operations on c and ends it.
 //
 // OpenSHMEM: shmem_ctx_destroy.
 func (c *Context) Destroy() {
-	if tracer := c.Team().tracer(); tracer != nil {
-		defer tracer.Begin(trace.Team, "Destroy", trace.None, trace.None).End()
-	}
 	c.core().Destroy("Destroy")
 }

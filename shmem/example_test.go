@@ -7,6 +7,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/shmem"
@@ -14,7 +15,7 @@ import (
 
 // onPEs stands for shmem.Main in a program started by "farside run -n size".
 func onPEs(size int, f func(*shmem.PE) error) {
-	if err := inprocess.Run(size, inprocess.Options{}, func(pe *core.PE) error { return f((*shmem.PE)(pe)) }); err != nil {
+	if err := inprocess.Run(size, inprocess.Options{}, func(pe *core.PE) error { return f(mem.Cast[shmem.PE](pe)) }); err != nil {
 		log.Fatal(err)
 	}
 }

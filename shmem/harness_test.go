@@ -60,7 +60,7 @@ func withOptions(options inprocess.Options) transport {
 	return func(t testing.TB, size int, body func(*shmem.PE)) {
 		t.Helper()
 		err := inprocess.Run(size, options, func(pe *core.PE) error {
-			body((*shmem.PE)(pe))
+			body(mem.Cast[shmem.PE](pe))
 			return nil
 		})
 		if err != nil {

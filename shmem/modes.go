@@ -5,14 +5,18 @@ import (
 	"github.com/farside/farside/internal/core"
 )
 
-type (
-	// Scalar is the set of types that the access modes take: bool, the integers and the floats.
-	Scalar = atom.Value
-	// Numeric is [Scalar] without bool.
-	Numeric = atom.Number
-	// Bitwise is [Scalar] without the floats.
-	Bitwise = atom.Bitwise
-)
+// Scalar is the set of types that the access modes take: bool, the integers and the floats.
+type Scalar interface{ Numeric | ~bool }
+
+// Numeric is [Scalar] without bool.
+type Numeric interface {
+	Word | ~int8 | ~int16 | ~uint8 | ~uint16
+}
+
+// Bitwise is [Scalar] without the floats.
+type Bitwise interface {
+	Integer | ~int8 | ~int16 | ~uint8 | ~uint16 | ~bool
+}
 
 // LoadPlain returns element i. It is a data race if another PE writes it meanwhile.
 //

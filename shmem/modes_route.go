@@ -2,9 +2,10 @@ package shmem
 
 import (
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 )
 
 // A mode says what an access orders. Those from release on complete earlier operations.
@@ -19,25 +20,23 @@ const (
 
 // reachesIn is reaches, unless the access must follow what a transport may still hold.
 func (s span) reachesIn(m mode, i int) bool {
-	return s.reaches(i) && (m < release || s.block.PE.Immediate())
+	return s.reaches(i) && (m < release || s.block.PE.AllDirect())
 }
 
 // sendIn checks an access that cannot go directly, and sends it. It always waits
 // for the old value, as only that keeps the accesses to one element in order.
 func sendIn[T Scalar](m mode, r Remote[T], call string, i int, op core.AtomicOp, v, expected T) (old T) {
 	r.checkIndex(call, i)
-	if tracer := r.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
-	}
+	defer r.block.PE.ObserveTransfer(event.Atomic, call, r.Rank(), mem.SizeOf[T]()).End()
 	if m >= release {
-		r.transport().Quiet(core.AllContexts)
+		r.transport().Quiet(call, core.AllContexts)
 	}
-	send(r, i, op, v, expected, mem.Borrow(mem.BytesOf(&old)), core.Blocking)
+	send(r, call, i, op, v, expected, borrow.Hide(mem.BytesOf(&old)), core.Blocking)
 	switch m {
 	case acquire:
 		atom.AcquireFence()
 	case volatile:
-		r.transport().Quiet(core.AllContexts)
+		r.transport().Quiet(call, core.AllContexts)
 	}
 	return old
 }
@@ -79,9 +78,7 @@ func sendAddIn[T Numeric](m mode, r Remote[T], call string, i int, v T) T {
 		return sendIn(m, r, call, i, core.AtomicAdd, v, 0)
 	}
 	r.checkIndex(call, i)
-	if tracer := r.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Atomic, call, int(r.route.rank), mem.SizeOf[T]()).End()
-	}
+	defer r.block.PE.ObserveTransfer(event.Atomic, call, r.Rank(), mem.SizeOf[T]()).End()
 	for old := fetchIn(opaque, r, call, i); ; {
 		found := sendIn(m, r, call, i, core.AtomicCompareSwap, old+v, old)
 		if atom.Bits(found) == atom.Bits(old) {

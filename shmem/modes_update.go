@@ -33,7 +33,7 @@ func WeakCompareAndSetRelease[T Scalar](r Remote[T], i int, expected, v T) bool 
 	return setIn(release, r, "WeakCompareAndSetRelease", i, expected, v)
 }
 
-// CompareAndExchange is [CompareAndSet] that returns the value it found.
+// CompareAndExchange is [CompareAndSet] that returns the value it found. It is volatile.
 func CompareAndExchange[T Scalar](r Remote[T], i int, expected, v T) T {
 	return exchangeIn(volatile, r, "CompareAndExchange", i, expected, v)
 }

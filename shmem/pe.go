@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/goruntime/borrow"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/wait"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // The version of OpenSHMEM that this package implements.
@@ -26,29 +28,26 @@ const (
 // OpenSHMEM: shmem_info_get_name.
 func Name() string { return "Farside " + env.Version() }
 
-// An Error is what misuse panics with, and what failing calls return. Its
-// fields are the calling PE's Rank, the name of the Call, and the Cause.
-type Error = job.Fault
-
-// ErrNoMemory is the cause, for [errors.Is], of an allocation that is too large.
-var ErrNoMemory = core.ErrNoMemory
-
 // A PE is one process's handle on its job.
-type PE core.PE
+type PE struct{ _ core.PE }
 
-func (pe *PE) core() *core.PE { return (*core.PE)(pe) }
+func (pe *PE) core() *core.PE { return mem.Cast[core.PE](pe) }
+
+// joined is set once this process is a PE.
+var joined atomic.Pointer[core.PE]
 
 var thisProcess = sync.OnceValues(func() (*core.PE, error) {
 	p, err := boot.Join("Init", boot.Binding{Exit: os.Exit, Hooks: wait.Hooks{InGo: true}})
 	if err != nil {
 		return nil, err
 	}
-	job.OnCrash(func(message string) { p.PE.End(1, message) })
+	joined.Store(p.PE)
 	return p.PE, nil
 })
 
 // Main runs f between [Init] and [PE.Finalize]. If f returns an error or
 // panics on any PE, the whole job ends with that message, and Main does not return.
+// When f returns, Main finalizes as often as Init has been called.
 func Main(f func(*PE) error) {
 	pe, err := thisProcess()
 	if err != nil {
@@ -59,7 +58,7 @@ func Main(f func(*PE) error) {
 		if err := pe.Init("Init"); err != nil {
 			return err
 		}
-		return f((*PE)(pe))
+		return f(mem.Cast[PE](pe))
 	})
 }
 
@@ -77,7 +76,7 @@ func Init() (*PE, error) {
 	if err := pe.Init("Init"); err != nil {
 		return nil, err
 	}
-	return (*PE)(pe), nil
+	return mem.Cast[PE](pe), nil
 }
 
 // Finalize is a barrier. The one that matches the first [Init] also frees every
@@ -100,9 +99,7 @@ func (pe *PE) Initialized() bool { return pe.core().Initialized() }
 //
 // OpenSHMEM: shmem_global_exit.
 func (pe *PE) Exit(status int) {
-	if tracer := pe.core().Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Setup, "Exit", trace.None, trace.None).End()
-	}
+	defer pe.core().Observe(event.Setup, "Exit").End()
 	pe.core().End(status, "")
 }
 
@@ -119,21 +116,18 @@ func (pe *PE) Size() int { return pe.core().Size() }
 // World returns the team of all PEs.
 //
 // OpenSHMEM: SHMEM_TEAM_WORLD.
-func (pe *PE) World() *Team { return (*Team)(pe.core().World()) }
+func (pe *PE) World() *Team { return mem.Cast[Team](pe.core().World()) }
 
 // Host returns the team of the PEs that share memory with this one.
 //
 // OpenSHMEM: SHMEM_TEAM_SHARED.
-func (pe *PE) Host() *Team { return (*Team)(pe.core().Host()) }
+func (pe *PE) Host() *Team { return mem.Cast[Team](pe.core().Host()) }
 
 // Barrier completes this PE's operations on the default context, and waits
 // until all PEs have done so. It is collective.
 //
 // OpenSHMEM: shmem_barrier_all.
 func (pe *PE) Barrier() {
-	if tracer := pe.core().Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Sync, "Barrier", trace.None, trace.None).End()
-	}
 	pe.core().World().Barrier("Barrier")
 }
 
@@ -141,23 +135,20 @@ func (pe *PE) Barrier() {
 // default context before its later ones. It completes nothing.
 //
 // OpenSHMEM: shmem_fence.
-func (pe *PE) Fence() { pe.core().Fence(core.DefaultContext) }
+func (pe *PE) Fence() { pe.core().Fence("Fence", core.DefaultContext) }
 
 // Quiet completes this PE's operations on the default context, the
 // non-blocking ones included.
 //
 // OpenSHMEM: shmem_quiet.
-func (pe *PE) Quiet() { (*core.PE)(pe).Quiet(core.DefaultContext) }
+func (pe *PE) Quiet() { pe.core().Quiet("Quiet", core.DefaultContext) }
 
 // QuietOn is [PE.Quiet] for at least the operations on the given PEs.
 //
 // OpenSHMEM: shmem_pe_quiet.
 func (pe *PE) QuietOn(ranks ...int) {
-	if tracer := pe.core().Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Sync, "QuietOn", trace.None, trace.None).End()
+	for _, rank := range ranks {
+		pe.core().CheckRank("QuietOn", rank, pe.Size(), "job")
 	}
-	pe.core().QuietOn(core.DefaultContext, len(ranks), func(i int) int {
-		pe.core().CheckRank("QuietOn", ranks[i], pe.Size(), "job")
-		return ranks[i]
-	})
+	pe.core().Transport().QuietOn("QuietOn", core.DefaultContext, borrow.Hide(ranks))
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/farside/farside/internal/base/folds"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core/coll"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // An Op is the operation of a reduction.
@@ -14,14 +13,16 @@ type Op uint8
 // only sums and products. Integers wrap. OpMin and OpMax treat floats as Go's
 // min and max do.
 const (
-	OpAnd  = Op(folds.And)
-	OpOr   = Op(folds.Or)
-	OpXor  = Op(folds.Xor)
-	OpMax  = Op(folds.Max)
-	OpMin  = Op(folds.Min)
-	OpSum  = Op(folds.Sum)
-	OpProd = Op(folds.Prod)
+	OpAnd Op = iota + 1
+	OpOr
+	OpXor
+	OpMax
+	OpMin
+	OpSum
+	OpProd
 )
+
+// An Op has the number of its folds.Op.
 
 func (op Op) String() string { return folds.Op(op).String() }
 
@@ -57,9 +58,6 @@ func ExclusiveScan[T Number](t *Team, op Op, dst, src []T) {
 }
 
 func reduce[T Number](t *Team, call string, kind coll.Kind, op Op, dst, src []T) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, call, trace.None, len(mem.Bytes(src))).End()
-	}
 	team, e := carrying[T](t, call)
 	fold := folds.For(folds.Op(op), e.Basic)
 	if fold == nil {
@@ -74,9 +72,6 @@ func reduce[T Number](t *Team, call string, kind coll.Kind, op Op, dst, src []T)
 // F must be associative and the same on all members, as any of them may be the
 // one to call it. It need not be commutative: a comes from lower ranks than b.
 func ReduceFunc[T any](t *Team, f func(a, b T) T, dst, src []T) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "ReduceFunc", trace.None, len(mem.Bytes(src))).End()
-	}
 	team, e := carrying[T](t, "ReduceFunc")
 	checkLength(team.PE(), "ReduceFunc", "dst", len(dst), len(src))
 	team.Group().Reduce("ReduceFunc", coll.Reduce, e, 0, func(dst, a, b []byte) {

@@ -33,8 +33,8 @@ func (r Remote[T]) Direct() ([]T, bool) {
 	if !r.block.PE.Near(r.Rank()) {
 		return nil, false
 	}
-	if chaos := r.block.PE.Chaos(); chaos != nil {
-		chaos.Lend(r.Rank())
+	if !r.block.Direct {
+		r.transport().Lend(r.Rank())
 	}
 	return r.elements(), true
 }
@@ -52,8 +52,8 @@ func (r Remote[T]) Put(i int, src []T) { put(r.span, i, src, putIndirectly) }
 // OpenSHMEM: shmem_get.
 func (r Remote[T]) Get(i int, dst []T) { get(r.span, i, dst, getIndirectly) }
 
-// PutNBI is [Remote.Put] without the wait for src: that must stay unchanged
-// until the next Quiet or Barrier.
+// PutNBI is [Remote.Put] that may return before it has read src, which must stay
+// unchanged until the next Quiet or Barrier.
 //
 // OpenSHMEM: shmem_put_nbi.
 func (r Remote[T]) PutNBI(i int, src []T) { put(r.span, i, src, putLater) }

@@ -80,6 +80,23 @@ func TestStridedTransfers(t *testing.T) {
 	t.Run("struct", stridedTransfers[particle])
 }
 
+// Between hosts, the replies to these do not all fit the room that one round trip has.
+func TestLargeStridedGets(t *testing.T) {
+	oneSided(t, []int{2}, func(t *testing.T, pe *shmem.PE) {
+		const length = 3 << 20
+		a, theirs := allocWith(pe, noise[byte](length, pe.Rank())...), noise[byte](length, next(pe))
+		for _, blockLen := range []int{1000, 600_000} {
+			stride := blockLen + 1
+			got, want := make([]byte, length/stride*blockLen), []byte{}
+			a.On(next(pe)).GetBlocks(0, stride, got, blockLen, blockLen, length/stride)
+			for i := range length / stride {
+				want = append(want, theirs[i*stride:][:blockLen]...)
+			}
+			equalSlices(t, pe, fmt.Sprint("blocks of ", blockLen), got, want)
+		}
+	})
+}
+
 func stridedTransfers[T comparable](t *testing.T) {
 	const length = 64
 	patterns := []struct{ i, stride, localStride, blockLen, n int }{

@@ -42,17 +42,12 @@ func (s *span) on(rank, stride int, slow func(*span, int) span) span {
 	return span{unsafe.Add(s.base, (rank-s.block.First)*stride), s.n, s.block, route{rank: int32(rank)}}
 }
 
-// onAny is on for every other PE. The view of a far one points at the first near copy, only to tell its offset.
+// onAny is on for every other PE.
 func onAny(s *span, rank int) span {
 	s.checkLive("On")
-	pe, view := s.block.PE, *s
-	pe.CheckRank("On", rank, pe.Size(), "job")
-	if view.route.rank = int32(rank); pe.Near(rank) {
-		view.base = unsafe.Add(s.base, pe.LocalRank(rank)*s.block.Stride)
-	} else {
-		view.block = s.block.Far
-	}
-	return view
+	s.block.PE.CheckRank("On", rank, s.block.PE.Size(), "job")
+	via, distance := s.block.Toward(rank)
+	return span{unsafe.Add(s.base, distance), s.n, via, route{rank: int32(rank)}}
 }
 
 func (r Remote[T]) elements() []T { return unsafe.Slice((*T)(r.base), r.n) }
@@ -60,10 +55,11 @@ func (r Remote[T]) elements() []T { return unsafe.Slice((*T)(r.base), r.n) }
 // element returns the address of an element whose index has been checked.
 func (s span) element(i int, size uintptr) unsafe.Pointer { return unsafe.Add(s.base, uintptr(i)*size) }
 
-// target returns where the span starts, for the transport.
-func (s span) target() core.Target {
+// target returns the address of the span's byte at an offset, for the transport.
+func (s span) target(offset int) core.Target {
 	rank := int(s.route.rank)
-	offset := int(uintptr(s.base) - mem.Address(s.block.In(max(s.block.PE.LocalRank(rank), 0))))
+	_, distance := s.block.Toward(rank)
+	offset += int(uintptr(s.base)-mem.Address(s.block.In(0))) - distance
 	return core.Target{At: s.block.Ref(), Rank: rank, Context: s.route.context}.Plus(offset)
 }
 

@@ -1,9 +1,9 @@
 package shmem
 
 import (
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // PutStrided stores src[k*srcStride] as element i + k*stride, for k below n.
@@ -38,52 +38,32 @@ func (r Remote[T]) GetBlocks(i, stride int, dst []T, dstStride, blockLen, n int)
 }
 
 func (r Remote[T]) putBlocks(call string, i, stride int, src []T, srcStride, blockLen, n int) {
-	r.checkLive(call)
-	if tracer := r.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Put, call, int(r.route.rank), n*blockLen*mem.SizeOf[T]()).End()
-	}
-	switch {
-	case !r.checkBlocks(call, i, stride, len(src), srcStride, blockLen, n):
-	case r.block.Direct:
+	if s := r.checkBlocks(call, i, stride, len(src), srcStride, blockLen, n); !r.block.Direct {
+		r.transport().PutStrided(call, r.target(i*mem.SizeOf[T]()), borrow.Hide(mem.Bytes(src)), s)
+	} else if s.Count > 0 {
 		copyBlocks(r.elements()[i:], stride, src, srcStride, blockLen, n)
-	default:
-		for k := range n {
-			r.put((i+k*stride)*mem.SizeOf[T](), mem.Bytes(src[k*srcStride:][:blockLen]))
-		}
 	}
 }
 
 func (r Remote[T]) getBlocks(call string, i, stride int, dst []T, dstStride, blockLen, n int) {
-	r.checkLive(call)
-	if tracer := r.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Get, call, int(r.route.rank), n*blockLen*mem.SizeOf[T]()).End()
-	}
-	switch {
-	case !r.checkBlocks(call, i, stride, len(dst), dstStride, blockLen, n):
-	case r.block.Direct:
+	if s := r.checkBlocks(call, i, stride, len(dst), dstStride, blockLen, n); !r.block.Direct {
+		r.transport().GetStrided(call, r.target(i*mem.SizeOf[T]()), borrow.Hide(mem.Bytes(dst)), s)
+	} else if s.Count > 0 {
 		copyBlocks(dst, dstStride, r.elements()[i:], stride, blockLen, n)
-	case r.block.PE.Chaos() != nil: // the quiet below would hide a missing one
-		for k := range n {
-			r.get((i+k*stride)*mem.SizeOf[T](), mem.Bytes(dst[k*dstStride:][:blockLen]))
-		}
-	default:
-		// All the blocks are asked for at once, so that they cost one round trip.
-		packed, from := make([]T, n*blockLen), r.target()
-		for k := range n {
-			r.transport().Get(from.Plus((i+k*stride)*mem.SizeOf[T]()), mem.Bytes(packed[k*blockLen:][:blockLen]), core.NonBlocking)
-		}
-		r.transport().Quiet(from.Context)
-		copyBlocks(dst, dstStride, packed, blockLen, blockLen, n)
 	}
 }
 
-// checkBlocks checks both sides of a strided transfer, and reports whether it moves anything.
-func (s span) checkBlocks(call string, i, stride, localLen, localStride, blockLen, n int) bool {
-	pe := s.block.PE
+// checkBlocks checks both sides of a strided transfer, and returns its layout, which has no blocks if it moves nothing.
+func (r Remote[T]) checkBlocks(call string, i, stride, localLen, localStride, blockLen, n int) core.Strides {
+	r.checkLive(call)
+	pe, size := r.block.PE, mem.SizeOf[T]()
 	reach := pe.StridedReach(call, stride, blockLen, n)
-	s.checkRange(call, i, reach)
+	r.checkRange(call, i, reach)
 	checkLength(pe, call, "the local slice", localLen, pe.StridedReach(call, localStride, blockLen, n))
-	return reach > 0
+	if reach == 0 || size == 0 {
+		return core.Strides{}
+	}
+	return core.Strides{RemoteStep: stride * size, LocalStep: localStride * size, Block: blockLen * size, Count: n}
 }
 
 func checkLength(pe *core.PE, call, what string, have, need int) {

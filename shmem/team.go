@@ -1,22 +1,15 @@
 package shmem
 
 import (
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // A Team is an ordered set of PEs that run collectives together. Each member
 // has a rank in it, counted from 0. There is no limit on the number of teams.
-type Team core.Team
+type Team struct{ _ core.Team }
 
-func (t *Team) core() *core.Team { return (*core.Team)(t) }
-
-func (t *Team) tracer() *trace.Tracer {
-	if t == nil {
-		return nil
-	}
-	return t.core().PE().Tracer()
-}
+func (t *Team) core() *core.Team { return mem.Cast[core.Team](t) }
 
 // member returns the core's team, and panics for the nil that those outside a split get.
 func (t *Team) member(call string) *core.Team {
@@ -62,9 +55,6 @@ func (t *Team) Translate(rank int, to *Team) int {
 //
 // OpenSHMEM: shmem_quiet, then shmem_team_sync.
 func (t *Team) Barrier() {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Sync, "Barrier", trace.None, trace.None).End()
-	}
 	t.member("Barrier").Barrier("Barrier")
 }
 
@@ -73,9 +63,6 @@ func (t *Team) Barrier() {
 //
 // OpenSHMEM: shmem_team_sync, shmem_sync_all.
 func (t *Team) Sync() {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Sync, "Sync", trace.None, trace.None).End()
-	}
 	t.member("Sync").Sync("Sync")
 }
 
@@ -87,11 +74,8 @@ func (t *Team) Sync() {
 //
 // OpenSHMEM: shmem_team_split_strided.
 func (t *Team) SplitStrided(start, stride, size int) (*Team, error) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Team, "SplitStrided", trace.None, trace.None).End()
-	}
 	child, err := t.member("SplitStrided").SplitStrided("SplitStrided", start, stride, size)
-	return (*Team)(child), err
+	return mem.Cast[Team](child), err
 }
 
 // Split2D lays t's members out in rows of the given length, of which the last
@@ -101,11 +85,8 @@ func (t *Team) SplitStrided(start, stride, size int) (*Team, error) {
 //
 // OpenSHMEM: shmem_team_split_2d.
 func (t *Team) Split2D(rowLength int) (row, column *Team, err error) {
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Team, "Split2D", trace.None, trace.None).End()
-	}
 	x, y, err := t.member("Split2D").Split2D("Split2D", rowLength)
-	return (*Team)(x), (*Team)(y), err
+	return mem.Cast[Team](x), mem.Cast[Team](y), err
 }
 
 // Destroy ends the team and its contexts. It is collective over t, and does
@@ -115,9 +96,6 @@ func (t *Team) Split2D(rowLength int) (row, column *Team, err error) {
 // OpenSHMEM: shmem_team_destroy.
 func (t *Team) Destroy() {
 	keepPanicking(recover())
-	if tracer := t.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Team, "Destroy", trace.None, trace.None).End()
-	}
 	if t != nil {
 		t.core().Destroy("Destroy")
 	}

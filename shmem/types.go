@@ -1,7 +1,5 @@
 package shmem
 
-import "github.com/farside/farside/internal/host/job"
-
 // Integer is the set of types that every atomic operation takes, and that waits compare.
 type Integer interface {
 	~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64 | ~uintptr
@@ -15,9 +13,4 @@ type Word interface {
 // Number is the set of types that reductions take.
 type Number interface {
 	Word | ~int8 | ~int16 | ~uint8 | ~uint16 | ~complex64 | ~complex128
-}
-
-// faultOfUnknownPE describes misuse of a zero value, which leads to no PE.
-func faultOfUnknownPE(call, cause string) error {
-	return job.Faultf(job.RankOfProcess(), call, "%s", cause)
 }

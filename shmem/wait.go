@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 )
 
 // A Cmp is a comparison of an element, on the left, with a value.
@@ -74,9 +74,6 @@ func WaitUntilContext[T Integer](ctx context.Context, a *Array[T], i int, cmp Cm
 
 func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, cmp Cmp, v T) (seen T, err error) {
 	element, block := a.watched(call, i, cmp), a.block
-	if tracer := a.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Wait, call, trace.None, trace.None).End()
-	}
 	err = block.PE.Await(ctx, call, func() bool {
 		block.CheckLive(call)
 		seen = load(element)
@@ -90,8 +87,8 @@ func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, 
 // OpenSHMEM: shmem_test.
 func Test[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
 	element := a.watched("Test", i, cmp)
-	if tracer := a.tracer(); tracer != nil {
-		defer tracer.Begin(trace.Wait, "Test", trace.None, trace.None).End()
+	if !a.block.Direct {
+		defer a.block.PE.Observe(event.Wait, "Test").End()
 	}
 	seen := load(element)
 	return a.block.PE.Waiter().Polled("Test", holds(seen, cmp, v), func() string { return describeWait(i, seen, cmp, v) })

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/shmem"
 )
 
@@ -28,7 +28,6 @@ const (
 type Array[T any] struct {
 	layout
 	pe      *shmem.PE
-	tracer  *trace.Tracer // or nil
 	n       int
 	storage *shmem.Array[T]
 	id      arrayID // zero after Free
@@ -51,9 +50,7 @@ func (a arrayArguments) String() string {
 //
 // UPC: upc_all_alloc, or shared [blockSize] T a[n].
 func Alloc[T any](pe *shmem.PE, n, blockSize int) (*Array[T], error) {
-	if tracer := coreOf(pe).Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Memory, "upc.Alloc", trace.None, trace.None).End()
-	}
+	defer coreOf(pe).Observe(event.Memory, "upc.Alloc").End()
 	if err := agree(pe, "Alloc", arrayArguments{n, blockSize}); err != nil {
 		return nil, err
 	}
@@ -76,7 +73,7 @@ func Alloc[T any](pe *shmem.PE, n, blockSize int) (*Array[T], error) {
 		storage.Free()
 		return nil, err
 	}
-	return &Array[T]{layout: l, pe: pe, tracer: coreOf(pe).Tracer(), n: n, storage: storage, id: id}, nil
+	return &Array[T]{layout: l, pe: pe, n: n, storage: storage, id: id}, nil
 }
 
 func checkBlockSize(pe *shmem.PE, call string, size int) error {
@@ -93,9 +90,7 @@ func (a *Array[T]) Free() {
 	if cause := recover(); cause != nil { // as in shmem, a deferred Free gives way to a panic
 		panic(cause)
 	}
-	if a.tracer != nil {
-		defer a.tracer.Begin(trace.Memory, "upc.Free", trace.None, trace.None).End()
-	}
+	defer coreOf(a.pe).Observe(event.Memory, "upc.Free").End()
 	a.storage.Free()
 	releaseID(a.pe, a.id)
 	a.id = 0
@@ -118,7 +113,7 @@ func (a *Array[T]) Pointer(i int) Pointer[T] {
 // Owner returns the PE that has element i.
 func (a *Array[T]) Owner(i int) int { return a.locationOf("Owner", i).thread }
 
-// Locate returns element i as package shmem and a [Domain] name it.
+// Locate returns the view and index of element i, which package shmem's calls and a [Domain] take.
 func (a *Array[T]) Locate(i int) (r shmem.Remote[T], local int) {
 	p := a.locationOf("Locate", i)
 	return a.storage.On(p.thread), p.local
@@ -163,16 +158,16 @@ func (a *Array[T]) Owned() iter.Seq2[int, *T] {
 }
 
 func (a *Array[T]) load(call string, p location) T {
-	if a.tracer != nil {
-		defer a.tracer.Begin(trace.Get, call, p.thread, mem.SizeOf[T]()).End()
+	if pe := coreOf(a.pe); !pe.NearDirect() {
+		defer pe.ObserveTransfer(event.Get, call, p.thread, mem.SizeOf[T]()).End()
 	}
 	a.beforeRead()
 	return a.storage.On(p.thread).At(p.local)
 }
 
 func (a *Array[T]) store(call string, p location, v T) {
-	if a.tracer != nil {
-		defer a.tracer.Begin(trace.Put, call, p.thread, mem.SizeOf[T]()).End()
+	if pe := coreOf(a.pe); !pe.NearDirect() {
+		defer pe.ObserveTransfer(event.Put, call, p.thread, mem.SizeOf[T]()).End()
 	}
 	a.storage.On(p.thread).Set(p.local, v)
 	a.afterWrite()
@@ -180,7 +175,7 @@ func (a *Array[T]) store(call string, p location, v T) {
 
 // afterWrite keeps a transport from letting a later write or read overtake this one.
 func (a *Array[T]) afterWrite() {
-	if !coreOf(a.pe).Immediate() {
+	if !coreOf(a.pe).AllDirect() {
 		a.pe.Fence()
 		a.issued.Add(1)
 	}

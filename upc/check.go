@@ -1,11 +1,12 @@
 package upc
 
 import (
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/shmem"
 )
 
-func coreOf(pe *shmem.PE) *core.PE { return (*core.PE)(pe) }
+func coreOf(pe *shmem.PE) *core.PE { return mem.Cast[core.PE](pe) }
 
 func faultf(pe *shmem.PE, call, format string, args ...any) error {
 	return coreOf(pe).Faultf("upc."+call, format, args...)

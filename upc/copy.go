@@ -2,7 +2,7 @@ package upc
 
 import (
 	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/shmem"
 )
 
@@ -32,12 +32,12 @@ func (p Pointer[T]) Put(src []T) {
 func Copy[T any](dst, src Pointer[T], n int) {
 	dst.checkRun("Copy", n)
 	src.checkRun("Copy", n)
-	if tracer := dst.array.tracer; tracer != nil {
-		category, target := trace.Put, dst.soleOwner(n)
+	if pe := coreOf(dst.array.pe); !pe.NearDirect() {
+		category, target := event.Put, dst.soleOwner(n)
 		if me, from := dst.array.pe.Rank(), src.soleOwner(n); target == me && from != me {
-			category, target = trace.Get, from
+			category, target = event.Get, from
 		}
-		defer tracer.Begin(category, "upc.Copy", target, n*mem.SizeOf[T]()).End()
+		defer pe.ObserveTransfer(category, "upc.Copy", target, n*mem.SizeOf[T]()).End()
 	}
 	backwards := false
 	if dst.overlaps(src, n) {
@@ -60,12 +60,10 @@ func Copy[T any](dst, src Pointer[T], n int) {
 }
 
 func (p Pointer[T]) get(dst []T) {
-	if tracer := p.array.tracer; tracer != nil {
-		defer tracer.Begin(trace.Get, "upc.Get", p.soleOwner(len(dst)), len(mem.Bytes(dst))).End()
-	}
+	defer coreOf(p.array.pe).ObserveTransfer(event.Get, "upc.Get", p.soleOwner(len(dst)), len(mem.Bytes(dst))).End()
 	a := p.array
 	a.beforeRead()
-	if coreOf(a.pe).Immediate() {
+	if coreOf(a.pe).AllDirect() {
 		p.eachBlock(dst, shmem.Remote[T].Get)
 		return
 	}
@@ -74,9 +72,7 @@ func (p Pointer[T]) get(dst []T) {
 }
 
 func (p Pointer[T]) put(src []T) {
-	if tracer := p.array.tracer; tracer != nil {
-		defer tracer.Begin(trace.Put, "upc.Put", p.soleOwner(len(src)), len(mem.Bytes(src))).End()
-	}
+	defer coreOf(p.array.pe).ObserveTransfer(event.Put, "upc.Put", p.soleOwner(len(src)), len(mem.Bytes(src))).End()
 	p.eachBlock(src, shmem.Remote[T].Put)
 	p.array.afterWrite()
 }
@@ -130,10 +126,10 @@ func (p Pointer[T]) overlaps(q Pointer[T], n int) bool {
 	return false
 }
 
-// soleOwner returns the thread that holds all n elements from p, or trace.None.
+// soleOwner returns the thread that holds all n elements from p, or event.None.
 func (p Pointer[T]) soleOwner(n int) int {
 	if p.block == Indefinite || p.array.threads == 1 || n <= p.block-p.phase {
 		return p.thread
 	}
-	return trace.None
+	return event.None
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/shmem"
 )
 
@@ -32,8 +32,7 @@ type Domain[T Element] struct {
 	ops        Op
 	typ        Type
 	freed      bool
-	tracer     *trace.Tracer // or nil
-	addsInline bool          // Add is allowed, and need not be traced
+	addsInline bool // Add is allowed, and nothing observes it
 	// byOperands has the operations that take so many operands, or none after Free.
 	byOperands [3]Op
 }
@@ -65,9 +64,7 @@ func (a domainArguments) String() string {
 }
 
 func newDomain[T Element](pe *shmem.PE, call string, t Type, ops Op, hints []Hint) (*Domain[T], error) {
-	if tracer := coreOf(pe).Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "upc."+call, trace.None, trace.None).End()
-	}
+	defer coreOf(pe).Observe(event.Collective, "upc."+call).End()
 	arguments := domainArguments{named: t, actual: TypeOf[T](), ops: ops}
 	for _, hint := range hints {
 		arguments.hints |= hint
@@ -85,8 +82,8 @@ func newDomain[T Element](pe *shmem.PE, call string, t Type, ops Op, hints []Hin
 	case arguments.hints > HintLatency|HintThroughput:
 		return nil, faultf(pe, call, "%d is not a hint", arguments.hints)
 	}
-	d := &Domain[T]{pe: pe, ops: ops, typ: t, tracer: coreOf(pe).Tracer()}
-	d.addsInline = ops&Add != 0 && d.tracer == nil
+	d := &Domain[T]{pe: pe, ops: ops, typ: t}
+	d.addsInline = ops&Add != 0 && coreOf(pe).NearDirect()
 	for op := range ops.All() {
 		d.byOperands[op.Operands()] |= op
 	}
@@ -127,8 +124,8 @@ func (d *Domain[T]) Relaxed(op Op, r shmem.Remote[T], i int, operands ...T) T {
 		if op == Add && len(operands) == 1 && d.addsInline && uint(i) < uint(r.Len()) {
 			return shmem.FetchAddAcquire(r, i, operands[0])
 		}
-		if d.tracer != nil {
-			return d.traced("upc.Relaxed", op, r, i, operands)
+		if !coreOf(d.pe).NearDirect() {
+			return d.asOneEvent("upc.Relaxed", op, r, i, operands)
 		}
 		return d.perform("Relaxed", op, r, i, operands)
 	})
@@ -141,16 +138,16 @@ func (d *Domain[T]) Relaxed(op Op, r shmem.Remote[T], i int, operands ...T) T {
 func (d *Domain[T]) Strict(op Op, r shmem.Remote[T], i int, operands ...T) T {
 	const mayOnlyRead = Get | CSwap | Min | Max
 	pe := coreOf(d.pe)
-	if atom.StronglyOrdered && pe.Immediate() && op&mayOnlyRead == 0 {
+	if atom.StronglyOrdered && pe.AllDirect() && op&mayOnlyRead == 0 {
 		return d.perform("Strict", op, r, i, operands) // which is a fence by itself
 	}
-	if d.tracer != nil {
-		defer d.tracer.Begin(trace.Atomic, "upc.Strict", r.Rank(), mem.SizeOf[T]()).End()
+	if !pe.NearDirect() {
+		defer pe.ObserveTransfer(event.Atomic, "upc.Strict", r.Rank(), mem.SizeOf[T]()).End()
 	}
-	pe.Quiet(core.AllContexts)
+	pe.Quiet("upc.Strict", core.AllContexts)
 	old := d.perform("Strict", op, r, i, operands)
-	if !atom.StronglyOrdered || !pe.Immediate() {
-		pe.Quiet(core.AllContexts)
+	if !atom.StronglyOrdered || !pe.AllDirect() {
+		pe.Quiet("upc.Strict", core.AllContexts)
 	}
 	return old
 }
@@ -158,8 +155,8 @@ func (d *Domain[T]) Strict(op Op, r shmem.Remote[T], i int, operands ...T) T {
 // RelaxedAt is [Domain.Relaxed] on the element of a shared array that p points to.
 func (d *Domain[T]) RelaxedAt(op Op, p Pointer[T], operands ...T) T {
 	r, i := p.locate("RelaxedAt")
-	if d.tracer != nil {
-		return d.traced("upc.RelaxedAt", op, r, i, operands)
+	if !coreOf(d.pe).NearDirect() {
+		return d.asOneEvent("upc.RelaxedAt", op, r, i, operands)
 	}
 	return d.Relaxed(op, r, i, operands...)
 }
@@ -167,19 +164,19 @@ func (d *Domain[T]) RelaxedAt(op Op, p Pointer[T], operands ...T) T {
 // StrictAt is [Domain.Strict] on the element of a shared array that p points to.
 func (d *Domain[T]) StrictAt(op Op, p Pointer[T], operands ...T) T {
 	r, i := p.locate("StrictAt")
-	if d.tracer != nil {
-		defer d.tracer.Begin(trace.Atomic, "upc.StrictAt", r.Rank(), mem.SizeOf[T]()).End()
+	if pe := coreOf(d.pe); !pe.NearDirect() {
+		defer pe.ObserveTransfer(event.Atomic, "upc.StrictAt", r.Rank(), mem.SizeOf[T]()).End()
 	}
 	return d.Strict(op, r, i, operands...)
 }
 
 // IsFast reports whether each operation in ops is as quick on r as any atomic
-// can be: it is in [Type.FastOps], and needs no transport to reach r.
+// can be: it is in [Type.FastOps], and r is on this host.
 //
 // UPC: upc_atomic_isfast.
 func IsFast[T Element](pe *shmem.PE, ops Op, r shmem.Remote[T]) bool {
 	_, direct := r.Direct()
-	return direct && coreOf(pe).Direct() && ops != 0 && ops&^TypeOf[T]().FastOps() == 0
+	return direct && coreOf(pe).NearDirect() && ops != 0 && ops&^TypeOf[T]().FastOps() == 0
 }
 
 func (d *Domain[T]) refusal(call string, op Op, r shmem.Remote[T], i, operands int) error {
@@ -194,8 +191,8 @@ func (d *Domain[T]) refusal(call string, op Op, r shmem.Remote[T], i, operands i
 	return faultf(d.pe, call, "index %d is outside an array of length %d", i, r.Len())
 }
 
-// traced is Relaxed as one event of a trace.
-func (d *Domain[T]) traced(call string, op Op, r shmem.Remote[T], i int, operands []T) T {
-	defer d.tracer.Begin(trace.Atomic, call, r.Rank(), mem.SizeOf[T]()).End()
+// asOneEvent is Relaxed, however many operations of the transport it takes.
+func (d *Domain[T]) asOneEvent(call string, op Op, r shmem.Remote[T], i int, operands []T) T {
+	defer coreOf(d.pe).ObserveTransfer(event.Atomic, call, r.Rank(), mem.SizeOf[T]()).End()
 	return d.perform("Relaxed", op, r, i, operands)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/tools/testjob"
@@ -32,7 +33,7 @@ func run(t interface{ Fatalf(string, ...any) }, size int, body func(*shmem.PE)) 
 	defer time.AfterFunc(2*time.Minute, func() { panic("the job hangs") }).Stop()
 	for name, options := range transports {
 		if err := inprocess.Run(size, options, func(pe *core.PE) error {
-			body((*shmem.PE)(pe))
+			body(mem.Cast[shmem.PE](pe))
 			return nil
 		}); err != nil {
 			t.Fatalf("%s, %d PEs: %v", name, size, err)

@@ -27,7 +27,7 @@ func (d *Domain[T]) perform(call string, op Op, r shmem.Remote[T], i int, operan
 		one := T(1)
 		return shmem.FetchAddAcquire(r, i, -one)
 	case And, Or, Xor:
-		if coreOf(d.pe).Immediate() {
+		if coreOf(d.pe).AllDirect() {
 			break // to the loop, which is all that amd64 has for these
 		}
 		if mem.SizeOf[T]() == 4 {

@@ -7,7 +7,7 @@ import (
 	"github.com/farside/farside/shmem"
 )
 
-// A Pointer is UPC's pointer-to-shared: a thread, a location in that thread's part
+// A Pointer is UPC's pointer-to-shared: a thread, an index in that thread's part
 // of an [Array], and a phase, which is its position in a block. It is a small
 // value, to be copied freely, and the zero Pointer is nil. [Pointer.Ptr] gives
 // the form that can be stored in shared memory.
@@ -98,7 +98,7 @@ func (p Pointer[T]) Load() T { return p.checked("Load").load("upc.Load", p.locat
 // Store sets the element to v.
 func (p Pointer[T]) Store(v T) { p.checked("Store").store("upc.Store", p.location, v) }
 
-// Locate returns the element as package shmem and a [Domain] name it.
+// Locate returns the view and index of the element, which package shmem's calls and a [Domain] take.
 func (p Pointer[T]) Locate() (r shmem.Remote[T], local int) { return p.locate("Locate") }
 
 func (p Pointer[T]) locate(call string) (shmem.Remote[T], int) {

@@ -5,7 +5,7 @@ import (
 	"reflect"
 
 	"github.com/farside/farside/internal/base/folds"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/shmem"
 )
 
@@ -93,9 +93,7 @@ func custom[T any](call string, f func(a, b T) T, src Pointer[T]) reduction[T] {
 }
 
 func reduce[T any](r reduction[T], order Order, src Pointer[T], n int) T {
-	if tracer := coreOf(r.pe).Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "upc."+r.call, trace.None, trace.None).End()
-	}
+	defer coreOf(r.pe).Observe(event.Collective, "upc."+r.call).End()
 	if n < 1 {
 		panic(faultf(r.pe, r.call, "there must be an element to reduce, and the count is %d", n))
 	}
@@ -115,9 +113,7 @@ func reduce[T any](r reduction[T], order Order, src Pointer[T], n int) T {
 }
 
 func prefixReduce[T any](r reduction[T], dst, src Pointer[T], n int) {
-	if tracer := coreOf(r.pe).Tracer(); tracer != nil {
-		defer tracer.Begin(trace.Collective, "upc."+r.call, trace.None, trace.None).End()
-	}
+	defer coreOf(r.pe).Observe(event.Collective, "upc."+r.call).End()
 	from, to := shareOf(r.call, src, n), shareOf(r.call, dst, n)
 	if dst.thread != src.thread || dst.phase != src.phase || dst.block != src.block {
 		panic(faultf(r.pe, r.call, "dst %v differs from src %v in thread, phase or block size", dst, src))

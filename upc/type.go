@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-
-	"github.com/farside/farside/internal/base/atom"
 )
 
 // Element is the set of types that domains and the built-in reductions take:
 // the integers, the floats, [Ptr], and the types defined on them.
-type Element = atom.Number
+type Element interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr | ~float32 | ~float64
+}
 
-// A Type is one of UPC's 22 element types, with the value that its macro has in GNU UPC.
+// A Type is one of UPC's 22 element types, with the value that its C macro has in GNU UPC.
 type Type uint8
 
 // The types. PTS is a pointer-to-shared, which is a [Ptr] in Go.

@@ -20,7 +20,7 @@ func elementOf(call C.call_t) *coll.Element {
 func goMeet(call C.call_t, id C.uintptr_t, s C.struct_signature) {
 	defer endOnPanic()
 	if coll.Kind(s.what) != coll.Sync {
-		pe.Quiet(core.DefaultContext)
+		pe.Quiet(nameOf(call), core.DefaultContext)
 	}
 	g := teamOf(id).Group()
 	g.Enter(nameOf(call))

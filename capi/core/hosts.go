@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/host/heap"
 )
 
 // nearRanks is C's copy of the list of this host's PEs, or nil on one host.
@@ -41,19 +40,7 @@ func describeHost(call C.call_t, info *C.struct_job_info) {
 
 // gatherMore follows a write that C could have left in the outbox, had it been open.
 func gatherMore() {
-	if process.Network != nil && pe.Direct() {
+	if process.Network != nil && pe.NearDirect() {
 		process.Network.OpenOutbox()
 	}
-}
-
-//export goLockFar
-func goLockFar(call C.call_t, at C.uint64_t) { pe.LockFar(nameOf(call), heap.Ref(at)) }
-
-//export goTryLockFar
-func goTryLockFar(at C.uint64_t) C.bool { return C.bool(pe.TryLockFar(heap.Ref(at))) }
-
-//export goUnlockFar
-func goUnlockFar(call C.call_t, at C.uint64_t) {
-	defer endOnPanic()
-	pe.UnlockFar(nameOf(call), heap.Ref(at))
 }

@@ -85,11 +85,11 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	j := pe.Job()
 	heapFD, controlFD, lifelineFD := j.Descriptors()
 	*info = C.struct_job_info{
-		rank: C.int(pe.Rank()), size: C.int(pe.Size()), direct: C.bool(pe.Direct()), immediate: C.bool(pe.Immediate()),
+		rank: C.int(pe.Rank()), size: C.int(pe.Size()), near_direct: C.bool(pe.NearDirect()), all_direct: C.bool(pe.AllDirect()),
 		spin_turns: C.int(pe.Waiter().SpinTurns()), polls_per_yield: C.uint(pe.Waiter().PollsPerYield()),
 		spins_to_skip: (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(pe.Rank()).SpinsToSkip)),
-		asked:         (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(pe.Rank()).Asked)), chaos: pe.Chaos() != nil,
-		pe_infos: (*C.char)(mem.Pointer(j.PEInfos())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
+		asked:         (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(pe.Rank()).Asked)),
+		pe_infos:      (*C.char)(mem.Pointer(j.PEInfos())), lock_sleepers: (*C.uint32_t)(unsafe.Pointer(j.LockSleepers())),
 		heap_fd: C.int(heapFD), private_fds: [2]C.int{C.int(controlFD), C.int(lifelineFD)},
 		fork_set: (*C.uint64_t)(mem.Pointer(sys.ForkSet())), foreign: C.bool(process.Foreign()),
 		linger:       C.int(process.Linger().Milliseconds()),

@@ -4,87 +4,73 @@ package main
 import "C"
 
 import (
-	"context"
 	"unsafe"
 
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/heap"
 )
 
-//export goAwait
-func goAwait(call C.call_t, ready C.predicate_t, describe C.describer_t, argument unsafe.Pointer) {
-	defer endOnPanic()
-	// Nothing cancels this context, so there is no error.
-	_ = pe.Await(context.Background(), nameOf(call), func() bool { return bool(C.call_predicate(ready, argument)) },
-		func() string { return description(describe, argument) })
-}
-
-func description(describe C.describer_t, argument unsafe.Pointer) string {
-	var text [160]C.char
-	C.call_describer(describe, argument, &text[0], C.size_t(len(text)))
-	return C.GoString(&text[0])
-}
-
-//export goKeepsFailing
-func goKeepsFailing(call C.call_t, failures C.uint, describe C.describer_t, argument unsafe.Pointer) {
-	pe.Waiter().KeepsFailing(nameOf(call), uint32(failures), func() string { return description(describe, argument) })
-}
-
-//export goLockKeepsFailing
-func goLockKeepsFailing(call C.call_t, failures C.uint, word unsafe.Pointer, at C.uint64_t) {
-	pe.Waiter().KeepsFailing(nameOf(call), uint32(failures), func() string {
-		if word == nil {
-			return pe.DescribeFarLock(heap.Ref(at))
-		}
-		return (*core.LockWord)(word).Describe()
-	})
-}
-
-//export goAwaitTurn
-func goAwaitTurn(call C.call_t, word unsafe.Pointer, ticket C.uint16_t) {
-	pe.AwaitTurn(nameOf(call), (*core.LockWord)(word), uint16(ticket))
-}
-
 func targetOf(t C.struct_target) core.Target {
 	return core.Target{At: heap.Ref(t.ref), Rank: int(t.pe), Context: core.ContextID(t.context)}
 }
 
+func atomicOf(a C.struct_atomic_op, width C.int) core.Atomic {
+	return core.Atomic{Op: core.AtomicOp(a.op), Width: uint8(width), Operand: uint64(a.operand), Expected: uint64(a.expected)}
+}
+
+// stridedAt returns a layout of at least one block, and the caller's bytes that it spans.
+func stridedAt(local unsafe.Pointer, s C.struct_byte_strides) ([]byte, core.Strides) {
+	return bytesAt(local, (s.count-1)*s.local_step+s.block),
+		core.Strides{RemoteStep: int(s.remote_step), LocalStep: int(s.local_step), Block: int(s.block), Count: int(s.count)}
+}
+
 //export goPut
-func goPut(to C.struct_target, source C.input_t, n C.size_t, later C.bool) {
-	pe.Transport().Put(targetOf(to), bytesAt(unsafe.Pointer(source), n), core.Completion(later))
+func goPut(call C.call_t, to C.struct_target, source C.input_t, n C.size_t, later C.bool) {
+	pe.Transport().Put(nameOf(call), targetOf(to), bytesAt(unsafe.Pointer(source), n), core.Completion(later))
 	gatherMore()
 }
 
+//export goPutSignal
+func goPutSignal(call C.call_t, to C.struct_target, source C.input_t, n C.size_t, later C.bool, signal C.uint64_t, a C.struct_atomic_op) {
+	s := core.Signal{At: heap.Ref(signal), Update: atomicOf(a, 8)}
+	pe.Transport().PutSignal(nameOf(call), targetOf(to), bytesAt(unsafe.Pointer(source), n), core.Completion(later), s)
+}
+
+//export goPutStrided
+func goPutStrided(call C.call_t, to C.struct_target, source C.input_t, strides C.struct_byte_strides) {
+	src, s := stridedAt(unsafe.Pointer(source), strides)
+	pe.Transport().PutStrided(nameOf(call), targetOf(to), src, s)
+}
+
 //export goGet
-func goGet(from C.struct_target, dest unsafe.Pointer, n C.size_t, later C.bool) {
-	pe.Transport().Get(targetOf(from), bytesAt(dest, n), core.Completion(later))
+func goGet(call C.call_t, from C.struct_target, dest unsafe.Pointer, n C.size_t, later C.bool) {
+	pe.Transport().Get(nameOf(call), targetOf(from), bytesAt(dest, n), core.Completion(later))
+}
+
+//export goGetStrided
+func goGetStrided(call C.call_t, from C.struct_target, dest unsafe.Pointer, strides C.struct_byte_strides) {
+	dst, s := stridedAt(dest, strides)
+	pe.Transport().GetStrided(nameOf(call), targetOf(from), dst, s)
 }
 
 //export goAtomic
-func goAtomic(at C.struct_target, width C.int, a C.struct_atomic_op, result unsafe.Pointer, later C.bool) {
-	operation := core.Atomic{Op: core.AtomicOp(a.op), Width: uint8(width), Operand: uint64(a.operand), Expected: uint64(a.expected)}
-	pe.Transport().Atomic(targetOf(at), operation, bytesAt(result, C.size_t(width)), core.Completion(later))
+func goAtomic(call C.call_t, at C.struct_target, width C.int, a C.struct_atomic_op, result unsafe.Pointer, later C.bool) {
+	pe.Transport().Atomic(nameOf(call), targetOf(at), atomicOf(a, width), bytesAt(result, C.size_t(width)), core.Completion(later))
 	if result == nil {
 		gatherMore()
 	}
 }
 
 //export goFence
-func goFence(context C.uint32_t) { pe.Fence(core.ContextID(context)) }
+func goFence(call C.call_t, context C.uint32_t) { pe.Fence(nameOf(call), core.ContextID(context)) }
 
 //export goQuiet
-func goQuiet(context C.uint32_t) { pe.Quiet(core.ContextID(context)) }
+func goQuiet(call C.call_t, context C.uint32_t) { pe.Quiet(nameOf(call), core.ContextID(context)) }
 
-//export goPutSignal
-func goPutSignal(to C.struct_target, source C.input_t, n C.size_t, later C.bool, signal C.struct_target, a C.struct_atomic_op) {
-	update := core.Atomic{Op: core.AtomicOp(a.op), Width: 8, Operand: uint64(a.operand)}
-	pe.Chaos().PutSignal(targetOf(to), bytesAt(unsafe.Pointer(source), n), core.Completion(later), targetOf(signal), update)
+//export goQuietOn
+func goQuietOn(call C.call_t, context C.uint32_t, ranks *C.int64_t, n C.size_t) {
+	pe.Transport().QuietOn(nameOf(call), core.ContextID(context), unsafe.Slice((*int)(unsafe.Pointer(ranks)), n))
 }
 
 //export goLend
-func goLend(rank C.int) { pe.Chaos().Lend(int(rank)) }
-
-//export goQuietOn
-func goQuietOn(context C.uint32_t, rank C.int) {
-	pe.Chaos().QuietOn(core.ContextID(context), int(rank))
-}
+func goLend(rank C.int) { pe.Transport().Lend(int(rank)) }

@@ -6,12 +6,13 @@ import "C"
 import (
 	"unsafe"
 
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/observe/trace"
 )
 
 //export goTraceName
 func goTraceName(category C.int, name C.text_t) C.uint32_t {
-	return C.uint32_t(process.Recorder.Name(trace.Category(category), C.GoString(name)))
+	return C.uint32_t(process.Recorder.Name(event.Category(category), C.GoString(name)))
 }
 
 //export goNewTrack

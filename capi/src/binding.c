@@ -13,6 +13,6 @@ static char *first_copy(const void *block, size_t *stride) {
 }
 
 struct binding farside_binding(void) {
-    return (struct binding){job.info.first_near, job.direct_pes, job.immediate, job.info.pe_infos, ring_armed, first_copy,
+    return (struct binding){job.info.first_near, job.direct_pes, job.all_direct, job.info.pe_infos, ring_armed, first_copy,
                             observers.trace, &observers.probes, rename_next, begin_whole, end_whole, flush_at_ending};
 }

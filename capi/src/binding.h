@@ -15,7 +15,7 @@ struct call_name {
 
 struct binding {
     unsigned first_near, direct_pes; /* so many PEs from the first may be loaded and stored */
-    bool immediate;                  /* fence and quiet need only order this PE's stores */
+    bool all_direct;                  /* fence and quiet need only order this PE's stores */
     char *doorbells;                     /* PE_INFO_SIZE apart, by PE; an atomic rings its target's if that is odd */
     void (*ring)(uint32_t *doorbell);
     /* Finds the copy of a live block that the first PE of this host has, and the distance to the next. */

@@ -28,9 +28,8 @@ typedef const char *text_t;
 /* The job, as the core describes it once this process is attached. */
 struct job_info {
     int rank, size;
-    bool direct;              /* the PEs of this host may be loaded and stored */
-    bool immediate;           /* they are all there are, so nothing goes through a transport */
-    bool chaos;               /* operations are delivered late and out of order on purpose */
+    bool near_direct;         /* the PEs of this host may be loaded and stored */
+    bool all_direct;          /* they are all there are, so nothing goes through a transport */
     bool foreign;             /* Slurm, Hydra or mpirun started the job */
     int linger;               /* for how many milliseconds a failing PE delays its exit */
     int local_rank, near_count;     /* this PE's number among those of its host, and how many they are */
@@ -78,11 +77,15 @@ struct globals {
     const bool *same_executable; /* for each PE, or NULL if all run this PE's */
 };
 
-/* A place in a PE's symmetric memory, for the transport. */
+/* An address in a PE's symmetric memory, for the transport. */
 struct target {
     uint64_t ref;
     int pe;
     uint32_t context;
+};
+
+struct byte_strides {
+    size_t remote_step, local_step, block, count;
 };
 
 struct atomic_op {
@@ -142,24 +145,25 @@ struct core {
     void (*lock_keeps_failing)(call_t, unsigned failures, void *lock_word, uint64_t ref); /* by ref if the word is NULL */
     void (*await_turn)(call_t, void *lock_word, uint16_t ticket);
     void (*lock_far)(call_t, uint64_t ref);
-    bool (*try_lock_far)(uint64_t ref);
+    bool (*try_lock_far)(call_t, uint64_t ref);
     void (*unlock_far)(call_t, uint64_t ref);
 
-    void (*put)(struct target, input_t source, size_t bytes, bool later);
-    void (*get)(struct target, void *dest, size_t bytes, bool later);
-    void (*atomic)(struct target, int width, struct atomic_op, void *result, bool later);
-    void (*fence)(uint32_t context);
-    void (*quiet)(uint32_t context);
+    /* As core.Transport. */
+    void (*put)(call_t, struct target, input_t source, size_t bytes, bool later);
+    void (*put_signal)(call_t, struct target, input_t source, size_t bytes, bool later, uint64_t signal_ref, struct atomic_op);
+    void (*put_strided)(call_t, struct target, input_t source, struct byte_strides);
+    void (*get)(call_t, struct target, void *dest, size_t bytes, bool later);
+    void (*get_strided)(call_t, struct target, void *dest, struct byte_strides);
+    void (*atomic)(call_t, struct target, int width, struct atomic_op, void *result, bool later);
+    void (*fence)(call_t, uint32_t context);
+    void (*quiet)(call_t, uint32_t context);
+    void (*quiet_on)(call_t, uint32_t context, int64_t *pes, size_t count);
+    void (*lend)(int pe);
 
     uint32_t (*trace_name)(int category, text_t name); /* these two return zero if memory has run out */
     struct track *(*new_track)(void);
     void (*make_room)(struct track *);
     void (*flush_trace)(void);
-
-    /* Only under chaos. */
-    void (*quiet_on)(uint32_t context, int pe);
-    void (*put_signal)(struct target, input_t source, size_t bytes, bool later, struct target signal, struct atomic_op);
-    void (*lend)(int pe);
 };
 
 #endif

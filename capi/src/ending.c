@@ -64,7 +64,7 @@ static void fill_closed_core(void) {
     REPLACE(prepare_thread, needs_no_preparing);
     REPLACE(announce_exit, skip_call), REPLACE(depart, skip_call), REPLACE(flush_trace, skip_call);
     REPLACE(meet, skip_call), REPLACE(release, skip_call), REPLACE(destroy, skip_call), REPLACE(unlock_far, skip_call);
-    REPLACE(put, skip_call), REPLACE(put_signal, skip_call), REPLACE(lend, skip_call);
+    REPLACE(put, skip_call), REPLACE(put_signal, skip_call), REPLACE(put_strided, skip_call), REPLACE(lend, skip_call);
     REPLACE(fence, skip_call), REPLACE(quiet, skip_call), REPLACE(quiet_on, skip_call);
 }
 

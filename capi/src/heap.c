@@ -182,7 +182,7 @@ void release(call_t call, void *address) {
     struct spare gone = {{entry->id, ref_in(a, (uintptr_t)address - a->own)}, entry->size};
     meet(call, group_of(call, SHMEM_TEAM_WORLD), (struct signature){KIND_FREE, 0, entry->id});
     unindex_block(address, entry);
-    if (gone.size > LARGEST_SPARE || job.info.chaos) { /* the core poisons what it frees and hands out */
+    if (gone.size > LARGEST_SPARE || !job.info.near_direct) { /* the core may poison what it frees and hands out */
         CORE(release(gone.block.id));
         return;
     }

@@ -19,9 +19,9 @@ enum phase { NOT_STARTED, RUNNING, FINALIZED, FORKED };
 
 extern struct job {
     /* So many PEs from info.first_near can be loaded and stored. This and
-     * immediate are zero unless the job is running, so the fast paths need no other test. */
+     * all_direct are zero unless the job is running, so the fast paths need no other test. */
     unsigned direct_pes;
-    bool immediate;
+    bool all_direct;
     bool ended; /* before its time, and this process is on its way out */
     enum phase phase;
     struct job_info info;
@@ -44,8 +44,8 @@ INLINE int local_rank_of(int pe) { return job.info.local_ranks ? job.info.local_
 
 INLINE void set_phase(enum phase phase) {
     job.phase = phase;
-    job.direct_pes = phase == RUNNING && job.info.direct ? job.info.near_in_a_row : 0;
-    job.immediate = phase == RUNNING && job.info.immediate;
+    job.direct_pes = phase == RUNNING && job.info.near_direct ? job.info.near_in_a_row : 0;
+    job.all_direct = phase == RUNNING && job.info.all_direct;
 }
 
 /* Returns the bytes in count of the call's elements. */

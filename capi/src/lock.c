@@ -48,7 +48,7 @@ static int tested(call_t call, bool taken, struct lock_word *word, uint64_t ref)
 int test_lock(call_t call, long *lock) {
     if (job.info.local_ranks) {
         uint64_t ref = far_word_of(call, lock);
-        return tested(call, CORE(try_lock_far(ref)), NULL, ref);
+        return tested(call, CORE(try_lock_far(call, ref)), NULL, ref);
     }
     struct lock_word *word = word_of(call, lock);
     uint32_t next = __atomic_load_n(&word->next, __ATOMIC_RELAXED);
@@ -68,7 +68,7 @@ void clear_lock(call_t call, long *lock) {
     uint32_t turn = __atomic_load_n(&word->turn, __ATOMIC_RELAXED);
     uint16_t following = (uint16_t)(turn + 1);
     if (UNLIKELY(turn != holding((uint16_t)turn))) fail(call, "this PE does not hold the lock");
-    if (!job.immediate) quiet(call, SHMEM_CTX_DEFAULT);
+    if (!job.all_direct) quiet(call, SHMEM_CTX_DEFAULT);
     __atomic_store_n(&word->turn, following, __ATOMIC_SEQ_CST);
     if (UNLIKELY(__atomic_load_n(job.info.lock_sleepers, __ATOMIC_SEQ_CST)) && (uint16_t)__atomic_load_n(&word->next, __ATOMIC_RELAXED) != following)
         wake(&word->turn, 1u << following % LOCK_CHANNELS);

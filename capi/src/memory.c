@@ -79,6 +79,6 @@ int address_accessible(call_t call, const void *address, int pe) {
 
 void *pointer_on(call_t call, const void *address, int pe) {
     if (!address_accessible(call, address, pe) || local_rank_of(pe) < 0) return NULL;
-    if (UNLIKELY(job.info.chaos)) CORE(lend(pe));
+    if (UNLIKELY(!job.info.near_direct)) CORE(lend(pe));
     return pe == job.info.rank ? (void *)(uintptr_t)address : try_locate(address, pe, READ).at;
 }

@@ -17,12 +17,12 @@ INLINE bool post(struct letter letter, const void *data) {
     return fits;
 }
 
-void send_put(struct target to, const void *source, size_t bytes, enum completion when) {
+void send_put(call_t call, struct target to, const void *source, size_t bytes, enum completion when) {
     if (bytes > LARGEST_LETTER || !post((struct letter){to.ref, (uint32_t)to.pe, (uint16_t)bytes, 0, 0}, source))
-        CORE(put(to, source, bytes, when == LATER));
+        CORE(put(call, to, source, bytes, when == LATER));
 }
 
-void send_update(struct target at, size_t width, struct atomic_op a) {
+void send_update(call_t call, struct target at, size_t width, struct atomic_op a) {
     if (a.op == ATOMIC_COMPARE_SWAP || !post((struct letter){at.ref, (uint32_t)at.pe, sizeof a.operand, (uint8_t)a.op, (uint8_t)width}, &a.operand))
-        CORE(atomic(at, (int)width, a, NULL, false));
+        CORE(atomic(call, at, (int)width, a, NULL, false));
 }

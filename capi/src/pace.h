@@ -14,7 +14,7 @@ struct pace {
 enum { CROWDED_YIELDS = 4 };
 
 INLINE struct pace begin_pace(void) {
-    if (!job.info.immediate) return (struct pace){0, 0}; /* the transport needs the time */
+    if (!job.info.all_direct) return (struct pace){0, 0}; /* the transport needs the time */
     if (job.info.spin_turns == 0) return (struct pace){0, CROWDED_YIELDS};
     return (struct pace){__atomic_load_n(job.info.spins_to_skip, __ATOMIC_RELAXED) ? 0 : job.info.spin_turns, 0};
 }

@@ -15,7 +15,7 @@ static void put_slowly(void *dest, const void *source, size_t count, int pe, cal
     struct location location = locate(call, "dest", dest, bytes, route.pe, WRITE);
     require_pointer(call, source, "source");
     if (location.direct) copy(location.at, source, bytes);
-    else send_put(target_at(location, route), source, bytes, when);
+    else send_put(call, target_at(location, route), source, bytes, when);
 }
 
 static void get_slowly(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context, enum completion when) {
@@ -25,7 +25,7 @@ static void get_slowly(void *dest, const void *source, size_t count, int pe, cal
     struct location location = locate(call, "source", source, bytes, route.pe, READ);
     require_pointer(call, dest, "dest");
     if (location.direct) copy(dest, location.at, bytes);
-    else CORE(get(target_at(location, route), dest, bytes, when == LATER));
+    else CORE(get(call, target_at(location, route), dest, bytes, when == LATER));
 }
 
 INLINE bool reach_all(call_t call, shmem_ctx_t context, const void *remote, const void *local, size_t count, int pe, size_t *bytes,
@@ -63,15 +63,15 @@ static struct location locate_word(call_t call, const char *name, const void *ad
     return location;
 }
 
-static void perform(struct location location, struct route route, size_t width, struct atomic_op a, void *result,
+static void perform(call_t call, struct location location, struct route route, size_t width, struct atomic_op a, void *result,
                     enum completion when) {
     if (location.direct) {
         uint64_t old = apply(location.at, width, route.pe, a.op, a.operand, a.expected);
         if (result) copy(result, &old, width);
     } else if (!result) {
-        send_update(target_at(location, route), width, a);
+        send_update(call, target_at(location, route), width, a);
     } else {
-        CORE(atomic(target_at(location, route), (int)width, a, result, when == LATER));
+        CORE(atomic(call, target_at(location, route), (int)width, a, result, when == LATER));
     }
 }
 
@@ -79,7 +79,7 @@ static void atomic_slowly(call_t call, shmem_ctx_t context, void *result, const 
                    enum completion when) {
     struct route route = route_to(call, context, pe);
     bool loads = a.op == ATOMIC_LOAD;
-    perform(locate_word(call, loads ? "source" : "dest", address, width, route.pe, loads ? READ : WRITE), route, width, a, result, when);
+    perform(call, locate_word(call, loads ? "source" : "dest", address, width, route.pe, loads ? READ : WRITE), route, width, a, result, when);
 }
 
 uint64_t fetch_slowly(const void *address, uint64_t operand, uint64_t expected, int pe, call_t call, int op, shmem_ctx_t context) {
@@ -103,14 +103,13 @@ void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source
     struct location location = locate_word(call, "sig_addr", signal, sizeof *signal, route.pe, WRITE);
     if (op != SHMEM_SIGNAL_SET && op != SHMEM_SIGNAL_ADD) fail(call, "%d is not a signal operation", op);
     struct atomic_op update = {value, 0, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD};
-    if (UNLIKELY(job.info.chaos)) { /* with no fence, so that the signal can overtake earlier puts */
-        size_t bytes = bytes_of(call, count);
-        struct location data = bytes > 0 ? locate(call, "dest", dest, bytes, route.pe, WRITE) : location;
-        if (bytes > 0) require_pointer(call, source, "source");
-        CORE(put_signal(target_at(data, route), source, bytes, when == LATER, target_at(location, route), update));
+    if (location.direct) {
+        put_slowly(dest, source, count, pe, call, context, when);
+        perform(call, location, route, sizeof *signal, update, NULL, NOW);
         return;
     }
-    put_slowly(dest, source, count, pe, call, context, when);
-    if (!job.info.direct) CORE(fence(route.context)); /* the network keeps order by itself */
-    perform(location, route, sizeof *signal, update, NULL, NOW);
+    size_t bytes = bytes_of(call, count);
+    struct location data = bytes > 0 ? locate(call, "dest", dest, bytes, route.pe, WRITE) : location;
+    if (bytes > 0) require_pointer(call, source, "source");
+    CORE(put_signal(call, target_at(data, route), source, bytes, when == LATER, location.ref, update));
 }

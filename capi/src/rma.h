@@ -53,8 +53,8 @@ INLINE void copy(void *dest, const void *source, size_t bytes) {
 INLINE struct target target_at(struct location location, struct route route) { return (struct target){location.ref, route.pe, route.context}; }
 
 /* outbox.c: these send a write through the transport, mostly without a call into Go. */
-void send_put(struct target, const void *source, size_t bytes, enum completion);
-void send_update(struct target, size_t width, struct atomic_op);
+void send_put(call_t, struct target, const void *source, size_t bytes, enum completion);
+void send_update(call_t, struct target, size_t width, struct atomic_op);
 
 /* The order of the arguments lets an exported function jump here without moving most of its own. */
 void put(void *dest, const void *source, size_t count, int pe, call_t, shmem_ctx_t);

@@ -41,13 +41,9 @@ static void transfer(call_t call, shmem_ctx_t context, char *dest, const char *s
         copy_strided(access == WRITE ? location.at : dest, access == WRITE ? source : location.at, s, call->size);
         return;
     }
-    size_t dest_step = (size_t)s.dest * call->size, source_step = (size_t)s.source * call->size, bytes = s.block * call->size;
-    for (size_t i = 0; i < s.count; i++, location.ref += access == WRITE ? dest_step : source_step) {
-        if (access == WRITE) send_put(target_at(location, route), source + i * source_step, bytes, NOW);
-        else CORE(get(target_at(location, route), dest + i * dest_step, bytes, !job.info.chaos));
-    }
-    /* One round trip for all the blocks. Under chaos this would hide a missing quiet. */
-    if (access == READ && !job.info.chaos) CORE(quiet(route.context));
+    size_t dest_step = (size_t)s.dest * call->size, source_step = (size_t)s.source * call->size, block = s.block * call->size;
+    if (access == WRITE) CORE(put_strided(call, target_at(location, route), source, (struct byte_strides){dest_step, source_step, block, s.count}));
+    else CORE(get_strided(call, target_at(location, route), dest, (struct byte_strides){source_step, dest_step, block, s.count}));
 }
 
 void put_strided(call_t call, shmem_ctx_t context, void *dest, const void *source, struct strides s, int pe) {

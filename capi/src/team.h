@@ -57,7 +57,7 @@ void quiet_slowly(call_t, shmem_ctx_t);
 void quiet_on(call_t, shmem_ctx_t, const int *pes, size_t count);
 
 INLINE void quiet(call_t call, shmem_ctx_t context) {
-    if (LIKELY(context == SHMEM_CTX_DEFAULT && job.immediate)) full_fence();
+    if (LIKELY(context == SHMEM_CTX_DEFAULT && job.all_direct)) full_fence();
     else quiet_slowly(call, context);
 }
 

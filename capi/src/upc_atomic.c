@@ -129,8 +129,8 @@ INLINE uint64_t perform(call_t call, upc_type_t type, upc_op_t op, void *target,
 INLINE void complete_all(call_t call) {
     enum { ALL_CONTEXTS = -1 };
     require_running(call);
-    if (LIKELY(job.immediate)) full_fence();
-    else CORE(quiet((uint32_t)ALL_CONTEXTS));
+    if (LIKELY(job.all_direct)) full_fence();
+    else CORE(quiet(call, (uint32_t)ALL_CONTEXTS));
 }
 
 INLINE uint64_t operand_at(call_t call, const struct upc_operation *operation, int number, const void *operand) {

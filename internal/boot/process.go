@@ -76,7 +76,7 @@ func Join(call string, b Binding) (*Process, error) {
 		err = p.takeMembership(s)
 	}
 	if err != nil {
-		return nil, &job.Fault{Rank: s.rank, Call: call, Cause: err}
+		return nil, job.Faultf(s.rank, call, "%w", err)
 	}
 	return p, nil
 }
@@ -121,9 +121,6 @@ func (p *Process) takeMembership(s membership) (err error) {
 	if !p.binding.DepartsAtExit {
 		config.AfterFinalize = p.Depart
 	}
-	if err := p.joinTrace(&config); err != nil {
-		return err
-	}
 	p.PE = core.New(config)
 	s.job.PEInfo(s.rank).RunsHandlers.Store(p.binding.Oversee != nil)
 	if s.hostOf != nil {
@@ -134,6 +131,9 @@ func (p *Process) takeMembership(s membership) (err error) {
 	}
 	if seed := env.ChaosSeed(); seed.IsSet {
 		chaos.Install(p.PE, seed.Value)
+	}
+	if err := p.joinTrace(); err != nil {
+		return err
 	}
 	// Farside's launcher stops a PE that computes on, which does for a program that buffers nothing.
 	if p.launcher != nil || p.binding.Oversee != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 )
@@ -28,8 +29,6 @@ type Block struct {
 	Direct bool
 	// First and InARow are as from PE.NearInARow. InARow is zero when the block is gone, or calls are diverted.
 	First, InARow int
-	// Far stands for the block on other hosts, and is never Direct. It is nil if there are none.
-	Far *Block
 	// Stride is the distance from one near PE's copy to the next.
 	Stride int
 	Size   int
@@ -38,6 +37,7 @@ type Block struct {
 	PEInfos []job.PEInfo
 
 	all     []byte // from the start of the first near PE's copy
+	far     *Block // stands for the block on other hosts, and is never Direct; nil if there are none
 	extent  *heap.Extent
 	serial  int    // the same on every PE
 	index   int    // in PE.blocks
@@ -47,7 +47,16 @@ type Block struct {
 // In returns the block's bytes on the PE that has the given local rank on this host.
 func (b *Block) In(localRank int) []byte { return b.all[localRank*b.Stride:][:b.Size:b.Size] }
 
-// Ref returns the place of the block's first byte.
+// Toward returns the block through which a PE's copy is reached, and that copy's distance from the first near one.
+// For a far PE the distance is zero: an address in the first near copy then only tells the offset.
+func (b *Block) Toward(rank int) (via *Block, distance int) {
+	if localRank := b.PE.LocalRank(rank); localRank >= 0 {
+		return b, localRank * b.Stride
+	}
+	return b.far, 0
+}
+
+// Ref returns the address of the block's first byte.
 func (b *Block) Ref() heap.Ref { return b.extent.Ref() }
 
 // CheckLive panics if the block is gone. Every call that takes no fast path starts with it.
@@ -108,10 +117,11 @@ func (pe *PE) refusal(r Request, freeing int) error {
 // Alloc returns a new block. It is collective over the world, and a barrier.
 // If it fails on one PE, it fails on all.
 func (pe *PE) Alloc(call string, r Request) (*Block, error) {
+	defer pe.Observe(event.Memory, call).End()
 	world := pe.world.group
 	world.Enter(call)
 	defer world.Leave()
-	pe.transport.Quiet(DefaultContext)
+	pe.transport.Quiet(call, DefaultContext)
 	s := world.SignAlloc(r.Element, r.Size, r.Align)
 	extent, err := pe.reserve(s, r, pe.refusal(r, 0))
 	if err != nil {
@@ -162,12 +172,12 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 
 func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	b := &Block{
-		Direct: pe.direct, First: pe.firstNear, InARow: pe.nearInARow, Stride: e.Arena.Stride, Size: size, PE: pe, PEInfos: pe.self.Job.PEInfos(),
+		Direct: pe.nearDirect, First: pe.firstNear, InARow: pe.nearInARow, Stride: e.Arena.Stride, Size: size, PE: pe, PEInfos: pe.self.Job.PEInfos(),
 		all: e.Arena.All[e.Offset:], extent: e, serial: serial,
 	}
 	if pe.network != nil {
-		b.Far = new(*b)
-		b.Far.Direct = false
+		b.far = new(*b)
+		b.far.Direct = false
 	}
 	pe.cleanUps.Lock()
 	b.index, pe.blocks = len(pe.blocks), append(pe.blocks, b)
@@ -182,11 +192,12 @@ func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 // ends b. It is collective over the world, and a barrier. On failure b stays.
 func (b *Block) Resize(call string, r Request) (*Block, error) {
 	pe := b.PE
+	defer pe.Observe(event.Memory, call).End()
 	b.CheckLive(call)
 	world, h := pe.world.group, pe.self.Heap
 	world.Enter(call)
 	defer world.Leave()
-	pe.transport.Quiet(DefaultContext)
+	pe.transport.Quiet(call, DefaultContext)
 
 	// After this round, no peer is still writing to the old block.
 	s := coll.Signature{What: coll.What(coll.Resize), Bytes: r.Size, Detail: b.serial}
@@ -217,7 +228,10 @@ func (b *Block) Resize(call string, r Request) (*Block, error) {
 }
 
 // Free ends a block. It is collective over the world, and starts with a barrier.
-func (b *Block) Free(call string) { b.PE.cleanUp(call, b) }
+func (b *Block) Free(call string) {
+	defer b.PE.Observe(event.Memory, call).End()
+	b.PE.cleanUp(call, b)
+}
 
 func (b *Block) freeing() coll.Signature {
 	return coll.Signature{What: coll.What(coll.Free), Detail: b.serial}
@@ -231,7 +245,7 @@ func (b *Block) beginCleanUp(call string) bool {
 	b.checkNotGone(call)
 	world := pe.world.group
 	world.Enter(call)
-	pe.transport.Quiet(DefaultContext)
+	pe.transport.Quiet(call, DefaultContext)
 	if !world.Arrive(b.freeing()) {
 		return false
 	}
@@ -261,8 +275,8 @@ func (b *Block) drop(cause string) {
 func (b *Block) end(cause string) {
 	b.Keep() // first, so that divertCalls cannot revive it
 	b.Direct, b.InARow, b.goneFor = false, 0, cause
-	if b.Far != nil {
-		b.Far.InARow, b.Far.goneFor = 0, cause
+	if b.far != nil {
+		b.far.InARow, b.far.goneFor = 0, cause
 	}
 }
 

@@ -9,22 +9,13 @@ import (
 type Chaos interface {
 	Transport
 	wait.Holder
-	// PutSignal applies a to signal after this put, and in no order with earlier ones.
-	PutSignal(to Target, src []byte, c Completion, signal Target, a Atomic)
-	// QuietOn is Quiet for the operations on one PE, and no others.
-	QuietOn(id ContextID, rank int)
-	// Lend says that the program may from now on store to a PE's memory by itself.
-	Lend(rank int)
 }
 
 // Disorder sends every operation through c, and has undefined memory poisoned. It comes between Connect and Init.
 func (pe *PE) Disorder(c Chaos) {
-	pe.chaos, pe.transport, pe.direct, pe.immediate = c, c, false, false
+	pe.chaos, pe.outermost, pe.transport, pe.nearDirect, pe.allDirect = c, c, c, false, false
 	pe.self.Waiter.Prod(c)
 }
-
-// Chaos returns what Disorder was given, or nil.
-func (pe *PE) Chaos() Chaos { return pe.chaos }
 
 const (
 	poisonByte = 0xa5

@@ -187,11 +187,11 @@ func (pe *PE) settle() {
 //go:norace
 func (pe *PE) divertCalls(divert bool) {
 	for _, b := range pe.blocks {
-		if b.Direct, b.InARow = pe.direct, pe.nearInARow; divert {
+		if b.Direct, b.InARow = pe.nearDirect, pe.nearInARow; divert {
 			b.Direct, b.InARow = false, 0
 		}
-		if b.Far != nil {
-			b.Far.InARow = b.InARow
+		if b.far != nil {
+			b.far.InARow = b.InARow
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/atom"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 )
 
 // A ContextID names a stream of operations that is ordered and completed by itself.
@@ -27,6 +27,7 @@ type Context struct {
 
 // NewContext returns a new context on the team. It is not collective.
 func (t *Team) NewContext(call string) *Context {
+	defer t.pe.Observe(event.Team, call).End()
 	t.CheckLive(call)
 	// Two contexts that come to share an ID only complete each other's operations early.
 	return &Context{team: t, id: ContextID(t.pe.lastContext.Add(1)%(math.MaxUint32-1) + 1)}
@@ -46,50 +47,25 @@ func (c *Context) ID(call string) ContextID {
 
 // Destroy completes the context's operations and ends it.
 func (c *Context) Destroy(call string) {
-	c.team.pe.Quiet(c.ID(call))
+	defer c.team.pe.Observe(event.Team, call).End()
+	c.team.pe.Quiet(call, c.ID(call))
 	c.destroyed.Store(true)
 }
 
 // Fence orders a context's earlier operations on each PE before its later ones.
-func (pe *PE) Fence(id ContextID) {
-	if pe.immediate {
+func (pe *PE) Fence(call string, id ContextID) {
+	if pe.allDirect {
 		atom.StoreFence()
 	} else {
-		pe.fenceTransport(id)
+		pe.outermost.Fence(call, id)
 	}
 }
 
 // Quiet completes a context's operations.
-func (pe *PE) Quiet(id ContextID) {
-	if pe.immediate {
+func (pe *PE) Quiet(call string, id ContextID) {
+	if pe.allDirect {
 		atom.FullFence()
 	} else {
-		pe.quietTransport(id)
-	}
-}
-
-func (pe *PE) fenceTransport(id ContextID) {
-	if pe.tracer != nil {
-		defer pe.tracer.Begin(trace.Sync, "Fence", trace.None, trace.None).End()
-	}
-	pe.transport.Fence(id)
-}
-
-func (pe *PE) quietTransport(id ContextID) {
-	if pe.tracer != nil {
-		defer pe.tracer.Begin(trace.Sync, "Quiet", trace.None, trace.None).End()
-	}
-	pe.transport.Quiet(id)
-}
-
-// QuietOn completes a context's operations on at least the PEs that rank gives for 0 up to n.
-func (pe *PE) QuietOn(id ContextID, n int, rank func(i int) int) {
-	for i := range n {
-		if target := rank(i); pe.chaos != nil {
-			pe.chaos.QuietOn(id, target)
-		}
-	}
-	if pe.chaos == nil {
-		pe.Quiet(id)
+		pe.outermost.Quiet(call, id)
 	}
 }

@@ -22,13 +22,14 @@ func (pe *PE) Guard(body func() error) {
 	defer pe.cleanUps.running.Wait()
 	finished := false
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
+		cause := recover()
+		switch fault := job.ErrorToFault(cause); {
+		case cause == nil:
 			if !finished {
 				pe.End(statusError, fmt.Sprintf("shmem: PE %d: its goroutine was stopped", pe.Rank()))
 			}
-		case *job.Fault:
-			pe.End(statusError, job.Located(cause))
+		case fault != nil:
+			pe.End(statusError, fault.Located())
 		default:
 			pe.End(statusPanic, callers.Here().Cite(fmt.Sprintf("shmem: PE %d: panic: %v", pe.Rank(), cause))+"\n\n"+panicStack())
 		}
@@ -41,7 +42,7 @@ func (pe *PE) Guard(body func() error) {
 		pe.End(statusError, message)
 	}
 	for pe.Initialized() {
-		pe.traceFinalize("Finalize", func() { pe.finalize("Finalize") }) // no error can follow this one
+		pe.observeFinalize("Finalize", func() { pe.finalize("Finalize") }) // no error can follow this one
 	}
 	pe.cleanUps.guarded, finished = false, true
 }

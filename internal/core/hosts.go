@@ -40,7 +40,7 @@ func (pe *PE) findNeighbours(hostOf []int32) {
 
 // Connect gives a PE in a job on several hosts its network. It comes before Init.
 func (pe *PE) Connect(n Network) {
-	pe.network, pe.transport, pe.immediate, pe.self.Messenger = n, n, false, n
+	pe.network, pe.outermost, pe.transport, pe.allDirect, pe.self.Messenger = n, n, n, false, n
 	pe.self.Waiter.Drive(n)
 }
 
@@ -56,9 +56,6 @@ func (pe *PE) NearPEs() coll.Members { return pe.near }
 // NearInARow returns the first PE of this host, and how many follow it without
 // a gap, itself included. Their local ranks can be found by a subtraction.
 func (pe *PE) NearInARow() (first, count int) { return pe.firstNear, pe.nearInARow }
-
-// SharedMemory returns the transport to the PEs that are Near.
-func (pe *PE) SharedMemory() Transport { return sharedMemory{pe} }
 
 // Own returns n bytes of this PE's symmetric memory, or false if a peer has named a place outside it.
 func (pe *PE) Own(at heap.Ref, n int) ([]byte, bool) { return pe.self.Heap.Own(at, n) }

@@ -2,7 +2,7 @@
 // symmetric memory, teams, contexts and locks, in bytes, offsets and PE numbers.
 //
 // A function that can fail takes the name of the user's call. On misuse it
-// panics with a *job.Fault, and it returns one when a resource is short.
+// panics with a job.Faultf, and it returns one when a resource is short.
 package core
 
 import (
@@ -14,10 +14,10 @@ import (
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // Names of the pieces of the job's pool where PEs meet unintroduced.
@@ -33,18 +33,16 @@ type PE struct {
 	size     int
 	settings env.Settings
 
-	// transport carries every operation that a binding does not do by itself.
-	// With direct set, they may load and store the memory of this host's PEs instead.
-	// With immediate set too, the transport holds nothing that Fence or Quiet must see to.
-	transport             Transport
-	direct, immediate     bool
+	// Bindings call outermost. The core's own steps go to transport, which lies beneath any observer.
+	outermost, transport Transport
+	// With nearDirect, bindings may load and store the memory of this host's PEs instead. With allDirect, those are all the PEs.
+	nearDirect, allDirect bool
 	network               Network      // nil on one host
-	chaos                 Chaos        // or nil
+	chaos                 wait.Holder  // or nil
 	near                  coll.Members // the PEs of this host
 	firstNear, nearInARow int
 	afterFinalize         func()
-	far                   farLocks
-	tracer                *trace.Tracer // or nil
+	tickets               heldTickets
 
 	world, host *Team
 	lastContext atomic.Uint32
@@ -75,15 +73,13 @@ type Config struct {
 	AfterFinalize func()
 	// Indirect sends every operation through the transport.
 	Indirect bool
-	// Tracer, if set, records the calls of a Go program. It needs Indirect.
-	Tracer *trace.Tracer
 }
 
 // New returns a PE that has yet to call Init.
 func New(c Config) *PE {
 	size := c.Job.Size()
-	pe := &PE{size: size, direct: !c.Indirect, immediate: !c.Indirect, afterFinalize: c.AfterFinalize, teams: map[*Team]struct{}{}}
-	pe.transport, pe.tracer = sharedMemory{pe}, c.Tracer
+	pe := &PE{size: size, nearDirect: !c.Indirect, allDirect: !c.Indirect, afterFinalize: c.AfterFinalize, teams: map[*Team]struct{}{}}
+	pe.outermost, pe.transport, pe.tickets.byLock = sharedMemory{pe}, sharedMemory{pe}, map[heap.Ref]uint16{}
 	pe.self = coll.Self{
 		Job: c.Job, Rank: c.Rank, RaceTokens: c.RaceTokens,
 		Waiter: wait.NewWaiter(c.Job, c.Rank, c.Hooks),
@@ -97,9 +93,7 @@ func New(c Config) *PE {
 // Init starts the PE's part in the job, once all PEs have called it. Calls
 // nest: each needs a Finalize, after the last of which Init may come again.
 func (pe *PE) Init(call string) error {
-	if pe.tracer != nil {
-		defer pe.tracer.Begin(trace.Setup, call, trace.None, trace.None).End()
-	}
+	defer pe.Observe(event.Setup, call).End()
 	pe.settle()
 	pe.lifecycle.Lock()
 	defer pe.lifecycle.Unlock()
@@ -154,14 +148,14 @@ func (pe *PE) debugf(format string, args ...any) {
 // Finalize is a barrier. The one that matches the first Init also frees all
 // blocks and teams, and any further one does nothing.
 func (pe *PE) Finalize(call string) {
-	pe.traceFinalize(call, func() { pe.cleanUp(call, finalizer{pe}) })
+	pe.observeFinalize(call, func() { pe.cleanUp(call, finalizer{pe}) })
 }
 
-func (pe *PE) traceFinalize(call string, finalize func()) {
-	if pe.tracer != nil {
-		defer pe.tracer.Flush()
-		defer pe.tracer.Begin(trace.Setup, call, trace.None, trace.None).End()
+func (pe *PE) observeFinalize(call string, finalize func()) {
+	if pe.self.Observer != nil {
+		defer pe.self.Observer.Flush()
 	}
+	defer pe.Observe(event.Setup, call).End()
 	finalize()
 }
 
@@ -179,14 +173,14 @@ func (pe *PE) finalize(call string) {
 	case 1:
 		pe.stop(call)
 	default:
-		pe.world.Barrier(call)
+		pe.world.barrier(call)
 	}
 	pe.inits.Add(-1)
 }
 
 func (pe *PE) stop(call string) {
-	pe.abandonLocks()
-	pe.transport.Quiet(AllContexts)
+	pe.abandonLocks(call)
+	pe.transport.Quiet(call, AllContexts)
 	pe.publish(job.Finalizing)
 	pe.world.group.Barrier(call, coll.Finalize)
 
@@ -233,14 +227,26 @@ func (pe *PE) Host() *Team { return pe.host }
 // Job returns the state that the PEs of this host share.
 func (pe *PE) Job() *job.Job { return pe.self.Job }
 
-// Immediate reports whether every operation is a load or a store, which only the processor can delay.
-func (pe *PE) Immediate() bool { return pe.immediate }
+// AllDirect reports whether every operation is a load or a store, which only the processor can delay.
+func (pe *PE) AllDirect() bool { return pe.allDirect }
 
-// Direct reports whether bindings may load and store the memory of the PEs that are Near.
-func (pe *PE) Direct() bool { return pe.direct }
+// NearDirect reports whether bindings may load and store the memory of the PEs that are Near.
+func (pe *PE) NearDirect() bool { return pe.nearDirect }
 
-// Tracer returns what records the calls of a Go program, or nil. While there is one, Direct and Immediate are false.
-func (pe *PE) Tracer() *trace.Tracer { return pe.tracer }
+// SetObserver has o told of every call. One-sided ones go through t, which wraps Transport. It comes just before Init.
+func (pe *PE) SetObserver(o event.Observer, t Transport) {
+	pe.self.Observer, pe.outermost, pe.nearDirect, pe.allDirect = o, t, false, false
+}
+
+// Observe starts a call that has no target and no size. See package event.
+func (pe *PE) Observe(category event.Category, call string) event.Span {
+	return pe.ObserveTransfer(category, call, event.None, event.None)
+}
+
+// ObserveTransfer starts a call that takes several operations of the transport, so that they count as one.
+func (pe *PE) ObserveTransfer(category event.Category, call string, target, bytes int) event.Span {
+	return event.Begin(pe.self.Observer, event.Call{Category: category, Name: call, Target: target, Bytes: bytes})
+}
 
 // Waiter returns what paces the PE's blocked calls.
 func (pe *PE) Waiter() *wait.Waiter { return pe.self.Waiter }

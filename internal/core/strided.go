@@ -2,6 +2,15 @@ package core
 
 import "math"
 
+// Strides lays out a transfer of Count blocks, in bytes.
+type Strides struct{ RemoteStep, LocalStep, Block, Count int }
+
+// Remote returns where block i lies on the target.
+func (s Strides) Remote(first Target, i int) Target { return first.Plus(i * s.RemoteStep) }
+
+// Local returns block i of the caller's buffer.
+func (s Strides) Local(buffer []byte, i int) []byte { return buffer[i*s.LocalStep:][:s.Block] }
+
 // StridedReach returns how many elements lie from the start of the first of n
 // blocks to the end of the last. It panics if they do not make a valid pattern.
 func (pe *PE) StridedReach(call string, stride, blockLen, n int) int {

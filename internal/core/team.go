@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 )
 
@@ -96,18 +97,27 @@ func (t *Team) Translate(member int, to *Team) int {
 
 // Barrier completes the operations on the default context and waits for all members.
 func (t *Team) Barrier(call string) {
-	if !t.pe.immediate { // direct stores are published by the round itself
-		t.pe.transport.Quiet(DefaultContext)
+	defer t.pe.Observe(event.Sync, call).End()
+	t.barrier(call)
+}
+
+func (t *Team) barrier(call string) {
+	if !t.pe.allDirect { // direct stores are published by the round itself
+		t.pe.transport.Quiet(call, DefaultContext)
 	}
 	t.group.Barrier(call, coll.Barrier)
 }
 
 // Sync waits for all members.
-func (t *Team) Sync(call string) { t.group.Barrier(call, coll.Sync) }
+func (t *Team) Sync(call string) {
+	defer t.pe.Observe(event.Sync, call).End()
+	t.group.Barrier(call, coll.Sync)
+}
 
 // SplitStrided makes a team of size members of t, stride apart from start. It
 // is collective over t, and returns nil to those left out.
 func (t *Team) SplitStrided(call string, start, stride, size int) (*Team, error) {
+	defer t.pe.Observe(event.Team, call).End()
 	s := coll.Signature{What: coll.What(coll.SplitStrided), Bytes: size, Detail: coll.SplitDetail(start, stride)}
 	if size == 1 {
 		stride = 1
@@ -124,6 +134,7 @@ func (t *Team) SplitStrided(call string, start, stride, size int) (*Team, error)
 // Split2D lays the members of t out in rows of the given length, the last of
 // which may be short, and returns the caller's row and column. It is collective over t.
 func (t *Team) Split2D(call string, length int) (row, column *Team, err error) {
+	defer t.pe.Observe(event.Team, call).End()
 	s := coll.Signature{What: coll.What(coll.Split2D), Bytes: length}
 	var refusal error
 	if length < 1 {
@@ -186,6 +197,7 @@ func (t *Team) split(call string, s coll.Signature, child coll.Members, refusal 
 
 // Destroy ends a team and its contexts. It is collective over the team.
 func (t *Team) Destroy(call string) {
+	defer t.pe.Observe(event.Team, call).End()
 	if t.name != (job.Name{}) {
 		panic(t.pe.Faultf(call, "the world and host teams cannot be destroyed"))
 	}
@@ -196,7 +208,7 @@ var destroying = coll.Signature{What: coll.What(coll.Destroy)}
 
 func (t *Team) beginCleanUp(call string) bool {
 	t.group.Enter(call)
-	t.pe.transport.Quiet(AllContexts)
+	t.pe.transport.Quiet(call, AllContexts)
 	if !t.group.Arrive(destroying) {
 		return false
 	}

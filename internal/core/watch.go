@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
 )
@@ -11,6 +12,7 @@ import (
 // Await blocks until ready, which looks at this PE's symmetric memory, reports
 // true. If ctx is cancelled first, it returns the context's error. Describe says what is missing.
 func (pe *PE) Await(ctx context.Context, call string, ready func() bool, describe func() string) error {
+	defer pe.Observe(event.Wait, call).End()
 	pe.settle()
 	// The answer may depend on what is held. Another thread may keep adding to that, so the turns are few.
 	const turns = 8

@@ -6,7 +6,7 @@
 
 NATIVE(jint, firstNear) { return (jint)farside_binding().first_near; }
 NATIVE(jint, directPEs) { return (jint)farside_binding().direct_pes; }
-NATIVE(jboolean, immediate) { return farside_binding().immediate; }
+NATIVE(jboolean, allDirect) { return farside_binding().all_direct; }
 NATIVE(jlong, doorbells) { return from_pointer(farside_binding().doorbells); }
 NATIVE(void, ring, jlong doorbell) { farside_binding().ring(to_pointer(doorbell)); }
 

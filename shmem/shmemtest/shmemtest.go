@@ -1,4 +1,3 @@
-// Package shmemtest runs the PEs of a job inside a plain go test, with no launcher.
 package shmemtest
 
 import (
@@ -7,6 +6,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/shmem"
@@ -16,13 +16,15 @@ import (
 const patience = 2 * time.Second
 
 // An Option changes how [Run] runs its job.
-type Option func(*inprocess.Options)
+type Option func(*settings)
+
+type settings = inprocess.Options
 
 // Chaos delivers operations as late and as out of order as OpenSHMEM allows, like
 // farside run --chaos. A seed gives each PE the same choices again, though not the
 // same timing. Without this option, FARSIDE_CHAOS in the environment sets a seed.
 func Chaos(seed uint64) Option {
-	return func(o *inprocess.Options) { o.Chaos = env.Seed{Value: seed, IsSet: true} }
+	return func(o *settings) { o.Chaos = env.Seed{Value: seed, IsSet: true} }
 }
 
 // Run calls f as each of n PEs, which are goroutines of the test, and returns
@@ -38,21 +40,21 @@ func Chaos(seed uint64) Option {
 // collectives, locks and atomics order their accesses to those and to symmetric memory.
 func Run(t testing.TB, n int, f func(*shmem.PE), options ...Option) {
 	t.Helper()
-	settings := inprocess.Options{Chaos: env.ChaosSeed()}
+	chosen := inprocess.Options{Chaos: env.ChaosSeed()}
 	for _, option := range options {
-		option(&settings)
+		option(&chosen)
 	}
 	over := make(chan struct{})
 	defer close(over)
-	err := inprocess.Run(n, settings, func(pe *core.PE) error {
-		f((*shmem.PE)(pe))
+	err := inprocess.Run(n, chosen, func(pe *core.PE) error {
+		f(mem.Cast[shmem.PE](pe))
 		if t.Failed() {
 			go endUnless(over, pe)
 		}
 		return nil
 	})
-	if settings.Chaos.IsSet && (err != nil || t.Failed()) {
-		t.Logf("shmemtest: the job ran with Chaos(%d)", settings.Chaos.Value)
+	if chosen.Chaos.IsSet && (err != nil || t.Failed()) {
+		t.Logf("shmemtest: the job ran with Chaos(%d)", chosen.Chaos.Value)
 	}
 	if err != nil {
 		t.Fatal(err)

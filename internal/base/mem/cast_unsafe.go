@@ -36,14 +36,5 @@ func Overlap(a, b []byte) bool {
 		Address(a) < Address(b)+uintptr(len(b)) && Address(b) < Address(a)+uintptr(len(a))
 }
 
-// Borrow hides b from escape analysis, so that passing it to an interface
-// does not move the caller's buffer to the heap. The result may point into
-// the stack: only this goroutine may use it, and only from local variables.
-//
-//go:nocheckptr
-//go:norace
-func Borrow(b []byte) []byte {
-	// Nothing that could move the stack may run between these two lines, as a check of the pointer would.
-	address := uintptr(unsafe.Pointer(unsafe.SliceData(b)))
-	return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), len(b))
-}
+// Cast views *p, which may be nil, as a type of the same layout, such as a struct whose only field is a From.
+func Cast[To, From any](p *From) *To { return (*To)(unsafe.Pointer(p)) }

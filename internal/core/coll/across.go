@@ -3,6 +3,7 @@ package coll
 import (
 	"slices"
 
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
@@ -58,11 +59,11 @@ func (a *across) runOf(member int) int {
 func (a *across) leads() bool { return a.local.me == 0 }
 
 func (a *across) sendTo(member int, head, body []byte) {
-	a.self.Messenger.Send(a.call, a.id, a.members.Rank(member), mem.Borrow(head), mem.Borrow(body))
+	a.self.Messenger.Send(a.call, a.id, a.members.Rank(member), borrow.Hide(head), borrow.Hide(body))
 }
 
 func (a *across) receiveFrom(member int, dst []byte) {
-	a.self.Messenger.Receive(a.call, a.local.waitKind(), a.isWorld, a.meeting(), a.members.Rank(member), mem.Borrow(dst))
+	a.self.Messenger.Receive(a.call, a.local.waitKind(), a.isWorld, a.meeting(), a.members.Rank(member), borrow.Hide(dst))
 }
 
 // send and receive are between the leaders of runs.
@@ -90,7 +91,7 @@ func (a *across) meet(s Signature, mine flags, prepare func(), merge merger) agr
 		c := combiner{foldAgreements, mem.SizeOf[agreement]()}
 		*mem.As[agreement](local.nextPayload()) = v
 		local.combiningRound(Signature{}, 0, c)
-		c.combine(mem.Borrow(mem.BytesOf(&v)), local.top, local.own.round)
+		c.combine(mem.BytesOf(&v), local.top, local.own.round)
 	}
 	if cap(a.mine) > keepUpTo || cap(a.theirs) > keepUpTo {
 		a.mine, a.theirs = nil, nil

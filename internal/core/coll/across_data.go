@@ -1,7 +1,6 @@
 package coll
 
 import (
-	"github.com/farside/farside/internal/base/folds"
 	"github.com/farside/farside/internal/base/mem"
 )
 
@@ -23,7 +22,7 @@ func (a *across) pass(from int, dst, data []byte) {
 		data = nil
 	}
 	readers := min(len(dst), 1)
-	a.local.spread(Signature{}, data, from, from+readers, func(int) []byte { return dst })
+	a.local.spread(Signature{}, data, from, from+readers, dst, nil)
 }
 
 func (a *across) broadcast(s Signature, root int, dst, src []byte) {
@@ -73,7 +72,7 @@ func (a *across) collect(s Signature, mine flags, src []byte, room func(total in
 		if a.leads() {
 			readUpTo = a.local.members.Size
 		}
-		a.local.spread(Signature{}, src, 0, readUpTo, func(total int) []byte {
+		a.local.spread(Signature{}, src, 0, readUpTo, nil, func(total int) []byte {
 			a.mine = resized(a.mine, total)
 			return a.mine
 		})
@@ -126,7 +125,7 @@ func (a *across) exchange(s Signature, out func(int) []byte, in func(int, int) [
 // part returns up to n bytes of data, from start.
 func part(data []byte, start, n int) []byte { return data[start:min(start+n, len(data))] }
 
-func (a *across) reduce(s Signature, fold folds.Func, dst, src []byte) {
+func (a *across) reduce(s Signature, fold folder, dst, src []byte) {
 	switch n := len(src); {
 	case n == 0:
 		a.meet(s, 0, nil, nil)
@@ -137,7 +136,7 @@ func (a *across) reduce(s Signature, fold folds.Func, dst, src []byte) {
 			if a.local.reduce(s, fold, dst, src); a.leads() {
 				a.mine = append(a.mine, dst...)
 			}
-		}, func(earlier, later []byte) { fold(earlier, earlier, later) })
+		}, func(earlier, later []byte) { fold.apply(earlier, earlier, later) })
 		a.pass(0, dst, a.mine)
 	default:
 		a.meet(s, 0, nil, nil)
@@ -151,7 +150,7 @@ func (a *across) reduce(s Signature, fold folds.Func, dst, src []byte) {
 }
 
 // reduceInShares has each leader reduce one share of data, and send it to the others.
-func (a *across) reduceInShares(fold folds.Func, width int, data []byte) {
+func (a *across) reduceInShares(fold folder, width int, data []byte) {
 	runs, elements := len(a.starts), len(data)/width
 	share := func(run int) []byte { return data[elements*run/runs*width : elements*(run+1)/runs*width] }
 	own := share(a.run)
@@ -162,11 +161,11 @@ func (a *across) reduceInShares(fold folds.Func, width int, data []byte) {
 	a.theirs = resized(a.theirs, len(own))
 	for run := a.run - 1; run >= 0; run-- {
 		a.receive(run, a.theirs)
-		fold(mem.Borrow(own), a.theirs, mem.Borrow(own))
+		fold.apply(own, a.theirs, own)
 	}
 	for run := a.run + 1; run < runs; run++ {
 		a.receive(run, a.theirs)
-		fold(mem.Borrow(own), mem.Borrow(own), a.theirs)
+		fold.apply(own, own, a.theirs)
 	}
 	for step := 1; step < runs; step++ {
 		a.send((a.run+step)%runs, nil, own)
@@ -177,7 +176,7 @@ func (a *across) reduceInShares(fold folds.Func, width int, data []byte) {
 }
 
 // scan scans within each run, and then applies the total of the runs before, which the leaders find by doubling.
-func (a *across) scan(s Signature, fold folds.Func, dst, src []byte) {
+func (a *across) scan(s Signature, fold folder, dst, src []byte) {
 	a.meet(s, 0, nil, nil)
 	n := len(src)
 	a.mine, a.theirs = resized(a.mine, 2*n), resized(a.theirs, n)
@@ -192,10 +191,10 @@ func (a *across) scan(s Signature, fold folds.Func, dst, src []byte) {
 			continue
 		}
 		a.receive(a.run-distance, a.theirs)
-		if fold(total, a.theirs, total); distance == 1 {
+		if fold.apply(total, a.theirs, total); distance == 1 {
 			copy(before, a.theirs)
 		} else {
-			fold(before, a.theirs, before)
+			fold.apply(before, a.theirs, before)
 		}
 	}
 	if a.run == 0 {
@@ -204,6 +203,6 @@ func (a *across) scan(s Signature, fold folds.Func, dst, src []byte) {
 	if a.pass(0, before, before); s.What.kind() == ExclusiveScan && a.leads() {
 		copy(dst, before)
 	} else {
-		fold(mem.Borrow(dst), before, mem.Borrow(dst))
+		fold.apply(dst, before, dst)
 	}
 }

@@ -17,6 +17,7 @@ const leastParcel = 2 << 10
 // AllToAll sends the i-th equal part of src to member i, and stores the part
 // from member i as the i-th of dst.
 func (g *Group) AllToAll(call string, e *Element, dst, src []byte) {
+	defer g.observe(call, len(src)).End()
 	g.Enter(call)
 	defer g.Leave()
 	src = apart(src, dst, -1)
@@ -30,6 +31,11 @@ func (g *Group) AllToAll(call string, e *Element, dst, src []byte) {
 // in in(i, total). Both may be called several times for a member, and must
 // then return the same bytes.
 func (g *Group) Exchange(call string, e *Element, out func(member int) []byte, in func(member, total int) []byte) {
+	total := 0
+	for member := 0; g.self.Observer != nil && member < g.members.Size; member++ {
+		total += len(out(member))
+	}
+	defer g.observe(call, total).End()
 	g.Enter(call)
 	defer g.Leave()
 	g.exchange(g.sign(Exchange, e, 0, 0), out, in)

@@ -21,6 +21,7 @@ import (
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
@@ -73,6 +74,7 @@ type Self struct {
 	Waiter *wait.Waiter
 	// For a job on several hosts: each PE's host, and its local rank or -1.
 	HostOf, LocalRanks []int32
+	Observer           event.Observer // or nil
 	Messenger          Messenger
 	// While Unsettled is set, a collective first calls Settle. See core.PE.cleanUp.
 	Unsettled atomic.Bool
@@ -228,6 +230,10 @@ func (g *Group) Vacate(name job.Name) {
 			}
 		}
 	})
+}
+
+func (g *Group) observe(call string, bytes int) event.Span {
+	return event.Begin(g.self.Observer, event.Call{Category: event.Collective, Name: call, Target: event.None, Bytes: bytes})
 }
 
 // Enter starts a collective call, and Leave ends it. The exported collectives

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/host/heap"
 )
@@ -14,24 +15,29 @@ const (
 	tileSize = 8 << 10
 )
 
-// Reduce combines the members' src element by element with fold, into dst. By
-// the kind, that is a reduction or a scan. Op names fold, and is zero for the user's own.
+type folder folds.Func
+
+func (f folder) apply(dst, a, b []byte) { f(borrow.Hide(dst), borrow.Hide(a), borrow.Hide(b)) }
+
+// Reduce combines the members' src element by element with f, into dst. By
+// the kind, that is a reduction or a scan. Op names f, and is zero for the user's own.
 //
 // Operands are combined in member order, and grouped in a way that depends
 // only on the sizes of the team and the data. So floats come out the same on
 // every member and in every run.
-func (g *Group) Reduce(call string, kind Kind, e *Element, op folds.Op, fold folds.Func, dst, src []byte) {
+func (g *Group) Reduce(call string, kind Kind, e *Element, op folds.Op, f folds.Func, dst, src []byte) {
+	defer g.observe(call, len(src)).End()
 	g.Enter(call)
 	defer g.Leave()
-	s := g.sign(kind, e, len(src), 0)
+	s, fold := g.sign(kind, e, len(src), 0), folder(f)
 	if s.What |= What(op) << opShift; g.across != nil {
-		g.across.reduce(s, fold, mem.Borrow(dst[:len(src)]), mem.Borrow(src))
+		g.across.reduce(s, fold, dst[:len(src)], src)
 	} else {
 		g.reduce(s, fold, dst, src)
 	}
 }
 
-func (g *Group) reduce(s Signature, fold folds.Func, dst, src []byte) {
+func (g *Group) reduce(s Signature, fold folder, dst, src []byte) {
 	switch n := len(src); {
 	case n == 0:
 		g.round(s, 0)
@@ -41,15 +47,15 @@ func (g *Group) reduce(s Signature, fold folds.Func, dst, src []byte) {
 		copy(g.nextPayload(), src)
 		c := combiner{fold, n}
 		g.combiningRound(s, 0, c)
-		c.combine(mem.Borrow(dst[:n]), g.top, g.own.round)
+		c.combine(dst[:n], g.top, g.own.round)
 	case n <= payloadSize || n*g.members.Size <= redundantUpTo:
-		g.reduceRedundantly(s, fold, mem.Borrow(dst[:n]), src)
+		g.reduceRedundantly(s, fold, dst[:n], src)
 	default:
 		g.reduceInShares(s, fold, dst[:n], apart(src, dst[:n], 0))
 	}
 }
 
-func (g *Group) reduceRedundantly(s Signature, fold folds.Func, dst, src []byte) {
+func (g *Group) reduceRedundantly(s Signature, fold folder, dst, src []byte) {
 	inline := len(src) <= payloadSize
 	out := g.nextPayload()
 	if !inline {
@@ -76,7 +82,7 @@ func (g *Group) reduceRedundantly(s Signature, fold folds.Func, dst, src []byte)
 		if member == 0 {
 			copy(dst, operand)
 		} else {
-			fold(dst, dst, operand[:len(dst)])
+			fold.apply(dst, dst, operand[:len(dst)])
 		}
 	}
 }
@@ -87,7 +93,7 @@ type operands struct{ dst, src ref }
 // reduceInShares has each member reduce one share of the elements, reading
 // from every member and writing to every member. A member whose data is not
 // symmetric passes it through a buffer, and then all go a chunk at a time.
-func (g *Group) reduceInShares(s Signature, fold folds.Func, dst, src []byte) {
+func (g *Group) reduceInShares(s Signature, fold folder, dst, src []byte) {
 	dstAt, dstSymmetric := g.locate(dst)
 	srcAt, srcSymmetric := g.locate(src)
 	width := s.What.width()
@@ -123,7 +129,7 @@ func (g *Group) reduceInShares(s Signature, fold folds.Func, dst, src []byte) {
 
 // reduceTile computes n bytes at offset of every member's result. It reads a
 // member's src before it writes that member's dst, as they may be the same.
-func (g *Group) reduceTile(kind Kind, fold folds.Func, offset, n int) {
+func (g *Group) reduceTile(kind Kind, fold folder, offset, n int) {
 	dstOf := func(member int) []byte {
 		return g.resolve(member, mem.As[operands](g.payloadOf(member)).dst+ref(offset), n)
 	}
@@ -139,7 +145,7 @@ func (g *Group) reduceTile(kind Kind, fold folds.Func, offset, n int) {
 		if kind == Reduce {
 			result = dstOf(0)
 		}
-		fold(result, sofar, srcOf(member))
+		fold.apply(result, sofar, srcOf(member))
 		sofar = result
 	}
 	switch kind {

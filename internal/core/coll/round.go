@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/atom"
-	"github.com/farside/farside/internal/base/folds"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/internal/base/sys"
@@ -26,7 +25,7 @@ const (
 
 // A combiner lets the tree reduce the first n bytes of the payloads on its way up.
 type combiner struct {
-	fold folds.Func
+	fold folder
 	n    int
 }
 
@@ -210,7 +209,7 @@ func (c combiner) combine(dst []byte, nodes []node, round uint64) {
 		copy(dst, sofar)
 	}
 	for i := 1; i < len(nodes); i++ {
-		c.fold(dst, sofar, nodes[i].contributions[round&1].payload[:c.n])
+		c.fold.apply(dst, sofar, nodes[i].contributions[round&1].payload[:c.n])
 		sofar = dst
 	}
 }

@@ -21,6 +21,7 @@ const (
 // Broadcast copies the root's src to every member's dst. A nil dst receives
 // nothing, and only the root's src is read; all give the same n.
 func (g *Group) Broadcast(call string, e *Element, n, root int, dst, src []byte) {
+	defer g.observe(call, n).End()
 	g.Enter(call)
 	defer g.Leave()
 	if root < 0 || root >= g.members.Size {
@@ -29,16 +30,22 @@ func (g *Group) Broadcast(call string, e *Element, n, root int, dst, src []byte)
 	if g.me != root {
 		src = nil
 	}
-	if s, src := g.sign(Broadcast, e, n, root), apart(src, dst, 0); g.across != nil {
+	switch s, src := g.sign(Broadcast, e, n, root), apart(src, dst, 0); {
+	case g.across != nil:
 		g.across.broadcast(s, root, dst, src)
-	} else {
-		g.spread(s, src, root, root+min(len(dst), 1), func(int) []byte { return dst })
+	case n <= payloadSize: // all know its size, so it needs no offer; C's rounds do the same
+		copy(g.nextPayload(), src)
+		g.round(s, 0)
+		copy(dst, g.payloadOf(root)[:n])
+	default:
+		g.spread(s, src, root, root+min(len(dst), 1), dst, nil)
 	}
 }
 
 // FixedCollect concatenates the members' src, all of one length, in every member's dst.
 // The kind is FixedCollect or Gather.
 func (g *Group) FixedCollect(call string, kind Kind, e *Element, dst, src []byte) {
+	defer g.observe(call, len(src)).End()
 	g.Enter(call)
 	defer g.Leave()
 	g.collect(g.sign(kind, e, len(src), 0), apart(src, dst, g.me*len(src)), func(int) []byte { return dst })
@@ -47,6 +54,7 @@ func (g *Group) FixedCollect(call string, kind Kind, e *Element, dst, src []byte
 // Collect concatenates the members' src, of any lengths, in the bytes that
 // room returns for their total size. Those may overlap src only where they are within dst.
 func (g *Group) Collect(call string, e *Element, dst, src []byte, room func(total int) []byte) {
+	defer g.observe(call, len(src)).End()
 	g.Enter(call)
 	defer g.Leave()
 	g.collect(g.sign(Collect, e, 0, 0), apart(src, dst, -1), room)
@@ -56,7 +64,7 @@ func (g *Group) collect(s Signature, src []byte, room func(total int) []byte) {
 	if g.across != nil {
 		g.across.collect(s, 0, src, room)
 	} else {
-		g.spread(s, src, 0, g.members.Size, room)
+		g.spread(s, src, 0, g.members.Size, nil, room)
 	}
 }
 
@@ -76,18 +84,18 @@ func move(dst, src []byte) {
 }
 
 // spread offers data to all members, and concatenates the offers of members
-// first up to but not including end.
-func (g *Group) spread(s Signature, data []byte, first, end int, room func(total int) []byte) {
+// first up to but not including end: in dst, or if room is given in what that returns for their total size.
+func (g *Group) spread(s Signature, data []byte, first, end int, dst []byte, room func(total int) []byte) {
 	if g.members.Size == 1 {
-		if first < end {
-			move(room(len(data)), data)
+		if first < end && room != nil {
+			dst = room(len(data))
 		}
+		move(dst, data)
 		return
 	}
-	var dst []byte
 	for done := 0; ; done += chunkSize {
 		all := g.round(s, g.offer(data, done))
-		if done == 0 && first < end {
+		if done == 0 && first < end && room != nil {
 			total := 0
 			for member := first; member < end; member++ {
 				total += mem.As[offer](g.payloadOf(member)).total

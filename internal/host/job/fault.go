@@ -2,36 +2,35 @@ package job
 
 import (
 	"fmt"
-	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/goruntime/callers"
 )
 
 // A Fault is something that went wrong in one call of one PE.
 type Fault struct {
-	Rank  int    // the calling PE, or -1 where that cannot be known
-	Call  string // the call, under the name that its binding gives it
-	Cause error
-
-	origin *callers.Stack // a pointer, so that faults stay comparable
+	Rank   int    // the calling PE, or -1 where that cannot be known
+	Call   string // the call, under the name that its binding gives it
+	Cause  error
+	Origin *callers.Stack // or nil
 }
 
-// Faultf returns a Fault whose cause is formatted as by fmt.Errorf.
-func Faultf(rank int, call, format string, args ...any) *Fault {
-	return &Fault{rank, call, fmt.Errorf(format, args...), new(callers.Here())}
+// Go programs get faults as a public type of package shmem, which replaces these two.
+var (
+	// FaultToError returns what to panic with, or to return.
+	FaultToError = func(f *Fault) error { return f }
+	// ErrorToFault undoes that, and returns nil for the value of any other panic.
+	ErrorToFault = func(cause any) *Fault {
+		f, _ := cause.(*Fault)
+		return f
+	}
+)
+
+// Faultf returns a fault whose cause is formatted as by fmt.Errorf.
+func Faultf(rank int, call, format string, args ...any) error {
+	return FaultToError(&Fault{rank, call, fmt.Errorf(format, args...), new(callers.Here())})
 }
 
 func (f *Fault) Error() string {
-	if !callers.Crashing() {
-		return f.text()
-	}
-	if end := crashHandler.Load(); end != nil {
-		(*end)(Located(f))
-	}
-	return Located(f)
-}
-
-func (f *Fault) text() string {
 	if f.Rank < 0 {
 		return fmt.Sprintf("shmem: %s: %v", f.Call, f.Cause)
 	}
@@ -40,16 +39,10 @@ func (f *Fault) text() string {
 
 func (f *Fault) Unwrap() error { return f.Cause }
 
-// Located returns a fault's message, with the line of the Go program that made the call.
-func Located(f *Fault) string {
-	if f.origin == nil {
-		return f.text()
+// Located is Error with the line of the Go program that made the call.
+func (f *Fault) Located() string {
+	if f.Origin == nil {
+		return f.Error()
 	}
-	return f.origin.Cite(f.text())
+	return f.Origin.Cite(f.Error())
 }
-
-var crashHandler atomic.Pointer[func(message string)]
-
-// OnCrash has end called, in place of Go's dump of the stack, when any
-// goroutine panics with a Fault that it does not recover.
-func OnCrash(end func(message string)) { crashHandler.Store(&end) }

@@ -28,8 +28,7 @@ func (w *Wait) checkHopeless() {
 	}
 	// Only a PE that runs can come to hold something back, so that is asked second.
 	idle := w.kind == Final || w.kind < Cancellable && w.pe.Alone()
-	idle = idle && (w.pe.progress == nil || !w.pe.progress.Busy())
-	w.setStalled(idle && (w.pe.holder == nil || !w.pe.holder.Holding()))
+	w.setStalled(idle && !w.pe.isHolding())
 	if w.stall == nil {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/sys"
 )
 
 // A call that never blocks still yields after this many failures in a row, as
@@ -46,7 +47,7 @@ func (pe *Waiter) PollsPerYield() uint32 {
 // KeepsFailing does for a loop of tests what Sleep does for a wait. It is
 // also called for any test that fails while the PE's PEInfo says Asked.
 func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() string) {
-	began := now()
+	began := sys.Now()
 	if pe.asked.Load() != 0 {
 		pe.asked.Store(0)
 		pe.showPoll(call, describe)
@@ -62,7 +63,7 @@ func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() str
 		pe.publish(call, 1)
 		pe.LeaveIfEnded()
 	}
-	t, earlier := now(), pe.lastFailures.Swap(failures)
+	t, earlier := sys.Now(), pe.lastFailures.Swap(failures)
 	pe.ownTime.Add(int64(t - began + time.Duration(min(failures-earlier, pe.PollsPerYield()))*pollCost))
 	if failures <= earlier || earlier == 0 { // some test has succeeded since
 		pe.failingSince.Store(int64(t))

@@ -4,13 +4,14 @@ import (
 	"math/bits"
 
 	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/job"
 )
 
 // Due reports whether a wait that is about to sleep should call Show: once it
 // has lasted a while, and then now and again, as what it sees may change.
 func (w *Wait) Due() bool {
-	t := now()
+	t := sys.Now()
 	if w.began == 0 || t-w.began < yieldTime || t < w.nextShow {
 		return false
 	}

@@ -103,16 +103,12 @@ func (pe *Waiter) Begin(call string, kind Kind) Wait {
 	return w
 }
 
-var epoch = time.Now()
-
-func now() time.Duration { return time.Since(epoch) }
-
 // Spin lets a moment pass. It reports false once the caller should sleep instead.
 func (w *Wait) Spin() bool {
 	if w.pe.progress != nil && (w.polls == 0 || w.turns == 0) {
 		// Where traffic comes, more follows, and it is served fastest from here.
 		if w.polls++; w.pe.progress.Poll() {
-			w.roused = now()
+			w.roused = sys.Now()
 			return w.began == 0 || w.roused < max(w.nextCheck, w.began+CheckEvery)
 		}
 		if w.spun && w.turns == 0 && w.nextCheck == 0 && w.polls%pollsPerTurn != 0 {
@@ -128,7 +124,7 @@ func (w *Wait) Spin() bool {
 }
 
 func (w *Wait) yield() bool {
-	before := now()
+	before := sys.Now()
 	if w.began == 0 {
 		w.began, w.roused = before, before
 	}
@@ -136,7 +132,7 @@ func (w *Wait) yield() bool {
 		return false
 	}
 	w.pe.yield()
-	after := now()
+	after := sys.Now()
 	w.yields, w.switched = w.yields+1, after-before > switchingYield
 	if after-before > SlowYield {
 		w.pe.noYieldsUntil.Store(int64(after + YieldPause))
@@ -146,7 +142,7 @@ func (w *Wait) yield() bool {
 
 // Rouse has a sleeping wait yield again for a while. One update tends to bring
 // more, and each that finds the wait asleep costs its sender a system call.
-func (w *Wait) Rouse() { w.roused = max(w.roused, now()-yieldTime*9/10) }
+func (w *Wait) Rouse() { w.roused = max(w.roused, sys.Now()-yieldTime*9/10) }
 
 // Sleep blocks for a while, or until word is woken on one of the channels. It
 // does not return if the job has ended. Now and then it reports true, and the
@@ -154,7 +150,7 @@ func (w *Wait) Rouse() { w.roused = max(w.roused, now()-yieldTime*9/10) }
 func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
 	nap := CheckEvery
 	if w.kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep {
-		nap = min(max((now()-w.began)/napShare, shortestNap), longestNap)
+		nap = min(max((sys.Now()-w.began)/napShare, shortestNap), longestNap)
 	}
 	return w.sleep(word, seen, channels, nap)
 }
@@ -168,13 +164,13 @@ func (w *Wait) sleep(word *atomic.Uint32, seen, channels uint32, nap time.Durati
 	switch sleepers := w.pe.sleepers.Add(1); {
 	case sleepers > maxThreadsAsleep:
 		time.Sleep(max(min(nap, longestNap), time.Duration(sleepers)*napPerSleeper))
-	case now()-w.began < dozeTime && w.pe.solitary():
+	case sys.Now()-w.began < dozeTime && w.pe.solitary():
 		sys.Doze(word, seen, channels, min(nap, longestDoze))
 	default:
 		w.pe.hooks.Sleep(word, seen, channels, nap)
 	}
 	w.pe.sleepers.Add(-1)
-	w.woke = now()
+	w.woke = sys.Now()
 	return check
 }
 
@@ -192,7 +188,7 @@ func (w *Wait) Pause(unchanged, atLeast time.Duration) (check bool) {
 // Check is Sleep for a caller that blocks by other means, and calls it after
 // each time that it found it must wait on.
 func (w *Wait) Check() (check bool) {
-	t := now()
+	t := sys.Now()
 	if w.nextCheck == 0 {
 		if w.began == 0 {
 			w.began = t
@@ -218,7 +214,7 @@ func (w *Wait) Check() (check bool) {
 }
 
 // Lasted returns how long the wait has gone on.
-func (w *Wait) Lasted() time.Duration { return now() - w.began }
+func (w *Wait) Lasted() time.Duration { return sys.Now() - w.began }
 
 // End finishes the wait.
 func (w *Wait) End() {

@@ -27,14 +27,22 @@ type Hooks struct {
 	Sleep func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration)
 }
 
+type holding interface {
+	// Holding reports whether some operation has yet to leave this PE.
+	Holding() bool
+}
+
+func (pe *Waiter) isHolding() bool {
+	return pe.progress != nil && pe.progress.Holding() || pe.holder != nil && pe.holder.Holding()
+}
+
 // Progress is a transport that needs the time of blocked calls.
 type Progress interface {
+	holding
 	// Poll does what is due, and reports whether anything came in.
 	Poll() (traffic bool)
 	// Sleeping is told 1 when a call stops polling to sleep, and -1 when it wakes.
 	Sleeping(change int32)
-	// Busy reports whether something has yet to leave this PE.
-	Busy() bool
 	// Urge passes an urge on to other hosts, and reports false if they all share this one's job.Job.
 	Urge(job.Urge) bool
 }
@@ -46,8 +54,7 @@ func (pe *Waiter) Drive(p Progress) {
 
 // A Holder is a transport that keeps operations back on purpose.
 type Holder interface {
-	// Holding reports whether it has any.
-	Holding() bool
+	holding
 	// Advance delivers some, and reports false if there were none.
 	Advance() bool
 }
@@ -116,9 +123,9 @@ func (pe *Waiter) HoldBack(failure error) {
 	if !pe.hooks.InGo {
 		return
 	}
-	began := now()
-	for ; now()-began < longestHold; time.Sleep(longestNap) {
-		unseen := pe.progress != nil && pe.progress.Urge(job.Doomed) && now()-began < holdForOtherHosts
+	began := sys.Now()
+	for ; sys.Now()-began < longestHold; time.Sleep(longestNap) {
+		unseen := pe.progress != nil && pe.progress.Urge(job.Doomed) && sys.Now()-began < holdForOtherHosts
 		if !unseen && !pe.job.AnyCleansUp(false) {
 			break
 		}

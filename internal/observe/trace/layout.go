@@ -13,32 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 )
-
-// A Category is a kind of call.
-type Category uint8
-
-// The categories.
-const (
-	Put Category = iota
-	Get
-	Atomic
-	Wait
-	Lock
-	Sync
-	Collective
-	Memory
-	Team
-	Setup
-)
-
-func (c Category) String() string {
-	return [...]string{"put", "get", "atomic", "wait", "lock", "sync", "collective", "memory", "team", "setup"}[c]
-}
-
-// None is the target, or the bytes, of a call that has none.
-const None = -1
 
 // An Event is one call.
 type Event struct {
@@ -128,7 +105,7 @@ const (
 )
 
 // storeLabel may run on many PEs at once, which then store the same bytes.
-func storeLabel(j *job.Job, c Category, name string) (Name, error) {
+func storeLabel(j *job.Job, c event.Category, name string) (Name, error) {
 	label := append([]byte{byte(c)}, name...)
 	hash := fnv.New64a()
 	hash.Write(label)
@@ -139,13 +116,13 @@ func storeLabel(j *job.Job, c Category, name string) (Name, error) {
 	return Name(offset / labelSize), err
 }
 
-func loadLabel(j *job.Job, n Name) (Category, string, error) {
+func loadLabel(j *job.Job, n Name) (event.Category, string, error) {
 	piece, err := j.Bytes(job.Offset(n)*labelSize, labelSize)
 	if err != nil {
 		return 0, "", err
 	}
 	name, _, _ := bytes.Cut(piece[1:], []byte{0})
-	return min(Category(piece[0]), Setup), string(name), nil
+	return min(event.Category(piece[0]), event.Setup), string(name), nil
 }
 
 // A presence is a byte of the control file that processes lock while they

@@ -11,6 +11,7 @@ import (
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 )
 
@@ -45,9 +46,9 @@ func Attach(j *job.Job, rank int) (*Recorder, error) {
 }
 
 // Name returns what stands for a call in events, or zero if there is no memory for it.
-func (r *Recorder) Name(c Category, call string) Name {
+func (r *Recorder) Name(c event.Category, call string) Name {
 	key := struct {
-		category Category
+		category event.Category
 		call     string
 	}{c, call}
 	if name, ok := r.names.Load(key); ok {

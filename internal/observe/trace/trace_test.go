@@ -11,11 +11,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/trace"
 )
 
-type event struct {
+type line struct {
 	Name, Cat string
 	Ts, Dur   float64
 	Args      struct {
@@ -25,7 +26,7 @@ type event struct {
 }
 
 // record returns the events of one PE in a job so large that its tracks are small.
-func record(t rapid.TB, path string, body func(*trace.Tracer), progress func(done, total int) bool) ([]event, error) {
+func record(t rapid.TB, path string, body func(*trace.Tracer), progress func(done, total int) bool) ([]line, error) {
 	check := func(err error) {
 		if err != nil {
 			t.Fatal(err)
@@ -42,7 +43,7 @@ func record(t rapid.TB, path string, body func(*trace.Tracer), progress func(don
 	finished := drain.Finish(progress)
 	text, err := os.ReadFile(path)
 	check(err)
-	var file struct{ TraceEvents []event }
+	var file struct{ TraceEvents []line }
 	check(json.Unmarshal(text, &file))
 	return file.TraceEvents, finished
 }
@@ -59,8 +60,8 @@ func TestEveryCallComesOnceAndInOrder(t *testing.T) {
 			for who, count := range counts {
 				all.Go(func() {
 					for i := range count {
-						call := tracer.Begin(trace.Put, name, who, i)
-						tracer.Begin(trace.Sync, "Within", trace.None, trace.None).End()
+						call := event.Begin(tracer, event.Call{Category: event.Put, Name: name, Target: who, Bytes: i})
+						event.Begin(tracer, event.Call{Category: event.Sync, Name: "Within", Target: event.None, Bytes: event.None}).End()
 						call.End()
 					}
 				})
@@ -97,7 +98,7 @@ func TestTimesAreMicroseconds(t *testing.T) {
 	var inner, outer time.Duration
 	events, _ := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
 		before := time.Now()
-		call := tracer.Begin(trace.Wait, "Sleep", trace.None, trace.None)
+		call := event.Begin(tracer, event.Call{Category: event.Wait, Name: "Sleep", Target: event.None, Bytes: event.None})
 		start := time.Now()
 		time.Sleep(20 * time.Millisecond)
 		inner = time.Since(start)
@@ -112,7 +113,7 @@ func TestTimesAreMicroseconds(t *testing.T) {
 func TestGivingUpLeavesAValidFileThatSaysSo(t *testing.T) {
 	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
 		for range 10 {
-			tracer.Begin(trace.Put, "Put", 0, 8).End()
+			event.Begin(tracer, event.Call{Category: event.Put, Name: "Put", Target: 0, Bytes: 8}).End()
 		}
 	}, func(int, int) bool { return false })
 	const all = 12 // with the PE's name and the trace's state; a slow machine may have written them by then
@@ -131,7 +132,9 @@ func TestLastEventHasTheSizeOfTheJob(t *testing.T) {
 
 func TestRecordingDoesNotAllocate(t *testing.T) {
 	_, _ = record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
-		if n := testing.AllocsPerRun(200, func() { defer tracer.Begin(trace.Put, "Put", 0, 8).End() }); n != 0 {
+		if n := testing.AllocsPerRun(200, func() {
+			defer event.Begin(tracer, event.Call{Category: event.Put, Name: "Put", Target: 0, Bytes: 8}).End()
+		}); n != 0 {
 			t.Errorf("a call makes %v allocations", n)
 		}
 	}, patient)
@@ -139,8 +142,8 @@ func TestRecordingDoesNotAllocate(t *testing.T) {
 
 func TestOneNameInTwoCategories(t *testing.T) {
 	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
-		tracer.Begin(trace.Get, "Copy", 0, 8).End()
-		tracer.Begin(trace.Put, "Copy", 0, 8).End()
+		event.Begin(tracer, event.Call{Category: event.Get, Name: "Copy", Target: 0, Bytes: 8}).End()
+		event.Begin(tracer, event.Call{Category: event.Put, Name: "Copy", Target: 0, Bytes: 8}).End()
 	}, patient)
 	if err != nil || events[1].Cat != "get" || events[2].Cat != "put" {
 		t.Errorf("got %+v and the error %v", events, err)

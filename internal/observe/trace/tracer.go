@@ -1,10 +1,10 @@
 package trace
 
 import (
-	"strings"
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 )
 
@@ -26,25 +26,24 @@ type Call struct {
 	event     *Event
 	names     [1 << nameBits]struct {
 		call     string
-		category Category
+		category event.Category
 		name     Name
 	}
 }
 
 func spread(address uint64, bits int) uint64 { return address * 0x9e3779b97f4a7c15 >> (64 - bits) }
 
-// Begin records the start of a call, on which the goroutine must defer End.
-// Calls that it makes meanwhile are part of that one.
-func (t *Tracer) Begin(category Category, call string, target, bytes int) *Call {
+// Begin implements event.Observer. Calls that the goroutine makes meanwhile are part of this one.
+func (t *Tracer) Begin(e event.Call) event.Ender {
+	category, call := e.Category, e.Name
 	c := t.borrow()
 	if c == nil {
 		return nil
 	}
 	known := &c.names[spread(addressOf(call), nameBits)]
 	if known.call != call || known.category != category {
-		own := strings.Clone(call) // so that no argument escapes
 		known.category = category
-		if known.call, known.name = own, t.Name(category, own); known.name == 0 {
+		if known.call, known.name = call, t.Name(category, call); known.name == 0 {
 			known.call = ""
 			c.goroutine.Store(0)
 			t.Missed().Add(1)
@@ -56,9 +55,9 @@ func (t *Tracer) Begin(category Category, call string, target, bytes int) *Call 
 		t.MakeRoom(c.track)
 	}
 	c.event = &c.events[head/2&c.track.Mask]
-	*c.event = Event{Start: ticks(), Bytes: int64(bytes), Name: known.name, Target: int32(target)}
+	*c.event = Event{Start: ticks(), Bytes: int64(e.Bytes), Name: known.name, Target: int32(e.Target)}
 	atom.StoreRelease32(&c.track.Head, head+1)
-	if category == Setup && t.job.State(t.rank) == job.Finalized {
+	if category == event.Setup && t.job.State(t.rank) == job.Finalized {
 		t.Flush() // the PE may be starting again, and the file must no longer say that it is complete
 	}
 	return c
@@ -90,19 +89,11 @@ func (t *Tracer) borrow() *Call {
 	return c
 }
 
-// End records the end of a call. One that panics is marked as unfinished.
-func (c *Call) End() {
-	if c == nil {
-		return
-	}
-	c.event.End = ticks()
-	cause := recover()
-	if cause != nil {
+// End implements event.Ender.
+func (c *Call) End(returned bool) {
+	if c.event.End = ticks(); !returned {
 		c.event.Name |= unfinished
 	}
 	atom.StoreRelease32(&c.track.Head, c.track.Head.Load()+1)
 	atom.StoreRelease64(&c.goroutine, 0)
-	if cause != nil {
-		panic(cause)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
@@ -55,7 +56,7 @@ func layoutHeader() string {
 	for number, name := range categoryNames() {
 		constant("TRACE_"+name, number)
 	}
-	constant("TRACE_NONE", trace.None)
+	constant("TRACE_NONE", event.None)
 	out.WriteString("};\n")
 	for _, t := range trace.SharedTypes() {
 		out.WriteString(cStruct(t))

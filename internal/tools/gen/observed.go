@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/core/event"
 )
 
 // named returns the function without its variadic part.
@@ -75,44 +75,44 @@ func isSigned(cType string) bool {
 
 // categoryNames lists the categories in order, as constants spell them.
 func categoryNames() (names []string) {
-	for c := trace.Put; c <= trace.Setup; c++ {
+	for c := event.Put; c <= event.Setup; c++ {
 		names = append(names, strings.ToUpper(c.String()))
 	}
 	return names
 }
 
 // Category returns the kind of the function's events in a trace.
-func (f Function) Category() trace.Category {
+func (f Function) Category() event.Category {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(f.Op, word) })
 	}
 	switch f.Topic {
 	case "memory":
-		return trace.Memory
+		return event.Memory
 	case "atomic":
-		return trace.Atomic
+		return event.Atomic
 	case "wait":
-		return trace.Wait
+		return event.Wait
 	case "lock":
-		return trace.Lock
+		return event.Lock
 	case "setup":
-		return trace.Setup
+		return event.Setup
 	}
 	switch {
 	case has("barrier", "sync", "fence", "quiet"):
-		return trace.Sync
+		return event.Sync
 	case f.Topic == "collective":
-		return trace.Collective
+		return event.Collective
 	case f.Topic == "team" || f.Topic == "context":
-		return trace.Team
+		return event.Team
 	case has("wait"):
-		return trace.Wait
+		return event.Wait
 	case has("put") || f.Op == "p":
-		return trace.Put
+		return event.Put
 	case f.Topic == "signal":
-		return trace.Atomic
+		return event.Atomic
 	}
-	return trace.Get
+	return event.Get
 }
 
 func (f Function) takes(name string) bool {
@@ -122,7 +122,7 @@ func (f Function) takes(name string) bool {
 // target returns the C expression for the world rank that the function acts on.
 func (f Function) target() string {
 	switch {
-	case f.Category() > trace.Atomic || !f.takes("pe"):
+	case f.Category() > event.Atomic || !f.takes("pe"):
 		return "TRACE_NONE"
 	case f.Ctx:
 		return "target_of(ctx, pe)"
@@ -132,7 +132,7 @@ func (f Function) target() string {
 
 // bytes returns the C expression for the bytes that the function moves, or gives to a collective.
 func (f Function) bytes() string {
-	if f.Category() > trace.Atomic && f.Category() != trace.Collective {
+	if f.Category() > event.Atomic && f.Category() != event.Collective {
 		return "TRACE_NONE"
 	}
 	factors := []string{f.elementSize()}

@@ -12,9 +12,11 @@ package chaos
 
 import (
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/wait"
@@ -63,21 +65,28 @@ func Install(pe *core.PE, seed uint64) *Transport {
 }
 
 // Put implements core.Transport.
-func (t *Transport) Put(to core.Target, src []byte, c core.Completion) {
+func (t *Transport) Put(call string, to core.Target, src []byte, c core.Completion) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.holdPut(to, src, c)
+	t.holdPut(call, to, src, c)
 }
 
-// PutSignal implements core.Chaos.
-func (t *Transport) PutSignal(to core.Target, src []byte, c core.Completion, signal core.Target, a core.Atomic) {
+// PutSignal implements core.Transport.
+func (t *Transport) PutSignal(call string, to core.Target, src []byte, c core.Completion, s core.Signal) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.hold(operation{kind: update, at: signal, atomic: a}, t.holdPut(to, src, c))
+	t.hold(operation{call: call, kind: update, at: s.Beside(to), atomic: s.Update}, t.holdPut(call, to, src, c))
+}
+
+// PutStrided implements core.Transport.
+func (t *Transport) PutStrided(call string, to core.Target, src []byte, s core.Strides) {
+	for i := range s.Count {
+		t.Put(call, s.Remote(to, i), s.Local(src, i), core.Blocking)
+	}
 }
 
 // holdPut returns the last wave that has a piece of the put.
-func (t *Transport) holdPut(to core.Target, src []byte, c core.Completion) (last uint64) {
+func (t *Transport) holdPut(call string, to core.Target, src []byte, c core.Completion) (last uint64) {
 	t.showToRaceDetector(to, len(src), race.Write)
 	race.Read(src)
 	for first := true; len(src) > 0; first = false {
@@ -89,9 +98,9 @@ func (t *Transport) holdPut(to core.Target, src []byte, c core.Completion) (last
 			n -= int(to.Plus(n).At % wordSize)
 		}
 		if c == core.Blocking {
-			last = max(last, t.holdCopy(to, src[:n]))
+			last = max(last, t.holdCopy(call, to, src[:n]))
 		} else {
-			last = max(last, t.hold(operation{kind: put, at: to, buffer: src[:n]}, 0))
+			last = max(last, t.hold(operation{call: call, kind: put, at: to, buffer: borrow.Keep(src[:n])}, 0))
 		}
 		to, src = to.Plus(n), src[n:]
 	}
@@ -99,37 +108,43 @@ func (t *Transport) holdPut(to core.Target, src []byte, c core.Completion) (last
 }
 
 // Get implements core.Transport. No fence orders a get.
-func (t *Transport) Get(from core.Target, dst []byte, c core.Completion) {
+func (t *Transport) Get(call string, from core.Target, dst []byte, c core.Completion) {
 	if c == core.Blocking {
-		t.inner.Get(from, dst, c)
+		t.inner.Get(call, from, borrow.Hide(dst), c)
 		t.noteRead()
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.showToRaceDetector(from, len(dst), race.Read)
-	t.hold(operation{kind: get, at: from, buffer: dst}, 0)
+	t.hold(operation{call: call, kind: get, at: from, buffer: borrow.Keep(dst)}, 0)
+}
+
+// GetStrided implements core.Transport.
+func (t *Transport) GetStrided(call string, from core.Target, dst []byte, s core.Strides) {
+	t.inner.GetStrided(call, from, borrow.Hide(dst), s)
+	t.noteRead()
 }
 
 // Atomic implements core.Transport.
-func (t *Transport) Atomic(at core.Target, a core.Atomic, result []byte, c core.Completion) {
+func (t *Transport) Atomic(call string, at core.Target, a core.Atomic, result []byte, c core.Completion) {
 	if result != nil && c == core.Blocking {
-		t.deliverFenced(at)
-		t.inner.Atomic(at, a, result, c)
+		t.deliverFenced(call, at)
+		t.inner.Atomic(call, at, a, borrow.Hide(result), c)
 		t.noteRead()
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if result == nil {
-		t.hold(operation{kind: update, at: at, atomic: a}, 0)
+		t.hold(operation{call: call, kind: update, at: at, atomic: a}, 0)
 	} else {
-		t.hold(operation{kind: fetch, at: at, atomic: a, buffer: result}, 0)
+		t.hold(operation{call: call, kind: fetch, at: at, atomic: a, buffer: borrow.Keep(result)}, 0)
 	}
 }
 
 // deliverFenced delivers what a fence has put before the next operation on a target.
-func (t *Transport) deliverFenced(to core.Target) {
+func (t *Transport) deliverFenced(call string, to core.Target) {
 	if !t.Holding() {
 		return
 	}
@@ -138,7 +153,7 @@ func (t *Transport) deliverFenced(to core.Target) {
 	if s := t.streamOf(to); s.floor >= t.front {
 		t.deliverWhere(func(o *operation) bool { return o.stream == s && o.serial <= s.fencedUpTo }, nil)
 		s.floor = 0
-		t.inner.Fence(to.Context)
+		t.inner.Fence(call, to.Context)
 	}
 }
 
@@ -156,7 +171,7 @@ func (t *Transport) noteRead() {
 }
 
 // Fence implements core.Transport.
-func (t *Transport) Fence(id core.ContextID) {
+func (t *Transport) Fence(call string, id core.ContextID) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.fence(id)
@@ -164,10 +179,10 @@ func (t *Transport) Fence(id core.ContextID) {
 	if t.holdsForLent {
 		t.deliverWhere(func(o *operation) bool { return o.at.Context == id && o.kind != get && t.lent[o.at.Rank] }, t.pause)
 	}
-	t.inner.Fence(id)
+	t.inner.Fence(call, id)
 }
 
-// Lend implements core.Chaos.
+// Lend implements core.Transport.
 func (t *Transport) Lend(rank int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -178,17 +193,17 @@ func (t *Transport) Lend(rank int) {
 }
 
 // Quiet implements core.Transport.
-func (t *Transport) Quiet(id core.ContextID) {
+func (t *Transport) Quiet(call string, id core.ContextID) {
 	t.deliverContext(id)
-	t.inner.Quiet(id)
+	t.inner.Quiet(call, id)
 }
 
-// QuietOn implements core.Chaos.
-func (t *Transport) QuietOn(id core.ContextID, rank int) {
+// QuietOn implements core.Transport.
+func (t *Transport) QuietOn(call string, id core.ContextID, ranks []int) {
 	t.mu.Lock()
-	t.deliverWhere(func(o *operation) bool { return o.at.Context == id && o.at.Rank == rank }, t.pause)
+	t.deliverWhere(func(o *operation) bool { return o.at.Context == id && slices.Contains(ranks, o.at.Rank) }, t.pause)
 	t.mu.Unlock()
-	t.inner.Quiet(id)
+	t.inner.Quiet(call, id)
 }
 
 func (t *Transport) deliverContext(id core.ContextID) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/farside/farside/access"
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/heap"
@@ -34,10 +35,10 @@ type recorder struct {
 	arrived []int
 }
 
-func (*recorder) Fence(core.ContextID) {}
-func (*recorder) Quiet(core.ContextID) {}
+func (*recorder) Fence(string, core.ContextID) {}
+func (*recorder) Quiet(string, core.ContextID) {}
 
-func (r *recorder) Atomic(_ core.Target, a core.Atomic, _ []byte, _ core.Completion) {
+func (r *recorder) Atomic(_ string, _ core.Target, a core.Atomic, _ []byte, _ core.Completion) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.arrived = append(r.arrived, int(a.Operand))
@@ -90,19 +91,19 @@ func TestFencesAndQuietsAreKept(t *testing.T) {
 			for i, c := range program {
 				switch a := (core.Atomic{Operand: uint64(i)}); c.Kind {
 				case "update":
-					transport.Atomic(c.To, a, nil, core.Blocking)
+					transport.Atomic("call", c.To, a, nil, core.Blocking)
 				case "fetch":
-					transport.Atomic(c.To, a, make([]byte, 8), core.Blocking)
+					transport.Atomic("call", c.To, a, make([]byte, 8), core.Blocking)
 				case "fence":
-					transport.Fence(c.To.Context)
+					transport.Fence("call", c.To.Context)
 				case "quiet":
-					transport.Quiet(c.To.Context)
+					transport.Quiet("call", c.To.Context)
 				default:
 					transport.Advance()
 				}
 				arrivedAfter[i] = r.sofar()
 			}
-			transport.Quiet(core.AllContexts)
+			transport.Quiet("call", core.AllContexts)
 			all = r.sofar()
 		})
 		for i, first := range program {
@@ -134,10 +135,10 @@ func TestASeedRepeatsItsChoices(t *testing.T) {
 		for disturbed := true; disturbed; {
 			record(t, seed, func(transport *chaos.Transport, r *recorder) {
 				for i := range 40 {
-					transport.Atomic(core.Target{Rank: 1, At: heap.Ref(8 * i)}, core.Atomic{Operand: uint64(i)}, nil, core.Blocking)
+					transport.Atomic("call", core.Target{Rank: 1, At: heap.Ref(8 * i)}, core.Atomic{Operand: uint64(i)}, nil, core.Blocking)
 				}
 				disturbed = len(r.sofar()) > 0
-				transport.Quiet(core.DefaultContext)
+				transport.Quiet("call", core.DefaultContext)
 				arrived = r.sofar()
 			})
 		}
@@ -152,7 +153,7 @@ func TestASenderNeedMakeNoFurtherCall(t *testing.T) {
 	for _, hostOf := range []func(int) int{nil, func(rank int) int { return rank }} {
 		received := make(chan struct{})
 		err := inprocess.Run(2, inprocess.Options{HostOf: hostOf, Chaos: env.Seed{IsSet: true}}, func(p *core.PE) error {
-			pe := (*shmem.PE)(p)
+			pe := mem.Cast[shmem.PE](p)
 			a := must.Get(shmem.Alloc[int](pe, 1))
 			if pe.Rank() == 1 {
 				shmem.WaitUntil(a, 0, shmem.EQ, 1)

@@ -24,6 +24,7 @@ const (
 
 // An operation is held, or is a piece of a put that is.
 type operation struct {
+	call   string
 	at     core.Target
 	buffer []byte // the source, the destination or the result
 	atomic core.Atomic
@@ -78,8 +79,8 @@ func (t *Transport) hold(o operation, earliest uint64) uint64 {
 }
 
 // holdCopy holds a put whose source is the caller's again on return.
-func (t *Transport) holdCopy(to core.Target, src []byte) uint64 {
-	number := t.hold(operation{kind: put, at: to}, 0)
+func (t *Transport) holdCopy(call string, to core.Target, src []byte) uint64 {
+	number := t.hold(operation{call: call, kind: put, at: to}, 0)
 	w := t.wave(number)
 	w.copies = append(w.copies, src...)
 	w.operations[len(w.operations)-1].buffer = w.copies[len(w.copies)-len(src):]
@@ -148,23 +149,23 @@ func (t *Transport) deliverFrom(w *wave, first int, due func(*operation) bool) {
 }
 
 func (t *Transport) deliver(o *operation) {
-	t.inner.Fence(o.at.Context)
+	t.inner.Fence(o.call, o.at.Context)
 	switch o.kind {
 	case put:
 		if race.Enabled && t.pe.Near(o.at.Rank) { // see showToRaceDetector
 			race.UnseenCopy(t.pe.NearBytes(o.at, len(o.buffer)), o.buffer)
 		} else {
-			t.inner.Put(o.at, o.buffer, core.Blocking)
+			t.inner.Put(o.call, o.at, o.buffer, core.Blocking)
 		}
 		if t.pe.Near(o.at.Rank) { // a waiter that slept through the pause would see nothing amiss
 			atom.FullFence()
 			t.pe.Job().PEInfo(o.at.Rank).Ring()
 		}
 	case get:
-		t.inner.Get(o.at, o.buffer, core.NonBlocking)
+		t.inner.Get(o.call, o.at, o.buffer, core.NonBlocking)
 	case update:
-		t.inner.Atomic(o.at, o.atomic, nil, core.Blocking)
+		t.inner.Atomic(o.call, o.at, o.atomic, nil, core.Blocking)
 	case fetch:
-		t.inner.Atomic(o.at, o.atomic, o.buffer, core.NonBlocking)
+		t.inner.Atomic(o.call, o.at, o.atomic, o.buffer, core.NonBlocking)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/shmem"
@@ -16,9 +17,9 @@ func run(t *testing.T, hostOf []int, body func(*shmem.PE, *shmem.Array[int64])) 
 	t.Helper()
 	defer time.AfterFunc(time.Minute, func() { panic(t.Name() + " hangs") }).Stop()
 	err := inprocess.Run(len(hostOf), inprocess.Options{HostOf: func(rank int) int { return hostOf[rank] }}, func(c *core.PE) error {
-		a, err := shmem.Alloc[int64]((*shmem.PE)(c), 1<<20)
+		a, err := shmem.Alloc[int64](mem.Cast[shmem.PE](c), 1<<20)
 		if err == nil {
-			body((*shmem.PE)(c), a)
+			body(mem.Cast[shmem.PE](c), a)
 		}
 		return err
 	})

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/goruntime/borrow"
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
@@ -16,9 +18,6 @@ import (
 // A write goes at once if its peer has had none for this long. A stream of
 // them is gathered, while a lone flag loses no time.
 const quietSpell = 100 * time.Microsecond
-
-// The transport is not told the names of calls.
-const anyCall = "a remote operation"
 
 // await blocks until ready, which only traffic from p can bring about.
 func (p *peer) await(call string, kind wait.Kind, ready func() bool) {
@@ -46,13 +45,13 @@ func (p *peer) lockWithRoom(call string) {
 	}
 }
 
-func (p *peer) awaitReply(number uint64) {
-	p.await(anyCall, wait.Transfer, func() bool { return p.answered.Load() >= number })
+func (p *peer) awaitReply(call string, number uint64) {
+	p.await(call, wait.Transfer, func() bool { return p.answered.Load() >= number })
 }
 
 // write sends a record that has no reply. It needs the peer's lock.
 func (p *peer) write(h header, data []byte) {
-	lone := p.batch == nil && now()-p.lastWrites > quietSpell
+	lone := p.batch == nil && sys.Now()-p.lastWrites > quietSpell
 	if p.hold(h, data); lone {
 		p.flush()
 	} else {
@@ -67,18 +66,32 @@ func (p *peer) hold(h header, data []byte) {
 }
 
 // Put implements core.Transport.
-func (n *Network) Put(to core.Target, src []byte, c core.Completion) {
+func (n *Network) Put(call string, to core.Target, src []byte, c core.Completion) {
 	if n.pe.Near(to.Rank) {
-		n.local.Put(to, src, c)
+		n.local.Put(call, to, borrow.Hide(src), c)
 		return
 	}
 	n.emptyOutbox()
 	for p := n.peer(to.Rank); len(src) > 0; {
 		part := src[:min(len(src), maxData)]
-		p.lockWithRoom(anyCall)
+		p.lockWithRoom(call)
 		p.write(header{kind: kindPut, length: len(part), word: uint64(to.At)}, part)
 		p.mu.Unlock()
 		to, src = to.Plus(len(part)), src[len(part):]
+	}
+}
+
+// PutSignal implements core.Transport. Links keep their order by themselves.
+func (n *Network) PutSignal(call string, to core.Target, src []byte, c core.Completion, s core.Signal) {
+	n.Put(call, to, src, c)
+	atom.StoreFence()
+	n.Atomic(call, s.Beside(to), s.Update, nil, core.Blocking)
+}
+
+// PutStrided implements core.Transport.
+func (n *Network) PutStrided(call string, to core.Target, src []byte, s core.Strides) {
+	for i := range s.Count {
+		n.Put(call, s.Remote(to, i), s.Local(src, i), core.Blocking)
 	}
 }
 
@@ -87,41 +100,66 @@ func (n *Network) Put(to core.Target, src []byte, c core.Completion) {
 var landings = sync.Pool{New: func() any { return new([]byte) }}
 
 // Get implements core.Transport.
-func (n *Network) Get(from core.Target, dst []byte, c core.Completion) {
+func (n *Network) Get(call string, from core.Target, dst []byte, c core.Completion) {
 	if n.pe.Near(from.Rank) {
-		n.local.Get(from, dst, c)
+		n.local.Get(call, from, borrow.Hide(dst), c)
 		return
 	}
 	n.emptyOutbox()
 	p := n.peer(from.Rank)
 	if c == core.NonBlocking {
-		p.askFor(from, dst, c)
+		p.askFor(call, from, borrow.Keep(dst), c)
 		return
 	}
 	landing := landings.Get().(*[]byte)
 	for len(dst) > 0 {
 		*landing = slices.Grow((*landing)[:0], min(len(dst), maxAwaited))[:min(len(dst), maxAwaited)]
-		p.awaitReply(p.askFor(from, *landing, c))
+		p.awaitReply(call, p.askFor(call, from, *landing, c))
 		done := copy(dst, *landing)
 		from, dst = from.Plus(done), dst[done:]
 	}
 	landings.Put(landing)
 }
 
+// GetStrided implements core.Transport. Many blocks are asked for at once, so that they cost one round trip.
+func (n *Network) GetStrided(call string, from core.Target, dst []byte, s core.Strides) {
+	atOnce := maxAwaited / max(s.Block, 1)
+	if n.pe.Near(from.Rank) || atOnce < 2 {
+		for i := range s.Count {
+			n.Get(call, s.Remote(from, i), s.Local(dst, i), core.Blocking)
+		}
+		return
+	}
+	n.emptyOutbox()
+	p, landing := n.peer(from.Rank), landings.Get().(*[]byte)
+	for first := 0; first < s.Count; first += atOnce {
+		count, last := min(atOnce, s.Count-first), uint64(0)
+		*landing = slices.Grow((*landing)[:0], count*s.Block)[:count*s.Block]
+		for i := range count {
+			last = p.askFor(call, s.Remote(from, first+i), (*landing)[i*s.Block:][:s.Block], core.Completion(i < count-1))
+		}
+		p.awaitReply(call, last)
+		for i := range count {
+			copy(s.Local(dst, first+i), (*landing)[i*s.Block:])
+		}
+	}
+	landings.Put(landing)
+}
+
 // askFor returns the number of the last reply that dst needs.
-func (p *peer) askFor(from core.Target, dst []byte, c core.Completion) (number uint64) {
+func (p *peer) askFor(call string, from core.Target, dst []byte, c core.Completion) (number uint64) {
 	for len(dst) > 0 {
 		part := dst[:min(len(dst), maxData)]
 		dst = dst[len(part):]
-		number = p.request(header{kind: kindGet, length: len(part), word: uint64(from.At)}, nil, part, c == core.Blocking && len(dst) == 0)
+		number = p.request(call, header{kind: kindGet, length: len(part), word: uint64(from.At)}, nil, part, c == core.Blocking && len(dst) == 0)
 		from = from.Plus(len(part))
 	}
 	return number
 }
 
 // request sends a record that has a reply. Unless it is urgent, Quiet completes it.
-func (p *peer) request(h header, data, dst []byte, urgent bool) uint64 {
-	p.lockWithRoom(anyCall)
+func (p *peer) request(call string, h header, data, dst []byte, urgent bool) uint64 {
+	p.lockWithRoom(call)
 	defer p.mu.Unlock()
 	number := p.ask(h, data, dst)
 	if urgent {
@@ -140,9 +178,9 @@ func encodeAtomic(k kind, at core.Target, a core.Atomic) (h header, operands [at
 }
 
 // Atomic implements core.Transport.
-func (n *Network) Atomic(at core.Target, a core.Atomic, result []byte, c core.Completion) {
+func (n *Network) Atomic(call string, at core.Target, a core.Atomic, result []byte, c core.Completion) {
 	if n.pe.Near(at.Rank) {
-		n.local.Atomic(at, a, result, c)
+		n.local.Atomic(call, at, a, borrow.Hide(result), c)
 		return
 	}
 	n.emptyOutbox()
@@ -151,26 +189,26 @@ func (n *Network) Atomic(at core.Target, a core.Atomic, result []byte, c core.Co
 	switch {
 	case result == nil:
 		h.kind = kindUpdate
-		p.lockWithRoom(anyCall)
+		p.lockWithRoom(call)
 		p.write(h, operands[:])
 		p.mu.Unlock()
 	case c == core.NonBlocking:
-		p.request(h, operands[:], result, false)
+		p.request(call, h, operands[:], borrow.Keep(result), false)
 	default:
 		landing := landings.Get().(*[]byte)
 		*landing = slices.Grow((*landing)[:0], len(result))[:len(result)]
-		p.awaitReply(p.request(h, operands[:], *landing, true))
+		p.awaitReply(call, p.request(call, h, operands[:], *landing, true))
 		copy(result, *landing)
 		landings.Put(landing)
 	}
 }
 
 // Fence implements core.Transport. Links keep their order by themselves.
-func (n *Network) Fence(core.ContextID) { atom.StoreFence() }
+func (n *Network) Fence(string, core.ContextID) { atom.StoreFence() }
 
 // Quiet implements core.Transport. It completes the operations of every
 // context, and for AllContexts the messages too.
-func (n *Network) Quiet(id core.ContextID) {
+func (n *Network) Quiet(call string, id core.ContextID) {
 	atom.FullFence()
 	n.emptyOutbox()
 	type reply struct {
@@ -200,12 +238,18 @@ func (n *Network) Quiet(id core.ContextID) {
 		p.mu.Unlock()
 	}
 	for _, r := range replies {
-		r.from.awaitReply(r.number)
+		r.from.awaitReply(call, r.number)
 	}
 	if len(replies) > 0 {
 		n.forgetQuietPeers()
 	}
 }
+
+// QuietOn implements core.Transport.
+func (n *Network) QuietOn(call string, id core.ContextID, _ []int) { n.Quiet(call, id) }
+
+// Lend implements core.Transport.
+func (*Network) Lend(int) {}
 
 // forgetQuietPeers shortens the list only now, as another goroutine's Quiet must still find a peer until it has answered.
 func (n *Network) forgetQuietPeers() {

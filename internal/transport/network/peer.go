@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/transport/carrier"
 )
@@ -139,7 +140,7 @@ func (p *peer) flush() {
 	p.backlog, err = p.link.Send(records)
 	p.dropBatch()
 	if p.hasWrites {
-		p.hasWrites, p.lastWrites = false, now()
+		p.hasWrites, p.lastWrites = false, sys.Now()
 	}
 	if err != nil {
 		// The peer's last words may still be unread, and reading will meet the error too.
@@ -219,7 +220,3 @@ func (p *peer) lose(err error) {
 		n.job.MarkExited(p.rank)
 	}
 }
-
-var epoch = time.Now()
-
-func now() time.Duration { return time.Since(epoch) }

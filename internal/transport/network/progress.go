@@ -12,6 +12,7 @@ import (
 
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/wait"
 )
 
@@ -56,8 +57,8 @@ func (n *Network) Sleeping(change int32) {
 	}
 }
 
-// Busy implements wait.Progress.
-func (n *Network) Busy() bool {
+// Holding implements wait.Progress.
+func (n *Network) Holding() bool {
 	return n.anyUnsent.Load() || slices.ContainsFunc(n.knownPeers(), func(p *peer) bool { return p.stateIs(dialing) || p.stateIs(opening) })
 }
 
@@ -140,7 +141,7 @@ func (n *Network) makeProgress() {
 	runtime.LockOSThread()
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 50_000, 0, 0, 0) // the usual, which the C library's threads do not inherit
 	var seen uint32
-	for nextCheck := now() + checkTime; n.dialing.Err() == nil; {
+	for nextCheck := sys.Now() + checkTime; n.dialing.Err() == nil; {
 		if polls := n.polls.Load(); polls != seen {
 			seen = polls
 			if n.mode.Store(uint32(standing)); n.sleepers.Load() == 0 {
@@ -150,9 +151,9 @@ func (n *Network) makeProgress() {
 		} else if n.watchLinks() {
 			n.serve()
 		}
-		if now() > nextCheck {
+		if sys.Now() > nextCheck {
 			n.checkLinks()
-			nextCheck = now() + checkTime
+			nextCheck = sys.Now() + checkTime
 		}
 	}
 }

@@ -46,7 +46,7 @@ final class Library {
 
     static native int directPEs();
 
-    static native boolean immediate();
+    static native boolean allDirect();
 
     static native long doorbells();
 

@@ -18,7 +18,7 @@ final class Near {
     /** So many PEs from the first may be loaded and stored. */
     static int first, count;
 
-    private static boolean immediate;
+    private static boolean allDirect;
     private static long doorbells;
 
     private Near() {}
@@ -26,7 +26,7 @@ final class Near {
     static void start() {
         first = Library.firstNear();
         count = Library.directPEs();
-        immediate = Library.immediate();
+        allDirect = Library.allDirect();
         doorbells = Library.doorbells();
         Memory.cover(doorbells, (long) Job.size * C.DOORBELL_STRIDE);
         followProbes();
@@ -64,7 +64,7 @@ final class Near {
     }
 
     static void fence(String method) {
-        if (on && immediate) {
+        if (on && allDirect) {
             VarHandle.releaseFence();
         } else {
             Job.requireRunning(method);
@@ -73,7 +73,7 @@ final class Near {
     }
 
     static void quiet(String method) {
-        if (on && immediate) {
+        if (on && allDirect) {
             VarHandle.fullFence();
         } else {
             Job.requireRunning(method);

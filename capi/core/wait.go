@@ -1,0 +1,59 @@
+package main
+
+// #include "glue.h"
+import "C"
+
+import (
+	"context"
+	"unsafe"
+
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/host/heap"
+)
+
+//export goAwait
+func goAwait(call C.call_t, ready C.predicate_t, describe C.describer_t, argument unsafe.Pointer) {
+	defer endOnPanic()
+	// Nothing cancels this context, so there is no error.
+	_ = pe.Await(context.Background(), nameOf(call), func() bool { return bool(C.call_predicate(ready, argument)) },
+		func() string { return description(describe, argument) })
+}
+
+func description(describe C.describer_t, argument unsafe.Pointer) string {
+	var text [160]C.char
+	C.call_describer(describe, argument, &text[0], C.size_t(len(text)))
+	return C.GoString(&text[0])
+}
+
+//export goKeepsFailing
+func goKeepsFailing(call C.call_t, failures C.uint, describe C.describer_t, argument unsafe.Pointer) {
+	pe.Waiter().KeepsFailing(nameOf(call), uint32(failures), func() string { return description(describe, argument) })
+}
+
+func lockAt(word unsafe.Pointer, at C.uint64_t) core.TicketLock {
+	return pe.TicketLock((*core.LockWord)(word), heap.Ref(at))
+}
+
+//export goLockKeepsFailing
+func goLockKeepsFailing(call C.call_t, failures C.uint, word unsafe.Pointer, at C.uint64_t) {
+	pe.Waiter().KeepsFailing(nameOf(call), uint32(failures), lockAt(word, at).Describe)
+}
+
+//export goAwaitTurn
+func goAwaitTurn(call C.call_t, word unsafe.Pointer, ticket C.uint16_t) {
+	lockAt(word, 0).AwaitTurn(nameOf(call), uint16(ticket), uint32(ticket-1))
+}
+
+//export goLockFar
+func goLockFar(call C.call_t, at C.uint64_t) { lockAt(nil, at).Acquire(nameOf(call)) }
+
+//export goTryLockFar
+func goTryLockFar(call C.call_t, at C.uint64_t) C.bool {
+	return C.bool(lockAt(nil, at).TryAcquire(nameOf(call)))
+}
+
+//export goUnlockFar
+func goUnlockFar(call C.call_t, at C.uint64_t) {
+	defer endOnPanic()
+	lockAt(nil, at).Release(nameOf(call))
+}

@@ -1,0 +1,70 @@
+// Package event is how a tool, such as the tracer, learns of the calls that a Go program makes.
+//
+// One-sided calls are seen by the transport in package observed. Any other call starts with one line:
+//
+//	defer pe.Observe(event.Sync, "Barrier").End()
+package event
+
+// A Category is a kind of call.
+type Category uint8
+
+// The categories.
+const (
+	Put Category = iota
+	Get
+	Atomic
+	Wait
+	Lock
+	Sync
+	Collective
+	Memory
+	Team
+	Setup
+)
+
+func (c Category) String() string {
+	return [...]string{"put", "get", "atomic", "wait", "lock", "sync", "collective", "memory", "team", "setup"}[c]
+}
+
+// None is the target, or the bytes, of a call that has none.
+const None = -1
+
+// A Call is a call of the program's that is about to start.
+type Call struct {
+	Category      Category
+	Name          string
+	Target, Bytes int
+}
+
+// An Observer is told of every call of one PE.
+type Observer interface {
+	// Begin returns nil for a call that it leaves out, such as one that is a step of another on the same goroutine.
+	Begin(Call) Ender
+	// Flush follows Finalize, after which the process may exit.
+	Flush()
+}
+
+// An Ender is told once how its call ended: by returning, or with a panic.
+type Ender interface{ End(returned bool) }
+
+// A Span is a call in progress. The zero Span is one that nobody observes.
+type Span struct{ ender Ender }
+
+// Begin tells o, which may be nil, of a call. The caller defers End.
+func Begin(o Observer, c Call) Span {
+	if o == nil {
+		return Span{}
+	}
+	return Span{o.Begin(c)}
+}
+
+// End ends the call.
+func (s Span) End() {
+	if s.ender == nil {
+		return
+	}
+	cause := recover()
+	if s.ender.End(cause == nil); cause != nil {
+		panic(cause)
+	}
+}

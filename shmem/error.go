@@ -1,0 +1,55 @@
+package shmem
+
+import (
+	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/host/job"
+)
+
+// An Error is what misuse panics with, and what failing calls return.
+type Error struct {
+	Rank  int    // the calling PE, or -1 where that cannot be known
+	Call  string // the name of the call
+	Cause error
+
+	origin *callers.Stack
+}
+
+// ErrNoMemory is the cause, for [errors.Is], of an allocation that is too large.
+var ErrNoMemory = errNoMemory
+
+var errNoMemory = core.ErrNoMemory
+
+func init() {
+	job.FaultToError = func(f *job.Fault) error { return &Error{f.Rank, f.Call, f.Cause, f.Origin} }
+	job.ErrorToFault = func(cause any) *job.Fault {
+		if e, ok := cause.(*Error); ok {
+			return e.fault()
+		}
+		return nil
+	}
+}
+
+func (e *Error) fault() *job.Fault {
+	return &job.Fault{Rank: e.Rank, Call: e.Call, Cause: e.Cause, Origin: e.origin}
+}
+
+// Error returns one line, as in "shmem: PE 2: Put: range [6:10] is outside an array of length 8".
+func (e *Error) Error() string {
+	if !callers.Crashing() {
+		return e.fault().Error()
+	}
+	// Nothing has recovered it. The job ends with its one line, in place of Go's dump of the stack.
+	if pe := joined.Load(); pe != nil {
+		pe.End(1, e.fault().Located())
+	}
+	return e.fault().Located()
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Cause }
+
+// faultOfUnknownPE describes misuse of a zero value, which leads to no PE.
+func faultOfUnknownPE(call, cause string) error {
+	return job.Faultf(job.RankOfProcess(), call, "%s", cause)
+}
