@@ -2,7 +2,6 @@ package shmem
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -64,11 +63,7 @@ func (c *condition[T]) describe() string {
 	for i := c.firstUnmet(first + 1); i < len(c.elements); i = c.firstUnmet(i + 1) {
 		others++
 	}
-	text := describeWait(first, load(&c.elements[first]), c.cmp, c.wanted(first))
-	if others > 0 {
-		text += fmt.Sprintf(" (and %d more unmet)", others)
-	}
-	return text
+	return describeWait(first, others, load(&c.elements[first]), c.cmp, c.wanted(first))
 }
 
 // firstUnmet returns the first index from i on that is still waited for, or the length.

@@ -2,9 +2,9 @@ package shmem
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // A Cmp is a comparison of an element, on the left, with a value.
@@ -36,9 +36,8 @@ func holds[T Integer](element T, cmp Cmp, v T) bool {
 	return element <= v
 }
 
-func describeWait[T Integer](i int, seen T, cmp Cmp, v T) string {
-	symbols := [...]string{EQ: "==", NE: "!=", GT: ">", GE: ">=", LT: "<", LE: "<="}
-	return fmt.Sprintf("for element %d to be %s %d; it is %d", i, symbols[cmp], v, seen)
+func describeWait[T Integer](i, others int, seen T, cmp Cmp, v T) string {
+	return wait.Unmet{Index: i, Others: others, Cmp: int(cmp), Wanted: v, Seen: seen}.String()
 }
 
 func (s span) checkCmp(call string, cmp Cmp) {
@@ -78,7 +77,7 @@ func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, 
 		block.CheckLive(call)
 		seen = load(element)
 		return holds(seen, cmp, v)
-	}, func() string { return describeWait(i, seen, cmp, v) })
+	}, func() string { return describeWait(i, 0, seen, cmp, v) })
 	return seen, err
 }
 
@@ -91,5 +90,5 @@ func Test[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
 		defer a.block.PE.Observe(event.Wait, "Test").End()
 	}
 	seen := load(element)
-	return a.block.PE.Waiter().Polled("Test", holds(seen, cmp, v), func() string { return describeWait(i, seen, cmp, v) })
+	return a.block.PE.Waiter().Polled("Test", holds(seen, cmp, v), func() string { return describeWait(i, 0, seen, cmp, v) })
 }

@@ -34,7 +34,7 @@ static inline void call_with_status(void (*action)(int), int status) { action(st
 
 static inline bool call_predicate(predicate_t ready, void *argument) { return ready(argument); }
 
-static inline void call_describer(describer_t describe, void *argument, char *text, size_t size) { describe(argument, text, size); }
+static inline struct unmet call_describer(describer_t describe, void *argument) { return describe(argument); }
 
 /* The addresses are numbers, so that Go does not check them as its own pointers. */
 static inline void call_fold(fold_t fold, int op, uintptr_t result, uintptr_t a, uintptr_t b, size_t bytes) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 //export goAwait
@@ -20,9 +21,15 @@ func goAwait(call C.call_t, ready C.predicate_t, describe C.describer_t, argumen
 }
 
 func description(describe C.describer_t, argument unsafe.Pointer) string {
-	var text [160]C.char
-	C.call_describer(describe, argument, &text[0], C.size_t(len(text)))
-	return C.GoString(&text[0])
+	found := C.call_describer(describe, argument)
+	if found.count == 0 {
+		return ""
+	}
+	unmet := wait.Unmet{Index: int(found.index), Others: int(found.count) - 1, Cmp: int(found.cmp), Wanted: uint64(found.wanted), Seen: uint64(found.seen)}
+	if found.is_signed {
+		unmet.Wanted, unmet.Seen = int64(found.wanted), int64(found.seen)
+	}
+	return unmet.String()
 }
 
 //export goKeepsFailing

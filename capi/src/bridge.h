@@ -94,8 +94,15 @@ struct atomic_op {
 };
 
 typedef bool (*predicate_t)(void *argument);
-/* Writes what a wait is for, in a hang report's words. */
-typedef void (*describer_t)(void *argument, char *text, size_t size);
+/* As wait.Unmet, with the values widened to 64 bits. */
+struct unmet {
+    size_t count; /* of the elements that are still waited for */
+    ptrdiff_t index;
+    uint64_t wanted, seen;
+    int cmp;
+    bool is_signed;
+};
+typedef struct unmet (*describer_t)(void *argument);
 typedef void (*fold_t)(int op, void *result, const void *a, const void *b, size_t bytes);
 
 /* What the core needs from the library. */

@@ -1,8 +1,5 @@
 #include "wait.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "memory.h"
 #include "pace.h"
 
@@ -23,10 +20,11 @@ INLINE uint64_t element(const void *array, size_t i, size_t size) {
     }
 }
 
+INLINE bool is_signed(call_t call) { return call->type <= TYPE_INT64; }
+
 /* Maps an integer of the call's type to one that sorts the same way unsigned. */
 INLINE uint64_t rank_of(call_t call, uint64_t bits) {
-    bool is_signed = call->type <= TYPE_INT64;
-    return bits << (64 - 8 * call->size) ^ (uint64_t)is_signed << 63;
+    return bits << (64 - 8 * call->size) ^ (uint64_t)is_signed(call) << 63;
 }
 
 INLINE bool is_skipped(const struct condition *c, size_t i) { return c->status && c->status[i]; }
@@ -65,27 +63,22 @@ unsigned polled(bool succeeded) {
     return !succeeded && (failures % job.info.polls_per_yield == 0 || __atomic_load_n(job.info.asked, __ATOMIC_RELAXED)) ? failures : 0;
 }
 
-static void print_value(char text[static 24], call_t call, uint64_t bits) {
+static uint64_t widen(call_t call, uint64_t bits) {
     int unused = 64 - 8 * (int)call->size;
-    if (call->type <= TYPE_INT64) sprintf(text, "%" PRId64, (int64_t)(bits << unused) >> unused);
-    else sprintf(text, "%" PRIu64, bits << unused >> unused);
+    return is_signed(call) ? (uint64_t)((int64_t)(bits << unused) >> unused) : bits << unused >> unused;
 }
 
-/* Tells of the first element that is still waited for, and counts the others. */
-static void describe(void *watch, char *text, size_t size) {
-    static const char symbols[][3] = {[SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
-                                      [SHMEM_CMP_GE] = ">=", [SHMEM_CMP_LT] = "<",  [SHMEM_CMP_LE] = "<="};
+/* Finds the first element that is still waited for, and counts them all. The core words the report. */
+static struct unmet describe(void *watch) {
     struct watch w = *(struct watch *)watch;
-    char wanted[24], seen[24], which[32] = "the value", more[48] = "";
-    size_t unmet = 0;
+    struct unmet unmet = {.cmp = w.c.cmp - SHMEM_CMP_EQ, .is_signed = is_signed(w.call)};
     for (size_t i = 0; i < w.c.count; i++) {
-        if (is_skipped(&w.c, i) || matches(&w, i) || unmet++ > 0) continue;
-        print_value(wanted, w.call, w.c.is_vector ? element(w.c.values, i, w.call->size) : w.c.value);
-        print_value(seen, w.call, w.seen);
-        if (w.c.count > 1) sprintf(which, "element %zu", i);
+        if (is_skipped(&w.c, i) || matches(&w, i) || unmet.count++ > 0) continue;
+        unmet.index = w.c.count > 1 ? (ptrdiff_t)i : -1;
+        unmet.wanted = widen(w.call, w.c.is_vector ? element(w.c.values, i, w.call->size) : w.c.value);
+        unmet.seen = widen(w.call, w.seen);
     }
-    if (unmet > 1) sprintf(more, " (and %zu more unmet)", unmet - 1);
-    if (unmet > 0) snprintf(text, size, "for %s to be %s %s; it is %s%s", which, symbols[w.c.cmp], wanted, seen, more);
+    return unmet;
 }
 
 INLINE bool watch(struct watch *w, enum patience patience, predicate_t ready) {
