@@ -9,8 +9,11 @@ all: $(PRODUCTS)
 $(BUILD)/bin/farside: FORCE
 	CGO_ENABLED=0 $(GO) build -trimpath -o $@ ./cmd/farside
 
-C_SOURCES := $(wildcard $(GENERATED)/capi/*.c capi/src/*.c)
-C_HEADERS := $(wildcard $(GENERATED)/capi/*.h capi/src/*.h capi/include/*.h)
+# The folders of capi/src, from the bottom: a file uses only its own floor and those below.
+# They are linked in this order, so an upper floor's destructors run first.
+FLOORS := base threads gateway memory teams calls job observe exports
+C_SOURCES := $(wildcard $(FLOORS:%=capi/src/%/*.c) $(GENERATED)/capi/*.c)
+C_HEADERS := $(wildcard $(GENERATED)/capi/*.h capi/src/*/*.h capi/include/*.h)
 C_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(C_SOURCES:$(BUILD)/%=%))
 CFLAGS ?= -O2 -g1
 LIBRARY_FLAGS := -fno-strict-aliasing -std=gnu11 -D_GNU_SOURCE -DSHMEMX_NO_GENERICS -Icapi/include -iquote capi/src -iquote $(GENERATED)/capi \

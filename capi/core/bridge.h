@@ -1,1 +1,1 @@
-../src/bridge.h
+../src/base/bridge.h

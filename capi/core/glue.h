@@ -4,8 +4,8 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "../src/bridge.h"
-#include "../src/stdio_list.h"
+#include "../src/base/bridge.h"
+#include "../src/base/stdio_list.h"
 
 extern char **environ;
 

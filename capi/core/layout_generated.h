@@ -1,1 +1,1 @@
-../src/layout_generated.h
+../src/base/layout_generated.h

@@ -1,5 +1,5 @@
 // Core is the Go side of the C library, built with -buildmode=c-shared. Each
-// export converts its arguments and calls package core. See ../src/bridge.h.
+// export converts its arguments and calls package core. See ../src/base/bridge.h.
 package main
 
 /*

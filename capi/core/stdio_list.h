@@ -1,1 +1,1 @@
-../src/stdio_list.h
+../src/base/stdio_list.h

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "binding.h"
+#include "exports/binding.h"
 
 NATIVE(jint, firstNear) { return (jint)farside_binding().first_near; }
 NATIVE(jint, directPEs) { return (jint)farside_binding().direct_pes; }

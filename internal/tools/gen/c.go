@@ -21,7 +21,7 @@ func addEntryPoints(files map[string]string) {
 		definitions[observed] = append(definitions[observed], f.observedDefinition())
 	}
 	for path, all := range definitions {
-		files[path] = cNotice + "#include \"export.h\"\n" + strings.Join(all, "")
+		files[path] = cNotice + "#include \"exports/export.h\"\n" + strings.Join(all, "")
 	}
 }
 

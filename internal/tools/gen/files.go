@@ -14,7 +14,7 @@ func Committed() map[string]string {
 		"capi/include/pshmem.h":       profilingHeader(),
 		"capi/include/upc_types.h":    upcHeader("upc_types.h"),
 		"capi/include/upc_atomic.h":   upcHeader("upc_atomic.h"),
-		"capi/src/layout_generated.h": layoutHeader(),
+		"capi/src/base/layout_generated.h": layoutHeader(),
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/farside/farside/internal/base/folds"
 )
 
-// foldsHeader turns each function of package folds' scalar.go into a macro that holds its body. See reduce.c in capi/src.
+// foldsHeader turns each function of package folds' scalar.go into a macro that holds its body. See capi/src/calls/reduce.c.
 func foldsHeader() string {
 	file, err := parser.ParseFile(token.NewFileSet(), "scalar.go", folds.ScalarSource, 0)
 	if err != nil {

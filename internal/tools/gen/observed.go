@@ -29,7 +29,7 @@ func (f Function) diversion() string {
 	return lines
 }
 
-// observedDefinition returns a twin of the entry point, which fires its probes and records it. See observe.h in capi/src.
+// observedDefinition returns a twin of the entry point, which fires its probes and records it. See capi/src/observe/observe.h.
 func (f Function) observedDefinition() string {
 	prototype := f.Prototype(f.observedName())
 	f = f.named()

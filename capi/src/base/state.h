@@ -1,0 +1,49 @@
+/* The state of this PE. */
+#ifndef FARSIDE_STATE_H
+#define FARSIDE_STATE_H
+
+#include <shmem.h>
+
+#include "base/bridge.h"
+#include "base/compiler.h"
+
+#pragma GCC visibility push(hidden)
+
+enum phase { NOT_STARTED, RUNNING, FINALIZED, FORKED };
+
+extern struct job {
+    /* So many PEs from info.first_near can be loaded and stored. This and
+     * all_direct are zero unless the job is running, so the fast paths need no other test. */
+    unsigned direct_pes;
+    bool all_direct;
+    bool ended; /* before its time, and this process is on its way out */
+    enum phase phase;
+    struct job_info info;
+} job;
+
+/* Returns a PE's number among those of this host, or -1. */
+INLINE int local_rank_of(int pe) { return job.info.local_ranks ? job.info.local_ranks[pe] : pe; }
+
+INLINE void set_phase(enum phase phase) {
+    job.phase = phase;
+    job.direct_pes = phase == RUNNING && job.info.near_direct ? job.info.near_in_a_row : 0;
+    job.all_direct = phase == RUNNING && job.info.all_direct;
+}
+
+/* This thread is in a call of the core. */
+extern THREAD_LOCAL bool in_core;
+
+/* Who observes calls. See observe/observe.h. */
+extern union observers {
+    struct {
+        uint16_t probes; /* the semaphore of every probe, to which tools add */
+        uint16_t trace;
+    };
+    uint32_t any;
+} observers;
+
+INLINE void set_tracing(bool on) { __atomic_store_n(&observers.trace, on, __ATOMIC_RELAXED); }
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,78 @@
+#include "calls/lock.h"
+
+#include "base/sleep.h"
+#include "calls/wait.h"
+#include "gateway/entry.h"
+#include "gateway/pace.h"
+#include "memory/locate.h"
+#include "teams/context.h"
+
+static struct lock_word *word_of(call_t call, long *lock) {
+    char *at;
+    if (!reach(lock, sizeof *lock, 0, &at)) at = locate(call, "lock", lock, sizeof *lock, 0, WRITE).at;
+    require_aligned(call, "lock", lock, sizeof *lock);
+    return (struct lock_word *)at;
+}
+
+/* In a job on several hosts, the core does it all. */
+static uint64_t far_word_of(call_t call, long *lock) {
+    uint64_t ref = locate(call, "lock", lock, sizeof *lock, 0, WRITE).ref;
+    require_aligned(call, "lock", lock, sizeof *lock);
+    return ref;
+}
+
+static uint32_t holding(uint16_t ticket) { return (uint32_t)(job.info.rank + 1) << 16 | ticket; }
+
+static uint16_t being_served(const struct lock_word *word) { return (uint16_t)__atomic_load_n(&word->turn, __ATOMIC_ACQUIRE); }
+
+void set_lock(call_t call, long *lock) {
+    if (job.info.local_ranks) {
+        uint64_t ref = far_word_of(call, lock);
+        CORE(lock_far(call, ref));
+        return;
+    }
+    struct lock_word *word = word_of(call, lock);
+    uint16_t ticket = (uint16_t)__atomic_fetch_add(&word->next, 1, __ATOMIC_SEQ_CST);
+    for (struct pace pace = begin_pace(); being_served(word) != ticket;) {
+        if (!pause_briefly(&pace)) {
+            CORE(await_turn(call, word, ticket));
+            break;
+        }
+    }
+    __atomic_store_n(&word->turn, holding(ticket), __ATOMIC_RELAXED);
+}
+
+static int tested(call_t call, bool taken, struct lock_word *word, uint64_t ref) {
+    unsigned failures = polled(taken);
+    if (UNLIKELY(failures)) CORE(lock_keeps_failing(call, failures, word, ref));
+    return !taken;
+}
+
+int test_lock(call_t call, long *lock) {
+    if (job.info.local_ranks) {
+        uint64_t ref = far_word_of(call, lock);
+        return tested(call, CORE(try_lock_far(call, ref)), NULL, ref);
+    }
+    struct lock_word *word = word_of(call, lock);
+    uint32_t next = __atomic_load_n(&word->next, __ATOMIC_RELAXED);
+    bool taken = being_served(word) == (uint16_t)next &&
+                 __atomic_compare_exchange_n(&word->next, &next, next + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+    if (taken) __atomic_store_n(&word->turn, holding((uint16_t)next), __ATOMIC_RELAXED);
+    return tested(call, taken, word, 0);
+}
+
+void clear_lock(call_t call, long *lock) {
+    if (job.info.local_ranks) {
+        uint64_t ref = far_word_of(call, lock);
+        CORE(unlock_far(call, ref));
+        return;
+    }
+    struct lock_word *word = word_of(call, lock);
+    uint32_t turn = __atomic_load_n(&word->turn, __ATOMIC_RELAXED);
+    uint16_t following = (uint16_t)(turn + 1);
+    if (UNLIKELY(turn != holding((uint16_t)turn))) fail(call, "this PE does not hold the lock");
+    if (!job.all_direct) quiet(call, SHMEM_CTX_DEFAULT);
+    __atomic_store_n(&word->turn, following, __ATOMIC_SEQ_CST);
+    if (UNLIKELY(__atomic_load_n(job.info.lock_sleepers, __ATOMIC_SEQ_CST)) && (uint16_t)__atomic_load_n(&word->next, __ATOMIC_RELAXED) != following)
+        wake(&word->turn, 1u << following % LOCK_CHANNELS);
+}

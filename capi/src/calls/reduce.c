@@ -1,0 +1,62 @@
+#include "calls/reduce.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "calls/collective.h"
+#include "folds_generated.h"
+#include "gateway/entry.h"
+
+/* Buffers in the core may be aligned to only 8 bytes. */
+typedef long double __attribute__((aligned(8))) loose_long_double;
+
+/* Go's conversion and built-in functions, for the bodies in folds_generated.h, which come from internal/base/folds. */
+#define T(x) (x)
+#define IsNaN(x) ((x) != (x))
+#define IS_MINUS(x) ((__typeof__(x))0.5 != 0 && signbit((double)(x)))
+#define max(a, b) (a < b || (UNLIKELY(a == b) && IS_MINUS(a)) ? b : a)
+#define min(a, b) (a > b || (UNLIKELY(a == b) && IS_MINUS(b)) ? b : a)
+
+#define COMBINER(name, OP, type) INLINE type name##_##OP(type a, type b) OP##_OF
+#define LOOP(name, OP, type)                                                                      \
+    case OP_##OP:                                                                                 \
+        for (size_t i = 0; i < bytes / sizeof(type); i++) ((type *)result)[i] = name##_##OP(((const type *)left)[i], ((const type *)right)[i]); \
+        return;
+
+/* Integers are added and multiplied as unsigned, so that they wrap. */
+#define FLOAT_OPS(X, name, type, wrapping) X(name, MAX, type) X(name, MIN, type) X(name, SUM, wrapping) X(name, PROD, wrapping)
+#define INTEGER_OPS(X, name, type, wrapping) FLOAT_OPS(X, name, type, wrapping) X(name, AND, type) X(name, OR, type) X(name, XOR, type)
+
+#define FOLD(name, OPS, type, wrapping)                                                           \
+    OPS(COMBINER, name, type, wrapping)                                                           \
+    static void name(int op, void *result, const void *left, const void *right, size_t bytes) {   \
+        switch (op) { OPS(LOOP, name, type, wrapping) }                                           \
+    }
+
+FOLD(fold_int32, INTEGER_OPS, int32_t, uint32_t)
+FOLD(fold_int64, INTEGER_OPS, int64_t, uint64_t)
+FOLD(fold_uint32, INTEGER_OPS, uint32_t, uint32_t)
+FOLD(fold_uint64, INTEGER_OPS, uint64_t, uint64_t)
+FOLD(fold_float, FLOAT_OPS, float, float)
+FOLD(fold_double, FLOAT_OPS, double, double)
+FOLD(fold_long_double, FLOAT_OPS, loose_long_double, loose_long_double)
+
+static const fold_t folds[TYPE_COMPLEX128 + 1] = {
+    [TYPE_INT32] = fold_int32,   [TYPE_INT64] = fold_int64,   [TYPE_UINT32] = fold_uint32,
+    [TYPE_UINT64] = fold_uint64, [TYPE_FLOAT32] = fold_float, [TYPE_FLOAT64] = fold_double,
+};
+
+int reduce(call_t call, const struct group *group, int kind, int op, void *dest, const void *source, size_t count) {
+    size_t bytes = bytes_of(call, count);
+    source = own_copy(call, "source", source, bytes, READ);
+    dest = own_copy(call, "dest", dest, bytes, WRITE);
+    fold_t fold = folds[call->type];
+    if (!group->nodes || kind != KIND_REDUCE || !fold || bytes == 0 || bytes > PAYLOAD_SIZE || group->size == 1) {
+        CORE(reduce(call, group->id, kind, op, call->type ? NULL : fold_long_double, dest, source, bytes));
+        return 0;
+    }
+    run_round(call, group, (struct signature){what_of(call, kind, op), bytes, 0}, source, bytes);
+    for (int member = 1; member < group->size; member++) fold(op, dest, member == 1 ? payload_of(group, 0) : dest, payload_of(group, member), bytes);
+    end_round(group);
+    return 0;
+}

@@ -1,0 +1,18 @@
+#include "exports/binding.h"
+
+#include "base/doorbell.h"
+#include "gateway/ending.h"
+#include "memory/heap.h"
+#include "observe/observe.h"
+
+static char *first_copy(const void *block, size_t *stride) {
+    struct window window = {0};
+    find_block((uintptr_t)block, &window);
+    *stride = window.stride;
+    return window.first;
+}
+
+struct binding farside_binding(void) {
+    return (struct binding){job.info.first_near, job.direct_pes, job.all_direct, job.info.pe_infos, ring_armed, first_copy,
+                            observers.trace, &observers.probes, rename_next, begin_whole, end_whole, flush_at_ending};
+}

@@ -1,0 +1,36 @@
+/* A thread's way into the core, where the program's signal handlers must go on working. */
+#ifndef FARSIDE_ENTRY_H
+#define FARSIDE_ENTRY_H
+
+#include "base/failure.h"
+
+#pragma GCC visibility push(hidden)
+
+/* CORE(name(arguments)) calls the core, which attach has loaded. */
+#define CORE(invocation)                                                                          \
+    ({                                                                                            \
+        __attribute__((cleanup(leave_core))) char entered = enter_core();                         \
+        core->invocation;                                                                         \
+    })
+
+extern const struct core *core;
+/* A thread whose goroutine could not be given room for handlers has signals blocked in the core, except while it sleeps. */
+extern THREAD_LOCAL bool defers_signals;
+void defer_signals(void);
+void admit_signals(void);
+void prepare_thread(void);
+char enter_core(void);
+INLINE void leave_core(char *entered) {
+    (void)entered;
+    in_core = false;
+    if (UNLIKELY(defers_signals)) admit_signals();
+}
+
+/* The C function that has called the core on this thread. */
+extern THREAD_LOCAL struct caller {
+    void *stack, *code, *frame;
+} caller;
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,80 @@
+/* Loading the core, without letting Go's runtime show through.
+ *
+ * The core is loaded at init, not with the program, so that this file can put
+ * back what the runtime changes: signal masks, alternate stacks and a resource
+ * limit. The core needs no signals, and core/signals.c keeps it off the handlers. */
+#include "job/loader.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/streams.h"
+#include "gateway/ending.h"
+#include "gateway/entry.h"
+#include "gateway/long_sleep.h"
+#include "memory/heap.h"
+#include "threads/alone.h"
+
+/* The core lies beside this library, wherever that was installed. */
+static char core_path[PATH_MAX];
+
+/* The loader's name for the library may be relative, so it is resolved before the program can change directory. */
+__attribute__((constructor)) static void find_core(void) {
+    Dl_info self;
+    char own[PATH_MAX];
+    if (dladdr(core_path, &self) && realpath(self.dli_fname, own))
+        snprintf(core_path, sizeof core_path, "%.*s/libfarside-core.so", (int)(strrchr(own, '/') - own), own);
+}
+
+static const struct core *open_core(call_t call) {
+    void *library = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
+    const struct core *calls = library ? dlsym(library, "farside_core") : NULL;
+    if (!calls) {
+        fprintf(stderr, "shmem: %s: %s\n", call->name, dlerror());
+        exit(1);
+    }
+    return calls;
+}
+
+static void load_core(call_t call) {
+    struct rlimit files;
+    sigset_t all, mask;
+    getrlimit(RLIMIT_NOFILE, &files);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+
+    core = open_core(call);
+    prepare_thread(); /* returns once the runtime is up */
+
+    setrlimit(RLIMIT_NOFILE, &files);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+void attach(call_t call) {
+    static const struct hooks hooks = {add_arena, drop_arena, sleep_in_view, thread_is_alone, hold_closed_streams, release_closed_streams,
+                                       flush_binding, leave_job, oversee_exit, core_path};
+    static pthread_mutex_t attaching = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&attaching);
+    if (!core) {
+        hold_closed_streams();
+        load_core(call);
+        CORE(attach(call, &hooks, &job.info));
+        release_closed_streams();
+        set_tracing(job.info.missed_calls != NULL);
+    }
+    pthread_mutex_unlock(&attaching);
+}
+
+static void attach_and_fail(call_t call, const char *cause) {
+    attach(call);
+    CORE(fail(call, cause));
+}
+
+__attribute__((constructor)) static void hook_failures(void) { fail_in_core = attach_and_fail; }

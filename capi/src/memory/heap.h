@@ -1,0 +1,33 @@
+/* An index of the live blocks of the symmetric heap, so that an address can be checked without calling the core. */
+#ifndef FARSIDE_HEAP_H
+#define FARSIDE_HEAP_H
+
+#include "base/bridge.h"
+#include "memory/window.h"
+
+#pragma GCC visibility push(hidden)
+
+bool find_block(uintptr_t address, struct window *);
+/* Says why an address that is in no block is not, or returns NULL if it is not in the heap at all. */
+const char *why_not_in_block(uintptr_t address);
+struct window window_at(uint64_t ref, const size_t *size);
+size_t file_offset_of(uint64_t ref);
+void forget_blocks(void);
+bool add_arena(int index, char *all, size_t stride, size_t file_offset);
+void drop_arena(int index);
+void make_heap_private(void);
+
+struct live_block {
+    struct block block;
+    size_t size;
+};
+
+/* Returns the block's address, or NULL for an allocation that failed. */
+void *index_block(struct block, size_t size);
+/* Returns the block that starts at an address, or ends the job. */
+struct live_block block_at(call_t, const void *address);
+void unindex_block(struct block);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,32 @@
+/* The spinning phase of a round of internal/core/coll, among a few PEs. A round is
+ * so short that a call into Go would double its time. */
+#ifndef FARSIDE_ROUND_H
+#define FARSIDE_ROUND_H
+
+#include "base/failure.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { PAYLOAD_SIZE = sizeof((struct contribution){0}.payload) };
+
+INLINE uint64_t what_of(call_t call, int kind, int op) {
+    return (uint64_t)kind | (uint64_t)op << WHAT_OP_SHIFT | (uint64_t)call->type << WHAT_TYPE_SHIFT | (uint64_t)call->size << WHAT_WIDTH_SHIFT;
+}
+
+/* Waits for all members, which must give the same signature. All but a sync
+ * first complete the operations on the default context. */
+void meet(call_t, const struct group *, struct signature);
+
+/* Is meet, with up to PAYLOAD_SIZE bytes for the others, in a group that has
+ * nodes. Until end_round, payload_of gives what each member brought. */
+void run_round(call_t, const struct group *, struct signature, const void *payload, size_t bytes);
+
+INLINE const void *payload_of(const struct group *group, int member) {
+    return group->nodes[member].contributions[group->nodes[group->me].round & 1].payload;
+}
+
+INLINE void end_round(const struct group *group) { __atomic_store_n(&group->nodes[group->me].gate, GATE_OPEN, __ATOMIC_RELEASE); }
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,116 @@
+/* Each thread is sent a signal until its handler finds it in a good place to stay.
+ * A stopped thread may own any lock, so nothing here takes one. */
+#include "threads/freeze.h"
+
+#include <errno.h>
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "base/streams.h"
+#include "threads/stop.h"
+#include "threads/threads.h"
+
+enum { MOST_THREAD_IDS = 1 << 22 };
+/* In milliseconds. For the first, a thread in a shared library is let run. */
+enum { CHOOSY_TIME = 50, PATIENCE = 200 };
+
+THREAD_LOCAL bool is_spared;
+
+static enum __attribute__((packed)) answer { UNASKED, ASKED, SETTLED } *answers; /* by thread id */
+static uint32_t thawed;
+static bool is_choosy = true;
+static uintptr_t program_start, program_end;
+
+/* Where a signal found a thread. A call that is to be restarted has not begun. */
+struct spot {
+    uintptr_t pc;
+    bool before_call, after_call; /* to the kernel */
+    long number, result;
+};
+
+static struct spot spot_of(const mcontext_t *registers) {
+#ifdef __x86_64__
+    /* The instruction leaves the address of the next in rcx. */
+    greg_t pc = registers->gregs[REG_RIP], next = registers->gregs[REG_RCX], rax = registers->gregs[REG_RAX];
+    return (struct spot){(uintptr_t)pc, next == pc + 2, next == pc, rax, rax};
+#else
+    const uint32_t svc = 0xd4000001, *pc = (const uint32_t *)registers->pc;
+    bool starts_page = registers->pc % 4096 == 0;
+    return (struct spot){registers->pc, *pc == svc, !starts_page && pc[-1] == svc, (long)registers->regs[8], (long)registers->regs[0]};
+#endif
+}
+
+/* A stream that is stopped in a write, or just after one, would write its buffer again at exit. */
+static bool may_stop_at(struct spot spot) {
+    if (spot.after_call && spot.result == -EINTR) return true; /* it was asleep */
+    if (spot.after_call && spot.result > 0) return false;
+    if (spot.before_call) return spot.number != SYS_write && spot.number != SYS_writev;
+    return (spot.pc >= program_start && spot.pc < program_end) || !__atomic_load_n(&is_choosy, __ATOMIC_RELAXED);
+}
+
+/* Unlike is_core_thread, this takes no descriptor from a program that still runs. */
+static bool runs_for_core(void) {
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    return strcmp(name, CORE_THREAD_NAME) == 0;
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context) {
+    (void)signal, (void)info;
+    int saved = errno;
+    bool runs_on = is_spared || runs_for_core();
+    /* A thread in the core leaves by itself, and would hold up Go's scheduler. */
+    bool stops = !runs_on && !in_core && may_stop_at(spot_of(&((ucontext_t *)context)->uc_mcontext));
+    __atomic_store_n(&answers[syscall(SYS_gettid)], runs_on || stops ? SETTLED : UNASKED, __ATOMIC_RELEASE);
+    if (stops) stay_stopped(&thawed, is_main_thread() ? ALL_THREADS : ALL_BUT_MAIN);
+    errno = saved;
+}
+
+/* The executable comes first. */
+static int find_program(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size, (void)unused;
+    for (const ElfW(Phdr) *p = object->dlpi_phdr; p < object->dlpi_phdr + object->dlpi_phnum; p++)
+        if (p->p_type == PT_LOAD && p->p_flags & PF_X) program_start = object->dlpi_addr + p->p_vaddr, program_end = program_start + p->p_memsz;
+    return 1;
+}
+
+static bool ask(int id, void *all_settled) {
+    enum answer answer = __atomic_load_n(&answers[id], __ATOMIC_ACQUIRE);
+    *(bool *)all_settled &= answer == SETTLED;
+    if (answer == UNASKED) {
+        __atomic_store_n(&answers[id], ASKED, __ATOMIC_RELAXED);
+        signal_thread(id);
+    }
+    return true;
+}
+
+/* Reports whether all threads have settled. */
+static bool ask_threads(int list) {
+    bool settled = true;
+    each_thread(list, ask, &settled);
+    return settled;
+}
+
+static int64_t now_in_milliseconds(void) { return read_clock(CLOCK_MONOTONIC) / 1000000; }
+
+void freeze_threads(void) {
+    answers = mmap(NULL, MOST_THREAD_IDS, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (answers == MAP_FAILED) return;
+    hold_closed_streams();
+    int list = open_thread_list();
+    release_closed_streams();
+    dl_iterate_phdr(find_program, NULL);
+    take_over_signal(on_signal);
+    prctl(PR_SET_TIMERSLACK, 1); /* the core's threads have much */
+    for (int64_t began = now_in_milliseconds(), waited = 0; waited < PATIENCE && !ask_threads(list); waited = now_in_milliseconds() - began) {
+        __atomic_store_n(&is_choosy, waited < CHOOSY_TIME, __ATOMIC_RELAXED);
+        usleep(100);
+    }
+    close(list);
+}
+
+void thaw_threads(enum thaw which) { let_go(&thawed, which); }

@@ -1,0 +1,81 @@
+#include "threads/threads.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include "base/bridge.h"
+#include "base/kernel.h"
+
+bool is_main_thread(void) { return KERNEL(gettid) == KERNEL(getpid); }
+
+/* Reads a decimal number, or a hexadecimal one after 0x, and moves past the character that ends it. */
+static long take_number(const char **text) {
+    const char *c = *text;
+    unsigned long n = 0, base = c[0] == '0' && c[1] == 'x' ? 16 : 10;
+    for (c += base == 16 ? 2 : 0; *c > ' '; c++) n = n * base + (unsigned long)(*c <= '9' ? *c - '0' : *c - 'a' + 10);
+    *text = c + (*c != 0);
+    return (long)n;
+}
+
+enum { TEXT_SIZE = 512 };
+
+/* Reads the start of a file in a thread's folder. */
+static bool read_about(int id, const char *file, char text[TEXT_SIZE]) {
+    char path[48] = THREAD_FOLDER "/", digits[12], *digit = digits, *end = path + sizeof THREAD_FOLDER;
+    for (; id > 0; id /= 10) *digit++ = (char)('0' + id % 10);
+    while (digit > digits) *end++ = *--digit;
+    for (*end++ = '/'; (*end++ = *file++);) continue;
+    long fd = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return false;
+    long n = KERNEL(read, fd, text, TEXT_SIZE - 1);
+    KERNEL(close, fd);
+    text[n > 0 ? n : 0] = 0;
+    return n > 0;
+}
+
+bool read_status(int id, struct thread_status *status) {
+    enum { STATE = 3, FLAGS = 9, USER_TIME = 14, THREADS = 20 }; /* as proc(5) numbers them */
+    char text[TEXT_SIZE] = "";
+    const char *next = NULL;
+    if (!read_about(id, "stat", text)) return false;
+    for (const char *c = text; *c; c++)
+        if (*c == ')') next = c + 2; /* the name may hold one too */
+    if (!next) return false;
+    long fields[THREADS + 1];
+    char state = *next;
+    for (int i = STATE; i <= THREADS; i++) fields[i] = take_number(&next);
+    *status = (struct thread_status){state, fields[FLAGS], fields[USER_TIME], fields[THREADS]};
+    return true;
+}
+
+enum sighting read_blocked_call(int id, struct blocked_call *call) {
+    char text[TEXT_SIZE] = "";
+    if (!read_about(id, "syscall", text)) return NOT_READABLE;
+    if (text[0] < '0' || text[0] > '9') return IN_NO_CALL; /* "running", or -1 in a page fault */
+    const char *next = text;
+    call->number = take_number(&next);
+    for (int i = 0; i < 6; i++) call->arguments[i] = take_number(&next);
+    call->sp = take_number(&next), call->pc = take_number(&next);
+    return IN_CALL;
+}
+
+bool is_core_thread(int id) {
+    char text[TEXT_SIZE] = "";
+    const char *name = text, *wanted = CORE_THREAD_NAME;
+    read_about(id, "comm", text);
+    while (*wanted && *name == *wanted) name++, wanted++;
+    return !*wanted;
+}
+
+int open_thread_list(void) { return (int)KERNEL(openat, AT_FDCWD, THREAD_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC); }
+
+void each_thread(int list, bool (*visit)(int id, void *argument), void *argument) {
+    _Alignas(struct dirent64) char entries[2048] = "";
+    KERNEL(lseek, list, 0, SEEK_SET);
+    for (long n; (n = KERNEL(getdents64, list, entries, sizeof entries)) > 0;) {
+        for (const char *entry = entries; entry < entries + n; entry += ((const struct dirent64 *)entry)->d_reclen) {
+            const char *name = ((const struct dirent64 *)entry)->d_name;
+            if (name[0] != '.' && !visit((int)take_number(&name), argument)) return;
+        }
+    }
+}
