@@ -10,10 +10,10 @@ import (
 // the public headers, and the one header that go build needs.
 func Committed() map[string]string {
 	return map[string]string{
-		"capi/include/shmem.h":        mainHeader(),
-		"capi/include/pshmem.h":       profilingHeader(),
-		"capi/include/upc_types.h":    upcHeader("upc_types.h"),
-		"capi/include/upc_atomic.h":   upcHeader("upc_atomic.h"),
+		"capi/include/shmem.h":             mainHeader(),
+		"capi/include/pshmem.h":            profilingHeader(),
+		"capi/include/upc_types.h":         upcHeader("upc_types.h"),
+		"capi/include/upc_atomic.h":        upcHeader("upc_atomic.h"),
 		"capi/src/base/layout_generated.h": layoutHeader(),
 	}
 }
