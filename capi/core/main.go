@@ -4,7 +4,6 @@ package main
 
 /*
 #cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter
-#cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create
 #include "glue.h"
 */
 import "C"

@@ -13,6 +13,7 @@ import (
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/launch"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 func main() {
@@ -33,6 +34,8 @@ func chooseTool(name string) (tool string, run func(args []string) error) {
 	switch name {
 	case "oshrun":
 		return name, oshrun
+	case trace.StarterName, trace.WriterName:
+		return name, func(args []string) error { return trace.RunWriter(name, args) }
 	case "oshjavac":
 		return name, oshjavac
 	case "oshcc":

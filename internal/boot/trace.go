@@ -1,8 +1,8 @@
 package boot
 
 import (
-	"cmp"
 	"os"
+	"os/exec"
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/host/job"
@@ -16,7 +16,15 @@ func (p *Process) startTrace(j *job.Job, rank int) error {
 	if path == "" {
 		return nil
 	}
-	return trace.StartScribe(j, cmp.Or(p.binding.Command, "/proc/self/exe"), trace.HostPath(path, rank))
+	path = trace.HostPath(path, rank)
+	if p.binding.Command != "" {
+		return trace.StartWriter(j, p.binding.Command, path)
+	}
+	// A Go program needs nothing installed, so the command may be missing or of another release.
+	if command, err := exec.LookPath("farside"); err == nil && trace.StartWriter(j, command, path) == nil {
+		return nil
+	}
+	return trace.StartInPE(j, rank, path)
 }
 
 func (p *Process) joinTrace() (err error) {

@@ -2,7 +2,6 @@ package core
 
 import (
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/farside/farside/internal/base/goruntime/callers"
@@ -31,7 +30,7 @@ func (pe *PE) Guard(body func() error) {
 		case fault != nil:
 			pe.End(statusError, fault.Located())
 		default:
-			pe.End(statusPanic, callers.Here().Cite(fmt.Sprintf("shmem: PE %d: panic: %v", pe.Rank(), cause))+"\n\n"+panicStack())
+			pe.End(statusPanic, callers.Here().Cite(fmt.Sprintf("shmem: PE %d: panic: %v", pe.Rank(), cause))+"\n\n"+callers.PanicStack())
 		}
 	}()
 	if err := body(); err != nil {
@@ -45,10 +44,4 @@ func (pe *PE) Guard(body func() error) {
 		pe.observeFinalize("Finalize", func() { pe.finalize("Finalize") }) // no error can follow this one
 	}
 	pe.cleanUps.guarded, finished = false, true
-}
-
-// panicStack returns the stack of a panicking goroutine, without the frames that handle the panic.
-func panicStack() string {
-	stack := strings.TrimSpace(string(debug.Stack()))
-	return stack[strings.Index(stack, "\npanic(")+1:]
 }

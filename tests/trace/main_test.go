@@ -146,9 +146,9 @@ func launched(t *testing.T, n int, args ...string) (*exec.Cmd, string) {
 	return exec.Command(testjob.Tool(t, "farside"), append([]string{"run", "-n", strconv.Itoa(n), "--trace", path}, args...)...), path
 }
 
-// byVariable is launched for any other command.
+// byVariable is launched for any other command, which finds farside on its PATH.
 func byVariable(t *testing.T, args ...string) (*exec.Cmd, string) {
 	path, cmd := filepath.Join(t.TempDir(), "out.json"), exec.Command(args[0], args[1:]...)
-	cmd.Env = append(cmd.Environ(), "FARSIDE_TRACE="+path)
+	cmd.Env = append(cmd.Environ(), "FARSIDE_TRACE="+path, "PATH="+filepath.Dir(testjob.Tool(t, "farside"))+":"+os.Getenv("PATH"))
 	return cmd, path
 }

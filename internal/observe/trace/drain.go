@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,6 +42,8 @@ type Drain struct {
 	overflow error           // likewise, though those in the spool are still written
 	stopping atomic.Bool
 	stopped  chan struct{}
+
+	complaint sync.Once
 }
 
 // A source is a track as the drain knows it.
@@ -110,15 +113,23 @@ func (d *Drain) run() {
 		case asked != d.header.answered.Load():
 			d.settled = d.arePEsDone()
 			d.write(func() bool { return true })
+			if err := d.shortfall(); err != nil && d.settled && d.isInPE() {
+				d.complaint.Do(func() { fmt.Fprintln(os.Stderr, "farside:", err) }) // nobody calls Finish
+			}
 			d.header.answered.Store(asked)
 			sys.Wake(&d.header.answered, sys.AllChannels)
 		case time.Now().After(due):
-			d.write(d.hasLeisure)
+			// A PE is about to exit once the job has ended, and nothing would mend a later write.
+			if _, hasEnded := d.job.Ending(); !hasEnded || !d.isInPE() {
+				d.write(d.hasLeisure)
+			}
 			d.recent, due = 0, time.Now().Add(period)
 		}
 		sys.Sleep(&d.header.doorbell, armed, sys.AllChannels, max(time.Until(due), 0))
 	}
 }
+
+func (d *Drain) isInPE() bool { return d.header.drainer.Load() >= byPE }
 
 // arePEsDone reports whether the file may be marked as complete while the PEs
 // still live. The mark would stay if this process were killed.
@@ -232,15 +243,25 @@ func (d *Drain) Finish(progress func(done, total int) bool) error {
 	d.settled = true
 	total := d.spool.len()
 	d.write(func() bool { return progress(total-d.spool.len(), total) })
-	d.fail(d.overflow)
 	if left := d.spool.len(); left > 0 {
-		d.fail(fmt.Errorf("interrupted with about %d events to go", left))
+		d.fail(cmp.Or(d.overflow, fmt.Errorf("interrupted with about %d events to go", left)))
 	}
-	if missed := d.header.missed.Load(); missed > 0 {
-		d.fail(fmt.Errorf("it lacks %d of the calls, made by signal handlers within other calls or when memory had run out", missed))
+	closing := d.closeFiles()
+	return cmp.Or(d.shortfall(), d.incomplete(closing))
+}
+
+// shortfall says what is missing from the file, if anything is.
+func (d *Drain) shortfall() error {
+	cause := cmp.Or(d.failure, d.overflow)
+	if missed := d.header.missed.Load(); cause == nil && missed > 0 {
+		cause = fmt.Errorf("it lacks %d of the calls, made by signal handlers within other calls or when memory had run out", missed)
 	}
-	if d.fail(d.closeFiles()); d.failure != nil {
-		return fmt.Errorf("the trace %q is incomplete: %w", d.path, withoutPath(d.failure))
+	return d.incomplete(cause)
+}
+
+func (d *Drain) incomplete(cause error) error {
+	if cause == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("the trace %q is incomplete: %w", d.path, withoutPath(cause))
 }

@@ -2,6 +2,7 @@
 //
 // A thread records into a track, which is a ring in the job's shared memory. A
 // [Drain] in another process empties the tracks, so a PE's death loses nothing.
+// Only a Go program that finds no farside command runs the drain in a PE.
 package trace
 
 import (
@@ -63,12 +64,16 @@ type header struct {
 	missed          atomic.Uint64 // calls that could not be recorded
 	forsaken        atomic.Bool   // a PE has found the drain gone
 	exiting         atomic.Uint32 // PEs that have called Leave; the drain reads it
+	// A PE that runs the drain reads these two, to know when the others need it no more.
+	attached    atomic.Uint32 // PEs
+	lastFlushes atomic.Uint32 // flushes after which a PE may exit
 }
 
 const (
 	nobody = iota
 	byLauncher
-	byScribe
+	byWriter
+	byPE // plus its rank
 )
 
 // Names in the job's pool, apart from those of teams.
@@ -131,7 +136,7 @@ type presence int64
 
 const (
 	pesPresent presence = iota
-	scribePresent
+	writerPresent
 )
 
 func (p presence) lock(j *job.Job, command int, kind int16) (unix.Flock_t, error) {

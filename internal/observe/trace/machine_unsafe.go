@@ -5,7 +5,4 @@ import "unsafe"
 // ticks reads the processor's counter, which costs a third of what the system's clock does.
 func ticks() uint64
 
-// goroutine returns the address of the runtime's record of the caller, which only serves to tell callers apart.
-func goroutine() uint64
-
 func addressOf(s string) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.StringData(s)))) }

@@ -27,6 +27,9 @@ const (
 // drainCheck is how often a PE that waits for the drain looks whether it still lives.
 const drainCheck = 100 * time.Millisecond
 
+// lastFlushTime bounds the wait for a PE that is stopped, or has died while others live.
+const lastFlushTime = 2 * time.Second
+
 // A Recorder is one PE's end of a trace. It is safe for concurrent use.
 type Recorder struct {
 	job    *job.Job
@@ -34,6 +37,8 @@ type Recorder struct {
 	header *header
 	tracks atomic.Uint32
 	names  sync.Map // from category and call to Name
+
+	lastFlushes atomic.Uint32 // this PE's share of the header's, if it runs the drain
 }
 
 // Attach returns the recorder of a PE, or nil if its job is not traced.
@@ -42,6 +47,7 @@ func Attach(j *job.Job, rank int) (*Recorder, error) {
 	if err != nil || b.drainer.Load() == nobody {
 		return nil, err
 	}
+	b.attached.Add(1)
 	return &Recorder{job: j, rank: rank, header: b}, pesPresent.declare(j)
 }
 
@@ -95,14 +101,30 @@ func (r *Recorder) MakeRoom(l *Track) {
 
 // Flush returns once the file holds what this PE has recorded. Farside's launcher sees to that by itself.
 func (r *Recorder) Flush() {
-	if r.header.drainer.Load() == byScribe {
-		r.await(&r.header.answered, r.header.asked.Add(1))
+	if r.header.drainer.Load() == byLauncher {
+		return
+	}
+	r.await(&r.header.answered, r.header.asked.Add(1))
+	if _, hasEnded := r.job.Ending(); hasEnded || r.job.State(r.rank) == job.Finalized {
+		if r.header.lastFlushes.Add(1); r.runsDrain() {
+			r.awaitLastFlushes(r.lastFlushes.Add(1) * r.header.attached.Load())
+		}
 	}
 }
 
-// scribeIsGone never holds under Farside's launcher, which no PE outlives.
-func (r *Recorder) scribeIsGone() bool {
-	return r.header.drainer.Load() == byScribe && !scribePresent.holds(r.job)
+func (r *Recorder) runsDrain() bool { return r.header.drainer.Load() == byPE+uint32(r.rank) }
+
+// awaitLastFlushes keeps this PE, and so the drain, alive for the others of the host.
+func (r *Recorder) awaitLastFlushes(goal uint32) {
+	deadline := time.Now().Add(lastFlushTime)
+	for r.header.lastFlushes.Load() < goal && pesPresent.holds(r.job) && time.Now().Before(deadline) {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// drainIsGone never holds under Farside's launcher, which no PE outlives.
+func (r *Recorder) drainIsGone() bool {
+	return r.header.drainer.Load() != byLauncher && !r.runsDrain() && !writerPresent.holds(r.job)
 }
 
 // await wakes the drain, and waits until it has moved a counter up to goal, or has died.
@@ -111,7 +133,7 @@ func (r *Recorder) await(counter *atomic.Uint32, goal uint32) {
 	sys.Ring(&r.header.doorbell)
 	for seen := counter.Load(); int32(seen-goal) < 0 && !r.header.forsaken.Load(); seen = counter.Load() {
 		sys.Sleep(counter, seen, sys.AllChannels, drainCheck)
-		if counter.Load() == seen && r.scribeIsGone() && !r.header.forsaken.Swap(true) {
+		if counter.Load() == seen && r.drainIsGone() && !r.header.forsaken.Swap(true) {
 			fmt.Fprintf(os.Stderr, "shmem: PE %d: the trace is incomplete: the process that writes it is gone\n", r.rank)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/goruntime/callers"
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 )
@@ -64,7 +65,7 @@ func (t *Tracer) Begin(e event.Call) event.Ender {
 }
 
 func (t *Tracer) borrow() *Call {
-	self := goroutine()
+	self := callers.Running()
 	list := &t.lists[spread(self, listBits)]
 	first := list.Load()
 	for c := first; c != nil; c = c.next {

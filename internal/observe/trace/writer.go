@@ -18,44 +18,47 @@ import (
 	"github.com/farside/farside/internal/host/job"
 )
 
-// Where Farside's launcher is not there to drain a host, a process of its own
-// does: the scribe. It is started through a go-between that exits at once, so
-// that the program has no child that it does not know of. These are their argv[0].
+// Where Farside's launcher is not there to drain a host, the farside command
+// does so in a process of its own: the writer. A starter launches it and exits at
+// once, so that the program has no child that it does not know of. These are their argv[0].
 const (
-	goBetweenName = "farside-scribe-starter"
-	scribeName    = "farside-scribe"
+	StarterName = "farside-trace-starter"
+	WriterName  = "farside-scribe"
 )
 
-// What both inherit. The scribe writes ready to the answer, or else why it is not.
+// What both inherit. The writer sends ready as its answer, or else why it is not.
 const (
 	controlFD = 3 + iota
 	heapFD
 	answerFD
-	ready = "ready"
+	stderrFD // not the starter's own, as a command of another release would print its usage there
+	ready    = "ready"
 )
 
-// Any binary that holds this package can thus be the scribe.
-func init() {
-	if len(os.Args) != 2 || os.Args[0] != goBetweenName && os.Args[0] != scribeName {
-		return
+// RunWriter is the farside command under StarterName or WriterName.
+func RunWriter(name string, args []string) error {
+	if len(args) != 1 {
+		return errors.New("only a PE starts this command")
 	}
-	answer, path := os.NewFile(answerFD, "answer"), os.Args[1]
+	answer := os.NewFile(answerFD, "answer")
 	var err error
-	if os.Args[0] == goBetweenName {
-		_ = unix.CloseRange(answerFD+1, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) // the program's pipes; from Linux 5.11
-		err = command("/proc/self/exe", scribeName, path, os.NewFile(controlFD, ""), os.NewFile(heapFD, ""), answer).Start()
+	if name == StarterName {
+		_ = unix.CloseRange(stderrFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) // the program's pipes; from Linux 5.11
+		writer := command("/proc/self/exe", WriterName, args[0], os.NewFile(controlFD, ""), os.NewFile(heapFD, ""), answer)
+		writer.Stderr = os.NewFile(stderrFD, "")
+		err = writer.Start()
 	} else {
-		err = runScribe(path, answer)
+		err = drainUntilPEsEnd(args[0], answer)
 	}
 	if err != nil {
-		_, _ = io.WriteString(answer, err.Error())
+		_, err = io.WriteString(answer, err.Error())
 	}
-	os.Exit(0)
+	return err
 }
 
 func command(binary, name, path string, files ...*os.File) *exec.Cmd {
 	// In a session of its own, it is spared the signals that end the job.
-	return &exec.Cmd{Path: binary, Args: []string{name, path}, Stderr: os.Stderr, ExtraFiles: files, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	return &exec.Cmd{Path: binary, Args: []string{name, path}, ExtraFiles: files, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 }
 
 // HostPath returns the file of the host whose first PE is given: path itself for PE 0, else as in out.pe4.json.
@@ -67,9 +70,9 @@ func HostPath(path string, firstPE int) string {
 	return fmt.Sprintf("%s.pe%d%s", strings.TrimSuffix(path, extension), firstPE, extension)
 }
 
-// StartScribe is Start for the PE that has made the job's shared memory. It
-// runs binary, which must hold this package, until the host's last PE is gone.
-func StartScribe(j *job.Job, binary, path string) error {
+// StartWriter is Start for the PE that has made the job's shared memory. It
+// runs the farside command at binary until the host's last PE is gone.
+func StartWriter(j *job.Job, binary, path string) error {
 	if err := pesPresent.declare(j); err != nil {
 		return err
 	}
@@ -79,16 +82,26 @@ func StartScribe(j *job.Job, binary, path string) error {
 	}
 	defer r.Close()
 	control, heap := j.Files()
-	goBetween := command(binary, goBetweenName, path, control, heap, w)
-	if err := cmp.Or(goBetween.Start(), w.Close()); err != nil {
+	starter := command(binary, StarterName, path, control, heap, w, os.Stderr)
+	if err := cmp.Or(starter.Start(), w.Close()); err != nil {
 		return fmt.Errorf("start the process that writes the trace: %w", err)
 	}
-	_ = goBetween.Wait() // the program's handler of SIGCHLD may get there first
+	_ = starter.Wait() // the program's handler of SIGCHLD may get there first
 	answer, err := io.ReadAll(r)
 	if err != nil || string(answer) == ready {
 		return err
 	}
 	return errors.New(cmp.Or(string(answer), "the process that writes the trace ended at its start"))
+}
+
+// StartInPE is StartWriter where there is no farside command. A goroutine of
+// the calling PE drains the host, so what it has not written at its death is lost.
+func StartInPE(j *job.Job, rank int, path string) error {
+	if err := writerPresent.declare(j); err != nil {
+		return err
+	}
+	_, err := start(j, path, byPE+uint32(rank))
+	return err
 }
 
 // Leave is the Flush of a process that exits, which need not have finalized.
@@ -97,16 +110,16 @@ func (r *Recorder) Leave() {
 	r.Flush()
 }
 
-func runScribe(path string, answer *os.File) error {
+func drainUntilPEsEnd(path string, answer *os.File) error {
 	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGPIPE) // Slurm sends these to every process
 	j, err := job.Open(controlFD, heapFD)
 	if err != nil {
 		return err
 	}
-	if err := scribePresent.declare(j); err != nil {
+	if err := writerPresent.declare(j); err != nil {
 		return err
 	}
-	d, err := start(j, path, byScribe)
+	d, err := start(j, path, byWriter)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
+	_ "github.com/farside/farside/tests/trace/program/early"
 	"github.com/farside/farside/upc"
 )
 

@@ -2,9 +2,10 @@ package network
 
 import (
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/goruntime"
 )
 
 // pollFor is ppoll. If it is interrupted, the caller only looks again sooner.
@@ -17,5 +18,5 @@ func pollFor(fds *[2]unix.PollFd, timeout time.Duration, spareP bool) {
 		_, _ = unix.Ppoll(fds[:], &limit, nil)
 		return
 	}
-	_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(fds)), uintptr(len(fds)), uintptr(unsafe.Pointer(&limit)), 0, 0, 0)
+	goruntime.RawPoll(fds[:], &limit)
 }
