@@ -2,7 +2,7 @@
  *
  * The core is loaded at init, not with the program, so that this file can put
  * back what the runtime changes: signal masks, alternate stacks and a resource
- * limit. The core needs no signals, and core/signals.c keeps it off the handlers. */
+ * limit. The core needs no signals, and package cshared keeps it off the handlers. */
 #include "job/loader.h"
 
 #include <dlfcn.h>
