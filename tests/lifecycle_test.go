@@ -9,10 +9,12 @@ import (
 )
 
 func TestNoLauncher(t *testing.T) {
+	t.Parallel()
 	wantOutput(t, testjob.Exec(t, exec.Command(program(t), "hello")), "ranks [0]\n")
 }
 
 func TestInitNestsAndRepeats(t *testing.T) {
+	t.Parallel()
 	for _, n := range []int{1, 2, 5} {
 		wantOutput(t, testjob.Run(t, n, program(t), "nested-init"), fmt.Sprintf("%d true false\n%d true false\n%d true false\n", n, 2*n, 3*n))
 	}

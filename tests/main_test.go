@@ -8,11 +8,7 @@ import (
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
-func TestMain(m *testing.M) {
-	// Most jobs here sleep, so more of them can run at once than there are cores.
-	testjob.SetFlags("test.parallel=16")
-	testjob.Main(m)
-}
+func TestMain(m *testing.M) { testjob.Main(m) }
 
 func program(t *testing.T) string { return testjob.Build(t, "./scenarios") }
 

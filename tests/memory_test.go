@@ -9,6 +9,7 @@ import (
 )
 
 func TestRefusedAllocation(t *testing.T) {
+	t.Parallel()
 	const want = "Alloc [true true true]\nResize [true true true]\npointers [true true true]\n[0 1 2]\n"
 	t.Run("beyond RAM", func(t *testing.T) {
 		wantOutput(t, testjob.Run(t, 3, program(t), "refused", fmt.Sprint(1<<50)), want)
@@ -25,6 +26,7 @@ func TestRefusedAllocation(t *testing.T) {
 }
 
 func TestHugeArrayCostsOnlyTouchedPages(t *testing.T) {
+	t.Parallel()
 	var allocated, resized, filled, freed int
 	output := testjob.Run(t, 2, program(t), "sparse").Output(t)
 	if _, err := fmt.Sscanf(output, "allocated %d\nresized %d\nfilled %d\nfreed %d\n", &allocated, &resized, &filled, &freed); err != nil {
@@ -37,6 +39,7 @@ func TestHugeArrayCostsOnlyTouchedPages(t *testing.T) {
 }
 
 func TestIdlePEIsSmall(t *testing.T) {
+	t.Parallel()
 	lines := strings.Split(strings.TrimSpace(testjob.Run(t, 16, program(t), "idle").Output(t)), "\n")
 	if len(lines) != 16 {
 		t.Fatalf("got %q", lines)

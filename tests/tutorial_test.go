@@ -3,7 +3,6 @@ package tests
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -31,25 +30,14 @@ func TestTutorial(t *testing.T) {
 			}
 			n, err := strconv.Atoi(snippet[2])
 			if err != nil { // no job is shown
-				goOn(t, "main_test.go", source, "test", "-vet=off")
+				testjob.Do(t, "go", "test", "-vet=off", "-ldflags=-s", testjob.Source("main_test.go", source))
 				return
 			}
-			binary := filepath.Join(t.TempDir(), "snippet")
-			goOn(t, "main.go", source, "build", "-o", binary)
+			binary := filepath.Join(t.TempDir(), "main")
+			testjob.Do(t, "go", "run", "-exec", "install -t '"+filepath.Dir(binary)+"'", testjob.Source("main.go", source))
 			if r := testjob.Run(t, n, binary); r.Stdout+r.Stderr != want {
 				t.Errorf("want %q, got %v", want, r)
 			}
 		})
-	}
-}
-
-// goOn runs the go command on one file, which may import this module.
-func goOn(t *testing.T, name, source string, args ...string) {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(source), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	if output, err := exec.Command("go", append(args, "-ldflags=-s", path)...).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch"
 	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
 )
 
 // TestMain lets the test binary act as a launcher or as a PE.
@@ -33,6 +34,7 @@ func TestMain(m *testing.M) {
 		roles[os.Args[2]](pe{j, rank, os.Args[3:]})
 		syscall.Exit(0)
 	}
+	testjob.SetFlags(testjob.Parallelism)
 	os.Exit(m.Run())
 }
 

@@ -15,6 +15,7 @@ import (
 )
 
 func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
+	t.Parallel()
 	const n = 6 // one for each thing that a PE may be doing
 	program := testjob.Compile(t, "oshc++", "-O2", "testdata/ending/streams.cpp")
 	check := func(t *testing.T, cmd *exec.Cmd, status int, message string) {
@@ -53,6 +54,7 @@ func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
 }
 
 func TestExitHandlersGetTheirTime(t *testing.T) {
+	t.Parallel()
 	const n = 2
 	const blocked = `shmem: PE \d: exit handlers were cut short as one is blocked on a lock or a thread; output may be lost\n`
 	const late = `\w+: PE \d: exit handlers were cut short( after 2 s)?; output may be lost\n`

@@ -21,8 +21,9 @@ func TestThreadsDuringInit(t *testing.T) {
 	s.pass(t, 2, "counting_during_init", "counting_during_init masked", "counting_during_init spawning", "counting_during_init setuid",
 		"counting_during_init forking", "counting_before_main", "init_after_main_thread_exits", "stacks_in_globals",
 		"sleeping_during_init", "transfers_during_init", "napping_during_init", "deaf_thread sleeping", "fork_before_init", "signal_to_new_child")
-	s.run(t, 1, "deaf_thread running").WantFailure(t,
-		`shmem: PE 0: shmem_init: cannot pause the program's threads to make its globals symmetric: thread \d+ \w+ .*signal 33 blocked.*`)
+	// On a busy machine, the notice comes first.
+	wantEnd(t, s.run(t, 1, "deaf_thread running"), 1, `(?:.*still waiting for thread.*\n)?`+
+		`shmem: PE 0: shmem_init: cannot pause the program's threads to make its globals symmetric: thread \d+ \w+ .*signal 33 blocked.*\n`)
 }
 
 func TestConstantWithPointer(t *testing.T) {
@@ -54,8 +55,9 @@ func buildMixed(t *testing.T, flags ...string) string {
 func strippedCopy(t *testing.T, program string) string {
 	t.Helper()
 	testjob.Need(t, "strip")
-	testjob.Do(t, "strip", "-o", program+"-stripped", program)
-	return program + "-stripped"
+	stripped := filepath.Join(t.TempDir(), "stripped")
+	testjob.Do(t, "strip", "-o", stripped, program)
+	return stripped
 }
 
 func TestDifferentExecutables(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 // The limit on address space is the PEs' own, as the launcher's runtime must fit too.
 func TestTooLittleAddressSpaceIsOneLine(t *testing.T) {
+	t.Parallel()
 	c := testjob.Compile(t, "oshcc", "../../examples/c/ring.c")
 	limited := func(kibibytes int, program string) []string {
 		return []string{"sh", "-c", fmt.Sprintf(`ulimit -v %d; exec "$0"`, kibibytes), program}

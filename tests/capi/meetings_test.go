@@ -11,7 +11,9 @@ func (s scenarios) testMeetings(t *testing.T) {
 	s.run(t, 2, "types_differ").WantFailure(t, `shmem: PE \d: shmem_\w+_broadcast: element types differ: (int64 here, float64|float64 here, int64) on PE \d`)
 }
 
-func (s scenarios) testStuck(t *testing.T) {
+func TestStuckJobs(t *testing.T) {
+	t.Parallel()
+	s := usualScenarios(t)
 	s.run(t, 2, "forsaken").WantFailure(t, `shmem: PE 0: shmem_long_wait_until: no PE can end this wait: PE 1 has finished, .*`)
 	wantEnd(t, s.run(t, 2, "woken_by_handler"), 0, `farside: every PE has been blocked or finished for 10s; the job goes on
   PE 0: waiting in shmem_long_wait_until for the value to be != 0; it is 0

@@ -4,11 +4,9 @@ import (
 	"debug/elf"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/farside/farside/internal/tools/gen"
@@ -45,6 +43,7 @@ func namesOf(functions []gen.Function, name func(gen.Function) string) (names []
 func plainName(f gen.Function) string { return f.Name }
 
 func TestLibraryExportsTheTableAndNothingElse(t *testing.T) {
+	t.Parallel()
 	defined := exports(t)
 	for _, f := range gen.Functions() {
 		if defined[f.Name] != elf.STB_WEAK || defined[f.Twin()] != elf.STB_GLOBAL {
@@ -66,6 +65,7 @@ func TestLibraryExportsTheTableAndNothingElse(t *testing.T) {
 
 // TestStandardNames compares the table with a list from the standard, if there is one beside the checkout.
 func TestStandardNames(t *testing.T) {
+	t.Parallel()
 	standard := namesOf(slices.DeleteFunc(gen.Functions(), func(f gen.Function) bool { return !f.Standard }), plainName)
 	for _, name := range standard {
 		if strings.HasPrefix(name, "shmemx_") {
@@ -84,30 +84,14 @@ func TestStandardNames(t *testing.T) {
 func buildNames(t *testing.T) string {
 	testjob.Need(t, "c++")
 	sources, _ := filepath.Glob("testdata/names/*.c") // the pattern is valid
-	folder := t.TempDir()
-	var compiling sync.WaitGroup
-	for file, text := range map[string]string{
-		"types.c": typeDefinitions(),
-		"named.c": adapters("named_functions", familyFunctions(), nameOrTwin),
-		"c11.c":   adapters("c11_functions", genericFunctions(), genericName),
-		"cxx.cc":  adapters("cxx_functions", genericFunctions(), genericName),
+	for _, c := range []struct{ wrapper, file, text string }{
+		{"oshcc", "types.c", typeDefinitions()},
+		{"oshcc", "named.c", adapters("named_functions", familyFunctions(), nameOrTwin)},
+		{"oshcc", "c11.c", adapters("c11_functions", genericFunctions(), genericName)},
+		{"oshc++", "cxx.cc", adapters("cxx_functions", genericFunctions(), genericName)},
 	} {
-		source, wrapper := filepath.Join(folder, file), "oshcc"
-		if err := os.WriteFile(source, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		if filepath.Ext(file) == ".cc" {
-			wrapper = "oshc++"
-		}
-		cmd := exec.Command(testjob.Tool(t, wrapper), "-Wall", "-Wextra", "-Werror", "-fwrapv", "-Itestdata/names", "-c", source, "-o", source+".o")
-		sources = append(sources, source+".o")
-		compiling.Go(func() {
-			if output, err := cmd.CombinedOutput(); err != nil {
-				t.Errorf("%v: %v\n%.4000s", cmd, err, output)
-			}
-		})
+		sources = append(sources, testjob.Compile(t, c.wrapper, "-fwrapv", "-Itestdata/names", "-c", testjob.Source(c.file, c.text)))
 	}
-	compiling.Wait()
 	return testjob.Compile(t, "oshcc", append(sources, "-O1")...)
 }
 

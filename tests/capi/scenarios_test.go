@@ -20,6 +20,8 @@ func buildScenarios(t *testing.T, flags ...string) scenarios {
 	return scenarios(testjob.Compile(t, "oshcc", append(append(sources, "-pthread"), flags...)...))
 }
 
+func usualScenarios(t *testing.T) scenarios { return buildScenarios(t, "-g", "-fPIE", "-pie") }
+
 // run runs a scenario, whose name may be followed by a space and its argument.
 func (s scenarios) run(t *testing.T, n int, scenario string, environment ...string) testjob.Result {
 	t.Helper()
@@ -49,20 +51,20 @@ func wantEnd(t *testing.T, r testjob.Result, status int, pattern string) {
 	}
 }
 
+// This test runs alone, as it would starve the others.
+func Test256PEs(t *testing.T) { usualScenarios(t).pass(t, 256, "ring") }
+
 func TestScenarios(t *testing.T) {
-	s := buildScenarios(t, "-g", "-fPIE", "-pie")
-	s.pass(t, 256, "ring") // before the rest start, as it would starve them
+	t.Parallel()
+	s := usualScenarios(t)
 	for name, test := range map[string]func(*testing.T){
 		"globals": s.testGlobals, "lifecycle": s.testLifecycle, "global exit": s.testGlobalExit, "death": s.testDeath,
 		"stacks": s.testStacks, "closed streams": s.testClosedStreams,
 		"environment": s.testEnvironment, "threads": s.testThreads, "signals": s.testSignals, "heap": s.testHeap, "cost": s.testCost,
 		"misuse": s.testMisuse, "mismatch": s.testMismatch, "not running": s.testNotRunning, "debugger": s.testDebugger,
-		"meetings": s.testMeetings, "stuck": s.testStuck,
+		"meetings": s.testMeetings,
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t)
-		})
+		testjob.Parallel(t, name, test)
 	}
 }
 

@@ -34,8 +34,7 @@ func TestMain(m *testing.M) {
 		}
 		log.Fatal(syscall.Exec("./hosts.sh", append([]string{"./hosts.sh", "./slurm.sh"}, os.Args...), os.Environ()))
 	}
-	// Launchers spend most of a short job asleep.
-	testjob.SetFlags("test.parallel=4")
+	os.Args = slices.Insert(os.Args, 1, "-test.parallel=4") // some launchers spin
 	testjob.Main(m)
 }
 

@@ -21,6 +21,7 @@ func TestMain(m *testing.M) {
 func compileCases(t *testing.T) string { return testjob.Compile(t, "oshcc", "testdata/cases.c") }
 
 func TestChaosInC(t *testing.T) {
+	t.Parallel()
 	program := compileCases(t)
 	t.Run("poison", func(t *testing.T) { testjob.Run(t, 2, "--chaos", program, "poison").Output(t) })
 	for _, name := range []string{"no_fence", "signal_overtakes", "no_quiet", "early_reuse", "store_overtakes"} {
@@ -41,6 +42,7 @@ func TestChaosInC(t *testing.T) {
 }
 
 func TestOnlyAFailingJobPrintsItsSeed(t *testing.T) {
+	t.Parallel()
 	r := testjob.Run(t, 1, "--chaos", "sh", "-c", "echo $FARSIDE_CHAOS; exit 3")
 	want := "farside: PE 0 exited with status 3\nfarside: the job ran with --chaos=" + r.Stdout
 	if !regexp.MustCompile(`^\d+\n$`).MatchString(r.Stdout) || r.Stderr != want || r.Status != 3 {
@@ -50,6 +52,7 @@ func TestOnlyAFailingJobPrintsItsSeed(t *testing.T) {
 }
 
 func TestBadInputStartsNoPE(t *testing.T) {
+	t.Parallel()
 	for flags, want := range map[string]string{
 		"--chaos=x":                    `.*"x".*want a seed from 0 to 18446744073709551615.*`,
 		"--chaos=-1":                   `.*want a seed.*`,

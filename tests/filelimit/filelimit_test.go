@@ -46,6 +46,7 @@ func goProgram(t *testing.T) string { return testjob.Build(t, "./program") }
 func cProgram(t *testing.T) string { return testjob.Compile(t, "oshcc", "testdata/program.c") }
 
 func TestJobsCanUseWhatTheLimitAllows(t *testing.T) {
+	t.Parallel()
 	inGo, inC, trace := goProgram(t), cProgram(t), filepath.Join(t.TempDir(), "trace.json")
 	for _, pes := range []int{1, 3, 16} {
 		for _, flags := range [][]string{nil, {"--virtual-hosts", "2"}, {"--virtual-hosts", "5", "--trace", trace}} {
@@ -58,22 +59,26 @@ func TestJobsCanUseWhatTheLimitAllows(t *testing.T) {
 }
 
 func TestJava(t *testing.T) {
+	t.Parallel()
 	java := testjob.Java(t, "testdata/Program.java")
 	goesOn(t, limited(limit, slices.Concat(launcher(t, 3, "--virtual-hosts", "2"), java)...), 3, limit/4, 1)
 }
 
 func TestUnderHydra(t *testing.T) {
+	t.Parallel()
 	testjob.Need(t, "mpiexec.hydra")
 	trace := "FARSIDE_TRACE=" + filepath.Join(t.TempDir(), "trace.json")
 	goesOn(t, limited(limit, "env", trace, "mpiexec.hydra", "-n", "4", goProgram(t)), 4, limit/5, 4)
 }
 
 func TestTheLeastLimitCountsForAll(t *testing.T) {
+	t.Parallel()
 	own := fmt.Sprintf("%d >> FARSIDE_PE", limit)
 	goesOn(t, slices.Concat(launcher(t, 3, "--virtual-hosts", "2"), limited(own, goProgram(t))), 3, limit/4/3*9/10, 3)
 }
 
 func TestTooSmallALimitIsNamedInOneLine(t *testing.T) {
+	t.Parallel()
 	inGo, inC := goProgram(t), cProgram(t)
 	// These fail in the launcher, in joining the job, and in its first allocation.
 	for kib := 0; kib <= 224; kib += 8 {

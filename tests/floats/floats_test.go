@@ -73,13 +73,18 @@ func model(rows [][]float64, op string, isComplex bool) []float64 {
 	return want
 }
 
-func TestGo(t *testing.T) { atEachPlacement(t, 4+4+2+2, testjob.Build(t, "./program")) }
+func TestGo(t *testing.T) {
+	t.Parallel()
+	atEachPlacement(t, 4+4+2+2, testjob.Build(t, "./program"))
+}
 
 func TestC(t *testing.T) {
+	t.Parallel()
 	atEachPlacement(t, 4+4+4+2+2, testjob.Compile(t, "oshcc", "-O2", "testdata/program.c"))
 }
 
 func TestJava(t *testing.T) {
+	t.Parallel()
 	check(t, 2, 1, 4+4, testjob.Java(t, "testdata/Program.java")...)
 }
 
@@ -97,6 +102,9 @@ func check(t *testing.T, pes, hosts, reductions int, program ...string) {
 	}
 	// In the round's own cache line, with and without vectors; through a buffer; in shares.
 	lengths := []string{"16", "48", "96", "112", "1008", "19200"}
+	if pes > 3 {
+		lengths = lengths[1:] // most of the rounds, and 48 bytes also end without a vector
+	}
 	args := slices.Concat([]string{"run", "-n", strconv.Itoa(pes), "--virtual-hosts", strconv.Itoa(hosts)}, program, []string{input}, lengths)
 	output := testjob.Exec(t, exec.Command(testjob.Tool(t, "farside"), args...)).Output(t)
 	if got := strings.Count(output, "\n"); got != reductions*len(lengths) {

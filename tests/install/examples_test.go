@@ -9,6 +9,7 @@ import (
 )
 
 func TestExamples(t *testing.T) {
+	t.Parallel()
 	const primes = "78498 primes below 1000000\n"
 	for name, answers := range map[string]map[int]string{
 		"ring":      {1: "the numbers of 1 PEs add up to 0\n", 5: "the numbers of 5 PEs add up to 10\n"},

@@ -27,6 +27,7 @@ var needs = map[string][]string{
 
 // Each script starts with ring.c in its folder, and the installed tools first on PATH.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	scripts, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(scripts) == 0 {
 		t.Fatalf("found no scripts: %v", err)

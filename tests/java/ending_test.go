@@ -35,6 +35,7 @@ func TestEndings(t *testing.T) {
 }
 
 func TestInterruptRunsEveryHook(t *testing.T) {
+	t.Parallel()
 	job := testjob.Start(t, testjob.Command(t, 2, java(t, jar(t), "Endings", "interrupt")...))
 	job.ReadLine()
 	if err := job.Cmd.Process.Signal(syscall.SIGINT); err != nil {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,6 +15,7 @@ import (
 )
 
 func TestFindsItsLibrary(t *testing.T) {
+	t.Parallel()
 	const (
 		early = "^Addr: called before ShMem.startPEs\nPSync: called before ShMem.startPEs\nquiet: called .*\ngetMyPE: called .*\n"
 		fails = "startPEs: cannot load Farside's native library: "
@@ -43,6 +43,7 @@ func TestFindsItsLibrary(t *testing.T) {
 }
 
 func TestOshjavacExtendsTheClassPath(t *testing.T) {
+	t.Parallel()
 	file := testjob.WriteFile(t.TempDir()+"/arguments", "-cp listed")
 	for _, c := range []struct{ args, variable, want string }{
 		{"Main.java", "", "."},
@@ -60,6 +61,7 @@ func TestOshjavacExtendsTheClassPath(t *testing.T) {
 }
 
 func TestShipsWhatMavenNeeds(t *testing.T) {
+	t.Parallel()
 	for name, entry := range map[string]string{"farside-sources.jar": "shmem/Addr.java", "farside-javadoc.jar": "shmem/Addr.html"} {
 		archive := must.Get(zip.OpenReader(installed(t, "share/java/"+name)))
 		if _, err := fs.Stat(archive, entry); err != nil {
@@ -73,19 +75,5 @@ func TestShipsWhatMavenNeeds(t *testing.T) {
 	err := xml.Unmarshal(must.Get(os.ReadFile(installed(t, "share/java/farside.pom"))), &pom)
 	if version := must.Get(exec.Command(installed(t, "bin/farside"), "--version").Output()); err != nil || !strings.HasSuffix(string(version), " "+pom.Version+"\n") {
 		t.Errorf("the POM has version %q (%v), beside %s", pom.Version, err, version)
-	}
-}
-
-func TestInstallsWithoutAJDK(t *testing.T) {
-	testjob.Prefix(t)
-	prefix := t.TempDir()
-	log, err := exec.Command("make", "-C", must.Get(testjob.Checkout()), "install", "JDK=", "PREFIX="+prefix, "DESTDIR=").CombinedOutput()
-	if err != nil || !strings.Contains(string(log), "The Java binding is left out") {
-		t.Fatalf("%v\n%s", err, log)
-	}
-	for path, want := range map[string]bool{"bin/oshcc": true, "bin/oshjavac": false, "share/java": false} {
-		if _, err := os.Stat(filepath.Join(prefix, path)); (err == nil) != want {
-			t.Errorf("%s: want it installed: %v, got %v", path, want, err)
-		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 // The job is traced, since only then do the methods' names pass through JNI.
 func TestJNIRulesHoldBelowOneGiB(t *testing.T) {
+	t.Parallel()
 	testjob.Need(t, "javac")
 	javac, _ := exec.LookPath("javac") // it is there
 	javac, err := filepath.EvalSymlinks(javac)

@@ -2,12 +2,9 @@
 package java_test
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/farside/farside/internal/tools/testjob"
@@ -31,32 +28,18 @@ func jar(t *testing.T) string {
 	return installed(t, "share/java/farside.jar")
 }
 
-var compiled struct {
-	sync.Once
-	err error
-}
-
 // classes returns the class path of the tests and examples, which lacks the jar.
 func classes(t *testing.T) string {
 	t.Helper()
 	if _, err := os.Stat(filepath.SplitList(junit)[0]); err != nil {
 		testjob.Missing(t, "Debian's junit4")
 	}
-	folder, oshjavac := installed(t, "../classes"), installed(t, "bin/oshjavac")
-	compiled.Do(func() {
-		args := []string{"-J" + testjob.BriefJVM[0], "-J" + testjob.BriefJVM[1], "-Xlint:all,-path", "-Werror", "-XDstringConcat=inline", "-cp", junit, "-d", folder}
-		for _, source := range []string{"testdata", examples, "../../bench/java"} {
-			files, _ := filepath.Glob(source + "/*.java") // the pattern is valid
-			args = append(args, files...)
-		}
-		if output, err := exec.Command(oshjavac, args...).CombinedOutput(); err != nil {
-			compiled.err = fmt.Errorf("oshjavac: %w\n%s", err, output)
-		}
-	})
-	if compiled.err != nil {
-		t.Fatal(compiled.err)
+	args := []string{"-Xlint:all,-path", "-Werror", "-cp", junit}
+	for _, source := range []string{"testdata", examples, "../../bench/java"} {
+		files, _ := filepath.Glob(source + "/*.java") // the pattern is valid
+		args = append(args, files...)
 	}
-	return folder + ":" + junit
+	return testjob.Classes(t, args...) + ":" + junit
 }
 
 // java returns the command line of a JVM.

@@ -11,6 +11,7 @@ import (
 )
 
 func TestSuite(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		pes         int
 		flags, line string
@@ -32,6 +33,7 @@ func TestSuite(t *testing.T) {
 }
 
 func TestExamples(t *testing.T) {
+	t.Parallel()
 	files, _ := filepath.Glob(examples + "/*.java") // the pattern is valid
 	line := java(t, jar(t), "Endings", "examples")
 	for _, file := range files {

@@ -10,11 +10,13 @@ import (
 )
 
 func TestRefusedTransfersAreNotTraced(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "trace.json")
 	line := java(t, jar(t), "Endings", "refused")
-	t.Setenv("FARSIDE_TRACE", path)
+	cmd := testjob.Command(t, 1, line...)
+	cmd.Env = append(cmd.Environ(), "FARSIDE_TRACE="+path)
 	const want = "IndexOutOfBoundsException\nIndexOutOfBoundsException\nIllegalArgumentException\n"
-	if got := testjob.Run(t, 1, line...).Output(t); got != want {
+	if got := testjob.Exec(t, cmd).Output(t); got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
 	trace, err := os.ReadFile(path)

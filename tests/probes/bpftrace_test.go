@@ -39,12 +39,11 @@ func wantLines(t *testing.T, tracer *testjob.Job, patterns ...string) {
 }
 
 func TestBpftraceShowsJNICalls(t *testing.T) {
+	t.Parallel()
 	needBpftrace(t)
-	testjob.Need(t, "javac")
 	script := farside(t, "probes", "gen", installed(t, "share/farside/probes/jni.desc"), "--format", "bpftrace",
 		"--lib", libjvm(t), "--prefix", "hotspot.jni", "--only", "FindClass,Throw")
-	classes := t.TempDir()
-	testjob.Exec(t, exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-d", classes, "testdata/Missing.java")).Output(t)
+	classes := testjob.Classes(t, "testdata/Missing.java")
 
 	cmd := exec.Command("java", "-cp", classes, "Missing")
 	stdin, err := cmd.StdinPipe()
@@ -61,6 +60,7 @@ func TestBpftraceShowsJNICalls(t *testing.T) {
 }
 
 func TestBpftraceShowsAJobsCalls(t *testing.T) {
+	t.Parallel()
 	needBpftrace(t)
 	script := farside(t, "probes", "gen", installed(t, "share/farside/probes/openshmem.desc"), "--format", "bpftrace",
 		"--lib", installed(t, "lib/libfarside.so"), "--only", "shmem_ctx_long_put_signal,shmem_float_p,shmem_long_g")

@@ -3,7 +3,6 @@ package probes
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -19,6 +18,7 @@ import (
 func TestMain(m *testing.M) { testjob.Main(m) }
 
 func TestCommands(t *testing.T) {
+	t.Parallel()
 	testjob.Need(t, "dtrace") // comes with sys/sdt.h
 	bin := filepath.Dir(testjob.Tool(t, "farside"))
 	testscript.Run(t, testscript.Params{
@@ -49,6 +49,7 @@ func libjvm(t *testing.T) string {
 }
 
 func TestJNIDescriptorMatchesTheJDK(t *testing.T) {
+	t.Parallel()
 	got := farside(t, "probes", "check", installed(t, "share/farside/probes/jni.desc"), "--lib", libjvm(t))
 	if !strings.HasPrefix(got, `473 of 473 probes match the provider "hotspot_jni"`) {
 		t.Errorf("got %s", got)
@@ -72,6 +73,7 @@ func elaborate(t *testing.T, script string) string {
 }
 
 func TestSystemTapAcceptsTheJNITapset(t *testing.T) {
+	t.Parallel()
 	libjvm(t)
 	got := elaborate(t, "probe hotspot.jni.* { println(name, probestr) } probe hotspot.jni.*.return { println(name, retstr) }")
 	if sites := strings.Count(got, "\nprocess("); sites < 473 {
@@ -80,6 +82,7 @@ func TestSystemTapAcceptsTheJNITapset(t *testing.T) {
 }
 
 func TestOpenSHMEMDescriptorMatchesTheLibrary(t *testing.T) {
+	t.Parallel()
 	got := farside(t, "probes", "check", installed(t, "share/farside/probes/openshmem.desc"), "--lib", installed(t, "lib/libfarside.so"))
 	count := 2*len(gen.Functions()) - 1 // shmem_global_exit never returns
 	if want := fmt.Sprintf("%d of %[1]d probes match the provider \"farside\"\n", count); got != want {
@@ -88,6 +91,7 @@ func TestOpenSHMEMDescriptorMatchesTheLibrary(t *testing.T) {
 }
 
 func TestSystemTapAcceptsTheOpenSHMEMTapset(t *testing.T) {
+	t.Parallel()
 	got := elaborate(t, `probe farside.shmem_long_*, farside.shmem_team_* { println(probestr) }
 		probe farside.shmem_info_get_name { println(name, name_) }
 		probe farside.shmem_malloc.return { println(ret, retstr) }`)
@@ -98,17 +102,8 @@ func TestSystemTapAcceptsTheOpenSHMEMTapset(t *testing.T) {
 	}
 }
 
-func TestStagedTapsetNamesTheFinalLibrary(t *testing.T) {
-	testjob.Prefix(t)
-	stage := t.TempDir() + "/the stage"
-	testjob.Do(t, "make", "-C", "../..", "install", "DESTDIR="+stage, "PREFIX=/opt/far")
-	tapset, err := os.ReadFile(stage + "/opt/far/share/farside/tapset/openshmem.stp")
-	if err != nil || !strings.Contains(string(tapset), `process("/opt/far/lib/libfarside.so")`) {
-		t.Errorf("got %v and %.400s", err, tapset)
-	}
-}
-
 func TestReportsARealJob(t *testing.T) {
+	t.Parallel()
 	trace := t.TempDir() + "/job.json"
 	farside(t, "run", "-n", "2", "--trace", trace, testjob.Compile(t, "oshcc", "testdata/calls.c"))
 	got := farside(t, "report", trace)

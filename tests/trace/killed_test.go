@@ -28,6 +28,7 @@ func scribeOf(t *testing.T, path string) int {
 
 // Slurm kills all the processes of a step at once, so that none can say anything.
 func TestReportTellsOfAKilledScribe(t *testing.T) {
+	t.Parallel()
 	for _, moment := range []string{"running", "after an inner Finalize", "after starting again"} {
 		t.Run(moment, func(t *testing.T) {
 			cmd, path := byVariable(t, goProgram(t), "pause", moment)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestEveryFunctionHasItsProbes(t *testing.T) {
+	t.Parallel()
 	library, err := elf.Open(filepath.Join(testjob.Prefix(t), "lib", "libfarside.so"))
 	if err != nil {
 		t.Fatal(err)
@@ -76,6 +77,7 @@ func wantInOrder(t *testing.T, got string, patterns ...string) {
 }
 
 func TestProbesFireInJava(t *testing.T) {
+	t.Parallel()
 	got := debugFirstPE(t, `
 		handle SIGSEGV nostop noprint pass
 		set breakpoint pending on
@@ -88,6 +90,7 @@ func TestProbesFireInJava(t *testing.T) {
 }
 
 func TestProbesFireWithTheirArguments(t *testing.T) {
+	t.Parallel()
 	got := debugFirstPE(t, `
 		break main
 		run

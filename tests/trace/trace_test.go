@@ -34,6 +34,7 @@ var (
 )
 
 func TestKnownTraffic(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ program, scenario, want string }{
 		"shmem": {goProgram(t), "shmem", shmemCalls}, "upc": {goProgram(t), "upc", upcCalls}, "C": {cProgram(t), "shmem", cCalls},
 	} {
@@ -69,6 +70,7 @@ func TestKnownTraffic(t *testing.T) {
 }
 
 func TestKnownTrafficInJava(t *testing.T) {
+	t.Parallel()
 	cmd, path := launched(t, 2, append([]string{"--virtual-hosts=2"}, testjob.Java(t, "testdata/Program.java")...)...)
 	testjob.Exec(t, cmd).Output(t)
 	read(t, path).wantOfAll(t, 2, `setup startPEs, memory zeroed, memory zeroed, put putLong +1 8B, put putLong +0 8B, get getLong +1 8B,
@@ -77,6 +79,7 @@ func TestKnownTrafficInJava(t *testing.T) {
 }
 
 func TestVariableUnderOwnLauncher(t *testing.T) {
+	t.Parallel()
 	cmd, path := byVariable(t, testjob.Tool(t, "oshrun"), "-np", "3", goProgram(t), "upc")
 	testjob.Exec(t, cmd).Output(t)
 	read(t, path).wantOfAll(t, 3, upcCalls)
@@ -84,6 +87,7 @@ func TestVariableUnderOwnLauncher(t *testing.T) {
 
 // The calls are more than a track holds.
 func TestNoCallIsLost(t *testing.T) {
+	t.Parallel()
 	const threads, calls = 3, 40000
 	for name, program := range map[string]string{"Set": goProgram(t), "shmem_long_p": cProgram(t)} {
 		cmd, path := launched(t, 1, program, "flood", strconv.Itoa(threads), strconv.Itoa(calls))
@@ -101,6 +105,7 @@ func TestNoCallIsLost(t *testing.T) {
 }
 
 func TestFailedJobs(t *testing.T) {
+	t.Parallel()
 	c := cProgram(t)
 	for _, f := range []struct{ program, scenario, want string }{
 		{goProgram(t), "killed", goStart + "put Set +0 8B, wait WaitUntilContext unfinished"},
@@ -123,6 +128,7 @@ func TestFailedJobs(t *testing.T) {
 }
 
 func TestInterruptedJobs(t *testing.T) {
+	t.Parallel()
 	program := cProgram(t)
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		cmd, path := launched(t, 2, program, "stuck")
@@ -137,6 +143,7 @@ func TestInterruptedJobs(t *testing.T) {
 }
 
 func TestCallsThatAreMissedAreReported(t *testing.T) {
+	t.Parallel()
 	cmd, path := launched(t, 1, cProgram(t), "handler")
 	job := testjob.Start(t, cmd)
 	awaitCall(t, path, 0, "shmem_signal_wait_until")
@@ -149,6 +156,7 @@ func TestCallsThatAreMissedAreReported(t *testing.T) {
 	}
 }
 
+// This test runs alone: a launcher that gets no time fills the disk with its spool.
 func TestFullDisk(t *testing.T) {
 	testjob.Need(t, "unshare")
 	if err := exec.Command("unshare", "-rm", "true").Run(); err != nil && os.Getenv("CI") != "true" {
@@ -164,6 +172,7 @@ func TestFullDisk(t *testing.T) {
 }
 
 func TestFileThatCannotBeWritten(t *testing.T) {
+	t.Parallel()
 	program, folder := goProgram(t), t.TempDir()
 	for path, cause := range map[string]string{folder: "it is not a regular file", filepath.Join(folder, "no", "out.json"): "no such file or directory"} {
 		cmd := exec.Command(testjob.Tool(t, "farside"), "run", "--trace", path, program, "upc")

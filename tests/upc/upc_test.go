@@ -3,9 +3,7 @@ package upc_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -60,10 +58,7 @@ func TestC(t *testing.T) {
 func TestHeadersCompileStrictly(t *testing.T) {
 	t.Parallel()
 	testjob.Need(t, "c++")
-	source := filepath.Join(t.TempDir(), "headers.c")
-	if err := os.WriteFile(source, []byte("#include <upc_types.h>\n#include <upc_atomic.h>\nint main(void) { upc_all_atomicdomain_free(0); return 0; }\n"), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	source := testjob.Source("headers.c", "#include <upc_types.h>\n#include <upc_atomic.h>\nint main(void) { upc_all_atomicdomain_free(0); return 0; }\n")
 	testjob.Compile(t, "oshcc", "-std=c89", "-pedantic", source)
 	testjob.Compile(t, "oshc++", "-std=c++98", "-pedantic", source)
 }

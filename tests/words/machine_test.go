@@ -17,6 +17,7 @@ var (
 
 // Emulation has no watchpoints, so this reads the code for both platforms. It also shows that the calls inline.
 func TestDirectPathInlinesWithOneStore(t *testing.T) {
+	t.Parallel()
 	for _, arch := range []string{"amd64", "arm64"} {
 		cmd := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-S", "./testdata/probe")
 		cmd.Env = append(cmd.Environ(), "GOARCH="+arch)

@@ -19,11 +19,18 @@ import (
 
 func TestMain(m *testing.M) { testjob.Main(m) }
 
-func TestGo(t *testing.T) { onEachPath(t, testjob.Build(t, "./program")) }
+func TestGo(t *testing.T) {
+	t.Parallel()
+	onEachPath(t, testjob.Build(t, "./program"))
+}
 
-func TestC(t *testing.T) { onEachPath(t, testjob.Compile(t, "oshcc", "-O2", "testdata/program.c")) }
+func TestC(t *testing.T) {
+	t.Parallel()
+	onEachPath(t, testjob.Compile(t, "oshcc", "-O2", "testdata/program.c"))
+}
 
 func TestJava(t *testing.T) {
+	t.Parallel()
 	onEachPath(t, testjob.Java(t, "testdata/Program.java", "--add-opens=java.base/java.nio=ALL-UNNAMED")...)
 }
 

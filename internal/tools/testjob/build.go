@@ -25,6 +25,9 @@ var (
 	builds   sync.Map // from package to func() (string, error)
 )
 
+// Parallelism is a flag for SetFlags. Many jobs only sleep, and must not keep the others from the cores.
+const Parallelism = "test.parallel=16"
+
 // Main runs the tests, and then removes what they built. Call it from TestMain.
 func Main(m *testing.M) {
 	var err error
@@ -35,6 +38,7 @@ func Main(m *testing.M) {
 	if err := os.Chmod(binaries, 0o755); err != nil { // a job may run as another user
 		panic(err)
 	}
+	SetFlags(Parallelism)
 	m.Run()
 }
 
@@ -65,9 +69,9 @@ func build(pkg string) (binary string, err error) {
 			return "", err
 		}
 	}
-	binary = filepath.Join(binaries, filepath.Base(source))
-	_, err = goCommand("build", "-buildvcs=false", "-ldflags=-w", "-o", binary, pkg)
-	return binary, err
+	// Unlike go build, go run keeps what it links in the build cache.
+	_, err = goCommand("run", "-exec", "install -t '"+binaries+"'", pkg)
+	return filepath.Join(binaries, filepath.Base(source)), err
 }
 
 func goCommand(args ...string) (string, error) {

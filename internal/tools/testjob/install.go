@@ -1,29 +1,28 @@
 package testjob
 
 import (
+	"crypto/sha256"
 	"fmt"
-	"io/fs"
-	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/farside/farside/internal/tools/must"
 )
 
-// Prefix returns the folder of an installed Farside, which is made once for all
-// tests: bin/oshcc, bin/oshrun and the rest are below it.
+// Checkout returns the folder that holds the Makefile.
+var Checkout = sync.OnceValue(func() string {
+	return filepath.Dir(strings.TrimSpace(must.Get(goCommand("env", "GOMOD"))))
+})
+
+// Prefix returns the folder of an installed Farside, with bin/oshcc, bin/oshrun
+// and the rest below it. All tests share it, so none may change it.
 func Prefix(t testing.TB) string {
 	t.Helper()
-	if binaries == "" {
-		t.Fatal("testjob: TestMain must call testjob.Main")
-	}
 	Need(t, "make", "cc")
-	prefix, err := installOnce()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return prefix
+	return cached("prefix", func(prefix string) { Do(t, "make", "-C", Checkout(), "install", "PREFIX="+prefix, "DESTDIR=") })
 }
 
 // Tool returns the path of an installed command, such as oshcc.
@@ -36,62 +35,31 @@ func Tool(t testing.TB, name string) string {
 // The args are sources and flags. Any warning fails the test.
 func Compile(t testing.TB, wrapper string, args ...string) string {
 	t.Helper()
-	for _, arg := range args {
-		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
-			_, _ = os.ReadDir(filepath.Dir(arg)) // for the go command to see the headers beside it change
-		}
-	}
-	program := filepath.Join(t.TempDir(), "program")
-	cmd := exec.Command(Tool(t, wrapper), append([]string{"-Wall", "-Wextra", "-Werror", "-o", program}, args...)...)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %v\n%s", cmd, err, output)
-	}
-	return program
+	line := append([]string{Tool(t, wrapper), "-Wall", "-Wextra", "-Werror"}, args...)
+	return cached(nameOf(line), func(folder string) { Do(t, append(line, "-o", folder+"/program")...) }) + "/program"
 }
 
-// Need skips the test unless all the tools are on PATH. With CI=true it fails instead.
-func Need(t testing.TB, tools ...string) {
+// Source returns the path of a file with the given name and text. Unlike a
+// temporary file, it stays the same from run to run, and so is compiled only once.
+func Source(name, text string) string {
+	folder := cached(fmt.Sprintf("%.8x", sha256.Sum256([]byte(name+text))), func(folder string) { WriteFile(filepath.Join(folder, name), text) })
+	return filepath.Join(folder, name)
+}
+
+// BriefJVM holds the options that make a JVM start sooner.
+var BriefJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"}
+
+// Classes compiles Java with the installed oshjavac, and returns the folder of the classes.
+func Classes(t testing.TB, args ...string) string {
 	t.Helper()
-	for _, tool := range tools {
-		if _, err := exec.LookPath(tool); err != nil && os.Getenv("CI") == "true" {
-			t.Fatalf("%s is missing", tool)
-		} else if err != nil {
-			t.Skipf("%s is missing", tool)
-		}
-	}
+	Need(t, "javac", "java")
+	line := append([]string{Tool(t, "oshjavac"), "-J" + BriefJVM[0], "-J" + BriefJVM[1], "-XDstringConcat=inline"}, args...)
+	return cached(nameOf(line), func(folder string) { Do(t, append(line, "-d", folder)...) })
 }
 
-// Checkout returns the folder that holds the Makefile.
-func Checkout() (string, error) {
-	module, err := goCommand("env", "GOMOD")
-	return filepath.Dir(strings.TrimSpace(module)), err
-}
-
-var installOnce = sync.OnceValues(func() (string, error) {
-	checkout, err := Checkout()
-	if err != nil {
-		return "", err
-	}
-	if err := noteSources(checkout); err != nil {
-		return "", err
-	}
-	prefix := filepath.Join(binaries, "prefix")
-	cmd := exec.Command("make", "-C", checkout, "install", "PREFIX="+prefix, "DESTDIR=")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%v: %w\n%s", cmd, err, output)
-	}
-	return prefix, nil
-})
-
-// noteSources looks at all that make reads, since the go command reuses a test's
-// result until something that the test itself looked at changes.
-func noteSources(checkout string) error {
-	for _, source := range []string{"Makefile", "go.mod", "capi", "cmd", "internal", "java", "probes", "shmem", "upc"} {
-		// Listing a folder records the size and time of each file in it.
-		err := filepath.WalkDir(filepath.Join(checkout, source), func(_ string, _ fs.DirEntry, err error) error { return err })
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// Java returns the command line that runs the class of one source file, in a JVM with the given options.
+func Java(t testing.TB, source string, options ...string) []string {
+	t.Helper()
+	path := Classes(t, source) + ":" + filepath.Join(Prefix(t), "share/java/farside.jar")
+	return slices.Concat([]string{"java", "-cp", path}, BriefJVM, options, []string{strings.TrimSuffix(filepath.Base(source), ".java")})
 }

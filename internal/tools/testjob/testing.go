@@ -28,6 +28,16 @@ func Parallel(t *testing.T, name string, test func(*testing.T)) {
 	})
 }
 
+// Need skips the test unless all the tools are on PATH. With CI=true it fails instead.
+func Need(t testing.TB, tools ...string) {
+	t.Helper()
+	for _, tool := range tools {
+		if _, err := exec.LookPath(tool); err != nil {
+			Missing(t, tool)
+		}
+	}
+}
+
 // Missing skips the test for lack of something. With CI=true it fails instead.
 func Missing(t testing.TB, what string) {
 	t.Helper()
