@@ -35,7 +35,7 @@ func TestHotCallsDoNotAllocate(t *testing.T) {
 			}},
 			{"WaitUntil", func() {
 				turn++
-				shmem.Store(flags.On(to), 0, turn)
+				shmem.Inc(flags.On(to), 0) // two stores could arrive out of order
 				shmem.WaitUntil(flags, 0, shmem.GE, turn)
 			}},
 			{"Test", func() { shmem.Test(flags, 0, shmem.EQ, 0) }},

@@ -110,6 +110,9 @@ func TestContendedAtomicsLoseNothing(t *testing.T) {
 	oneSided(t, sizes, func(t *testing.T, pe *shmem.PE) {
 		const goroutines = 4
 		rounds := 2 * scaled(500)
+		if pe.Host().Size() < pe.Size() {
+			rounds = 100 // each is several round trips
+		}
 		a := alloc[uint32](pe, 4)
 		inGoroutines(goroutines, func(g int) {
 			r := a.On(0)

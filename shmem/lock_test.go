@@ -17,6 +17,9 @@ func TestLockProtectsPlainPuts(t *testing.T) {
 	oneSided(t, sizes, func(t *testing.T, pe *shmem.PE) {
 		const goroutines = 5
 		rounds := scaled(300) / pe.Size()
+		if pe.Host().Size() < pe.Size() {
+			rounds = min(rounds, 30) // each is several round trips
+		}
 		lock, counter := must.Get(shmem.NewLock(pe)), alloc[int](pe, 1).On(pe.Size()-1)
 		inGoroutines(goroutines, func(g int) {
 			random := randomFor(pe, g)

@@ -102,7 +102,11 @@ func TestEveryName(t *testing.T) {
 	for form, want := range map[string][]string{
 		"plain": namesOf(gen.Functions(), plainName), "twin": namesOf(gen.Functions(), gen.Function.Twin), "c11": generics, "c++": generics,
 	} {
-		for _, n := range []int{1, 2, 3, 17} { // above 16 PEs, the core runs every round of a collective
+		sizes := []int{1, 2, 3}
+		if form == "plain" { // which the other forms call
+			sizes = append(sizes, 17) // above 16 PEs, the core runs every round of a collective
+		}
+		for _, n := range sizes {
 			t.Run(fmt.Sprint(form, "/", n), func(t *testing.T) {
 				checked := testjob.SortedLines(testjob.Run(t, n, program, form).Output(t))
 				if strings.HasPrefix(form, "c") { // the start and the end are not generic

@@ -156,17 +156,18 @@ func TestCallsThatAreMissedAreReported(t *testing.T) {
 	}
 }
 
-// This test runs alone: a launcher that gets no time fills the disk with its spool.
+// The disk holds more than a full track, which a launcher on a busy machine takes in one piece.
 func TestFullDisk(t *testing.T) {
+	t.Parallel()
 	testjob.Need(t, "unshare")
 	if err := exec.Command("unshare", "-rm", "true").Run(); err != nil && os.Getenv("CI") != "true" {
 		t.Skipf("a mount namespace is missing: %v", err)
 	}
-	const script = `mount -t tmpfs -o size=1m none "$0" && "$1" run -n 1 --trace "$0/out.json" "$2" flood 1 100000; status=$?; cp "$0/out.json" "$3"; exit $status`
+	const script = `mount -t tmpfs -o size=4m none "$0" && "$1" run -n 1 --trace "$0/out.json" "$2" flood 1 400000; status=$?; cp "$0/out.json" "$3"; exit $status`
 	kept := filepath.Join(t.TempDir(), "out.json")
 	cmd := exec.Command("unshare", "-rm", "sh", "-c", script, t.TempDir(), testjob.Tool(t, "farside"), goProgram(t), kept)
 	testjob.Exec(t, cmd).WantFailure(t, `farside: the trace ".*" is incomplete: no space left on device`)
-	if l, err := parse(kept); err != nil || l.complete || len(l.calls[0]) < 3000 { // a third of the disk
+	if l, err := parse(kept); err != nil || l.complete || len(l.calls[0]) < 12000 { // a third of the disk
 		t.Errorf("%d calls, complete: %t, error: %v", len(l.calls[0]), l.complete, err)
 	}
 }
