@@ -36,10 +36,13 @@ test-race:
 # Those whose tests start jobs, and so take -launcher.
 EXAMPLES := $(patsubst %/main_test.go,./%,$(wildcard examples/*/main_test.go))
 
+# These tests ignore -launcher, and the first sleeps for 20 s.
+OWN_LAUNCH := SlowStart|GivesNoMapping|OpensNoPort|BatchScripts|TooFewThreads
+
 # No correct program may fail under chaos. Poison touches pages, which one test counts.
 test-chaos:
 	$(GO) test -short ./shmem -transport chaos
-	$(GO) test -short ./tests ./tests/capi ./tests/upc $(EXAMPLES) -skip CostsOnlyTouchedPages -launcher --chaos=1
+	$(GO) test -short ./tests ./tests/capi ./tests/upc $(EXAMPLES) -skip '$(OWN_LAUNCH)|CostsOnlyTouchedPages' -launcher --chaos=1
 
 # Needs Debian's qemu-user. Tests that run programs of their own are left out.
 # So is the store-buffering test: QEMU lets LDAR pass an earlier STLR, which arm64 forbids. tests/upc checks those instructions.
@@ -52,7 +55,7 @@ OVER_HOSTS := -launcher '--virtual-hosts 2'
 OVER_UCX := FARSIDE_CARRIER=ucx UCX_TLS=tcp UCX_NET_DEVICES=lo
 test-hosts:
 	$(GO) test ./shmem -short -transport hosts
-	$(GO) test -p 1 ./tests ./tests/capi $(EXAMPLES) $(OVER_HOSTS)
+	$(GO) test -p 1 ./tests ./tests/capi $(EXAMPLES) -skip '$(OWN_LAUNCH)' $(OVER_HOSTS)
 	$(OVER_UCX) $(GO) test ./internal/transport/network
 	$(OVER_UCX) $(GO) test ./tests/capi -run EveryName $(OVER_HOSTS)
 

@@ -17,7 +17,7 @@ import (
 // its own floor and those below, and no chain of uses may lead back to it.
 func TestCModulesUseOnlyWhatLiesBelow(t *testing.T) {
 	testjob.Prefix(t) // which leaves the objects in build
-	root := checkout(t)
+	root := testjob.Checkout()
 	floors := strings.Fields(regexp.MustCompile(`(?m)^FLOORS := (.*)`).FindStringSubmatch(textOf(t, root+"/capi/capi.mk"))[1])
 	floorOf := func(module string) int { return slices.Index(floors, path.Dir(module)) }
 	uses := usesOfModules(t, root)
