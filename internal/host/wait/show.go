@@ -8,14 +8,17 @@ import (
 	"github.com/farside/farside/internal/host/job"
 )
 
+// showEvery keeps the cost of describing, which walks the stack and allocates, away from waits that soon end.
+const showEvery = CheckEvery / 2
+
 // Due reports whether a wait that is about to sleep should call Show: once it
 // has lasted a while, and then now and again, as what it sees may change.
 func (w *Wait) Due() bool {
 	t := sys.Now()
-	if w.began == 0 || t-w.began < yieldTime || t < w.nextShow {
+	if w.began == 0 || t-w.began < showEvery || t < w.nextShow {
 		return false
 	}
-	w.nextShow = t + CheckEvery/2
+	w.nextShow = t + showEvery
 	return w.row != 0 || w.takeRow()
 }
 
