@@ -2,6 +2,7 @@ package job
 
 import (
 	"errors"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/mem"
@@ -36,6 +37,7 @@ func (j *Job) withName(name Name, f func(link *Offset, tag *nameTag) error) (err
 		if _, ended := j.Ending(); ended { // as it has if the holder died
 			return errors.New("the job has ended")
 		}
+		runtime.Gosched() // the holder may be a goroutine that waits for this thread
 		sys.Yield()
 	}
 	defer list.locked.Store(false)
