@@ -32,30 +32,31 @@ test:
 
 test-race:
 	$(GO) test -race -short ./access ./upc ./shmem/... ./internal/...
+	$(GO) test -race ./tests -run Shmemtest
 
 # Those whose tests start jobs, and so take -launcher.
 EXAMPLES := $(patsubst %/main_test.go,./%,$(wildcard examples/*/main_test.go))
 
-# These tests ignore -launcher, and the first sleeps for 20 s.
-OWN_LAUNCH := SlowStart|GivesNoMapping|OpensNoPort|BatchScripts|TooFewThreads
+# These tests only sleep, or ignore -launcher, so to repeat them with other flags gains nothing.
+NOT_REPEATED := Shmemtest|JavaHook|NeverEnds|SlowStart|GivesNoMapping|OpensNoPort|BatchScripts|TooFewThreads
 
 # No correct program may fail under chaos. Poison touches pages, which one test counts.
 test-chaos:
 	$(GO) test -short ./shmem -transport chaos
-	$(GO) test -short ./tests ./tests/capi ./tests/upc $(EXAMPLES) -skip '$(OWN_LAUNCH)|CostsOnlyTouchedPages' -launcher --chaos=1
+	$(GO) test -short ./tests ./tests/capi ./tests/upc $(EXAMPLES) -skip '$(NOT_REPEATED)|CostsOnlyTouchedPages' -launcher --chaos=1
 
 # Needs Debian's qemu-user. Tests that run programs of their own are left out.
 # So is the store-buffering test: QEMU lets LDAR pass an earlier STLR, which arm64 forbids. tests/upc checks those instructions.
 test-arm64:
 	GOARCH=arm64 $(GO) vet ./...
-	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 -skip 'TestStoreBuffering|TestDeadlockIsReported' ./access ./upc ./shmem/... ./internal/host/heap ./internal/base/folds ./internal/base/mem ./internal/base/sys
+	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 -skip TestStoreBuffering ./access ./upc ./shmem/... ./internal/host/heap ./internal/base/folds ./internal/base/mem ./internal/base/sys
 
 # The Go and C suites over virtual hosts, and part of them again over UCX's own TCP transport, from Debian's libucx-dev.
 OVER_HOSTS := -launcher '--virtual-hosts 2'
 OVER_UCX := FARSIDE_CARRIER=ucx UCX_TLS=tcp UCX_NET_DEVICES=lo
 test-hosts:
 	$(GO) test ./shmem -short -transport hosts
-	$(GO) test -p 1 ./tests ./tests/capi $(EXAMPLES) -skip '$(OWN_LAUNCH)' $(OVER_HOSTS)
+	$(GO) test -p 1 ./tests ./tests/capi $(EXAMPLES) -skip '$(NOT_REPEATED)' $(OVER_HOSTS)
 	$(OVER_UCX) $(GO) test ./internal/transport/network
 	$(OVER_UCX) $(GO) test ./tests/capi -run EveryName $(OVER_HOSTS)
 

@@ -74,13 +74,12 @@ func TestFilterWaitsForASlowReader(t *testing.T) {
 func TestEndlessLeftoversAreKilled(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ script, stderr string }{
-		"idle":                   {`sleep 1000 &`, ""},
-		"idle with a file":       {`sleep 1000 >log &`, killedLine(`"sleep"`)},
-		"spinning":               {`while :; do :; done &`, killedLine(`"bash"`)},
-		"reading without end":    {`cat /dev/zero >/dev/null &`, killedLine(`"cat"`)},
-		"feeding a filter":       {`yes | cat >/dev/null & sleep 0.5`, killedLine(`"yes"`)},
-		"making new pipes":       {`while :; do x=$(sleep 0.05 | cat); done 2>/dev/null &`, anyText},
-		"filter that never ends": {`echo > >(exec sleep 1000)`, waitingForSleep + killedLine(`"sleep"`)},
+		"idle":                {`sleep 1000 &`, ""},
+		"idle with a file":    {`sleep 1000 >log &`, killedLine(`"sleep"`)},
+		"spinning":            {`while :; do :; done &`, killedLine(`"bash"`)},
+		"reading without end": {`cat /dev/zero >/dev/null &`, killedLine(`"cat"`)},
+		"feeding a filter":    {`yes | cat >/dev/null & sleep 0.5`, killedLine(`"yes"`)},
+		"making new pipes":    {`while :; do x=$(sleep 0.05 | cat); done 2>/dev/null &`, anyText},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -3,8 +3,6 @@ package shmemtest_test
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"runtime"
 	"strings"
@@ -199,27 +197,6 @@ func TestAFailureFreesEveryGoroutineOfAPE(t *testing.T) {
 	if n := unwound.Load(); n != 2*40 {
 		t.Errorf("%d of 80 goroutines ran their deferred functions", n)
 	}
-}
-
-func TestDeadlockIsReported(t *testing.T) {
-	t.Parallel()
-	const child = "SHMEMTEST_DEADLOCK"
-	if os.Getenv(child) != "" {
-		shmemtest.Run(t, 2, func(pe *shmem.PE) { []*shmem.Team{pe.World(), pe.Host()}[pe.Rank()].Barrier() })
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(os.Environ(), child+"=1")
-	stderr := must.Get(cmd.StderrPipe())
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	report := make([]byte, 1000)
-	n, _ := stderr.Read(report) // it comes in one write
-	cancel()
-	_ = cmd.Wait()
-	match(t, string(report[:n]), `^farside: every PE has been blocked .*\n  PE 0: waiting in Barrier \(shmemtest_test.go:\d+\) for PE 1 to arrive\n  PE 1: `)
 }
 
 // The delay outlasts the time after which waits look for a deadlock.

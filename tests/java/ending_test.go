@@ -21,7 +21,6 @@ func TestEndings(t *testing.T) {
 		"throw":       {1, "hook of PE 1\n", `(?s)^Exception in thread "main" java.lang.ArithmeticException: on purpose\n.*PE 1 exited with status 1`},
 		"throw_hook":  {1, strings.Repeat("IllegalStateException\n", 3), `(?s)on purpose\n.*PE 1 exited with status 1`},
 		"exit":        {7, "hook of PE 1\n", `^farside: PE 1 exited with status 7.*\n$`},
-		"stuck_hook":  {3, "", `^farside: every PE has been blocked .*\n  PE 0: waiting in shmem_long_wait .*\n  PE 1: waiting in shmem_barrier_all for PE 0 to arrive\n`},
 		"global_exit": {0, "", `^$`},
 	} {
 		t.Run(how, func(t *testing.T) {
