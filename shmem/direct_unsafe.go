@@ -14,6 +14,12 @@ import (
 
 func withIndex(i, n int, access func(inRange bool)) { access(uint(i) < uint(n)) }
 
+func inline(f func()) { f() }
+
+// The compiler lets a program inline an internal package's function only if this package has
+// inlined it too. Generic code does not count until it is instantiated, as it is here.
+var _ = []any{Remote[uint8].Put, LoadAcquire[uint8], FetchAddAcquire[uint64], Store[uint64]}
+
 // At returns element i.
 //
 // OpenSHMEM: shmem_g.

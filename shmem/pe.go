@@ -135,13 +135,17 @@ func (pe *PE) Barrier() {
 // default context before its later ones. It completes nothing.
 //
 // OpenSHMEM: shmem_fence.
-func (pe *PE) Fence() { pe.core().Fence("Fence", core.DefaultContext) }
+func (pe *PE) Fence() {
+	inline(func() { pe.core().Fence("Fence", core.DefaultContext) })
+}
 
 // Quiet completes this PE's operations on the default context, the
 // non-blocking ones included.
 //
 // OpenSHMEM: shmem_quiet.
-func (pe *PE) Quiet() { pe.core().Quiet("Quiet", core.DefaultContext) }
+func (pe *PE) Quiet() {
+	inline(func() { pe.core().Quiet("Quiet", core.DefaultContext) })
+}
 
 // QuietOn is [PE.Quiet] for at least the operations on the given PEs.
 //

@@ -32,6 +32,8 @@ func (s *spool) push(events ...Event) error {
 	n, err := s.file.WriteAt(mem.Bytes(events), s.size)
 	if err == nil {
 		s.size += int64(n)
+	} else if info, statErr := s.file.Stat(); statErr == nil { // the disk is full, and the events that did fit are kept
+		s.size = max(s.size, info.Size()-info.Size()%int64(mem.SizeOf[Event]()))
 	}
 	return err
 }
