@@ -16,11 +16,10 @@ type Error struct {
 }
 
 // ErrNoMemory is the cause, for [errors.Is], of an allocation that is too large.
-var ErrNoMemory = errNoMemory
-
-var errNoMemory = core.ErrNoMemory
+var ErrNoMemory error
 
 func init() {
+	ErrNoMemory = core.ErrNoMemory
 	job.FaultToError = func(f *job.Fault) error { return &Error{f.Rank, f.Call, f.Cause, f.Origin} }
 	job.ErrorToFault = func(cause any) *job.Fault {
 		if e, ok := cause.(*Error); ok {

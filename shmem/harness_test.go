@@ -19,9 +19,9 @@ import (
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
-	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
+	"github.com/farside/farside/internal/tools/testpes"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/shmem/shmemtest"
 )
@@ -58,14 +58,7 @@ func overHosts(t testing.TB, size int, body func(*shmem.PE)) {
 
 func withOptions(options inprocess.Options) transport {
 	return func(t testing.TB, size int, body func(*shmem.PE)) {
-		t.Helper()
-		err := inprocess.Run(size, options, func(pe *core.PE) error {
-			body(mem.Cast[shmem.PE](pe))
-			return nil
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
+		testpes.Run(t, size, options, body)
 	}
 }
 

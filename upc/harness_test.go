@@ -5,13 +5,11 @@ import (
 	"os"
 	"regexp"
 	"testing"
-	"time"
 
 	"github.com/farside/farside/internal/base/env"
-	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
-	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/tools/testjob"
+	"github.com/farside/farside/internal/tools/testpes"
 	"github.com/farside/farside/shmem"
 )
 
@@ -29,15 +27,9 @@ var transports = map[string]inprocess.Options{
 }
 
 // run runs body as each of size PEs, on each transport.
-func run(t interface{ Fatalf(string, ...any) }, size int, body func(*shmem.PE)) {
-	defer time.AfterFunc(2*time.Minute, func() { panic("the job hangs") }).Stop()
-	for name, options := range transports {
-		if err := inprocess.Run(size, options, func(pe *core.PE) error {
-			body(mem.Cast[shmem.PE](pe))
-			return nil
-		}); err != nil {
-			t.Fatalf("%s, %d PEs: %v", name, size, err)
-		}
+func run(t interface{ Fatal(...any) }, size int, body func(*shmem.PE)) {
+	for _, options := range transports {
+		testpes.Run(t, size, options, body)
 	}
 }
 

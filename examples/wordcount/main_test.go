@@ -16,6 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
@@ -43,19 +44,12 @@ func serialCount(files map[string]string) string {
 	return fmt.Sprintf("%stotal: %d words, %d distinct\n", lines, total, len(counts))
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func writeTree(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	for name, text := range files {
 		path := filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(text), 0o644))
+		must.Do(os.MkdirAll(filepath.Dir(path), 0o755))
+		must.Do(os.WriteFile(path, []byte(text), 0o644))
 	}
 	return dir
 }
@@ -92,11 +86,11 @@ func TestAgainstSerialCount(t *testing.T) {
 
 func TestOnlyRegularFilesCount(t *testing.T) {
 	dir, link := writeTree(t, map[string]string{"sub/a": "once"}), filepath.Join(t.TempDir(), "link")
-	must(t, os.Symlink("sub/a", dir+"/to-file"))
-	must(t, os.Symlink(".", dir+"/to-dir"))
-	must(t, os.Symlink("nowhere", dir+"/dangling"))
-	must(t, syscall.Mkfifo(dir+"/fifo", 0o644))
-	must(t, os.Symlink(dir, link))
+	must.Do(os.Symlink("sub/a", dir+"/to-file"))
+	must.Do(os.Symlink(".", dir+"/to-dir"))
+	must.Do(os.Symlink("nowhere", dir+"/dangling"))
+	must.Do(syscall.Mkfifo(dir+"/fifo", 0o644))
+	must.Do(os.Symlink(dir, link))
 	if got := testjob.Run(t, 2, testjob.Build(t, "."), link).Output(t); got != "1 once\ntotal: 1 words, 1 distinct\n" {
 		t.Errorf("got %q", got)
 	}
@@ -108,11 +102,11 @@ func TestBadInput(t *testing.T) {
 	testjob.Run(t, 3, program, dir+"/none").WantFailure(t, `shmem: PE 0: open .*/none: no such file or directory`)
 	testjob.Run(t, 3, program, dir+"/a").WantFailure(t, `shmem: PE 0: open .*/a: not a directory`)
 
-	must(t, os.Chmod(dir+"/b", 0))
+	must.Do(os.Chmod(dir+"/b", 0))
 	cmd := testjob.Command(t, 3, program, dir)
 	if os.Getuid() == 0 { // root can read anything
 		const nobody = 65534
-		must(t, os.Chmod(filepath.Dir(dir), 0o755))
+		must.Do(os.Chmod(filepath.Dir(dir), 0o755))
 		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	testjob.Exec(t, cmd).WantFailure(t, `shmem: PE \d: open `+regexp.QuoteMeta(dir)+`/b: permission denied`)
@@ -120,9 +114,9 @@ func TestBadInput(t *testing.T) {
 
 func TestSharesAreEven(t *testing.T) {
 	dir := writeTree(t, map[string]string{"huge": ""})
-	must(t, os.Truncate(dir+"/huge", 12*pieceSize))
+	must.Do(os.Truncate(dir+"/huge", 12*pieceSize))
 	shares, err := divide(dir, 3)
-	must(t, err)
+	must.Do(err)
 	for rank, share := range shares {
 		if len(share) != 4 {
 			t.Errorf("PE %d has %d of 12 pieces", rank, len(share))

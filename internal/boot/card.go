@@ -85,11 +85,11 @@ const directoryName = 0x80
 
 func openDirectory(j *job.Job) (directory, error) {
 	size := j.Size() * mem.SizeOf[entry]()
-	place, err := j.Named(job.Name{directoryName}, size)
+	offset, err := j.Named(job.Name{directoryName}, size)
 	if err != nil {
 		return nil, err
 	}
-	b, err := j.Bytes(place, size)
+	b, err := j.Bytes(offset, size)
 	if err != nil {
 		return nil, err
 	}

@@ -61,6 +61,8 @@ func apply[U atom.Integer](word *U, a Atomic) U {
 		return atom.Or(word, operand)
 	case AtomicXor:
 		return atom.Xor(word, operand)
+	case AtomicCompareSwap:
+		return atom.CompareAndExchange(word, U(a.Expected), operand)
 	}
-	return atom.CompareAndExchange(word, U(a.Expected), operand)
+	panic("an AtomicOp has no case")
 }

@@ -1,7 +1,7 @@
 package core
 
 import (
-	"fmt"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -100,7 +100,7 @@ func (l TicketLock) Describe() string {
 	}
 	switch {
 	case holder >= 0:
-		return fmt.Sprintf("for a lock that PE %d holds", holder)
+		return "for a lock that PE " + strconv.Itoa(holder) + " holds"
 	case l.word != nil:
 		return "for a lock that is passing to another PE"
 	}

@@ -49,6 +49,8 @@ void put_signal(call_t, shmem_ctx_t, void *dest, const void *source, size_t coun
     case ATOMIC_AND: return __atomic_fetch_and(word, (type)operand, __ATOMIC_SEQ_CST);            \
     case ATOMIC_OR: return __atomic_fetch_or(word, (type)operand, __ATOMIC_SEQ_CST);              \
     case ATOMIC_XOR: return __atomic_fetch_xor(word, (type)operand, __ATOMIC_SEQ_CST);            \
+    case ATOMIC_COMPARE_SWAP: break;                                                              \
+    default: __builtin_trap();                                                                    \
     }                                                                                             \
     __atomic_compare_exchange_n(word, &old, (type)operand, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
     return old

@@ -1,5 +1,5 @@
-/* From the top, a upc_pts_t holds the width of its phase, its place, and the
- * phase. The place is 1 + addrfield * PEs + PE, or zero for null. */
+/* From the top, a upc_pts_t holds the width of its phase, its location, and the
+ * phase. The location is 1 + addrfield * PEs + PE, or zero for null. */
 #ifndef FARSIDE_UPC_POINTER_H
 #define FARSIDE_UPC_POINTER_H
 

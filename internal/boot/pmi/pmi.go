@@ -11,7 +11,7 @@ import (
 // MaxCard is the length of the longest card that every launcher can carry.
 const MaxCard = 480
 
-// A Launcher tells a PE its place in the job, and carries one short text, the
+// A Launcher tells a PE its rank, and carries one short text, the
 // PE's card, to all the others. Its methods are safe for concurrent use.
 type Launcher interface {
 	// Name is "Hydra", "Slurm", "Flux" or "mpirun", for messages.
@@ -58,17 +58,17 @@ func checkCard(card string) error {
 	return nil
 }
 
-// A place is where the launcher has put this process.
-type place struct {
+// A task is this process as the launcher knows it.
+type task struct {
 	name       string
 	rank, size int
 }
 
-func (p place) Name() string { return p.name }
-func (p place) Rank() int    { return p.rank }
-func (p place) Size() int    { return p.size }
+func (p task) Name() string { return p.name }
+func (p task) Rank() int    { return p.rank }
+func (p task) Size() int    { return p.size }
 
-func (p place) checkRank(rank int) error {
+func (p task) checkRank(rank int) error {
 	if rank < 0 || rank >= p.size {
 		return fmt.Errorf("%s has no PE %d in a job of %d", p.name, rank, p.size)
 	}
@@ -76,7 +76,7 @@ func (p place) checkRank(rank int) error {
 }
 
 // failed says what could not be done, and with which launcher. It passes nil on.
-func (p place) failed(action string, err error) error {
+func (p task) failed(action string, err error) error {
 	if err == nil {
 		return nil
 	}

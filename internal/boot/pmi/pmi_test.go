@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/tools/must"
 )
 
 const patience = 10 * time.Second
@@ -35,13 +37,6 @@ func wantError(t *testing.T, err error, part string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), part) {
 		t.Errorf("got the error %v, want one with %q", err, part)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -72,7 +67,7 @@ func TestUnusableLauncher(t *testing.T) {
 // that must come, then " -> " and any reply. It returns PMI_FD.
 func play(t *testing.T, script ...string) int {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
-	check(t, err)
+	must.Do(err)
 	setEnvironment(t, "PMI_RANK=1 PMI_SIZE=2 PMI_FD="+strconv.Itoa(pair[0]))
 	done := make(chan struct{})
 	go func() {
@@ -111,14 +106,14 @@ func TestConversation(t *testing.T) {
 	play(t, initialize, askName, "cmd=get kvsname=job key=PMI_process_mapping -> cmd=get_result rc=0 value=(vector,(0,2,1))",
 		put, barrier, getCard0, finalize)
 	launcher, err := Detect()
-	check(t, err)
+	must.Do(err)
 	if got, err := launcher.Neighbours(); !slices.Equal(got, []int{1}) {
 		t.Errorf("got the neighbours %v and %v", got, err)
 	}
 	for _, card := range []string{"", "two words", strings.Repeat("a", MaxCard+1)} {
 		wantError(t, launcher.Exchange(card), "base64url")
 	}
-	check(t, launcher.Exchange("one"))
+	must.Do(launcher.Exchange("one"))
 	for range 2 { // the launcher is asked once
 		if got, err := launcher.Card(0); got != "zero" {
 			t.Errorf("got the card %q and %v", got, err)
@@ -129,7 +124,7 @@ func TestConversation(t *testing.T) {
 	if child, err := Detect(); child != nil || err != nil {
 		t.Errorf("a child would get %v and %v", child, err)
 	}
-	check(t, launcher.Finalize())
+	must.Do(launcher.Finalize())
 	_, err = launcher.Card(1)
 	wantError(t, err, "has been closed")
 }
@@ -147,7 +142,7 @@ func TestFailures(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			play(t, initialize, askName, script)
 			launcher, err := Detect()
-			check(t, err)
+			must.Do(err)
 			wantError(t, launcher.Exchange("one"), want)
 		})
 	}
@@ -157,22 +152,22 @@ func TestFailures(t *testing.T) {
 func askAsMPI(t *testing.T, fd int, request, want string) {
 	t.Helper()
 	w := newWire(fd)
-	check(t, w.send(request+"\n"))
+	must.Do(w.send(request + "\n"))
 	line, err := w.receive(patience)
-	check(t, err)
+	must.Do(err)
 	_, err = parseReply(line, want)
-	check(t, err)
+	must.Do(err)
 }
 
 func TestMPIThatStartsLaterAndEndsLast(t *testing.T) {
 	const spawn = "mcmd=spawn\ntotspawns=2\nspawnssofar=1\nendcmd\nmcmd=spawn\ntotspawns=2\nspawnssofar=2\nendcmd"
 	fd := play(t, initialize, askName, put, barrier, getCard0, getCard1, spawn+" -> cmd=spawn_result rc=0", barrier, finalize)
 	launcher, err := Detect()
-	check(t, err)
-	check(t, launcher.Exchange("one"))
+	must.Do(err)
+	must.Do(launcher.Exchange("one"))
 	askAsMPI(t, fd, "cmd=init pmi_version=1 pmi_subversion=1", "response_to_init")
 	askAsMPI(t, fd, spawn, "spawn_result")
-	check(t, launcher.Finalize())
+	must.Do(launcher.Finalize())
 	askAsMPI(t, fd, "cmd=barrier_in", "barrier_out")
 	askAsMPI(t, fd, "cmd=finalize", "finalize_ack")
 }
@@ -180,9 +175,9 @@ func TestMPIThatStartsLaterAndEndsLast(t *testing.T) {
 func TestMPIThatStartsFirstAndEndsEarly(t *testing.T) {
 	fd := play(t, askName, put, barrier, getCard0, getCard1, finalize)
 	launcher, err := detect(mpi{version: "MPICH", initialized: true})
-	check(t, err)
-	check(t, launcher.Exchange("one"))
+	must.Do(err)
+	must.Do(launcher.Exchange("one"))
 	askAsMPI(t, fd, "cmd=finalize", "finalize_ack")
-	check(t, unix.Shutdown(fd, unix.SHUT_RDWR))
-	check(t, launcher.Finalize())
+	must.Do(unix.Shutdown(fd, unix.SHUT_RDWR))
+	must.Do(launcher.Finalize())
 }

@@ -11,14 +11,14 @@ import (
 // A pmixClient serves under Open MPI's mpirun and srun --mpi=pmix. The library
 // counts inits, so an MPI in the same process shares it with no more ado.
 type pmixClient struct {
-	place
+	task
 
 	mu        sync.Mutex
 	finalized bool
 }
 
 func connectPMIx(m mpi) (Launcher, error) {
-	c := &pmixClient{place: place{name: nameUnless("OMPI_COMM_WORLD_SIZE", mpirun)}}
+	c := &pmixClient{task: task{name: nameUnless("OMPI_COMM_WORLD_SIZE", mpirun)}}
 	err := m.checkPMIx(c.name)
 	if err != nil {
 		return nil, err

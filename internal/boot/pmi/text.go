@@ -11,7 +11,7 @@ import (
 
 // A textClient speaks PMI-1, the line protocol of Hydra, Flux and srun --mpi=pmi2.
 type textClient struct {
-	place
+	task
 	cards     sync.Map    // from rank to string
 	unfetched atomic.Bool // Exchange is done, and some cards may be only with the launcher
 
@@ -24,7 +24,7 @@ type textClient struct {
 
 func connectText(fd int, m mpi) (Launcher, error) {
 	c := &textClient{
-		place:    place{textName(), number("PMI_RANK"), number("PMI_SIZE")},
+		task:     task{textName(), number("PMI_RANK"), number("PMI_SIZE")},
 		usedByPE: true, usedByMPI: m.initialized,
 	}
 	if c.rank < 0 || c.rank >= c.size {

@@ -1,6 +1,9 @@
 package wait
 
-import "fmt"
+import (
+	"reflect"
+	"strconv"
+)
 
 // Unmet is what keeps a wait on integers from ending: the first element that fails its comparison.
 type Unmet struct {
@@ -10,15 +13,24 @@ type Unmet struct {
 	Wanted, Seen any
 }
 
-// String describes the wait for a hang report.
+// String describes the wait for a hang report. Like all that a wait does, it keeps out of package
+// fmt, whose pool of buffers would order the PEs of a test for the race detector.
 func (u Unmet) String() string {
 	which, more := "the value", ""
 	if u.Index >= 0 {
-		which = fmt.Sprint("element ", u.Index)
+		which = "element " + decimal(u.Index)
 	}
 	if u.Others > 0 {
-		more = fmt.Sprintf(" (and %d more unmet)", u.Others)
+		more = " (and " + decimal(u.Others) + " more unmet)"
 	}
 	symbol := [...]string{"==", "!=", ">", ">=", "<", "<="}[u.Cmp]
-	return fmt.Sprintf("for %s to be %s %d; it is %d%s", which, symbol, u.Wanted, u.Seen, more)
+	return "for " + which + " to be " + symbol + " " + decimal(u.Wanted) + "; it is " + decimal(u.Seen) + more
+}
+
+func decimal(integer any) string {
+	v := reflect.ValueOf(integer)
+	if v.CanInt() {
+		return strconv.FormatInt(v.Int(), 10)
+	}
+	return strconv.FormatUint(v.Uint(), 10)
 }

@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	// A put is held in pieces of up to maxPiece, which part only between words.
-	maxPiece = 32 << 10
-	wordSize = 8
+	// A put is held in fragments of up to maxFragment, which part only between words.
+	maxFragment = 32 << 10
+	wordSize    = 8
 	// A PE that reads again and again may be waiting for what it has yet to deliver.
 	readsPerWave = 8
 )
@@ -85,12 +85,12 @@ func (t *Transport) PutStrided(call string, to core.Target, src []byte, s core.S
 	}
 }
 
-// holdPut returns the last wave that has a piece of the put.
+// holdPut returns the last wave that has a fragment of the put.
 func (t *Transport) holdPut(call string, to core.Target, src []byte, c core.Completion) (last uint64) {
 	t.showToRaceDetector(to, len(src), race.Write)
 	race.Read(src)
 	for first := true; len(src) > 0; first = false {
-		n := min(len(src), maxPiece)
+		n := min(len(src), maxFragment)
 		if first && n > 2*wordSize { // the words of one put have no order either
 			n = 2*wordSize + int(t.choices.Uint64()%uint64(n-2*wordSize))
 		}

@@ -2,7 +2,7 @@ package chaos
 
 import "github.com/farside/farside/internal/core"
 
-// Contexts and targets beyond these share their records, which only adds order.
+// Contexts and targets beyond these share their streams, which only adds order.
 const (
 	contextBuckets = 16
 	targetBuckets  = 256

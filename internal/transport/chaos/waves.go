@@ -22,7 +22,7 @@ const (
 	fetch
 )
 
-// An operation is held, or is a piece of a put that is.
+// An operation is held, or is a fragment of a put that is.
 type operation struct {
 	call   string
 	at     core.Target

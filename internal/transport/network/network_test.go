@@ -5,27 +5,17 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/boot/inprocess"
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testpes"
 	"github.com/farside/farside/shmem"
 )
 
 func run(t *testing.T, hostOf []int, body func(*shmem.PE, *shmem.Array[int64])) {
 	t.Helper()
-	defer time.AfterFunc(time.Minute, func() { panic(t.Name() + " hangs") }).Stop()
-	err := inprocess.Run(len(hostOf), inprocess.Options{HostOf: func(rank int) int { return hostOf[rank] }}, func(c *core.PE) error {
-		a, err := shmem.Alloc[int64](mem.Cast[shmem.PE](c), 1<<20)
-		if err == nil {
-			body(mem.Cast[shmem.PE](c), a)
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	options := inprocess.Options{HostOf: func(rank int) int { return hostOf[rank] }}
+	testpes.Run(t, len(hostOf), options, func(pe *shmem.PE) { body(pe, must.Get(shmem.Alloc[int64](pe, 1<<20))) })
 }
 
 func TestOnlyNeighboursShareMemory(t *testing.T) {

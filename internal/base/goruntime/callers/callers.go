@@ -2,10 +2,10 @@
 package callers
 
 import (
-	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -35,7 +35,7 @@ func (s Stack) Line() string {
 		ours := strings.HasPrefix(f.Function, module+"internal/") ||
 			slices.Contains(public, filepath.Dir(f.File)) && !strings.HasSuffix(f.File, "_test.go")
 		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
-			return fmt.Sprintf("%s:%d", filepath.Base(f.File), f.Line)
+			return filepath.Base(f.File) + ":" + strconv.Itoa(f.Line)
 		}
 	}
 	return ""
