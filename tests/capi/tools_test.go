@@ -54,8 +54,9 @@ func (s scenarios) testDebugger(t *testing.T) {
 			t.Errorf("want `%s`, got:\n%s", pattern, got)
 		}
 	}
-	got := s.debug(t, "globals", "", "break pass_around", "run", "print initialized[0]", "delete", "continue")
-	want(t, got, `(?s)Breakpoint 1, pass_around.*\$1 = 11\n.*exited normally`)
+	// It stops at exit, as gdb 13 reports an error if a process ends just as one of its threads starts.
+	got := s.debug(t, "globals", "", "break pass_around", "run", "print initialized[0]", "delete", "break exit", "continue", "kill")
+	want(t, got, `(?s)Breakpoint 1, pass_around.*\$1 = 11\n.*Breakpoint 2[.\d]*, [^\n]*exit`)
 	if strings.Contains(got, "received signal") {
 		t.Errorf("a signal stopped the debugger:\n%s", got)
 	}

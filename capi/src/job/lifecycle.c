@@ -32,14 +32,13 @@ int init(call_t call, int requested, int *provided) {
     pthread_mutex_lock(&lifecycle);
     if (inits == 0) {
         struct group world, shared;
-        bool had_threads = has_had_threads();
         attach(call);
         CORE(init(call, &world, &shared));
         if (job.phase == NOT_STARTED) {
             watch_for_exit(finalize);
             watch_for_last_thread();
             hold_closed_streams();
-            share_globals(call, had_threads);
+            share_globals(call);
             release_closed_streams();
             barrier(call, &world, KIND_INIT); /* peers may put to them as soon as init returns */
         }

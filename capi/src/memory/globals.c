@@ -1,6 +1,7 @@
 /* Symmetric globals. The executable's writable segments are copied into a
  * block of the heap, whose pages are then mapped in their place. No other thread
  * may run meanwhile, as what it wrote to a page after the copy would be lost.
+ * That goes for the core's threads too, which may call a malloc that the executable defines.
  *
  * Copies are made by the kernel: a sanitizer's memcpy, read or write would
  * object to the padding that it puts between globals. */
@@ -10,7 +11,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -98,17 +98,14 @@ static void *remap_among_threads(void *call) {
     return NULL;
 }
 
-static void remap_safely(call_t call, bool had_threads) {
+static void remap_safely(call_t call) {
     struct window unused;
     if (find_global((uintptr_t)__builtin_frame_address(0), &unused)) {
         /* This thread's stack is a global, so it must be held like the others. */
         pthread_t helper;
         if (!(remap_error = pthread_create(&helper, NULL, remap_among_threads, (void *)(uintptr_t)call))) pthread_join(helper, NULL);
-    } else if (had_threads || constant_bytes((uintptr_t)malloc)) {
-        /* The core's own threads write to globals only through a malloc that the executable defines. */
-        remap_among_threads((void *)(uintptr_t)call);
     } else {
-        remap();
+        remap_among_threads((void *)(uintptr_t)call);
     }
 }
 
@@ -128,12 +125,7 @@ static uint64_t lay_out_segments(struct segment *list, int count, uint64_t ref) 
     return ref;
 }
 
-/* The GNU C library has this from 2.32. */
-extern char __libc_single_threaded __attribute__((weak));
-
-bool has_had_threads(void) { return !&__libc_single_threaded || !__libc_single_threaded; }
-
-void share_globals(call_t call, bool had_threads) {
+void share_globals(call_t call) {
     struct executable executable = find_segments();
     size_t total = total_size(variables, variable_count) + total_size(relocated, relocated_count);
     struct globals block = CORE(allocate_globals(call, executable, total, page_size));
@@ -141,7 +133,7 @@ void share_globals(call_t call, bool had_threads) {
     lay_out_segments(relocated, relocated_count, lay_out_segments(variables, variable_count, block.ref));
 
     lock_mapping();
-    remap_safely(call, had_threads);
+    remap_safely(call);
     remapped = true;
     unlock_mapping();
     if (remap_error) fail(call, "cannot make %zu bytes of globals symmetric: %s", total, strerror(remap_error));

@@ -6,9 +6,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Reports whether the process has ever started a thread. Ask before the core starts its own. */
-bool has_had_threads(void);
-void share_globals(call_t, bool had_threads);
+void share_globals(call_t);
 
 /* For fork.c. The lock keeps forks apart from each other, and from the change of mapping. */
 void lock_mapping(void);
