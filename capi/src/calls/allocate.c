@@ -25,12 +25,12 @@ void *allocate(call_t call, size_t count, size_t size, size_t alignment, bool ze
     for (int i = alignment || __builtin_mul_overflow(count, size, &bytes) ? 0 : spare_count; i-- > 0;) {
         if (spares[i].size != bytes) continue;
         struct block block = take_spare(i);
-        void *address = index_block(block, bytes);
+        void *address = index_block(call, block, bytes);
         if (zero) memset(address, 0, bytes);
         meet(call, group_of(call, SHMEM_TEAM_WORLD), (struct signature){KIND_ALLOC, bytes, 0});
         return address;
     }
-    return index_block(CORE(allocate(call, count, size, alignment, zero)), count * size);
+    return index_block(call, CORE(allocate(call, count, size, alignment, zero)), count * size);
 }
 
 void *allocate_aligned(call_t call, size_t alignment, size_t size) {
@@ -47,7 +47,7 @@ void *reallocate(call_t call, void *address, size_t size) {
     require_running(call);
     struct block old = block_at(call, address).block, block = CORE(resize(call, old.id, size));
     if (block.id) unindex_block(old);
-    return index_block(block, size);
+    return index_block(call, block, size);
 }
 
 void release(call_t call, void *address) {

@@ -31,7 +31,7 @@ int collect(call_t call, const struct group *group, void *dest, const void *sour
     size_t bytes = bytes_of(call, count);
     source = own_copy(call, "source", source, bytes, READ);
     /* How much dest must hold is known only once the members have met. */
-    struct location location = bytes > 0 ? locate(call, "dest", dest, bytes, job.info.rank, WRITE) : try_locate(dest, job.info.rank, WRITE);
+    struct location location = bytes > 0 ? search(call, "dest", dest, bytes, job.info.rank, WRITE) : try_locate(dest, job.info.rank, WRITE);
     CORE(collect(call, group->id, location.at, location.room, source, bytes));
     return 0;
 }

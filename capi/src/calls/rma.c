@@ -32,8 +32,7 @@ static void get_slowly(void *dest, const void *source, size_t count, int pe, cal
 
 INLINE bool reach_all(call_t call, shmem_ctx_t context, const void *remote, const void *local, size_t count, int pe, size_t *bytes,
                       char **at) {
-    return LIKELY(context == SHMEM_CTX_DEFAULT && local && !__builtin_mul_overflow(count, call->size, bytes)) &&
-           reach(remote, *bytes, pe, at);
+    return LIKELY(local && !__builtin_mul_overflow(count, call->size, bytes)) && reach(remote, *bytes, pe_through(context, pe), at);
 }
 
 #define TRANSFER(name, remote, local, to, from, slowly, when)                                     \
@@ -94,13 +93,14 @@ void update_slowly(void *address, uint64_t operand, int pe, call_t call, int op,
     atomic_slowly(call, context, NULL, address, call->size, (struct atomic_op){operand, 0, op}, pe, NOW);
 }
 
-void fetch_later(call_t call, shmem_ctx_t context, void *result, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
+void fetch_later_slowly(call_t call, shmem_ctx_t context, void *result, const void *address, int op, uint64_t operand, uint64_t expected,
+                        int pe) {
     require_pointer(call, result, "fetch");
     atomic_slowly(call, context, result, address, call->size, (struct atomic_op){operand, expected, op}, pe, LATER);
 }
 
-void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source, size_t count, uint64_t *signal, uint64_t value, int op,
-                int pe, enum completion when) {
+__attribute__((noinline)) static void put_signal_slowly(call_t call, shmem_ctx_t context, void *dest, const void *source, size_t count,
+                                                        uint64_t *signal, uint64_t value, int op, int pe, enum completion when) {
     struct route route = route_to(call, context, pe);
     struct location location = locate_word(call, "sig_addr", signal, sizeof *signal, route.pe, WRITE);
     if (op != SHMEM_SIGNAL_SET && op != SHMEM_SIGNAL_ADD) fail(call, "%d is not a signal operation", op);
@@ -114,4 +114,18 @@ void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source
     struct location data = bytes > 0 ? locate(call, "dest", dest, bytes, route.pe, WRITE) : location;
     if (bytes > 0) require_pointer(call, source, "source");
     CORE(put_signal(call, target_at(data, route), source, bytes, when == LATER, location.ref, update));
+}
+
+void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source, size_t count, uint64_t *signal, uint64_t value, int op,
+                int pe, enum completion when) {
+    char *data, *flag;
+    size_t bytes;
+    int target = pe_through(context, pe);
+    if ((op == SHMEM_SIGNAL_SET || op == SHMEM_SIGNAL_ADD) && reach_word(signal, sizeof *signal, target, &flag) &&
+        reach_all(call, SHMEM_CTX_DEFAULT, dest, source, count, target, &bytes, &data)) {
+        copy(data, source, bytes);
+        apply(flag, sizeof *signal, target, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD, value, 0);
+    } else {
+        put_signal_slowly(call, context, dest, source, count, signal, value, op, pe, when);
+    }
 }

@@ -21,13 +21,13 @@ uint64_t get_bits_slowly(const void *source, int pe, call_t, shmem_ctx_t);
 
 INLINE void put_bits(call_t call, shmem_ctx_t context, void *dest, uint64_t bits, int pe) {
     char *at;
-    if (context == SHMEM_CTX_DEFAULT && reach(dest, call->size, pe, &at)) store_word(at, bits, call->size);
+    if (reach(dest, call->size, pe_through(context, pe), &at)) store_word(at, bits, call->size);
     else put_bits_slowly(dest, bits, pe, call, context);
 }
 
 INLINE uint64_t get_bits(call_t call, shmem_ctx_t context, const void *source, int pe) {
     char *at;
-    if (context != SHMEM_CTX_DEFAULT || !reach(source, call->size, pe, &at)) return get_bits_slowly(source, pe, call, context);
+    if (!reach(source, call->size, pe_through(context, pe), &at)) return get_bits_slowly(source, pe, call, context);
     return load_word(at, call->size);
 }
 
@@ -67,21 +67,26 @@ INLINE uint64_t apply(char *at, size_t width, int pe, int op, uint64_t operand, 
 
 uint64_t fetch_slowly(const void *address, uint64_t operand, uint64_t expected, int pe, call_t, int op, shmem_ctx_t);
 void update_slowly(void *address, uint64_t operand, int pe, call_t, int op, shmem_ctx_t);
-void fetch_later(call_t, shmem_ctx_t, void *result, const void *address, int op, uint64_t operand, uint64_t expected, int pe);
-
-INLINE bool reach_word(call_t call, shmem_ctx_t context, const void *address, int pe, char **at) {
-    return context == SHMEM_CTX_DEFAULT && LIKELY((uintptr_t)address % call->size == 0) && reach(address, call->size, pe, at);
-}
+void fetch_later_slowly(call_t, shmem_ctx_t, void *result, const void *address, int op, uint64_t operand, uint64_t expected, int pe);
 
 INLINE uint64_t fetch(call_t call, shmem_ctx_t context, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
     char *at;
-    if (reach_word(call, context, address, pe, &at)) return apply(at, call->size, pe, op, operand, expected);
+    int target = pe_through(context, pe);
+    if (reach_word(address, call->size, target, &at)) return apply(at, call->size, target, op, operand, expected);
     return fetch_slowly(address, operand, expected, pe, call, op, context);
+}
+
+INLINE void fetch_later(call_t call, shmem_ctx_t context, void *result, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
+    char *at;
+    int target = pe_through(context, pe);
+    if (LIKELY(result) && reach_word(address, call->size, target, &at)) store_word(result, apply(at, call->size, target, op, operand, expected), call->size);
+    else fetch_later_slowly(call, context, result, address, op, operand, expected, pe);
 }
 
 INLINE void update(call_t call, shmem_ctx_t context, void *address, int op, uint64_t operand, int pe) {
     char *at;
-    if (reach_word(call, context, address, pe, &at)) apply(at, call->size, pe, op, operand, 0);
+    int target = pe_through(context, pe);
+    if (reach_word(address, call->size, target, &at)) apply(at, call->size, target, op, operand, 0);
     else update_slowly(address, operand, pe, call, op, context);
 }
 

@@ -12,12 +12,6 @@ size_t strided_reach(call_t call, const char *name, ptrdiff_t stride, struct str
     return bytes_of(call, elements);
 }
 
-INLINE void copy_each(char *dest, const char *source, struct strides s, size_t size, size_t block_bytes) {
-    size_t dest_step = (size_t)s.dest * size, source_step = (size_t)s.source * size;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < s.count; i++) copy(dest + i * dest_step, source + i * source_step, block_bytes);
-}
-
 void copy_strided(char *dest, const char *source, struct strides s, size_t size) {
     switch (s.block * size) { /* a constant size compiles to a load and a store */
     case 1: copy_each(dest, source, s, size, 1); break;
@@ -29,7 +23,7 @@ void copy_strided(char *dest, const char *source, struct strides s, size_t size)
     }
 }
 
-static void transfer(call_t call, shmem_ctx_t context, char *dest, const char *source, struct strides s, int pe, enum access access) {
+void transfer_strided(call_t call, shmem_ctx_t context, char *dest, const char *source, struct strides s, int pe, enum access access) {
     struct route route = route_to(call, context, pe);
     require_running(call);
     require_pe(call, route.pe);
@@ -46,12 +40,4 @@ static void transfer(call_t call, shmem_ctx_t context, char *dest, const char *s
     size_t dest_step = (size_t)s.dest * call->size, source_step = (size_t)s.source * call->size, block = s.block * call->size;
     if (access == WRITE) CORE(put_strided(call, target_at(location, route), source, (struct byte_strides){dest_step, source_step, block, s.count}));
     else CORE(get_strided(call, target_at(location, route), dest, (struct byte_strides){source_step, dest_step, block, s.count}));
-}
-
-void put_strided(call_t call, shmem_ctx_t context, void *dest, const void *source, struct strides s, int pe) {
-    transfer(call, context, dest, source, s, pe, WRITE);
-}
-
-void get_strided(call_t call, shmem_ctx_t context, void *dest, const void *source, struct strides s, int pe) {
-    transfer(call, context, dest, source, s, pe, READ);
 }

@@ -13,41 +13,18 @@ struct watch {
     size_t *indices;
 };
 
-INLINE uint64_t element(const void *array, size_t i, size_t size) {
-    switch (size) {
-    case 2: return __atomic_load_n((const uint16_t *)array + i, __ATOMIC_ACQUIRE);
-    case 4: return __atomic_load_n((const uint32_t *)array + i, __ATOMIC_ACQUIRE);
-    default: return __atomic_load_n((const uint64_t *)array + i, __ATOMIC_ACQUIRE);
-    }
-}
-
-INLINE bool is_signed(call_t call) { return call->type <= TYPE_INT64; }
-
-/* Maps an integer of the call's type to one that sorts the same way unsigned. */
-INLINE uint64_t rank_of(call_t call, uint64_t bits) {
-    return bits << (64 - 8 * call->size) ^ (uint64_t)is_signed(call) << 63;
-}
-
 INLINE bool is_skipped(const struct condition *c, size_t i) { return c->status && c->status[i]; }
 
 INLINE bool matches(struct watch *w, size_t i) {
     w->seen = element(w->c.ivars, i, w->call->size);
-    uint64_t a = rank_of(w->call, w->seen), b = rank_of(w->call, w->c.is_vector ? element(w->c.values, i, w->call->size) : w->c.value);
-    switch (w->c.cmp) {
-    case SHMEM_CMP_EQ: return a == b;
-    case SHMEM_CMP_NE: return a != b;
-    case SHMEM_CMP_GT: return a > b;
-    case SHMEM_CMP_GE: return a >= b;
-    case SHMEM_CMP_LT: return a < b;
-    default: return a <= b;
-    }
+    return compares(w->call, w->seen, w->c.cmp, w->c.is_vector ? element(w->c.values, i, w->call->size) : w->c.value);
 }
 
 /* Checks a condition, and reports whether it has any element. */
 INLINE bool check(call_t call, const struct condition *c) {
     char *unused;
     require_running(call);
-    if (UNLIKELY(c->cmp < SHMEM_CMP_EQ || c->cmp > SHMEM_CMP_LE)) fail(call, "%d is not a comparison", c->cmp);
+    if (UNLIKELY(!is_comparison(c->cmp))) fail(call, "%d is not a comparison", c->cmp);
     if (c->count == 0) return false;
     size_t bytes = bytes_of(call, c->count);
     if (!reach(c->ivars, bytes, job.info.rank, &unused)) locate(call, "ivar", c->ivars, bytes, job.info.rank, READ);
@@ -58,11 +35,7 @@ INLINE bool check(call_t call, const struct condition *c) {
     return false;
 }
 
-unsigned polled(bool succeeded) {
-    static THREAD_LOCAL unsigned failures;
-    failures = succeeded ? 0 : failures + 1;
-    return !succeeded && (failures % job.info.polls_per_yield == 0 || __atomic_load_n(job.info.asked, __ATOMIC_RELAXED)) ? failures : 0;
-}
+THREAD_LOCAL unsigned failed_polls;
 
 static uint64_t widen(call_t call, uint64_t bits) {
     int unused = 64 - 8 * (int)call->size;
@@ -100,19 +73,19 @@ INLINE bool watch(struct watch *w, enum patience patience, predicate_t ready) {
 
 static inline bool first_matches(void *watch) { return matches(watch, 0); }
 
-uint64_t wait_one(call_t call, const void *ivar, int cmp, uint64_t value) {
+uint64_t wait_one_slowly(call_t call, const void *ivar, int cmp, uint64_t value) {
     struct watch w = {.call = call, .c = {.ivars = ivar, .count = 1, .cmp = cmp, .value = value}};
     check(call, &w.c);
     watch(&w, WAIT, first_matches);
     return w.seen;
 }
 
-uint64_t read_one(call_t call, const void *ivar) {
+uint64_t read_one_slowly(call_t call, const void *ivar) {
     check(call, &(struct condition){.ivars = ivar, .count = 1});
     return element(ivar, 0, call->size);
 }
 
-int test_one(call_t call, const void *ivar, int cmp, uint64_t value) {
+int test_one_slowly(call_t call, const void *ivar, int cmp, uint64_t value) {
     struct watch w = {.call = call, .c = {.ivars = ivar, .count = 1, .cmp = cmp, .value = value}};
     check(call, &w.c);
     return watch(&w, TEST, first_matches);

@@ -6,10 +6,9 @@
 #include "observe/observe.h"
 
 static char *first_copy(const void *block, size_t *stride) {
-    struct window window = {0};
-    find_block((uintptr_t)block, &window);
-    *stride = window.stride;
-    return window.first;
+    const struct window *window = find_block((uintptr_t)block);
+    *stride = window ? window->stride : 0;
+    return window ? (char *)(window->start + window->to_first) : NULL;
 }
 
 struct binding farside_binding(void) {

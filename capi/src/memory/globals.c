@@ -99,8 +99,7 @@ static void *remap_among_threads(void *call) {
 }
 
 static void remap_safely(call_t call) {
-    struct window unused;
-    if (find_global((uintptr_t)__builtin_frame_address(0), &unused)) {
+    if (find_global((uintptr_t)__builtin_frame_address(0))) {
         /* This thread's stack is a global, so it must be held like the others. */
         pthread_t helper;
         if (!(remap_error = pthread_create(&helper, NULL, remap_among_threads, (void *)(uintptr_t)call))) pthread_join(helper, NULL);
@@ -119,8 +118,7 @@ static size_t total_size(const struct segment *list, int count) {
 static uint64_t lay_out_segments(struct segment *list, int count, uint64_t ref) {
     for (struct segment *s = list; s < list + count; ref += s++->pages_size) {
         s->file_offset = file_offset_of(ref);
-        s->window = window_at(ref + (s->start - (uintptr_t)s->pages), &s->size);
-        s->window.start = s->start;
+        s->window = window_of_globals(s->start, s->size, ref + (s->start - (uintptr_t)s->pages));
     }
     return ref;
 }

@@ -4,11 +4,12 @@
 
 #include "base/bitset.h"
 #include "base/failure.h"
+#include "memory/address_map.h"
 
-/* What is known of the block that starts at a grain. Zero is no block. */
 struct entry {
-    size_t size;
+    struct window window;
     uintptr_t id;
+    struct entry *next_unused;
 };
 
 /* Each arena is at least a quarter of all before it, so this many fill any address space. */
@@ -19,8 +20,9 @@ static struct arena {
     size_t stride;
     char *all;
     size_t file_offset;
-    struct entry *entries; /* one for each grain; only the pages where blocks start are touched */
-    struct bitset starts;
+    struct grain_map grains;
+    struct bitset starts; /* the grains where live blocks start */
+    struct entry *unused;
     size_t index_bytes;
 } arenas[MAX_ARENAS];
 static int arena_count;
@@ -37,18 +39,19 @@ bool add_arena(int index, char *all, size_t stride, size_t file_offset) {
     struct arena *a = &arenas[index];
     size_t grains = stride / HEAP_GRAIN;
     *a = (struct arena){.own = (uintptr_t)all + (size_t)job.info.local_rank * stride, .stride = stride, .all = all, .file_offset = file_offset};
-    a->index_bytes = grains * sizeof *a->entries + bitset_lay_out(&a->starts, NULL, grains) * sizeof(uint64_t);
-    a->entries = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (a->entries == MAP_FAILED) return false;
-    madvise(a->entries, a->index_bytes, MADV_NOHUGEPAGE);
-    bitset_lay_out(&a->starts, (uint64_t *)(a->entries + grains), grains);
+    a->index_bytes = grains * sizeof *a->grains.windows + bitset_lay_out(&a->starts, NULL, grains) * sizeof(uint64_t);
+    const struct window **windows = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (windows == MAP_FAILED) return false;
+    madvise(windows, a->index_bytes, MADV_NOHUGEPAGE);
+    a->grains = (struct grain_map){a->own, grains, windows};
+    bitset_lay_out(&a->starts, (uint64_t *)(windows + grains), grains);
     __atomic_store_n(&arena_count, index + 1, __ATOMIC_RELEASE);
     return true;
 }
 
 void drop_arena(int index) {
     __atomic_store_n(&arena_count, index, __ATOMIC_RELEASE);
-    munmap(arenas[index].entries, arenas[index].index_bytes);
+    munmap(arenas[index].grains.windows, arenas[index].index_bytes);
 }
 
 static struct arena *arena_of(uintptr_t address) {
@@ -57,14 +60,24 @@ static struct arena *arena_of(uintptr_t address) {
     return NULL;
 }
 
-static uint64_t ref_in(const struct arena *a, size_t offset) { return (uint64_t)(a - arenas) << REF_OFFSET_BITS | offset; }
 static struct arena *arena_at(uint64_t ref) { return &arenas[ref >> REF_OFFSET_BITS]; }
 static size_t offset_at(uint64_t ref) { return ref & ((1ull << REF_OFFSET_BITS) - 1); }
-static struct entry *entry_at(uint64_t ref) { return &arena_at(ref)->entries[offset_at(ref) / HEAP_GRAIN]; }
 
-struct window window_at(uint64_t ref, const size_t *size) {
+static struct entry *entry_at(const struct arena *a, size_t grain) {
+    return (struct entry *)(uintptr_t)__atomic_load_n(&a->grains.windows[grain], __ATOMIC_ACQUIRE);
+}
+
+/* Returns an empty window for memory at start, whose copies lie from ref on. */
+static struct window window_from(uintptr_t start, uint64_t ref, const struct grain_map *grains) {
     const struct arena *a = arena_at(ref);
-    return (struct window){a->own + offset_at(ref), size, a->all + offset_at(ref), a->stride, ref};
+    return (struct window){start, 0, (uintptr_t)a->all + offset_at(ref) - start, a->stride, ref - start, grains};
+}
+
+struct window window_of_globals(uintptr_t start, size_t size, uint64_t ref) {
+    static const struct grain_map no_grains;
+    struct window window = window_from(start, ref, &no_grains);
+    window.end = start + size;
+    return window;
 }
 
 size_t file_offset_of(uint64_t ref) {
@@ -72,12 +85,11 @@ size_t file_offset_of(uint64_t ref) {
     return a->file_offset + (size_t)job.info.local_rank * a->stride + offset_at(ref);
 }
 
-bool find_block(uintptr_t address, struct window *window) {
+const struct window *find_block(uintptr_t address) {
     const struct arena *a = arena_of(address);
     size_t grain = a ? bitset_floor(&a->starts, (address - a->own) / HEAP_GRAIN) : SIZE_MAX;
-    if (grain == SIZE_MAX || address - a->own - grain * HEAP_GRAIN >= a->entries[grain].size) return false;
-    *window = window_at(ref_in(a, grain * HEAP_GRAIN), &a->entries[grain].size);
-    return true;
+    const struct window *window = grain == SIZE_MAX ? NULL : &entry_at(a, grain)->window;
+    return window && spans(window, address, 1) ? window : NULL;
 }
 
 static bool was_freed(uintptr_t address) {
@@ -95,40 +107,78 @@ const char *why_not_in_block(uintptr_t address) {
     return NULL;
 }
 
-void *index_block(struct block block, size_t size) {
+/* Leak checkers would not see what points to an entry from malloc. */
+static struct entry *new_entry(call_t call) {
+    enum { BATCH = 1024 };
+    static struct entry *next, *end;
+    if (next == end) {
+        next = mmap(NULL, BATCH * sizeof *next, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (next == MAP_FAILED) fail(call, "there is no private memory left to record the block");
+        end = next + BATCH;
+    }
+    return next++;
+}
+
+static struct entry *take_entry(call_t call, uint64_t ref) {
+    struct arena *a = arena_at(ref);
+    struct entry *entry = a->unused;
+    if (entry) {
+        a->unused = entry->next_unused;
+        return entry;
+    }
+    entry = new_entry(call);
+    entry->window = window_from(a->own + offset_at(ref), ref, &a->grains);
+    return entry;
+}
+
+void *index_block(call_t call, struct block block, size_t size) {
     if (!block.id) return NULL;
     const struct arena *a = arena_at(block.ref);
+    struct entry *entry = take_entry(call, block.ref);
+    uintptr_t start = a->own + offset_at(block.ref);
     size_t grain = offset_at(block.ref) / HEAP_GRAIN;
-    a->entries[grain].id = block.id;
-    __atomic_store_n(&a->entries[grain].size, size, __ATOMIC_RELAXED);
+    entry->id = block.id;
+    __atomic_store_n(&entry->window.start, start, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->window.end, start + size, __ATOMIC_RELAXED);
+    __atomic_store_n(&a->grains.windows[grain], &entry->window, __ATOMIC_RELEASE);
     bitset_add(&a->starts, grain);
-    return (void *)(a->own + offset_at(block.ref));
+    return (void *)start;
 }
 
 struct live_block block_at(call_t call, const void *address) {
     uintptr_t start = (uintptr_t)address;
-    struct window block;
-    if (!find_block(start, &block)) {
+    const struct window *block = find_block(start);
+    if (!block) {
         if (was_freed(start)) fail(call, "%p was freed already (double free)", address);
         if (arena_of(start)) fail(call, "%p is not a live heap block: it was never allocated, or is freed twice", address);
         fail(call, "%p is not from the symmetric heap", address);
     }
-    if (block.start != start) fail(call, "%p is %zu bytes into a heap block, not at its start", address, (size_t)(start - block.start));
-    const struct entry *entry = entry_at(block.ref);
-    return (struct live_block){{entry->id, block.ref}, entry->size};
+    if (block->start != start) fail(call, "%p is %zu bytes into a heap block, not at its start", address, (size_t)(start - block->start));
+    return (struct live_block){{((const struct entry *)block)->id, start + block->to_ref}, block->end - start};
+}
+
+static void retire(struct arena *a, size_t grain) {
+    struct entry *entry = entry_at(a, grain);
+    bitset_remove(&a->starts, grain);
+    __atomic_store_n(&entry->window.end, 0, __ATOMIC_RELAXED);
+    entry->next_unused = a->unused;
+    a->unused = entry;
 }
 
 void unindex_block(struct block block) {
-    const struct arena *a = arena_at(block.ref);
-    struct entry *entry = entry_at(block.ref);
-    freed[frees % REMEMBERED_FREES].start = a->own + offset_at(block.ref);
-    freed[frees++ % REMEMBERED_FREES].size = entry->size;
-    bitset_remove(&a->starts, (size_t)(entry - a->entries));
-    __atomic_store_n(&entry->size, 0, __ATOMIC_RELAXED);
+    struct arena *a = arena_at(block.ref);
+    size_t grain = offset_at(block.ref) / HEAP_GRAIN;
+    const struct window *window = &entry_at(a, grain)->window;
+    freed[frees % REMEMBERED_FREES].start = window->start;
+    freed[frees++ % REMEMBERED_FREES].size = window->end - window->start;
+    retire(a, grain);
 }
 
 void forget_blocks(void) {
-    for (int i = 0; i < arena_count; i++) madvise(arenas[i].entries, arenas[i].index_bytes, MADV_DONTNEED);
+    for (struct arena *a = arenas; a < arenas + arena_count; a++) {
+        for (size_t grain = a->grains.count - 1; (grain = bitset_floor(&a->starts, grain)) != SIZE_MAX;) retire(a, grain);
+        madvise(a->grains.windows, a->index_bytes, MADV_DONTNEED);
+    }
 }
 
 void make_heap_private(void) {

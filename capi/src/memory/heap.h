@@ -7,10 +7,12 @@
 
 #pragma GCC visibility push(hidden)
 
-bool find_block(uintptr_t address, struct window *);
+/* Returns the live block that has an address, or NULL. */
+const struct window *find_block(uintptr_t address);
 /* Says why an address that is in no block is not, or returns NULL if it is not in the heap at all. */
 const char *why_not_in_block(uintptr_t address);
-struct window window_at(uint64_t ref, const size_t *size);
+/* Returns the window of globals whose copies lie in the heap from ref on. */
+struct window window_of_globals(uintptr_t start, size_t size, uint64_t ref);
 size_t file_offset_of(uint64_t ref);
 void forget_blocks(void);
 bool add_arena(int index, char *all, size_t stride, size_t file_offset);
@@ -23,7 +25,7 @@ struct live_block {
 };
 
 /* Returns the block's address, or NULL for an allocation that failed. */
-void *index_block(struct block, size_t size);
+void *index_block(call_t, struct block, size_t size);
 /* Returns the block that starts at an address, or ends the job. */
 struct live_block block_at(call_t, const void *address);
 void unindex_block(struct block);

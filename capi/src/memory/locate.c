@@ -6,34 +6,32 @@
 #include "memory/heap.h"
 #include "memory/segments.h"
 
-static const size_t no_size;
-THREAD_LOCAL struct window recent = {.size = &no_size};
-
 INLINE struct location location_in(const struct window *window, uintptr_t address, int pe) {
-    size_t offset = address - window->start;
     int local_rank = local_rank_of(pe);
     return (struct location){
-        .at = local_rank < 0 ? NULL : window->first + (size_t)local_rank * window->stride + offset,
-        .room = *window->size - offset,
-        .ref = window->ref + offset,
+        .at = local_rank < 0 ? NULL : copy_at(window, address, (size_t)local_rank),
+        .room = __atomic_load_n(&window->end, __ATOMIC_RELAXED) - address,
+        .ref = address + window->to_ref,
         .direct = job.direct_pes != 0 && local_rank >= 0,
     };
 }
 
-/* Locates what must never become the recent window, which is good for any access to any PE. */
+/* Locates what must stay out of the address map, as only some accesses or PEs may have it. */
 static struct location locate_restricted(uintptr_t address, int pe, enum access access) {
-    struct window window;
     if (!runs_same_executable(pe)) return (struct location){0};
-    if (find_global(address, &window) || (access == READ && find_relocated(address, &window))) return location_in(&window, address, pe);
+    const struct window *window = find_global(address);
+    if (!window && access == READ) window = find_relocated(address);
+    if (window) return location_in(window, address, pe);
     /* Other constants are the same on every PE, so this PE's copy serves for all. */
     return (struct location){.at = (char *)address, .room = access == READ ? constant_bytes(address) : 0, .direct = true};
 }
 
 struct location try_locate(const void *address, int pe, enum access access) {
     uintptr_t a = (uintptr_t)address;
-    if (a - recent.start < *recent.size || (!same_executable && find_global(a, &recent)) || find_block(a, &recent))
-        return location_in(&recent, a, pe);
-    return locate_restricted(a, pe, access);
+    const struct window *window = same_executable ? NULL : find_global(a);
+    if (!window && !(window = find_block(a))) return locate_restricted(a, pe, access);
+    map_window(window, a);
+    return location_in(window, a, pe);
 }
 
 __attribute__((noreturn)) static void fail_not_symmetric(call_t call, const char *name, const void *address, int pe) {
@@ -51,19 +49,26 @@ __attribute__((noreturn)) static void fail_not_symmetric(call_t call, const char
     fail(call, "%s %p is not symmetric: it is neither a global nor from shmem_malloc", name, address);
 }
 
-struct location locate(call_t call, const char *name, const void *address, size_t bytes, int pe, enum access access) {
+struct location search(call_t call, const char *name, const void *address, size_t bytes, int pe, enum access access) {
     require_running(call);
     require_pe(call, pe);
     struct location location = try_locate(address, pe, access);
     if (UNLIKELY(location.room == 0)) fail_not_symmetric(call, name, address, pe);
     if (UNLIKELY(bytes > location.room)) {
-        struct window block;
-        if (find_block((uintptr_t)address, &block))
+        const struct window *block = find_block((uintptr_t)address);
+        if (block)
             fail(call, "%s passes the end of its heap block: %zu bytes at offset %zu of %zu", name, bytes,
-                 (size_t)((uintptr_t)address - block.start), *block.size);
+                 (size_t)((uintptr_t)address - block->start), (size_t)(block->end - block->start));
         fail(call, "%s passes the end of the program's globals: %zu bytes where %zu are left", name, bytes, location.room);
     }
     return location;
+}
+
+struct location locate(call_t call, const char *name, const void *address, size_t bytes, int pe, enum access access) {
+    require_running(call);
+    require_pe(call, pe);
+    const struct window *window = mapped_window((uintptr_t)address, bytes);
+    return LIKELY(window) ? location_in(window, (uintptr_t)address, pe) : search(call, name, address, bytes, pe, access);
 }
 
 void require_aligned(call_t call, const char *name, const void *address, size_t alignment) {
@@ -78,10 +83,10 @@ int pe_accessible(call_t call, int pe) {
 
 int address_accessible(call_t call, const void *address, int pe) {
     require_running(call);
-    return pe >= 0 && pe < job.info.size && try_locate(address, pe, READ).room > 0;
+    return pe >= 0 && pe < job.info.size && (mapped_window((uintptr_t)address, 1) || try_locate(address, pe, READ).room > 0);
 }
 
-void *pointer_on(call_t call, const void *address, int pe) {
+void *pointer_slowly(call_t call, const void *address, int pe) {
     if (!address_accessible(call, address, pe) || local_rank_of(pe) < 0) return NULL;
     if (UNLIKELY(!job.info.near_direct)) CORE(lend(pe));
     return pe == job.info.rank ? (void *)(uintptr_t)address : try_locate(address, pe, READ).at;

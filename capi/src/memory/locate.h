@@ -3,20 +3,26 @@
 #define FARSIDE_LOCATE_H
 
 #include "base/failure.h"
-#include "memory/window.h"
+#include "memory/address_map.h"
 
 #pragma GCC visibility push(hidden)
 
-/* The window that this thread used last. */
-extern THREAD_LOCAL struct window recent;
+INLINE char *copy_at(const struct window *window, uintptr_t address, size_t local_rank) {
+    return (char *)(address + window->to_first + local_rank * window->stride);
+}
 
 /* Reports whether the bytes at address on a PE can be loaded and stored, and
  * sets *at to them. False only says that the slow way must be taken. */
 INLINE bool reach(const void *address, size_t bytes, int pe, char **at) {
-    size_t offset = (uintptr_t)address - recent.start, size = __atomic_load_n(recent.size, __ATOMIC_RELAXED);
     unsigned local_rank = (unsigned)pe - job.info.first_near;
-    *at = (char *)((uintptr_t)recent.first + local_rank * recent.stride + offset);
-    return LIKELY(offset < size && bytes <= size - offset && local_rank < job.direct_pes);
+    const struct window *window = mapped_window((uintptr_t)address, bytes);
+    if (UNLIKELY(!window || local_rank >= job.direct_pes)) return false;
+    *at = copy_at(window, (uintptr_t)address, local_rank);
+    return true;
+}
+
+INLINE bool reach_word(const void *address, size_t width, int pe, char **at) {
+    return LIKELY((uintptr_t)address % width == 0) && reach(address, width, pe, at);
 }
 
 /* Where some symmetric bytes are. */
@@ -32,12 +38,20 @@ enum access { READ, WRITE };
 /* Finds the bytes at address on a PE. It ends the job unless they are all
  * symmetric. Name is the argument that the address came in. */
 struct location locate(call_t, const char *name, const void *address, size_t bytes, int pe, enum access);
-/* Is locate for one byte, and returns a location with no room instead of failing. */
+/* Is locate for a caller that needs the room. The address map may be wrong about that while another thread allocates. */
+struct location search(call_t, const char *name, const void *address, size_t bytes, int pe, enum access);
+/* Is search for one byte, and returns a location with no room instead of failing. */
 struct location try_locate(const void *address, int pe, enum access);
 void require_aligned(call_t, const char *name, const void *address, size_t alignment);
-void *pointer_on(call_t, const void *address, int pe);
 int pe_accessible(call_t, int pe);
 int address_accessible(call_t, const void *address, int pe);
+void *pointer_slowly(call_t, const void *address, int pe);
+
+INLINE void *pointer_on(call_t call, const void *address, int pe) {
+    char *at;
+    if (!reach(address, 1, pe, &at)) return pointer_slowly(call, address, pe);
+    return pe == job.info.rank ? (void *)(uintptr_t)address : at;
+}
 
 #pragma GCC visibility pop
 

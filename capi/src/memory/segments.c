@@ -52,15 +52,11 @@ static const struct segment *segment_of(const struct segment *list, int count, u
     return NULL;
 }
 
-static bool find_window(const struct segment *list, int count, uintptr_t address, struct window *window) {
-    const struct segment *s = segment_of(list, count, address);
-    if (s) *window = s->window;
-    return s;
-}
+static const struct window *window_of(const struct segment *s) { return s ? &s->window : NULL; }
 
-bool find_global(uintptr_t address, struct window *window) { return find_window(variables, variable_count, address, window); }
+const struct window *find_global(uintptr_t address) { return window_of(segment_of(variables, variable_count, address)); }
 
-bool find_relocated(uintptr_t address, struct window *window) { return find_window(relocated, relocated_count, address, window); }
+const struct window *find_relocated(uintptr_t address) { return window_of(segment_of(relocated, relocated_count, address)); }
 
 size_t constant_bytes(uintptr_t address) {
     const struct segment *s = segment_of(constants, constant_count, address);

@@ -30,9 +30,9 @@ extern size_t page_size;
 /* Fills those in. */
 struct executable find_segments(void);
 
-bool find_global(uintptr_t address, struct window *);
+const struct window *find_global(uintptr_t address);
 /* Finds a constant that the loader has written to. */
-bool find_relocated(uintptr_t address, struct window *);
+const struct window *find_relocated(uintptr_t address);
 /* Returns how many bytes of the program's other constants start at address. */
 size_t constant_bytes(uintptr_t address);
 

@@ -98,14 +98,11 @@ static void check(call_t call, int start, int log_stride, int size) {
 
 /* Returns where a pSync lies, in a way that all members agree on, or zero. */
 static uint64_t tag_of(uintptr_t psync, int start, int log_stride, int size) {
-    struct window window; /* try_locate would displace that of the data, which is used next */
-    if (find_global(psync, &window)) {
-        for (int member = 0; same_executable && member < size; member++)
-            if (!runs_same_executable(start + (member << log_stride))) return 0;
-    } else if (!find_block(psync, &window)) {
-        return 0;
-    }
-    return 1 + window.ref + (psync - window.start);
+    const struct window *window = find_global(psync);
+    for (int member = 0; window && same_executable && member < size; member++)
+        if (!runs_same_executable(start + (member << log_stride))) return 0;
+    if (!window) window = find_block(psync);
+    return window ? 1 + psync + window->to_ref : 0;
 }
 
 const struct group *active_set(call_t call, int start, int log_stride, int size, const long *psync) {

@@ -4,6 +4,7 @@
 
 #include "base/doorbell.h"
 #include "base/failure.h"
+#include "teams/handle.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -16,8 +17,15 @@ void quiet_slowly(call_t, shmem_ctx_t);
 void quiet_on(call_t, shmem_ctx_t, const int *pes, size_t count);
 
 INLINE void quiet(call_t call, shmem_ctx_t context) {
-    if (LIKELY(context == SHMEM_CTX_DEFAULT && job.all_direct)) full_fence();
+    if (LIKELY(job.all_direct && (context == SHMEM_CTX_DEFAULT || object_of(context, CONTEXT)))) full_fence();
     else quiet_slowly(call, context);
+}
+
+/* Returns the job's number for a PE of a context's team, or -1 if either is wrong. */
+INLINE int pe_through(shmem_ctx_t context, int pe) {
+    if (context == SHMEM_CTX_DEFAULT) return pe;
+    const struct object *object = object_of(context, CONTEXT);
+    return LIKELY(object && (unsigned)pe < (unsigned)object->group.size) ? pe_of(&object->group, pe) : -1;
 }
 
 /* Where an operation goes: a PE of the job, and the context's name in the core. */

@@ -32,6 +32,12 @@ INLINE struct object *object_of(const void *handle, enum object_kind kind) {
     return LIKELY(object->handle == h && object->kind == kind) ? object : NULL;
 }
 
+/* Returns the job's number for a member. */
+INLINE int pe_of(const struct group *group, int member) {
+    int i = group->start + member * group->stride;
+    return group->among ? group->among[i] : i;
+}
+
 /* These return NULL if there is no room. The first two teams get the handles of the predefined ones. */
 struct object *new_team(const struct group *, int num_contexts);
 struct object *new_context(struct object *team);

@@ -18,12 +18,6 @@ INLINE struct object *team_of(call_t call, shmem_team_t handle) {
     return team;
 }
 
-/* Returns the job's number for a member. */
-INLINE int pe_of(const struct group *group, int member) {
-    int i = group->start + member * group->stride;
-    return group->among ? group->among[i] : i;
-}
-
 INLINE const struct group *group_of(call_t call, shmem_team_t team) { return &team_of(call, team)->group; }
 
 int team_my_pe(call_t, shmem_team_t);

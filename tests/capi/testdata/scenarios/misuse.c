@@ -14,8 +14,9 @@ SCENARIO(misuse) {
     shmem_team_create_ctx(destroyed, 0, &orphan);
     shmem_team_destroy(destroyed);
     shmem_ctx_create(0, &dead), shmem_ctx_destroy(dead);
+    long *known[] = {global, block, freed, large + 1000}; /* to the fast paths, whose checks are the ones to test */
+    for (int i = 0; i < 4; i++) shmem_long_p(known[i], 0, next);
     shmem_free(large);
-    shmem_long_p(freed, 1, next); /* so that the fast path knows this block */
     shmem_free(freed);
     if (me != 1) shmem_long_wait_until(global, SHMEM_CMP_NE, 0);
 
