@@ -93,7 +93,7 @@ func TestAllocAndResizeCompletePuts(t *testing.T) {
 	})
 }
 
-// Freeing this much gives pages back to the system, which must spare the neighbours.
+// So much is zeroed page by page, which must spare the neighbours.
 func TestFreeingMuchKeepsTheRest(t *testing.T) {
 	run(t, 2, func(pe *shmem.PE) {
 		const large = 9 << 20

@@ -31,8 +31,10 @@ type Block struct {
 	First, InARow int
 	// Stride is the distance from one near PE's copy to the next.
 	Stride int
-	Size   int
-	PE     *PE
+	// Own is the distance from the first near PE's copy to this PE's.
+	Own  int
+	Size int
+	PE   *PE
 	// PEInfos holds each PE's doorbell, which follows an atomic update.
 	PEInfos []job.PEInfo
 
@@ -150,6 +152,9 @@ func (pe *PE) reserve(s coll.Signature, r Request, refusal error) (*heap.Extent,
 		}
 	}
 	if err := pe.agree(s, refusal); err != nil {
+		if found {
+			h.Forgo(spot)
+		}
 		return nil, err
 	}
 	if !found {
@@ -173,7 +178,7 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	b := &Block{
 		Direct: pe.nearDirect, First: pe.firstNear, InARow: pe.nearInARow, Stride: e.Arena.Stride, Size: size, PE: pe, PEInfos: pe.self.Job.PEInfos(),
-		all: e.Arena.All[e.Offset:], extent: e, serial: serial,
+		Own: pe.LocalRank(pe.Rank()) * e.Arena.Stride, all: e.Arena.All[e.Offset:], extent: e, serial: serial,
 	}
 	if pe.network != nil {
 		b.far = new(*b)

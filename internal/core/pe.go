@@ -187,6 +187,7 @@ func (pe *PE) stop(call string) {
 	for len(pe.blocks) > 0 {
 		pe.blocks[len(pe.blocks)-1].drop("finalizing")
 	}
+	pe.self.Heap.Trim()
 	pe.teamsLock.Lock()
 	defer pe.teamsLock.Unlock()
 	for t := range pe.teams {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
@@ -60,6 +61,9 @@ func sparse(pe *shmem.PE) {
 	}
 	stage("filled")
 	a.Free()
+	for start := time.Now(); heapKiB() > 24<<10 && time.Since(start) < 10*time.Second; {
+		time.Sleep(50 * time.Millisecond)
+	}
 	stage("freed")
 }
 

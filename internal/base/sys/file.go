@@ -81,23 +81,25 @@ func (f File) Discard(offset, n int) error {
 	}
 }
 
-// Touched yields the start and end of each run of committed pages between the
-// offsets lo and hi. Reading anything else would commit it.
-func (f File) Touched(lo, hi int) iter.Seq2[int, int] {
+// Touched yields the start and end of each run of committed pages in mapped, which
+// has the file from offset on and starts on a page. Reading anything else would commit it.
+func (f File) Touched(mapped []byte, offset int) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
-		for lo < hi {
-			start, err := unix.Seek(f.fd, int64(lo), unix.SEEK_DATA)
-			if errors.Is(err, unix.ENXIO) || err == nil && start >= int64(hi) {
+		for lo := 0; lo < len(mapped); {
+			start, err := unix.Seek(f.fd, int64(offset+lo), unix.SEEK_DATA)
+			if errors.Is(err, unix.ENXIO) || err == nil && int(start)-offset >= len(mapped) {
 				return
 			}
-			end, err := unix.Seek(f.fd, start, unix.SEEK_HOLE)
-			if err != nil { // calling it all touched is slower, but loses nothing
-				start, end = int64(lo), int64(hi)
+			if err == nil { // otherwise calling the page touched is slower, but loses nothing
+				lo = int(start) - offset
 			}
-			lo = min(int(end), hi)
-			if !yield(int(start), lo) {
+			// SEEK_HOLE would walk on through all the data that follows. The first page counts even if it is in swap.
+			end := min(lo+PageSize, len(mapped))
+			end += residentPrefix(mapped[end:])
+			if !yield(lo, end) {
 				return
 			}
+			lo = end
 		}
 	}
 }

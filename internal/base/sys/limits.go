@@ -28,34 +28,37 @@ var Limit = sync.OnceValue(func() int64 {
 func Cores() int { return runtime.NumCPU() }
 
 func memoryLimit(root fs.FS, ram, swap int64) int64 {
-	total := int64(math.MaxInt64)
+	ofRAM, _ := tightestGroup(root, "memory.max", "memory.limit_in_bytes")
+	ofSwap, _ := tightestGroup(root, "memory.swap.max", "")
+	ofBoth, _ := tightestGroup(root, "", "memory.memsw.limit_in_bytes")
+	return min(ofBoth, min(ram, ofRAM)+min(swap, ofSwap))
+}
+
+// tightestGroup returns the least value of a memory limit among this process's control groups and their ancestors, and the
+// directory that sets it. The limit's file has one name in version 2 of control groups, and another in version 1.
+func tightestGroup(root fs.FS, fileV2, fileV1 string) (limit int64, directory string) {
+	limit = math.MaxInt64
 	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // no file, no limits
 	for line := range strings.Lines(string(groups)) {
+		var mount, file string
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		switch {
 		case len(fields) < 3:
 		case fields[1] == "":
-			ram = min(ram, groupLimit(root, "sys/fs/cgroup", fields[2], "memory.max"))
-			swap = min(swap, groupLimit(root, "sys/fs/cgroup", fields[2], "memory.swap.max"))
+			mount, file = "sys/fs/cgroup", fileV2
 		case slices.Contains(strings.Split(fields[1], ","), "memory"):
-			ram = min(ram, groupLimit(root, "sys/fs/cgroup/memory", fields[2], "memory.limit_in_bytes"))
-			total = groupLimit(root, "sys/fs/cgroup/memory", fields[2], "memory.memsw.limit_in_bytes")
+			mount, file = "sys/fs/cgroup/memory", fileV1
+		}
+		if file == "" {
+			continue
+		}
+		// In a container only the top of the chain may be visible.
+		for group := path.Join(mount, path.Clean("/"+fields[2])); strings.HasPrefix(group, mount); group = path.Dir(group) {
+			text, _ := fs.ReadFile(root, path.Join(group, file))
+			if value, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && value < limit {
+				limit, directory = value, group
+			}
 		}
 	}
-	return min(total, ram+swap)
-}
-
-// groupLimit returns the least value of a limit in group and its ancestors.
-// In a container only the top of that chain may be visible.
-func groupLimit(root fs.FS, mount, group, file string) int64 {
-	limit := int64(math.MaxInt64)
-	for group = path.Clean("/" + group); ; group = path.Dir(group) {
-		text, _ := fs.ReadFile(root, path.Join(mount, group, file))
-		if value, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-			limit = min(limit, value)
-		}
-		if group == "/" {
-			return limit
-		}
-	}
+	return limit, directory
 }

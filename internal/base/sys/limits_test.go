@@ -23,12 +23,36 @@ func TestMemoryLimit(t *testing.T) {
 			"sys/fs/cgroup/memory/memory.memsw.limit_in_bytes": "600\n",
 		}, 600},
 	} {
-		root := fstest.MapFS{}
-		for file, text := range tc.files {
-			root[file] = &fstest.MapFile{Data: []byte(text)}
-		}
-		if got := memoryLimit(root, ram, swap); got != tc.want {
+		if got := memoryLimit(filesOf(tc.files), ram, swap); got != tc.want {
 			t.Errorf("%s: got %d, want %d", name, got, tc.want)
 		}
 	}
+}
+
+func TestHeadroom(t *testing.T) {
+	const host = "MemTotal:  9000 kB\nMemAvailable:     5000 kB\n"
+	for want, files := range map[int64]map[string]string{
+		0:          nil,
+		5000 << 10: {"proc/meminfo": host},
+		300: {
+			"proc/meminfo": host, "proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/memory.max": "1000\n",
+			"sys/fs/cgroup/a/memory.stat": "anon 500\nfile 290\nshmem 200\nanon_thp 64\n",
+		},
+		900: {
+			"proc/meminfo": host, "proc/self/cgroup": "4:memory:/a\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "1000\n",
+			"sys/fs/cgroup/memory/memory.stat": "rss 1\nshmem 2\ntotal_rss 60\ntotal_shmem 40\n",
+		},
+	} {
+		if got := headroomGauge(filesOf(files))(); got != want {
+			t.Errorf("got %d, want %d", got, want)
+		}
+	}
+}
+
+func filesOf(texts map[string]string) fstest.MapFS {
+	root := fstest.MapFS{}
+	for file, text := range texts {
+		root[file] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return root
 }

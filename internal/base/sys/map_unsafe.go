@@ -48,3 +48,22 @@ func Retire(b []byte) error {
 	_, err := unix.MmapPtr(-1, 0, mem.Pointer(b), uintptr(len(b)), readWrite, anonymous|unix.MAP_FIXED)
 	return err
 }
+
+// residentPrefix returns how many bytes at the start of mapped, which starts on a page, are in memory.
+func residentPrefix(mapped []byte) int {
+	var states [4096]byte
+	known := 0
+	for batch := 16; known < len(mapped); batch = min(4*batch, len(states)) { // a short run should cost little
+		n := min(batch*PageSize, len(mapped)-known)
+		if _, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&mapped[known])), uintptr(n), uintptr(unsafe.Pointer(&states))); errno != 0 {
+			return known
+		}
+		for page, state := range states[:(n+PageSize-1)/PageSize] {
+			if state&1 == 0 {
+				return known + page*PageSize
+			}
+		}
+		known += n
+	}
+	return known
+}

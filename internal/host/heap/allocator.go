@@ -1,9 +1,6 @@
 package heap
 
-import (
-	"iter"
-	"math/bits"
-)
+import "math/bits"
 
 // Grain is the least size and alignment of an extent: one cache line, so that
 // neighbouring blocks never slow each other down.
@@ -93,7 +90,8 @@ func (a *allocator) resize(e *Extent, size int) {
 	a.trim(e, roundUp(max(size, 1), Grain))
 }
 
-func (a *allocator) release(e *Extent) {
+// release frees e, and returns the gap that it has become part of.
+func (a *allocator) release(e *Extent) *Extent {
 	a.absorbNext(e)
 	if before := e.before; before != nil && before.free {
 		a.unlist(before)
@@ -101,6 +99,7 @@ func (a *allocator) release(e *Extent) {
 		e = before
 	}
 	a.list(e)
+	return e
 }
 
 func (a *allocator) absorbNext(e *Extent) {
@@ -161,17 +160,4 @@ func (a *allocator) unlist(e *Extent) {
 		a.occupied[bin/64] &^= 1 << (bin % 64)
 	}
 	e.free, e.newer, e.older = false, nil, nil
-}
-
-// gaps yields the free extents of at least about the given size.
-func (a *allocator) gaps(size int) iter.Seq[*Extent] {
-	return func(yield func(*Extent) bool) {
-		for _, e := range a.bins[binOf(size):] {
-			for ; e != nil; e = e.older {
-				if !yield(e) {
-					return
-				}
-			}
-		}
-	}
 }

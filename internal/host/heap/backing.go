@@ -50,10 +50,17 @@ func (b fileBacking) discard(a *Arena, offset, n int) {
 	}
 }
 
+func (b fileBacking) zero(a *Arena, lo, hi int) {
+	for start, end := range b.touched(a, lo, hi) {
+		clear(a.All[start:end])
+	}
+}
+
 func (b fileBacking) touched(a *Arena, lo, hi int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		for start, end := range b.file.Touched(a.start+lo, a.start+hi) {
-			if !yield(start-a.start, end-a.start) {
+		page := lo &^ (sys.PageSize - 1)
+		for start, end := range b.file.Touched(a.All[page:hi], a.start+page) {
+			if !yield(max(page+start, lo), page+end) {
 				return
 			}
 		}
@@ -110,6 +117,9 @@ func (*processBacking) discard(a *Arena, offset, n int) {
 	clear(a.All[offset:lo])
 	clear(a.All[hi:end])
 }
+
+// Telling which pages are touched would take longer than faulting them in again.
+func (b *processBacking) zero(a *Arena, lo, hi int) { b.discard(a, lo, hi-lo) }
 
 func (*processBacking) touched(a *Arena, lo, hi int) iter.Seq2[int, int] {
 	// Reading private memory commits nothing, so looking is safe.

@@ -12,15 +12,14 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/sys"
 )
 
 const (
 	// arenaUnit is a whole number of pages on every kernel.
 	arenaUnit = 64 << 10
-	// From this size, memory is zeroed by dropping its pages instead of touching them.
-	discardFrom = 256 << 10
-	// Freed pages are kept for reuse until there are this many bytes of them.
-	keepFreed = 8 << 20
+	// From this size, zeroing leaves out the pages that were never touched.
+	sparseFrom = 256 << 10
 )
 
 // An Arena is one mapping of symmetric memory.
@@ -53,12 +52,12 @@ type Heap struct {
 	allocator allocator
 	reserved  int // bytes of all arenas, for one PE
 	live      int
-	freed     int // bytes freed since pages last went back to the system
+	idle      idlePages
 }
 
 // New returns an empty heap for one of a host's PEs. Here ranks count only those.
 func New(backing Backing, rank, ranks int) *Heap {
-	h := &Heap{backing: backing, rank: rank, ranks: ranks}
+	h := &Heap{backing: backing, rank: rank, ranks: ranks, idle: idlePages{backing: backing, rank: rank, ranks: ranks}}
 	h.arenas.Store(new([]*Arena))
 	return h
 }
@@ -66,8 +65,17 @@ func New(backing Backing, rank, ranks int) *Heap {
 // Live returns the number of bytes allocated on this PE.
 func (h *Heap) Live() int { return h.live }
 
-// Find looks for room in the arenas so far. Align is a power of two.
-func (h *Heap) Find(size, align int) (Spot, bool) { return h.allocator.find(size, align) }
+// Find looks for room in the arenas so far. Align is a power of two. Take or Forgo must follow if there is some.
+func (h *Heap) Find(size, align int) (Spot, bool) {
+	s, found := h.allocator.find(size, align)
+	if found { // peers may put to it before this PE comes to Take
+		h.idle.claim(s.within.Arena, s.offset, s.offset+s.size)
+	}
+	return s, found
+}
+
+// Forgo undoes Find.
+func (h *Heap) Forgo(s Spot) { h.idle.add(s.within, s.offset, s.offset+s.size) }
 
 // Reserved returns the size of one PE's parts of all arenas.
 func (h *Heap) Reserved() int { return h.reserved }
@@ -110,6 +118,7 @@ func (h *Heap) Adopt(a *Arena, size int) Spot {
 	h.reserved += a.Stride
 	whole := &Extent{Arena: a, Size: a.Stride}
 	h.allocator.list(whole)
+	h.idle.addArena(a)
 	return Spot{whole, 0, roundUp(max(size, 1), Grain)}
 }
 
@@ -118,8 +127,8 @@ func (h *Heap) Zero(s Spot) { h.zero(s.within.Arena, s.offset, s.offset+s.size) 
 
 func (h *Heap) zero(a *Arena, lo, hi int) {
 	switch n := min(hi, a.used) - lo; {
-	case n >= discardFrom:
-		h.backing.discard(a, h.rank*a.Stride+lo, n)
+	case n >= sparseFrom:
+		h.backing.zero(a, h.rank*a.Stride+lo, h.rank*a.Stride+lo+n)
 	case n > 0:
 		clear(a.Part(h.rank, lo, n))
 	}
@@ -140,19 +149,26 @@ func (h *Heap) ResizeInPlace(e *Extent, kept, size int) bool {
 	if !e.fitsInPlace(size) {
 		return false
 	}
+	h.idle.claim(e.Arena, e.Offset+kept, e.Offset+size)
 	h.zero(e.Arena, e.Offset+kept, e.Offset+size)
 	old := e.Size
 	h.live -= old
 	h.allocator.resize(e, size)
 	h.account(e)
-	h.noteFreed(max(old-e.Size, 0))
+	if e.Size < old {
+		h.idle.add(e.next, e.Offset+e.Size, e.Offset+old)
+	}
 	return true
 }
 
 // Copy copies this PE's first n bytes of one extent to another, which is
-// zero. Pages that were never touched stay so.
+// zero. Beyond a page, those that were never touched stay so.
 func (h *Heap) Copy(to, from *Extent, n int) {
 	dst, start := to.Arena.Part(h.rank, to.Offset, n), h.rank*from.Arena.Stride+from.Offset
+	if n <= sys.PageSize { // asking would cost more
+		copy(dst, from.Arena.All[start:])
+		return
+	}
 	for lo, hi := range h.backing.touched(from.Arena, start, start+n) {
 		copy(dst[lo-start:], from.Arena.All[lo:hi])
 	}
@@ -160,23 +176,9 @@ func (h *Heap) Copy(to, from *Extent, n int) {
 
 // Free releases an extent that no PE uses any more.
 func (h *Heap) Free(e *Extent) {
-	size := e.Size
-	h.live -= size
-	h.allocator.release(e)
-	h.noteFreed(size)
-}
-
-func (h *Heap) noteFreed(n int) {
-	if h.freed += n; h.freed < keepFreed {
-		return
-	}
-	h.freed = 0
-	for gap := range h.allocator.gaps(arenaUnit) {
-		a := gap.Arena
-		if n := min(gap.Size, a.used-gap.Offset); n > 0 {
-			h.backing.discard(a, h.rank*a.Stride+gap.Offset, n)
-		}
-	}
+	lo, hi := e.Offset, e.Offset+e.Size
+	h.live -= e.Size
+	h.idle.add(h.allocator.release(e), lo, hi)
 }
 
 // A Ref names a place in symmetric memory in a way that every PE understands.
@@ -226,6 +228,8 @@ type Backing interface {
 	unmapArena(a *Arena)
 	// discard zeroes a range and gives its pages back to the system.
 	discard(a *Arena, offset, n int)
+	// zero clears the range between lo and hi, and commits no page.
+	zero(a *Arena, lo, hi int)
 	// touched yields the ranges between lo and hi that may not be zero.
 	touched(a *Arena, lo, hi int) iter.Seq2[int, int]
 }

@@ -76,6 +76,8 @@ func TestTwoHeapsStayInStepWithAModel(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			backing := newBacking(t)
 			heaps := [2]*heap.Heap{heap.New(backing, 0, 2), heap.New(backing, 1, 2)}
+			defer heaps[0].Trim() // no timer may outlive the file
+			defer heaps[1].Trim()
 			var blocks [8]*block
 			for step := range 60 {
 				slot := rapid.IntRange(0, len(blocks)-1).Draw(t, "slot")
@@ -181,12 +183,9 @@ func TestOnlyTouchedPagesAreCommitted(t *testing.T) {
 	const size, hugePage = 64 << 20, 2 << 20
 	f := newFile(t)
 	h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1)
-	checkCommitted := func(when string, most int) {
-		total := 0
-		for lo, hi := range f.Touched(0, 1<<40) {
-			total += hi - lo
-		}
-		if total > most {
+	defer h.Trim()
+	checkCommitted := func(when string, a *heap.Arena, most int) {
+		if total := committed(f, a); total > most {
 			t.Errorf("%s: %d bytes are committed, want at most %d", when, total, most)
 		}
 	}
@@ -194,14 +193,16 @@ func TestOnlyTouchedPagesAreCommitted(t *testing.T) {
 	allocate(h, 1, heap.Grain) // keeps e from growing in place
 	h.Resolve(0, e.Ref(), size)[size/2] = 1
 	e = resize(h, e, size, 4*size, heap.Grain)
-	checkCommitted("after a move", 2*hugePage)
+	checkCommitted("after a move", e.Arena, hugePage)
 	b := h.Resolve(0, e.Ref(), size)
 	if b[size/2] != 1 {
 		t.Error("the move lost a byte")
 	}
 	fill(b[:size/4], 1)
+	a := e.Arena
 	h.Free(e)
-	checkCommitted("after Free", hugePage)
+	allocate(h, 4*size, heap.Grain)
+	checkCommitted("after zeroing", a, size/4+2*hugePage)
 }
 
 func TestANewHeapDoesNotInheritData(t *testing.T) {

@@ -1,0 +1,144 @@
+package heap
+
+import (
+	"math/bits"
+	"sync"
+	"time"
+
+	"github.com/farside/farside/internal/base/sys"
+)
+
+const (
+	// An idle page goes back to the system after one to two of these.
+	idleGeneration = 2 * time.Second
+	// idleTick is how often idle pages are weighed against the memory that is left.
+	idleTick = 100 * time.Millisecond
+	// Fewer idle bytes than this are not worth a timer.
+	leastIdle = 1 << 20
+	// From so many idle bytes, a Free does not wait for the timer to ask whether memory is short.
+	muchIdle = 32 << 20
+	// Memory is short if the idle pages of the host's PEs are more than this share of what is left.
+	idleShare = 4
+)
+
+// idlePages keeps the pages of freed memory for the next block, as faulting one
+// in costs a hundred times as much as filling it. Those that stay unused go back to the system.
+type idlePages struct {
+	backing     Backing
+	rank, ranks int
+	headroom    func() int64
+
+	mu       sync.Mutex
+	arenas   []idleUnits
+	units    int // how many bits are set
+	timer    *time.Timer
+	oldSince time.Time // when the young units last became old
+}
+
+// idleUnits has a bit for each arenaUnit that is wholly free and may hold pages.
+type idleUnits struct {
+	arena      *Arena
+	young, old []uint64
+}
+
+func (p *idlePages) addArena(a *Arena) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	words := (a.Stride/arenaUnit + 63) / 64
+	p.arenas = append(p.arenas, idleUnits{a, make([]uint64, words), make([]uint64, words)})
+}
+
+// eachWord calls f with the index and the mask of the bits from lo up to hi in each word.
+func eachWord(lo, hi int, f func(word int, mask uint64)) {
+	for ; lo < hi; lo = lo&^63 + 64 {
+		f(lo/64, ^uint64(0)>>(64-min(hi-lo, 64))<<(lo%64))
+	}
+}
+
+// add notes that the bytes from lo to hi have become part of a gap.
+func (p *idlePages) add(gap *Extent, lo, hi int) {
+	first := max(lo, roundUp(gap.Offset, arenaUnit)) / arenaUnit
+	end := min(roundUp(hi, arenaUnit), gap.Offset+gap.Size) / arenaUnit
+	if lo >= hi || first >= end {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	u := p.arenas[gap.Arena.index]
+	eachWord(first, end, func(word int, mask uint64) {
+		mask &^= u.young[word] | u.old[word]
+		u.young[word] |= mask
+		p.units += bits.OnesCount64(mask)
+	})
+	if p.timer == nil && p.units*arenaUnit >= leastIdle {
+		p.headroom = sys.HeadroomGauge()
+		p.timer, p.oldSince = time.AfterFunc(idleTick, p.tick), time.Now()
+	}
+	if (end-first)*arenaUnit >= muchIdle && p.memoryIsShort() {
+		p.discardAll()
+	}
+}
+
+// claim keeps the bytes from lo to hi from being discarded. It must come before any PE can write to them.
+func (p *idlePages) claim(a *Arena, lo, hi int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	u := p.arenas[a.index]
+	eachWord(lo/arenaUnit, roundUp(hi, arenaUnit)/arenaUnit, func(word int, mask uint64) {
+		p.units -= bits.OnesCount64((u.young[word] | u.old[word]) & mask)
+		u.young[word] &^= mask
+		u.old[word] &^= mask
+	})
+}
+
+func (p *idlePages) memoryIsShort() bool {
+	return int64(p.units*arenaUnit*p.ranks) > p.headroom()/idleShare
+}
+
+func (p *idlePages) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.units == 0:
+	case p.memoryIsShort():
+		p.discardAll()
+	case time.Since(p.oldSince) >= idleGeneration:
+		p.age()
+	}
+	if p.units > 0 {
+		p.timer.Reset(idleTick)
+	} else {
+		p.timer = nil
+	}
+}
+
+// age discards the old units, and makes the young ones old.
+func (p *idlePages) age() {
+	for i := range p.arenas {
+		u := &p.arenas[i]
+		for word, set := range u.old {
+			for set != 0 {
+				first := bits.TrailingZeros64(set)
+				n := bits.TrailingZeros64(^(set >> first))
+				p.backing.discard(u.arena, p.rank*u.arena.Stride+(word*64+first)*arenaUnit, n*arenaUnit)
+				p.units -= n
+				set &= ^uint64(0) << (first + n)
+			}
+		}
+		clear(u.old)
+		u.young, u.old = u.old, u.young
+	}
+	p.oldSince = time.Now()
+}
+
+func (p *idlePages) discardAll() {
+	p.age()
+	p.age()
+}
+
+// Trim gives all freed pages back to the system now.
+func (h *Heap) Trim() {
+	h.idle.mu.Lock()
+	defer h.idle.mu.Unlock()
+	h.idle.discardAll()
+}

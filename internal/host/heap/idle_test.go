@@ -1,0 +1,101 @@
+package heap_test
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/heap"
+)
+
+// committed returns how many bytes of the first PE's part of an arena are in memory.
+func committed(f sys.File, a *heap.Arena) (total int) {
+	for lo, hi := range f.Touched(a.Part(0, 0, a.Stride), a.FileOffset()) {
+		total += hi - lo
+	}
+	return total
+}
+
+func TestFreedPagesStayForAWhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size = 6 << 20
+		f := newFile(t)
+		h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1)
+		var a *heap.Arena
+		for range 5 {
+			e := allocate(h, size, heap.Grain)
+			own := h.Resolve(0, e.Ref(), size)
+			if a != nil && committed(f, a) < size || !holdsOnly(own, 0) {
+				t.Fatalf("want the same pages, cleared; %d bytes are committed", committed(f, a))
+			}
+			a = e.Arena
+			fill(own, 1)
+			h.Free(e)
+			time.Sleep(1500 * time.Millisecond)
+		}
+		time.Sleep(3 * time.Second)
+		if got := committed(f, a); got != 0 {
+			t.Errorf("%d bytes are still committed", got)
+		}
+	})
+}
+
+func TestPagesGoBackAroundLiveBlocks(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rapid.SyncTest(t, func(t *rapid.T) {
+			f := newFile(t)
+			h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1)
+			defer time.Sleep(time.Second) // for the timer to end
+			defer h.Trim()
+			var extents [6]*heap.Extent
+			var sizes [6]int
+			for range 30 {
+				i, size := rapid.IntRange(0, len(extents)-1).Draw(t, "slot"), rapid.IntRange(1, 12).Draw(t, "size")*100_003
+				switch {
+				case extents[i] == nil:
+					spot, found := h.Find(size, heap.Grain)
+					if found {
+						h.Forgo(spot)
+					}
+					extents[i] = allocate(h, size, heap.Grain)
+				case rapid.Bool().Draw(t, "free"):
+					h.Free(extents[i])
+					extents[i], size = nil, 0
+				default:
+					extents[i] = resize(h, extents[i], min(size, sizes[i]), size, heap.Grain)
+				}
+				if sizes[i] = size; size > 0 {
+					fill(h.Resolve(0, extents[i].Ref(), size), byte(i+1))
+				}
+				time.Sleep(time.Duration(rapid.IntRange(0, 3).Draw(t, "seconds")) * time.Second)
+				for i, e := range extents {
+					if e != nil && !holdsOnly(h.Resolve(0, e.Ref(), sizes[i]), byte(i+1)) {
+						t.Fatalf("block %d lost data", i)
+					}
+				}
+			}
+		})
+	})
+}
+
+// A peer that leaves the allocation's barrier first may put before this PE takes the spot.
+func TestAFoundSpotIsNotDiscarded(t *testing.T) {
+	const size = 2 << 20
+	f := newFile(t)
+	h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1)
+	e := allocate(h, size, heap.Grain)
+	a, own := e.Arena, h.Resolve(0, e.Ref(), size)
+	h.Free(e)
+	spot, _ := h.Find(size, heap.Grain)
+	fill(own, 7)
+	if h.Trim(); !holdsOnly(own, 7) {
+		t.Error("the put was lost")
+	}
+	h.Forgo(spot)
+	if h.Trim(); committed(f, a) != 0 {
+		t.Errorf("%d bytes of a spot that was not taken are still committed", committed(f, a))
+	}
+}
