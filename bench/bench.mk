@@ -14,11 +14,16 @@ LIMIT := $(if $(wildcard $(YARDSTICK)/micro.c),$(BENCH)/limit)
 RUN := $(BUILD)/bin/farside run
 PEER := Open MPI=timeout 120 $(PEER_RUN)
 
-.PHONY: bench bench-atomics bench-crowded bench-java
+.PHONY: bench bench-atomics bench-crowded bench-java bench-sweep
 
 bench: all $(BENCH)/compare $(BENCH)/c-rows $(BENCH)/peer-rows $(LIMIT)
 	@$(COMPARE) -peer '$(PEER) -np 2 $(BENCH)/peer-rows' $(if $(LIMIT),-limit limit=$(LIMIT)) \
 		'Go=$(BUILD)/bin/farside bench' 'C=$(RUN) -n 2 $(BENCH)/c-rows'
+
+# Every family of calls, at many sizes. ROWS=PREFIX picks some.
+bench-sweep: all $(BENCH)/compare $(BENCH)/sweep $(BENCH)/c-sweep $(BENCH)/peer-sweep
+	@$(COMPARE) -worst-first -peer '$(PEER) -np 2 $(BENCH)/peer-sweep $(ROWS)' \
+		'Go=$(RUN) -n 2 $(BENCH)/sweep $(ROWS)' 'C=$(RUN) -n 2 $(BENCH)/c-sweep $(ROWS)'
 
 # More PEs than cores: the empty job, then the barrier.
 bench-crowded: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/c-empty $(BENCH)/c-rows $(BENCH)/peer-empty $(BENCH)/peer-rows
@@ -42,7 +47,7 @@ $(BENCH)/c11-atomics: bench/atomics/c/atomics.c
 	@mkdir -p $(@D)
 	$(CC) -O2 $(WARNINGS) -o $@ $<
 
-$(BENCH)/atomics $(BENCH)/compare $(BENCH)/empty: FORCE
+$(BENCH)/atomics $(BENCH)/compare $(BENCH)/empty $(BENCH)/sweep: FORCE
 	$(GO) build -o $@ ./bench/$(@F)
 
 $(BENCH)/c-%: bench/c/%.c $(BUILD)/lib/libfarside.so

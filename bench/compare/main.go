@@ -1,15 +1,16 @@
 // Compare runs benchmark programs in turn, and prints their times and ratios.
 //
-//	compare [-repeat N] [-whole ROW] [-peer NAME=COMMAND] [-limit NAME=COMMAND] NAME=COMMAND...
+//	compare [-repeat N] [-whole ROW] [-worst-first] [-peer NAME=COMMAND] [-limit NAME=COMMAND] NAME=COMMAND...
 //
 // Each command prints lines of a row's name and its nanoseconds. With -whole,
 // the command's own running time is the one row. A row's figure is the median
 // over the repeats. The commands take turns, so that a machine whose speed
-// drifts treats them alike.
+// drifts treats them alike. A row whose name ends in * is left out of the mean.
 package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -89,6 +90,7 @@ func (c *contender) median(row string) float64 {
 func compare() error {
 	repeat := flag.Int("repeat", 5, "how often to run each command")
 	whole := flag.String("whole", "", "time the whole command, as a row of this name")
+	worstFirst := flag.Bool("worst-first", false, "sort the rows by their ratio to the peer")
 	peerSpec := flag.String("peer", "", "NAME=COMMAND of the library to beat")
 	limitSpec := flag.String("limit", "", "NAME=COMMAND of the hardware's limit")
 	flag.Parse()
@@ -111,6 +113,10 @@ func compare() error {
 		}
 	}
 	for _, subject := range subjects {
+		if *worstFirst {
+			lead := func(row string) float64 { return peer.median(row) / subject.median(row) }
+			slices.SortStableFunc(subject.rows, func(a, b string) int { return cmp.Compare(lead(a), lead(b)) })
+		}
 		fmt.Println(table(subject, peer, limit))
 	}
 	return nil

@@ -23,9 +23,13 @@ func table(subject, peer, limit *contender) string {
 	if limit != nil {
 		columns = append(columns, &column{other: limit, heading: "times the limit", ratio: func(s, o float64) float64 { return s / o }})
 	}
+	width := len("geometric mean")
+	for _, row := range subject.rows {
+		width = max(width, len(row))
+	}
 	var out strings.Builder
 	line := func(first, second string, cells func(*column) (string, string)) {
-		fmt.Fprintf(&out, "| %-14s | %12s |", first, second)
+		fmt.Fprintf(&out, "| %-*s | %12s |", width, first, second)
 		for _, c := range columns {
 			time, ratio := cells(c)
 			fmt.Fprintf(&out, " %12s | %15s |", time, ratio)
@@ -41,7 +45,9 @@ func table(subject, peer, limit *contender) string {
 				return "", ""
 			}
 			ratio := c.ratio(subject.median(row), other)
-			c.logs = append(c.logs, math.Log(ratio))
+			if !strings.HasSuffix(row, "*") {
+				c.logs = append(c.logs, math.Log(ratio))
+			}
 			return nanoseconds(other), fmt.Sprintf("%.2f", ratio)
 		})
 	}

@@ -1,0 +1,233 @@
+package main
+
+import (
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/shmem"
+)
+
+type kind int
+
+const (
+	word kind = iota
+	local
+	copying
+	strided
+	together
+)
+
+type family struct {
+	name string
+	kind kind
+	body func(w *sweep, s *setting, words, n int)
+}
+
+var sink int64
+
+func (s *setting) array(i int) *shmem.Array[int64] { return s.arrays[uint(i)%arrays] }
+
+func collective(name string, call func(t *shmem.Team, dest, source []float64, words int)) family {
+	return family{name, together, func(w *sweep, _ *setting, words, n int) {
+		for range n {
+			call(w.pe.World(), w.dest, w.source, words)
+			w.pe.Barrier()
+		}
+	}}
+}
+
+// Each loop is written out, so that the compiler inlines what it would in a program.
+var families = []family{
+	{"p", word, func(w *sweep, s *setting, _, n int) {
+		if s.context == nil {
+			for i := range n {
+				s.array(i).On(w.peer).Set(i/arrays%scatter, int64(i))
+			}
+		} else {
+			for i := range n {
+				s.array(i).OnContext(s.context, w.peer).Set(i/arrays%scatter, int64(i))
+			}
+		}
+	}},
+	{"g", word, func(w *sweep, s *setting, _, n int) {
+		var total int64
+		if s.context == nil {
+			for i := range n {
+				total += s.array(i).On(w.peer).At(i / arrays % scatter)
+			}
+		} else {
+			for i := range n {
+				total += s.array(i).OnContext(s.context, w.peer).At(i / arrays % scatter)
+			}
+		}
+		sink = total
+	}},
+	{"fetch", word, func(w *sweep, s *setting, _, n int) {
+		var total int64
+		if s.context == nil {
+			for i := range n {
+				total += shmem.Load(s.array(i).On(w.peer), i/arrays%scatter)
+			}
+		} else {
+			for i := range n {
+				total += shmem.Load(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter)
+			}
+		}
+		sink = total
+	}},
+	{"set", word, func(w *sweep, s *setting, _, n int) {
+		if s.context == nil {
+			for i := range n {
+				shmem.Store(s.array(i).On(w.peer), i/arrays%scatter, int64(i))
+			}
+		} else {
+			for i := range n {
+				shmem.Store(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter, int64(i))
+			}
+		}
+	}},
+	{"add", word, func(w *sweep, s *setting, _, n int) {
+		if s.context == nil {
+			for i := range n {
+				shmem.Add(s.array(i).On(w.peer), i/arrays%scatter, 1)
+			}
+		} else {
+			for i := range n {
+				shmem.Add(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter, 1)
+			}
+		}
+	}},
+	{"fetch_add", word, func(w *sweep, s *setting, _, n int) {
+		var total int64
+		if s.context == nil {
+			for i := range n {
+				total += shmem.FetchAdd(s.array(i).On(w.peer), i/arrays%scatter, 1)
+			}
+		} else {
+			for i := range n {
+				total += shmem.FetchAdd(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter, 1)
+			}
+		}
+		sink = total
+	}},
+	{"swap", word, func(w *sweep, s *setting, _, n int) {
+		var total int64
+		if s.context == nil {
+			for i := range n {
+				total += shmem.Swap(s.array(i).On(w.peer), i/arrays%scatter, int64(i))
+			}
+		} else {
+			for i := range n {
+				total += shmem.Swap(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter, int64(i))
+			}
+		}
+		sink = total
+	}},
+	{"compare_swap", word, func(w *sweep, s *setting, _, n int) {
+		var total int64
+		if s.context == nil {
+			for i := range n {
+				total += shmem.CompareSwap(s.array(i).On(w.peer), i/arrays%scatter, int64(i), int64(i+1))
+			}
+		} else {
+			for i := range n {
+				total += shmem.CompareSwap(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter, int64(i), int64(i+1))
+			}
+		}
+		sink = total
+	}},
+	{"put", copying, func(w *sweep, s *setting, words, n int) {
+		own := w.own[:words]
+		if s.context == nil {
+			for i := range n {
+				s.array(i).On(w.peer).Put(0, own)
+			}
+		} else {
+			for i := range n {
+				s.array(i).OnContext(s.context, w.peer).Put(0, own)
+			}
+		}
+	}},
+	{"get", copying, func(w *sweep, s *setting, words, n int) {
+		own := w.own[:words]
+		if s.context == nil {
+			for i := range n {
+				s.array(i).On(w.peer).Get(0, own)
+			}
+		} else {
+			for i := range n {
+				s.array(i).OnContext(s.context, w.peer).Get(0, own)
+			}
+		}
+	}},
+	{"put_nbi", copying, func(w *sweep, s *setting, words, n int) {
+		own := w.own[:words]
+		if s.context == nil {
+			for i := range n {
+				s.array(i).On(w.peer).PutNBI(0, own)
+			}
+		} else {
+			for i := range n {
+				s.array(i).OnContext(s.context, w.peer).PutNBI(0, own)
+			}
+		}
+	}},
+	{"get_nbi", copying, func(w *sweep, s *setting, words, n int) {
+		own := w.own[:words]
+		if s.context == nil {
+			for i := range n {
+				s.array(i).On(w.peer).GetNBI(0, own)
+			}
+		} else {
+			for i := range n {
+				s.array(i).OnContext(s.context, w.peer).GetNBI(0, own)
+			}
+		}
+	}},
+	{"iput", strided, func(w *sweep, s *setting, words, n int) {
+		own := w.own[:words]
+		if s.context == nil {
+			for i := range n {
+				s.array(i).On(w.peer).PutStrided(0, 2, own, 1, (words+1)/2)
+			}
+		} else {
+			for i := range n {
+				s.array(i).OnContext(s.context, w.peer).PutStrided(0, 2, own, 1, (words+1)/2)
+			}
+		}
+	}},
+	{"iget", strided, func(w *sweep, s *setting, words, n int) {
+		own := w.own[:words]
+		if s.context == nil {
+			for i := range n {
+				s.array(i).On(w.peer).GetStrided(0, 2, own, 1, (words+1)/2)
+			}
+		} else {
+			for i := range n {
+				s.array(i).OnContext(s.context, w.peer).GetStrided(0, 2, own, 1, (words+1)/2)
+			}
+		}
+	}},
+	{"test", local, func(_ *sweep, s *setting, _, n int) {
+		for i := range n {
+			if shmem.Test(s.array(i), i/arrays%scatter, shmem.EQ, -1) {
+				sink++
+			}
+		}
+	}},
+	{"wait_until", local, func(_ *sweep, s *setting, _, n int) {
+		for i := range n {
+			shmem.WaitUntil(s.array(i), i/arrays%scatter, shmem.NE, -1)
+		}
+	}},
+	collective("broadcast", func(t *shmem.Team, dest, source []float64, n int) { shmem.Broadcast(t, 0, dest[:n], source[:n]) }),
+	collective("sum", func(t *shmem.Team, dest, source []float64, n int) { shmem.Reduce(t, shmem.OpSum, dest[:n], source[:n]) }),
+	collective("fcollect", func(t *shmem.Team, dest, source []float64, n int) { shmem.FixedCollect(t, dest[:2*n], source[:n]) }),
+	collective("collect", func(t *shmem.Team, dest, source []float64, n int) { shmem.CollectInto(t, dest[:2*n], source[:n]) }),
+	collective("alltoall", func(t *shmem.Team, dest, source []float64, n int) { shmem.AllToAll(t, dest[:2*n], source[:2*n]) }),
+	{"calloc_fill", together, func(w *sweep, _ *setting, words, n int) {
+		for range n {
+			a := must.Get(shmem.Alloc[int64](w.pe, words))
+			clear(a.Local())
+			a.Free()
+		}
+	}},
+}
