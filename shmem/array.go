@@ -60,7 +60,7 @@ func (a *Array[T]) Local() []T { return a.local("Local") }
 
 func (a *Array[T]) local(call string) []T {
 	a.checkLive(call)
-	return Remote[T]{span: a.span.plus(a.block.PE.LocalRank(a.block.PE.Rank())*a.stride, a.n)}.elements()
+	return Remote[T]{span: a.span.plus(a.block.Own, a.n)}.elements()
 }
 
 // Slice returns the elements from lo up to but not including hi as an array
@@ -110,14 +110,10 @@ func (a *Array[T]) On(rank int) Remote[T] { return Remote[T]{span: a.on(rank, a.
 
 // OnTeam is [Array.On] for the PE that has the given rank in t.
 func (a *Array[T]) OnTeam(t *Team, rank int) Remote[T] {
-	a.checkLive("OnTeam")
-	return a.On(t.member("OnTeam").WorldRank("OnTeam", rank))
+	return Remote[T]{span: a.onTeam(t, rank)}
 }
 
 // OnContext is [Array.OnTeam] with c's team, for a view whose operations go on c.
 func (a *Array[T]) OnContext(c *Context, rank int) Remote[T] {
-	a.checkLive("OnContext")
-	r := a.On(c.core().Team().WorldRank("OnContext", rank))
-	r.route.context = c.core().ID("OnContext")
-	return r
+	return Remote[T]{span: a.onContext(c, rank)}
 }

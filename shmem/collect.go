@@ -113,34 +113,3 @@ func AllToAllStrided[T any](t *Team, dst []T, dstStride int, src []T, srcStride,
 	team.Group().AllToAll(call, e, mem.Bytes(received), mem.Bytes(sent))
 	copyBlocks(dst, dstStride, received, 1, 1, total)
 }
-
-// Exchange sends out[i] to member i, and returns in, where in[i] came from
-// member i. The slices may have any lengths, and those returned are the
-// caller's own. It is collective, and out has one slice for each member.
-func Exchange[T any](t *Team, out [][]T) (in [][]T) {
-	team, e := carrying[T](t, "Exchange")
-	if len(out) != team.Size() {
-		panic(team.PE().Faultf("Exchange", "out has %d slices for a team of %d", len(out), team.Size()))
-	}
-	in = make([][]T, len(out))
-	if e.Width == 0 { // there are no bytes to tell the lengths by
-		lengths := make([]int, len(out))
-		for i := range out {
-			lengths[i] = len(out[i])
-		}
-		AllToAll(t, lengths, lengths)
-		for i, n := range lengths {
-			in[i] = make([]T, n)
-		}
-		return in
-	}
-	team.Group().Exchange("Exchange", e,
-		func(member int) []byte { return mem.Bytes(out[member]) },
-		func(member, total int) []byte {
-			if in[member] == nil {
-				in[member] = make([]T, total/e.Width)
-			}
-			return mem.Bytes(in[member])
-		})
-	return in
-}

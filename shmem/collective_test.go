@@ -90,7 +90,8 @@ func collectives[T any]() []collective[T] {
 			})}
 		}},
 		{"AllToAllStrided", planStridedAllToAll[T]},
-		{"Exchange", planExchange[T]},
+		{"Exchange", planExchange(shmem.Exchange[T])},
+		{"ExchangeInto", planExchange(exchangeIntoUsed[T])},
 		{"ReduceFunc", func(r *rand.Rand, members, n int) plan[T] {
 			src := inputs[T](r, members, n)
 			return plan[T]{src: src, want: toAll(members, prefixes(src, compose[T])[members-1]), call: func(team *shmem.Team, dst, src []T) {
@@ -119,7 +120,18 @@ func planStridedAllToAll[T any](r *rand.Rand, members, n int) plan[T] {
 	}
 }
 
-func planExchange[T any](r *rand.Rand, members, n int) plan[T] {
+// exchangeIntoUsed gives ExchangeInto slices of several lengths and capacities.
+func exchangeIntoUsed[T any](team *shmem.Team, out [][]T) [][]T {
+	in := perMember(len(out), func(member int) []T { return make([]T, member, member*40) })
+	shmem.ExchangeInto(team, in, out)
+	return in
+}
+
+func planExchange[T any](exchange func(*shmem.Team, [][]T) [][]T) func(r *rand.Rand, members, n int) plan[T] {
+	return func(r *rand.Rand, members, n int) plan[T] { return planParcels(r, members, n, exchange) }
+}
+
+func planParcels[T any](r *rand.Rand, members, n int, exchange func(*shmem.Team, [][]T) [][]T) plan[T] {
 	parcels := perMember(members, func(int) [][]T { return unevenInputs[T](r, members, n) })
 	return plan[T]{
 		src: perMember(members, func(from int) []T { return slices.Concat(parcels[from]...) }),
@@ -131,7 +143,7 @@ func planExchange[T any](r *rand.Rand, members, n int) plan[T] {
 			for to, parcel := range parcels[team.Rank()] {
 				out[to], src = src[:len(parcel)], src[len(parcel):]
 			}
-			for from, parcel := range shmem.Exchange(team, out) {
+			for from, parcel := range exchange(team, out) {
 				n := len(parcels[from][team.Rank()])
 				fill(dst[:n], parcel)
 				dst = dst[n:]
@@ -388,5 +400,17 @@ func TestBarriersHoldEveryoneBack(t *testing.T) {
 				t.Fatalf("PE %d: %d arrivals after barrier %d", pe.Rank(), got, round)
 			}
 		}
+	})
+}
+
+func TestExchangeIntoReusesMemory(t *testing.T) {
+	run(t, 2, func(pe *shmem.PE) {
+		in, me := make([][]int, 2), pe.Rank()
+		shmem.ExchangeInto(pe.World(), in, [][]int{{1, 2, 3}, {1, 2, 3}})
+		before := &in[1][0]
+		shmem.ExchangeInto(pe.World(), in, [][]int{make([]int, me), slices.Repeat([]int{7}, 2*me)})
+		equalSlices(t, pe, "from PE 0", in[0], nil)
+		equalSlices(t, pe, "from PE 1", in[1], [][]int{{0}, {7, 7}}[me])
+		equal(t, pe, "memory", &in[1][0], before)
 	})
 }

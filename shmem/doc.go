@@ -143,7 +143,7 @@
 //   - Wait for all members: [Team.Barrier], or [Team.Sync], which completes no puts.
 //   - Copy one member's data to all: [Broadcast].
 //   - Copy every member's data to all: [Gather], [Collect], [CollectInto], [FixedCollect].
-//   - Send each member its own part: [Exchange], [AllToAll], [AllToAllStrided].
+//   - Send each member its own part: [Exchange], [ExchangeInto], [AllToAll], [AllToAllStrided].
 //   - Combine the members' data: [ReduceValue], [Reduce], [ReduceFunc], [InclusiveScan], [ExclusiveScan].
 //
 // # Goroutines

@@ -92,6 +92,11 @@ func TestBadArguments(t *testing.T) {
 			{"AllToAll: dst has 2 elements, and needs 3", func() { shmem.AllToAll(world, four[:2], four[:3]) }},
 			{"AllToAllStrided: src has 4 elements, and needs 5", func() { shmem.AllToAllStrided(world, four, 1, four, 2, 1) }},
 			{"AllToAllStrided: dst has 4 elements, and needs 7", func() { shmem.AllToAllStrided(world, four, 3, four, 1, 1) }},
+			{"ExchangeInto: in has 2 slices for a team of 3", func() { shmem.ExchangeInto(world, make([][]int, 2), make([][]int, 3)) }},
+			{"ExchangeInto: a slice of in shares its capacity with another, or with out", func() {
+				both := make([]int, 4)
+				shmem.ExchangeInto(world, [][]int{both[:1], nil, nil}, [][]int{nil, both[3:], nil})
+			}},
 			{"Exchange: out has 2 slices for a team of 3", func() { shmem.Exchange(world, make([][]int, 2)) }},
 			{"Gather: type string cannot be shared between PEs: string holds a pointer (string)", func() { shmem.Gather(world, "") }},
 			{"Reduce: dst has 1 elements, and needs 4", func() { shmem.Reduce(world, shmem.OpSum, four[:1], four) }},

@@ -50,6 +50,40 @@ func onAny(s *span, rank int) span {
 	return span{unsafe.Add(s.base, distance), s.n, via, route{rank: int32(rank)}}
 }
 
+func (s *span) onTeam(t *Team, member int) span {
+	if t != nil && s.block != nil {
+		if rank := t.core().RankIfLive(member); s.inARow(rank) {
+			return s.near(rank, core.DefaultContext)
+		}
+	}
+	s.checkLive("OnTeam")
+	return onAny(s, t.member("OnTeam").WorldRank("OnTeam", member))
+}
+
+func (s *span) onContext(c *Context, member int) span {
+	if id, live := c.core().IDIfLive(); live && s.block != nil {
+		if rank := c.core().Team().RankIfLive(member); s.inARow(rank) {
+			return s.near(rank, id)
+		}
+	}
+	s.checkLive("OnContext")
+	view := onAny(s, c.core().Team().WorldRank("OnContext", member))
+	view.route.context = c.core().ID("OnContext")
+	return view
+}
+
+func (s *span) inARow(rank int) bool { return uint(rank-s.block.First) < uint(s.block.InARow) }
+
+func (s *span) near(rank int, context core.ContextID) span {
+	return span{unsafe.Add(s.base, (rank-s.block.First)*s.block.Stride), s.n, s.block, route{int32(rank), context}}
+}
+
+// own returns the address of an element, whose index has been checked, in the caller's copy.
+func (a *Array[T]) own(i int) *T {
+	var element T
+	return (*T)(unsafe.Add(a.base, a.block.Own+i*int(unsafe.Sizeof(element))))
+}
+
 func (r Remote[T]) elements() []T { return unsafe.Slice((*T)(r.base), r.n) }
 
 // element returns the address of an element whose index has been checked.

@@ -1,6 +1,8 @@
 package shmem
 
 import (
+	"math/bits"
+
 	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
@@ -38,19 +40,25 @@ func (r Remote[T]) GetBlocks(i, stride int, dst []T, dstStride, blockLen, n int)
 }
 
 func (r Remote[T]) putBlocks(call string, i, stride int, src []T, srcStride, blockLen, n int) {
-	if s := r.checkBlocks(call, i, stride, len(src), srcStride, blockLen, n); !r.block.Direct {
-		r.transport().PutStrided(call, r.target(i*mem.SizeOf[T]()), borrow.Hide(mem.Bytes(src)), s)
-	} else if s.Count > 0 {
+	if r.reaches(i) && mem.SizeOf[T]() > 0 && blocksFit(r.n-i, stride, blockLen, n) && blocksFit(len(src), srcStride, blockLen, n) {
 		copyBlocks(r.elements()[i:], stride, src, srcStride, blockLen, n)
+	} else if s := r.checkBlocks(call, i, stride, len(src), srcStride, blockLen, n); s.Count > 0 || !r.block.Direct {
+		r.transport().PutStrided(call, r.target(i*mem.SizeOf[T]()), borrow.Hide(mem.Bytes(src)), s)
 	}
 }
 
 func (r Remote[T]) getBlocks(call string, i, stride int, dst []T, dstStride, blockLen, n int) {
-	if s := r.checkBlocks(call, i, stride, len(dst), dstStride, blockLen, n); !r.block.Direct {
-		r.transport().GetStrided(call, r.target(i*mem.SizeOf[T]()), borrow.Hide(mem.Bytes(dst)), s)
-	} else if s.Count > 0 {
+	if r.reaches(i) && mem.SizeOf[T]() > 0 && blocksFit(r.n-i, stride, blockLen, n) && blocksFit(len(dst), dstStride, blockLen, n) {
 		copyBlocks(dst, dstStride, r.elements()[i:], stride, blockLen, n)
+	} else if s := r.checkBlocks(call, i, stride, len(dst), dstStride, blockLen, n); s.Count > 0 || !r.block.Direct {
+		r.transport().GetStrided(call, r.target(i*mem.SizeOf[T]()), borrow.Hide(mem.Bytes(dst)), s)
 	}
+}
+
+// blocksFit reports whether n blocks make a valid pattern, not empty, within so many elements.
+func blocksFit(elements, stride, blockLen, n int) bool {
+	high, last := bits.Mul64(uint64(n-1), uint64(stride))
+	return n > 0 && blockLen > 0 && stride >= blockLen && elements >= blockLen && high == 0 && last <= uint64(elements-blockLen)
 }
 
 // checkBlocks checks both sides of a strided transfer, and returns its layout, which has no blocks if it moves nothing.

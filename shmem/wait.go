@@ -50,8 +50,11 @@ func (s span) checkCmp(call string, cmp Cmp) {
 func (a *Array[T]) watched(call string, i int, cmp Cmp) *T {
 	a.checkIndex(call, i)
 	a.checkCmp(call, cmp)
-	return a.On(a.block.PE.Rank()).pointer(i)
+	return a.own(i)
 }
+
+// isQuick reports whether the arguments of a wait are right, and nothing need see the call.
+func (s *span) isQuick(i int, cmp Cmp) bool { return s.reaches(i) && uint(cmp) <= uint(LE) }
 
 // WaitUntil blocks until element i of the caller's own copy of a compares with
 // v as asked, and returns the value that did. What the writer ordered before
@@ -62,6 +65,11 @@ func (a *Array[T]) watched(call string, i int, cmp Cmp) *T {
 //
 // OpenSHMEM: shmem_wait_until, shmem_signal_wait_until.
 func WaitUntil[T Integer](a *Array[T], i int, cmp Cmp, v T) T {
+	if a.isQuick(i, cmp) {
+		if seen := load(a.own(i)); holds(seen, cmp, v) {
+			return seen
+		}
+	}
 	seen, _ := waitUntil(context.Background(), "WaitUntil", a, i, cmp, v)
 	return seen
 }
@@ -85,6 +93,15 @@ func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, 
 //
 // OpenSHMEM: shmem_test.
 func Test[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
+	if a.isQuick(i, cmp) {
+		if met := holds(load(a.own(i)), cmp, v); a.block.PE.Waiter().PolledQuickly(met) {
+			return met
+		}
+	}
+	return testSlowly(a, i, cmp, v)
+}
+
+func testSlowly[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
 	element := a.watched("Test", i, cmp)
 	if !a.block.Direct {
 		defer a.block.PE.Observe(event.Wait, "Test").End()

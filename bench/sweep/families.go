@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime"
+
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
@@ -20,8 +22,6 @@ type family struct {
 	kind kind
 	body func(w *sweep, s *setting, words, n int)
 }
-
-var sink int64
 
 func (s *setting) array(i int) *shmem.Array[int64] { return s.arrays[uint(i)%arrays] }
 
@@ -58,7 +58,7 @@ var families = []family{
 				total += s.array(i).OnContext(s.context, w.peer).At(i / arrays % scatter)
 			}
 		}
-		sink = total
+		runtime.KeepAlive(total)
 	}},
 	{"fetch", word, func(w *sweep, s *setting, _, n int) {
 		var total int64
@@ -71,7 +71,7 @@ var families = []family{
 				total += shmem.Load(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter)
 			}
 		}
-		sink = total
+		runtime.KeepAlive(total)
 	}},
 	{"set", word, func(w *sweep, s *setting, _, n int) {
 		if s.context == nil {
@@ -106,7 +106,7 @@ var families = []family{
 				total += shmem.FetchAdd(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter, 1)
 			}
 		}
-		sink = total
+		runtime.KeepAlive(total)
 	}},
 	{"swap", word, func(w *sweep, s *setting, _, n int) {
 		var total int64
@@ -119,7 +119,7 @@ var families = []family{
 				total += shmem.Swap(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter, int64(i))
 			}
 		}
-		sink = total
+		runtime.KeepAlive(total)
 	}},
 	{"compare_swap", word, func(w *sweep, s *setting, _, n int) {
 		var total int64
@@ -132,7 +132,7 @@ var families = []family{
 				total += shmem.CompareSwap(s.array(i).OnContext(s.context, w.peer), i/arrays%scatter, int64(i), int64(i+1))
 			}
 		}
-		sink = total
+		runtime.KeepAlive(total)
 	}},
 	{"put", copying, func(w *sweep, s *setting, words, n int) {
 		own := w.own[:words]
@@ -208,9 +208,7 @@ var families = []family{
 	}},
 	{"test", local, func(_ *sweep, s *setting, _, n int) {
 		for i := range n {
-			if shmem.Test(s.array(i), i/arrays%scatter, shmem.EQ, -1) {
-				sink++
-			}
+			shmem.Test(s.array(i), i/arrays%scatter, shmem.EQ, -1)
 		}
 	}},
 	{"wait_until", local, func(_ *sweep, s *setting, _, n int) {

@@ -45,6 +45,9 @@ func (c *Context) ID(call string) ContextID {
 	return c.id
 }
 
+// IDIfLive is ID for fast paths, which must check the team themselves.
+func (c *Context) IDIfLive() (id ContextID, live bool) { return c.id, !c.destroyed.Load() }
+
 // Destroy completes the context's operations and ends it.
 func (c *Context) Destroy(call string) {
 	defer c.team.pe.Observe(event.Team, call).End()

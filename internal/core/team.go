@@ -80,6 +80,9 @@ func (t *Team) WorldRank(call string, member int) int {
 	return t.group.Members().Rank(member)
 }
 
+// RankIfLive is WorldRank for fast paths. It returns -1 where that would panic.
+func (t *Team) RankIfLive(member int) int { return t.group.RankIfOpen(member) }
+
 // CheckLive panics if the team is gone.
 func (t *Team) CheckLive(call string) {
 	if t.group.Closed() {

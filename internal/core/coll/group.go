@@ -177,6 +177,14 @@ func joinRun(self *Self, members Members, id uint64, offset job.Offset) (*Group,
 // Members returns the PEs of the group.
 func (g *Group) Members() Members { return g.members }
 
+// RankIfOpen returns the PE that is the given member, or -1 if there is none or the group is closed.
+func (g *Group) RankIfOpen(member int) int {
+	if uint(member) >= uint(g.members.Size) || g.Closed() {
+		return -1
+	}
+	return g.members.rank(member)
+}
+
 // ID returns the number that the group was joined with.
 func (g *Group) ID() uint64 { return g.id }
 

@@ -10,7 +10,10 @@ type Members struct {
 }
 
 // Rank returns the PE that is the given member.
-func (m Members) Rank(member int) int {
+func (m Members) Rank(member int) int { return m.rank(member) }
+
+// rank takes a pointer, as a copy of m would cost more than the rest.
+func (m *Members) rank(member int) int {
 	i := m.Start + member*m.Stride
 	if m.Among != nil {
 		return int(m.Among[i])

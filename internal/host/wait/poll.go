@@ -17,6 +17,16 @@ const (
 // Polled takes note of the outcome of a call that tests instead of waiting,
 // and returns it. Describe says what a test that failed was for.
 func (pe *Waiter) Polled(call string, succeeded bool, describe func() string) bool {
+	if !pe.PolledQuickly(succeeded) {
+		failures := pe.failedPolls.Load() + 1
+		atom.StoreRelease32(&pe.failedPolls, failures)
+		pe.KeepsFailing(call, failures, describe)
+	}
+	return succeeded
+}
+
+// PolledQuickly is Polled where that has only to count. Otherwise it does nothing, and reports false.
+func (pe *Waiter) PolledQuickly(succeeded bool) bool {
 	failures := pe.failedPolls.Load()
 	if succeeded {
 		if failures != 0 {
@@ -25,12 +35,11 @@ func (pe *Waiter) Polled(call string, succeeded bool, describe func() string) bo
 		}
 		return true
 	}
-	failures++
-	atom.StoreRelease32(&pe.failedPolls, failures) // a lost count does no harm
-	if failures&(pe.PollsPerYield()-1) == 0 || pe.asked.Load() != 0 {
-		pe.KeepsFailing(call, failures, describe)
+	if failures++; failures&(pe.PollsPerYield()-1) == 0 || pe.asked.Load() != 0 {
+		return false
 	}
-	return false
+	atom.StoreRelease32(&pe.failedPolls, failures) // a lost count does no harm
+	return true
 }
 
 // PollsPerYield returns how many failures come between calls of KeepsFailing. It is a power of two.
