@@ -17,7 +17,7 @@ func Exchange[T any](t *Team, out [][]T) (in [][]T) {
 }
 
 // ExchangeInto is [Exchange] that stores the result in in, which has one slice for each member.
-// It reuses each one's memory if that has the capacity, so a loop of exchanges allocates nothing.
+// It reuses each one's memory if that has the capacity, so a loop of exchanges makes no new slices.
 // No two slices of in may share memory, nor may one share it with out.
 func ExchangeInto[T any](t *Team, in, out [][]T) {
 	const call = "ExchangeInto"

@@ -11,6 +11,7 @@ type Extent struct {
 	Arena        *Arena
 	Offset, Size int
 
+	inherited    int // bytes that were in memory when it got them
 	free         bool
 	before, next *Extent // neighbours in the arena
 	newer, older *Extent // neighbours in the bin, while free
@@ -43,6 +44,7 @@ func roundUp(n, unit int) int { return (n + unit - 1) &^ (unit - 1) }
 type Spot struct {
 	within       *Extent
 	offset, size int
+	inherited    int
 }
 
 // find looks for room without changing anything, as the PEs may yet turn out to disagree.
@@ -52,7 +54,7 @@ func (a *allocator) find(size, align int) (Spot, bool) {
 		for e, tries := a.bins[bin], 0; e != nil && tries < triesPerBin; e, tries = e.older, tries+1 {
 			offset := roundUp(e.Offset, align)
 			if align <= e.Arena.align && offset+size <= e.Offset+e.Size {
-				return Spot{e, offset, size}, true
+				return Spot{within: e, offset: offset, size: size}, true
 			}
 		}
 	}

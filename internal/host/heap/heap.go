@@ -53,6 +53,7 @@ type Heap struct {
 	reserved  int // bytes of all arenas, for one PE
 	live      int
 	idle      idlePages
+	inherited int // by all live extents
 }
 
 // New returns an empty heap for one of a host's PEs. Here ranks count only those.
@@ -69,7 +70,7 @@ func (h *Heap) Live() int { return h.live }
 func (h *Heap) Find(size, align int) (Spot, bool) {
 	s, found := h.allocator.find(size, align)
 	if found { // peers may put to it before this PE comes to Take
-		h.idle.claim(s.within.Arena, s.offset, s.offset+s.size)
+		s.inherited = h.inherit(s.within.Arena, s.offset, s.offset+s.size)
 	}
 	return s, found
 }
@@ -119,7 +120,7 @@ func (h *Heap) Adopt(a *Arena, size int) Spot {
 	whole := &Extent{Arena: a, Size: a.Stride}
 	h.allocator.list(whole)
 	h.idle.addArena(a)
-	return Spot{whole, 0, roundUp(max(size, 1), Grain)}
+	return Spot{within: whole, size: roundUp(max(size, 1), Grain)}
 }
 
 // Zero clears this PE's memory at a spot.
@@ -135,7 +136,11 @@ func (h *Heap) zero(a *Arena, lo, hi int) {
 }
 
 // Take allocates a spot that Find or Adopt has just returned.
-func (h *Heap) Take(s Spot) *Extent { return h.account(h.allocator.take(s)) }
+func (h *Heap) Take(s Spot) *Extent {
+	e := h.account(h.allocator.take(s))
+	h.addInherited(e, s.inherited)
+	return e
+}
 
 func (h *Heap) account(e *Extent) *Extent {
 	h.live += e.Size
@@ -149,13 +154,14 @@ func (h *Heap) ResizeInPlace(e *Extent, kept, size int) bool {
 	if !e.fitsInPlace(size) {
 		return false
 	}
-	h.idle.claim(e.Arena, e.Offset+kept, e.Offset+size)
+	h.addInherited(e, h.inherit(e.Arena, e.Offset+kept, e.Offset+size))
 	h.zero(e.Arena, e.Offset+kept, e.Offset+size)
 	old := e.Size
 	h.live -= old
 	h.allocator.resize(e, size)
 	h.account(e)
 	if e.Size < old {
+		h.addInherited(e, min(e.Size-e.inherited, 0))
 		h.idle.add(e.next, e.Offset+e.Size, e.Offset+old)
 	}
 	return true
@@ -165,7 +171,8 @@ func (h *Heap) ResizeInPlace(e *Extent, kept, size int) bool {
 // zero. Beyond a page, those that were never touched stay so.
 func (h *Heap) Copy(to, from *Extent, n int) {
 	dst, start := to.Arena.Part(h.rank, to.Offset, n), h.rank*from.Arena.Stride+from.Offset
-	if n <= sys.PageSize { // asking would cost more
+	h.addInherited(to, min(from.inherited, to.Size-min(to.inherited, to.Size))) // they count as touched
+	if n <= sys.PageSize {                                                      // asking would cost more
 		copy(dst, from.Arena.All[start:])
 		return
 	}
@@ -178,6 +185,7 @@ func (h *Heap) Copy(to, from *Extent, n int) {
 func (h *Heap) Free(e *Extent) {
 	lo, hi := e.Offset, e.Offset+e.Size
 	h.live -= e.Size
+	h.addInherited(e, -e.inherited)
 	h.idle.add(h.allocator.release(e), lo, hi)
 }
 

@@ -19,6 +19,8 @@ const (
 	muchIdle = 32 << 20
 	// Memory is short if the idle pages of the host's PEs are more than this share of what is left.
 	idleShare = 4
+	// A block may never touch the idle pages that it inherits, so a host's live blocks get at most this share of its memory that way.
+	inheritedShare = 16
 )
 
 // idlePages keeps the pages of freed memory for the next block, as faulting one
@@ -79,16 +81,18 @@ func (p *idlePages) add(gap *Extent, lo, hi int) {
 	}
 }
 
-// claim keeps the bytes from lo to hi from being discarded. It must come before any PE can write to them.
-func (p *idlePages) claim(a *Arena, lo, hi int) {
+// claim keeps the bytes from lo to hi from being discarded. It must come before any PE
+// can write to them. It returns how many idle bytes that takes.
+func (p *idlePages) claim(a *Arena, lo, hi int) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	u := p.arenas[a.index]
+	u, before := p.arenas[a.index], p.units
 	eachWord(lo/arenaUnit, roundUp(hi, arenaUnit)/arenaUnit, func(word int, mask uint64) {
 		p.units -= bits.OnesCount64((u.young[word] | u.old[word]) & mask)
 		u.young[word] &^= mask
 		u.old[word] &^= mask
 	})
+	return (before - p.units) * arenaUnit
 }
 
 func (p *idlePages) memoryIsShort() bool {
@@ -134,6 +138,24 @@ func (p *idlePages) age() {
 func (p *idlePages) discardAll() {
 	p.age()
 	p.age()
+}
+
+// inherit claims the bytes from lo to hi for a block, and returns how many idle ones it may keep.
+func (h *Heap) inherit(a *Arena, lo, hi int) int {
+	switch n := h.idle.claim(a, lo, hi); {
+	case n < sparseFrom:
+		return 0
+	case int64(h.inherited+n) > sys.Limit()/inheritedShare/int64(h.ranks):
+		h.backing.discard(a, h.rank*a.Stride+lo, hi-lo)
+		return 0
+	default:
+		return n
+	}
+}
+
+func (h *Heap) addInherited(e *Extent, n int) {
+	e.inherited += n
+	h.inherited += n
 }
 
 // Trim gives all freed pages back to the system now.

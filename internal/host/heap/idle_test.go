@@ -99,3 +99,21 @@ func TestAFoundSpotIsNotDiscarded(t *testing.T) {
 		t.Errorf("%d bytes of a spot that was not taken are still committed", committed(f, a))
 	}
 }
+
+func TestSparseBlocksInheritFewPages(t *testing.T) {
+	const size, blocks = 4 << 20, 12
+	// So many PEs that each may inherit three blocks or so.
+	f, ranks := newFile(t), int(sys.Limit()/16/(3*size))+1
+	h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, ranks)
+	defer h.Trim()
+	var kept *heap.Extent
+	for range blocks {
+		scratch := allocate(h, size, heap.Grain)
+		fill(h.Resolve(0, scratch.Ref(), size), 1)
+		h.Free(scratch)
+		kept = allocate(h, size, heap.Grain)
+	}
+	if got := committed(f, kept.Arena); got > 3*size {
+		t.Errorf("%d blocks that were never touched hold %d bytes", blocks, got)
+	}
+}
