@@ -5,14 +5,16 @@ import (
 	"slices"
 
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/coll"
 )
 
 // Exchange sends out[i] to member i, and returns in, where in[i] came from
 // member i. The slices may have any lengths, and those returned are the
 // caller's own. It is collective, and out has one slice for each member.
 func Exchange[T any](t *Team, out [][]T) (in [][]T) {
+	_, e := carrying[T](t, "Exchange")
 	in = make([][]T, len(out))
-	exchange(t, "Exchange", in, out)
+	exchange(t, "Exchange", e, in, out)
 	return in
 }
 
@@ -21,14 +23,14 @@ func Exchange[T any](t *Team, out [][]T) (in [][]T) {
 // No two slices of in may share memory, nor may one share it with out.
 func ExchangeInto[T any](t *Team, in, out [][]T) {
 	const call = "ExchangeInto"
-	team, _ := carrying[T](t, call)
+	team, e := carrying[T](t, call)
 	if len(in) != team.Size() {
 		panic(team.PE().Faultf(call, "in has %d slices for a team of %d", len(in), team.Size()))
 	}
 	if len(out) == len(in) && shareMemory(in, out) {
 		panic(team.PE().Faultf(call, "a slice of in shares its capacity with another, or with out"))
 	}
-	exchange(t, call, in, out)
+	exchange(t, call, e, in, out)
 }
 
 // shareMemory reports whether filling a slice of in to its capacity could change another of in or out.
@@ -58,8 +60,8 @@ func shareMemory[T any](in, out [][]T) bool {
 	return &in[0] == &out[0]
 }
 
-func exchange[T any](t *Team, call string, in, out [][]T) {
-	team, e := carrying[T](t, call)
+func exchange[T any](t *Team, call string, e *coll.Element, in, out [][]T) {
+	team := t.core()
 	if len(out) != team.Size() {
 		panic(team.PE().Faultf(call, "out has %d slices for a team of %d", len(out), team.Size()))
 	}

@@ -17,6 +17,7 @@ type process struct {
 	pid, parent int
 	name        string
 	isZombie    bool
+	isStopped   bool
 	isRunning   bool   // one of its threads wants a core, or waits for the disk
 	ticks       uint64 // of processor time, with that of the children it has reaped
 	read        uint64 // bytes, by its first thread
@@ -62,6 +63,7 @@ func readStat(path string) (p process) {
 	}
 	p.name = string(text[start+1 : end])
 	p.isRunning = fields[state] == "R" || fields[state] == "D"
+	p.isStopped = fields[state] == "T" || fields[state] == "t"
 	p.isZombie = fields[state] == "Z" && fields[threads] == "1"
 	p.parent, _ = strconv.Atoi(fields[parent])
 	for _, field := range fields[firstTime : lastTime+1] {

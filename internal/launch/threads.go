@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"runtime"
@@ -9,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/goruntime"
+	"github.com/farside/farside/internal/base/sys"
 )
 
 const (
@@ -46,16 +46,9 @@ func threadsOfUser() (total int) {
 	pids, _ := numbersIn("/proc")
 	for _, pid := range pids {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // one that is gone has no threads
-		if statusField(status, "Uid") == os.Getuid() {
-			total += statusField(status, "Threads")
+		if sys.Figure(string(status), "Uid:") == os.Getuid() {
+			total += sys.Figure(string(status), "Threads:")
 		}
 	}
 	return total
-}
-
-// statusField returns the first number of a field, or zero.
-func statusField(status []byte, name string) (value int) {
-	_, rest, _ := bytes.Cut(status, []byte("\n"+name+":"))
-	_, _ = fmt.Sscan(string(rest), &value)
-	return value
 }

@@ -1,9 +1,7 @@
 package launch
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -101,7 +99,5 @@ func (s *supervisor) pollVersion(rank int) uint64 {
 
 // isStopped reports whether a signal or a debugger has stopped a process.
 func isStopped(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // one that is gone is not stopped
-	state := stat[bytes.LastIndexByte(stat, ')')+1:]
-	return bytes.HasPrefix(state, []byte(" T")) || bytes.HasPrefix(state, []byte(" t"))
+	return readStat(fmt.Sprintf("/proc/%d/stat", pid)).isStopped // one that is gone is not
 }

@@ -61,8 +61,7 @@ void fence(call_t call, shmem_ctx_t context) {
 void quiet_slowly(call_t call, shmem_ctx_t context) {
     if (context == SHMEM_CTX_INVALID) return;
     uint32_t id = id_of(call, context);
-    if (LIKELY(job.all_direct)) full_fence();
-    else CORE(quiet(call, id));
+    CORE(quiet(call, id));
 }
 
 void quiet_on(call_t call, shmem_ctx_t context, const int *pes, size_t count) {

@@ -1,12 +1,12 @@
 package sys
 
 import (
+	"fmt"
 	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -19,36 +19,38 @@ var HeadroomGauge = sync.OnceValue(func() func() int64 {
 })
 
 func headroomGauge(root fs.FS) func() int64 {
-	limit, group := tightestGroup(root, "memory.max", "memory.limit_in_bytes")
-	host, ofGroup := figuresOf(root, "proc/meminfo"), figuresOf(root, path.Join(group, "memory.stat"))
+	limit, group := controlGroupsIn(root).tightest("memory.max", "memory.limit_in_bytes")
+	host, ofGroup := rereader(root, "proc/meminfo"), rereader(root, path.Join(group, "memory.stat"))
 	return func() int64 {
 		// A host that does not tell has no headroom, which only costs time.
-		headroom := host("MemAvailable:") << 10
+		headroom := int64(Figure(host(), "MemAvailable:")) << 10
 		if limit < math.MaxInt64 {
 			// The group's cached files do not count, as the kernel drops them when it must.
-			headroom = min(headroom, limit-max(ofGroup("anon", "shmem"), ofGroup("total_rss", "total_shmem")))
+			stat := ofGroup()
+			used := max(Figure(stat, "anon ")+Figure(stat, "shmem "), Figure(stat, "total_rss ")+Figure(stat, "total_shmem "))
+			headroom = min(headroom, limit-int64(used))
 		}
 		return headroom
 	}
 }
 
-// figuresOf returns a function that reads a file of names and numbers afresh, and sums some of them.
-func figuresOf(root fs.FS, name string) func(names ...string) int64 {
+// rereader returns a function that reads the start of a file afresh, or nothing if it could not be opened.
+func rereader(root fs.FS, name string) func() string {
 	opened, _ := root.Open(name)
 	file, ok := opened.(io.ReaderAt)
-	return func(names ...string) (sum int64) {
+	return func() string {
 		if !ok {
-			return 0
+			return ""
 		}
 		var text [4096]byte
 		n, _ := file.ReadAt(text[:], 0) // the usual error is that the file is shorter
-		for _, name := range names {
-			if _, rest, found := strings.Cut("\n"+string(text[:n]), "\n"+name+" "); found {
-				digits := strings.TrimLeft(rest, " ")
-				value, _ := strconv.ParseInt(digits[:max(strings.IndexAny(digits, " \n"), 0)], 10, 64)
-				sum += value
-			}
-		}
-		return sum
+		return string(text[:n])
 	}
+}
+
+// Figure returns the first number on the line of one of the kernel's files that starts with label, or zero.
+func Figure(text, label string) (value int) {
+	_, rest, _ := strings.Cut("\n"+text, "\n"+label)
+	_, _ = fmt.Sscan(rest, &value)
+	return value
 }

@@ -28,18 +28,29 @@ var Limit = sync.OnceValue(func() int64 {
 func Cores() int { return runtime.NumCPU() }
 
 func memoryLimit(root fs.FS, ram, swap int64) int64 {
-	ofRAM, _ := tightestGroup(root, "memory.max", "memory.limit_in_bytes")
-	ofSwap, _ := tightestGroup(root, "memory.swap.max", "")
-	ofBoth, _ := tightestGroup(root, "", "memory.memsw.limit_in_bytes")
+	groups := controlGroupsIn(root)
+	ofRAM, _ := groups.tightest("memory.max", "memory.limit_in_bytes")
+	ofSwap, _ := groups.tightest("memory.swap.max", "")
+	ofBoth, _ := groups.tightest("", "memory.memsw.limit_in_bytes")
 	return min(ofBoth, min(ram, ofRAM)+min(swap, ofSwap))
 }
 
-// tightestGroup returns the least value of a memory limit among this process's control groups and their ancestors, and the
+// controlGroups are those that this process is in.
+type controlGroups struct {
+	root fs.FS
+	list string
+}
+
+func controlGroupsIn(root fs.FS) controlGroups {
+	list, _ := fs.ReadFile(root, "proc/self/cgroup") // no file, no limits
+	return controlGroups{root, string(list)}
+}
+
+// tightest returns the least value of a memory limit among the groups and their ancestors, and the
 // directory that sets it. The limit's file has one name in version 2 of control groups, and another in version 1.
-func tightestGroup(root fs.FS, fileV2, fileV1 string) (limit int64, directory string) {
+func (g controlGroups) tightest(fileV2, fileV1 string) (limit int64, directory string) {
 	limit = math.MaxInt64
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // no file, no limits
-	for line := range strings.Lines(string(groups)) {
+	for line := range strings.Lines(g.list) {
 		var mount, file string
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		switch {
@@ -54,7 +65,7 @@ func tightestGroup(root fs.FS, fileV2, fileV1 string) (limit int64, directory st
 		}
 		// In a container only the top of the chain may be visible.
 		for group := path.Join(mount, path.Clean("/"+fields[2])); strings.HasPrefix(group, mount); group = path.Dir(group) {
-			text, _ := fs.ReadFile(root, path.Join(group, file))
+			text, _ := fs.ReadFile(g.root, path.Join(group, file))
 			if value, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && value < limit {
 				limit, directory = value, group
 			}

@@ -171,8 +171,8 @@ func (h *Heap) ResizeInPlace(e *Extent, kept, size int) bool {
 // zero. Beyond a page, those that were never touched stay so.
 func (h *Heap) Copy(to, from *Extent, n int) {
 	dst, start := to.Arena.Part(h.rank, to.Offset, n), h.rank*from.Arena.Stride+from.Offset
-	h.addInherited(to, min(from.inherited, to.Size-min(to.inherited, to.Size))) // they count as touched
-	if n <= sys.PageSize {                                                      // asking would cost more
+	h.addInherited(to, min(from.inherited, max(to.Size-to.inherited, 0))) // they count as touched
+	if n <= sys.PageSize {                                                // asking would cost more
 		copy(dst, from.Arena.All[start:])
 		return
 	}
