@@ -28,6 +28,8 @@ func TestMain(m *testing.M) {
 type layout struct {
 	Size, Hosts    int
 	Chaos, TwoHops bool
+	Tight          bool   // batches and rings are tiny, and the brake comes on early
+	Seed           uint64 // of chaos, less one
 }
 
 // layouts draws jobs of 1 to 5 PEs, and larger ones for two hops.
@@ -44,14 +46,22 @@ var usual = []layout{{Size: 1}, {Size: 2}, {Size: 3, Hosts: 2}, {Size: 3, Chaos:
 
 type fataler interface{ Fatal(...any) }
 
-// run has a deadline. No two may overlap, as the threshold for two hops is a global.
+// run has a deadline. No two may overlap, as the engine's limits are global.
 func (l layout) run(t fataler, body func(*shmem.PE)) {
-	options := inprocess.Options{Chaos: env.Seed{Value: 1, IsSet: l.Chaos}, HostOf: func(rank int) int { return rank % max(l.Hosts, 1) }}
-	if l.TwoHops {
-		defer func(old int) { engine.DirectUpTo = old }(engine.DirectUpTo)
-		engine.DirectUpTo = 2
-	}
+	options := inprocess.Options{Chaos: env.Seed{Value: l.Seed + 1, IsSet: l.Chaos}, HostOf: func(rank int) int { return rank % max(l.Hosts, 1) }}
+	defer l.setLimits()()
 	testpes.Run(t, l.Size, options, body)
+}
+
+func (l layout) setLimits() (restore func()) {
+	old := engine.Default
+	if l.TwoHops {
+		engine.Default.DirectUpTo = 2
+	}
+	if l.Tight {
+		engine.Default.LargestBatch, engine.Default.BrakeOn = 256, 8<<10
+	}
+	return func() { engine.Default = old }
 }
 
 func everywhere(t *testing.T, body func(*testing.T, *shmem.PE)) {

@@ -17,7 +17,7 @@ type Mailbox[T any] struct{ sender Sender[T] }
 func NewMailbox[T any](pe *shmem.PE, handle func(from int, batch []T)) (*Mailbox[T], error) {
 	m, plan := new(Mailbox[T]), codec.For[T]()
 	err := construct(pe, "dist.NewMailbox", plan.String(), cmp.Or(plan.Refusal, refuseNil(handle == nil, "handle")), func(e *engine.Engine) {
-		m.sender.init(e.Open(&engine.Box{Call: "dist.Send", Handle: receiver(false, handle)}))
+		m.sender.init(e.Open(&engine.Box{Call: engine.SendCall, Handle: receiver(false, handle)}))
 	})
 	if err != nil {
 		return nil, err

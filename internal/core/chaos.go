@@ -1,6 +1,8 @@
 package core
 
 import (
+	"time"
+
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/host/wait"
 )
@@ -9,6 +11,8 @@ import (
 type Chaos interface {
 	Transport
 	wait.Holder
+	// DrawForFrame says how long one of package dist's frames is to be held back, and gives a number by which to shuffle it.
+	DrawForFrame() (delay time.Duration, random uint64)
 }
 
 // Disorder sends every operation through c, and has undefined memory poisoned. It comes between Connect and Init.

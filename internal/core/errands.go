@@ -15,13 +15,20 @@ import (
 // An Engine is package dist's part of a PE. It lasts until the PE finalizes.
 type Engine interface {
 	coll.Errands
+	wait.Porter
 	// Closing comes before the barrier of Finalize, and Close after it.
 	Closing(call string)
 	Close(call string)
 }
 
 // SetEngine comes at the same place among the world's collectives on every PE. Nil stops the errands.
-func (pe *PE) SetEngine(e Engine) { pe.engine, pe.self.Errands = e, e }
+func (pe *PE) SetEngine(e Engine) {
+	pe.engine, pe.self.Errands = e, e
+	pe.self.Waiter.SetPorter(e)
+}
+
+// Chaos returns nil unless the PE is under chaos.
+func (pe *PE) Chaos() Chaos { return pe.chaos }
 
 // Engine returns what SetEngine was given, or nil.
 func (pe *PE) Engine() Engine { return pe.engine }

@@ -38,7 +38,7 @@ type PE struct {
 	// With nearDirect, bindings may load and store the memory of this host's PEs instead. With allDirect, those are all the PEs.
 	nearDirect, allDirect bool
 	network               Network      // nil on one host
-	chaos                 wait.Holder  // or nil
+	chaos                 Chaos        // or nil
 	near                  coll.Members // the PEs of this host
 	firstNear, nearInARow int
 	afterFinalize         func()

@@ -40,6 +40,10 @@ func (pe *PE) AwaitPeer(call string, kind wait.Kind, m job.Meeting, ready func()
 	if m.Size > 0 {
 		errands = pe.self.ErrandsIn(m.Team)
 	}
+	if errands != nil {
+		errands.Begin(call)
+		defer errands.End()
+	}
 	// Nothing cancels it.
 	_ = pe.await(context.Background(), call, kind, errands, ready, hopeless, func() (string, job.Meeting) { return "", m })
 }

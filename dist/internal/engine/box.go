@@ -64,14 +64,22 @@ func Free(call string, drop func(), boxes ...*Box) {
 
 // Dispatch sends a batch that an outbox of another goroutine has handed over.
 func (e *Engine) Dispatch(call string, b *Batch) {
-	e.dispatch(b)
+	e.dispatchAs(call, b)
 	e.keepUp(call)
+}
+
+func (e *Engine) dispatchAs(call string, b *Batch) {
+	if e.enter(call) {
+		defer e.leave()
+	}
+	e.dispatch(b)
 }
 
 func (e *Engine) dispatch(b *Batch) {
 	h := headerOf(b.bytes)
 	defer e.pe.ObserveTransfer(event.Put, e.boxes[h.box].Call, int(h.to), h.size).End()
-	if h.stamp = e.stamp; e.pe.Witness() != nil {
+	h.stamp = e.stamp.Load()
+	if e.pe.Witness() != nil {
 		e.pe.Witness().Release(inboxName(int(h.to)))
 	}
 	if e.made++; int(h.to) == e.pe.Rank() {

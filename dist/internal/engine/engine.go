@@ -11,28 +11,45 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/farside/farside/internal/base/goruntime/callers"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/coll"
 )
 
+// Limits are the sizes at which the engine changes its ways.
+type Limits struct {
+	// DirectUpTo is the largest job in which each PE has a link to every other.
+	DirectUpTo int
+	// LargestBatch is in bytes, with the frame's header.
+	LargestBatch int
+	// Handlers never wait, so their frames pile up. Above BrakeOn bytes, a PE stops all PEs' sends from outside handlers.
+	BrakeOn int
+}
+
+// Default has the limits of new engines. Its batch is what the network sends in one piece, with room
+// for a signal. Tests lower them, so that small jobs do what otherwise only large ones would.
+var Default = Limits{DirectUpTo: 256, LargestBatch: 48<<10 - 128, BrakeOn: 1 << 20}
+
+func (l *Limits) brakeOff() int { return l.BrakeOn / 4 }
+
 // An Engine is one PE's end of all its boxes. One goroutine uses it at a time.
 type Engine struct {
 	pe *core.PE
+	Limits
 	grid
 	rings
 	lanePool, linkPool pool
 
 	links  []link
-	queued []*link // those whose queue is not empty
-	own    queue   // frames from this PE to itself
-	brakes bool    // this PE has raised the brake
+	queued []*link     // those whose queue is not empty
+	own    queue       // frames for this PE that lie in no ring: its own, and those that the porter has kept
+	late   *lateFrames // nil without chaos
+	brakes bool        // this PE has raised the brake
 
 	boxes []*Box // by id; nil where one was freed
 	open  []*Outbox
 
 	// stamp counts the collectives of the world that this PE has finished.
-	stamp uint64
+	stamp atomic.Uint64
 	// These count frames. The last is the sum of all PEs' handled in the latest tally.
 	made, handled, handledByAll uint64
 
@@ -52,12 +69,16 @@ func Find(pe *core.PE) *Engine {
 
 // Start returns a PE's engine. It is collective, and makes one if need be.
 func Start(pe *core.PE, call string) (*Engine, error) {
-	if pe.Settle(); Find(pe) != nil {
+	pe.Settle()
+	if Find(pe) != nil {
 		return Find(pe), nil
 	}
 	pe.World().Group().Tally(call, coll.Counts{}) // names the call to a PE that makes another
-	e := &Engine{pe: pe, grid: newGrid(pe)}
-	e.linkPool.size, e.lanePool.size = e.batchSizes()
+	e := &Engine{pe: pe, Limits: Default, grid: newGrid(pe, Default.DirectUpTo)}
+	e.linkPool.size, e.lanePool.size = e.batchSizes(e.LargestBatch)
+	if chaos := pe.Chaos(); chaos != nil {
+		e.late = &lateFrames{draw: chaos.DrawForFrame}
+	}
 	if err := e.openRings(call); err != nil {
 		return nil, err
 	}
@@ -68,24 +89,6 @@ func Start(pe *core.PE, call string) (*Engine, error) {
 
 // PE returns the PE that the engine belongs to.
 func (e *Engine) PE() *core.PE { return e.pe }
-
-// enter starts a call of the program's, and reports whether leave must end it.
-func (e *Engine) enter(call string) (isOutermost bool) {
-	self := callers.Running()
-	if e.user.Load() == self || e.pe.InHandler() {
-		return false
-	}
-	if e.pe.Settle(); e.isClosed {
-		panic(e.pe.Faultf(call, "called after finalizing"))
-	}
-	if !e.user.CompareAndSwap(0, self) {
-		panic(e.pe.Faultf(call, "another goroutine of this PE is in a dist call or a collective; use Parallel to send from several"))
-	}
-	e.call = call
-	return true
-}
-
-func (e *Engine) leave() { e.user.Store(0) }
 
 // Poll sends what is gathered, and handles what has come.
 func (e *Engine) Poll(call string) {
@@ -123,7 +126,8 @@ func (e *Engine) keepUp(call string) {
 	if e.enter(call) {
 		defer e.leave()
 		e.receive()
-		if e.pumpAll(false); !e.mayGoOn() {
+		e.pumpAll(false)
+		if !e.mayGoOn() {
 			e.Await(call, false, e.mayGoOn, e.describeBacklog)
 		}
 	}
@@ -139,37 +143,18 @@ func (e *Engine) Wait(call string, subject uint64) (agreed bool) {
 		e.Await(call, true, isIdle, e.describeBacklog)
 		sums := world.Tally(call, coll.Counts{e.made, e.handled, subject, subject * subject})
 		isOver := sums[0] == e.handledByAll
-		if e.handledByAll = sums[1]; isOver {
+		e.handledByAll = sums[1]
+		if isOver {
 			return sums[2]*sums[2] == sums[3]*uint64(e.pe.Size())
 		}
 	}
 }
 
-// Due implements coll.Errands.
-func (e *Engine) Due() bool { return e.isGathering() || e.canMove() }
-
-// Run implements coll.Errands.
-func (e *Engine) Run() {
-	if !e.user.CompareAndSwap(0, callers.Running()) {
-		e.pe.End(1, e.pe.Waiter().Cite(e.pe.Faultf(e.call, "another goroutine of this PE is in a collective of the world")))
-	}
-	defer e.leave()
-	if e.receive() {
-		e.pumpAll(false)
-	} else {
-		e.flush()
-	}
-}
-
-// Left implements coll.Errands.
-func (e *Engine) Left() {
-	e.stamp++
-	e.setBrake(false) // the program may not be back for long
-}
-
 // Closing implements core.Engine.
 func (e *Engine) Closing(call string) {
+	e.occupy(call)
 	e.closing, e.call = call, call
+	e.leave()
 	if len(e.open) > 0 {
 		e.failForLeftovers(fmt.Sprintf("messages of %s have not been sent", e.open[0].Call))
 	}
@@ -178,7 +163,9 @@ func (e *Engine) Closing(call string) {
 // Close implements core.Engine.
 func (e *Engine) Close(call string) {
 	e.pe.SetEngine(nil)
+	e.occupy(call)
 	e.isClosed = true
+	e.leave()
 	for _, b := range slices.DeleteFunc(e.boxes, func(b *Box) bool { return b == nil }) {
 		b.goneFor = "finalizing"
 	}

@@ -7,9 +7,6 @@ import (
 	"github.com/farside/farside/internal/core"
 )
 
-// DirectUpTo is the largest job in which each PE has a link to every other. Tests lower it.
-var DirectUpTo = 256
-
 // A grid lays the PEs out in rows, host by host. A PE has links to those in its row and in
 // its column, so a frame takes at most two hops. A small job has one row.
 type grid struct {
@@ -19,16 +16,16 @@ type grid struct {
 	placeOf     []int32 // by rank
 }
 
-func newGrid(pe *core.PE) grid {
+func newGrid(pe *core.PE, directUpTo int) grid {
 	n, hostOf := pe.Size(), pe.HostOf()
 	g := grid{width: n, rankAt: make([]int32, n), placeOf: make([]int32, n)}
 	for rank := range g.rankAt {
 		g.rankAt[rank] = int32(rank)
 	}
-	if n > DirectUpTo {
+	if n > directUpTo {
 		g.width = int(math.Ceil(math.Sqrt(float64(n))))
 	}
-	if n > DirectUpTo && hostOf != nil {
+	if n > directUpTo && hostOf != nil {
 		slices.SortStableFunc(g.rankAt, func(a, b int32) int { return int(hostOf[a] - hostOf[b]) })
 		onFirst := slices.IndexFunc(g.rankAt, func(rank int32) bool { return hostOf[rank] != hostOf[g.rankAt[0]] })
 		if onFirst >= g.width/4 && onFirst <= 4*g.width { // a row for each host, unless that takes far more links
@@ -79,14 +76,11 @@ func (g *grid) route(rank int) int {
 	return g.width + place/g.width
 }
 
-// largestBatch is what the network sends in one piece, with room for a signal.
-const largestBatch = 48<<10 - 128
-
 // batchSizes keeps a PE's buffers within a few megabytes. With two hops, many lanes share a link, and their frames travel together.
-func (g *grid) batchSizes() (ofLink, ofLane int) {
-	ofLink = min(max(2<<20/g.linkCount(), 8<<10), largestBatch) &^ (frameAlign - 1)
+func (g *grid) batchSizes(largest int) (ofLink, ofLane int) {
+	ofLink = min(max(2<<20/g.linkCount(), 8<<10), largest) &^ (frameAlign - 1)
 	if g.isDirect() {
 		return ofLink, ofLink
 	}
-	return ofLink, min(max(4<<20/len(g.rankAt), 512), 2<<10) &^ (frameAlign - 1)
+	return ofLink, min(max(4<<20/len(g.rankAt), 512), 2<<10, ofLink) &^ (frameAlign - 1)
 }

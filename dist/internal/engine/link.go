@@ -16,9 +16,6 @@ const (
 	creditsPerRing = 4
 	// ringContext keeps the engine's operations apart from the program's.
 	ringContext core.ContextID = math.MaxUint32 - 1
-
-	// Handlers never wait, so their frames pile up. Above brakeOn bytes, a PE stops all PEs' sends from outside handlers.
-	brakeOn, brakeOff = 1 << 20, 256 << 10
 )
 
 // rings is this PE's copy of the symmetric block. Peers write it, and each counter only grows.
@@ -117,8 +114,17 @@ func (e *Engine) pump(l *link, all bool) (moved bool) {
 	return moved
 }
 
-// pumpAll pumps every link, and reports whether anything left.
+// pumpAll is pumpQueued, and then sets the brake by what is left.
 func (e *Engine) pumpAll(all bool) (moved bool) {
+	moved = e.pumpQueued(all)
+	if backlog := e.backlog(); backlog > e.BrakeOn || backlog < e.brakeOff() {
+		e.setBrake(backlog > e.BrakeOn)
+	}
+	return moved
+}
+
+// pumpQueued pumps every link, and reports whether anything left.
+func (e *Engine) pumpQueued(all bool) (moved bool) {
 	if len(e.queued) > 0 {
 		e.queued = slices.DeleteFunc(e.queued, func(l *link) bool {
 			moved = e.pump(l, all) || moved
@@ -128,9 +134,6 @@ func (e *Engine) pumpAll(all bool) (moved bool) {
 	}
 	if moved {
 		e.pe.Hurry(e.call, ringContext)
-	}
-	if backlog := e.backlog(); backlog > brakeOn || backlog < brakeOff {
-		e.setBrake(backlog > brakeOn)
 	}
 	return moved
 }
@@ -166,7 +169,7 @@ func (e *Engine) stalledLink() int {
 
 // mayGoOn reports whether a send from outside a handler may return.
 func (e *Engine) mayGoOn() bool {
-	return e.stalledLink() < 0 && e.own.size < brakeOff && int64(e.brake.Load()) <= 0
+	return e.stalledLink() < 0 && e.own.size < e.brakeOff() && int64(e.brake.Load()) <= 0
 }
 
 func (e *Engine) describeBacklog() string {
@@ -179,9 +182,9 @@ func (e *Engine) describeBacklog() string {
 // canMove reports whether receive or pumpAll would do anything.
 func (e *Engine) canMove() bool {
 	for i := range e.links {
-		if l := &e.links[i]; e.written[i].Load() != l.read && l.dueAt <= e.stamp {
+		if l := &e.links[i]; e.written[i].Load() != l.read && l.dueAt <= e.stamp.Load() {
 			return true
 		}
 	}
-	return e.own.size > 0 || slices.ContainsFunc(e.queued, func(l *link) bool { return l.isStalled && e.canSend(l) })
+	return e.own.size > 0 || e.late.isAnyDue() || slices.ContainsFunc(e.queued, func(l *link) bool { return l.isStalled && e.canSend(l) })
 }

@@ -12,44 +12,62 @@ type delivery struct {
 	data []byte
 }
 
+// A mode says what becomes of the frames that are for this PE.
+type mode bool
+
+const (
+	handling mode = true
+	keeping  mode = false // in Engine.own, for later
+)
+
 // receive handles the frames that have come so far, and reports whether there were any.
 func (e *Engine) receive() (moved bool) {
-	for range e.own.len() {
+	for range e.own.len() { // first, as those that were kept are older than any in the rings
 		b := e.own.pop()
 		for rest := b.bytes; len(rest) > 0; {
 			size := headerOf(rest).frameSize()
-			e.take(rest[:size])
+			e.take(rest[:size], handling)
 			rest = rest[size:]
 		}
 		b.release()
 		moved = true
 	}
+	moved = e.drainAll(handling) || moved
+	for e.late.isAnyDue() {
+		e.handle(e.late.next())
+		moved = true
+	}
+	return moved
+}
+
+func (e *Engine) drainAll(m mode) (moved bool) {
 	for i := range e.links {
-		if l, written := &e.links[i], e.written[i].Load(); written != l.read && l.dueAt <= e.stamp { // pairs with the signal in pump
-			moved = e.drain(l, e.data[i*e.ringSize:][:e.ringSize], written) || moved
+		if l, written := &e.links[i], e.written[i].Load(); written != l.read && l.dueAt <= e.stamp.Load() { // pairs with the signal in pump
+			moved = e.drain(l, e.data[i*e.ringSize:][:e.ringSize], written, m) || moved
 		}
 	}
 	return moved
 }
 
-func (e *Engine) drain(l *link, ring []byte, written uint64) (moved bool) {
+func (e *Engine) drain(l *link, ring []byte, written uint64, m mode) (moved bool) {
 	for l.read < written {
 		bytes := ring[l.read%uint64(len(ring)):]
 		bytes = bytes[:min(len(bytes), int(written-l.read))]
 		h := headerOf(bytes)
 		if len(l.partial) > 0 {
 			h = headerOf(l.partial)
-		} else if l.dueAt = h.stamp; l.dueAt > e.stamp {
+		} else {
+			l.dueAt = h.stamp
+		}
+		if l.dueAt > e.stamp.Load() || m == keeping && e.isJammedToward(int(h.to)) {
 			break
 		}
 		size := h.frameSize()
-		if bytes = bytes[:min(len(bytes), size-len(l.partial))]; len(bytes) == size {
-			e.take(bytes)
-		} else if l.partial = append(slices.Grow(l.partial, size-len(l.partial)), bytes...); len(l.partial) == size {
-			e.take(l.partial)
-			if l.partial = l.partial[:0]; size > len(ring) {
-				l.partial = nil
-			}
+		bytes = bytes[:min(len(bytes), size-len(l.partial))]
+		if len(bytes) == size {
+			e.take(bytes, m)
+		} else {
+			e.takePart(l, bytes, size, m)
 		}
 		l.read, moved = l.read+uint64(len(bytes)), true
 		if room := l.read - l.creditedBack; room >= uint64(len(ring)/creditsPerRing) {
@@ -61,13 +79,41 @@ func (e *Engine) drain(l *link, ring []byte, written uint64) (moved bool) {
 	return moved
 }
 
-// take handles a whole frame, or passes it on.
-func (e *Engine) take(frame []byte) {
-	h := headerOf(frame)
-	if int(h.to) != e.pe.Rank() {
-		e.enqueue(frame, nil)
+// isJammedToward bounds what the porter queues for others, as it cannot raise the brake.
+// That holds nobody up for good: a frame's second hop is its last, and a blocked PE takes all that is its own.
+func (e *Engine) isJammedToward(rank int) bool {
+	return rank != e.pe.Rank() && e.links[e.route(rank)].size > e.BrakeOn
+}
+
+// takePart copies together a frame that does not lie in the ring in one piece.
+func (e *Engine) takePart(l *link, part []byte, size int, m mode) {
+	l.partial = append(slices.Grow(l.partial, size-len(l.partial)), part...)
+	if len(l.partial) < size {
 		return
 	}
+	e.take(l.partial, m)
+	l.partial = l.partial[:0]
+	if size > e.ringSize {
+		l.partial = nil
+	}
+}
+
+// take handles or keeps a whole frame, or passes it on.
+func (e *Engine) take(frame []byte, m mode) {
+	switch {
+	case int(headerOf(frame).to) != e.pe.Rank():
+		e.enqueue(frame, nil)
+	case m == keeping:
+		e.own.push(frame, nil, &e.linkPool)
+	case e.late != nil:
+		e.late.hold(frame)
+	default:
+		e.handle(frame)
+	}
+}
+
+func (e *Engine) handle(frame []byte) {
+	h := headerOf(frame)
 	b := e.boxes[h.box]
 	if e.closing != "" && !b.Answers {
 		e.failForLeftovers(fmt.Sprintf("messages of %s from PE %d have not been handled", b.Call, h.from))

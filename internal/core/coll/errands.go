@@ -2,7 +2,6 @@ package coll
 
 import (
 	"github.com/farside/farside/internal/base/goruntime/callers"
-	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
@@ -10,6 +9,9 @@ import (
 
 // Errands are what a PE does for the others while it waits in a collective of the world: package dist's messages.
 type Errands interface {
+	// Begin and End enclose each wait, and the calls of Due and Run.
+	Begin(call string)
+	End()
 	// Due reports whether Run has anything to do. Whatever makes that so rings the PE's doorbell.
 	Due() bool
 	Run()
@@ -33,31 +35,6 @@ func (s *Self) RunErrands(w *wait.Wait) {
 	*w = wait.Wait{}
 	defer event.Pause(s.Observer).Resume()
 	s.Errands.Run()
-}
-
-// awaitWithErrands is await that sleeps on the PE's doorbell. It arms the group's too, to have ringMembers called.
-func (g *Group) awaitWithErrands(in *contribution, round uint64, errands Errands) {
-	doorbell := &g.self.Job.PEInfo(g.self.Rank).Doorbell
-	w := g.self.Waiter.Begin(g.call, g.waitKind())
-	for !in.arrived(round) {
-		if errands.Due() {
-			g.self.RunErrands(&w)
-			w = g.self.Waiter.Begin(g.call, g.waitKind())
-			continue
-		}
-		if w.Spin() {
-			continue
-		}
-		if w.Due() {
-			w.Show("", g.meeting())
-		}
-		armed := sys.Arm(doorbell)
-		sys.Arm(&g.areaHeader.doorbells[round&1])
-		if !in.arrived(round) && !errands.Due() && w.Sleep(doorbell, armed, sys.AllChannels) {
-			g.checkMembers(&w, round)
-		}
-	}
-	w.End()
 }
 
 func (g *Group) ringMembers() {

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/farside/farside/internal/base/atom"
@@ -185,7 +186,7 @@ func (g *Group) complete() (all flags, agreed bool) {
 	// Anyone may have been the last to arrive, so everyone looks for sleepers.
 	// The fence pairs with sys.Arm in await.
 	atom.FullFence()
-	if sys.Ring(&g.areaHeader.doorbells[round&1]) && g.errands() != nil {
+	if sys.Ring(&g.areaHeader.doorbells[round&1]) && g.self.Waiter.HasPorter() {
 		g.ringMembers()
 	}
 	if race.Enabled {
@@ -248,24 +249,45 @@ func (g *Group) combine(c combiner, dst []byte, nodes []node, own []byte) {
 
 // await returns when the contribution has arrived. It ends the job if a member can never come.
 func (g *Group) await(in *contribution, round uint64) {
-	if errands := g.errands(); errands != nil {
-		g.awaitWithErrands(in, round, errands)
-		return
+	var w wait.Wait
+	errands := g.errands()
+	if errands == nil {
+		w = g.self.Waiter.BeginNear(g.call, g.waitKind())
+	} else {
+		errands.Begin(g.call)
+		defer errands.End()
+		w = g.self.Waiter.Begin(g.call, g.waitKind())
 	}
-	w := g.self.Waiter.BeginNear(g.call, g.waitKind())
 	for !in.arrived(round) {
+		if errands != nil && errands.Due() {
+			g.self.RunErrands(&w)
+			w = g.self.Waiter.Begin(g.call, g.waitKind())
+			continue
+		}
 		if w.Spin() {
 			continue
 		}
 		if w.Due() {
 			w.Show("", g.meeting())
 		}
-		doorbell := &g.areaHeader.doorbells[round&1]
-		if armed := sys.Arm(doorbell); !in.arrived(round) && w.Sleep(doorbell, armed, sys.AllChannels) {
+		doorbell, armed := g.arm(round)
+		if !in.arrived(round) && (errands == nil || !errands.Due()) && w.Sleep(doorbell, armed, sys.AllChannels) {
 			g.checkMembers(&w, round)
 		}
 	}
 	w.End()
+}
+
+// arm announces a sleep. A PE that frames must wake sleeps on its own doorbell, and arms the group's to have ringMembers called.
+func (g *Group) arm(round uint64) (doorbell *atomic.Uint32, armed uint32) {
+	ofGroup := &g.areaHeader.doorbells[round&1]
+	if !g.self.Waiter.HasPorter() {
+		return ofGroup, sys.Arm(ofGroup)
+	}
+	doorbell = &g.self.Job.PEInfo(g.self.Rank).Doorbell
+	armed = sys.Arm(doorbell)
+	sys.Arm(ofGroup)
+	return doorbell, armed
 }
 
 // meeting names the round that the caller is in.

@@ -61,6 +61,7 @@ func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() str
 		pe.progress.Attend()
 		pe.progress.Poll(false)
 	}
+	pe.carry()
 	pe.yield()
 	if _, ended := pe.job.Ending(); ended {
 		pe.publish(call, 1)

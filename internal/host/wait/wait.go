@@ -88,6 +88,7 @@ type Wait struct {
 	roused    time.Duration // when the yielding started
 	nextCheck time.Duration // zero until the first sleep
 	woke      time.Duration // from the last sleep
+	carried   time.Duration // when the porter last kept it from sleeping
 	nextShow  time.Duration
 	line      string // of the caller, once it has been shown
 	row       int    // on the PE's activity table, or zero
@@ -166,6 +167,7 @@ func (w *Wait) stopPolling() {
 }
 
 func (w *Wait) yield() bool {
+	w.carry()
 	before := sys.Now()
 	if w.began == 0 {
 		w.began, w.roused = before, before
@@ -206,11 +208,16 @@ func (w *Wait) Rouse() {
 // caller then looks for reasons of its own why the wait cannot end.
 func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
 	nap := CheckEvery
-	if w.kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep {
-		nap = min(max((sys.Now()-w.began)/napShare, shortestNap), longestNap)
+	if w.kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep || w.pe.missesFrames(word) {
+		nap = min(max((sys.Now()-max(w.began, w.carried))/napShare, shortestNap), longestNap)
 	}
 	w.stopPolling()
 	check = w.Check()
+	if w.carry() {
+		w.Rouse()
+		w.carried, w.woke = sys.Now(), 0
+		return check
+	}
 	switch sleepers := w.pe.sleepers.Add(1); {
 	case sleepers > maxThreadsAsleep:
 		time.Sleep(max(min(nap, longestNap), time.Duration(sleepers)*napPerSleeper))

@@ -87,6 +87,7 @@ type Waiter struct {
 	failingSince        atomic.Int64
 	nextPollShow        atomic.Int64
 	origin              atomic.Pointer[callers.Stack] // see ActFor
+	porter              atomic.Pointer[Porter]        // nil unless the program uses package dist
 	idleness
 
 	publishing sync.Mutex

@@ -44,6 +44,7 @@ type Transport struct {
 	lent         []bool
 	holdsForLent bool
 	pauses       allowance
+	frameDelays  allowance
 
 	holding atomic.Bool
 	courier courier
@@ -54,9 +55,10 @@ func Install(pe *core.PE, seed uint64) *Transport {
 	stream := uint64(pe.Rank()) * 3
 	t := &Transport{
 		pe: pe, inner: pe.Transport(), choices: rand.NewPCG(seed, stream), lent: make([]bool, pe.Size()),
-		queue:   newQueue(),
-		pauses:  newAllowance(pauseLengths, pe.Size(), rand.NewPCG(seed, stream+1)),
-		courier: newCourier(newAllowance(courierLengths, pe.Size(), rand.NewPCG(seed, stream+2))),
+		queue:       newQueue(),
+		pauses:      newAllowance(pauseLengths, pe.Size(), rand.NewPCG(seed, stream+1)),
+		frameDelays: newAllowance(frameLengths, pe.Size(), rand.NewPCG(^seed, stream)),
+		courier:     newCourier(newAllowance(courierLengths, pe.Size(), rand.NewPCG(seed, stream+2))),
 	}
 	t.lent[pe.Rank()] = true
 	pe.Disorder(t)

@@ -21,6 +21,8 @@ var (
 	pauseLengths = lengths{usual: 30 * time.Microsecond, rare: 500 * time.Microsecond, free: 200}
 	// The courier's delay holds up only a PE that depends on a sender which makes no call.
 	courierLengths = lengths{usual: 2 * time.Millisecond, rare: 20 * time.Millisecond, free: 16}
+	// A frame's delay lets other frames pass it, and the rare one a whole exchange among several PEs.
+	frameLengths = lengths{usual: 100 * time.Microsecond, rare: 4 * time.Millisecond, free: 2000}
 )
 
 const (
@@ -86,6 +88,16 @@ func (t *Transport) pause() {
 	sleep(length)
 	t.mu.Lock()
 	t.pauses.charge(time.Since(began))
+}
+
+// DrawForFrame implements core.Chaos.
+func (t *Transport) DrawForFrame() (delay time.Duration, random uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	a := &t.frameDelays
+	delay = time.Duration(a.random.Uint64() % uint64(a.next()+1))
+	a.charge(delay)
+	return delay, a.random.Uint64()
 }
 
 // A courier delivers what the PE's own calls do not.

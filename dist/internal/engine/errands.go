@@ -1,0 +1,43 @@
+package engine
+
+import "github.com/farside/farside/internal/base/atom"
+
+// This file is what the engine does while the program is blocked in a call of another package. A collective
+// of the world runs the errands, which handle messages. Any other call has only the porter, which does not.
+
+// Begin implements coll.Errands.
+func (e *Engine) Begin(call string) { e.occupy(call) }
+
+// Due implements coll.Errands.
+func (e *Engine) Due() bool { return e.isGathering() || e.canMove() }
+
+// Run implements coll.Errands.
+func (e *Engine) Run() {
+	if e.receive() {
+		e.pumpAll(false)
+	} else {
+		e.flush()
+	}
+}
+
+// End implements coll.Errands.
+func (e *Engine) End() {
+	defer e.leave()
+	e.setBrake(false) // the program may not be back for long
+}
+
+// Left implements coll.Errands.
+func (e *Engine) Left() { atom.StoreRelease64(&e.stamp, e.stamp.Load()+1) }
+
+// Carry implements wait.Porter. It empties the rings, so that no sender waits for a PE that may be waiting for it in turn.
+func (e *Engine) Carry() (moved bool) {
+	if e.user.Load() != 0 || !e.user.CompareAndSwap(0, porter) {
+		return false
+	}
+	defer e.leave()
+	if e.isClosed {
+		return false
+	}
+	moved = e.drainAll(keeping)
+	return e.pumpQueued(true) || moved
+}
