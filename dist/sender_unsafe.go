@@ -72,9 +72,9 @@ func (s *Sender[T]) gather(to int, values []T) {
 	}
 }
 
-// receiver turns a handler of values into one of bytes. With keeps, the handler may keep slices too.
-func receiver[T any](keeps bool, handle func(from int, batch []T)) func(from int, data []byte) {
-	d := codec.Decoder{Plan: codec.For[T](), OwnSlices: keeps}
+// receiver turns a handler of values into one of bytes. With ownSlices, no slice shares memory with another.
+func receiver[T any](ownSlices bool, handle func(from int, batch []T)) func(from int, data []byte) {
+	d := codec.Decoder{Plan: codec.For[T](), OwnSlices: ownSlices}
 	if d.IsPlain() {
 		return func(from int, data []byte) {
 			handle(from, unsafe.Slice((*T)(mem.Pointer(data)), len(data)/strideOf[T]()))
@@ -94,6 +94,5 @@ func receiver[T any](keeps bool, handle func(from int, batch []T)) func(from int
 		handle(from, batch[:len(batch):len(batch)])
 		clear(batch)
 		batch = batch[:0]
-		d.Reset()
 	}
 }

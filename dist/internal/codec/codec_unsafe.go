@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
@@ -59,18 +60,14 @@ func (p *Plan) Append(b []byte, value unsafe.Pointer) []byte {
 type Decoder struct {
 	*Plan
 	// Without OwnStrings, strings point into the encoding, which must then never change.
-	// Without OwnSlices, slices last only as long as the encoding, and until Reset.
+	// Without OwnSlices, small slices share blocks of memory, so that to keep one keeps its neighbours.
 	OwnStrings, OwnSlices bool
 
-	aligned []uint64
+	shared []uint64 // the rest of the latest block
 }
 
-// Reset ends the life of the slices that are not their own.
-func (d *Decoder) Reset() {
-	if d.aligned = d.aligned[:0]; cap(d.aligned) > 1<<17 {
-		d.aligned = nil
-	}
-}
+// Slices up to largestShared bytes share blocks of sharedBlock.
+const largestShared, sharedBlock = 1 << 10, 16 << 10
 
 // Next decodes the value at the start of b, and returns the rest. It reports false if b does not hold a whole one.
 func (d *Decoder) Next(b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
@@ -103,7 +100,7 @@ func (d *Decoder) Next(b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
 		case part.kind == slice && number == 0:
 			*(*header)(field) = header{}
 		case part.kind == slice:
-			*(*header)(field) = header{d.place(data, part.size), int(count), int(count)}
+			*(*header)(field) = header{d.place(data), int(count), int(count)}
 		case d.OwnStrings || len(data) == 0:
 			*(*string)(field) = string(data)
 		default:
@@ -113,20 +110,19 @@ func (d *Decoder) Next(b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
 	return b, true
 }
 
-// place returns where a slice's elements may stay, aligned.
-func (d *Decoder) place(data []byte, elementSize int) unsafe.Pointer {
+// place returns a copy of a slice's elements, aligned for any type.
+func (d *Decoder) place(data []byte) unsafe.Pointer {
+	if len(data) > largestShared { // Go aligns a block of this size, and need not clear it first
+		return unsafe.Pointer(unsafe.SliceData(bytes.Clone(data)))
+	}
 	var words []uint64
-	switch n := (len(data) + 7) / 8; {
-	case d.OwnSlices || n == 0:
+	if n := (len(data) + 7) / 8; d.OwnSlices || n == 0 {
 		words = make([]uint64, n)
-	case elementSize == 1:
-		return unsafe.Pointer(&data[0])
-	default:
-		if cap(d.aligned)-len(d.aligned) < n {
-			d.aligned = make([]uint64, 0, max(n, 2*cap(d.aligned)))
+	} else {
+		if len(d.shared) < n {
+			d.shared = make([]uint64, sharedBlock/8)
 		}
-		d.aligned = d.aligned[:len(d.aligned)+n]
-		words = d.aligned[len(d.aligned)-n:]
+		words, d.shared = d.shared[:n], d.shared[n:]
 	}
 	start := unsafe.Pointer(unsafe.SliceData(words))
 	copy(unsafe.Slice((*byte)(start), len(data)), data)
