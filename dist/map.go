@@ -16,17 +16,21 @@ import (
 // A Map is a hash map that spans all PEs. Each key lives on its [Owner].
 //
 // Keys are integers, bools, strings, and arrays and structs of these. Values are whatever a message may be.
+// One goroutine of a PE may use a map at a time. A second one ends the job, nearly always, as with Go's maps.
 type Map[K comparable, V any] struct {
-	keys    keys[K]
-	merge   func(a, b V) V
-	values  codec.Decoder
-	owned   *table.Table[V]
-	out     *engine.Outbox
-	lookups *Service[string, lookup[V]]
+	keys       keys[K]
+	merge      func(a, b V) V
+	values     codec.Decoder
+	owned      *table.Table[V]
+	out        *engine.Outbox
+	lookups    *Service[string, lookup[V]]
+	isChanging bool // see beginChange
 	cache[V]
 	changes [64]change[V]
 	touched uint64 // keeps the compiler from dropping loads
 }
+
+const addCall = "dist.Add"
 
 type lookup[V any] struct {
 	value V
@@ -36,7 +40,7 @@ type lookup[V any] struct {
 // NewMap returns an empty map. It is collective.
 //
 // Merge combines two values of one key. It must be associative and commutative, since senders merge too, and must make no call
-// of this package. It may keep or append to its arguments. If it is nil, a key has one of the values that were added.
+// of this package. It may keep or append to its arguments. If it is nil, a key has the last value that one of the PEs added.
 func NewMap[K comparable, V any](pe *shmem.PE, merge func(a, b V) V) (*Map[K, V], error) {
 	if merge == nil {
 		merge = func(_, b V) V { return b }
@@ -44,8 +48,8 @@ func NewMap[K comparable, V any](pe *shmem.PE, merge func(a, b V) V) (*Map[K, V]
 	m := &Map[K, V]{keys: keysOf[K](), merge: merge, values: codec.Decoder{Plan: codec.For[V](), OwnStrings: true, OwnSlices: true}}
 	types := m.keys.String() + " and " + m.values.String()
 	err := construct(pe, "dist.NewMap", types, cmp.Or(m.keys.KeyRefusal, m.values.Refusal), func(e *engine.Engine) {
-		m.owned, m.out = table.New[V](), e.Open(&engine.Box{Call: "dist.Add", Handle: m.apply})
-		m.out.BeforeFlush, m.lookups = m.evictAll, openService(e, "dist.Get", m.serve)
+		m.owned, m.out = table.New[V](), e.Open(&engine.Box{Call: addCall, Handle: m.apply})
+		m.out.BeforeFlush, m.lookups = m.beforeFlush, openService(e, "dist.Get", m.serve)
 	})
 	if err != nil {
 		return nil, err
@@ -55,6 +59,7 @@ func NewMap[K comparable, V any](pe *shmem.PE, merge func(a, b V) V) (*Map[K, V]
 
 // Add stores v, or merges it with the key's value. It copies both. [Map.Get] and [Map.Local] are sure to see that only after a [Wait].
 func (m *Map[K, V]) Add(key K, v V) {
+	m.beginChange(addCall)
 	var k table.Key
 	switch size := mem.SizeOf[K](); {
 	case size == mem.SizeOf[string]() && m.keys.isText && table.IsLoadable(textOf(&key)):
@@ -74,16 +79,41 @@ func (m *Map[K, V]) Add(key K, v V) {
 		m.credit--
 		e := &m.inUse[i]
 		e.value = m.merge(e.value, v)
+		m.endChange(addCall)
 	} else {
 		m.addShort(k, hash, v)
 	}
+}
+
+// beginChange and endChange enclose what changes the cache or the lanes, and runs no handler. Like Go's
+// maps they use a plain flag, which costs next to nothing, and soon notices a second goroutine.
+func (m *Map[K, V]) beginChange(call string) {
+	if m.isChanging {
+		m.failForGoroutines(call)
+	}
+	m.isChanging = true
+}
+
+func (m *Map[K, V]) endChange(call string) {
+	if !m.isChanging {
+		m.failForGoroutines(call)
+	}
+	m.isChanging = false
+}
+
+//go:noinline
+func (m *Map[K, V]) failForGoroutines(call string) {
+	m.out.CheckLive(call) // whose earlier panic left the flag set
+	m.out.Engine().FailForGoroutines(call, "a call on this map")
 }
 
 // Delete removes a key, after the caller's earlier adds to it and before its later ones. It is complete by the next [Wait].
 func (m *Map[K, V]) Delete(key K) {
 	const call = "dist.Delete"
 	m.out.CheckLive(call)
+	m.beginChange(call)
 	m.delete(m.keys.bytes(&key))
+	m.endChange(call)
 	m.out.KeepUp(call)
 }
 

@@ -16,7 +16,7 @@ type cache[V any] struct {
 	inUse                 []shortEntry[V] // short, or nil while the cache rests
 	// Adds come in spells, after each of which the PE looks at incoming messages. Credit is how many are left of this one.
 	credit, misses int
-	restsFor       int // spells
+	restsFor       int // spells; below zero, minus how many it has been in use for
 }
 
 type shortEntry[V any] struct {
@@ -35,7 +35,8 @@ const (
 	longShare     = 16        // there is one entry for a long key for so many of those
 	longestCached = 256
 	addsPerSpell  = 8 << 10
-	spellsOfRest  = 15
+	spellsOfRest  = 30
+	spellsToFill  = 1
 )
 
 // prepare reports whether there is a cache. A value with strings or slices must be copied, so it goes at once.
@@ -45,7 +46,7 @@ func (m *Map[K, V]) prepare() bool {
 	}
 	entries := 1 << bits.Len(uint(cacheBytes/mem.SizeOf[shortEntry[V]]()/2))
 	m.short, m.long = make([]shortEntry[V], entries), make([]longEntry[V], max(entries/longShare, 1))
-	m.inUse, m.restsFor = m.short, 0
+	m.inUse, m.restsFor, m.credit = m.short, 0, addsPerSpell
 	return true
 }
 
@@ -54,7 +55,7 @@ func (m *Map[K, V]) bypasses() bool { return m.inUse == nil && (m.short != nil |
 func (m *Map[K, V]) addShort(k table.Key, hash uint64, v V) {
 	if m.bypasses() {
 		m.sendShort(k, hash, &v)
-		m.keepUp()
+		m.endAdd()
 		return
 	}
 	i := int(hash) & (len(m.short) - 1)
@@ -69,14 +70,14 @@ func (m *Map[K, V]) addShort(k table.Key, hash uint64, v V) {
 		m.sendShort(e.Key, table.Fixed.Short(e.Key), &e.value)
 		e.Key, e.value = k, v
 	}
-	m.keepUp()
+	m.endAdd()
 }
 
 func (m *Map[K, V]) addLong(key string, v V) {
 	hash := table.Fixed.Long(key)
 	if len(key) > longestCached || m.bypasses() {
 		m.sendLong(key, hash, &v)
-		m.keepUp()
+		m.endAdd()
 		return
 	}
 	i := int(hash) & (len(m.long) - 1)
@@ -91,7 +92,7 @@ func (m *Map[K, V]) addLong(key string, v V) {
 		}
 		e.key, e.hash, e.value = append(e.key[:0], key...), hash, v
 	}
-	m.keepUp()
+	m.endAdd()
 }
 
 func (m *Map[K, V]) take(taken *[]int32, i int) {
@@ -99,26 +100,37 @@ func (m *Map[K, V]) take(taken *[]int32, i int) {
 		m.out.CheckLive(m.out.Call)
 		m.out.Hold()
 	}
-	*taken = append(*taken, int32(i))
+	*taken, m.misses = append(*taken, int32(i)), m.misses+1
 }
 
-func (m *Map[K, V]) keepUp() {
-	if m.credit--; m.credit <= 0 {
+func (m *Map[K, V]) endAdd() {
+	m.credit--
+	if m.credit <= 0 {
 		m.endSpell()
-		m.out.CatchUp(m.out.Call)
+		m.endChange(addCall)
+		m.out.CatchUp(addCall)
 	} else {
-		m.out.KeepUp(m.out.Call)
+		m.endChange(addCall)
+		m.out.KeepUp(addCall)
 	}
 }
 
 // endSpell rests a cache that hardly ever hits. The larger the job, the rarer a key that can flood its owner.
 func (m *Map[K, V]) endSpell() {
-	if hits := addsPerSpell - m.misses; m.inUse != nil && 4*hits*len(m.out.Lanes) < addsPerSpell {
+	m.restsFor--
+	if hits := addsPerSpell - m.misses; m.restsFor < -spellsToFill && 4*hits*len(m.out.Lanes) < addsPerSpell {
+		m.evictAll() // or the adds that now pass the cache by would overtake these
 		m.inUse, m.restsFor = nil, spellsOfRest
-	} else if m.restsFor--; m.restsFor <= 0 {
+	} else if m.restsFor <= 0 {
 		m.inUse = m.short
 	}
 	m.credit, m.misses = addsPerSpell, 0
+}
+
+func (m *Map[K, V]) beforeFlush() {
+	m.beginChange(addCall)
+	m.evictAll()
+	m.endChange(addCall)
 }
 
 func (m *Map[K, V]) evictAll() {

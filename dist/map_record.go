@@ -53,6 +53,7 @@ type change[V any] struct {
 
 // apply handles records in runs, so that the cache misses on their slots overlap.
 func (m *Map[K, V]) apply(_ int, records []byte) {
+	used := 0
 	for len(records) > 0 {
 		n := 0
 		for ; n < len(m.changes) && len(records) > 0; n++ {
@@ -82,7 +83,9 @@ func (m *Map[K, V]) apply(_ int, records []byte) {
 				m.owned.Put(&c.probe, c.value, m.merge)
 			}
 		}
+		used = max(used, n)
 	}
+	clear(m.changes[:used]) // or they would keep the values and the frames of deleted keys
 }
 
 func (m *Map[K, V]) touch(run []change[V]) {

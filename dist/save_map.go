@@ -75,7 +75,7 @@ func (m *Map[K, V]) addStored(from source) error {
 				short := table.Short(key)
 				m.sendShort(short, table.Fixed.Short(short), &batch[j].value)
 			}
-			m.keepUp()
+			m.out.KeepUp(m.out.Call)
 		}
 	}
 	return nil

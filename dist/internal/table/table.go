@@ -20,7 +20,7 @@ type Table[V any] struct {
 	len, taken int  // taken counts tombstones too
 	// long has each long key's length, as a uvarint, and bytes. They never change, so strings may point there.
 	long    []byte
-	garbage int
+	garbage int // the bytes in long of keys that were deleted
 }
 
 // A long key's slot has its hash in Low, and its place in long in High.
@@ -118,12 +118,29 @@ func (t *Table[V]) Put(p *Probe, v V, merge func(a, b V) V) {
 		s.value = merge(s.value, v)
 		return
 	}
-	if s.Key, s.value = p.key, v; p.key.IsLong() {
+	if t.taken > t.len {
+		s = t.firstFree(p)
+	}
+	if s.High == 0 {
+		t.taken++
+	}
+	s.Key, s.value = p.key, v
+	if p.key.IsLong() {
 		s.High = t.keep(p.long)
 	}
-	if t.len, t.taken = t.len+1, t.taken+1; t.taken > len(t.slots)/8*5 {
+	t.len++
+	if t.taken > len(t.slots)/8*5 {
 		t.rebuild(t.len)
 	}
+}
+
+// firstFree takes a tombstone too. Otherwise a key that comes and goes would leave a row of them, and search it each time.
+func (t *Table[V]) firstFree(p *Probe) *slot[V] {
+	i := p.hash >> (t.shift & 63)
+	for t.slots[i].isLive() {
+		i = (i + 1) & uint64(len(t.slots)-1)
+	}
+	return &t.slots[i]
 }
 
 func (t *Table[V]) keep(key string) (high uint64) {
@@ -145,17 +162,21 @@ func (t *Table[V]) Delete(p *Probe) {
 		t.garbage += len(p.long)
 	}
 	*s = slot[V]{Key: Key{High: tombstone}}
-	if t.len--; t.len < len(t.slots)/32 {
+	t.len--
+	// A rebuild visits every slot, so it waits for some bytes of garbage for each.
+	if t.len < len(t.slots)/32 || t.isMostlyGarbage() && t.garbage > 2*len(t.slots) {
 		t.rebuild(t.len)
 	}
 }
+
+func (t *Table[V]) isMostlyGarbage() bool { return t.garbage > len(t.long)/2 }
 
 // rebuild moves the keys to new slots, of which they take at most 5 in 16.
 func (t *Table[V]) rebuild(keys int) {
 	old, oldLong := t.slots, t.long
 	width := bits.Len(uint(max(keys*3, 8)))
 	t.slots, t.shift, t.taken = makeLarge[slot[V]](1<<width), uint(64-width), t.len
-	compacts := t.garbage > len(t.long)/2
+	compacts := t.isMostlyGarbage()
 	if compacts {
 		t.long, t.garbage = nil, 0
 	}
