@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/farside/farside/dist/internal/engine"
 	"github.com/farside/farside/dist/internal/meet"
@@ -19,6 +20,7 @@ const updateOps = upc.ReduceOps | upc.Set | upc.Sub | upc.Inc | upc.Dec
 //
 // Update is collective, with the same array and operation, and each PE brings its own indices. It starts with a barrier, and ends
 // with [Wait]. The owners apply the updates with plain stores, so nothing else may use the array meanwhile.
+// Indices and values may lie in the array itself, and count as they were before the call.
 func Update[T upc.Element](a *upc.Array[T], op upc.Op, indices []int, values []T) {
 	const call = "dist.Update"
 	e, c := beginOn(a, call, op.String()+" on ")
@@ -31,6 +33,7 @@ func Update[T upc.Element](a *upc.Array[T], op upc.Op, indices []int, values []T
 	if len(values) != 1 && len(values) != len(indices) {
 		panic(c.Faultf("there are %d values for %d indices; give one, or one for each", len(values), len(indices)))
 	}
+	indices, values = apartFrom(a, c, indices), apartFrom(a, c, values)
 	var only T
 	if len(values) == 1 {
 		only = values[0]
@@ -82,6 +85,14 @@ func Update[T upc.Element](a *upc.Array[T], op upc.Op, indices []int, values []T
 	finish(e, call, places.out.Box, pairs.out.Box)
 }
 
+// apartFrom copies s if updates of a may change it. That must come before a collective, after which they start.
+func apartFrom[T, E any](a *upc.Array[T], c meet.Call, s []E) []E {
+	if bytes := mem.Bytes(s); mem.Overlap(bytes, mem.Bytes(a.Local())) || c.PE().IsPeersMemory(bytes) {
+		return slices.Clone(s)
+	}
+	return s
+}
+
 type pair[T any] struct {
 	place int
 	value T
@@ -97,7 +108,7 @@ func updated[T upc.Element](op upc.Op, old, v T) T {
 	return upc.Combine(op, old, v)
 }
 
-// Gather sets dst[i] to element indices[i] of a, for each i.
+// Gather sets dst[i] to element indices[i] of a, for each i. Dst may overlap indices, or the array's [upc.Array.Local].
 //
 // It is collective, with the same array, and each PE brings its own indices. It starts with a barrier, and ends with [Wait].
 func Gather[T any](a *upc.Array[T], dst []T, indices []int) {
@@ -107,7 +118,7 @@ func Gather[T any](a *upc.Array[T], dst []T, indices []int) {
 		panic(c.Faultf("dst has %d elements for %d indices", len(dst), len(indices)))
 	}
 	local, results := a.Local(), dst[:len(indices)]
-	if mem.Overlap(mem.Bytes(dst), mem.Bytes(local)) { // as in a[i] = a[a[i]]
+	if bytes := mem.Bytes(results); mem.Overlap(bytes, mem.Bytes(local)) || mem.Overlap(bytes, mem.Bytes(indices)) { // as in a[i] = a[a[i]]
 		results = make([]T, len(indices))
 	}
 	switch {

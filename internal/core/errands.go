@@ -36,6 +36,9 @@ func (pe *PE) Engine() Engine { return pe.engine }
 // Unobserved returns the transport beneath any observer.
 func (pe *PE) Unobserved() Transport { return pe.transport }
 
+// IsPeersMemory is as in heap.Heap.IsPeers.
+func (pe *PE) IsPeersMemory(b []byte) bool { return pe.self.Heap.IsPeers(b) }
+
 // Hurry sends the operations that a transport is holding back.
 func (pe *PE) Hurry(call string, id ContextID) {
 	if pe.chaos != nil {

@@ -256,6 +256,16 @@ func (h *Heap) Locate(b []byte) (Ref, bool) {
 	return 0, false
 }
 
+// IsPeers reports whether b starts in the symmetric memory of another PE of this host.
+func (h *Heap) IsPeers(b []byte) bool {
+	for _, a := range *h.arenas.Load() {
+		if offset := mem.Address(b) - mem.Address(a.All); offset < uintptr(len(a.All)) {
+			return int(offset)/a.Stride != h.rank
+		}
+	}
+	return false
+}
+
 // Resolve returns the n bytes at a place in a PE's symmetric memory.
 func (h *Heap) Resolve(rank int, at Ref, n int) []byte {
 	return (*h.arenas.Load())[at>>RefOffsetBits].Part(rank, int(at&(1<<RefOffsetBits-1)), n)
