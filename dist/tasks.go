@@ -25,15 +25,17 @@ func Tasks[T any](pe *shmem.PE, seed []T, do func(task T, stack []T) []T) {
 	for !p.isOver {
 		e.PE().RunTasks(func() { p.work(do) })
 		p.rest()
-		e.Await(call, true, func() bool { return p.isOver || len(p.gifts) > 0 || p.canReport() }, func() string { return "for tasks" })
+		e.Await(call, true, func() bool { return p.isOver || len(p.gifts) > 0 || p.canLeave() }, func() string { return "for tasks" })
 	}
 	finish(e, call, p.tasks.out.Box, p.notes.out.Box)
 }
 
 // A pool is one PE's part of Tasks. An idle PE asks each of log n neighbours once, and they give when they can.
 //
-// The end is found as Dijkstra and Scholten do. The PEs start as a tree, in which each owes its parent a report. A gift makes a debt too, which
-// a PE that is in the tree pays at once. One that has left comes back as the giver's child. An idle PE that is owed nothing reports, and leaves.
+// The end is found as Dijkstra and Scholten do. The PEs start as a tree, in which each owes its parent 1. Each task of a gift is a debt too, which
+// a PE that is in the tree pays at once. One that has left comes back as the giver's child. An idle PE that is owed nothing pays its parent, and leaves.
+//
+// The tasks themselves make the debt, and no note that follows them, so it does not matter in which order frames come. tasks.pml is a model of this.
 type pool[T any] struct {
 	rank, size   int
 	stack, gifts []T // handlers add to gifts, as do may be using the stack
@@ -42,16 +44,16 @@ type pool[T any] struct {
 	hungry       []int
 	hasAsked     map[int]bool
 
-	parent, owed   int
+	parent         int
+	debt, owed     int // to the parent, and by others
 	inTree, isOver bool
 }
 
-type note uint8
+// A note pays so much of a debt, or is one of the constants.
+type note int
 
 const (
-	asking note = iota
-	gave        // follows the tasks
-	reporting
+	asking note = -1 - iota
 	over
 )
 
@@ -62,30 +64,35 @@ const (
 )
 
 func (p *pool[T]) open(e *engine.Engine) {
-	p.tasks.init(e.Open(&engine.Box{Call: "dist.Tasks", Handle: receiver(true, func(_ int, tasks []T) { p.gifts = append(p.gifts, tasks...) })}))
+	p.tasks.init(e.Open(&engine.Box{Call: "dist.Tasks", Handle: receiver(true, p.accept)}))
 	p.notes.init(e.Open(&engine.Box{Call: "dist.Tasks", Handle: receiver(false, p.hear)}))
-	p.parent, p.owed, p.inTree = (p.rank-1)/2, len(p.firstChildren()), true
+	p.parent, p.debt, p.owed, p.inTree = (p.rank-1)/2, 1, len(p.firstChildren()), true
 }
 
 func (p *pool[T]) firstChildren() []int {
 	return slices.DeleteFunc([]int{2*p.rank + 1, 2*p.rank + 2}, func(child int) bool { return child >= p.size })
 }
 
+func (p *pool[T]) accept(from int, tasks []T) {
+	p.gifts, p.hasAsked[from] = append(p.gifts, tasks...), false
+	if p.inTree {
+		p.tell(from, note(len(tasks)))
+	} else {
+		p.parent, p.debt, p.inTree = from, len(tasks), true
+	}
+}
+
 func (p *pool[T]) hear(from int, notes []note) {
 	for _, n := range notes {
 		switch n {
 		case asking:
-			p.hungry = append(p.hungry, from)
-		case gave:
-			if p.hasAsked[from] = false; p.inTree {
-				p.tell(from, reporting)
-			} else {
-				p.parent, p.inTree = from, true
+			if !slices.Contains(p.hungry, from) { // it may ask again after each part of a large gift
+				p.hungry = append(p.hungry, from)
 			}
-		case reporting:
-			p.owed--
 		case over:
 			p.end()
+		default:
+			p.owed -= int(n)
 		}
 	}
 }
@@ -134,15 +141,14 @@ func (p *pool[T]) share(stack []T) []T {
 				kept = append(kept, stack[i])
 			}
 		}
+		p.owed += len(stack) - len(kept)
 		stack = kept
 		p.tasks.out.SendNow(p.tasks.out.Call, to)
-		p.owed++
-		p.tell(to, gave)
 	}
 	return stack
 }
 
-func (p *pool[T]) canReport() bool { return p.inTree && p.owed == 0 && len(p.gifts) == 0 }
+func (p *pool[T]) canLeave() bool { return p.inTree && p.owed == 0 && len(p.gifts) == 0 }
 
 // rest is for a PE that has no tasks.
 func (p *pool[T]) rest() {
@@ -152,11 +158,12 @@ func (p *pool[T]) rest() {
 			p.tell(neighbour, asking)
 		}
 	}
-	if p.canReport() {
-		if p.inTree = false; p.rank == 0 {
+	if p.canLeave() {
+		p.inTree = false
+		if p.rank == 0 {
 			p.end()
 		} else {
-			p.tell(p.parent, reporting)
+			p.tell(p.parent, note(p.debt))
 		}
 	}
 }
