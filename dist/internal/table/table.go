@@ -34,7 +34,7 @@ func (k Key) isLive() bool { return k.High != 0 && k.High != tombstone }
 // New returns an empty table.
 func New[V any]() *Table[V] {
 	t := &Table[V]{seed: Seed{rand.Uint64(), rand.Uint64(), Fixed[2]}}
-	t.rebuild(0)
+	t.rebuild(slotsFor(0))
 	return t
 }
 
@@ -130,7 +130,7 @@ func (t *Table[V]) Put(p *Probe, v V, merge func(a, b V) V) {
 	}
 	t.len++
 	if t.taken > len(t.slots)/8*5 {
-		t.rebuild(t.len)
+		t.rebuild(slotsFor(t.len))
 	}
 }
 
@@ -165,17 +165,19 @@ func (t *Table[V]) Delete(p *Probe) {
 	t.len--
 	// A rebuild visits every slot, so it waits for some bytes of garbage for each.
 	if t.len < len(t.slots)/32 || t.isMostlyGarbage() && t.garbage > 2*len(t.slots) {
-		t.rebuild(t.len)
+		t.rebuild(min(slotsFor(t.len), len(t.slots)))
 	}
 }
 
 func (t *Table[V]) isMostlyGarbage() bool { return t.garbage > len(t.long)/2 }
 
-// rebuild moves the keys to new slots, of which they take at most 5 in 16.
-func (t *Table[V]) rebuild(keys int) {
+// slotsFor returns a power of two, of which so many keys take at most a third.
+func slotsFor(keys int) int { return 1 << bits.Len(uint(max(keys*3, 8))) }
+
+// rebuild moves the keys to so many new slots.
+func (t *Table[V]) rebuild(slots int) {
 	old, oldLong := t.slots, t.long
-	width := bits.Len(uint(max(keys*3, 8)))
-	t.slots, t.shift, t.taken = makeLarge[slot[V]](1<<width), uint(64-width), t.len
+	t.slots, t.shift, t.taken = makeLarge[slot[V]](slots), uint(64-bits.TrailingZeros(uint(slots))), t.len
 	compacts := t.isMostlyGarbage()
 	if compacts {
 		t.long, t.garbage = nil, 0
