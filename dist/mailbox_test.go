@@ -199,16 +199,27 @@ func TestParallel(t *testing.T) {
 	})
 }
 
-func TestHandlersMayKeepStrings(t *testing.T) {
-	layout{Size: 2}.run(t, func(pe *shmem.PE) {
-		var kept []string
-		m := must.Get(dist.NewMailbox(pe, func(_ int, batch []string) { kept = append(kept, batch...) }))
-		for i := range 200_000 {
-			m.Send(1-pe.Rank(), strconv.Itoa(i))
+func TestHandlersMayKeepStringsAndSlices(t *testing.T) {
+	layout{Size: 3}.run(t, func(pe *shmem.PE) {
+		type row struct {
+			Name   string
+			Values []int
 		}
-		m.Free()
-		for i, s := range kept {
-			check("string", s, strconv.Itoa(i))
+		rowOf := func(i int) row { return row{strconv.Itoa(i), slices.Repeat([]int{i}, i%4+i%1000/999*i/10)} }
+		var rows []row
+		var texts [][]byte
+		ofRows := must.Get(dist.NewMailbox(pe, func(_ int, batch []row) { rows = append(rows, batch...) }))
+		ofTexts := must.Get(dist.NewMailbox(pe, func(_ int, batch [][]byte) { texts = append(texts, batch...) }))
+		const count = 100_000
+		for i := range count {
+			ofRows.Send((pe.Rank()+1)%pe.Size(), rowOf(i))
+			ofTexts.Send((pe.Rank()+1)%pe.Size(), []byte(strconv.Itoa(i)))
+		}
+		dist.Wait(pe)
+		for i := range count {
+			_ = append(rows[i].Values, -1) // which must not reach a neighbour
+			check("row", rows[i], rowOf(i))
+			check("text", string(texts[i]), strconv.Itoa(i))
 		}
 	})
 }
@@ -293,6 +304,50 @@ func TestTasks(t *testing.T) {
 			}
 			check("leaves", leaves.Len(), min(seeded, pe.Size())<<depth)
 		})
+	})
+}
+
+// A gift that is larger than a ring arrives in parts, and its taker starts on the first.
+func TestTasksSurviveLargeGifts(t *testing.T) {
+	type task struct {
+		Children, Nap int
+		Load          [100]byte
+	}
+	for size := 3; size <= 5; size++ {
+		layout{Size: size, Tight: true}.run(t, func(pe *shmem.PE) {
+			const leaves = 300
+			ran := 0
+			dist.Tasks(pe, []task{{Children: leaves, Nap: 20}}[:max(1-pe.Rank(), 0)], func(t task, stack []task) []task {
+				ran++
+				time.Sleep(time.Duration(t.Nap)*time.Millisecond + time.Duration(min(pe.Rank(), 1))*200*time.Microsecond)
+				if t.Children > 0 {
+					stack = append(append(stack, make([]task, t.Children)...), task{Nap: 50})
+				}
+				return stack
+			})
+			check("tasks", shmem.ReduceValue(pe.World(), shmem.OpSum, ran), leaves+2)
+		})
+	}
+}
+
+func TestChaosShufflesFrames(t *testing.T) {
+	layout{Size: 3, Chaos: true}.run(t, func(pe *shmem.PE) {
+		var order []int
+		note := func(_ int, batch []int) { order = append(order, batch...) }
+		boxes := []*dist.Mailbox[int]{must.Get(dist.NewMailbox(pe, note)), must.Get(dist.NewMailbox(pe, note))}
+		orders := map[string]bool{}
+		for range 100 {
+			for i := 0; i < 4 && pe.Rank() == 1; i++ {
+				boxes[i%2].Send(0, i)
+				dist.Poll(pe)
+			}
+			dist.Wait(pe)
+			if pe.Rank() == 0 {
+				check("each mailbox's order", slices.Index(order, 0) < slices.Index(order, 2) && slices.Index(order, 1) < slices.Index(order, 3), true)
+			}
+			orders[fmt.Sprint(order)], order = true, nil
+		}
+		check("several orders", len(orders) > 2, pe.Rank() == 0)
 	})
 }
 

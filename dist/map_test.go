@@ -3,9 +3,11 @@ package dist_test
 import (
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -106,6 +108,97 @@ func TestMapMayChangeDuringALoop(t *testing.T) {
 	})
 }
 
+func TestALaterAddWins(t *testing.T) {
+	layout{Size: 3}.run(t, func(pe *shmem.PE) {
+		const keys, rounds = 50_000, 7 // so that the cache rests, and comes back
+		key := func(i int) string { return strings.Repeat("k", i%2*20) + strconv.Itoa(i*pe.Size()+pe.Rank()) }
+		m := must.Get(dist.NewMap[string, int](pe, nil))
+		for last := range rounds {
+			for round := range last + 1 {
+				for i := range keys {
+					m.Add(key(i), 100*last+round)
+				}
+			}
+			dist.Wait(pe)
+			for key, v := range m.Local() {
+				if v != 101*last {
+					check(key, v, 101*last)
+				}
+			}
+		}
+	})
+}
+
+func TestDeletedKeysGiveTheirMemoryBack(t *testing.T) {
+	inUse := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // which empties the pools
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	layout{Size: 1}.run(t, func(pe *shmem.PE) {
+		m, long := must.Get(dist.NewMap[string, []byte](pe, nil)), strings.Repeat("k", 1000)
+		for i := range 100_000 {
+			m.Add(strconv.Itoa(i), nil)
+		}
+		dist.Wait(pe)
+		before := inUse()
+		for i := range 30_000 {
+			m.Add(long+strconv.Itoa(i), nil)
+			m.Delete(long + strconv.Itoa(i))
+		}
+		m.Add(long, make([]byte, 20<<20))
+		dist.Wait(pe)
+		m.Delete(long)
+		dist.Wait(pe)
+		if grown := inUse() - before; grown > 5<<20 {
+			t.Errorf("the heap grew by %d bytes", grown)
+		}
+		check("keys", m.Len(), 100_000)
+	})
+}
+
+func TestASecondGoroutineInAMapIsCaught(t *testing.T) {
+	const pattern = `dist.%s: another goroutine of this PE is in a call on this map; make such calls from one goroutine, or under one sync.Mutex \(map_test.go:\d+\)`
+	for name, call := range map[string]func(*dist.Map[int, int]){"Add": func(m *dist.Map[int, int]) { m.Add(1, 1) }, "Delete": func(m *dist.Map[int, int]) { m.Delete(1) }} {
+		layout{Size: 1}.wantFailure(t, fmt.Sprintf(pattern, name), func(pe *shmem.PE) {
+			var m *dist.Map[int, int]
+			m = must.Get(dist.NewMap[int](pe, func(a, b int) int {
+				var other sync.WaitGroup
+				other.Go(func() { call(m) })
+				other.Wait()
+				return a + b
+			}))
+			m.Add(1, 1)
+			m.Add(1, 1)
+		})
+	}
+}
+
+func TestGoroutinesMayShareAMapUnderAMutex(t *testing.T) {
+	layout{Size: 3}.run(t, func(pe *shmem.PE) {
+		const goroutines, keys = 3, 30_000
+		m := must.Get(dist.NewMap[int](pe, sum))
+		var mu sync.Mutex
+		var all sync.WaitGroup
+		for range goroutines {
+			all.Go(func() {
+				for key := range keys {
+					mu.Lock()
+					m.Add(key, 1)
+					mu.Unlock()
+				}
+			})
+		}
+		all.Wait()
+		check("keys", m.Len(), keys)
+		for _, n := range m.Local() {
+			check("count", n, goroutines*pe.Size())
+		}
+	})
+}
+
 func TestOwnersAreEven(t *testing.T) {
 	layout{Size: 7}.run(t, func(pe *shmem.PE) {
 		var counts [3][7]int
@@ -168,6 +261,45 @@ func TestGatherIntoTheArrayItself(t *testing.T) {
 		dist.Gather(a, a.Local(), a.Local())
 		for i, next := range a.Owned() {
 			check("successor", *next, (i+2)%n)
+		}
+	})
+}
+
+func TestGatherIntoItsIndices(t *testing.T) {
+	everywhere(t, func(_ *testing.T, pe *shmem.PE) {
+		const n = 50_000
+		a, indices := must.Get(upc.Alloc[int](pe, n, 1)), make([]int, n+n/2)
+		for i, v := range a.Owned() {
+			*v = n - 1 - i
+		}
+		for i := range n {
+			indices[i] = i
+		}
+		dist.Gather(a, indices[n/2:], indices[:n])
+		for i, v := range indices[n/2:] {
+			check("element", v, n-1-i)
+		}
+	})
+}
+
+func TestUpdateFromTheArrayItself(t *testing.T) {
+	everywhere(t, func(_ *testing.T, pe *shmem.PE) {
+		n := 30_000 * pe.Size()
+		a := must.Get(upc.Alloc[int](pe, n, upc.Blocked))
+		// Each part is read by its owner, or else by a neighbour if all can do that.
+		neighbours, isDirect := a.On((pe.Rank() + 1) % pe.Size()).Direct()
+		parts := [][]int{a.Local()}
+		if shmem.ReduceValue(pe.World(), shmem.OpMin, map[bool]int{true: 1}[isDirect]) == 1 {
+			parts = append(parts, neighbours)
+		}
+		for _, part := range parts {
+			for i, v := range a.Owned() {
+				*v = n - 1 - i
+			}
+			dist.Update(a, upc.Add, part, part)
+			for _, v := range a.Owned() {
+				check("element", *v, n-1)
+			}
 		}
 	})
 }

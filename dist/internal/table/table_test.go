@@ -1,0 +1,56 @@
+package table
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func probe(t *Table[int], key string) *Probe {
+	p := new(Probe)
+	t.Any(p, key)
+	return p
+}
+
+func sum(a, b int) int { return a + b }
+
+func TestIsLikeGosMap(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		table, want := New[int](), map[string]int{}
+		for _, n := range rapid.SliceOfN(rapid.IntRange(-40, 40), 0, 2000).Draw(rt, "changes") {
+			if key := strings.Repeat("k", max(n, -n)); n < 0 {
+				table.Delete(probe(table, key))
+				delete(want, key)
+			} else {
+				table.Put(probe(table, key), 1, sum)
+				want[key]++
+			}
+		}
+		got := map[string]int{}
+		for key, v := range table.All() {
+			got[string(key)] += v
+		}
+		if !maps.Equal(got, want) || table.Len() != len(want) {
+			rt.Fatalf("got %d keys in %v, want %v", table.Len(), got, want)
+		}
+	})
+}
+
+// Tombstones are counted in place of time, since a search passes those in its way.
+func TestKeysThatComeAndGoLeaveFewTombstones(t *testing.T) {
+	const lasting, passing = 40_000, 50
+	table := New[int]()
+	for i := range lasting {
+		table.Put(probe(table, strconv.Itoa(i)), 1, sum)
+	}
+	for i := range 10_000 {
+		table.Put(probe(table, strconv.Itoa(-1-i%passing)), 1, sum)
+		table.Delete(probe(table, strconv.Itoa(-1-(i+passing/2)%passing)))
+		if tombstones := table.taken - table.len; tombstones > passing {
+			t.Fatalf("%d keys left %d tombstones", passing, tombstones)
+		}
+	}
+}
