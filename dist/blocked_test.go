@@ -91,6 +91,41 @@ func TestABlockedPETakesFramesIn(t *testing.T) {
 	}
 }
 
+// In this layout PE 0 reaches PE 3 through PE 1, and the reply comes back through PE 2.
+func TestABusyPEPassesFramesOn(t *testing.T) {
+	l := layout{Size: 4, TwoHops: true}
+	t.Run("Parallel", func(t *testing.T) {
+		l.run(t, func(pe *shmem.PE) {
+			block, release := blockers["WaitUntil"](pe)
+			s, m := must.Get(dist.NewService(pe, func(int, []int, []int) {})), must.Get(dist.NewMailbox(pe, func(int, []int) {}))
+			if pe.Rank() == 0 {
+				time.Sleep(5 * time.Millisecond)
+				s.Call(3, 0)
+				release()
+			} else {
+				m.Parallel(1, func(int, *dist.Sender[int]) { block() })
+			}
+			m.Free()
+		})
+	})
+	t.Run("Tasks", func(t *testing.T) {
+		var replied atomic.Bool
+		l.run(t, func(pe *shmem.PE) {
+			s := must.Get(dist.NewService(pe, func(int, []int, []int) {}))
+			dist.Tasks(pe, []int{pe.Rank()}, func(task int, stack []int) []int {
+				time.Sleep(time.Millisecond)
+				if task == 0 {
+					s.Call(3, 0)
+					replied.Store(true)
+				} else if !replied.Load() {
+					stack = append(stack, task)
+				}
+				return stack
+			})
+		})
+	})
+}
+
 func TestABlockedPESendsWhatPollLeftBehind(t *testing.T) {
 	layout{Size: 3, Tight: true}.run(t, func(pe *shmem.PE) {
 		flag := must.Get(shmem.Alloc[int](pe, 1))

@@ -125,6 +125,7 @@ func (p *pool[T]) work(do func(T, []T) []T) {
 			turn = max(int(time.Duration(turn)*lookEvery/took), 1)
 		}
 		p.tasks.out.CatchUp(p.tasks.out.Call)
+		p.tasks.out.Engine().PassOn(p.tasks.out.Call) // or an idle PE's request could lie here until this one is idle too
 	}
 }
 

@@ -115,7 +115,7 @@ func (e *Engine) Await(call string, flushes bool, done func() bool, describe fun
 			e.pumpAll(false)
 		case flushes && e.isGathering():
 			e.flush()
-		case !e.pumpAll(false):
+		case !e.pumpAll(true): // other PEs may be waiting for what passes through this one
 			e.pe.AwaitMessages(call, func() bool { return done() && !e.brakes || e.canMove() }, describe)
 		}
 	}
@@ -133,9 +133,17 @@ func (e *Engine) keepUp(call string) {
 	}
 }
 
+// PassOn sends the frames that are waiting for a shared link's batch to fill.
+func (e *Engine) PassOn(call string) {
+	if !e.isDirect() && e.enter(call) {
+		defer e.leave()
+		e.pumpQueued(true)
+	}
+}
+
 // Wait returns when every PE's messages, and all that they caused, have been handled. It is collective.
 //
-// That is so when all PEs, each idle, have made no more frames than they had handled a tally earlier.
+// That is so when all PEs, each idle, have made no more frames than they had handled a tally earlier. wait.pml is a model of this.
 // Subject is a number that they must agree on, and Wait reports whether they do.
 func (e *Engine) Wait(call string, subject uint64) (agreed bool) {
 	isIdle := func() bool { return len(e.queued) == 0 && !e.Due() }
