@@ -15,12 +15,13 @@
 // # Handlers
 //
 // Handlers run one at a time, on the caller's goroutine, inside calls of this package and collectives of the world. Only one goroutine
-// of a PE may be in those at a time, so handlers need no locks. Others send through [Mailbox.Parallel].
+// of a PE may be in those at a time, so handlers need no locks. Others send through [Mailbox.Parallel], or take turns under one mutex.
 //
 // A handler may send, ask and add, which then never wait. A collective, [Service.Call], [Map.Get], a lock or a wait there is misuse.
-// A handler may keep strings. The batch, and any slice in it, is valid only until it returns. If it panics, the job ends.
+// A handler may keep messages, with their strings and slices, but not the batch itself. If it panics, the job ends.
 //
-// A PE that computes, or is in a lock, a wait on memory or another team's collective, handles nothing, and senders to it may wait. See [Poll].
+// A PE that computes handles nothing, and senders to it may wait. See [Poll]. One that is blocked in a lock, a
+// wait on memory or another team's collective handles nothing either, but keeps what comes, so that no sender waits for it.
 //
 // # Errors
 //

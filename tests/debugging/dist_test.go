@@ -11,7 +11,7 @@ func TestReportNamesDistCallsAndUnevenTeams(t *testing.T) {
 	t.Parallel()
 	eachPlacement(t, func(t *testing.T, flags string) {
 		startStuck(t, 7, flags, testjob.Build(t, "./messages"), "stuck").awaitReport(
-			"PE 0: waiting in dist.Send (main.go:N) for PE 1 to handle messages",
+			"PE 0: waiting in dist.Get (main.go:N) for PE 1 to reply",
 			"PE 1: waiting in WaitUntil (main.go:N) for element 0 to be == 1; it is 0",
 			"PE 2: waiting in dist.Call (main.go:N) for PE 1 to reply",
 			"PE 3: waiting in dist.Wait (main.go:N) for PEs 0-2, 4-6 to arrive",
