@@ -107,7 +107,7 @@ func eachScript(t *testing.T, count int, run func(t *testing.T, s *script, folde
 }
 
 func TestGoroutines(t *testing.T) {
-	eachScript(t, 54, func(t *testing.T, s *script, folder string) {
+	eachScript(t, 45, func(t *testing.T, s *script, folder string) {
 		options := inprocess.Options{Chaos: env.Seed{Value: s.Seed, IsSet: s.Chaos}, HostOf: func(rank int) int { return int(hash(s.Seed, uint64(rank)) % uint64(s.Hosts)) }}
 		testpes.Run(t, s.Size, options, s.prepare(folder))
 	})

@@ -115,27 +115,43 @@ func newScript(seed uint64) *script {
 	if !s.Tight && r.IntN(3) == 0 {
 		most = 100_000
 	}
-	const rounds = 12
-	for i := range rounds {
-		m := meeting(r.IntN(int(meetings)))
-		if i == rounds-1 {
-			m = wait
-		} else if r.IntN(5) == 0 {
-			m = runTasks
+	for range 11 {
+		s.addRound(r, most)
+		if r.IntN(4) == 0 {
+			s.addSparseRounds(r)
 		}
-		kinds := stepKinds
-		if !m.isOfTheWorld() {
-			kinds = callSome
-		}
-		steps := make([][]step, s.Size)
-		for rank := range steps {
-			for range r.IntN(4) {
-				steps[rank] = append(steps[rank], step{stepKind(r.IntN(int(kinds))), upTo(r, most), r.Uint64()})
-			}
-		}
-		s.rounds = append(s.rounds, round{m, r.Uint64(), steps})
 	}
+	s.rounds = append(s.rounds, round{meeting: wait, steps: make([][]step, s.Size)})
 	return s
+}
+
+func (s *script) addRound(r *rand.Rand, most int) {
+	m := meeting(r.IntN(int(meetings)))
+	if r.IntN(5) == 0 {
+		m = runTasks
+	}
+	kinds := stepKinds
+	if !m.isOfTheWorld() {
+		kinds = callSome
+	}
+	steps := make([][]step, s.Size)
+	for rank := range steps {
+		for range r.IntN(4) {
+			steps[rank] = append(steps[rank], step{stepKind(r.IntN(int(kinds))), upTo(r, most), r.Uint64()})
+		}
+	}
+	s.rounds = append(s.rounds, round{m, r.Uint64(), steps})
+}
+
+// addSparseRounds has a few frames go to and fro while the PEs come to a Wait one by one. Only then can counts of frames balance by chance.
+func (s *script) addSparseRounds(r *rand.Rand) {
+	for range 8 {
+		steps := make([][]step, s.Size)
+		steps[r.IntN(s.Size)] = []step{{startChains, 0, r.Uint64()}}
+		late := r.IntN(s.Size)
+		steps[late] = append(steps[late], step{poll, r.IntN(20), r.Uint64()})
+		s.rounds = append(s.rounds, round{meeting: wait, steps: steps})
+	}
 }
 
 // keyOf gives keys of each size that the map treats differently.
@@ -159,7 +175,7 @@ func (s step) take(m machine) {
 	case sendParcels:
 		repeat(r, 1+s.count/30, m.sendParcel)
 	case startChains:
-		repeat(r, 1+s.count/100, func(to int, id uint64) { m.sendChain(to, node{ID: id, Size: 1 + upTo(r, 300)}) })
+		repeat(r, 1+s.count/100, func(to int, id uint64) { m.sendChain(to, node{ID: id, Size: 1 + upTo(r, 300) + r.IntN(8)}) })
 	case askMany:
 		repeat(r, s.count, m.ask)
 	case addCounts:
@@ -179,7 +195,10 @@ func (s step) take(m machine) {
 	case sendUnderLock:
 		m.underLock(func() { repeat(r, s.count, m.sendWord) })
 	case poll:
-		m.poll()
+		for range 1 + s.count%20 {
+			m.poll()
+			m.nap(r.IntN(20))
+		}
 	case nap:
 		m.nap(r.IntN(2000))
 	case callSome:
