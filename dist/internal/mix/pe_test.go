@@ -5,9 +5,11 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/farside/farside/dist"
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/upc"
@@ -165,7 +167,11 @@ func (p *player) set(key int, value uint64)      { p.latest.Add(privateKey{p.pe.
 func (p *player) remove(key int)                 { p.latest.Delete(privateKey{p.pe.Rank(), key}) }
 func (p *player) appendTo(key int, value uint64) { p.lists.Add(key, []uint64{value}) }
 func (p *player) poll()                          { dist.Poll(p.pe) }
-func (*player) nap(microseconds int)             { time.Sleep(time.Duration(microseconds) * time.Microsecond) }
+
+// nap is finer than Go's timers, which round up to a millisecond.
+func (*player) nap(microseconds int) {
+	sys.Sleep(new(atomic.Uint32), 0, sys.AllChannels, time.Duration(microseconds)*time.Microsecond)
+}
 
 func (p *player) ask(to int, id uint64) {
 	q := question{id, new(parcel)}

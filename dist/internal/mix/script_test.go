@@ -252,11 +252,11 @@ func handleChain(m machine, n node) {
 
 // doTask may wait, which a handler may not.
 func doTask(m machine, n node, stack []node) []node {
-	switch h := hash(n.ID, 2); h % 64 {
-	case 0:
+	switch h := hash(n.ID, 2); {
+	case h%64 == 0:
 		m.call(int(h>>8%uint64(m.size())), h)
-	case 1, 2:
-		m.nap(int(h >> 8 % 300))
+	case h%4 == 1: // so that a gift is still being worked on when later frames come
+		m.nap(int(h >> 8 % 100))
 	}
 	return n.visit(m, stack)
 }
@@ -268,7 +268,7 @@ func (rd round) seedTasks(rank, size int) (tasks []node) {
 		return nil
 	}
 	for range 1 + r.IntN(3) {
-		tasks = append(tasks, node{r.Uint64(), 1 + r.IntN(400), make([]byte, upTo(r, 2000))})
+		tasks = append(tasks, node{r.Uint64(), 1 + r.IntN(300), make([]byte, upTo(r, 2000))})
 	}
 	return tasks
 }
