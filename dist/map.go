@@ -18,13 +18,12 @@ import (
 // Keys are integers, bools, strings, and arrays and structs of these. Values are whatever a message may be.
 // One goroutine of a PE may use a map at a time. A second one ends the job, nearly always, as with Go's maps.
 type Map[K comparable, V any] struct {
-	keys       keys[K]
-	merge      func(a, b V) V
-	values     codec.Decoder
-	owned      *table.Table[V]
-	out        *engine.Outbox
-	lookups    *Service[string, lookup[V]]
-	isChanging bool // see beginChange
+	keys    keys[K]
+	merge   func(a, b V) V
+	values  codec.Decoder
+	owned   *table.Table[V]
+	out     *engine.Outbox
+	lookups *Service[string, lookup[V]]
 	cache[V]
 	changes [64]change[V]
 	touched uint64 // keeps the compiler from dropping loads
@@ -46,6 +45,7 @@ func NewMap[K comparable, V any](pe *shmem.PE, merge func(a, b V) V) (*Map[K, V]
 		merge = func(_, b V) V { return b }
 	}
 	m := &Map[K, V]{keys: keysOf[K](), merge: merge, values: codec.Decoder{Plan: codec.For[V](), OwnStrings: true, OwnSlices: true}}
+	m.credit = addsPerSpell
 	types := m.keys.String() + " and " + m.values.String()
 	err := construct(pe, "dist.NewMap", types, cmp.Or(m.keys.KeyRefusal, m.values.Refusal), func(e *engine.Engine) {
 		m.owned, m.out = table.New[V](), e.Open(&engine.Box{Call: addCall, Handle: m.apply})
@@ -59,7 +59,6 @@ func NewMap[K comparable, V any](pe *shmem.PE, merge func(a, b V) V) (*Map[K, V]
 
 // Add stores v, or merges it with the key's value. It copies both. [Map.Get] and [Map.Local] are sure to see that only after a [Wait].
 func (m *Map[K, V]) Add(key K, v V) {
-	m.beginChange(addCall)
 	var k table.Key
 	switch size := mem.SizeOf[K](); {
 	case size == mem.SizeOf[string]() && m.keys.isText && table.IsLoadable(textOf(&key)):
@@ -76,34 +75,35 @@ func (m *Map[K, V]) Add(key K, v V) {
 	}
 	hash := table.Fixed.Short(k)
 	if i := int(hash) & (len(m.inUse) - 1); uint(i) < uint(len(m.inUse)) && m.inUse[i].Key == k && m.credit > 0 {
-		m.credit--
 		e := &m.inUse[i]
+		m.credit = -m.credit
 		e.value = m.merge(e.value, v)
-		m.endChange(addCall)
+		m.credit = ^m.credit // one less than before, with no copy to keep across the call
 	} else {
 		m.addShort(k, hash, v)
 	}
 }
 
-// beginChange and endChange enclose what changes the cache or the lanes, and runs no handler. Like Go's
-// maps they use a plain flag, which costs next to nothing, and soon notices a second goroutine.
-func (m *Map[K, V]) beginChange(call string) {
-	if m.isChanging {
+// beginChange returns the credit, which is negative until endChange puts it back. No handler may run meanwhile.
+// Like the flag in Go's maps, that costs next to nothing, and a second goroutine soon sees it.
+func (m *Map[K, V]) beginChange(call string) (credit int) {
+	credit, m.credit = m.credit, -1
+	if credit < 0 {
 		m.failForGoroutines(call)
 	}
-	m.isChanging = true
+	return credit
 }
 
-func (m *Map[K, V]) endChange(call string) {
-	if !m.isChanging {
+func (m *Map[K, V]) endChange(call string, credit int) {
+	if m.credit >= 0 {
 		m.failForGoroutines(call)
 	}
-	m.isChanging = false
+	m.credit = credit
 }
 
 //go:noinline
 func (m *Map[K, V]) failForGoroutines(call string) {
-	m.out.CheckLive(call) // whose earlier panic left the flag set
+	m.out.CheckLive(call) // whose earlier panic ended no change
 	m.out.Engine().FailForGoroutines(call, "a call on this map")
 }
 
@@ -111,9 +111,9 @@ func (m *Map[K, V]) failForGoroutines(call string) {
 func (m *Map[K, V]) Delete(key K) {
 	const call = "dist.Delete"
 	m.out.CheckLive(call)
-	m.beginChange(call)
+	credit := m.beginChange(call)
 	m.delete(m.keys.bytes(&key))
-	m.endChange(call)
+	m.endChange(call, credit)
 	m.out.KeepUp(call)
 }
 

@@ -14,7 +14,7 @@ type cache[V any] struct {
 	long                  []longEntry[V]
 	shortTaken, longTaken []int32
 	inUse                 []shortEntry[V] // short, or nil while the cache rests
-	// Adds come in spells, after each of which the PE looks at incoming messages. Credit is how many are left of this one.
+	// Adds come in spells, after each of which the PE looks at incoming messages. Credit is how many are left of this one; see beginChange.
 	credit, misses int
 	restsFor       int // spells; below zero, minus how many it has been in use for
 }
@@ -46,16 +46,17 @@ func (m *Map[K, V]) prepare() bool {
 	}
 	entries := 1 << bits.Len(uint(cacheBytes/mem.SizeOf[shortEntry[V]]()/2))
 	m.short, m.long = make([]shortEntry[V], entries), make([]longEntry[V], max(entries/longShare, 1))
-	m.inUse, m.restsFor, m.credit = m.short, 0, addsPerSpell
+	m.inUse, m.restsFor = m.short, 0
 	return true
 }
 
 func (m *Map[K, V]) bypasses() bool { return m.inUse == nil && (m.short != nil || !m.prepare()) }
 
 func (m *Map[K, V]) addShort(k table.Key, hash uint64, v V) {
+	credit := m.beginChange(addCall)
 	if m.bypasses() {
 		m.sendShort(k, hash, &v)
-		m.endAdd()
+		m.endAdd(credit)
 		return
 	}
 	i := int(hash) & (len(m.short) - 1)
@@ -70,14 +71,14 @@ func (m *Map[K, V]) addShort(k table.Key, hash uint64, v V) {
 		m.sendShort(e.Key, table.Fixed.Short(e.Key), &e.value)
 		e.Key, e.value = k, v
 	}
-	m.endAdd()
+	m.endAdd(credit)
 }
 
 func (m *Map[K, V]) addLong(key string, v V) {
-	hash := table.Fixed.Long(key)
+	credit, hash := m.beginChange(addCall), table.Fixed.Long(key)
 	if len(key) > longestCached || m.bypasses() {
 		m.sendLong(key, hash, &v)
-		m.endAdd()
+		m.endAdd(credit)
 		return
 	}
 	i := int(hash) & (len(m.long) - 1)
@@ -92,7 +93,7 @@ func (m *Map[K, V]) addLong(key string, v V) {
 		}
 		e.key, e.hash, e.value = append(e.key[:0], key...), hash, v
 	}
-	m.endAdd()
+	m.endAdd(credit)
 }
 
 func (m *Map[K, V]) take(taken *[]int32, i int) {
@@ -103,15 +104,14 @@ func (m *Map[K, V]) take(taken *[]int32, i int) {
 	*taken, m.misses = append(*taken, int32(i)), m.misses+1
 }
 
-func (m *Map[K, V]) endAdd() {
-	m.credit--
-	if m.credit <= 0 {
-		m.endSpell()
-		m.endChange(addCall)
-		m.out.CatchUp(addCall)
-	} else {
-		m.endChange(addCall)
+func (m *Map[K, V]) endAdd(credit int) {
+	if credit > 1 {
+		m.endChange(addCall, credit-1)
 		m.out.KeepUp(addCall)
+	} else {
+		m.endSpell()
+		m.endChange(addCall, addsPerSpell)
+		m.out.CatchUp(addCall)
 	}
 }
 
@@ -124,13 +124,13 @@ func (m *Map[K, V]) endSpell() {
 	} else if m.restsFor <= 0 {
 		m.inUse = m.short
 	}
-	m.credit, m.misses = addsPerSpell, 0
+	m.misses = 0
 }
 
 func (m *Map[K, V]) beforeFlush() {
-	m.beginChange(addCall)
+	credit := m.beginChange(addCall)
 	m.evictAll()
-	m.endChange(addCall)
+	m.endChange(addCall, credit)
 }
 
 func (m *Map[K, V]) evictAll() {
