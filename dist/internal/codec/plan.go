@@ -8,6 +8,7 @@ package codec
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -16,14 +17,15 @@ import (
 type Plan struct {
 	// Name is the type's name in Go. Shape is its declaration, with no names but those of fields.
 	Name, Shape string
-	// A type that has neither strings nor slices is plain, and may be copied as it is in memory.
+	// A type that has neither strings nor slices is plain, and may be copied as it is in memory. An empty array has none.
 	HasStrings, HasSlices bool
 	// Fixed is the encoded size of the numbers and bools.
 	Fixed int
 	// Refusal says why the type cannot travel, and KeyRefusal why it cannot be a key. They are nil if it can.
 	Refusal, KeyRefusal error
 
-	parts []part
+	parts     []part
+	enclosing []reflect.Type // the types whose elements are being visited, to catch one that holds itself
 }
 
 type kind uint8
@@ -86,12 +88,12 @@ func (p *Plan) visit(t reflect.Type, path string, offset uintptr) string {
 		p.HasStrings, p.parts = true, append(p.parts, part{text, offset, 1})
 	case kind == reflect.Slice:
 		p.refuseAsKey(path, "a slice")
-		if holdsPointer(t.Elem()) {
+		if holdsPointer(t.Elem()) || slices.Contains(p.enclosing, t) {
 			p.refuse(path, fmt.Sprintf("a slice whose elements hold pointers (%v)", t.Elem()))
 			return t.String()
 		}
 		p.HasSlices, p.parts = true, append(p.parts, part{slice, offset, int(t.Elem().Size())})
-		return "[]" + Of(t.Elem()).Shape
+		return "[]" + p.shapeOfElement(t, path)
 	case kind > reflect.Complex128:
 		p.refuse(path, describe(kind))
 	default:
@@ -113,8 +115,19 @@ func describe(kind reflect.Kind) string {
 	return "a " + kind.String()
 }
 
+// shapeOfElement checks the element of a slice or an empty array, which adds nothing to the plan's parts.
+func (p *Plan) shapeOfElement(t reflect.Type, path string) string {
+	inner := Plan{Name: p.Name, Refusal: p.Refusal, KeyRefusal: p.KeyRefusal, enclosing: append(slices.Clip(p.enclosing), t)}
+	shape := inner.visit(t.Elem(), path+"[i]", 0)
+	p.Refusal, p.KeyRefusal = inner.Refusal, inner.KeyRefusal
+	return shape
+}
+
 // visitArray looks at one element, and repeats its parts.
 func (p *Plan) visitArray(t reflect.Type, path string, offset uintptr) (shape string) {
+	if t.Len() == 0 {
+		return p.shapeOfElement(t, path)
+	}
 	before, fixed, step := p.parts, p.Fixed, t.Elem().Size()
 	p.parts = nil
 	shape = p.visit(t.Elem(), path+"[i]", 0)
@@ -147,7 +160,7 @@ func (p *Plan) add(next part) {
 func holdsPointer(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Array:
-		return holdsPointer(t.Elem())
+		return t.Len() > 0 && holdsPointer(t.Elem())
 	case reflect.Struct:
 		for field := range t.Fields() {
 			if holdsPointer(field.Type) {
