@@ -1,16 +1,13 @@
 package dist
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"reflect"
 	"slices"
-	"syscall"
 
 	"github.com/farside/farside/dist/internal/archive"
 	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/dist/internal/sharedfile"
 	"github.com/farside/farside/shmem"
 )
 
@@ -21,26 +18,24 @@ import (
 // and in order, and the first members get one more. A shared array must have the same length, and may have any block size.
 //
 // Load is collective, as Save is. It refuses a file that is damaged, cut short or of other types. Every member then gets the cause,
-// and no part has changed: Load keeps the old contents until it has read all the new. For a missing file, the error is [fs.ErrNotExist].
+// and no part has changed: Load keeps the old contents until it has read all the new. For a missing file, the error is [io/fs.ErrNotExist].
 func Load(t *shmem.Team, path string, parts ...any) error {
 	c, err := beginFileCall(t, "dist.Load", path, parts)
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would wait for a writer
-	var index *archive.Index
-	if err == nil {
-		defer file.Close()
-		index, err = readIndex(file)
+	file, size, err := sharedfile.Open(c.Call, path)
+	if err != nil {
+		return err
 	}
-	if missing := c.Sum(oneIf(errors.Is(err, fs.ErrNotExist))); missing > 0 && missing < c.Size() {
-		err = errNotShared // a program that starts afresh for a missing file must not do so now
-	}
+	defer file.Close()
+	index, err := archive.ReadIndex(file, size)
 	if err := c.settle(err); err != nil {
 		return err
 	}
+	// The index holds the checksums of all chunks, so members that agree on it cannot mix two versions.
 	if sums := meet.Gather(c.Call, index.Checksum); slices.Min(sums) != slices.Max(sums) {
-		return c.settle(errNotShared)
+		return c.settle(sharedfile.ErrNotShared)
 	}
 	sources, err := c.match(index, &archive.Reader{File: file})
 	if err := c.settle(err); err != nil {
@@ -65,17 +60,6 @@ func oneIf(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-func readIndex(file *os.File) (*archive.Index, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, archive.ErrNotRegular
-	}
-	return archive.ReadIndex(file, int(info.Size()))
 }
 
 // A source is a part of a file.

@@ -2,9 +2,7 @@ package dist
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"reflect"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/engine"
 	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/dist/internal/sharedfile"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/upc"
 )
@@ -91,17 +90,7 @@ func (c fileCall) partOf(argument any) (part, error) {
 }
 
 // settle returns an error that names the file on every member, if one passes any.
-func (c fileCall) settle(err error) error {
-	if inner, ok := err.(*fs.PathError); ok { //nolint:errorlint // one that is wrapped has been explained
-		err = fmt.Errorf("cannot %s: %w", inner.Op, inner.Err) // it may name a temporary file
-	}
-	if err != nil {
-		err = fmt.Errorf("%s: %w", c.path, err)
-	}
-	return c.FirstError(err)
-}
-
-var errNotShared = errors.New("the PEs do not all see the same file; use a file system that they share")
+func (c fileCall) settle(err error) error { return sharedfile.Settle(c.Call, c.path, err) }
 
 type slicePart struct{ slice reflect.Value }
 

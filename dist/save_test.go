@@ -1,10 +1,12 @@
 package dist_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -180,6 +182,58 @@ func TestSaveOfManyChunks(t *testing.T) {
 	}
 }
 
+// The lengths lie around that of the pieces in which members send, and there are more senders than one writer takes at once.
+func TestSavedFileIsTheSameOnAnyHosts(t *testing.T) {
+	lengths := []int{5, 1 << 20, 0, 1<<20 + 1, 3<<20 - 1, 1, 2 << 20, 4097, 1<<20 - 1, 70, 2<<20 + 3, 9}
+	folder := t.TempDir()
+	var first []byte
+	for _, hosts := range []int{1, 2, 5, 12} {
+		path := filepath.Join(folder, fmt.Sprint(hosts))
+		layout{Size: len(lengths), Hosts: hosts}.run(t, func(pe *shmem.PE) {
+			data := make([]byte, lengths[pe.Rank()])
+			must.Get(rand.NewChaCha8([32]byte{byte(pe.Rank())}).Read(data))
+			rows := [][]byte{data, data[:len(data)/3]}
+			check("Save", dist.Save(pe.World(), path, &data, &rows), nil)
+			var gotData []byte
+			var gotRows [][]byte
+			check("Load", dist.Load(pe.World(), path, &gotData, &gotRows), nil)
+			check("equal parts", bytes.Equal(gotData, data) && slices.EqualFunc(gotRows, rows, bytes.Equal), true)
+		})
+		if file := must.Get(os.ReadFile(path)); first == nil {
+			first = file
+		} else if !bytes.Equal(file, first) {
+			t.Errorf("the file from %d hosts differs from that from one", hosts)
+		}
+	}
+}
+
+func TestSaveOnATeamAcrossHosts(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "saved")
+	layout{Size: 5, Hosts: 2}.run(t, func(pe *shmem.PE) {
+		if team := must.Get(pe.World().SplitStrided(1, 1, 4)); team != nil {
+			names := valuesFrom(0, 1000*pe.Rank(), savedNameOf)
+			var got []string
+			check("Save and Load", []any{dist.Save(team, path, &names), dist.Load(team, path, &got)}, []any{nil, nil})
+			check("names", got, names)
+		}
+	})
+}
+
+func TestSaveRefusesWhatWouldNotLoad(t *testing.T) {
+	type blank struct{ _ int8 }
+	folder := t.TempDir()
+	layout{Size: 3, Hosts: 3}.run(t, func(pe *shmem.PE) {
+		path, rows := filepath.Join(folder, "saved"), [][]blank{make([]blank, 1<<20)}
+		check("Save", dist.Save(pe.World(), path, &rows), nil)
+		if pe.Rank() == 2 {
+			rows[0] = append(rows[0], blank{})
+		}
+		wantErrorText(dist.Save(pe.World(), path, &rows), "has 1048577 elements with only blank fields")
+		check("Load", dist.Load(pe.World(), path, &rows), nil)
+		check("length and files", []any{len(rows[0]), namesIn(folder)}, []any{1 << 20, []string{"saved"}})
+	})
+}
+
 func TestSaveChecksItsArguments(t *testing.T) {
 	folder := t.TempDir()
 	layout{Size: 2}.run(t, func(pe *shmem.PE) {
@@ -220,16 +274,19 @@ func TestSaveKeepsLinksAndPermissions(t *testing.T) {
 
 func TestSaveRemovesOnlyAbandonedDrafts(t *testing.T) {
 	folder := t.TempDir()
-	for name, age := range map[string]time.Duration{".farside-save-locked": 48, ".farside-save-old": 48, ".farside-save-recent": 0, "other": 48} {
+	for name, age := range map[string]time.Duration{
+		".farside-save-live": 48, ".farside-save-live.lock": 48, ".farside-save-killed": 48, ".farside-save-killed.lock": 48,
+		".farside-save-old": 48, ".farside-save-recent": 0, "other": 48,
+	} {
 		f := must.Get(os.Create(filepath.Join(folder, name)))
 		defer f.Close()
 		check("Chtimes", os.Chtimes(f.Name(), time.Time{}, time.Now().Add(-age*time.Hour)), nil)
-		if strings.HasSuffix(name, "locked") {
+		if name == ".farside-save-live.lock" {
 			check("Flock", syscall.Flock(int(f.Fd()), syscall.LOCK_EX), nil)
 		}
 	}
 	layout{Size: 1}.run(t, func(pe *shmem.PE) { check("Save", dist.Save(pe.World(), filepath.Join(folder, "saved")), nil) })
-	check("files", namesIn(folder), []string{".farside-save-locked", ".farside-save-recent", "other", "saved"})
+	check("files", namesIn(folder), []string{".farside-save-live", ".farside-save-live.lock", ".farside-save-recent", "other", "saved"})
 }
 
 func BenchmarkSaveAndLoad(b *testing.B) {
@@ -246,22 +303,24 @@ func BenchmarkSaveAndLoad(b *testing.B) {
 			return m
 		},
 	} {
-		b.Run(kind, func(b *testing.B) {
-			layout{Size: 2}.run(b, func(pe *shmem.PE) {
-				part := partFor(pe)
-				measure := func(unit string, call func(*shmem.Team, string, ...any) error) {
-					dist.Wait(pe)
-					start := time.Now()
-					for range b.N {
-						check(unit, call(pe.World(), path, part), nil)
+		for _, hosts := range []int{1, 2} {
+			b.Run(fmt.Sprintf("%s/hosts=%d", kind, hosts), func(b *testing.B) {
+				layout{Size: 2, Hosts: hosts}.run(b, func(pe *shmem.PE) {
+					part := partFor(pe)
+					measure := func(unit string, call func(*shmem.Team, string, ...any) error) {
+						dist.Wait(pe)
+						start := time.Now()
+						for range b.N {
+							check(unit, call(pe.World(), path, part), nil)
+						}
+						if pe.Rank() == 0 {
+							b.ReportMetric(float64(must.Get(os.Stat(path)).Size())*float64(b.N)/1e6/time.Since(start).Seconds(), unit)
+						}
 					}
-					if pe.Rank() == 0 {
-						b.ReportMetric(float64(must.Get(os.Stat(path)).Size())*float64(b.N)/1e6/time.Since(start).Seconds(), unit)
-					}
-				}
-				measure("saved-MB/s", dist.Save)
-				measure("loaded-MB/s", dist.Load)
+					measure("saved-MB/s", dist.Save)
+					measure("loaded-MB/s", dist.Load)
+				})
 			})
-		})
+		}
 	}
 }

@@ -42,7 +42,7 @@ type Part struct {
 	Chunks []Chunk
 }
 
-// A Chunk is a run of whole records from one writer.
+// A Chunk is a run of whole records from one writer. Its Offset is known only once ReadIndex has listed it.
 type Chunk struct {
 	Offset, Size, Records, Writer int
 	Checksum                      uint32
@@ -58,8 +58,8 @@ func (p Part) Records(beforeWriter int) (n int) {
 	return n
 }
 
-// Write completes a file whose chunks are in place.
-func (x *Index) Write(file io.WriterAt) error {
+// Encode returns what goes before the chunks in a file, and what goes after them.
+func (x *Index) Encode() (header, index []byte) {
 	index, end := le.AppendUint32(le.AppendUint32(nil, uint32(x.Writers)), uint32(len(x.Parts))), HeaderSize
 	for _, p := range x.Parts {
 		index = append(le.AppendUint32(index, uint32(len(p.Type))), p.Type...)
@@ -70,15 +70,11 @@ func (x *Index) Write(file io.WriterAt) error {
 			end += c.Size
 		}
 	}
-	if _, err := file.WriteAt(index, int64(end)); err != nil {
-		return err
-	}
-	header := le.AppendUint32([]byte(magic), version)
+	header = le.AppendUint32([]byte(magic), version)
 	header = le.AppendUint32(header, checksum(header))
 	header = le.AppendUint64(le.AppendUint64(header, uint64(end)), uint64(len(index)))
 	header = le.AppendUint32(header, checksum(index))
-	_, err := file.WriteAt(le.AppendUint32(header, checksum(header[stampSize:])), 0)
-	return err
+	return le.AppendUint32(header, checksum(header[stampSize:])), index
 }
 
 // Damaged describes a flaw in a file.

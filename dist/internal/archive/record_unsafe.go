@@ -2,6 +2,7 @@ package archive
 
 import (
 	"encoding/binary"
+	"fmt"
 	"reflect"
 	"unsafe"
 
@@ -18,7 +19,12 @@ type Layout struct {
 	// least is the size of the smallest record. If isFixed, all have that size. If isDense, they are as in memory.
 	least                     int
 	isFixed, isDense, isEmpty bool
+	// refusal is set once append has met a value that next would not take.
+	refusal error
 }
+
+// mostBlank bounds a slice whose elements are all padding, as no bytes vouch for their number.
+const mostBlank = 1 << 20
 
 // A field is a piece of a value that codec encodes as it should be, or else a slice of padded elements.
 type field struct {
@@ -114,6 +120,9 @@ func (l *Layout) append(b []byte, value unsafe.Pointer) []byte {
 			b = append(b, 0)
 		default:
 			elements := runOf(f.slice(value))
+			if f.Fixed == 0 && elements.len > mostBlank {
+				l.refusal = fmt.Errorf("a %v has %d elements with only blank fields, and a file may hold %d", f.padded, elements.len, mostBlank)
+			}
 			b = binary.AppendUvarint(b, uint64(elements.len)+1)
 			for j := range elements.len {
 				b = f.Append(b, elements.at(j))
@@ -150,7 +159,7 @@ func (f *field) nextPadded(b []byte, slice reflect.Value) (rest []byte, ok bool)
 		slice.SetZero()
 		return b, true
 	}
-	most := ChunkSize // for elements that are all padding, whose number no bytes vouch for
+	most := mostBlank
 	if f.Fixed > 0 {
 		most = len(b) / f.Fixed
 	}

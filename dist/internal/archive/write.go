@@ -21,17 +21,17 @@ func (l *Layout) Size(n int, slices iter.Seq[reflect.Value]) (size int) {
 
 // A Writer writes one PE's records of one part.
 type Writer struct {
-	File   io.WriterAt
 	Member int
-	Offset int     // of the next chunk
 	Chunks []Chunk // so far
 
+	out     io.Writer
 	buffer  []byte
 	records int // in buffer
 }
 
 // Write writes the elements of some slices, whose type has the given layout.
-func (w *Writer) Write(l *Layout, slices iter.Seq[reflect.Value]) error {
+func (w *Writer) Write(out io.Writer, l *Layout, slices iter.Seq[reflect.Value]) error {
+	w.out = out
 	write := w.encode
 	if l.isDense {
 		write = w.copy
@@ -40,6 +40,9 @@ func (w *Writer) Write(l *Layout, slices iter.Seq[reflect.Value]) error {
 		if err := write(l, runOf(slice)); err != nil {
 			return err
 		}
+	}
+	if l.refusal != nil {
+		return l.refusal
 	}
 	return w.flush()
 }
@@ -56,7 +59,8 @@ func (w *Writer) copy(l *Layout, values run) error {
 
 func (w *Writer) encode(l *Layout, values run) error {
 	for i := range values.len {
-		if w.buffer, w.records = l.append(w.buffer, values.at(i)), w.records+1; len(w.buffer) >= ChunkSize {
+		w.buffer, w.records = l.append(w.buffer, values.at(i)), w.records+1
+		if len(w.buffer) >= ChunkSize {
 			if err := w.flush(); err != nil {
 				return err
 			}
@@ -67,15 +71,15 @@ func (w *Writer) encode(l *Layout, values run) error {
 
 func (w *Writer) flush() error {
 	data, records := w.buffer, w.records
-	if w.buffer, w.records = w.buffer[:0], 0; records == 0 {
+	w.buffer, w.records = w.buffer[:0], 0
+	if records == 0 {
 		return nil
 	}
 	return w.emit(data, records)
 }
 
 func (w *Writer) emit(data []byte, records int) error {
-	w.Chunks = append(w.Chunks, Chunk{w.Offset, len(data), records, w.Member, checksum(data)})
-	_, err := w.File.WriteAt(data, int64(w.Offset))
-	w.Offset += len(data)
+	w.Chunks = append(w.Chunks, Chunk{Size: len(data), Records: records, Writer: w.Member, Checksum: checksum(data)})
+	_, err := w.out.Write(data)
 	return err
 }

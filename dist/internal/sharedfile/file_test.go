@@ -1,4 +1,4 @@
-package archive_test
+package sharedfile_test
 
 import (
 	"os"
@@ -18,6 +18,7 @@ func save(t *testing.T, args ...string) testjob.Result {
 	return testjob.Run(t, 2, append([]string{testjob.Build(t, "./testdata/saver")}, args...)...)
 }
 
+// drafts lists the files of their locks too.
 func drafts(folder string) []string {
 	return must.Get(filepath.Glob(filepath.Join(folder, ".farside-save-*")))
 }
@@ -45,23 +46,31 @@ func TestKillLeavesAWholeFile(t *testing.T) {
 		if err := syscall.Kill(pids[round%2], syscall.SIGKILL); err != nil {
 			t.Fatal(err)
 		}
-		if job.Wait(); len(drafts(folder)) > 1 {
+		job.Wait()
+		if len(drafts(folder)) > 2 {
 			t.Errorf("drafts pile up: %v", drafts(folder))
 		}
 	}
-	if save(t, "once", folder).Output(t); len(drafts(folder)) > 0 {
+	save(t, "once", folder).Output(t)
+	if len(drafts(folder)) > 0 {
 		t.Errorf("drafts are left: %v", drafts(folder))
 	}
 }
 
-func TestFullDiskLeavesThePreviousFile(t *testing.T) {
-	folder := t.TempDir()
-	save(t, "once", folder).Output(t)
-	if got := save(t, "full", folder).Output(t); !strings.Contains(got, "dist.Save: on PE 1: saved: cannot write: file too large") || len(drafts(folder)) > 0 {
-		t.Errorf("got %q, and drafts %v", got, drafts(folder))
-	}
-	if got := save(t, "once", folder).Output(t); got != "2\n" {
-		t.Errorf("got generation %q, want 2", got)
+// On one host PE 1 fails to write its own part. On three, PE 0 fails to write what the others send.
+func TestFailedWriteLeavesThePreviousFile(t *testing.T) {
+	for hosts, cause := range map[string]string{"1": "dist.Save: on PE 1: saved: cannot write: file too large", "3": "dist.Save: saved: cannot write: file too large"} {
+		folder := t.TempDir()
+		save := func(mode string) string {
+			return testjob.Run(t, 3, "--virtual-hosts", hosts, testjob.Build(t, "./testdata/saver"), mode, folder).Output(t)
+		}
+		save("once")
+		if got := save("full"); !strings.Contains(got, cause) || len(drafts(folder)) > 0 {
+			t.Errorf("on %s hosts: got %q, and drafts %v", hosts, got, drafts(folder))
+		}
+		if got := save("once"); got != "2\n" {
+			t.Errorf("on %s hosts: got generation %q, want 2", hosts, got)
+		}
 	}
 }
 
