@@ -20,7 +20,7 @@ include probes/probes.mk
 include packaging/install.mk
 else
 
-.PHONY: all install test test-race test-chaos test-check test-arm64 test-hosts test-cluster lint clean FORCE
+.PHONY: all install test test-race test-chaos test-check test-arm64 test-hosts test-cluster test-guest lint clean FORCE
 
 # A second make does the work: on all cores, and under a lock, as tests install side by side.
 all install:
@@ -70,9 +70,17 @@ test-hosts:
 test-cluster:
 	$(GO) test -tags cluster -count=1 ./tests/cluster
 
+# NFS and SMB servers in a QEMU guest. Needs Debian's qemu-system-x86, busybox-static and kmod, but not root.
+GUEST_PACKAGES := acl cifs-utils e2fsprogs iproute2 nfs-kernel-server samba
+test-guest: $(BUILD)/guest
+	$(GO) test -tags guest -count=1 -timeout 30m ./tests/guest
+
+$(BUILD)/guest: internal/tools/testguest/unpack.sh Makefile
+	$< $@ $(GUEST_PACKAGES)
+
 lint:
-	$(GO) vet -tags cluster,manual ./...
-	golangci-lint run --build-tags cluster,manual ./...
+	$(GO) vet -tags cluster,guest,manual ./...
+	golangci-lint run --build-tags cluster,guest,manual ./...
 
 clean:
 	rm -rf $(BUILD)
