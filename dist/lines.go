@@ -4,20 +4,27 @@ import (
 	"fmt"
 
 	"github.com/farside/farside/dist/internal/codec"
+	"github.com/farside/farside/dist/internal/fileset"
 	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/dist/internal/textsplit"
 	"github.com/farside/farside/shmem"
 )
 
 // Lines calls f for each line of the files that paths name, on exactly one member. It is collective.
-// All members must pass the same paths, and see the same files there.
+// All members must pass the same paths, and see the same files there, or copies of them.
 //
-// A folder stands for the regular files under it. Links within it are not followed, but a path may itself be one.
-// A line ends at \n or \r\n, which f does not get, or at the end of its file. A byte order mark is dropped,
-// and UTF-16 that starts with one becomes UTF-8. A file whose name ends in .gz is decompressed.
+// A path is a file, a folder or a glob. A folder stands for the regular files under it. A glob may hold *, ?, [a-z] and {a,b},
+// and ** for any number of folders. It must match something. A name that exists is never taken for a glob.
+// Folders and wildcards leave out names that start with . or _. Links are followed, and a file counts once however many paths lead to it.
 //
-// Members get about equal numbers of bytes, and each gets its lines of a file in order. A file in gzip or UTF-16, or one
-// without a size, as in /proc, goes whole to one member. A pipe or device goes to member 0.
+// A line ends at \n, \r\n or \r, which f does not get, or at the end of its file. A file whose first bytes are those of gzip, zstd,
+// bzip2 or xz is decompressed. A byte order mark is dropped, and UTF-16 that starts with one becomes UTF-8.
+// Files of binary data give a [*BinaryError]. A zero byte later in a text is an error at its line.
+//
+// A file is read up to the size that it had when Lines began. If it turns out shorter, or differs in a sample of its bytes, that is an error.
+//
+// Members get about equal numbers of bytes, and each gets its lines of a file in order. A compressed or UTF-16 file goes whole to one member.
+// A pipe, a device, /dev/stdin, or a file without a true size, as in /proc, goes to the member that is first in the world.
 //
 // F may keep its line, which then holds about 32 KiB of text in memory unless it is cloned. F may send and add, but not call a
 // collective. A member that has finished handles messages until the others have.
@@ -31,26 +38,51 @@ func Lines(t *shmem.Team, paths []string, f func(line string) error) error {
 		return err
 	}
 	// One member lists the files for all, as they may be changing.
-	var shares [][]textsplit.Piece
-	err := refuseNil(f == nil, "f")
-	if err == nil && c.Rank() == 0 {
-		shares, err = textsplit.Share(paths, c.Size())
+	var files []fileset.File
+	lister, err := firstInWorld(c), refuseNil(f == nil, "f")
+	if err == nil && c.Rank() == lister {
+		files, err = fileset.List(paths)
 	}
 	if err := c.FirstError(err); err != nil {
 		return err
 	}
-	var reader textsplit.Reader
-	for _, piece := range dealPieces(c, shares) {
-		if err := reader.Lines(piece, f); err != nil {
-			return c.FirstError(c.Faultf("%w", err))
-		}
+	binary, err := readLines(dealPieces(c, lister, fileset.Share(files, c.Size(), lister)), f)
+	if err != nil {
+		err = c.Faultf("%w", err)
 	}
-	return c.FirstError(nil)
+	if err := c.FirstError(err); err != nil {
+		return err
+	}
+	return reportBinary(c, binary)
 }
 
-// dealPieces returns the caller's share of those that member 0 passes.
-func dealPieces(c meet.Call, shares [][]textsplit.Piece) (mine []textsplit.Piece) {
-	decoder := codec.Decoder{Plan: codec.For[textsplit.Piece]()}
+// firstInWorld returns the member with the lowest rank in the world, since only PE 0 has the job's standard input.
+func firstInWorld(c meet.Call) (first int) {
+	for member := range c.Size() {
+		if c.WorldRank(c.Name, member) < c.WorldRank(c.Name, first) {
+			first = member
+		}
+	}
+	return first
+}
+
+// readLines returns the paths of the binary files that it has left out.
+func readLines(pieces []fileset.Piece, f func(string) error) (binary []string, err error) {
+	var reader textsplit.Reader
+	for i := range pieces {
+		isBinary, err := reader.Lines(&pieces[i], f)
+		if err != nil {
+			return nil, err
+		} else if isBinary {
+			binary = append(binary, pieces[i].Path)
+		}
+	}
+	return binary, nil
+}
+
+// dealPieces returns the caller's share of those that the lister passes.
+func dealPieces(c meet.Call, lister int, shares [][]fileset.Piece) (mine []fileset.Piece) {
+	decoder := codec.Decoder{Plan: codec.For[fileset.Piece]()}
 	in, out, sizes := make([][]byte, c.Size()), make([][]byte, c.Size()), make([]int, c.Size())
 	for member, share := range shares {
 		for i := range share {
@@ -58,10 +90,10 @@ func dealPieces(c meet.Call, shares [][]textsplit.Piece) (mine []textsplit.Piece
 		}
 		sizes[member] = len(out[member])
 	}
-	in[0] = make([]byte, meet.AllToAll(c, sizes)[0])
+	in[lister] = make([]byte, meet.AllToAll(c, sizes)[lister])
 	meet.Exchange(c, in, out)
-	var piece textsplit.Piece
-	for rest, ok := codec.Next(&decoder, in[0], &piece); ok; rest, ok = codec.Next(&decoder, rest, &piece) {
+	var piece fileset.Piece
+	for rest, ok := codec.Next(&decoder, in[lister], &piece); ok; rest, ok = codec.Next(&decoder, rest, &piece) {
 		mine = append(mine, piece)
 	}
 	return mine

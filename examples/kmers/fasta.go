@@ -45,7 +45,8 @@ func openFASTA(world *shmem.Team, path string) (*fasta, error) {
 		return nil, err
 	}
 	var text io.Reader = f.file
-	if strings.HasSuffix(path, ".gz") {
+	magic := make([]byte, 2)
+	if n, _ := f.file.ReadAt(magic, 0); string(magic) == "\x1f\x8b" || n == 0 && strings.HasSuffix(path, ".gz") { // an empty .gz is cut short
 		if text, err = gzip.NewReader(f.file); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}

@@ -67,7 +67,7 @@ func packed(text string) string {
 }
 
 func input(t *testing.T, name, text string) string {
-	if strings.HasSuffix(name, ".gz") {
+	if strings.HasSuffix(name, "gz") {
 		text = packed(text)
 	}
 	return testjob.WriteFile(filepath.Join(t.TempDir(), name), text)
@@ -77,7 +77,7 @@ func TestCountsAsOneLoopDoes(t *testing.T) {
 	for i, c := range []struct {
 		pes, k, block int
 		name          string
-	}{{1, 21, 1 << 20, "a.fa"}, {3, 21, 7, "a.fa"}, {2, 32, 1, "a.fa"}, {5, 1, 100, "a.fa"}, {3, 5, 64, "a.fa.gz"}, {4, 21, 1 << 20, "a.fa.gz"}} {
+	}{{1, 21, 1 << 20, "a.fa"}, {3, 21, 7, "a.fa"}, {2, 32, 1, "a.fa"}, {5, 1, 100, "a.fa"}, {3, 5, 64, "a.fa.bgz"}, {4, 21, 1 << 20, "a.fa.gz"}} {
 		text := genome(uint64(i), 50)
 		got := testjob.Run(t, c.pes, testjob.Build(t, "."), "-k", fmt.Sprint(c.k), "-block", fmt.Sprint(c.block), input(t, c.name, text)).Output(t)
 		if want := serial(text, c.k); got != want {

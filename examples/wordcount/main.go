@@ -1,12 +1,13 @@
-// Wordcount prints the ten commonest words in the files under a directory.
+// Wordcount prints the ten commonest words in some files, folders or globs.
 //
-//	farside run -n 4 ./examples/wordcount DIR
+//	farside run -n 4 ./examples/wordcount PATH...
 //
-// A word is any run of bytes between ASCII white space.
+// A word is any run of bytes between ASCII white space. Binary files are left out, with a note that says how many.
 package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/farside/farside/dist"
@@ -17,8 +18,8 @@ var isSpace = [256]bool{' ': true, '\t': true, '\v': true, '\f': true, '\r': tru
 
 func main() {
 	shmem.Main(func(pe *shmem.PE) error {
-		if len(os.Args) != 2 {
-			return errors.New("usage: wordcount DIR")
+		if len(os.Args) < 2 {
+			return errors.New("usage: wordcount PATH [PATH...]")
 		}
 		counts, err := dist.NewMap[string](pe, func(a, b int) int { return a + b })
 		if err != nil {
@@ -37,8 +38,10 @@ func main() {
 			}
 			return nil
 		})
-		if err != nil {
+		if binary, isBinary := errors.AsType[*dist.BinaryError](err); err != nil && !isBinary {
 			return err
+		} else if isBinary && pe.Rank() == 0 {
+			fmt.Fprintln(os.Stderr, "wordcount: not counted:", binary)
 		}
 		return report(pe, counts)
 	})

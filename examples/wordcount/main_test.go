@@ -65,8 +65,8 @@ func TestAgainstSerialCount(t *testing.T) {
 	for name, files := range map[string]map[string]string{
 		"no files":   {},
 		"no words":   {"empty": "", "blank": " \n\t"},
-		"ties":       {"a": "m l k j i h g f e d c b a Z", "deep/er/.b": "m", "c": "m"},
-		"any bytes":  {"\xff\n": "a\x00b\va\u00a0b\fa\u0085b\r\xff\xfe\t\x85 \xa0\n\x1c \xff\xfe"},
+		"ties":       {"a": "m l k j i h g f e d c b a Z", "deep/er/b": "m", "c": "m"},
+		"any bytes":  {"\xff\n": "a\x01b\va\u00a0b\fa\u0085b\r\xff\xfe\t\x85 \xa0\n\x1c \xff\xfe"},
 		"long words": {"a": long + " y " + long, "b": long + "x"},
 		"many words": {"big": prose(4 << 20), "small": "word-number-1"},
 	} {
@@ -81,11 +81,10 @@ func TestAgainstSerialCount(t *testing.T) {
 	}
 }
 
-func TestOnlyRegularFilesCount(t *testing.T) {
+func TestEachRegularFileCountsOnce(t *testing.T) {
 	dir, link := writeTree(t, map[string]string{"sub/a": "once"}), filepath.Join(t.TempDir(), "link")
 	must.Do(os.Symlink("sub/a", dir+"/to-file"))
 	must.Do(os.Symlink(".", dir+"/to-dir"))
-	must.Do(os.Symlink("nowhere", dir+"/dangling"))
 	must.Do(syscall.Mkfifo(dir+"/fifo", 0o644))
 	must.Do(os.Symlink(dir, link))
 	if got := testjob.Run(t, 2, testjob.Build(t, "."), link).Output(t); got != "1 once\ntotal: 1 words, 1 distinct\n" {
@@ -93,9 +92,28 @@ func TestOnlyRegularFilesCount(t *testing.T) {
 	}
 }
 
+func TestBinaryFilesAreNamedAndLeftOut(t *testing.T) {
+	dir := writeTree(t, map[string]string{"a": "word", "b.o": "\x7fELF\x00 word"})
+	got := testjob.Run(t, 3, testjob.Build(t, "."), dir)
+	if got.Status != 0 || got.Stdout != "1 word\ntotal: 1 words, 1 distinct\n" || !strings.HasPrefix(got.Stderr, "wordcount: not counted: "+dir+"/b.o is not text") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestStandardInputFromAFile(t *testing.T) {
+	files := map[string]string{"in": strings.Repeat("a b\nb\n", 10_000)}
+	in := must.Get(os.Open(writeTree(t, files) + "/in"))
+	defer in.Close()
+	cmd := testjob.Command(t, 4, testjob.Build(t, "."), "/dev/stdin")
+	cmd.Stdin = in
+	if got, want := testjob.Exec(t, cmd).Output(t), serialCount(files); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestBadInput(t *testing.T) {
 	program, dir := testjob.Build(t, "."), writeTree(t, map[string]string{"a": "a", "b": "b"})
-	testjob.Run(t, 3, program).WantFailure(t, `shmem: PE \d: usage: wordcount DIR`)
+	testjob.Run(t, 3, program).WantFailure(t, `shmem: PE \d: usage: wordcount PATH .*`)
 	testjob.Run(t, 3, program, dir+"/none").WantFailure(t, `shmem: PE \d: dist.Lines: (on PE 0: )?stat .*/none: no such file or directory`)
 
 	must.Do(os.Chmod(dir+"/b", 0))

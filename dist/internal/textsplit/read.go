@@ -1,152 +1,144 @@
+// Package textsplit reads the lines of a piece of a file. A line belongs to the piece in which it begins.
 package textsplit
 
 import (
 	"bytes"
-	"compress/gzip"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
 
-	"github.com/farside/farside/internal/base/textfile"
+	"github.com/farside/farside/dist/internal/fileset"
+	"github.com/farside/farside/dist/internal/plaintext"
 )
-
-const (
-	chunkSize = 32 << 10
-	utf8Mark  = "\ufeff"
-)
-
-var newline = []byte{'\n'}
 
 // A Reader reads pieces, one at a time. Its zero value is ready.
 type Reader struct{ buffer []byte }
 
-// A refusal is an error from the caller's function, at a line that counts from the piece's first.
-type refusal struct {
-	error
-	line int64
+// Lines calls f for each line of a piece, without its end. An error names the file, and the line if it concerns one.
+// A file that starts with binary data gives no lines and no error, but isBinary.
+func (r *Reader) Lines(p *fileset.Piece, f func(line string) error) (isBinary bool, err error) {
+	if r.buffer == nil {
+		r.buffer = make([]byte, chunkSize)
+	}
+	if p.IsStream {
+		err = r.ofStream(p.Path, f)
+	} else {
+		err = r.ofFile(p, f)
+	}
+	if bad, ok := errors.AsType[badLine](err); ok {
+		return false, fmt.Errorf("%s:%d: %w", p.Path, bad.number, bad.error)
+	} else if errors.Is(err, plaintext.ErrBinary) {
+		return true, nil
+	}
+	if _, isNamed := errors.AsType[*fs.PathError](err); err != nil && !isNamed {
+		err = &fs.PathError{Op: "read", Path: p.Path, Err: err}
+	}
+	return false, err
 }
 
-// Lines calls f for each line of a piece, without its end. An error names the file, and for one from f also the line.
-func (r *Reader) Lines(p Piece, f func(line string) error) error {
-	file, err := os.Open(p.Path)
+func (r *Reader) ofStream(path string, f func(string) error) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if r.buffer == nil {
-		r.buffer = make([]byte, chunkSize)
-	}
-	first := int64(0)
-	if p.Start == 0 {
-		err = r.fromStart(file, p, f)
-	} else if first, err = r.findLine(file, p); err == nil && first < p.End {
-		err = r.split(io.NewSectionReader(file, first, toEnd-first), p.End-first, f)
-	}
-	if refused, ok := errors.AsType[refusal](err); ok {
-		before, err := r.countLines(io.NewSectionReader(file, 0, first))
-		if err != nil {
-			return fmt.Errorf("%s: line %d after byte %d: %w", p.Path, refused.line, first, refused.error)
-		}
-		return fmt.Errorf("%s:%d: %w", p.Path, before+refused.line, refused.error)
-	}
-	if _, isNamed := errors.AsType[*fs.PathError](err); err != nil && !isNamed {
-		return &fs.PathError{Op: "read", Path: p.Path, Err: err}
-	}
-	return err
+	return r.ofWhole(path, file, nil, f)
 }
 
-func isUTF16(head []byte) bool {
-	return bytes.HasPrefix(head, []byte{0xff, 0xfe}) || bytes.HasPrefix(head, []byte{0xfe, 0xff})
+func (r *Reader) ofFile(p *fileset.Piece, f func(string) error) error {
+	contents, err := p.Open()
+	if err != nil {
+		return err
+	}
+	if p.IsPlain() {
+		err = r.ofPlain(p, contents, f)
+	} else {
+		err = r.ofWhole(p.Path, io.NewSectionReader(contents, 0, p.Size), contents, f)
+	}
+	return cmp.Or(contents.Close(), err) // a change explains whatever else went wrong
 }
 
-// fromStart reads a file's first piece, without seeking. In UTF-16 that is the whole file.
-func (r *Reader) fromStart(text io.Reader, p Piece, f func(string) error) (err error) {
-	if isGzip(p.Path) {
-		if text, err = gzip.NewReader(text); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+func (r *Reader) ofWhole(path string, file io.Reader, contents *fileset.Contents, f func(string) error) error {
+	text, err := plaintext.NewReader(path, file)
+	if err != nil {
+		return err
+	}
+	return r.split(text, contents, f)
+}
+
+func (r *Reader) ofPlain(p *fileset.Piece, contents *fileset.Contents, f func(string) error) error {
+	first, err := r.findLine(contents, p.Start, p.End)
+	if err != nil || first >= p.End {
+		return err
+	}
+	end := p.End
+	if end < p.Size {
+		if end, err = r.findLine(contents, p.End, p.Size); err != nil {
 			return err
 		}
 	}
-	head, err := io.ReadAll(io.LimitReader(text, int64(len(utf8Mark))))
-	switch {
-	case err != nil:
-		return err
-	case isUTF16(head):
-		return r.split(textfile.Decode(io.MultiReader(bytes.NewReader(head), text)), toEnd, f)
-	case string(head) == utf8Mark:
-		return r.split(text, max(p.End-int64(len(head)), 1), f)
+	if first == 0 && p.Form == plaintext.Marked {
+		first = int64(len(plaintext.UTF8Mark))
 	}
-	return r.split(io.MultiReader(bytes.NewReader(head), text), p.End, f)
+	err = r.split(io.NewSectionReader(contents, first, end-first), contents, f)
+	if bad, ok := errors.AsType[badLine](err); ok && p.Start > 0 {
+		before, err := r.countLines(io.NewSectionReader(contents, 0, first))
+		if err != nil {
+			return err
+		}
+		return badLine{bad.error, before + bad.number}
+	}
+	return err
 }
 
-// findLine returns where the first line of a later piece begins, or else p.End. It reads nothing past that,
-// so the pieces within a huge line take linear time together.
-func (r *Reader) findLine(file *os.File, p Piece) (int64, error) {
-	n, err := file.ReadAt(r.buffer[:2], 0)
-	if isUTF16(r.buffer[:n]) {
-		return p.End, nil
+// findLine returns where the first line from an offset on begins, if that is before limit, and otherwise limit or more.
+// It looks no further, so the pieces within a huge line take linear time together.
+func (r *Reader) findLine(text io.ReaderAt, offset, limit int64) (int64, error) {
+	if offset == 0 {
+		return 0, nil
 	}
-	for at := p.Start - 1; err == nil && at < p.End; at += int64(n) {
-		n, err = file.ReadAt(r.buffer[:min(chunkSize, p.End-at)], at)
-		if i := bytes.IndexByte(r.buffer[:n], '\n'); i >= 0 {
+	for at := offset - 1; at < limit; at += chunkSize - 1 { // chunks overlap, to keep a \r\n together
+		n, err := text.ReadAt(r.buffer[:min(chunkSize, limit+1-at)], at)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return 0, err
+		}
+		chunk := r.buffer[:n]
+		if i := indexLineEnd(chunk[:min(n, chunkSize-1)]); i >= 0 {
+			if bytes.HasPrefix(chunk[i:], crlf) {
+				i++
+			}
 			return at + int64(i) + 1, nil
 		}
 	}
-	return p.End, unlessEOF(err)
+	return limit, nil
 }
 
-// split calls f for the lines that begin in the first limit bytes of text. The lines of a chunk share one string.
-func (r *Reader) split(text io.Reader, limit int64, f func(string) error) error {
-	var number int64
-	for held := 0; ; { // the bytes of an unfinished line, at the start of the buffer
-		if len(r.buffer)-held < chunkSize/2 {
-			r.buffer = slices.Grow(r.buffer, len(r.buffer))[:2*len(r.buffer)]
-		}
-		n, err := text.Read(r.buffer[held:min(held+chunkSize, len(r.buffer))])
-		filled, end := held+n, 0
-		if errors.Is(err, io.EOF) {
-			end = filled
-		} else if bytes.IndexByte(r.buffer[held:filled], '\n') >= 0 { // far quicker than LastIndexByte within a huge line
-			end = bytes.LastIndexByte(r.buffer[:filled], '\n') + 1
-		}
-		for lines := string(r.buffer[:end]); lines != ""; {
-			line, rest := lines, ""
-			if i := strings.IndexByte(lines, '\n'); i >= 0 {
-				line, rest = lines[:i], lines[i+1:]
-			}
-			number++
-			if err := f(strings.TrimSuffix(line, "\r")); err != nil {
-				return refusal{err, number}
-			}
-			if limit -= int64(len(line)) + 1; limit <= 0 {
-				return nil
-			}
-			lines = rest
-		}
-		if err != nil {
-			return unlessEOF(err)
-		}
-		if held = filled - end; end > 0 {
-			copy(r.buffer, r.buffer[end:filled])
-		}
+func indexLineEnd(text []byte) int {
+	feed := bytes.IndexByte(text, '\n')
+	if ret := bytes.IndexByte(text, '\r'); ret >= 0 && (feed < 0 || ret < feed) {
+		return ret
 	}
+	return feed
 }
 
 func (r *Reader) countLines(text io.Reader) (count int64, err error) {
-	for n := 0; err == nil; count += int64(bytes.Count(r.buffer[:n], newline)) {
-		n, err = text.Read(r.buffer)
+	for last := byte(0); err == nil; {
+		var n int
+		if n, err = text.Read(r.buffer); n == 0 {
+			continue
+		}
+		chunk := r.buffer[:n]
+		count += int64(bytes.Count(chunk, crlf[:1]) + bytes.Count(chunk, crlf[1:]) - bytes.Count(chunk, crlf))
+		if last == '\r' && chunk[0] == '\n' {
+			count--
+		}
+		last = chunk[n-1]
 	}
-	return count, unlessEOF(err)
-}
-
-func unlessEOF(err error) error {
 	if errors.Is(err, io.EOF) {
-		return nil
+		return count, nil
 	}
-	return err
+	return count, err
 }
