@@ -15,7 +15,10 @@ import (
 )
 
 // A Reader reads pieces, one at a time. Its zero value is ready.
-type Reader struct{ buffer []byte }
+type Reader struct {
+	buffer []byte
+	feeds  []int // working space for passAnyLines
+}
 
 // Lines calls f for each line of a piece, without its end. An error names the file, and the line if it concerns one.
 // A file that starts with binary data gives no lines and no error, but isBinary.

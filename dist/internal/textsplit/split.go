@@ -47,7 +47,7 @@ func (r *Reader) split(text io.Reader, contents *fileset.Contents, f func(string
 		}
 		pass, end := passFeedLines, start
 		if bytes.IndexByte(fresh, '\r') >= 0 {
-			pass, end = passAnyLines, bytes.LastIndexAny(r.buffer[:filled], "\r\n")+1
+			pass, end = r.passAnyLines, bytes.LastIndexAny(r.buffer[:filled], "\r\n")+1
 		} else if bytes.IndexByte(fresh, '\n') >= 0 { // far quicker than LastIndexByte within a huge line
 			end = bytes.LastIndexByte(r.buffer[:filled], '\n') + 1
 		}
@@ -90,31 +90,34 @@ func passFeedLines(lines string, f func(string) error) (count int64, err error) 
 }
 
 // passAnyLines is passFeedLines for lines that may also end in \r or \r\n.
-func passAnyLines(lines string, f func(string) error) (count int64, err error) {
-	// Each search is made again only when its find has been passed, so a text with one kind of end takes linear time.
-	feed, ret := -1, -1
-	for at := 0; at < len(lines); count++ {
-		if ret < at {
-			ret = indexFrom(lines, at, '\r')
+// It finds all the \n first: if each \r comes before one, as on Windows, no line needs a second search.
+func (r *Reader) passAnyLines(lines string, f func(string) error) (int64, error) {
+	feeds, pairs := r.feeds[:0], 0
+	for at := 0; ; at++ {
+		length := strings.IndexByte(lines[at:], '\n')
+		if length < 0 {
+			break
 		}
-		if feed < at {
-			feed = indexFrom(lines, at, '\n')
-		}
-		end := min(feed, ret)
-		if err := f(lines[at:end]); err != nil {
-			return count, err
-		}
-		if at = end + 1; feed == ret+1 {
-			at++
+		at += length
+		feeds = append(feeds, at)
+		if length > 0 && lines[at-1] == '\r' {
+			pairs++
 		}
 	}
-	return count, nil
-}
-
-// indexFrom returns the first place of b from an offset on, or else the text's length.
-func indexFrom(text string, offset int, b byte) int {
-	if i := strings.IndexByte(text[offset:], b); i >= 0 {
-		return offset + i
+	r.feeds = feeds
+	if pairs < strings.Count(lines, "\r") {
+		return passFeedLines(strings.ReplaceAll(strings.ReplaceAll(lines, "\r\n", "\n"), "\r", "\n"), f)
 	}
-	return len(text)
+	start := 0
+	for i, feed := range feeds {
+		end := feed
+		if end > start && lines[end-1] == '\r' {
+			end--
+		}
+		if err := f(lines[start:end]); err != nil {
+			return int64(i), err
+		}
+		start = feed + 1
+	}
+	return int64(len(feeds)), nil
 }
