@@ -56,6 +56,12 @@ func Build(t testing.TB, pkg string) string {
 	return binary
 }
 
+// Launcher returns the path of the farside command. Unlike the installed one, it needs only Go.
+func Launcher(t testing.TB) string {
+	t.Helper()
+	return Build(t, launcherPackage)
+}
+
 func build(pkg string) (binary string, err error) {
 	listing, err := goCommand("list", "-deps", "-f", "{{if not .Standard}}{{.Dir}}{{end}}", pkg)
 	if err != nil {

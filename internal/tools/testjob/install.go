@@ -35,11 +35,37 @@ func Tool(t testing.TB, name string) string {
 // The args are sources and flags. Any warning fails the test.
 func Compile(t testing.TB, wrapper string, args ...string) string {
 	t.Helper()
+	compiler := "c++"
+	if wrapper == "oshcc" {
+		compiler = "cc"
+	}
+	needCompiler(t, compiler, args)
 	line := append([]string{Tool(t, wrapper), "-Wall", "-Wextra", "-Werror"}, args...)
 	if UnderCheck() {
 		line = append(line, "--check")
 	}
 	return cached(nameOf(line), func(folder string) { Do(t, append(line, "-o", folder+"/program")...) }) + "/program"
+}
+
+// CompileWith builds a program with oshcc around another compiler, such as clang++ or gfortran.
+// Any warning fails the test. Unlike Compile, it builds each time, and never adds --check.
+func CompileWith(t testing.TB, compiler string, args ...string) string {
+	t.Helper()
+	needCompiler(t, compiler, args)
+	program := filepath.Join(t.TempDir(), "program")
+	Do(t, append([]string{"env", "OSHMEM_CC=" + compiler, Tool(t, "oshcc"), "-Wall", "-Wextra", "-Werror", "-o", program}, args...)...)
+	return program
+}
+
+// needCompiler needs the compiler, and the runtime of each flag that has one.
+func needCompiler(t testing.TB, compiler string, args []string) {
+	t.Helper()
+	Need(t, compiler)
+	for _, arg := range args {
+		if arg == "-fopenmp" || strings.HasPrefix(arg, "-fsanitize=") {
+			Need(t, compiler+" "+arg)
+		}
+	}
 }
 
 // Source returns the path of a file with the given name and text. Unlike a
@@ -55,7 +81,7 @@ var BriefJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-Use
 // Classes compiles Java with the installed oshjavac, and returns the folder of the classes.
 func Classes(t testing.TB, args ...string) string {
 	t.Helper()
-	Need(t, "javac", "java")
+	Need(t, JDK)
 	line := append([]string{Tool(t, "oshjavac"), "-J" + BriefJVM[0], "-J" + BriefJVM[1], "-XDstringConcat=inline"}, args...)
 	return cached(nameOf(line), func(folder string) { Do(t, append(line, "-d", folder)...) })
 }

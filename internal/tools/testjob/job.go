@@ -54,7 +54,7 @@ func Exec(t testing.TB, cmd *exec.Cmd) Result {
 // Command returns the launcher's command that runs n PEs. The line is the launcher's flags, if any, and then the program with its arguments.
 func Command(t testing.TB, n int, line ...string) *exec.Cmd {
 	t.Helper()
-	return exec.Command(Build(t, launcherPackage), slices.Concat([]string{"run", "-n", strconv.Itoa(n)}, LauncherFlags(), line)...)
+	return exec.Command(Launcher(t), slices.Concat([]string{"run", "-n", strconv.Itoa(n)}, LauncherFlags(), line)...)
 }
 
 // A Job is a running command. It is killed at a deadline, or when the test ends.

@@ -28,25 +28,6 @@ func Parallel(t *testing.T, name string, test func(*testing.T)) {
 	})
 }
 
-// Need skips the test unless all the tools are on PATH. With CI=true it fails instead.
-func Need(t testing.TB, tools ...string) {
-	t.Helper()
-	for _, tool := range tools {
-		if _, err := exec.LookPath(tool); err != nil {
-			Missing(t, tool)
-		}
-	}
-}
-
-// Missing skips the test for lack of something. With CI=true it fails instead.
-func Missing(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s is missing", what)
-	}
-	t.Skipf("%s is missing", what)
-}
-
 // Do runs a tool, such as a compiler, which must succeed. It returns all that the tool printed.
 func Do(t testing.TB, line ...string) string {
 	t.Helper()
