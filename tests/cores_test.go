@@ -20,7 +20,7 @@ func TestEachPETakesItsShareOfTheCores(t *testing.T) {
 		{1, "threads", "", sys.Cores()}, {2, "threads", "", (sys.Cores() + 1) / 2}, {sys.Cores() + 1, "threads", "", 1},
 		{2, "threads", "5", 5}, {2, "own-threads", "", 7},
 	} {
-		cmd := exec.Command(testjob.Prefix(t)+"/bin/farside", "run", "-n", fmt.Sprint(c.pes), program(t), c.scenario)
+		cmd := exec.Command(testjob.Launcher(t), "run", "-n", fmt.Sprint(c.pes), program(t), c.scenario)
 		cmd.Env = append(os.Environ(), "GOMAXPROCS="+c.setting)
 		wantOutput(t, testjob.Exec(t, cmd), fmt.Sprintln(c.want))
 	}

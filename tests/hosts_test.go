@@ -12,7 +12,7 @@ import (
 func onVirtualHosts(t *testing.T, hosts, size int, line ...string) testjob.Result {
 	t.Helper()
 	options := []string{"run", "-n", strconv.Itoa(size), "--virtual-hosts", strconv.Itoa(hosts)}
-	return testjob.Exec(t, exec.Command(testjob.Tool(t, "farside"), append(options, line...)...))
+	return testjob.Exec(t, exec.Command(testjob.Launcher(t), append(options, line...)...))
 }
 
 func TestLinksGrowWithHosts(t *testing.T) {

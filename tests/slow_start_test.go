@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -32,40 +33,62 @@ func (j lateJob) wantNotice(t *testing.T, pattern string) {
 	}
 }
 
-// The jobs wait side by side, so that the test lasts as long as one.
 func TestSlowStartIsAnnouncedOnceAndGoesOn(t *testing.T) {
 	t.Parallel()
-	testjob.Need(t, "mpiexec.hydra", "mpirun")
-	hydra, mpirun, census := newLateJob(t), newLateJob(t), newLateJob(t)
-	jobs := []*testjob.Job{
-		testjob.Start(t, exec.Command("mpiexec.hydra", append([]string{"-n", "4"}, hydra.task(2)...)...)),
-		testjob.Start(t, exec.Command("mpirun", append([]string{"--allow-run-as-root", "--oversubscribe", "-n", "3"}, mpirun.task(0)...)...)),
+	var launchers sync.WaitGroup // they wait side by side, so that the test lasts as long as one
+	for name, test := range map[string]func(*testing.T){
+		"Hydra": slowStartUnderHydra, "mpirun": slowStartUnderMpirun, "census": slowStartInCensus, "rendezvous": slowStartAtRendezvous,
+	} {
+		launchers.Go(func() { t.Run(name, test) })
 	}
-	jobs = append(jobs, (&standIn{size: 3, mapping: fluxRefusal}).start(t, census.task(1)...)...)
-	rendezvous, stopped := startWithPEStoppedAtRendezvous(t, &jobs)
+	launchers.Wait()
+}
 
-	awaitFile(t, rendezvous.log)
-	if err := syscall.Kill(stopped, syscall.SIGCONT); err != nil {
-		t.Fatal(err)
-	}
+func wantSuccess(t *testing.T, jobs ...*testjob.Job) {
+	t.Helper()
 	for _, job := range jobs {
 		if r := job.Wait(); r.Status != 0 {
 			t.Error(r)
 		}
 	}
-	hydra.wantNotice(t, `all 4 of Hydra's tasks to join; .* reaches its init`)
-	mpirun.wantNotice(t, `all 3 of mpirun's tasks to join; .*`)
-	census.wantNotice(t, `all 3 of .* tasks to join; .*`)
+}
+
+func slowStartUnderHydra(t *testing.T) {
+	testjob.Need(t, "mpiexec.hydra")
+	j := newLateJob(t)
+	wantSuccess(t, testjob.Start(t, exec.Command("mpiexec.hydra", append([]string{"-n", "4"}, j.task(2)...)...)))
+	j.wantNotice(t, `all 4 of Hydra's tasks to join; .* reaches its init`)
+}
+
+func slowStartUnderMpirun(t *testing.T) {
+	testjob.Need(t, testjob.OpenMPI, testjob.Cgo) // for PMIx
+	j := newLateJob(t)
+	wantSuccess(t, testjob.Start(t, exec.Command("mpirun", append([]string{"--allow-run-as-root", "--oversubscribe", "-n", "3"}, j.task(0)...)...)))
+	j.wantNotice(t, `all 3 of mpirun's tasks to join; .*`)
+}
+
+func slowStartInCensus(t *testing.T) {
+	j := newLateJob(t)
+	wantSuccess(t, (&standIn{size: 3, mapping: fluxRefusal}).start(t, j.task(1)...)...)
+	j.wantNotice(t, `all 3 of .* tasks to join; .*`)
+}
+
+func slowStartAtRendezvous(t *testing.T) {
+	j, tasks, stopped := startWithPEStoppedAtRendezvous(t)
+	awaitFile(t, j.log)
+	if err := syscall.Kill(stopped, syscall.SIGCONT); err != nil {
+		t.Fatal(err)
+	}
+	wantSuccess(t, tasks...)
 	// The stopped PE may find, as it goes on, that its own wait has been long too.
-	rendezvous.wantNotice(t, `this host's PEs \[1\] to fetch the shared memory; .*(\nshmem: PE 1: .*)?`)
+	j.wantNotice(t, `this host's PEs \[1\] to fetch the shared memory; .*(\nshmem: PE 1: .*)?`)
 }
 
 // startWithPEStoppedAtRendezvous stops PE 1 in the launcher's barrier, and only then lets PE 0 come.
-func startWithPEStoppedAtRendezvous(t *testing.T, jobs *[]*testjob.Job) (j lateJob, stopped int) {
+func startWithPEStoppedAtRendezvous(t *testing.T) (j lateJob, tasks []*testjob.Job, stopped int) {
 	const script = `echo $$; [ $PMI_RANK = 0 ] && until [ -e "$1.go" ]; do sleep 0.1; done; exec "$0" report 2>>"$1"`
 	j, s := newLateJob(t), &standIn{size: 2, mapping: "rc=0 value=(vector,(0,1,2))"}
-	tasks := s.start(t, "sh", "-c", script, j.program, j.log)
-	*jobs = append(*jobs, tasks...)
+	tasks = s.start(t, "sh", "-c", script, j.program, j.log)
 	if _, err := fmt.Sscan(tasks[1].ReadLine(), &stopped); err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +103,7 @@ func startWithPEStoppedAtRendezvous(t *testing.T, jobs *[]*testjob.Job) (j lateJ
 	if err := os.WriteFile(j.log+".go", nil, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	return j, stopped
+	return j, tasks, stopped
 }
 
 func awaitFile(t *testing.T, path string) {

@@ -46,9 +46,7 @@ func outsider(t *testing.T, variables []string) *exec.Cmd {
 
 func TestWrapperOfAnotherUserCannotJoin(t *testing.T) {
 	t.Parallel()
-	if os.Geteuid() != 0 {
-		t.Skip("only root can start another user's process")
-	}
+	testjob.Need(t, testjob.Root) // to start another user's process
 	_, variables := idleJob(t)
 	cmd := outsider(t, variables)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}

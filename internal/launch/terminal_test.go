@@ -3,7 +3,6 @@ package launch_test
 import (
 	"io"
 	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
@@ -155,9 +154,7 @@ func TestBackgroundJobWaitsForTerminal(t *testing.T) {
 
 func TestDebugger(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("gdb"); err != nil {
-		testjob.Missing(t, "gdb")
-	}
+	testjob.Need(t, "gdb")
 	options := []string{"-q", "-nx", "-iex", "set style enabled off", "-iex", "set debuginfod enabled off"}
 	batch := launch.Config{PEs: 2, Program: "gdb", Args: append(options, "-batch", "-ex", "run", "--args", "echo", "inferior")}
 	l := newLauncher(t, batch)

@@ -99,7 +99,7 @@ func TestExitHandlersGetTheirTime(t *testing.T) {
 
 func TestAFailingPEWaitsForItsNeighboursHandlers(t *testing.T) {
 	t.Parallel()
-	testjob.Need(t, "mpirun")
+	testjob.Need(t, testjob.OpenMPI)
 	library := testjob.Compile(t, "oshcc", "-shared", "-fPIC", "-Wl,--as-needed", "testdata/ending/last_library.c")
 	program := testjob.Compile(t, "oshcc", "-pthread", "testdata/ending/handlers.c", "-Wl,--no-as-needed", "-lfarside", library)
 	const n = 3

@@ -35,6 +35,7 @@ func TestConstantWithPointer(t *testing.T) {
 
 func TestThreadBeforeDlopen(t *testing.T) {
 	t.Parallel()
+	testjob.Need(t, "cc")
 	program := filepath.Join(t.TempDir(), "unlinked")
 	testjob.Do(t, "cc", "-o", program, "testdata/globals/unlinked.c", "-pthread", "-ldl")
 	testjob.Run(t, 2, program, filepath.Join(testjob.Prefix(t), "lib/libfarside.so")).Output(t)

@@ -29,10 +29,7 @@ func TestTooLittleAddressSpaceIsOneLine(t *testing.T) {
 }
 
 func TestTooFewThreadsIsOneLine(t *testing.T) {
-	if os.Getuid() != 0 {
-		t.Skip("root is missing, to become a user who runs nothing else")
-	}
-	testjob.Need(t, "prlimit")
+	testjob.Need(t, testjob.Root, "prlimit")  // to become a user who runs nothing else
 	folder, err := os.MkdirTemp("", "limits") //nolint:usetesting // that user cannot enter a t.TempDir
 	if err != nil {
 		t.Fatal(err)

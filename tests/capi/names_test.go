@@ -83,23 +83,26 @@ func TestStandardNames(t *testing.T) {
 	}
 }
 
-func buildNames(t *testing.T) string {
-	testjob.Need(t, "c++")
-	sources, _ := filepath.Glob("testdata/names/*.c") // the pattern is valid
-	for _, c := range []struct{ wrapper, file, text string }{
-		{"oshcc", "types.c", typeDefinitions()},
-		{"oshcc", "named.c", adapters("named_functions", familyFunctions(), nameOrTwin)},
-		{"oshcc", "c11.c", adapters("c11_functions", genericFunctions(), genericName)},
-		{"oshc++", "cxx.cc", adapters("cxx_functions", genericFunctions(), genericName)},
-	} {
-		sources = append(sources, testjob.Compile(t, c.wrapper, "-fwrapv", "-Itestdata/names", "-c", testjob.Source(c.file, c.text)))
+// buildNames returns the program for a form. Only that for C++ has its functions, as only that needs its compiler.
+func buildNames(t *testing.T, form string) string {
+	object := func(wrapper, file, text string) string {
+		return testjob.Compile(t, wrapper, "-fwrapv", "-Itestdata/names", "-c", testjob.Source(file, text))
 	}
-	return testjob.Compile(t, "oshcc", append(sources, "-O1", "-lstdc++")...)
+	args, _ := filepath.Glob("testdata/names/*.c") // the pattern is valid
+	args = append(args, "-O1",
+		object("oshcc", "types.c", typeDefinitions()),
+		object("oshcc", "named.c", adapters("named_functions", familyFunctions(), nameOrTwin)),
+		object("oshcc", "c11.c", adapters("c11_functions", genericFunctions(), genericName)))
+	if form == "c++" {
+		args = append(args, object("oshc++", "cxx.cc", adapters("cxx_functions", genericFunctions(), genericName)), "-lstdc++")
+	} else {
+		args = append(args, object("oshcc", "no_cxx.c", adapters("cxx_functions", nil, genericName)))
+	}
+	return testjob.Compile(t, "oshcc", args...)
 }
 
 func TestEveryName(t *testing.T) {
 	t.Parallel()
-	program := buildNames(t)
 	generics := namesOf(genericFunctions(), plainName)
 	for form, want := range map[string][]string{
 		"plain": namesOf(gen.Functions(), plainName), "twin": namesOf(gen.Functions(), gen.Function.Twin), "c11": generics, "c++": generics,
@@ -110,7 +113,7 @@ func TestEveryName(t *testing.T) {
 		}
 		for _, n := range sizes {
 			t.Run(fmt.Sprint(form, "/", n), func(t *testing.T) {
-				checked := testjob.SortedLines(testjob.Run(t, n, program, form).Output(t))
+				checked := testjob.SortedLines(testjob.Run(t, n, buildNames(t, form), form).Output(t))
 				if strings.HasPrefix(form, "c") { // the start and the end are not generic
 					checked = slices.DeleteFunc(checked, func(name string) bool { return !slices.Contains(generics, name) })
 				}

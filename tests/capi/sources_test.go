@@ -9,16 +9,6 @@ import (
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
-// compileWith returns a program that oshcc has built with another compiler, and without a warning.
-func compileWith(t *testing.T, compiler string, args ...string) string {
-	t.Helper()
-	testjob.Need(t, compiler)
-	program := filepath.Join(t.TempDir(), "program")
-	line := []string{"env", "OSHMEM_CC=" + compiler, testjob.Tool(t, "oshcc"), "-Wall", "-Wextra", "-Werror", "-o", program}
-	testjob.Do(t, append(line, args...)...)
-	return program
-}
-
 func TestSourcesForOtherLibraries(t *testing.T) {
 	t.Parallel()
 	c := []string{"gcc -std=c89", "gcc -std=c11", "clang -std=c89", "clang -std=c11"}
@@ -38,7 +28,7 @@ func TestSourcesForOtherLibraries(t *testing.T) {
 		for _, compiler := range source.compilers {
 			t.Run(source.file+" "+compiler, func(t *testing.T) {
 				line := strings.Fields(compiler + " " + source.flags + " testdata/sources/" + source.file)
-				testjob.Run(t, 3, compileWith(t, line[0], line[1:]...)).Output(t)
+				testjob.Run(t, 3, testjob.CompileWith(t, line[0], line[1:]...)).Output(t)
 			})
 		}
 	}
@@ -66,8 +56,10 @@ func TestWaitsTakeAtomicWords(t *testing.T) {
 	t.Parallel()
 	source := testjob.Source("atomic.c", "#include <shmem.h>\n_Atomic long flag;\nvoid f(void) { shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1); }\n")
 	for _, compiler := range []string{"gcc", "clang"} {
-		testjob.Need(t, compiler)
-		testjob.Do(t, "env", "OSHMEM_CC="+compiler, testjob.Tool(t, "oshcc"), "-fsyntax-only", source)
+		t.Run(compiler, func(t *testing.T) {
+			testjob.Need(t, compiler)
+			testjob.Do(t, "env", "OSHMEM_CC="+compiler, testjob.Tool(t, "oshcc"), "-fsyntax-only", source)
+		})
 	}
 }
 
@@ -88,7 +80,7 @@ func TestOnlyShmem4pySeesItsFlags(t *testing.T) {
 
 func TestFortranExample(t *testing.T) {
 	t.Parallel()
-	program := compileWith(t, "gfortran", "-O2", "-std=f2008", "../../examples/fortran/squares.f90")
+	program := testjob.CompileWith(t, "gfortran", "-O2", "-std=f2008", "../../examples/fortran/squares.f90")
 	for n, want := range map[int]string{1: "0\n", 4: "0 1 4 9\n"} {
 		if got := testjob.Run(t, n, program).Output(t); got != want {
 			t.Errorf("on %d PEs got %q, want %q", n, got, want)

@@ -10,10 +10,14 @@ import (
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
-func TestFixedAddressesAndOpenMP(t *testing.T) {
+func TestFixedAddresses(t *testing.T) {
 	t.Parallel()
-	s := buildScenarios(t, "-fno-PIE", "-no-pie", "-fopenmp", "-DHUGE_BSS")
-	s.pass(t, 3, "globals", "pointers", "children", "huge_bss", "openmp")
+	buildScenarios(t, "-fno-PIE", "-no-pie", "-DHUGE_BSS").pass(t, 3, "globals", "pointers", "children", "huge_bss")
+}
+
+func TestOpenMP(t *testing.T) {
+	t.Parallel()
+	buildScenarios(t, "-fno-PIE", "-no-pie", "-fopenmp").pass(t, 3, "openmp")
 }
 
 func TestAddressSanitizer(t *testing.T) {

@@ -44,14 +44,6 @@ func casesOf(source string) map[string][]int {
 	return cases
 }
 
-func compile(t *testing.T, compiler string, args ...string) string {
-	t.Helper()
-	testjob.Need(t, compiler)
-	program := filepath.Join(t.TempDir(), "program")
-	testjob.Do(t, slices.Concat([]string{"env", "OSHMEM_CC=" + compiler, testjob.Tool(t, "oshcc"), "-Wall", "-Wextra", "-Werror", "-o", program}, args)...)
-	return program
-}
-
 func TestCases(t *testing.T) {
 	t.Parallel()
 	for _, build := range []string{
@@ -61,7 +53,7 @@ func TestCases(t *testing.T) {
 		testjob.Parallel(t, build, func(t *testing.T) {
 			words := strings.Fields(build)
 			source := "testdata/" + words[1]
-			program := compile(t, words[0], append(words[2:], "--check", source)...)
+			program := testjob.CompileWith(t, words[0], append(words[2:], "--check", source)...)
 			for name, want := range casesOf(source) {
 				pes, line := 2, []string{"-x", "CASE=" + name, program}
 				if strings.HasSuffix(name, "for_three") {
@@ -125,7 +117,7 @@ func TestJava(t *testing.T) {
 
 func TestCallsAloneInC(t *testing.T) {
 	t.Parallel()
-	program, cases := compile(t, "cc", "-g", "testdata/calls.c"), casesOf("testdata/calls.c")
+	program, cases := testjob.CompileWith(t, "cc", "-g", "testdata/calls.c"), casesOf("testdata/calls.c")
 	for name := range cases {
 		testjob.Run(t, 2+strings.Count(name, "for_three"), "--check", "-x", "CASE="+name, "-x", "FIXED=1", program).Output(t)
 	}

@@ -14,7 +14,7 @@ import (
 
 func reports(t *testing.T, flags ...string) string {
 	unchecked := testjob.Compile(t, "oshcc", "-c", testjob.Source("fill.c", "#include <string.h>\nvoid fill(long *p) { memset(p, 1, 2 * sizeof *p); }\n"))
-	return testjob.Compile(t, "oshcc", append(flags, "--check", "-fopenmp", "testdata/reports.c", unchecked)...)
+	return testjob.Compile(t, "oshcc", append(flags, "--check", "testdata/reports.c", unchecked)...)
 }
 
 func wantText(t *testing.T, r testjob.Result, status int, pattern string) {
@@ -43,12 +43,17 @@ func TestReports(t *testing.T) {
 			`  PE [01]: shmem_getmem takes 24 bytes at offset 16 of 32 \(reports.c:19\)\n(?:.*\n)?farside: the check found 1 overrun\n`},
 		"aborts":       {134, `farside: data race on first of PE 1\n(?s:.*)` + foundOne},
 		"wide_atomics": {0, ``},
-		"unmodelled":   {0, `(shmem: PE [01]: --check does not model OpenMP's ordered with depend, so it counts this PE's threads as one\n){2}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantText(t, testjob.Run(t, 2, "-x", "CASE="+name, program), want.status, want.pattern)
 		})
 	}
+}
+
+func TestUnmodelledOpenMPIsNamed(t *testing.T) {
+	t.Parallel()
+	wantText(t, testjob.Run(t, 2, "-x", "CASE=unmodelled", reports(t, "-fopenmp")), 0,
+		`(shmem: PE [01]: --check does not model OpenMP's ordered with depend, so it counts this PE's threads as one\n){2}`)
 }
 
 func TestKilledJobStillReports(t *testing.T) {
@@ -67,13 +72,20 @@ func TestStrippedProgramGetsAddresses(t *testing.T) {
 		`farside: data race on the global at 0x\w+ of PE 0\n(  PE [01]: shmem_long_p writes 8 bytes \(program\+0x\w+\)\n){2}.*\n  program has no line tables here. Build it with -g.*\n`+foundOne)
 }
 
-func TestRefusals(t *testing.T) {
+func TestRefusesAnotherSanitizer(t *testing.T) {
 	t.Parallel()
 	testjob.Exec(t, exec.Command(testjob.Tool(t, "oshcc"), "--check", "-fsanitize=thread", "testdata/calls.c")).
 		WantFailure(t, `oshcc: --check cannot be combined with -fsanitize=thread; make a build for each`)
+}
+
+func TestRefusesOtherHosts(t *testing.T) {
+	t.Parallel()
 	testjob.Run(t, 2, "--check", "--hosts", "localhost,elsewhere.invalid", "true").
 		WantFailure(t, `farside: --check cannot follow PEs on other hosts; use --virtual-hosts`)
+}
 
+func TestRefusesAnotherLauncher(t *testing.T) {
+	t.Parallel()
 	testjob.Need(t, "mpiexec.hydra")
 	j := testjob.Start(t, exec.Command("mpiexec.hydra", "-n", "2", "-env", "CASE", "mixed", reports(t)))
 	j.Grace = 5 * time.Second

@@ -65,7 +65,7 @@ func TestHangExample(t *testing.T) {
 
 func TestRaceExample(t *testing.T) {
 	t.Parallel()
-	testjob.Need(t, "cc")
+	testjob.Need(t, testjob.Cgo)
 	output, _ := exec.Command("go", "test", "-race", "-vet=off", examples+"race", "-bug").CombinedOutput()
 	for _, want := range []string{"WARNING: DATA RACE", "race_test.go:21", "race_test.go:25"} {
 		if wantOnPage(t, want); !strings.Contains(string(output), want) {

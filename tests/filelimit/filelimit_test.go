@@ -29,7 +29,7 @@ func limited(bytes any, line ...string) []string {
 }
 
 func launcher(t *testing.T, pes int, flags ...string) []string {
-	return append([]string{testjob.Tool(t, "farside"), "run", "-n", strconv.Itoa(pes)}, flags...)
+	return append([]string{testjob.Launcher(t), "run", "-n", strconv.Itoa(pes)}, flags...)
 }
 
 // goesOn runs a command line that lacks only the program's argument.
@@ -45,17 +45,24 @@ func goProgram(t *testing.T) string { return testjob.Build(t, "./program") }
 
 func cProgram(t *testing.T) string { return testjob.Compile(t, "oshcc", "testdata/program.c") }
 
-func TestJobsCanUseWhatTheLimitAllows(t *testing.T) {
-	t.Parallel()
-	inGo, inC, trace := goProgram(t), cProgram(t), filepath.Join(t.TempDir(), "trace.json")
+func useWhatTheLimitAllows(t *testing.T, program string, refusals func(pes int) int) {
+	trace := filepath.Join(t.TempDir(), "trace.json")
 	for _, pes := range []int{1, 3, 16} {
 		for _, flags := range [][]string{nil, {"--virtual-hosts", "2"}, {"--virtual-hosts", "5", "--trace", trace}} {
-			fitting := limit / pes * 9 / 10
-			goesOn(t, limited(limit, append(launcher(t, pes, flags...), inGo)...), pes, fitting, pes)
-			goesOn(t, limited(limit, append(launcher(t, pes, flags...), inC)...), pes, fitting, 1)
+			goesOn(t, limited(limit, append(launcher(t, pes, flags...), program)...), pes, limit/pes*9/10, refusals(pes))
 		}
 	}
-	goesOn(t, limited(limit, inC), 1, limit*9/10, 1)
+}
+
+func TestGoJobsCanUseWhatTheLimitAllows(t *testing.T) {
+	t.Parallel()
+	useWhatTheLimitAllows(t, goProgram(t), func(pes int) int { return pes })
+}
+
+func TestCJobsCanUseWhatTheLimitAllows(t *testing.T) {
+	t.Parallel()
+	useWhatTheLimitAllows(t, cProgram(t), func(int) int { return 1 })
+	goesOn(t, limited(limit, cProgram(t)), 1, limit*9/10, 1)
 }
 
 func TestJava(t *testing.T) {
@@ -79,14 +86,18 @@ func TestTheLeastLimitCountsForAll(t *testing.T) {
 
 func TestTooSmallALimitIsNamedInOneLine(t *testing.T) {
 	t.Parallel()
-	inGo, inC := goProgram(t), cProgram(t)
 	// These fail in the launcher, in joining the job, and in its first allocation.
-	for kib := 0; kib <= 224; kib += 8 {
-		for _, line := range [][]string{{inC}, append(launcher(t, 4), inC), append(launcher(t, 4, "--virtual-hosts", "2"), inGo)} {
-			if len(line) > 1 || kib < 128 {
-				line = limited(kib<<10, append(line, "1")...)
-				testjob.Exec(t, exec.Command(line[0], line[1:]...)).WantFailure(t, `.*\(ulimit -f\).*`)
-			}
+	failsUpTo := func(t *testing.T, mostKiB int, line ...string) {
+		for kib := 0; kib <= mostKiB; kib += 8 {
+			words := limited(kib<<10, append(line, "1")...)
+			testjob.Exec(t, exec.Command(words[0], words[1:]...)).WantFailure(t, `.*\(ulimit -f\).*`)
 		}
 	}
+	t.Run("Go", func(t *testing.T) {
+		failsUpTo(t, 224, append(launcher(t, 4, "--virtual-hosts", "2"), goProgram(t))...)
+	})
+	t.Run("C", func(t *testing.T) {
+		failsUpTo(t, 120, cProgram(t))
+		failsUpTo(t, 224, append(launcher(t, 4), cProgram(t))...)
+	})
 }

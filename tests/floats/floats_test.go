@@ -106,7 +106,7 @@ func check(t *testing.T, pes, hosts, reductions int, program ...string) {
 		lengths = lengths[1:] // most of the rounds, and 48 bytes also end without a vector
 	}
 	args := slices.Concat([]string{"run", "-n", strconv.Itoa(pes), "--virtual-hosts", strconv.Itoa(hosts)}, program, []string{input}, lengths)
-	output := testjob.Exec(t, exec.Command(testjob.Tool(t, "farside"), args...)).Output(t)
+	output := testjob.Exec(t, exec.Command(testjob.Launcher(t), args...)).Output(t)
 	if got := strings.Count(output, "\n"); got != reductions*len(lengths) {
 		t.Fatalf("got %d lines, want %d", got, reductions*len(lengths))
 	}

@@ -4,7 +4,6 @@ package install
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,42 +14,29 @@ import (
 
 func TestMain(m *testing.M) { testjob.Main(m) }
 
-// needs lists the tools that a script takes beyond make and cc.
-var needs = map[string][]string{
-	"aliases":      {"readelf"},
-	"find_package": {"cmake", "c++"},
-	"manual":       {"man", "bash"},
-	"autoconf":     {"autoconf"},
-	"cmake":        {"cmake", "c++", "pkg-config"},
-	"gdb":          {"gdb"},
-	"headers":      {"c++"},
-	"pkg-config":   {"pkg-config"},
-	"wrappers":     {"c++"},
+// runScripts runs the scripts of a folder. Each starts with ring.c in its own, and can state
+// what it needs beyond make and cc: "need c++" skips the rest as testjob.Need does.
+func runScripts(t *testing.T, folder string, variables ...string) {
+	testscript.Run(t, testscript.Params{
+		Dir:      folder,
+		Deadline: time.Now().Add(3 * time.Minute),
+		Setup: func(env *testscript.Env) error {
+			env.Values[testKey{}] = env.T()
+			env.Vars = append(env.Vars, variables...)
+			return os.CopyFS(env.WorkDir, os.DirFS("testdata/common"))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"need": func(script *testscript.TestScript, _ bool, needs []string) {
+				testjob.Need(script.Value(testKey{}).(testing.TB), needs...)
+			},
+		},
+	})
 }
 
-// Each script starts with ring.c in its folder, and the installed tools first on PATH.
+type testKey struct{}
+
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	scripts, err := filepath.Glob("testdata/*.txtar")
-	if err != nil || len(scripts) == 0 {
-		t.Fatalf("found no scripts: %v", err)
-	}
-	for _, script := range scripts {
-		name := strings.TrimSuffix(filepath.Base(script), ".txtar")
-		t.Run(name, func(t *testing.T) {
-			testjob.Need(t, needs[name]...)
-			prefix := testjob.Prefix(t)
-			testscript.Run(t, testscript.Params{
-				Files:    []string{script},
-				Deadline: time.Now().Add(3 * time.Minute),
-				Setup:    func(env *testscript.Env) error { return setUp(env, prefix) },
-			})
-		})
-	}
-}
-
-func setUp(env *testscript.Env, prefix string) error {
-	env.Setenv("INSTALLED", prefix)
-	env.Setenv("PATH", filepath.Join(prefix, "bin")+":"+env.Getenv("PATH"))
-	return os.CopyFS(env.WorkDir, os.DirFS("testdata/common"))
+	prefix := testjob.Prefix(t)
+	runScripts(t, "testdata", "INSTALLED="+prefix, "PATH="+filepath.Join(prefix, "bin")+":"+os.Getenv("PATH"))
 }

@@ -85,7 +85,7 @@ func TestWarningsAreErrorsOnlyInCI(t *testing.T) {
 // Go rebuilds a package only for the files in its own folder.
 func TestGoSeesEveryHeaderOfTheCore(t *testing.T) {
 	t.Parallel()
-	testjob.Need(t, "cc")
+	testjob.Need(t, "cc", testjob.Cgo)
 	core := filepath.Join(testjob.Checkout(), "capi", "core")
 	watched := output(t, exec.Command("go", "list", "-f", "{{range .HFiles}} {{.}} {{end}}", core))
 	for _, header := range strings.Fields(output(t, exec.Command("cc", "-MM", core+"/glue.h"))) {

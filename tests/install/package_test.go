@@ -6,9 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
@@ -16,28 +13,21 @@ import (
 
 func TestPackageWorksAnywhereWithoutGo(t *testing.T) {
 	t.Parallel()
-	tools := strings.Fields("as c++ cc find grep gzip java javac ld ldd mkdir readelf sh tar")
+	tools := strings.Fields("as cc find grep gzip ld ldd mkdir readelf sh tar")
 	testjob.Need(t, tools...)
 	testjob.Prefix(t) // so that the test runs again when a source changes
 	folder, path := t.TempDir(), t.TempDir()
-	for _, tool := range tools {
-		must.Do(os.Symlink(must.Get(exec.LookPath(tool)), filepath.Join(path, tool)))
+	for _, tool := range append(tools, "c++", "java", "javac") {
+		if found, err := exec.LookPath(tool); err == nil { // if not, the script that needs it skips
+			must.Do(os.Symlink(found, filepath.Join(path, tool)))
+		}
 	}
 	testjob.Do(t, "make", "-C", testjob.Checkout(), "package", "PACKAGE_DIR="+folder)
 	tarballs := must.Get(filepath.Glob(folder + "/farside-*-linux-*.tar.gz"))
 	if len(tarballs) != 1 {
 		t.Fatalf("want one tarball, got %q", tarballs)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:      "testdata/package",
-		Deadline: time.Now().Add(3 * time.Minute),
-		Setup: func(env *testscript.Env) error {
-			env.Setenv("PATH", path)
-			env.Setenv("TARBALL", tarballs[0])
-			env.Setenv("CHECKOUT", testjob.Checkout())
-			return os.CopyFS(env.WorkDir, os.DirFS("testdata/common"))
-		},
-	})
+	runScripts(t, "testdata/package", "PATH="+path, "TARBALL="+tarballs[0], "CHECKOUT="+testjob.Checkout(), "JDK="+testjob.JDK)
 }
 
 // Git takes the module's URL to mean this checkout, and so gives its last commit.

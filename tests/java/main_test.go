@@ -3,7 +3,6 @@ package java_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -20,7 +19,7 @@ func TestMain(m *testing.M) { testjob.Main(m) }
 
 func installed(t *testing.T, path string) string {
 	t.Helper()
-	testjob.Need(t, "javac", "java")
+	testjob.Need(t, testjob.JDK)
 	return filepath.Join(testjob.Prefix(t), path)
 }
 
@@ -29,22 +28,35 @@ func jar(t *testing.T) string {
 	return installed(t, "share/java/farside.jar")
 }
 
-// classes returns the class path of the tests and examples, which lacks the jar.
+// classes returns the class path of the examples and the programs that do without JUnit. It lacks the jar.
 func classes(t *testing.T) string {
 	t.Helper()
-	if _, err := os.Stat(filepath.SplitList(junit)[0]); err != nil {
-		testjob.Missing(t, "Debian's junit4")
-	}
-	args := []string{"-Xlint:all,-path", "-Werror", "-cp", junit}
-	for _, source := range []string{"testdata", examples, "../../bench/java"} {
-		files, _ := filepath.Glob(source + "/*.java") // the pattern is valid
+	return compile(t, ".", "testdata/Endings.java", "testdata/Unflushed.java", examples+"/*.java", "../../bench/java/*.java")
+}
+
+func compile(t *testing.T, classPath string, patterns ...string) string {
+	t.Helper()
+	args := []string{"-Xlint:all,-path", "-Werror", "-cp", classPath}
+	for _, pattern := range patterns {
+		files, _ := filepath.Glob(pattern) // the patterns are valid
 		args = append(args, files...)
 	}
-	return testjob.Classes(t, args...) + ":" + junit
+	return testjob.Classes(t, args...)
 }
 
 // java returns the command line of a JVM.
 func java(t *testing.T, jar string, args ...string) []string {
 	t.Helper()
-	return slices.Concat([]string{"java", "-cp", classes(t) + ":" + jar}, testjob.BriefJVM, []string{fmt.Sprint("-Dchecked=", testjob.UnderCheck())}, args)
+	return jvm(classes(t)+":"+jar, args)
+}
+
+// javaWithJUnit is java for all the classes of testdata.
+func javaWithJUnit(t *testing.T, args ...string) []string {
+	t.Helper()
+	testjob.Need(t, filepath.SplitList(junit)...)
+	return jvm(compile(t, junit, "testdata/*.java")+":"+junit+":"+jar(t), args)
+}
+
+func jvm(classPath string, args []string) []string {
+	return slices.Concat([]string{"java", "-cp", classPath}, testjob.BriefJVM, []string{fmt.Sprint("-Dchecked=", testjob.UnderCheck())}, args)
 }

@@ -22,7 +22,7 @@ func TestSuite(t *testing.T) {
 		"virtual hosts with JNI checked":     {3, "--virtual-hosts 2", "-Xcheck:jni Suite"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := testjob.Run(t, c.pes, append(strings.Fields(c.flags), java(t, jar(t), strings.Fields(c.line)...)...)...)
+			got := testjob.Run(t, c.pes, append(strings.Fields(c.flags), javaWithJUnit(t, strings.Fields(c.line)...)...)...)
 			// The library explains the job's first failure to allocate.
 			got.Stderr = regexp.MustCompile(`(?m)^shmem: .*not enough memory.*\n`).ReplaceAllString(got.Stderr, "")
 			if !regexp.MustCompile(`^passed \d\d+ tests\n$`).MatchString(got.Output(t)) {

@@ -2,7 +2,6 @@ package probes
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"strconv"
@@ -21,13 +20,6 @@ func attach(t *testing.T, script string, pid int) *testjob.Job {
 	return tracer
 }
 
-func needBpftrace(t *testing.T) {
-	testjob.Need(t, "bpftrace")
-	if os.Geteuid() != 0 && os.Getenv("CI") != "true" {
-		t.Skip("bpftrace needs root")
-	}
-}
-
 func wantLines(t *testing.T, tracer *testjob.Job, patterns ...string) {
 	t.Helper()
 	result := tracer.Wait() // bpftrace ends with its process
@@ -40,7 +32,7 @@ func wantLines(t *testing.T, tracer *testjob.Job, patterns ...string) {
 
 func TestBpftraceShowsJNICalls(t *testing.T) {
 	t.Parallel()
-	needBpftrace(t)
+	testjob.Need(t, "bpftrace", testjob.Root)
 	script := farside(t, "probes", "gen", installed(t, "share/farside/probes/jni.desc"), "--format", "bpftrace",
 		"--lib", libjvm(t), "--prefix", "hotspot.jni", "--only", "FindClass,Throw")
 	classes := testjob.Classes(t, "testdata/Missing.java")
@@ -61,7 +53,7 @@ func TestBpftraceShowsJNICalls(t *testing.T) {
 
 func TestBpftraceShowsAJobsCalls(t *testing.T) {
 	t.Parallel()
-	needBpftrace(t)
+	testjob.Need(t, "bpftrace", testjob.Root)
 	script := farside(t, "probes", "gen", installed(t, "share/farside/probes/openshmem.desc"), "--format", "bpftrace",
 		"--lib", installed(t, "lib/libfarside.so"), "--only", "shmem_ctx_long_put_signal,shmem_float_p,shmem_long_g")
 	cmd := exec.Command(testjob.Tool(t, "oshrun"), "-np", "2", testjob.Compile(t, "oshcc", "testdata/calls.c"))

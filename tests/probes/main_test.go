@@ -19,8 +19,8 @@ func TestMain(m *testing.M) { testjob.Main(m) }
 
 func TestCommands(t *testing.T) {
 	t.Parallel()
-	testjob.Need(t, "dtrace") // comes with sys/sdt.h
-	bin := filepath.Dir(testjob.Tool(t, "farside"))
+	testjob.Need(t, "cc", "sys/sdt.h")
+	bin := filepath.Dir(testjob.Launcher(t))
 	testscript.Run(t, testscript.Params{
 		Dir:      "testdata",
 		Deadline: time.Now().Add(2 * time.Minute),
@@ -35,7 +35,7 @@ func installed(t *testing.T, path string) string { return filepath.Join(testjob.
 
 func farside(t *testing.T, args ...string) string {
 	t.Helper()
-	return testjob.Exec(t, exec.Command(testjob.Tool(t, "farside"), args...)).Output(t)
+	return testjob.Exec(t, exec.Command(testjob.Launcher(t), args...)).Output(t)
 }
 
 func libjvm(t *testing.T) string {
@@ -74,7 +74,7 @@ func elaborate(t *testing.T, script string) string {
 
 func TestSystemTapAcceptsTheJNITapset(t *testing.T) {
 	t.Parallel()
-	libjvm(t)
+	testjob.Need(t, testjob.JDK) // without which the tapset is not installed
 	got := elaborate(t, "probe hotspot.jni.* { println(name, probestr) } probe hotspot.jni.*.return { println(name, retstr) }")
 	if sites := strings.Count(got, "\nprocess("); sites < 473 {
 		t.Errorf("only %d probes were found", sites)

@@ -46,7 +46,7 @@ func TestReportOfASkewedJob(t *testing.T) {
 		if len(given) != 3 || given[0][2] != given[2][2]+1000 || given[1][2] != given[2][2]+2<<20 || l.totals[2].Args.Moving <= 0 {
 			t.Errorf("PE 0 gave %v, and PE 2 moved data for %v µs", given, l.totals[2].Args.Moving)
 		}
-		text := testjob.Exec(t, exec.Command(testjob.Tool(t, "farside"), "report", path)).Output(t)
+		text := testjob.Exec(t, exec.Command(testjob.Launcher(t), "report", path)).Output(t)
 		for _, want := range []string{
 			`Skew +PE 3 receives 75% of the bytes, 3 times the mean\n`, `Busiest +8(\.0\d)? MiB from PE [012] to PE 3\n`, `\nReduceValue +4 `,
 		} {

@@ -40,7 +40,7 @@ func TestReportTellsOfAKilledScribe(t *testing.T) {
 				}
 			}
 			job.Wait()
-			report := testjob.Exec(t, exec.Command(testjob.Tool(t, "farside"), "report", path)).Output(t)
+			report := testjob.Exec(t, exec.Command(testjob.Launcher(t), "report", path)).Output(t)
 			if !strings.Contains(report, "the recording did not reach the end of the job") {
 				t.Errorf("the report is\n%s", report)
 			}

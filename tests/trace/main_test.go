@@ -148,12 +148,12 @@ func (l timeline) wantOfAll(t *testing.T, size int, want string) {
 // launched returns a command that traces n PEs, and the file. Flags may come before the program.
 func launched(t *testing.T, n int, args ...string) (*exec.Cmd, string) {
 	path := filepath.Join(t.TempDir(), "out.json")
-	return exec.Command(testjob.Tool(t, "farside"), append([]string{"run", "-n", strconv.Itoa(n), "--trace", path}, args...)...), path
+	return exec.Command(testjob.Launcher(t), append([]string{"run", "-n", strconv.Itoa(n), "--trace", path}, args...)...), path
 }
 
 // byVariable is launched for any other command, which finds farside on its PATH.
 func byVariable(t *testing.T, args ...string) (*exec.Cmd, string) {
 	path, cmd := filepath.Join(t.TempDir(), "out.json"), exec.Command(args[0], args[1:]...)
-	cmd.Env = append(cmd.Environ(), "FARSIDE_TRACE="+path, "PATH="+filepath.Dir(testjob.Tool(t, "farside"))+":"+os.Getenv("PATH"))
+	cmd.Env = append(cmd.Environ(), "FARSIDE_TRACE="+path, "PATH="+filepath.Dir(testjob.Launcher(t))+":"+os.Getenv("PATH"))
 	return cmd, path
 }

@@ -65,7 +65,7 @@ func debugFirstPE(t *testing.T, commands string, program ...string) string {
 		t.Fatal(err)
 	}
 	const wrapper = `[ "$FARSIDE_PE" = 0 ] && exec gdb -nx -batch -x "$0" --args "$@" 2>&1; exec "$@"`
-	cmd := exec.Command(testjob.Tool(t, "farside"), append([]string{"run", "-n", "2", "sh", "-c", wrapper, script}, program...)...)
+	cmd := exec.Command(testjob.Launcher(t), append([]string{"run", "-n", "2", "sh", "-c", wrapper, script}, program...)...)
 	return testjob.Exec(t, cmd).Stdout
 }
 

@@ -35,12 +35,15 @@ var (
 
 func TestKnownTraffic(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ program, scenario, want string }{
-		"shmem": {goProgram(t), "shmem", shmemCalls}, "upc": {goProgram(t), "upc", upcCalls}, "C": {cProgram(t), "shmem", cCalls},
+	for name, c := range map[string]struct {
+		program        func(*testing.T) string
+		scenario, want string
+	}{
+		"shmem": {goProgram, "shmem", shmemCalls}, "upc": {goProgram, "upc", upcCalls}, "C": {cProgram, "shmem", cCalls},
 	} {
 		for _, flag := range []string{"--virtual-hosts=1", "--virtual-hosts=2", "--chaos=1"} {
 			t.Run(name+flag, func(t *testing.T) {
-				cmd, path := launched(t, 3, flag, c.program, c.scenario)
+				cmd, path := launched(t, 3, flag, c.program(t), c.scenario)
 				if r := testjob.Exec(t, cmd); r.Status != 0 {
 					t.Fatal(r)
 				}
@@ -51,7 +54,7 @@ func TestKnownTraffic(t *testing.T) {
 			continue
 		}
 		t.Run(name+" with no launcher", func(t *testing.T) {
-			cmd, path := byVariable(t, c.program, c.scenario)
+			cmd, path := byVariable(t, c.program(t), c.scenario)
 			if err := cmd.Run(); err != nil { // which waits for the program alone
 				t.Fatal(err)
 			}
@@ -59,7 +62,7 @@ func TestKnownTraffic(t *testing.T) {
 		})
 		t.Run(name+" on two of Hydra's hosts", func(t *testing.T) {
 			testjob.Need(t, "mpiexec.hydra")
-			cmd, path := byVariable(t, "mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1:2,127.0.0.2:1", "-n", "3", c.program, c.scenario)
+			cmd, path := byVariable(t, "mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1:2,127.0.0.2:1", "-n", "3", c.program(t), c.scenario)
 			cmd.Env = append(cmd.Env, "FARSIDE_NETWORK=lo")
 			testjob.Exec(t, cmd).Output(t)
 			first, second := read(t, path), read(t, strings.TrimSuffix(path, "json")+"pe2.json")
@@ -91,37 +94,43 @@ func TestVariableUnderOwnLauncher(t *testing.T) {
 func TestNoCallIsLost(t *testing.T) {
 	t.Parallel()
 	const threads, calls = 3, 40000
-	for name, program := range map[string]string{"Set": goProgram(t), "shmem_long_p": cProgram(t)} {
-		cmd, path := launched(t, 1, program, "flood", strconv.Itoa(threads), strconv.Itoa(calls))
-		testjob.Exec(t, cmd).Output(t)
-		count := 0
-		for _, e := range read(t, path).calls[0] {
-			if e.Name == name && *e.Args.Bytes == 8 {
-				count++
+	for name, program := range map[string]func(*testing.T) string{"Set": goProgram, "shmem_long_p": cProgram} {
+		t.Run(name, func(t *testing.T) {
+			cmd, path := launched(t, 1, program(t), "flood", strconv.Itoa(threads), strconv.Itoa(calls))
+			testjob.Exec(t, cmd).Output(t)
+			count := 0
+			for _, e := range read(t, path).calls[0] {
+				if e.Name == name && *e.Args.Bytes == 8 {
+					count++
+				}
 			}
-		}
-		if count != threads*calls {
-			t.Errorf("the trace has %d calls of %s, and there were %d", count, name, threads*calls)
-		}
+			if count != threads*calls {
+				t.Errorf("the trace has %d calls of %s, and there were %d", count, name, threads*calls)
+			}
+		})
 	}
 }
 
 func TestFailedJobs(t *testing.T) {
 	t.Parallel()
-	c := cProgram(t)
-	for _, f := range []struct{ program, scenario, want string }{
-		{goProgram(t), "killed", goStart + "put Set +0 8B, wait WaitUntilContext unfinished"},
-		{c, "crash", cStart + "put shmem_long_put +0 80B unfinished"},
-		{c, "exit", cStart + "setup shmem_global_exit unfinished"},
+	for _, f := range []struct {
+		program        func(*testing.T) string
+		scenario, want string
+	}{
+		{goProgram, "killed", goStart + "put Set +0 8B, wait WaitUntilContext unfinished"},
+		{cProgram, "crash", cStart + "put shmem_long_put +0 80B unfinished"},
+		{cProgram, "exit", cStart + "setup shmem_global_exit unfinished"},
 	} {
-		alone, alonePath := byVariable(t, f.program, f.scenario)
-		supervised, supervisedPath := launched(t, 1, f.program, f.scenario)
-		for path, cmd := range map[string]*exec.Cmd{alonePath: alone, supervisedPath: supervised} {
-			if r := testjob.Exec(t, cmd); r.Status == 0 {
-				t.Errorf("%v: want a failure, got %v", cmd, r)
+		t.Run(f.scenario, func(t *testing.T) {
+			alone, alonePath := byVariable(t, f.program(t), f.scenario)
+			supervised, supervisedPath := launched(t, 1, f.program(t), f.scenario)
+			for path, cmd := range map[string]*exec.Cmd{alonePath: alone, supervisedPath: supervised} {
+				if r := testjob.Exec(t, cmd); r.Status == 0 {
+					t.Errorf("%v: want a failure, got %v", cmd, r)
+				}
+				read(t, path).wantOfAll(t, 1, f.want)
 			}
-			read(t, path).wantOfAll(t, 1, f.want)
-		}
+		})
 	}
 
 	cmd, path := launched(t, 2, goProgram(t), "mismatch")
@@ -161,13 +170,10 @@ func TestCallsThatAreMissedAreReported(t *testing.T) {
 // The disk holds more than a full track, which a launcher on a busy machine takes in one piece.
 func TestFullDisk(t *testing.T) {
 	t.Parallel()
-	testjob.Need(t, "unshare")
-	if err := exec.Command("unshare", "-rm", "true").Run(); err != nil && os.Getenv("CI") != "true" {
-		t.Skipf("a mount namespace is missing: %v", err)
-	}
+	testjob.Need(t, testjob.MountNamespace, "mount")
 	const script = `mount -t tmpfs -o size=4m none "$0" && "$1" run -n 1 --trace "$0/out.json" "$2" flood 1 400000; status=$?; cp "$0/out.json" "$3"; exit $status`
 	kept := filepath.Join(t.TempDir(), "out.json")
-	cmd := exec.Command("unshare", "-rm", "sh", "-c", script, t.TempDir(), testjob.Tool(t, "farside"), goProgram(t), kept)
+	cmd := exec.Command("unshare", "-rm", "sh", "-c", script, t.TempDir(), testjob.Launcher(t), goProgram(t), kept)
 	testjob.Exec(t, cmd).WantFailure(t, `farside: the trace ".*" is incomplete: no space left on device`)
 	if l, err := parse(kept); err != nil || l.complete || len(l.calls[0]) < 12000 { // a third of the disk
 		t.Errorf("%d calls, complete: %t, error: %v", len(l.calls[0]), l.complete, err)
@@ -178,7 +184,7 @@ func TestFileThatCannotBeWritten(t *testing.T) {
 	t.Parallel()
 	program, folder := goProgram(t), t.TempDir()
 	for path, cause := range map[string]string{folder: "it is not a regular file", filepath.Join(folder, "no", "out.json"): "no such file or directory"} {
-		cmd := exec.Command(testjob.Tool(t, "farside"), "run", "--trace", path, program, "upc")
+		cmd := exec.Command(testjob.Launcher(t), "run", "--trace", path, program, "upc")
 		testjob.Exec(t, cmd).WantFailure(t, `farside: cannot write the trace ".*": `+cause)
 		cmd = exec.Command(program, "upc")
 		cmd.Env = append(os.Environ(), "FARSIDE_TRACE="+path)

@@ -42,7 +42,7 @@ func onEachPath(t *testing.T, program ...string) {
 		"network": {"-n", "2", "--virtual-hosts", "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			countAccesses(t, exec.Command(testjob.Tool(t, "farside"), slices.Concat([]string{"run"}, flags, program)...))
+			countAccesses(t, exec.Command(testjob.Launcher(t), slices.Concat([]string{"run"}, flags, program)...))
 		})
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestLinkedSettingsAreHonoured(t *testing.T) {
-	testjob.Need(t, "cc")
+	testjob.Need(t, testjob.Cgo)
 	settings, err := os.ReadFile("cshared/godebug.txt")
 	if err != nil {
 		t.Fatal(err)

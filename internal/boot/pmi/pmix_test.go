@@ -1,8 +1,6 @@
 package pmi_test
 
 import (
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -10,15 +8,7 @@ import (
 )
 
 func TestDeclarationsMatchPMIx(t *testing.T) {
-	testjob.Need(t, "cc", "pkg-config")
-	flags, err := exec.Command("pkg-config", "--cflags", "pmix").Output()
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal("libpmix-dev is missing")
-	} else if err != nil {
-		t.Skip("libpmix-dev is missing")
-	}
-	cmd := exec.Command("cc", append(strings.Fields(string(flags)), "-fsyntax-only", "testdata/abi.c")...)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, output)
-	}
+	testjob.Need(t, "cc", "pmix.pc")
+	flags := strings.Fields(testjob.Do(t, "pkg-config", "--cflags", "pmix"))
+	testjob.Do(t, append([]string{"cc", "-fsyntax-only", "testdata/abi.c"}, flags...)...)
 }

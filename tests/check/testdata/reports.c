@@ -21,6 +21,7 @@ CASE(mixed) { fill(first), race(); }
 CASE(crash) { race(), me ? raise(SIGKILL) : pause(); }
 CASE(stuck) { race(), puts("raced"), pause(); }
 
+#ifdef _OPENMP
 CASE(unmodelled) {
 #pragma omp parallel for ordered(1) num_threads(2)
     for (int i = 0; i < 8; i++) {
@@ -29,6 +30,7 @@ CASE(unmodelled) {
 #pragma omp ordered depend(source)
     }
 }
+#endif
 
 CASE(aborts) {
     if (me == 0) shmem_p(first, 2, 1);

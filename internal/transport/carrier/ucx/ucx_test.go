@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/farside/farside/internal/tools/testjob"
 	ct "github.com/farside/farside/internal/transport/carrier/carriertest"
 )
 
@@ -32,9 +33,7 @@ func TestOnlyAnActivePortCounts(t *testing.T) {
 }
 
 func TestDeclarationsMatchUCXHeaders(t *testing.T) {
-	if _, err := os.Stat("/usr/include/ucp/api/ucp.h"); err != nil {
-		ct.Missing(t, err)
-	}
+	testjob.Need(t, "cc", "ucp/api/ucp.h")
 	abi, err := os.ReadFile("abi.h")
 	ct.Check(t, err)
 	var constants []byte
