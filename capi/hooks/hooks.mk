@@ -5,9 +5,11 @@ CHECK_FILES := $(BUILD)/lib/libfarside-check.a $(BUILD)/lib/check.wraps
 
 all: $(CHECK_FILES)
 
-$(HOOK_OBJECTS): $(wildcard capi/hooks/*.h)
+$(HOOK_OBJECTS): $(wildcard capi/hooks/*.h) capi/hooks/hooks.mk
 # They find the program's line by their return address, and must not call the functions that they wrap. Reports must not cite their lines.
 $(HOOK_OBJECTS): override CFLAGS += -O2 -g0 -fno-builtin -U_FORTIFY_SOURCE
+# With only the attribute in the source, clang 14 calls a 16-byte swap that no library has.
+$(BUILD)/objects/capi/hooks/atomics.o: override CFLAGS += $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
 
 $(BUILD)/lib/libfarside-check.a: $(HOOK_OBJECTS)
 	@mkdir -p $(@D) && rm -f $@
