@@ -8,7 +8,7 @@ import (
 )
 
 func TestMemcheck(t *testing.T) {
-	testjob.Need(t, "valgrind")
+	testjob.Need(t, testjob.Memcheck)
 	binary := testjob.Compile(t, "oshcc", "-g", "-pthread", "testdata/memcheck.c")
 	line := []string{"valgrind", "-q", "--error-exitcode=9", "--leak-check=full", "--suppressions=" + testjob.Checkout() + "/capi/valgrind.supp", binary}
 	testjob.Run(t, 2, line...).Output(t)

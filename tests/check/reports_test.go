@@ -3,6 +3,7 @@ package check_test
 import (
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,6 +15,9 @@ import (
 
 func reports(t *testing.T, flags ...string) string {
 	unchecked := testjob.Compile(t, "oshcc", "-c", testjob.Source("fill.c", "#include <string.h>\nvoid fill(long *p) { memset(p, 1, 2 * sizeof *p); }\n"))
+	if runtime.GOARCH == "amd64" {
+		flags = append(flags, "-mcx16") // or clang leaves 16-byte atomics to libatomic
+	}
 	return testjob.Compile(t, "oshcc", append(flags, "--check", "testdata/reports.c", unchecked)...)
 }
 

@@ -59,5 +59,5 @@ func TestHeadersCompileStrictly(t *testing.T) {
 	t.Parallel()
 	source := testjob.Source("headers.c", "#include <upc_types.h>\n#include <upc_atomic.h>\nint main(void) { upc_all_atomicdomain_free(0); return 0; }\n")
 	t.Run("C", func(t *testing.T) { testjob.Compile(t, "oshcc", "-std=c89", "-pedantic", source) })
-	t.Run("C++", func(t *testing.T) { testjob.Compile(t, "oshc++", "-std=c++98", "-pedantic", source) })
+	t.Run("C++", func(t *testing.T) { testjob.Compile(t, "oshc++", "-xc++", "-std=c++98", "-pedantic", source) })
 }

@@ -18,6 +18,7 @@ const (
 	Cgo            = "cgo"
 	JDK            = "a JDK of version 17 or later"
 	OpenMPI        = "Open MPI's mpirun" // MPICH has a mpirun too
+	Memcheck       = "a valgrind that can check what cc builds"
 	Root           = "root"
 	MountNamespace = "the right to make a mount namespace"
 )
@@ -68,6 +69,8 @@ func try(need string) error {
 		return tryJDK()
 	case need == OpenMPI:
 		return tryCommand(`Open MPI|OpenRTE`, "mpirun", "--version")
+	case need == Memcheck: // it needs the C library's symbols, and may be too old for the compiler's
+		return tryCompiler([]string{"cc", "-g"}, "valgrind", "-q")
 	case need == Root:
 		if os.Geteuid() != 0 {
 			return fmt.Errorf("this is user %d", os.Geteuid())
@@ -77,8 +80,6 @@ func try(need string) error {
 		return tryCommand(``, "unshare", "-rm", "true")
 	case need == "man": // a minimized Ubuntu has a stand-in
 		return tryCommand(`^man \d`, "man", "--version")
-	case need == "valgrind": // it does not start without the C library's symbols
-		return tryCommand(``, "valgrind", "-q", "true")
 	case trialSources[words[0]].name != "":
 		return tryCompiler(words)
 	case filepath.IsAbs(need):
@@ -122,11 +123,12 @@ int main(void) { return 0; }
 	trialSources = map[string]trialSource{
 		"cc": trialC, "gcc": trialC, "clang": trialC,
 		"c++": trialCxx, "g++": trialCxx, "clang++": trialCxx,
-		"gfortran": {"trial.f90", "print *, 0\nend\n"},
+		"gfortran": {"trial.f90", "continue\nend\n"},
 	}
 )
 
-func tryCompiler(line []string) error {
+// tryCompiler builds a program, which must then run in silence, under the runner if there is one.
+func tryCompiler(line []string, runner ...string) error {
 	folder, err := os.MkdirTemp("", "trial")
 	if err != nil {
 		return err
@@ -137,7 +139,7 @@ func tryCompiler(line []string) error {
 	if err := tryCommand(``, slices.Concat(line, []string{"-o", program, source})...); err != nil {
 		return err
 	}
-	return tryCommand(``, program)
+	return tryCommand(`^$`, append(runner, program)...)
 }
 
 // Go turns cgo off where it finds no gcc, even if cc is another compiler.

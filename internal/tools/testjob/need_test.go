@@ -36,7 +36,6 @@ func TestAProgramOnPathMayNotBeEnough(t *testing.T) {
 		{"gdb", nil, "not found"},
 		{"gdb", map[string]string{"gdb": ""}, ""},
 		{"gcc", map[string]string{"gcc": "echo no errno.h; exit 1"}, "no errno.h"},
-		{"valgrind", map[string]string{"valgrind": "echo install libc6-dbg; exit 1"}, "libc6-dbg"},
 		{"man", map[string]string{"man": "echo This system has been minimized"}, "minimized"},
 		{"man", map[string]string{"man": "echo man 2.11.2"}, ""},
 		{"pmix.pc", map[string]string{"pkg-config": `echo "no $3"; exit 1`}, "no pmix\n"},
@@ -59,6 +58,16 @@ func TestHeadersFlagsAndFilesAreTried(t *testing.T) {
 	wantCause(t, "cc -labsent", "-labsent")
 	wantCause(t, WriteFile(t.TempDir()+"/present.jar", ""), "")
 	wantCause(t, t.TempDir()+"/absent.jar", "no such file")
+}
+
+func TestMemcheckMustBeSilent(t *testing.T) {
+	Need(t, "cc")
+	path := os.Getenv("PATH")
+	for script, cause := range map[string]string{"": "", "echo install libc6-dbg; exit 1": "libc6-dbg", "echo unhandled dwarf2": "dwarf2"} {
+		onlyOnPath(t, map[string]string{"valgrind": script})
+		t.Setenv("PATH", os.Getenv("PATH")+":"+path)
+		wantCause(t, Memcheck, cause)
+	}
 }
 
 func TestCgoMayBeTurnedOff(t *testing.T) {
