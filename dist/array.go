@@ -87,10 +87,14 @@ func Update[T upc.Element](a *upc.Array[T], op upc.Op, indices []int, values []T
 
 // apartFrom copies s if updates of a may change it. That must come before a collective, after which they start.
 func apartFrom[T, E any](a *upc.Array[T], c meet.Call, s []E) []E {
-	if bytes := mem.Bytes(s); mem.Overlap(bytes, mem.Bytes(a.Local())) || c.PE().IsPeersMemory(bytes) {
+	if mayLieIn(a, c, mem.Bytes(s)) {
 		return slices.Clone(s)
 	}
 	return s
+}
+
+func mayLieIn[T any](a *upc.Array[T], c meet.Call, b []byte) bool {
+	return mem.Overlap(b, mem.Bytes(a.Local())) || c.PE().IsPeersMemory(b)
 }
 
 type pair[T any] struct {
@@ -108,7 +112,7 @@ func updated[T upc.Element](op upc.Op, old, v T) T {
 	return upc.Combine(op, old, v)
 }
 
-// Gather sets dst[i] to element indices[i] of a, for each i. Dst may overlap indices, or the array's [upc.Array.Local].
+// Gather sets dst[i] to element indices[i] of a, for each i. Dst may overlap indices, or lie in the array itself.
 //
 // It is collective, with the same array, and each PE brings its own indices. It starts with a barrier, and ends with [Wait].
 func Gather[T any](a *upc.Array[T], dst []T, indices []int) {
@@ -117,22 +121,29 @@ func Gather[T any](a *upc.Array[T], dst []T, indices []int) {
 	if len(dst) < len(indices) {
 		panic(c.Faultf("dst has %d elements for %d indices", len(dst), len(indices)))
 	}
-	local, results := a.Local(), dst[:len(indices)]
-	if bytes := mem.Bytes(results); mem.Overlap(bytes, mem.Bytes(local)) || mem.Overlap(bytes, mem.Bytes(indices)) { // as in a[i] = a[a[i]]
+	dst = dst[:len(indices)]
+	results, changesArray := dst, mayLieIn(a, c, mem.Bytes(dst)) // as in a[i] = a[a[i]]
+	isIndirect := changesArray || mem.Overlap(mem.Bytes(dst), mem.Bytes(indices))
+	if isIndirect {
 		results = make([]T, len(indices))
 	}
+	var boxes []*engine.Box
 	switch {
 	case c.PE().AllDirect():
 		load(c, a, results, indices)
-		e.Wait(call, 0)
 	case a.Len() <= math.MaxUint32:
-		ask[uint32](e, c, a, results, indices)
+		boxes = ask[uint32](e, c, a, results, indices)
 	default:
-		ask[int](e, c, a, results, indices)
+		boxes = ask[int](e, c, a, results, indices)
 	}
-	if len(results) > 0 && &results[0] != &dst[0] {
+	allAlike := e.Wait(call, uint64(oneIf(changesArray)))
+	if isIndirect {
 		copy(dst, results)
 	}
+	if changesArray || !allAlike { // no PE may read the array before the others have written it
+		e.Wait(call, 0)
+	}
+	engine.Close(call, boxes...)
 }
 
 func load[T any](c meet.Call, a *upc.Array[T], dst []T, indices []int) {
@@ -148,7 +159,7 @@ func load[T any](c meet.Call, a *upc.Array[T], dst []T, indices []int) {
 	}
 }
 
-func ask[I uint32 | int, T any](e *engine.Engine, c meet.Call, a *upc.Array[T], dst []T, indices []int) {
+func ask[I uint32 | int, T any](e *engine.Engine, c meet.Call, a *upc.Array[T], dst []T, indices []int) []*engine.Box {
 	local := a.Local()
 	s := openService(e, c.Name, func(_ int, places []I, values []T) {
 		for i, place := range places {
@@ -161,7 +172,7 @@ func ask[I uint32 | int, T any](e *engine.Engine, c meet.Call, a *upc.Array[T], 
 			s.Ask(p.Owner, I(p.Local), &dst[done+i])
 		}
 	}
-	finish(e, c.Name, s.boxes()...)
+	return s.boxes()
 }
 
 const placesPerRun = 256
@@ -189,7 +200,5 @@ func beginOn[T any](a *upc.Array[T], call, what string) (*engine.Engine, meet.Ca
 // finish waits, and closes the boxes of a call that has its own.
 func finish(e *engine.Engine, call string, boxes ...*engine.Box) {
 	e.Wait(call, 0)
-	for _, b := range boxes {
-		b.Close(call)
-	}
+	engine.Close(call, boxes...)
 }

@@ -2,6 +2,7 @@ package dist_test
 
 import (
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,7 +17,7 @@ type blocker func(pe *shmem.PE) (block, release func())
 
 func onFlag(await func(flag *shmem.Array[int])) blocker {
 	return func(pe *shmem.PE) (block, release func()) {
-		flag := must.Get(shmem.Alloc[int](pe, 1))
+		flag := must.Get(shmem.Alloc[int](pe, 2))
 		return func() { await(flag) }, func() {
 			for rank := range pe.Size() {
 				shmem.Store(flag.On(rank), 0, 1)
@@ -49,6 +50,38 @@ var blockers = map[string]blocker{
 		for !shmem.Test(flag, 0, shmem.EQ, 1) {
 		}
 	}),
+	"Test that partly succeeds": onFlag(func(flag *shmem.Array[int]) {
+		for !shmem.Test(flag, 1, shmem.EQ, 0) || !shmem.Test(flag, 0, shmem.EQ, 1) {
+			runtime.Gosched()
+		}
+	}),
+	"TestSome": onFlag(func(flag *shmem.Array[int]) {
+		flag.Local()[1] = 1
+		for len(shmem.TestSome(flag, nil, shmem.EQ, 1, nil)) < 2 {
+			runtime.Gosched()
+		}
+	}),
+	"Lock behind a goroutine": func(pe *shmem.PE) (block, release func()) {
+		// Each PE has a lock of its own, held by a goroutine that waits outside Farside.
+		var lock *shmem.Lock
+		for rank := range pe.Size() {
+			if l := must.Get(shmem.NewLock(pe)); rank == pe.Rank() {
+				lock = l
+			}
+		}
+		block, release = onFlag(func(flag *shmem.Array[int]) {
+			lock.Lock()
+			go func() {
+				for shmem.Load(flag.On(pe.Rank()), 0) == 0 {
+					time.Sleep(time.Millisecond)
+				}
+				lock.Unlock()
+			}()
+			lock.Lock()
+			lock.Unlock()
+		})(pe)
+		return block, release
+	},
 	"Lock": onLock((*shmem.Lock).Lock),
 	"TryLock": onLock(func(lock *shmem.Lock) {
 		for !lock.TryLock() {

@@ -87,6 +87,7 @@ func (m *Map[K, V]) Add(key K, v V) {
 // beginChange returns the credit, which is negative until endChange puts it back. No handler may run meanwhile.
 // Like the flag in Go's maps, that costs next to nothing, and a second goroutine soon sees it.
 func (m *Map[K, V]) beginChange(call string) (credit int) {
+	m.out.Engine().PE().Settle() // or a clean-up in the background would be a second goroutine
 	credit, m.credit = m.credit, -1
 	if credit < 0 {
 		m.failForGoroutines(call)
@@ -104,7 +105,7 @@ func (m *Map[K, V]) endChange(call string, credit int) {
 //go:noinline
 func (m *Map[K, V]) failForGoroutines(call string) {
 	m.out.CheckLive(call) // whose earlier panic ended no change
-	m.out.Engine().FailForGoroutines(call, "a call on this map")
+	m.out.Engine().FailForGoroutines(call, "a call on this map, or its merge function has panicked")
 }
 
 // Delete removes a key, after the caller's earlier adds to it and before its later ones. It is complete by the next [Wait].

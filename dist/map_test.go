@@ -160,7 +160,7 @@ func TestDeletedKeysGiveTheirMemoryBack(t *testing.T) {
 }
 
 func TestASecondGoroutineInAMapIsCaught(t *testing.T) {
-	const pattern = `dist.%s: another goroutine of this PE is in a call on this map; make such calls from one goroutine, or under one sync.Mutex \(map_test.go:\d+\)`
+	const pattern = `dist.%s: another goroutine of this PE is in a call on this map, or its merge function has panicked; make such calls from one goroutine, or under one sync.Mutex \(map_test.go:\d+\)`
 	for name, call := range map[string]func(*dist.Map[int, int]){"Add": func(m *dist.Map[int, int]) { m.Add(1, 1) }, "Delete": func(m *dist.Map[int, int]) { m.Delete(1) }} {
 		layout{Size: 1}.wantFailure(t, fmt.Sprintf(pattern, name), func(pe *shmem.PE) {
 			var m *dist.Map[int, int]
@@ -261,6 +261,20 @@ func TestGatherIntoTheArrayItself(t *testing.T) {
 		dist.Gather(a, a.Local(), a.Local())
 		for i, next := range a.Owned() {
 			check("successor", *next, (i+2)%n)
+		}
+		// Only one PE writes now, to its neighbour's part if it can, and the others read that at once.
+		owner, part := 0, a.Local()
+		if neighbours, ok := a.On(pe.Size() - 1).Direct(); ok {
+			owner, part = pe.Size()-1, neighbours
+		}
+		pe.Barrier()
+		if pe.Rank() != 0 {
+			part = nil
+		}
+		dist.Gather(a, part, part)
+		last := (n-1-owner)/pe.Size()*pe.Size() + owner
+		if owner == pe.Size()-1 {
+			check("another PE's element", a.At(last), (last+4)%n)
 		}
 	})
 }

@@ -5,6 +5,8 @@
  * frames arrive in any order and in any parts. Spin checks that PE 0 ends the call only when no
  * task is left anywhere, and that no run gets stuck before that.
  *
+ * It leaves out the notes that ask for tasks, and those that spread the end.
+ *
  * N is the number of PEs, and MOST_TASKS the most tasks at a time. A PE gives only while it is owed at most
  * MOST_OWED, which keeps the model finite, though its runs may be of any length. With GAVE_NOTE
  * the model has a fault for Spin to find: a note that follows a gift makes the debt, in place of the gift itself.

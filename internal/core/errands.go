@@ -93,7 +93,11 @@ func (pe *PE) RunTasks(f func()) {
 }
 
 // Settle is for a call that takes no other way into the core. See cleanUp.
-func (pe *PE) Settle() { pe.settle() }
+func (pe *PE) Settle() {
+	if pe.self.Unsettled.Load() {
+		pe.settle()
+	}
+}
 
 // CleanUp runs a collective that programs defer, as it does Free. It returns early only if the job is doomed.
 func (pe *PE) CleanUp(call string, f func()) { pe.cleanUp(call, cleanerFunc(f)) }

@@ -122,7 +122,7 @@ func (l *Lock) awaitHandoff(ctx context.Context, call string) bool {
 	waiter.LeaveIfEnded()
 	w := waiter.Begin(call, lockWait(ctx))
 	defer w.End()
-	tick := time.NewTicker(wait.CheckEvery)
+	tick := time.NewTimer(wait.CheckEvery)
 	defer tick.Stop()
 	for {
 		select {
@@ -131,7 +131,8 @@ func (l *Lock) awaitHandoff(ctx context.Context, call string) bool {
 		case <-ctx.Done():
 			return false
 		case <-tick.C:
-			if w.Check(); w.Due() {
+			tick.Reset(w.Pause())
+			if w.Due() {
 				w.Show(l.shared.Describe(), job.Meeting{})
 			}
 		}

@@ -47,15 +47,17 @@ func (b *Box) Wait(call string) {
 }
 
 // Close follows a Wait.
-func (b *Box) Close(cause string) { b.engine.boxes[b.id], b.goneFor = nil, cause }
+func Close(cause string, boxes ...*Box) {
+	for _, b := range boxes {
+		b.engine.boxes[b.id], b.goneFor = nil, cause
+	}
+}
 
 // Free is Wait and then Close and drop, which may be nil, for a call that programs defer. The first box stands for the rest.
 func Free(call string, drop func(), boxes ...*Box) {
 	boxes[0].engine.pe.CleanUp(call, func() {
 		boxes[0].Wait(call)
-		for _, b := range boxes {
-			b.Close("Free")
-		}
+		Close("Free", boxes...)
 		if drop != nil {
 			drop()
 		}

@@ -44,13 +44,14 @@ func (f lateFrame) isInOrderWith(other lateFrame) bool {
 	return a.from == b.from && a.box == b.box
 }
 
+func (q *lateFrames) isFull() bool { return len(q.frames) > mostLateFrames || q.size > mostLateBytes }
+
 // isAnyDue is false for a nil q, which is that of a PE without chaos.
 func (q *lateFrames) isAnyDue() bool { return q != nil && q.choose() >= 0 }
 
 // choose returns the index of a random frame that is due, or -1.
 func (q *lateFrames) choose() int {
-	now, chosen := sys.Now(), -1
-	isFull := len(q.frames) > mostLateFrames || q.size > mostLateBytes
+	now, isFull, chosen := sys.Now(), q.isFull(), -1
 	for i, f := range q.frames {
 		if (isFull || f.due <= now) && (chosen < 0 || f.priority > q.frames[chosen].priority) {
 			chosen = i

@@ -107,6 +107,9 @@ func (e *Engine) take(frame []byte, m mode) {
 		e.own.push(frame, nil, &e.linkPool)
 	case e.late != nil:
 		e.late.hold(frame)
+		for e.late.isFull() {
+			e.handle(e.late.next())
+		}
 	default:
 		e.handle(frame)
 	}

@@ -46,6 +46,9 @@ func (p *player) meet(number int, rd round, want outcome) {
 		for k, i := range indices {
 			check("gathered element", got[k], want.array[i])
 		}
+	case gatherIntoItself:
+		dist.Gather(p.array, p.array.Local(), p.mirrors())
+		p.checkArray(want)
 	case saveAndLoad:
 		p.saveAndLoad(rd)
 	case renewMailbox:
@@ -75,10 +78,7 @@ func (p *player) meet(number int, rd round, want outcome) {
 func (p *player) update(rd round, want outcome) {
 	var indices, values []int
 	if rd.meeting == updateFromItself {
-		for i := range p.array.Owned() {
-			indices = append(indices, mirror(i))
-		}
-		values = p.array.Local()
+		indices, values = p.mirrors(), p.array.Local()
 	} else {
 		indices = rd.numbers(p.pe.Rank())
 		for k := range indices {
@@ -86,8 +86,23 @@ func (p *player) update(rd round, want outcome) {
 		}
 	}
 	dist.Update(p.array, upc.Add, indices, values)
+	p.checkArray(want)
+}
+
+func (p *player) mirrors() (indices []int) {
+	for i := range p.array.Owned() {
+		indices = append(indices, mirror(i))
+	}
+	return indices
+}
+
+// checkArray reads other PEs' elements too. No PE changes those again before another collective.
+func (p *player) checkArray(want outcome) {
+	for i := arrayLength - 1; i >= 0; i -= 97 {
+		check("any PE's element", p.array.At(i), want.array[i])
+	}
 	for i, v := range p.array.Owned() {
-		check("updated element", *v, want.array[i])
+		check("own element", *v, want.array[i])
 	}
 }
 

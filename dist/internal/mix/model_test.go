@@ -83,6 +83,8 @@ func (m *model) meet(rd round) {
 		for i, v := range slices.Clone(m.array) {
 			m.array[mirror(i)] += v
 		}
+	case gatherIntoItself:
+		slices.Reverse(m.array)
 	case linesOnWorld:
 		m.countLines(1)
 	case linesOnTeam:

@@ -55,6 +55,7 @@ const (
 	update
 	updateFromItself
 	gather
+	gatherIntoItself
 	saveAndLoad
 	renewMailbox
 	// These handle some.
@@ -285,7 +286,7 @@ func (rd round) numbers(rank int) []int {
 	return numbers
 }
 
-// mirror is where updateFromItself adds element i.
+// mirror is where updateFromItself adds element i, and where gatherIntoItself takes it from.
 func mirror(i int) int { return arrayLength - 1 - i }
 
 // colorOf splits the PEs into two teams.

@@ -21,6 +21,8 @@ type Table[V any] struct {
 	// long has each long key's length, as a uvarint, and bytes. They never change, so strings may point there.
 	long    []byte
 	garbage int // the bytes in long of keys that were deleted
+	// lastLong gets what long is when the slots are replaced, for any loop that is still on the old ones.
+	lastLong *[]byte
 }
 
 // A long key's slot has its hash in Low, and its place in long in High.
@@ -33,7 +35,7 @@ func (k Key) isLive() bool { return k.High != 0 && k.High != tombstone }
 
 // New returns an empty table.
 func New[V any]() *Table[V] {
-	t := &Table[V]{seed: Seed{rand.Uint64(), rand.Uint64(), Fixed[2]}}
+	t := &Table[V]{seed: Seed{rand.Uint64(), rand.Uint64(), Fixed[2]}, lastLong: new([]byte)}
 	t.rebuild(slotsFor(0))
 	return t
 }
@@ -159,29 +161,38 @@ func (t *Table[V]) Delete(p *Probe) {
 		return
 	}
 	if s.IsLong() {
-		t.garbage += len(p.long)
+		t.garbage += len(binary.AppendUvarint(make([]byte, 0, binary.MaxVarintLen64), uint64(len(p.long)))) + len(p.long)
 	}
 	*s = slot[V]{Key: Key{High: tombstone}}
 	t.len--
-	// A rebuild visits every slot, so it waits for some bytes of garbage for each.
-	if t.len < len(t.slots)/32 || t.isMostlyGarbage() && t.garbage > 2*len(t.slots) {
-		t.rebuild(min(slotsFor(t.len), len(t.slots)))
+	// To compact visits every slot, so it waits until the garbage is worth that.
+	if t.garbage > len(t.long)/2 && t.garbage > len(t.slots)*mem.SizeOf[slot[V]]()/8 {
+		t.compact()
+	}
+	if t.len < len(t.slots)/32 {
+		t.rebuild(slotsFor(t.len))
 	}
 }
 
-func (t *Table[V]) isMostlyGarbage() bool { return t.garbage > len(t.long)/2 }
+// compact moves the long keys to a new place, without the garbage.
+func (t *Table[V]) compact() {
+	old := t.long
+	t.long, t.garbage = makeLarge[byte](len(old) - t.garbage + binary.MaxVarintLen64)[:0], 0
+	for i := range t.slots {
+		if s := &t.slots[i]; s.IsLong() {
+			s.High = t.keep(longKey(old, s.Key))
+		}
+	}
+}
 
 // slotsFor returns a power of two, of which so many keys take at most a third.
 func slotsFor(keys int) int { return 1 << bits.Len(uint(max(keys*3, 8))) }
 
 // rebuild moves the keys to so many new slots.
 func (t *Table[V]) rebuild(slots int) {
-	old, oldLong := t.slots, t.long
+	old := t.slots
 	t.slots, t.shift, t.taken = makeLarge[slot[V]](slots), uint(64-bits.TrailingZeros(uint(slots))), t.len
-	compacts := t.isMostlyGarbage()
-	if compacts {
-		t.long, t.garbage = nil, 0
-	}
+	*t.lastLong, t.lastLong = t.long, new([]byte)
 	for i := range old {
 		s := old[i]
 		if !s.isLive() {
@@ -190,8 +201,6 @@ func (t *Table[V]) rebuild(slots int) {
 		hash := s.Low
 		if !s.IsLong() {
 			hash = t.seed.Short(s.Key)
-		} else if compacts {
-			s.High = t.keep(longKey(oldLong, s.Key))
 		}
 		at := hash >> t.shift
 		for t.slots[at].High != 0 {
@@ -205,20 +214,18 @@ func (t *Table[V]) rebuild(slots int) {
 func (t *Table[V]) All() iter.Seq2[[]byte, V] {
 	return func(yield func([]byte, V) bool) {
 		var short []byte
-		slots, long := t.slots, t.long
+		slots, lastLong := t.slots, t.lastLong
 		for i := range slots {
 			s := &slots[i]
 			if !s.isLive() {
 				continue
 			}
-			isCurrent := &slots[0] == &t.slots[0]
+			isCurrent, long := &slots[0] == &t.slots[0], *lastLong
 			if isCurrent {
 				long = t.long
 			}
 			var key []byte
-			if s.IsLong() && int(s.High&Number) >= len(long) {
-				continue // it was added during the loop
-			} else if s.IsLong() {
+			if s.IsLong() {
 				key = longBytes(long, s.Key)
 			} else {
 				if cap(short)-len(short) < 16 {

@@ -39,6 +39,40 @@ func TestIsLikeGosMap(t *testing.T) {
 	})
 }
 
+// A loop yields once each key that was there throughout, and no key that is gone, however the table is rebuilt and compacted meanwhile.
+func TestMayChangeDuringALoop(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		table, live, untouched := New[int](), map[string]bool{}, map[string]bool{}
+		change := func(most int) {
+			for _, n := range rapid.SliceOfN(rapid.IntRange(-60, 60), most/2, most).Draw(rt, "changes") {
+				key := strings.Repeat("k", 5*max(n, -n))
+				live[key] = n >= 0
+				if live[key] {
+					table.Put(probe(table, key), 1, sum)
+				} else {
+					table.Delete(probe(table, key))
+					delete(untouched, key)
+				}
+			}
+		}
+		change(30)
+		maps.Copy(untouched, live)
+		seen := map[string]int{}
+		for key := range table.All() {
+			if !live[string(key)] {
+				rt.Fatalf("got %q, which is not there", key)
+			}
+			seen[string(key)]++
+			change(20)
+		}
+		for key, wasThere := range untouched {
+			if wasThere && seen[key] != 1 {
+				rt.Fatalf("got %q %d times", key, seen[key])
+			}
+		}
+	})
+}
+
 // Tombstones are counted in place of time, since a search passes those in its way.
 func TestKeysThatComeAndGoLeaveFewTombstones(t *testing.T) {
 	const lasting, passing = 40_000, 50

@@ -14,22 +14,34 @@ const (
 	pollsPerYieldCrowded = 8
 )
 
+const successesPerCarry = 64
+
 // Polled takes note of the outcome of a call that tests instead of waiting,
 // and returns it. Describe says what a test that failed was for.
 func (pe *Waiter) Polled(call string, succeeded bool, describe func() string) bool {
 	if succeeded {
-		pe.PollSucceeded()
+		pe.notePartialSuccess() // as when only some of several elements are ready
 	} else if !pe.PollFailed() {
 		pe.KeepsFailing(call, pe.FailedPolls(), describe)
 	}
 	return succeeded
 }
 
-// PollSucceeded is Polled for a test that succeeded.
+// PollSucceeded is Polled for a test of one element that succeeded.
 func (pe *Waiter) PollSucceeded() {
+	if pe.failedPolls.Load() != 0 {
+		pe.notePartialSuccess()
+	}
+}
+
+// notePartialSuccess is for a success that may be one step in a loop that still waits, and which therefore needs the porter.
+func (pe *Waiter) notePartialSuccess() {
 	if pe.failedPolls.Load() != 0 {
 		pe.failedPolls.Store(0)
 		pe.lastFailures.Store(0)
+	}
+	if pe.HasPorter() && pe.partialSuccesses.Add(1)%successesPerCarry == 0 {
+		pe.carry()
 	}
 }
 

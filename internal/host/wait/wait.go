@@ -209,10 +209,10 @@ func (w *Wait) Rouse() {
 func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
 	nap := CheckEvery
 	if w.kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep || w.pe.missesFrames(word) {
-		nap = min(max((sys.Now()-max(w.began, w.carried))/napShare, shortestNap), longestNap)
+		nap = w.nap()
 	}
 	w.stopPolling()
-	check = w.Check()
+	check = w.check()
 	if w.carry() {
 		w.Rouse()
 		w.carried, w.woke = sys.Now(), 0
@@ -231,9 +231,24 @@ func (w *Wait) Sleep(word *atomic.Uint32, seen, channels uint32) (check bool) {
 	return check
 }
 
-// Check is Sleep for a caller that blocks by other means, and calls it after
-// each time that it found it must wait on.
-func (w *Wait) Check() (check bool) {
+func (w *Wait) nap() time.Duration {
+	return min(max((sys.Now()-max(w.began, w.carried))/napShare, shortestNap), longestNap)
+}
+
+// Pause is Sleep for a caller that blocks by other means. It returns how long that may do so before it calls again.
+func (w *Wait) Pause() time.Duration {
+	w.check()
+	if !w.pe.HasPorter() {
+		return CheckEvery
+	}
+	if w.carry() {
+		w.carried = sys.Now()
+	}
+	return w.nap()
+}
+
+// check follows each time that a wait has found that it must go on.
+func (w *Wait) check() (check bool) {
 	t := sys.Now()
 	if w.nextCheck == 0 {
 		if w.began == 0 {

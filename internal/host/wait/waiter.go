@@ -83,6 +83,7 @@ type Waiter struct {
 	lastMove, movePause atomic.Int64 // see noteYield
 	sleepers            atomic.Int32
 	failedPolls         atomic.Uint32
+	partialSuccesses    atomic.Uint32
 	lastFailures        atomic.Uint32
 	failingSince        atomic.Int64
 	nextPollShow        atomic.Int64
