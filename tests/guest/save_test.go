@@ -45,7 +45,7 @@ func TestSaveOnFileServers(t *testing.T) {
 		{"OpenFileLosesNoData", []string{"smb"}, openFileLosesNoData},
 	} {
 		for _, kind := range test.kinds {
-			t.Run(kind+"/"+test.name, func(t *testing.T) { test.run(t, newFolder(t, kind, test.name)) })
+			t.Run(kind+"/"+test.name, func(t *testing.T) { test.run(t, newFolder(kind, test.name)) })
 		}
 	}
 }
@@ -53,11 +53,11 @@ func TestSaveOnFileServers(t *testing.T) {
 // A folder has one path on the server's disk, and one on each client.
 type folder struct{ disk, a, b string }
 
-func newFolder(t *testing.T, kind, name string) folder {
+// newFolder's files stay. A server may free their room later, which would undo a full disk.
+func newFolder(kind, name string) folder {
 	f := folder{filepath.Join("/run/disk", kind, name), filepath.Join("/run/a", kind, name), filepath.Join("/run/b", kind, name)}
 	must.Do(os.Mkdir(f.disk, 0o777))
 	must.Do(os.Chmod(f.disk, 0o777))
-	t.Cleanup(func() { _ = os.RemoveAll(f.disk) }) // the disk is small
 	return f
 }
 
@@ -193,7 +193,7 @@ func openFileLosesNoData(t *testing.T, f folder) {
 	if kept == nil {
 		t.Fatalf("want an error that names the new version, got %v", r)
 	}
-	elsewhere := newFolder(t, "smb", "elsewhere")
+	elsewhere := newFolder("smb", "elsewhere")
 	testjob.Do(t, "cp", filepath.Join(f.disk, kept[1]), filepath.Join(elsewhere.disk, "saved"))
 	elsewhere.onServer(t, "load", 2).Output(t)
 	f.onClients(t, "save", 3).Output(t)

@@ -10,7 +10,7 @@ set -euo pipefail
 [[ -v TEST_GUEST_PROGRAMS ]] || { echo "servers.sh: this is not a guest; use make test-guest" >&2; exit 1; }
 server=192.0.2.1
 
-modprobe brd rd_nr=1 rd_size=65536
+modprobe brd rd_nr=1 rd_size=131072
 mkfs.ext4 -q -b 4096 -m 0 /dev/ram0
 mkdir /run/disk
 mount -t ext4 /dev/ram0 /run/disk

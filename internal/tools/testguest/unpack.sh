@@ -29,3 +29,4 @@ done
 PATH=$PATH:/usr/sbin depmod --basedir root "$(ls root/lib/modules)"
 rm -rf "$folder"
 mv root "$folder"
+touch "$folder" # for make, since tar has given it a package's date
