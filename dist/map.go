@@ -18,6 +18,7 @@ import (
 // Keys are integers, bools, strings, and arrays and structs of these. Values are whatever a message may be.
 // One goroutine of a PE may use a map at a time. A second one ends the job, nearly always, as with Go's maps.
 type Map[K comparable, V any] struct {
+	pe      *core.PE
 	keys    keys[K]
 	merge   func(a, b V) V
 	values  codec.Decoder
@@ -44,7 +45,7 @@ func NewMap[K comparable, V any](pe *shmem.PE, merge func(a, b V) V) (*Map[K, V]
 	if merge == nil {
 		merge = func(_, b V) V { return b }
 	}
-	m := &Map[K, V]{keys: keysOf[K](), merge: merge, values: codec.Decoder{Plan: codec.For[V](), OwnStrings: true, OwnSlices: true}}
+	m := &Map[K, V]{pe: coreOf(pe), keys: keysOf[K](), merge: merge, values: codec.Decoder{Plan: codec.For[V](), OwnStrings: true, OwnSlices: true}}
 	m.credit = addsPerSpell
 	types := m.keys.String() + " and " + m.values.String()
 	err := construct(pe, "dist.NewMap", types, cmp.Or(m.keys.KeyRefusal, m.values.Refusal), func(e *engine.Engine) {
@@ -66,7 +67,8 @@ func (m *Map[K, V]) Add(key K, v V) {
 	case size <= 8 && m.keys.isWord:
 		k = wordOf(key)
 	default:
-		bytes := m.keys.bytes(&key)
+		inMemory := key // so that the cases above keep it in registers
+		bytes := m.keys.bytes(&inMemory)
 		if len(bytes) > table.ShortUpTo {
 			m.addLong(bytes, v)
 			return
@@ -87,7 +89,7 @@ func (m *Map[K, V]) Add(key K, v V) {
 // beginChange returns the credit, which is negative until endChange puts it back. No handler may run meanwhile.
 // Like the flag in Go's maps, that costs next to nothing, and a second goroutine soon sees it.
 func (m *Map[K, V]) beginChange(call string) (credit int) {
-	m.out.Engine().PE().Settle() // or a clean-up in the background would be a second goroutine
+	m.pe.Settle() // or a clean-up in the background would be a second goroutine
 	credit, m.credit = m.credit, -1
 	if credit < 0 {
 		m.failForGoroutines(call)
@@ -123,7 +125,7 @@ func (m *Map[K, V]) Delete(key K) {
 // Get is not collective. It waits for the keys' owners, so one call for many keys is far quicker than many calls. Handlers run meanwhile.
 func (m *Map[K, V]) Get(keys []K, values []V, found []bool) {
 	const call, most = "dist.Get", 1 << 15
-	pe := m.out.Engine().PE()
+	pe := m.pe
 	m.out.CheckLive(call)
 	if pe.RefuseInHandler(call); len(values) < len(keys) {
 		panic(pe.Faultf(call, "values has %d elements for %d keys", len(values), len(keys)))
@@ -179,7 +181,7 @@ func (m *Map[K, V]) Local() iter.Seq2[K, V] {
 func (m *Map[K, V]) Len() int {
 	const call = "dist.Len"
 	m.out.Wait(call)
-	return meet.Call{Team: m.out.Engine().PE().World(), Name: call}.Sum(m.owned.Len())
+	return meet.Call{Team: m.pe.World(), Name: call}.Sum(m.owned.Len())
 }
 
 // Free ends the map. It is collective, and starts with [Wait]. Like [shmem.Array.Free], it may be deferred.

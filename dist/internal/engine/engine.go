@@ -56,6 +56,7 @@ type Engine struct {
 	user     atomic.Uint64 // the callers.Running of the goroutine that is in the engine
 	closing  string        // the name of Finalize, once that has begun
 	isClosed bool
+	isInWait bool
 	call     string // the program's latest
 	current  delivery
 	deliver  func() // handles current
@@ -98,7 +99,7 @@ func (e *Engine) Poll(call string) {
 		if e.receive() {
 			e.flush()
 		}
-		e.Await(call, false, func() bool { return true }, e.describeBacklog)
+		e.await(call, false, func() bool { return true }, e.describeBacklog)
 	}
 }
 
@@ -109,6 +110,10 @@ func (e *Engine) Await(call string, flushes bool, done func() bool, describe fun
 	if e.enter(call) {
 		defer e.leave()
 	}
+	e.await(call, flushes, done, describe)
+}
+
+func (e *Engine) await(call string, flushes bool, done func() bool, describe func() string) {
 	for !done() || e.brakes { // which would stop all PEs for as long as the program is away
 		switch {
 		case e.receive():
@@ -128,7 +133,7 @@ func (e *Engine) keepUp(call string) {
 		e.receive()
 		e.pumpAll(false)
 		if !e.mayGoOn() {
-			e.Await(call, false, e.mayGoOn, e.describeBacklog)
+			e.await(call, false, e.mayGoOn, e.describeBacklog)
 		}
 	}
 }
@@ -146,9 +151,14 @@ func (e *Engine) PassOn(call string) {
 // That is so when all PEs, each idle, have made no more frames than they had handled a tally earlier. wait.pml is a model of this.
 // Subject is a number that they must agree on, and Wait reports whether they do.
 func (e *Engine) Wait(call string, subject uint64) (agreed bool) {
+	e.pe.RefuseInHandler(call)
+	if e.enter(call) {
+		e.isInWait = true
+		defer e.endWait()
+	}
 	isIdle := func() bool { return len(e.queued) == 0 && !e.Due() }
 	for world := e.pe.World().Group(); ; {
-		e.Await(call, true, isIdle, e.describeBacklog)
+		e.await(call, true, isIdle, e.describeBacklog)
 		sums := world.Tally(call, coll.Counts{e.made, e.handled, subject, subject * subject})
 		isOver := sums[0] == e.handledByAll
 		e.handledByAll = sums[1]
@@ -156,6 +166,11 @@ func (e *Engine) Wait(call string, subject uint64) (agreed bool) {
 			return sums[2]*sums[2] == sums[3]*uint64(e.pe.Size())
 		}
 	}
+}
+
+func (e *Engine) endWait() {
+	e.isInWait = false
+	e.leave()
 }
 
 // Closing implements core.Engine.

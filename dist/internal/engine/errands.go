@@ -1,12 +1,22 @@
 package engine
 
-import "github.com/farside/farside/internal/base/atom"
+import (
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/goruntime/callers"
+)
 
 // This file is what the engine does while the program is blocked in a call of another package. A collective
 // of the world runs the errands, which handle messages. Any other call has only the porter, which does not.
 
 // Begin implements coll.Errands.
-func (e *Engine) Begin(call string) { e.occupy(call) }
+func (e *Engine) Begin(call string) {
+	if !e.isTallying() {
+		e.occupy(call)
+	}
+}
+
+// isTallying reports whether the collective is a step of Wait, which stays in the engine throughout.
+func (e *Engine) isTallying() bool { return e.user.Load() == callers.Running() && e.isInWait }
 
 // Due implements coll.Errands.
 func (e *Engine) Due() bool { return e.isGathering() || e.canMove() }
@@ -22,7 +32,9 @@ func (e *Engine) Run() {
 
 // End implements coll.Errands.
 func (e *Engine) End() {
-	defer e.leave()
+	if !e.isInWait {
+		defer e.leave()
+	}
 	e.setBrake(false) // the program may not be back for long
 }
 
