@@ -15,7 +15,7 @@ import (
 //
 // Save is collective, with the same path and the same types, and an error on one member is returned on all. On the world
 // it starts with [Wait] and a barrier. The path must be on a file system that the members share.
-// Only those on the first member's host write to it, and the others send them their data. Nothing may change the parts meanwhile.
+// Only those on the first member's host write to it, and the others send them their data. Nothing should change the parts meanwhile.
 //
 // Save replaces the file whole or not at all, even if the job is killed or the disk is full, and
 // the data is on the disk when it returns. It follows symbolic links, and keeps the permissions and the ACL of a file that it replaces.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/farside/farside/dist"
+	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 	"github.com/farside/farside/upc"
@@ -231,6 +234,38 @@ func TestSaveRefusesWhatWouldNotLoad(t *testing.T) {
 		wantErrorText(dist.Save(pe.World(), path, &rows), "has 1048577 elements with only blank fields")
 		check("Load", dist.Load(pe.World(), path, &rows), nil)
 		check("length and files", []any{len(rows[0]), namesIn(folder)}, []any{1 << 20, []string{"saved"}})
+	})
+}
+
+func TestSaveOfChangingElementsStillLoads(t *testing.T) {
+	if race.Enabled {
+		return // the race is the point
+	}
+	path := filepath.Join(t.TempDir(), "saved")
+	layout{Size: 1}.run(t, func(pe *shmem.PE) {
+		numbers := make([]int64, 1<<18)
+		var stop atomic.Bool
+		defer stop.Store(true)
+		go func() {
+			for !stop.Load() {
+				atomic.AddInt64(&numbers[1000], 1)
+			}
+		}()
+		for range 10 {
+			check("Save", dist.Save(pe.World(), path, &numbers), nil)
+			check("Load", dist.Load(pe.World(), path, new([]int64)), nil)
+		}
+	})
+}
+
+func TestLoadPointsToAVersionThatWasKept(t *testing.T) {
+	t.Chdir(t.TempDir())
+	kept := fmt.Sprintf(".farside-kept-%08x", crc32.Checksum([]byte("saved"), crc32.MakeTable(crc32.Castagnoli)))
+	writeText(kept, "")
+	layout{Size: 3, Hosts: 2}.run(t, func(pe *shmem.PE) {
+		err := dist.Load(pe.World(), "saved", new([]int))
+		wantErrorText(err, kept)
+		check("a program would start afresh", errors.Is(err, fs.ErrNotExist), false)
 	})
 }
 

@@ -193,6 +193,9 @@ func openFileLosesNoData(t *testing.T, f folder) {
 	if kept == nil {
 		t.Fatalf("want an error that names the new version, got %v", r)
 	}
+	if r := f.onClients(t, "load", 1); r.Status != 0 && !strings.Contains(r.Stderr, kept[1]) {
+		t.Errorf("want the old version, or an error that names the new one, got %v", r)
+	}
 	elsewhere := newFolder("smb", "elsewhere")
 	testjob.Do(t, "cp", filepath.Join(f.disk, kept[1]), filepath.Join(elsewhere.disk, "saved"))
 	elsewhere.onServer(t, "load", 2).Output(t)

@@ -50,7 +50,9 @@ func (w *Writer) Write(out io.Writer, l *Layout, slices iter.Seq[reflect.Value])
 func (w *Writer) copy(l *Layout, values run) error {
 	for i, most := 0, max(ChunkSize/l.stride, 1); i < values.len; i += most {
 		n := min(most, values.len-i)
-		if err := w.emit(values.bytes(i, n), n); err != nil {
+		// The copy keeps the checksum true of what is written, even if a late put or another goroutine changes an element.
+		w.buffer, w.records = append(w.buffer, values.bytes(i, n)...), n
+		if err := w.flush(); err != nil {
 			return err
 		}
 	}
@@ -75,10 +77,6 @@ func (w *Writer) flush() error {
 	if records == 0 {
 		return nil
 	}
-	return w.emit(data, records)
-}
-
-func (w *Writer) emit(data []byte, records int) error {
 	w.Chunks = append(w.Chunks, Chunk{Size: len(data), Records: records, Writer: w.Member, Checksum: checksum(data)})
 	_, err := w.out.Write(data)
 	return err

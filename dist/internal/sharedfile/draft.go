@@ -47,8 +47,7 @@ func newDraft(path string) (*draft, *os.File, error) {
 	}
 	folder, name := filepath.Split(target)
 	folder = cmp.Or(folder, "./")
-	tag := fmt.Sprintf("%08x", crc32.Checksum([]byte(name), crc32.MakeTable(crc32.Castagnoli))) // the name itself may be too long
-	d, mode := &draft{folder: folder, target: target, keptName: folder + keptPrefix + tag}, fs.FileMode(0o666)
+	d, mode := &draft{folder: folder, target: target, keptName: keptNameOf(target)}, fs.FileMode(0o666)
 	if old != nil {
 		if !old.Mode().IsRegular() {
 			return nil, nil, errNotRegular
@@ -61,7 +60,7 @@ func newDraft(path string) (*draft, *os.File, error) {
 		}
 		mode = 0o600
 	}
-	prefix := draftPrefix + tag + "-"
+	prefix := draftPrefix + tagOf(name) + "-"
 	removeAbandoned(folder, prefix)
 	if d.lock, err = newLock(folder + prefix); err != nil {
 		return nil, nil, err
@@ -74,6 +73,19 @@ func newDraft(path string) (*draft, *os.File, error) {
 	}
 	return d, file, nil
 }
+
+// tagOf stands for a file's name in those of its drafts, as the name itself may be too long.
+func tagOf(name string) string {
+	return fmt.Sprintf("%08x", crc32.Checksum([]byte(name), crc32.MakeTable(crc32.Castagnoli)))
+}
+
+func keptNameOf(target string) string {
+	folder, name := filepath.Split(target)
+	return cmp.Or(folder, "./") + keptPrefix + tagOf(name)
+}
+
+// rename gives only the cause of a failure, as the draft's name means nothing to the user.
+func rename(from, to string) error { return errors.Unwrap(os.Rename(from, to)) }
 
 func (d *draft) create(mode fs.FileMode) (*os.File, error) {
 	file, err := os.OpenFile(d.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
@@ -131,7 +143,7 @@ func removeUnlessLocked(name string) {
 
 // commit gives the draft, which is synced and closed, the target's place, so that this outlasts a crash.
 func (d *draft) commit() error {
-	err := unix.Rename(d.name, d.target)
+	err := rename(d.name, d.target)
 	if err != nil {
 		err = fmt.Errorf("cannot replace the file: %w%s", err, d.keep())
 	} else {
@@ -148,7 +160,7 @@ func (d *draft) commit() error {
 // then: Linux's SMB client deletes one that is open, in the vain hope that this helps.
 func (d *draft) keep() string {
 	name := d.keptName
-	if err := unix.Rename(d.name, name); errors.Is(err, fs.ErrNotExist) {
+	if err := rename(d.name, name); errors.Is(err, fs.ErrNotExist) {
 		return ""
 	} else if err != nil {
 		name = d.name

@@ -1,7 +1,9 @@
 package sharedfile
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -46,7 +48,7 @@ func openNewest(path string) (*os.File, int, error) {
 	refresh(path)
 	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0) // a pipe would wait for a writer
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, cmp.Or(pointToKept(path, err), err)
 	}
 	info, err := file.Stat()
 	if err == nil && !info.Mode().IsRegular() {
@@ -60,4 +62,18 @@ func openNewest(path string) (*os.File, int, error) {
 	// replaced by then. It does not once a lock has been used, and this is the most harmless use.
 	_ = unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK})
 	return file, int(info.Size()), nil
+}
+
+// pointToKept returns an error if a file is missing only because a rename failed. A program would
+// otherwise start afresh, and its first save would remove the version that was kept.
+func pointToKept(path string, failure error) error {
+	target, _, err := follow(path)
+	if err != nil || !errors.Is(failure, fs.ErrNotExist) {
+		return nil
+	}
+	kept := keptNameOf(target)
+	if _, err := os.Lstat(kept); err != nil {
+		return nil
+	}
+	return fmt.Errorf("the file is missing, as its last save could not replace it; rename that save's version, %s, to take its place", kept)
 }
