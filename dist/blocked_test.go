@@ -78,7 +78,7 @@ var blockers = map[string]blocker{
 				lock.Unlock()
 			}()
 			lock.Lock()
-			lock.Unlock()
+			defer lock.Unlock()
 		})(pe)
 		return block, release
 	},

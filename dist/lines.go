@@ -3,7 +3,6 @@ package dist
 import (
 	"fmt"
 
-	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/fileset"
 	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/dist/internal/textsplit"
@@ -15,13 +14,14 @@ import (
 //
 // A path is a file, a folder or a glob. A folder stands for the regular files under it. A glob may hold *, ?, [a-z] and {a,b},
 // and ** for any number of folders. It must match something. A name that exists is never taken for a glob.
-// Folders and wildcards leave out names that start with . or _. Links are followed, and a file counts once however many paths lead to it.
+// Folders and wildcards leave out names that start with . or _, except those like _day=1. Links are followed, and a file counts once however many paths lead to it.
 //
 // A line ends at \n, \r\n or \r, which f does not get, or at the end of its file. A file whose first bytes are those of gzip, zstd,
 // bzip2 or xz is decompressed. A byte order mark is dropped, and UTF-16 that starts with one becomes UTF-8.
 // Files of binary data give a [*BinaryError]. A zero byte later in a text is an error at its line.
 //
 // A file is read up to the size that it had when Lines began. If it turns out shorter, or differs in a sample of its bytes, that is an error.
+// So is a file that only some hosts have.
 //
 // Members get about equal numbers of bytes, and each gets its lines of a file in order. A compressed or UTF-16 file goes whole to one member.
 // A pipe, a device, /dev/stdin, or a file without a true size, as in /proc, goes to the member that is first in the world.
@@ -37,16 +37,11 @@ func Lines(t *shmem.Team, paths []string, f func(line string) error) error {
 	if err := c.Agree("paths", fmt.Sprintf("%q", paths)); err != nil {
 		return err
 	}
-	// One member lists the files for all, as they may be changing.
-	var files []fileset.File
-	lister, err := firstInWorld(c), refuseNil(f == nil, "f")
-	if err == nil && c.Rank() == lister {
-		files, err = fileset.List(paths)
-	}
-	if err := c.FirstError(err); err != nil {
+	pieces, err := shareFiles(c, paths, refuseNil(f == nil, "f"))
+	if err != nil {
 		return err
 	}
-	binary, err := readLines(dealPieces(c, lister, fileset.Share(files, c.Size(), lister)), f)
+	binary, err := readLines(pieces, f)
 	if err != nil {
 		err = c.Faultf("%w", err)
 	}
@@ -54,16 +49,6 @@ func Lines(t *shmem.Team, paths []string, f func(line string) error) error {
 		return err
 	}
 	return reportBinary(c, binary)
-}
-
-// firstInWorld returns the member with the lowest rank in the world, since only PE 0 has the job's standard input.
-func firstInWorld(c meet.Call) (first int) {
-	for member := range c.Size() {
-		if c.WorldRank(c.Name, member) < c.WorldRank(c.Name, first) {
-			first = member
-		}
-	}
-	return first
 }
 
 // readLines returns the paths of the binary files that it has left out.
@@ -78,23 +63,4 @@ func readLines(pieces []fileset.Piece, f func(string) error) (binary []string, e
 		}
 	}
 	return binary, nil
-}
-
-// dealPieces returns the caller's share of those that the lister passes.
-func dealPieces(c meet.Call, lister int, shares [][]fileset.Piece) (mine []fileset.Piece) {
-	decoder := codec.Decoder{Plan: codec.For[fileset.Piece]()}
-	in, out, sizes := make([][]byte, c.Size()), make([][]byte, c.Size()), make([]int, c.Size())
-	for member, share := range shares {
-		for i := range share {
-			out[member] = codec.Append(decoder.Plan, out[member], &share[i])
-		}
-		sizes[member] = len(out[member])
-	}
-	in[lister] = make([]byte, meet.AllToAll(c, sizes)[lister])
-	meet.Exchange(c, in, out)
-	var piece fileset.Piece
-	for rest, ok := codec.Next(&decoder, in[lister], &piece); ok; rest, ok = codec.Next(&decoder, rest, &piece) {
-		mine = append(mine, piece)
-	}
-	return mine
 }

@@ -23,13 +23,19 @@ func TestLinesOfAFileThatChanges(t *testing.T) {
 		must.Get(file.WriteString("more\n"))
 		must.Do(file.Close())
 	}
+	changeAByte := func(path string) {
+		file := must.Get(os.OpenFile(path, os.O_WRONLY, 0))
+		must.Get(file.WriteAt([]byte("x"), 100_000))
+		must.Do(file.Close())
+	}
 	for name, c := range map[string]struct {
 		text   string
 		change func(path string)
 		want   string // in the error, if there must be one
 	}{
 		"grown":               {text, grow, ""},
-		"touched":             {text, func(path string) { must.Do(os.Chtimes(path, time.Now(), time.Now())) }, ""},
+		"given another mode":  {text, func(path string) { must.Do(os.Chmod(path, 0o600)) }, ""},
+		"changed in one byte": {text, changeAByte, "/log: the file was written to while it was read"},
 		"replaced by a copy":  {text, func(path string) { must.Do(os.Rename(writeText(path+".new", text), path)) }, ""},
 		"grown within a line": {text + "half", grow, "/log:50001: the file is being written"},
 		"cut":                 {text, cutTo(len(text) - 10), "/log: the file is shorter than the 500000 bytes that were listed"},

@@ -14,6 +14,14 @@ import (
 	"github.com/farside/farside/internal/tools/must"
 )
 
+func TestLinesOfPartitions(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeText("logs/_day=1/a.log", "line")
+	for _, path := range []string{"logs", "logs/**/*.log", "logs/*/*.log"} {
+		check(path, sortedLines(t, layout{Size: 3, Hosts: 2}, path), []string{"line"})
+	}
+}
+
 func TestLinesOfFoldersAndGlobs(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, name := range strings.Fields("a.txt b.csv .a.crc _SUCCESS _tmp/c.txt d/e.txt d/f/g.txt run[1]/h.txt run1/i.txt ../outside/j.txt") {

@@ -149,7 +149,7 @@ func TestLinesFailOnEveryPE(t *testing.T) {
 		dir + "/mixed":                                        "/mixed/text:9001: bad line",
 		dir + "/none":                                         "/none: no such file or directory",
 		dir + "/*.none":                                       "nothing matches " + dir + "/*.none: no such file or directory",
-		dir + "/[a":                                           "/[a names no file, and is not a well-formed glob: no such file or directory",
+		dir + "/[a":                                           "/[a names no file, and is not a well-formed glob, whose brackets and braces close before the next /: no such file or directory",
 		dir + "/links":                                        "/links/dangling is a link to gone: no such file or directory",
 		dir + "/links/*/part":                                 "/links/dangling is a link to gone: no such file or directory",
 		dir + "/loop":                                         "/loop/self: too many levels of symbolic links",

@@ -77,7 +77,7 @@ func (g *glob) search(path string, parts []string) error {
 // searchEntries goes on from those entries of a folder that match a part.
 func (g *glob) searchEntries(folder, part string, rest []string) error {
 	if !doublestar.ValidatePattern(part) {
-		return fmt.Errorf("%s names no file, and is not a well-formed glob: %w", g.pattern, syscall.ENOENT)
+		return fmt.Errorf("%s names no file, and is not a well-formed glob, whose brackets and braces close before the next /: %w", g.pattern, syscall.ENOENT)
 	}
 	entries, err := os.ReadDir(cmp.Or(folder, "."))
 	if err != nil {

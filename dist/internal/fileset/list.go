@@ -24,13 +24,15 @@ type File struct {
 	IsStream bool
 	// isPrivate marks a path like /dev/stdin, which means another file in another process.
 	isPrivate bool
-	Form      plaintext.Form
-	Size      int64
-	stamp     stamp
-	sample    uint32
+	// isRepeat marks a further path to a file that is listed already.
+	isRepeat bool
+	Form     plaintext.Form
+	Size     int64
+	stamp    stamp
+	sample   uint32
 }
 
-// List returns the files that paths name, in order and each once. A path may be a file, a folder or a glob.
+// List returns the files that paths name, in order. A path may be a file, a folder or a glob.
 func List(paths []string) ([]File, error) {
 	w := walker{folders: map[fileID]bool{}}
 	for _, path := range paths {
@@ -41,13 +43,12 @@ func List(paths []string) ([]File, error) {
 	if err := examineAll(w.files); err != nil {
 		return nil, err
 	}
-	files, seen := w.files[:0], make(map[fileID]bool, len(w.files))
-	for _, f := range w.files {
-		if !seen[f.stamp.fileID] {
-			files, seen[f.stamp.fileID] = append(files, f), true
-		}
+	seen := make(map[fileID]bool, len(w.files))
+	for i := range w.files {
+		f := &w.files[i]
+		f.isRepeat, seen[f.stamp.fileID] = seen[f.stamp.fileID], true
 	}
-	return files, nil
+	return w.files, nil
 }
 
 func examineAll(files []File) error {

@@ -35,7 +35,14 @@ const changedWhileRead = "it changed while it was read"
 // Close returns an error if the file has been cut or rewritten since Open.
 func (c *Contents) Close() error {
 	defer c.file.close()
-	return c.check(changedWhileRead)
+	opened := c.checked
+	if err := c.check(changedWhileRead); err != nil {
+		return err
+	}
+	if c.checked.modified != opened.modified && c.checked.size == opened.size { // a write that the sample missed, and not an append
+		return c.errorf("the file was written to while it was read")
+	}
+	return nil
 }
 
 // ReadAt gives io.EOF only at the listed size. An earlier end is an error.

@@ -35,7 +35,7 @@ func (f *File) cost() int64 {
 	return openCost + f.Size
 }
 
-// Share divides files into n shares of about equal work. Share number lister gets those that only the process that listed them can read.
+// Share divides files, each once, into n shares of about equal work. Share number lister gets those that only the process that listed them can read.
 // Each other file that cannot be split goes to the lightest share, largest first, and the rest top the shares up.
 func Share(files []File, n, lister int) [][]Piece {
 	var whole, rest []*File
@@ -46,6 +46,7 @@ func Share(files []File, n, lister int) [][]Piece {
 	}
 	for i := range files {
 		switch f := &files[i]; {
+		case f.isRepeat:
 		case f.isForLister():
 			give(lister, f)
 		case f.IsPlain():

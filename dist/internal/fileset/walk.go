@@ -73,7 +73,10 @@ func (w *walker) addFolder(path string, id fileID) error {
 }
 
 // isHidden holds for the markers, checksums and unfinished files that tools leave beside data.
-func isHidden(name string) bool { return name[0] == '.' || name[0] == '_' }
+// A name like _day=1 is data: Spark and Hive name a partition after its column.
+func isHidden(name string) bool {
+	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=")
+}
 
 // join keeps "link/..", which filepath.Join would drop though it need not lead back.
 func join(folder, name string) string {

@@ -18,15 +18,15 @@ type compression struct {
 	extensions []string
 	magics     []string // the ways in which a stream may begin; '?' stands for any byte
 	// open returns the content of one or more streams, and leaves source at their end.
-	open func(source *bufio.Reader) (io.Reader, error)
+	open func(d *Decoder, source *bufio.Reader) (io.Reader, error)
 }
 
 var compressions = []compression{
-	{"gzip", []string{".gz", ".bgz"}, []string{"\x1f\x8b"}, openGzip},
-	{"zstd", []string{".zst", ".zstd"}, []string{"\x28\xb5\x2f\xfd", "?\x2a\x4d\x18"}, openZstd},
+	{"gzip", []string{".gz", ".bgz"}, []string{"\x1f\x8b"}, (*Decoder).openGzip},
+	{"zstd", []string{".zst", ".zstd"}, []string{"\x28\xb5\x2f\xfd", "?\x2a\x4d\x18"}, (*Decoder).openZstd},
 	// "BZh" alone may begin a text, so the marker of a block or of the end must follow.
-	{"bzip2", []string{".bz2"}, []string{"BZh?1AY&SY", "BZh?\x17\x72\x45\x38\x50\x90"}, openBzip2},
-	{"xz", []string{".xz"}, []string{"\xfd7zXZ\x00"}, openXZ},
+	{"bzip2", []string{".bz2"}, []string{"BZh?1AY&SY", "BZh?\x17\x72\x45\x38\x50\x90"}, (*Decoder).openBzip2},
+	{"xz", []string{".xz"}, []string{"\xfd7zXZ\x00"}, (*Decoder).openXZ},
 }
 
 // compressionOf returns nil for a file that is not compressed. The name matters only
@@ -73,9 +73,10 @@ func (c *compression) explain(err error) error {
 // A decompressor reads all the streams of a file.
 type decompressor struct {
 	*compression
-	source *bufio.Reader
-	stream io.Reader // nil between streams
-	err    error
+	decoder *Decoder
+	source  *bufio.Reader
+	stream  io.Reader // nil between streams
+	err     error
 }
 
 func (d *decompressor) Read(p []byte) (n int, err error) {
@@ -100,7 +101,7 @@ func (d *decompressor) nextStream() (err error) {
 	if !slices.ContainsFunc(d.magics, func(magic string) bool { return agree(head, magic) }) {
 		return d.explain(errTrailer)
 	}
-	if d.stream, err = d.open(d.source); err != nil {
+	if d.stream, err = d.open(d.decoder, d.source); err != nil {
 		return d.explain(err)
 	}
 	return nil

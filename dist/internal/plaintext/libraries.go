@@ -20,7 +20,7 @@ type readerFunc func(p []byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-func openGzip(source *bufio.Reader) (io.Reader, error) {
+func (*Decoder) openGzip(source *bufio.Reader) (io.Reader, error) {
 	stream, err := gzip.NewReader(source)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func openGzip(source *bufio.Reader) (io.Reader, error) {
 	return stream, nil
 }
 
-func openBzip2(source *bufio.Reader) (io.Reader, error) {
+func (*Decoder) openBzip2(source *bufio.Reader) (io.Reader, error) {
 	const afterLastStream = bzip2.StructuralError("bad magic value in continuation file")
 	streams := bzip2.NewReader(source)
 	return readerFunc(func(p []byte) (int, error) {
@@ -46,15 +46,19 @@ func openBzip2(source *bufio.Reader) (io.Reader, error) {
 	}), nil
 }
 
-func openZstd(source *bufio.Reader) (io.Reader, error) {
-	// With a concurrency of 1 it starts no goroutine, and needs no Close. In its low-memory mode it would move the whole window for each MiB.
-	frames, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false),
-		zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderMaxMemory(maxWindow))
+func (d *Decoder) openZstd(source *bufio.Reader) (_ io.Reader, err error) {
+	if d.zstd == nil {
+		// With a concurrency of 1 it starts no goroutine, and needs no Close. In its low-memory mode it would move the whole window for each MiB.
+		d.zstd, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false),
+			zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderMaxMemory(maxWindow))
+	} else {
+		err = d.zstd.Reset(source)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return readerFunc(func(p []byte) (int, error) {
-		n, err := frames.Read(p)
+		n, err := d.zstd.Read(p)
 		if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 			err = fmt.Errorf("it is damaged, or needs a window of more than %d GiB: %w", maxWindow>>30, err)
 		}
@@ -62,7 +66,7 @@ func openZstd(source *bufio.Reader) (io.Reader, error) {
 	}), nil
 }
 
-func openXZ(source *bufio.Reader) (io.Reader, error) {
+func (*Decoder) openXZ(source *bufio.Reader) (io.Reader, error) {
 	// The library takes an end within a block's header for the end of a stream, and looks for the next stream.
 	// So the data is whole only if it meets the end just once.
 	end := io.EOF

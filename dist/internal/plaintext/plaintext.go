@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/farside/farside/internal/base/textfile"
 )
 
@@ -78,9 +80,14 @@ func withoutLastRune(head []byte) []byte {
 	return head
 }
 
+// A Decoder reads one file at a time, and keeps for the next what is costly to make. Its zero value is ready.
+type Decoder struct {
+	zstd *zstd.Decoder // has a whole window, however short the file
+}
+
 // NewReader returns the text of a whole file in any form, without a byte order mark. It does not seek.
 // The text ends in io.EOF only if the file's compressed data is whole.
-func NewReader(path string, file io.Reader) (io.Reader, error) {
+func (d *Decoder) NewReader(path string, file io.Reader) (io.Reader, error) {
 	head, content, err := peek(file)
 	if err != nil {
 		return nil, err
@@ -89,7 +96,7 @@ func NewReader(path string, file io.Reader) (io.Reader, error) {
 		if len(head) == 0 {
 			return nil, c.explain(errEmpty)
 		}
-		content = &decompressor{compression: c, source: bufio.NewReaderSize(content, 32<<10)}
+		content = &decompressor{compression: c, decoder: d, source: bufio.NewReaderSize(content, 32<<10)}
 		if head, content, err = peek(content); err != nil {
 			return nil, err
 		}

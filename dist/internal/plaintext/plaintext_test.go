@@ -12,13 +12,16 @@ import (
 	"github.com/farside/farside/dist/internal/plaintext/packtest"
 )
 
+// decoder is shared, so that each file follows others, whole or damaged.
+var decoder plaintext.Decoder
+
 const oneTwo = "one\ntwo\n"
 
 // streams each hold oneTwo.
 var streams = map[string]string{"a.gz": packtest.Gzip(oneTwo), "a.zst": packtest.Zstd(oneTwo), "a.bz2": packtest.Bzip2OneTwo, "a.xz": packtest.XZ(oneTwo)}
 
 func read(path string, file io.Reader) (string, error) {
-	r, err := plaintext.NewReader(path, file)
+	r, err := decoder.NewReader(path, file)
 	if err != nil {
 		return "", err
 	}

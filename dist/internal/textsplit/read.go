@@ -16,8 +16,9 @@ import (
 
 // A Reader reads pieces, one at a time. Its zero value is ready.
 type Reader struct {
-	buffer []byte
-	feeds  []int // working space for passAnyLines
+	decoder plaintext.Decoder
+	buffer  []byte
+	feeds   []int // working space for passAnyLines
 }
 
 // Lines calls f for each line of a piece, without its end. An error names the file, and the line if it concerns one.
@@ -65,7 +66,7 @@ func (r *Reader) ofFile(p *fileset.Piece, f func(string) error) error {
 }
 
 func (r *Reader) ofWhole(path string, file io.Reader, contents *fileset.Contents, f func(string) error) error {
-	text, err := plaintext.NewReader(path, file)
+	text, err := r.decoder.NewReader(path, file)
 	if err != nil {
 		return err
 	}

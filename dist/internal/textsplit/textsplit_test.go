@@ -65,7 +65,7 @@ func FuzzPiecesHoldEachLineOnce(f *testing.F) {
 }
 
 func wholeText(path, data string) (string, error) {
-	r, err := plaintext.NewReader(path, strings.NewReader(data))
+	r, err := new(plaintext.Decoder).NewReader(path, strings.NewReader(data))
 	if err != nil {
 		return "", err
 	}
