@@ -37,6 +37,8 @@ func UnderCheck() bool { return slices.Contains(LauncherFlags(), "--check") }
 var (
 	seedLine      = regexp.MustCompile(`farside: the job ran with --chaos=\d+\n$`)
 	uncheckedLine = regexp.MustCompile(`^shmem: .*; this run is not checked\n`)
+	// Open MPI's mpirun prints this when its ssh has started before it could set that process's group, which the child has done itself.
+	mpirunRaceLine = regexp.MustCompile(`(?m)^\[.*\] plm:rsh: Warning: setpgid\(.*\n`)
 )
 
 // Run runs n PEs as Command does, and waits for them as Job.Wait does.
@@ -134,7 +136,7 @@ func (j *Job) Wait() Result {
 	if err := j.Cmd.Wait(); j.Cmd.ProcessState == nil {
 		j.t.Fatal(err)
 	}
-	r := Result{j.stdout.String(), j.stderr.String(), j.Cmd.ProcessState.ExitCode()}
+	r := Result{j.stdout.String(), mpirunRaceLine.ReplaceAllString(j.stderr.String(), ""), j.Cmd.ProcessState.ExitCode()}
 	if UnderChaos() {
 		r.Stderr = seedLine.ReplaceAllString(r.Stderr, "")
 	}
