@@ -65,7 +65,8 @@ func checkValue[T access.Value](t *testing.T, a, b T) {
 		for i, store := range []func(*T, T){access.StorePlain[T], access.StoreOpaque[T], access.StoreRelease[T], access.StoreVolatile[T]} {
 			for j, load := range []func(*T) T{access.LoadPlain[T], access.LoadOpaque[T], access.LoadAcquire[T], access.LoadVolatile[T]} {
 				for _, v := range []T{a, b} {
-					if store(p, v); *p != v || load(p) != v {
+					store(p, v)
+					if *p != v || load(p) != v {
 						t.Errorf("store %d and load %d of %v: got %v and %v", i, j, v, *p, load(p))
 					}
 				}

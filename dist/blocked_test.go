@@ -65,7 +65,8 @@ var blockers = map[string]blocker{
 		// Each PE has a lock of its own, held by a goroutine that waits outside Farside.
 		var lock *shmem.Lock
 		for rank := range pe.Size() {
-			if l := must.Get(shmem.NewLock(pe)); rank == pe.Rank() {
+			l := must.Get(shmem.NewLock(pe))
+			if rank == pe.Rank() {
 				lock = l
 			}
 		}

@@ -83,7 +83,8 @@ func TestLinesReadEachReachableFileOnce(outer *testing.T) {
 		var paths, want []string
 		queue, reached := rapid.SliceOfN(rapid.IntRange(0, nodes-1), 1, 4).Draw(t, "paths"), map[int]bool{}
 		for _, node := range queue {
-			if paths = append(paths, pathOf(node)); node < folders && rapid.Bool().Draw(t, "glob") {
+			paths = append(paths, pathOf(node))
+			if node < folders && rapid.Bool().Draw(t, "glob") {
 				paths[len(paths)-1] += "/**"
 			}
 		}

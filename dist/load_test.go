@@ -36,14 +36,16 @@ func TestLoadRefusesAndChangesNothing(t *testing.T) {
 			*v = int32(-i)
 		}
 		refuses := func(contents []byte, cause string, parts ...any) {
-			if pe.Barrier(); pe.Rank() == 0 {
+			pe.Barrier()
+			if pe.Rank() == 0 {
 				check("WriteFile", os.WriteFile(path, contents, 0o600), nil)
 			}
 			wantErrorText(dist.Load(world, path, parts...), cause)
 		}
 		for i := range whole {
 			flipped, cause := slices.Clone(whole), "the file is damaged"
-			if flipped[i] ^= 1 << (i % 8); i < 8 {
+			flipped[i] ^= 1 << (i % 8)
+			if i < 8 {
 				cause = "not one that dist.Save wrote"
 			}
 			if i < 50 || i%7 == 0 {
@@ -104,7 +106,8 @@ func FuzzLoad(f *testing.F) {
 	f.Add(must.Get(os.ReadFile(firstFormat)), false, uint8(1))
 	path := filepath.Join(f.TempDir(), "saved")
 	f.Fuzz(func(t *testing.T, contents []byte, reseals bool, size uint8) {
-		if contents = slices.Clone(contents); reseals {
+		contents = slices.Clone(contents)
+		if reseals {
 			reseal(contents)
 		}
 		check("WriteFile", os.WriteFile(path, contents, 0o600), nil)

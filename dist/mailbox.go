@@ -36,7 +36,8 @@ func (m *Mailbox[T]) Parallel(workers int, f func(worker int, s *Sender[T])) {
 	box, e := m.sender.out.Box, m.sender.out.Engine()
 	pe := e.PE()
 	box.CheckLive(call)
-	if pe.RefuseInHandler(call); workers < 1 {
+	pe.RefuseInHandler(call)
+	if workers < 1 {
 		panic(pe.Faultf(call, "the number of workers, %d, is not positive", workers))
 	}
 	e.Poll(call) // so that earlier messages go first

@@ -38,7 +38,8 @@ func parcelOf(from, to, number int) parcel {
 		size = r.IntN(200_000) // more than a ring takes
 	}
 	p := parcel{Number: number, Small: int8(number), Name: strings.Repeat("n", r.IntN(200))}
-	if p.Tags[1].On, p.Tags[1].Text = true, strconv.Itoa(number); size > 0 {
+	p.Tags[1].On, p.Tags[1].Text = true, strconv.Itoa(number)
+	if size > 0 {
 		p.Data = slices.Repeat([]uint32{r.Uint32()}, size-1)
 	}
 	return p
@@ -116,7 +117,8 @@ func TestNoMessageRunsAPhaseEarly(t *testing.T) {
 			for to := range pe.Size() {
 				m.Send(to, phase)
 			}
-			if dist.Poll(pe); phase%2 == 0 {
+			dist.Poll(pe)
+			if phase%2 == 0 {
 				dist.Wait(pe)
 			} else {
 				pe.Barrier()
@@ -163,7 +165,8 @@ func TestASlowEndBoundsTheQueuesOfAChain(t *testing.T) {
 			}
 		}))
 		for i := 0; pe.Rank() == 0 && i < count/4 && arrived.Load() < count; i++ {
-			if m.Send(1, i); i%1024 == 0 {
+			m.Send(1, i)
+			if i%1024 == 0 {
 				sent.Store(int64(i))
 			}
 		}
@@ -258,7 +261,8 @@ func TestService(t *testing.T) {
 			}))
 			numbers, others := make([]int, count), make([]parcel, count/50)
 			for i := range numbers {
-				if words.Ask(i%pe.Size(), int32(i), &numbers[i]); i < len(others) {
+				words.Ask(i%pe.Size(), int32(i), &numbers[i])
+				if i < len(others) {
 					parcels.Ask(i%pe.Size(), strconv.Itoa(i), &others[i])
 				}
 				if i%5000 == 7 {

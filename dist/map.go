@@ -127,7 +127,8 @@ func (m *Map[K, V]) Get(keys []K, values []V, found []bool) {
 	const call, most = "dist.Get", 1 << 15
 	pe := m.pe
 	m.out.CheckLive(call)
-	if pe.RefuseInHandler(call); len(values) < len(keys) {
+	pe.RefuseInHandler(call)
+	if len(values) < len(keys) {
 		panic(pe.Faultf(call, "values has %d elements for %d keys", len(values), len(keys)))
 	} else if found != nil && len(found) < len(keys) {
 		panic(pe.Faultf(call, "found has %d elements for %d keys", len(found), len(keys)))
@@ -141,7 +142,8 @@ func (m *Map[K, V]) Get(keys []K, values []V, found []bool) {
 		}
 		m.lookups.awaitReplies(call)
 		for i := range results {
-			if values[done+i] = results[i].value; found != nil {
+			values[done+i] = results[i].value
+			if found != nil {
 				found[done+i] = results[i].found
 			}
 		}

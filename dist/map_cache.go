@@ -41,7 +41,8 @@ const (
 
 // prepare reports whether there is a cache. A value with strings or slices must be copied, so it goes at once.
 func (m *Map[K, V]) prepare() bool {
-	if m.out.CheckLive(m.out.Call); !m.values.IsPlain() {
+	m.out.CheckLive(m.out.Call)
+	if !m.values.IsPlain() {
 		return false
 	}
 	entries := 1 << bits.Len(uint(cacheBytes/mem.SizeOf[shortEntry[V]]()/2))

@@ -58,7 +58,8 @@ func (m *Map[K, V]) apply(_ int, records []byte) {
 		n := 0
 		for ; n < len(m.changes) && len(records) > 0; n++ {
 			c, first := &m.changes[n], binary.LittleEndian.Uint64(records)
-			if c.deletes = first&deletes != 0; first&table.Long == 0 {
+			c.deletes = first&deletes != 0
+			if first&table.Long == 0 {
 				m.owned.Short(&c.probe, table.Key{Low: binary.LittleEndian.Uint64(records[8:]), High: first &^ deletes})
 				records = records[16:]
 			} else {

@@ -94,7 +94,8 @@ func TestMapMayChangeDuringALoop(t *testing.T) {
 		}
 		dist.Wait(pe)
 		for key, i := range m.Local() {
-			if check("key", key, name(i)); i < count {
+			check("key", key, name(i))
+			if i < count {
 				seen[i/2]++
 				m.Delete(name(i ^ 1))
 				for j := 1; j < 9; j++ {

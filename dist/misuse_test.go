@@ -92,7 +92,8 @@ func TestMisuse(t *testing.T) {
 			mailbox(pe, nil).Parallel(2, func(int, *dist.Sender[int]) { panic("in a worker") })
 		},
 		`(dist.Wait|Barrier): collective calls differ: (dist.Wait here, Barrier|Barrier here, dist.Wait) on PE \d`: func(pe *shmem.PE) {
-			if dist.Wait(pe); pe.Rank() == 0 {
+			dist.Wait(pe)
+			if pe.Rank() == 0 {
 				dist.Wait(pe)
 			}
 			pe.Barrier()
@@ -105,7 +106,8 @@ func TestMisuse(t *testing.T) {
 		`dist.Owner: type float64 cannot be a key: .*`:                             func(pe *shmem.PE) { dist.Owner(pe, 1.5) },
 		`Finalize: messages of dist.Send have not been sent; call dist.Wait first`: func(pe *shmem.PE) { mailbox(pe, nil).Send(0, 0); pe.Finalize() },
 		`Finalize: messages .*have not been handled; call dist.Wait first`: func(pe *shmem.PE) {
-			if m := mailbox(pe, nil); pe.Rank() == 0 {
+			m := mailbox(pe, nil)
+			if pe.Rank() == 0 {
 				m.Send(1, 0)
 				dist.Poll(pe)
 			}

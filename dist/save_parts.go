@@ -145,7 +145,8 @@ func (p arrayPart) records() (int, iter.Seq[reflect.Value]) {
 		most := min(perChunk(p.slice.Elem()), p.end-p.start)
 		for i, buffer := p.start, reflect.MakeSlice(p.slice, most, most); i < p.end; i += most {
 			piece := buffer.Slice(0, min(most, p.end-i))
-			if p.get.Call([]reflect.Value{reflect.ValueOf(i), piece}); !yield(piece) {
+			p.get.Call([]reflect.Value{reflect.ValueOf(i), piece})
+			if !yield(piece) {
 				return
 			}
 		}

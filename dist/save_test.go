@@ -202,7 +202,8 @@ func TestSavedFileIsTheSameOnAnyHosts(t *testing.T) {
 			check("Load", dist.Load(pe.World(), path, &gotData, &gotRows), nil)
 			check("equal parts", bytes.Equal(gotData, data) && slices.EqualFunc(gotRows, rows, bytes.Equal), true)
 		})
-		if file := must.Get(os.ReadFile(path)); first == nil {
+		file := must.Get(os.ReadFile(path))
+		if first == nil {
 			first = file
 		} else if !bytes.Equal(file, first) {
 			t.Errorf("the file from %d hosts differs from that from one", hosts)

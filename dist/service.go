@@ -90,7 +90,8 @@ func (s *Service[Q, R]) Call(to int, q Q) R {
 	const call = "dist.Call"
 	out := s.requests.out
 	out.CheckLive(call)
-	if out.Engine().PE().RefuseInHandler(call); uint(to) >= uint(len(s.asked)) {
+	out.Engine().PE().RefuseInHandler(call)
+	if uint(to) >= uint(len(s.asked)) {
 		s.refuse(call, to)
 	}
 	p := &s.asked[to]

@@ -101,7 +101,8 @@ func TestSortAndLinesOnATeam(t *testing.T) {
 	path := writeText(t.TempDir()+"/text", "d\nb\nc\na\n")
 	layout{Size: 4, Hosts: 2}.run(t, func(pe *shmem.PE) {
 		team, err := pe.World().SplitStrided(1, 2, 2)
-		if must.Do(err); team == nil {
+		must.Do(err)
+		if team == nil {
 			return
 		}
 		var lines []string
@@ -158,7 +159,8 @@ func timeSortOf[T cmp.Ordered](b *testing.B, key func(*rand.Rand, int) T) {
 			pe.Barrier()
 			start := time.Now()
 			dist.Sort(pe.World(), all[pe.Rank()*half:][:half])
-			if pe.Barrier(); pe.Rank() == 0 {
+			pe.Barrier()
+			if pe.Rank() == 0 {
 				parallel += time.Since(start)
 			}
 		})

@@ -54,7 +54,8 @@ func concatenating[T any](src [][]T, call func(team *shmem.Team, dst, src []T)) 
 
 // fill copies a call's result to dst, which the model has made just long enough.
 func fill[T any](dst, result []T) {
-	if copy(dst, result); len(dst) != len(result) {
+	copy(dst, result)
+	if len(dst) != len(result) {
 		panic(fmt.Sprintf("got %d elements, want %d", len(result), len(dst)))
 	}
 }

@@ -164,7 +164,8 @@ func ExampleFetchAdd() {
 		for task := shmem.FetchAdd(counter.On(0), 0, 1); task <= 100; task = shmem.FetchAdd(counter.On(0), 0, 1) {
 			mine += task
 		}
-		if total := shmem.ReduceValue(pe.World(), shmem.OpSum, mine); pe.Rank() == 0 {
+		total := shmem.ReduceValue(pe.World(), shmem.OpSum, mine)
+		if pe.Rank() == 0 {
 			fmt.Println(total)
 		}
 		return nil
@@ -254,7 +255,8 @@ func ExampleTeam_SplitStrided() {
 			return err
 		}
 		defer odd.Destroy()
-		if members := shmem.Gather(odd, pe.Rank()); odd.Rank() == 0 {
+		members := shmem.Gather(odd, pe.Rank())
+		if odd.Rank() == 0 {
 			fmt.Println(members)
 		}
 		return nil
@@ -295,7 +297,8 @@ func ExampleBroadcast() {
 func ExampleCollect() {
 	onPEs(3, func(pe *shmem.PE) error {
 		word := []string{"one ", "at a ", "time"}[pe.Rank()]
-		if all := shmem.Collect(pe.World(), []byte(word)); pe.Rank() == 0 {
+		all := shmem.Collect(pe.World(), []byte(word))
+		if pe.Rank() == 0 {
 			fmt.Println(string(all))
 		}
 		return nil
@@ -323,7 +326,8 @@ func ExampleExchange() {
 		for _, key := range [][]int{{3, 4, 9}, {5}, {6, 7}}[pe.Rank()] {
 			out[key%pe.Size()] = append(out[key%pe.Size()], key)
 		}
-		if in := shmem.Exchange(pe.World(), out); pe.Rank() == 0 {
+		in := shmem.Exchange(pe.World(), out)
+		if pe.Rank() == 0 {
 			fmt.Println(in)
 		}
 		return nil
@@ -367,7 +371,8 @@ func ExampleExclusiveScan() {
 	onPEs(4, func(pe *shmem.PE) error {
 		count, start := []int{pe.Rank() + 2}, []int{0}
 		shmem.ExclusiveScan(pe.World(), shmem.OpSum, start, count)
-		if starts := shmem.Gather(pe.World(), start[0]); pe.Rank() == 0 {
+		starts := shmem.Gather(pe.World(), start[0])
+		if pe.Rank() == 0 {
 			fmt.Println(starts)
 		}
 		return nil

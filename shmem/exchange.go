@@ -53,7 +53,8 @@ func shareMemory[T any](in, out [][]T) bool {
 		if e.start < endOfWritten || e.written && e.start < endOfAny {
 			return true
 		}
-		if endOfAny = max(endOfAny, e.end); e.written {
+		endOfAny = max(endOfAny, e.end)
+		if e.written {
 			endOfWritten = e.end
 		}
 	}

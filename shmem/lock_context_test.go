@@ -54,7 +54,8 @@ func TestFreeAndFinalizeAfterCancelledWaiters(t *testing.T) {
 	oneSided(t, []int{2, 4}, func(t *testing.T, pe *shmem.PE) {
 		lockThatOthersGaveUp(t, pe).Free()
 		lockThatOthersGaveUp(t, pe) // held to the end
-		if l := lockThatOthersGaveUp(t, pe); pe.Rank() == 0 {
+		l := lockThatOthersGaveUp(t, pe)
+		if pe.Rank() == 0 {
 			l.Unlock()
 		}
 	})

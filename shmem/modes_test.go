@@ -26,7 +26,8 @@ func (c modeCell[T]) wantUpdate(old, v, want T, forms ...func(shmem.Remote[T], i
 		shmem.StorePlain(c.r, 1, old)
 		got := update(c.r, 1, v)
 		var after [3]T
-		if c.r.Get(0, after[:]); got != old || after != [3]T{1: want} {
+		c.r.Get(0, after[:])
+		if got != old || after != [3]T{1: want} {
 			c.t.Errorf("%T, form %d on %v with %v: returned %v and left %v, want %v", v, i, old, v, got, after, want)
 		}
 	}
@@ -51,7 +52,8 @@ func (c modeCell[T]) checkScalar(a, b T) {
 		shmem.CompareAndSet[T], shmem.WeakCompareAndSet[T], shmem.WeakCompareAndSetPlain[T],
 		shmem.WeakCompareAndSetAcquire[T], shmem.WeakCompareAndSetRelease[T],
 	} {
-		if shmem.StorePlain(c.r, 1, a); set(c.r, 1, b, b) || !set(c.r, 1, a, b) || shmem.LoadPlain(c.r, 1) != b {
+		shmem.StorePlain(c.r, 1, a)
+		if set(c.r, 1, b, b) || !set(c.r, 1, a, b) || shmem.LoadPlain(c.r, 1) != b {
 			c.t.Errorf("%T: compare-and-set %d is wrong", a, i)
 		}
 	}

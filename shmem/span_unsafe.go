@@ -27,7 +27,8 @@ func spanOf(b *core.Block, n int) span { return span{base: mem.Pointer(b.In(0)),
 
 // plus returns the span of n elements that starts so many bytes further on.
 func (s span) plus(bytes, n int) span {
-	if s.base, s.n = unsafe.Add(s.base, bytes), n; n == 0 {
+	s.base, s.n = unsafe.Add(s.base, bytes), n
+	if n == 0 {
 		s.base = unsafe.Add(s.base, -bytes) // never point past the end of the memory
 	}
 	return s

@@ -31,7 +31,8 @@ func splitAtRandom(pe *shmem.PE, team *shmem.Team, ranks []int, seed int) (*shme
 // checkOrder checks all that depends on the order of a team's members, with n elements from each.
 func checkOrder(t *testing.T, pe *shmem.PE, team *shmem.Team, ranks []int, n int) {
 	me := slices.Index(ranks, pe.Rank())
-	if equal(t, pe, "Rank", team.Rank(), me); team == nil {
+	equal(t, pe, "Rank", team.Rank(), me)
+	if team == nil {
 		return
 	}
 	for rank := range pe.Size() {
@@ -70,7 +71,8 @@ func TestSplitByColorMatchesAModel(t *testing.T) {
 				a, world := allocWith(pe, pe.Rank()), shmem.Gather(pe.World(), pe.Rank())
 				for seed, n := range []int{1, 1, 1, 300, 300, 20000} {
 					team, ranks := splitAtRandom(pe, pe.World(), world, seed)
-					if checkOrder(t, pe, team, ranks, n); team == nil {
+					checkOrder(t, pe, team, ranks, n)
+					if team == nil {
 						continue
 					}
 					c := team.NewContext()

@@ -129,7 +129,8 @@ func waitsMatchAModel[T shmem.Integer](t *testing.T) {
 		model := func(values []T) (matching []int, watched int) {
 			for i, element := range elements {
 				if skip == nil || !skip[i] {
-					if watched++; compares(element, cmp, values[i]) {
+					watched++
+					if compares(element, cmp, values[i]) {
 						matching = append(matching, i)
 					}
 				}

@@ -39,7 +39,8 @@ func TestKilledInsideCall(t *testing.T) {
 			want += "( in TryLock)?" // which waits for the lock's home
 		}
 		r := stage(t, "block-alone", call).signal(1, syscall.SIGKILL).Wait()
-		if r.WantFailure(t, want); r.Status != 128+9 {
+		r.WantFailure(t, want)
+		if r.Status != 128+9 {
 			t.Errorf("got status %d", r.Status)
 		}
 	})

@@ -104,7 +104,8 @@ func TestQueueForALockIsIdle(t *testing.T) {
 	if used := cpuTime(t, j.pids[0]) - before; used > 100*time.Millisecond {
 		t.Errorf("a second of waiting took %v of CPU time", used)
 	}
-	if j.signal(0, cue); j.ReadLine() != goroutines {
+	j.signal(0, cue)
+	if j.ReadLine() != goroutines {
 		t.Error(j.Wait())
 	}
 }

@@ -61,7 +61,8 @@ func TestWrapperWithStaleEnvironment(t *testing.T) {
 	// The pid and inodes fit, as they might again after a reboot, but the job's id does not.
 	other := slices.Clone(variables)
 	for i, pair := range other {
-		if _, rest, _ := strings.Cut(pair, ","); strings.HasPrefix(pair, "FARSIDE_JOB_SOURCE=") {
+		_, rest, _ := strings.Cut(pair, ",")
+		if strings.HasPrefix(pair, "FARSIDE_JOB_SOURCE=") {
 			other[i] = "FARSIDE_JOB_SOURCE=1," + rest
 		}
 	}
@@ -82,7 +83,8 @@ func TestWrapperLeavesTheLifeline(t *testing.T) {
 	j.Grace = 10 * time.Second
 	_ = j.Cmd.Process.Kill()
 	j.Wait()
-	if r := pe.Wait(); cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
+	r := pe.Wait()
+	if cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
 		t.Errorf("want SIGKILL, got %v", r)
 	}
 }

@@ -39,7 +39,8 @@ func checkPairs[T upc.Element](t *testing.T, pe *shmem.PE, typ upc.Type) (accept
 				shmem.StorePlain(r, 1, old)
 				got := perform(op, r, 1, operands...)
 				var after [3]T
-				if r.Get(0, after[:]); got != old || after != [3]T{1: want} {
+				r.Get(0, after[:])
+				if got != old || after != [3]T{1: want} {
 					t.Errorf("%v on %v with %v: returned %v and left %v, want %v", op, typ, operands, got, after, want)
 				}
 			}

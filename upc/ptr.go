@@ -92,7 +92,8 @@ func takeID(pe *shmem.PE) (arrayID, error) {
 	if pe.Rank() == 0 {
 		id[0] = nextFreeID()
 	}
-	if shmem.Broadcast(pe.World(), 0, id[:], id[:]); id[0] == 0 {
+	shmem.Broadcast(pe.World(), 0, id[:], id[:])
+	if id[0] == 0 {
 		return 0, faultf(pe, "Alloc", "%d shared arrays are live, which is the limit", math.MaxUint16)
 	}
 	return id[0], nil

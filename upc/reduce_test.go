@@ -63,7 +63,8 @@ func checkFunctions(t reporter, pe *shmem.PE, s shape) {
 	if got := upc.ReduceFunc(scales, upc.Commutative, p, s.Count); got.Scale != last.Scale {
 		t.Errorf("in any order: got %v, want %v", got, last)
 	}
-	if upc.PrefixReduceFunc(compose, p, p, s.Count); !slices.Equal(contents(a), want) {
+	upc.PrefixReduceFunc(compose, p, p, s.Count)
+	if !slices.Equal(contents(a), want) {
 		t.Errorf("%+v: the prefixes in place are wrong", s)
 	}
 }

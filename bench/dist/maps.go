@@ -26,7 +26,8 @@ func counting[K comparable](keys func(items int) []K) func(*shmem.PE, int) (spre
 					m.Add(key, 1)
 				}
 				first := []int{0}
-				if distinct := m.Len(); pe.Rank() == 0 {
+				distinct := m.Len()
+				if pe.Rank() == 0 {
 					m.Get(all[:1], first, nil)
 					first[0] += distinct
 				}

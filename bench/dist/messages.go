@@ -67,7 +67,8 @@ func sending[T any](item func(*rand.Rand, int) T, size func(T) int) func(*shmem.
 		return func() int {
 				total = 0
 				for i, to := pe.Rank(), 0; i < items; i += pe.Size() {
-					if m.Send(to, some[i%64]); to == 0 {
+					m.Send(to, some[i%64])
+					if to == 0 {
 						to = pe.Size()
 					}
 					to--

@@ -64,7 +64,8 @@ func newRunLine() *runLine {
 func (l *runLine) parse(args []string) (program []string, err error) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		word := args[0]
-		if args = args[1:]; word == "--" {
+		args = args[1:]
+		if word == "--" {
 			break
 		}
 		if args, err = l.parseOption(word, args); err != nil {

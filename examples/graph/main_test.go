@@ -39,7 +39,8 @@ func serially(edges [][2]uint64) map[uint64][3]float64 {
 		}
 		for _, e := range edges {
 			least := min(label[e[0]], label[e[1]])
-			if label[e[0]], label[e[1]] = least, least; level[e[0]] == step+1 && level[e[1]] == 0 {
+			label[e[0]], label[e[1]] = least, least
+			if level[e[0]] == step+1 && level[e[1]] == 0 {
 				level[e[1]] = step + 2
 			}
 			next[e[1]] += rank[e[0]] / degree[e[0]]

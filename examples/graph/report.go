@@ -14,7 +14,8 @@ import (
 func summarize(world *shmem.Team, g *graphs.Graph, rows []row, levelSizes []int) string {
 	components, largest, reached := 0, 0, 0
 	for _, r := range rows {
-		if largest = max(largest, r.component.Size); r.id == r.component.Least {
+		largest = max(largest, r.component.Size)
+		if r.id == r.component.Least {
 			components++
 		}
 	}

@@ -20,7 +20,8 @@ func serialChecksum(size int) (sum uint64) {
 	random := uint64(1)
 	for range 4 * size {
 		overflows := int64(random) < 0
-		if random *= 2; overflows {
+		random *= 2
+		if overflows {
 			random ^= 7
 		}
 		table[random%uint64(size)] ^= random

@@ -46,7 +46,8 @@ func serial(text string, k int) string {
 		}
 	}
 	for _, count := range counts {
-		if total += count; count == 1 {
+		total += count
+		if count == 1 {
 			unique++
 		}
 	}

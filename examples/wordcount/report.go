@@ -22,7 +22,8 @@ func commonerFirst(a, b entry) int { return cmp.Or(b.count-a.count, cmp.Compare(
 func report(pe *shmem.PE, counts *dist.Map[string, int]) error {
 	distinct, total, best := counts.Len(), 0, []entry(nil)
 	for word, count := range counts.Local() {
-		if total += count; len(best) < shown || count >= best[shown-1].count {
+		total += count
+		if len(best) < shown || count >= best[shown-1].count {
 			i, _ := slices.BinarySearchFunc(best, entry{word, count}, commonerFirst)
 			best = slices.Insert(best, i, entry{word, count})[:min(len(best)+1, shown)]
 		}

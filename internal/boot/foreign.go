@@ -35,7 +35,8 @@ func foreignMembership(l pmi.Launcher, prepare func(j *job.Job, leader int) erro
 		}
 		own = &s.endpoint.card
 	}
-	if own.Leader = int32(near[0]); near[0] == s.rank {
+	own.Leader = int32(near[0])
+	if near[0] == s.rank {
 		s.job, err = lead(l, own, near, prepare, allJoined)
 	} else {
 		s.job, err = follow(l, own, allJoined)

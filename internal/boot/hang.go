@@ -51,7 +51,8 @@ func (h *hangWatcher) start() {
 		defer h.running.Store(false)
 		for waits := true; waits; waits = h.watch.Waits(h.rank) {
 			time.Sleep(hang.Interval)
-			if h.stuck.Store(h.watch.Look()); h.stuck.Load() && h.rank == 0 {
+			h.stuck.Store(h.watch.Look())
+			if h.stuck.Load() && h.rank == 0 {
 				h.respond()
 			}
 		}
@@ -82,7 +83,8 @@ func (h *hangWatcher) respond() {
 		return
 	}
 	fmt.Fprint(os.Stderr, h.watch.Respond(sight, func(u job.Urge) {
-		if h.process.PE.Job().Urge(u); h.process.Network != nil {
+		h.process.PE.Job().Urge(u)
+		if h.process.Network != nil {
 			h.process.Network.Urge(u)
 		}
 	}))

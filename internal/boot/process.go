@@ -95,7 +95,8 @@ func (p *Process) findMembership() (s membership, err error) {
 		}
 		return virtualMembership(s.job, s.rank, BlockPlacement(s.job.Size(), s.job.VirtualHosts()))
 	}
-	if s.rank = job.RankOfProcess(); !errors.Is(err, job.ErrNoLauncher) {
+	s.rank = job.RankOfProcess()
+	if !errors.Is(err, job.ErrNoLauncher) {
 		return s, err
 	}
 	if p.launcher, err = pmi.Detect(); err != nil {

@@ -194,7 +194,8 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 
 func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	b := pe.spareBlock
-	if pe.spareBlock = nil; b == nil {
+	pe.spareBlock = nil
+	if b == nil {
 		b = new(Block)
 	}
 	*b = Block{
@@ -203,7 +204,8 @@ func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	}
 	if pe.network != nil {
 		b.far = new(*b)
-		if b.far.Direct = false; pe.nearDirect {
+		b.far.Direct = false
+		if pe.nearDirect {
 			b.far.Outboxes, b.far.ToRef = pe.network.Outboxes(), uintptr(b.Ref())-mem.Address(b.all)
 		}
 	}

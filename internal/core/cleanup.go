@@ -156,7 +156,8 @@ func (pe *PE) inBackground(earlier *slowCleanUp, call string, c cleaner) *slowCl
 			}
 		}()
 		if earlier != nil {
-			if <-earlier.done; !earlier.succeeded {
+			<-earlier.done
+			if !earlier.succeeded {
 				pe.self.Waiter.LeaveIfEnded()
 			}
 		}
@@ -165,7 +166,8 @@ func (pe *PE) inBackground(earlier *slowCleanUp, call string, c cleaner) *slowCl
 			pe.cleanUps.current.Store(slow)
 			defer pe.cleanUps.current.CompareAndSwap(slow, nil)
 		}
-		if pe.self.Waiter.ActFor(caller); earlier == nil || !c.beginCleanUp(call) {
+		pe.self.Waiter.ActFor(caller)
+		if earlier == nil || !c.beginCleanUp(call) {
 			c.finishCleanUp(call)
 		}
 		slow.succeeded = true
@@ -239,7 +241,8 @@ func (pe *PE) settle() {
 //go:norace
 func (pe *PE) divertCalls(divert bool) {
 	for _, b := range pe.blocks {
-		if b.Direct, b.InARow = pe.nearDirect, pe.nearInARow; divert {
+		b.Direct, b.InARow = pe.nearDirect, pe.nearInARow
+		if divert {
 			b.Direct, b.InARow = false, 0
 		}
 		if b.far != nil {

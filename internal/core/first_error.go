@@ -56,7 +56,8 @@ func (t *Team) FirstError(call string, err error) error {
 		first++
 	}
 	theirs := make([]byte, reports[first].length)
-	if t.group.Broadcast(call, bytes, len(theirs), first, theirs, text); err != nil {
+	t.group.Broadcast(call, bytes, len(theirs), first, theirs, text)
+	if err != nil {
 		return err
 	}
 	return t.pe.Faultf(call, "%w", elsewhere{fmt.Sprintf("on PE %d: %s", t.group.Members().Rank(first), theirs), reports[first].errno})

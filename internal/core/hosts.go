@@ -29,7 +29,8 @@ func (pe *PE) findNeighbours(hostOf []int32) {
 	var near []int32
 	localRanks := make([]int32, pe.size)
 	for rank, host := range hostOf {
-		if localRanks[rank] = -1; host == hostOf[pe.Rank()] {
+		localRanks[rank] = -1
+		if host == hostOf[pe.Rank()] {
 			localRanks[rank], near = int32(len(near)), append(near, int32(rank))
 		}
 	}

@@ -205,7 +205,8 @@ func (t *Team) split(call string, s coll.Signature, child coll.Members, refusal 
 	}
 	var group *coll.Group
 	ok := parent.Tell(s, uint64(offset), err == nil)
-	if t.splits++; ok && isMember {
+	t.splits++
+	if ok && isMember {
 		id := mix(mix(parent.ID(), t.splits), uint64(child.Rank(0)))
 		group, err = coll.Join(&pe.self, members, id, job.Offset(parent.Told(parent.Members().Index(local.Rank(0)))))
 	}

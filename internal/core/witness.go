@@ -41,7 +41,8 @@ func (pe *PE) Saw(call string, memory []byte) {
 
 // complete is a quiet that is part of another call. If that is a collective, it comes before Enter, which tells the members what is complete.
 func (pe *PE) complete(call string, id ContextID) {
-	if pe.transport.Quiet(call, id); pe.witness != nil {
+	pe.transport.Quiet(call, id)
+	if pe.witness != nil {
 		pe.witness.Completed(id)
 	}
 }

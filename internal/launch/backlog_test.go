@@ -36,7 +36,8 @@ func TestBacklogIsAQueueOfBoundedMemory(t *testing.T) {
 				}
 			},
 		})
-		if take(t, len(model)); b.file != nil {
+		take(t, len(model))
+		if b.file != nil {
 			t.Fatal("an empty backlog keeps its file")
 		}
 	})

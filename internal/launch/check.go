@@ -9,7 +9,8 @@ func (s *supervisor) finishCheck() {
 	if summary == "" {
 		return
 	}
-	if s.verdict.messages = append(s.verdict.messages, summary); s.verdict.status == 0 {
+	s.verdict.messages = append(s.verdict.messages, summary)
+	if s.verdict.status == 0 {
 		s.verdict.status = statusRaces
 	}
 }

@@ -114,7 +114,8 @@ func (l *launcher) finish(status int, stderr string) (stdout string) {
 	done := make(chan error, 1)
 	go func() { done <- l.Wait() }()
 	l.await("the launcher's exit", func() bool { return len(done) > 0 })
-	if err := <-done; l.ProcessState == nil {
+	err := <-done
+	if l.ProcessState == nil {
 		l.t.Fatal(err)
 	}
 	if got := l.ProcessState.ExitCode(); got != status {

@@ -66,7 +66,8 @@ func (s *supervisor) awaitLeftovers(t *triage) (lost []leftover) {
 		t.least = interruptedGrace
 	}
 	timeout, wasInterrupted := s.timeoutDue, s.isInterrupted()
-	if s.timeoutDue = nil; s.hasTimedOut {
+	s.timeoutDue = nil
+	if s.hasTimedOut {
 		timeout = time.After(interruptedGrace)
 	}
 	var now time.Duration
@@ -90,7 +91,8 @@ func (s *supervisor) awaitLeftovers(t *triage) (lost []leftover) {
 		isOver := s.isAborted
 		select {
 		case <-timeout:
-			if isOver = true; hasFilters && !s.hasTimedOut {
+			isOver = true
+			if hasFilters && !s.hasTimedOut {
 				s.hasTimedOut = true
 				s.verdict.fail(StatusTimeout, fmt.Sprintf("farside: the job has run past its timeout of %v", s.timeout))
 			}

@@ -156,7 +156,8 @@ var roles = map[string]func(pe){
 			hang()
 		}
 		caught := catchInterrupts()
-		if p.meet(); p.rank == 0 {
+		p.meet()
+		if p.rank == 0 {
 			fmt.Println("ready")
 		}
 		first := <-caught
@@ -166,7 +167,8 @@ var roles = map[string]func(pe){
 	},
 	"stubborn": func(p pe) {
 		caught := catchInterrupts()
-		if p.meet(); p.rank == 0 {
+		p.meet()
+		if p.rank == 0 {
 			fmt.Println("ready")
 		}
 		for range caught {

@@ -70,7 +70,8 @@ func (t *triage) look(now time.Duration, family []process) (spared, doomed []lef
 	var read uint64
 	for _, p := range family {
 		l := t.update(now, p, before)
-		if t.known[p.pid] = l; l.isFilter {
+		t.known[p.pid] = l
+		if l.isFilter {
 			read += l.read
 		}
 	}

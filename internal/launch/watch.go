@@ -56,7 +56,8 @@ func (s *supervisor) reportOnRequest() {
 }
 
 func (s *supervisor) timeOut() {
-	if s.reap(); len(s.ranks) == 0 || s.hasEnded {
+	s.reap()
+	if len(s.ranks) == 0 || s.hasEnded {
 		return
 	}
 	s.announceReport(fmt.Sprintf("farside: the job has run past its timeout of %v", s.timeout))

@@ -155,7 +155,8 @@ func TestOnePEsFailureFreesTheOthers(t *testing.T) {
 					match(t, failureOf(t, 3, func(fake testing.TB, pe *shmem.PE) {
 						defer unwound.Add(1)
 						s := newScene(pe)
-						if ready.Done(); pe.Rank() == 1 {
+						ready.Done()
+						if pe.Rank() == 1 {
 							ready.Wait()
 							failure.fail(fake, s)
 							return
@@ -186,7 +187,8 @@ func TestAFailureFreesEveryGoroutineOfAPE(t *testing.T) {
 		for g := range 40 {
 			goroutines.Go(func() {
 				defer unwound.Add(1)
-				if ready.Done(); g < 3 {
+				ready.Done()
+				if g < 3 {
 					s.lock.Lock()
 				}
 				shmem.WaitUntil(s.flags, 0, shmem.NE, 0)

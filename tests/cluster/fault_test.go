@@ -103,7 +103,8 @@ func TestCutLinkEndsTheJob(t *testing.T) {
 func TestUnreachablePeerFailsAtStart(t *testing.T) {
 	t.Parallel()
 	r := hydra.run(t, pair, "FARSIDE_NETWORK=spare0", goProgram(t), "hold")
-	if wantFailure(t, r, `PE \d.*203\.0\.113\.[12]`); strings.Contains(r.Stdout, "is process") {
+	wantFailure(t, r, `PE \d.*203\.0\.113\.[12]`)
+	if strings.Contains(r.Stdout, "is process") {
 		t.Errorf("the program got past its start: %v", r)
 	}
 }

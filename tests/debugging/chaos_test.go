@@ -78,7 +78,8 @@ func TestBadInputStartsNoPE(t *testing.T) {
 		"--timeout -1s":                `.*want a positive duration.*`,
 	} {
 		r := testjob.Run(t, 1, strings.Fields(flags+" echo started")...)
-		if r.WantFailure(t, want); r.Status != 2 || r.Stdout != "" {
+		r.WantFailure(t, want)
+		if r.Status != 2 || r.Stdout != "" {
 			t.Errorf("%s: got %v", flags, r)
 		}
 	}

@@ -55,7 +55,8 @@ func TestHangExample(t *testing.T) {
 	t.Parallel()
 	program := testjob.Build(t, examples+"hang")
 	r := testjob.Run(t, 4, "--timeout=3s", program)
-	if wantOnPage(t, r.Stderr); r.Status != 124 {
+	wantOnPage(t, r.Stderr)
+	if r.Status != 124 {
 		t.Errorf("got %v", r)
 	}
 	if got := testjob.Run(t, 4, "--timeout=20s", program, "-fix").Output(t); got != "all PEs have reported\n" {
@@ -68,7 +69,8 @@ func TestRaceExample(t *testing.T) {
 	testjob.Need(t, testjob.Cgo)
 	output, _ := exec.Command("go", "test", "-race", "-vet=off", examples+"race", "-bug").CombinedOutput()
 	for _, want := range []string{"WARNING: DATA RACE", "race_test.go:21", "race_test.go:25"} {
-		if wantOnPage(t, want); !strings.Contains(string(output), want) {
+		wantOnPage(t, want)
+		if !strings.Contains(string(output), want) {
 			t.Errorf("want %q in\n%s", want, output)
 		}
 	}

@@ -65,7 +65,8 @@ func model(rows [][]float64, op string, isComplex bool) []float64 {
 	for _, row := range rows[1:] {
 		for i := 0; i < rowLength; i += 2 {
 			a, b, c, d := want[i], want[i+1], row[i], row[i+1]
-			if want[i], want[i+1] = apply(op, a, c), apply(op, b, d); isComplex && op == "prod" {
+			want[i], want[i+1] = apply(op, a, c), apply(op, b, d)
+			if isComplex && op == "prod" {
 				want[i], want[i+1] = apply("sub", apply(op, a, c), apply(op, b, d)), apply("sum", apply(op, b, c), apply(op, a, d))
 			}
 		}

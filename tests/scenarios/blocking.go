@@ -119,8 +119,11 @@ func leaveWhileOthersBlock() {
 	if call == "Init" {
 		if os.Getenv("FARSIDE_PE") != "1" {
 			announceOnceBlocked()
-		} else if awaitCue(); how != "join" {
-			return
+		} else {
+			awaitCue()
+			if how != "join" {
+				return
+			}
 		}
 		run(func(pe *shmem.PE) { say(pe, "done") })
 		return

@@ -41,7 +41,8 @@ func (r *Reader) Read(l *Layout, chunks []Chunk, skip int, slice reflect.Value) 
 			err = r.load(c)
 			copy(values.bytes(from, to-from), r.buffer[(from-first)*l.stride:])
 		}
-		if first += c.Records; err != nil {
+		first += c.Records
+		if err != nil {
 			return err
 		}
 	}

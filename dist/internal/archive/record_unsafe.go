@@ -155,7 +155,8 @@ func (f *field) nextPadded(b []byte, slice reflect.Value) (rest []byte, ok bool)
 	if width <= 0 {
 		return nil, false
 	}
-	if b = b[width:]; number == 0 {
+	b = b[width:]
+	if number == 0 {
 		slice.SetZero()
 		return b, true
 	}

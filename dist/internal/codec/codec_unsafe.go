@@ -96,7 +96,8 @@ func (d *Decoder) Next(b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
 			return nil, false
 		}
 		data := b[width:][:size]
-		switch b = b[width+len(data):]; {
+		b = b[width+len(data):]
+		switch {
 		case part.kind == slice && number == 0:
 			*(*header)(field) = header{}
 		case part.kind == slice:

@@ -41,7 +41,8 @@ func (b *Box) CheckLive(call string) {
 
 // Wait is the engine's, in a call for which the PEs must give the same box.
 func (b *Box) Wait(call string) {
-	if b.CheckLive(call); !b.engine.Wait(call, uint64(b.id)) {
+	b.CheckLive(call)
+	if !b.engine.Wait(call, uint64(b.id)) {
 		panic(b.engine.pe.Faultf(call, "the PEs call it on different objects"))
 	}
 }
@@ -84,7 +85,8 @@ func (e *Engine) dispatch(b *Batch) {
 	if e.pe.Witness() != nil {
 		e.pe.Witness().Release(inboxName(int(h.to)))
 	}
-	if e.made++; int(h.to) == e.pe.Rank() {
+	e.made++
+	if int(h.to) == e.pe.Rank() {
 		e.own.push(b.bytes, b, &e.linkPool)
 	} else {
 		l := &e.links[e.route(int(h.to))]

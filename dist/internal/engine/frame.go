@@ -67,7 +67,8 @@ func (q *queue) push(frame []byte, own *Batch, p *pool) {
 	q.size += len(frame)
 	if q.len() > 0 {
 		if tail := q.batches[len(q.batches)-1]; len(frame) <= cap(tail.bytes)-len(tail.bytes) {
-			if tail.bytes = append(tail.bytes, frame...); own != nil {
+			tail.bytes = append(tail.bytes, frame...)
+			if own != nil {
 				own.release()
 			}
 			return
@@ -76,7 +77,8 @@ func (q *queue) push(frame []byte, own *Batch, p *pool) {
 	b := own
 	if own == nil || cap(own.bytes) < p.size {
 		b = p.take(len(frame))
-		if b.bytes = append(b.bytes, frame...); own != nil {
+		b.bytes = append(b.bytes, frame...)
+		if own != nil {
 			own.release()
 		}
 	}

@@ -77,7 +77,8 @@ func (e *Engine) add(rank int, word *atomic.Uint64, n uint64) {
 func (e *Engine) enqueue(frame []byte, own *Batch) {
 	i := e.route(int(headerOf(frame).to))
 	l := &e.links[i]
-	if l.push(frame, own, &e.linkPool); !l.isQueued {
+	l.push(frame, own, &e.linkPool)
+	if !l.isQueued {
 		l.isQueued, e.queued = true, append(e.queued, l)
 	}
 }
@@ -154,7 +155,8 @@ func (e *Engine) setBrake(on bool) {
 		return
 	}
 	change := uint64(1)
-	if e.brakes = on; !on {
+	e.brakes = on
+	if !on {
 		change = math.MaxUint64
 	}
 	for rank := range e.pe.Size() {

@@ -56,7 +56,8 @@ func (o *Outbox) renew(call string, to, size int) {
 	room := b.bytes[headerSize:cap(b.bytes)]
 	limit := len(room)
 	if o.Stride > 0 {
-		if limit -= limit % o.Stride; o.Most > 0 {
+		limit -= limit % o.Stride
+		if o.Most > 0 {
 			limit = min(limit, o.Most*o.Stride)
 		}
 	}
@@ -86,7 +87,8 @@ func (o *Outbox) KeepUp(call string) {
 
 // CatchUp is KeepUp in any case.
 func (o *Outbox) CatchUp(call string) {
-	if o.hasSent = false; o.handOver == nil {
+	o.hasSent = false
+	if o.handOver == nil {
 		o.engine.keepUp(call)
 	}
 }
@@ -99,7 +101,8 @@ func (o *Outbox) send(to int) {
 	o.Lanes[to], o.hasSent = Lane{}, true
 	h := header{size: l.Used, from: int32(o.engine.pe.Rank()), to: int32(to), box: o.id}
 	l.batch.bytes = l.batch.bytes[:h.frameSize()]
-	if *headerOf(l.batch.bytes) = h; o.handOver != nil {
+	*headerOf(l.batch.bytes) = h
+	if o.handOver != nil {
 		o.handOver(l.batch)
 	} else {
 		o.engine.dispatch(l.batch)
@@ -112,7 +115,8 @@ func (o *Outbox) SendNow(call string, to int) {
 	if e.enter(call) {
 		defer e.leave()
 	}
-	if o.send(to); to != e.pe.Rank() && !e.isDirect() && e.pump(&e.links[e.route(to)], true) {
+	o.send(to)
+	if to != e.pe.Rank() && !e.isDirect() && e.pump(&e.links[e.route(to)], true) {
 		e.pe.Hurry(call, ringContext)
 	}
 	if len(o.used) == 1 && int(o.used[0]) == to && o.BeforeFlush == nil {

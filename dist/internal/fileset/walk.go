@@ -63,7 +63,8 @@ func (w *walker) addFolder(path string, id fileID) error {
 		if isHidden(entry.Name()) {
 			continue
 		}
-		if child := join(path, entry.Name()); entry.Type().IsRegular() {
+		child := join(path, entry.Name())
+		if entry.Type().IsRegular() {
 			w.files = append(w.files, File{Path: child})
 		} else if err := w.add(child, false); err != nil {
 			return err
@@ -110,7 +111,8 @@ func isPrivate(path string) bool {
 		if unix.Statfs(folder+".", &system) == nil && system.Type == unix.PROC_SUPER_MAGIC {
 			return true
 		}
-		if path = target; !filepath.IsAbs(target) {
+		path = target
+		if !filepath.IsAbs(target) {
 			path = folder + target
 		}
 	}

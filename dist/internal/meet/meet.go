@@ -87,7 +87,8 @@ func Collect[T any](c Call, mine []T) [][]T {
 // Broadcast returns the root's slice.
 func Broadcast[T any](c Call, root int, s []T) []T {
 	length := len(s)
-	if c.Group().Broadcast(c.Name, bytes, mem.SizeOf[int](), root, mem.BytesOf(&length), mem.BytesOf(&length)); c.Rank() != root {
+	c.Group().Broadcast(c.Name, bytes, mem.SizeOf[int](), root, mem.BytesOf(&length), mem.BytesOf(&length))
+	if c.Rank() != root {
 		s = make([]T, length)
 	}
 	c.Group().Broadcast(c.Name, bytes, len(mem.Bytes(s)), root, mem.Bytes(s), mem.Bytes(s))

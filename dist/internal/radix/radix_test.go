@@ -17,7 +17,8 @@ func TestSortAndMerge(t *testing.T) {
 		}
 		want := slices.Sorted(slices.Values(s))
 		if order := r.IntN(3); order > 0 && len(s) > 0 {
-			if copy(s, want); order == 2 {
+			copy(s, want)
+			if order == 2 {
 				slices.Reverse(s)
 			}
 			for range r.IntN(3) {
@@ -28,7 +29,8 @@ func TestSortAndMerge(t *testing.T) {
 		cut, got := r.IntN(len(s)+1), make([]int64, len(s))
 		Sort(s[:cut], func() []int64 { return got[:cut] })
 		Sort(s[cut:], func() []int64 { return got[cut:] })
-		if Merge(got, s[:cut], s[cut:]); !slices.Equal(got, want) {
+		Merge(got, s[:cut], s[cut:])
+		if !slices.Equal(got, want) {
 			t.Fatalf("%d elements with mask %x are out of order", len(s), mask)
 		}
 	})

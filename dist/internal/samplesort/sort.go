@@ -47,7 +47,8 @@ func Sort[T any](c meet.Call, t *shmem.Team, s []T, order Order[T]) []T {
 	r, lengths := sorter[T]{Order: order, call: c, team: t, plan: codec.For[T]()}, meet.Gather(c, len(s))
 	before := 0
 	for member, length := range lengths {
-		if r.total += length; member < c.Rank() {
+		r.total += length
+		if member < c.Rank() {
 			before += length
 		}
 	}
@@ -59,7 +60,8 @@ func Sort[T any](c meet.Call, t *shmem.Team, s []T, order Order[T]) []T {
 		}
 		s, _ = r.exchange(s, cuts)
 	}
-	if r.Sort(s, func() []T { return r.room(len(s)) }); c.Size() == 1 {
+	r.Sort(s, func() []T { return r.room(len(s)) })
+	if c.Size() == 1 {
 		return s
 	}
 	return r.mergeRuns(r.exchange(s, r.findCuts(s)))

@@ -21,7 +21,8 @@ func TestIsLikeGosMap(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		table, want := New[int](), map[string]int{}
 		for _, n := range rapid.SliceOfN(rapid.IntRange(-40, 40), 0, 2000).Draw(rt, "changes") {
-			if key := strings.Repeat("k", max(n, -n)); n < 0 {
+			key := strings.Repeat("k", max(n, -n))
+			if n < 0 {
 				table.Delete(probe(table, key))
 				delete(want, key)
 			} else {

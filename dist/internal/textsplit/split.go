@@ -52,10 +52,12 @@ func (r *Reader) split(text io.Reader, contents *fileset.Contents, f func(string
 			end = bytes.LastIndexByte(r.buffer[:filled], '\n') + 1
 		}
 		passed, err := pass(string(r.buffer[start:end]), f)
-		if count += passed; err != nil {
+		count += passed
+		if err != nil {
 			return badLine{err, count + 1}
 		}
-		if held = filled - end; end > 0 {
+		held = filled - end
+		if end > 0 {
 			copy(r.buffer, r.buffer[end:filled])
 		}
 		switch {

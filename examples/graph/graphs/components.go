@@ -46,7 +46,8 @@ func (g *Graph) roots() (parents []vertex, err error) {
 				return
 			}
 			parent := parents[g.place(high)]
-			if parents[g.place(high)] = min(parent, low); parent == high {
+			parents[g.place(high)] = min(parent, low)
+			if parent == high {
 				return
 			}
 			high, low = max(parent, low), min(parent, low)
@@ -84,7 +85,8 @@ func (g *Graph) shorten(parents []vertex) error {
 		for place, parent := range parents {
 			parentOf.Ask(g.owner(parent), g.place(parent), &above[place])
 		}
-		if dist.Wait(g.pe); slices.Equal(parents, above) {
+		dist.Wait(g.pe)
+		if slices.Equal(parents, above) {
 			changes = 0
 		} else {
 			changes = 1

@@ -40,14 +40,16 @@ var table = []setting{
 		func(s *Settings, value string) error { s.Network = value; return nil }},
 	{ownPrefix + "CARRIER", "tcp or ucx between hosts; by default ucx if all have an RDMA device",
 		func(s *Settings, value string) error {
-			if s.Carrier = value; value != "" && value != "tcp" && value != "ucx" {
+			s.Carrier = value
+			if value != "" && value != "tcp" && value != "ucx" {
 				return errors.New("want tcp or ucx")
 			}
 			return nil
 		}},
 	{ownPrefix + "ENCRYPT", "on or off; off sends data between hosts in the clear and unauthenticated, for a network that you trust",
 		func(s *Settings, value string) error {
-			if s.InClear = value == "off"; value != "" && value != "on" && value != "off" {
+			s.InClear = value == "off"
+			if value != "" && value != "on" && value != "off" {
 				return errors.New("want on or off")
 			}
 			return nil

@@ -134,7 +134,8 @@ func TestVectorsAndLoopsKeepTheSameNaN(t *testing.T) {
 		}
 		got, want := make([]byte, len(a)), make([]byte, len(a))
 		folds.For(p.op, p.typ)(got, a, b)
-		if folds.Portable(p.op, p.typ)(want, a, b); !bytes.Equal(got, want) {
+		folds.Portable(p.op, p.typ)(want, a, b)
+		if !bytes.Equal(got, want) {
 			t.Errorf("%v: the kernels differ", p)
 		}
 	}

@@ -74,7 +74,8 @@ func TestRuntimeStillWordsItsDumpsSo(t *testing.T) {
 	inC, _ := filepath.Glob(root + "/src/runtime/cgo/*.c")
 	var source strings.Builder
 	for _, path := range append(inGo, inC...) {
-		if text, _ := os.ReadFile(path); !strings.HasSuffix(path, "_test.go") {
+		text, _ := os.ReadFile(path)
+		if !strings.HasSuffix(path, "_test.go") {
 			source.Write(text)
 		}
 	}

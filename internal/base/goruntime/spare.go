@@ -29,7 +29,8 @@ func (s *SpareP) Keep(goroutines int) {
 		metrics.Read(sample)
 		waiting = int(sample[0].Value.Uint64())
 	}
-	if s.crowded++; waiting == 0 || s.added+waiting > mostAdded {
+	s.crowded++
+	if waiting == 0 || s.added+waiting > mostAdded {
 		s.crowded = 0
 	} else if s.crowded > 1 {
 		runtime.GOMAXPROCS(procs + waiting)

@@ -20,7 +20,8 @@ func TestVectorCopiesAtEveryAlignment(t *testing.T) {
 			for at := range 65 {
 				got, want := make([]byte, 1024), make([]byte, 1024)
 				kernel.copy(&got[at], &src[7], n)
-				if copy(want[at:], src[7:][:n]); !bytes.Equal(got, want) {
+				copy(want[at:], src[7:][:n])
+				if !bytes.Equal(got, want) {
 					t.Fatalf("%d bytes to offset %d differ", n, at)
 				}
 			}

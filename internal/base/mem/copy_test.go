@@ -44,7 +44,8 @@ func TestShortCopiesMayOverlap(t *testing.T) {
 		for to := range 7 {
 			got, want := []byte("abcdefghijklmnopqrstuvwxyz"), []byte("abcdefghijklmnopqrstuvwxyz")
 			Copy(got[to:], got[3:][:n])
-			if copy(want[to:], want[3:][:n]); string(got) != string(want) {
+			copy(want[to:], want[3:][:n])
+			if string(got) != string(want) {
 				t.Errorf("%d bytes to %d: got %s, want %s", n, to, got, want)
 			}
 		}

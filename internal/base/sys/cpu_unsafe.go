@@ -24,7 +24,8 @@ func LeaveCPU() {
 		return
 	}
 	others := allowed
-	if others.Clear(CPU()); others.Count() > 0 && unix.SchedSetaffinity(0, &others) == nil {
+	others.Clear(CPU())
+	if others.Count() > 0 && unix.SchedSetaffinity(0, &others) == nil {
 		_ = unix.SchedSetaffinity(0, &allowed) // it was allowed a moment ago
 	}
 }

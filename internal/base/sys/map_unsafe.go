@@ -65,7 +65,8 @@ func CollapseIfFull(b []byte) {
 // AddressRoom returns how much more this process may map, and whether ulimit -v limits that.
 func AddressRoom() (room int, limited bool) {
 	limit := unix.Rlimit{Cur: unix.RLIM_INFINITY}
-	if _ = unix.Getrlimit(unix.RLIMIT_AS, &limit); limit.Cur > math.MaxInt { // fails only for a bad pointer
+	_ = unix.Getrlimit(unix.RLIMIT_AS, &limit) // fails only for a bad pointer
+	if limit.Cur > math.MaxInt {
 		return math.MaxInt, false
 	}
 	defer HoldClosedStreams()()

@@ -46,7 +46,8 @@ func (w *wire) send(line string) error {
 
 // receive returns a line with its newline. A timeout of zero waits until the other end closes.
 func (w *wire) receive(timeout time.Duration) (string, error) {
-	if w.until = (time.Time{}); timeout > 0 {
+	w.until = (time.Time{})
+	if timeout > 0 {
 		w.until = time.Now().Add(timeout)
 	}
 	line, err := w.lines.ReadSlice('\n')

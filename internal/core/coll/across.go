@@ -104,7 +104,8 @@ func (a *across) meet(s Signature, mine flags, prepare func(), merge merger) agr
 	if cap(a.mine) > keepUpTo || cap(a.theirs) > keepUpTo {
 		a.mine, a.theirs = nil, nil
 	}
-	if a.mine = a.mine[:0]; v.agreed() && prepare != nil {
+	a.mine = a.mine[:0]
+	if v.agreed() && prepare != nil {
 		prepare()
 	}
 	if a.leads() {
@@ -115,7 +116,8 @@ func (a *across) meet(s Signature, mine flags, prepare func(), merge merger) agr
 		local.round(Signature{}, 0)
 		v = brought[agreement](local, 0)
 	}
-	if a.endWaiting(); !v.agreed() {
+	a.endWaiting()
+	if !v.agreed() {
 		panic(a.disagreement(s, v))
 	}
 	return v

@@ -15,7 +15,8 @@ const (
 // collect first tells every member each one's length, and with it the data if that is small.
 func (a *across) collect(s Signature, mine flags, src []byte, room func(total int) []byte) flags {
 	rides := max(ridesUpTo/a.members.Size, alwaysRides)
-	if a.framed = binary.NativeEndian.AppendUint64(a.framed[:0], uint64(len(src))); len(src) <= rides {
+	a.framed = binary.NativeEndian.AppendUint64(a.framed[:0], uint64(len(src)))
+	if len(src) <= rides {
 		a.framed = append(a.framed, src...)
 	} else {
 		mine |= flagMore
@@ -79,17 +80,20 @@ func (a *across) collectInRing(dst, src []byte) {
 	for _, member := range a.byHost {
 		piece := extent{a.starts[member], a.starts[member+1]}
 		if host+1 < len(a.leaders) && member == a.leaders[host+1] {
-			if host++; inOnePiece {
+			host++
+			if inOnePiece {
 				pieces[host] = []extent{{done, done}}
 			}
 		}
-		if done += piece.end - piece.start; inOnePiece {
+		done += piece.end - piece.start
+		if inOnePiece {
 			pieces[host][0].end = done
 		} else {
 			pieces[host] = append(pieces[host], piece)
 		}
 	}
-	if own := pieces[a.host]; inOnePiece {
+	own := pieces[a.host]
+	if inOnePiece {
 		a.gather(src, func(int) []byte { return borrow.Hide(pieceOf(byHost, own, 0)) })
 	} else {
 		toLeader := func(to int) []byte { return borrow.Hide(src[:len(src)*(1-min(to, 1))]) }

@@ -31,13 +31,15 @@ func (a *across) broadcast(s Signature, root int, dst, src []byte) {
 	if a.me == root {
 		data = src
 	}
-	if a.meet(s, 0, func() {
+	a.meet(s, 0, func() {
 		if a.host == rootHost {
-			if a.pass(a.local.members.Index(a.members.Rank(root)), dst, src); n <= ridesUpTo && a.leads() {
+			a.pass(a.local.members.Index(a.members.Rank(root)), dst, src)
+			if n <= ridesUpTo && a.leads() {
 				a.mine = append(a.mine, data[:n]...)
 			}
 		}
-	}, nil); n > ridesUpTo && a.leads() {
+	}, nil)
+	if n > ridesUpTo && a.leads() {
 		for done := 0; done < n; done += linkSize {
 			a.relay(rootHost, part(data[:n], done, linkSize), endsWindow(done, n))
 		}
@@ -56,8 +58,10 @@ func (a *across) relay(rootHost int, data []byte, catchUp bool) {
 	for bit < hosts && distance&bit == 0 {
 		bit *= 2
 	}
-	if parent := (a.host - bit + hosts) % hosts; distance != 0 {
-		if a.receive(parent, data); catchUp {
+	parent := (a.host - bit + hosts) % hosts
+	if distance != 0 {
+		a.receive(parent, data)
+		if catchUp {
 			a.acknowledge(int(a.leaders[parent]))
 		}
 	}
@@ -111,7 +115,8 @@ func (a *across) exchange(s Signature, out func(int) []byte, in func(int, int) [
 	lengths := make([]int, size)
 	for step := 1; step < size; step++ {
 		if from := after(size - step); !a.isNear(from) {
-			if a.receiveFrom(from, mem.BytesOf(&lengths[from])); lengths[from] > 0 {
+			a.receiveFrom(from, mem.BytesOf(&lengths[from]))
+			if lengths[from] > 0 {
 				a.receiveFrom(from, part(in(from, lengths[from]), 0, exchangedFirst))
 			}
 		}

@@ -23,7 +23,8 @@ func (a *across) reduce(s Signature, fold folder, dst, src []byte) {
 		}
 	case n < shareFrom*len(a.leaders):
 		a.meet(s, 0, func() {
-			if a.local.reduce(s, fold, dst, src); a.leads() {
+			a.local.reduce(s, fold, dst, src)
+			if a.leads() {
 				a.mine = append(a.mine, dst...)
 			}
 		}, func(earlier, later []byte) { fold.apply(earlier, earlier, later) })
@@ -80,7 +81,8 @@ func (a *across) scan(s Signature, fold folder, dst, src []byte) {
 			continue
 		}
 		a.receive(a.host-distance, a.theirs)
-		if fold.apply(total, a.theirs, total); distance == 1 {
+		fold.apply(total, a.theirs, total)
+		if distance == 1 {
 			copy(before, a.theirs)
 		} else {
 			fold.apply(before, a.theirs, before)
@@ -89,7 +91,8 @@ func (a *across) scan(s Signature, fold folder, dst, src []byte) {
 	if a.host == 0 {
 		return
 	}
-	if a.pass(0, before, before); s.What.kind() == ExclusiveScan && a.leads() {
+	a.pass(0, before, before)
+	if s.What.kind() == ExclusiveScan && a.leads() {
 		copy(dst, before)
 	} else {
 		fold.apply(dst, before, dst)
@@ -109,7 +112,8 @@ func (a *across) reduceInOrder(s Signature, fold folder, dst, src []byte) {
 	for done, chunk := 0, chunkOf(scanChunk/a.members.Size, s); done < len(src); done += chunk {
 		result := part(dst, done, chunk)
 		a.scratch = resized(a.scratch, a.members.Size*len(result))
-		if a.collect(s, 0, part(src, done, chunk), func(int) []byte { return a.scratch }); end == 0 {
+		a.collect(s, 0, part(src, done, chunk), func(int) []byte { return a.scratch })
+		if end == 0 {
 			clear(result)
 			continue
 		}

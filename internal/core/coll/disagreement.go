@@ -52,7 +52,8 @@ func (g *Group) disagreement(s Signature, v agreement) error {
 	}
 	cause := s.contrast(other, rank)
 	if v.first.differsInType(v.other) {
-		if name := g.typeNameOf(g.members.Index(rank)); s.differsInType(other) {
+		name := g.typeNameOf(g.members.Index(rank))
+		if s.differsInType(other) {
 			cause = differ("element types", g.typeName, name, rank)
 			if name == g.typeName {
 				cause += ", which declares it otherwise"

@@ -52,7 +52,8 @@ func (s *Self) RefuseInHandler(call string) {
 
 // RefuseCollective panics if the caller is a handler or a task, in which the other PEs cannot meet it.
 func (s *Self) RefuseCollective(call string) {
-	if s.RefuseInHandler(call); s.Task.Load() == callers.Running() {
+	s.RefuseInHandler(call)
+	if s.Task.Load() == callers.Running() {
 		panic(job.Faultf(s.Rank, call, "called in a task of dist.Tasks, which must make no collective call"))
 	}
 }

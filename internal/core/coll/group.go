@@ -250,7 +250,8 @@ func (g *Group) Close() {
 // Dissolve is Close for an area that came from the pool's Take. The last
 // member to call it returns the area.
 func (g *Group) Dissolve() {
-	if g.Close(); g.across != nil {
+	g.Close()
+	if g.across != nil {
 		g = g.across.local
 	}
 	if int(g.areaHeader.departures.Add(1)) == g.members.Size {
@@ -292,7 +293,8 @@ func (g *Group) enter(call string, passesOn bool) {
 	if g.self.Unsettled.Load() || g.self.Handler.Load()|g.self.Task.Load() != 0 || !g.gate.CompareAndSwap(open, busy) {
 		g.enterSlowly(call)
 	}
-	if g.call = call; g.self.Witness != nil {
+	g.call = call
+	if g.self.Witness != nil {
 		g.self.Witness.Arrive(g.Name(), passesOn)
 	}
 }

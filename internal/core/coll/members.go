@@ -54,7 +54,8 @@ func (m *Members) rank(member int) int {
 func (m Members) Index(rank int) int {
 	if m.places != nil {
 		place, found := m.places[int32(rank)]
-		if rank = int(place); !found {
+		rank = int(place)
+		if !found {
 			return -1
 		}
 	} else if m.Among != nil {

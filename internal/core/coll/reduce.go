@@ -37,7 +37,8 @@ func (g *Group) Reduce(call string, kind Kind, e *Element, op folds.Op, f folds.
 		defer g.endMeasuring(g.beginMeasuringSpread(first, len(src)))
 	}
 	s, fold := g.sign(kind, e, len(src), 0), folder(f)
-	if s.What |= What(op) << opShift; g.across != nil {
+	s.What |= What(op) << opShift
+	if g.across != nil {
 		g.across.reduce(s, fold, dst[:len(src)], src)
 	} else {
 		g.reduce(s, fold, dst, src)

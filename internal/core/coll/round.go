@@ -144,7 +144,8 @@ func (g *Group) combiningRound(s Signature, mine flags, c combiner) flags {
 	g.publish(s, mine, c)
 	g.beginWaiting()
 	all, agreed := g.complete()
-	if g.endWaiting(); !agreed {
+	g.endWaiting()
+	if !agreed {
 		panic(g.disagreement(s, g.agreement()))
 	}
 	return all
@@ -217,7 +218,8 @@ func (g *Group) climb(round uint64, c combiner) {
 		var all flags
 		for i := range children {
 			in := &children[i].contributions[round&1]
-			if all |= in.flags(); !in.signature.matches(out.signature) {
+			all |= in.flags()
+			if !in.signature.matches(out.signature) {
 				all |= flagDisagree
 			}
 		}

@@ -9,7 +9,8 @@ import "github.com/farside/farside/internal/base/mem"
 
 func (g *Group) broadcastSmall(s Signature, root int, dst, src []byte) {
 	copy(g.nextPayload(s.Bytes), src)
-	if g.round(s, 0); g.me != root {
+	g.round(s, 0)
+	if g.me != root {
 		src = g.from(root).payload(s.Bytes)
 	}
 	move(dst, src)
@@ -59,7 +60,8 @@ func (g *Group) reduceSmall(s Signature, fold folder, dst, src []byte) {
 		g.round(s, 0)
 		nodes = g.levels[0][:g.me]
 	}
-	if g.combine(c, dst, nodes, src); len(nodes) == 0 {
+	g.combine(c, dst, nodes, src)
+	if len(nodes) == 0 {
 		clear(dst)
 	}
 }

@@ -64,7 +64,8 @@ func (g *Group) Collect(call string, e *Element, dst, src []byte, room func(tota
 	if g.self.Meter != nil {
 		defer g.endMeasuring(g.beginMeasuringSpread(0, len(src)))
 	}
-	if g.uses(nil, src); g.self.Witness != nil {
+	g.uses(nil, src)
+	if g.self.Witness != nil {
 		inner := room
 		room = func(total int) []byte {
 			all := inner(total)

@@ -26,7 +26,8 @@ func (g *Group) Tally(call string, counts Counts) Counts {
 		return counts
 	}
 	a.meet(s, 0, func() {
-		if a.local.addUp(s, add, data); a.leads() {
+		a.local.addUp(s, add, data)
+		if a.leads() {
 			a.mine = append(a.mine, data...)
 		}
 	}, func(earlier, later []byte) { add.apply(earlier, earlier, later) })

@@ -93,7 +93,8 @@ func (s Span) End() {
 		return
 	}
 	cause := recover()
-	if s.ender.End(cause == nil); cause != nil {
+	s.ender.End(cause == nil)
+	if cause != nil {
 		panic(cause)
 	}
 }

@@ -71,7 +71,8 @@ func (b *Box) TryClose(records *[]byte, landings *[]Landing) bool {
 		return false
 	}
 	defer release(&b.lock)
-	if b.limit = 0; b.biased.Load() != 0 {
+	b.limit = 0
+	if b.biased.Load() != 0 {
 		b.biased.Store(0)
 		sys.FenceAllThreads() // the owner now sees that, or else its busy is seen here
 	}
@@ -123,7 +124,8 @@ func (t *Table) take(rank int, ref uint64, stride int) (b *Box, held *atomic.Uin
 		return nil, nil, 0
 	}
 	if b.owner.Load() == self {
-		if atom.StoreRelease32(&b.busy, 1); b.biased.Load() != 0 && b.hasRoom() {
+		atom.StoreRelease32(&b.busy, 1)
+		if b.biased.Load() != 0 && b.hasRoom() {
 			return b, &b.busy, place
 		}
 		release(&b.busy)
@@ -146,7 +148,8 @@ func (t *Table) take(rank int, ref uint64, stride int) (b *Box, held *atomic.Uin
 func (b *Box) hasRoom() bool { return b.used < b.limit && b.expected < maxLandings }
 
 func (b *Box) finish(held *atomic.Uint32, records []byte, result []byte) {
-	if b.used = uint32(len(records)); result != nil {
+	b.used = uint32(len(records))
+	if result != nil {
 		b.landings[b.expected] = LandingAt(result)
 		b.expected++
 	}

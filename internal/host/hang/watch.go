@@ -59,7 +59,8 @@ func (w *Watch) Look() (stuck bool) {
 		info, before := w.job.PEInfo(pe.rank), *pe
 		info.Asked.Store(1) // a loop that tests rarely says so only if asked
 		pe.state, pe.waiting, pe.progress = w.job.State(pe.rank), info.Waiting.Load(), info.Progress.Load()
-		if pe.silentFor++; pe.waiting != before.waiting {
+		pe.silentFor++
+		if pe.waiting != before.waiting {
 			pe.silentFor = 0
 		}
 		waits := pe.silentFor < looksToBeRunning
@@ -67,7 +68,8 @@ func (w *Watch) Look() (stuck bool) {
 		anyWaits = anyWaits || waits
 		anyRuns = anyRuns || !waits && !finished || pe.progress != before.progress || pe.state != before.state
 	}
-	if w.stuckFor++; anyRuns || !anyWaits {
+	w.stuckFor++
+	if anyRuns || !anyWaits {
 		w.stuckFor, w.urged = 0, false
 	}
 	return w.stuckFor >= looksToBeStuck

@@ -137,7 +137,8 @@ func (a *allocator) trim(e *Extent, size int) {
 // split cuts e down to size and returns the rest.
 func (a *allocator) split(e *Extent, size int) *Extent {
 	rest := a.spare
-	if a.spare = nil; rest == nil {
+	a.spare = nil
+	if rest == nil {
 		rest = new(Extent)
 	}
 	*rest = Extent{Arena: e.Arena, Offset: e.Offset + size, Size: e.Size - size, before: e, next: e.next}
@@ -174,7 +175,7 @@ func (a *allocator) unlist(e *Extent) {
 	}
 	if e.newer != nil {
 		e.newer.older = e.older
-	} else if a.bins[bin] = e.older; e.older == nil {
+	} else if a.bins[bin] = e.older; a.bins[bin] == nil {
 		a.occupied[bin/64] &^= 1 << (bin % 64)
 	}
 	e.free, e.newer, e.older = false, nil, nil

@@ -60,7 +60,8 @@ func (h *Heap) collapseSome() {
 	for arenas := *h.arenas.Load(); p.arena < len(arenas); p.arena, p.offset = p.arena+1, 0 {
 		for a := arenas[p.arena]; p.offset+size <= a.Stride && a.Stride%size == 0; {
 			h.backing.collapse(a, h.rank*a.Stride+p.offset)
-			if p.offset += size; time.Since(began) > hugeSpell {
+			p.offset += size
+			if time.Since(began) > hugeSpell {
 				p.timer.Reset(hugePause * time.Since(began))
 				return
 			}

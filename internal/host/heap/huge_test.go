@@ -21,7 +21,8 @@ func TestOnlyDenseMemoryGetsHugePages(t *testing.T) {
 	probe := newFile(t)
 	must.Do(probe.Grow(sys.HugePageSize))
 	page, err := probe.Map(0, sys.HugePageSize, sys.HugePageSize)
-	if fill(page, 1); err != nil || unix.Madvise(page, unix.MADV_COLLAPSE) != nil {
+	fill(page, 1)
+	if err != nil || unix.Madvise(page, unix.MADV_COLLAPSE) != nil {
 		testjob.Missing(t, "MADV_COLLAPSE")
 	}
 	synctest.Test(t, func(t *testing.T) {

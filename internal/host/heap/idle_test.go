@@ -67,7 +67,8 @@ func TestPagesGoBackAroundLiveBlocks(t *testing.T) {
 				default:
 					extents[i] = resize(h, extents[i], min(size, sizes[i]), size, heap.Grain)
 				}
-				if sizes[i] = size; size > 0 {
+				sizes[i] = size
+				if size > 0 {
 					fill(h.Resolve(0, extents[i].Ref(), size), byte(i+1))
 				}
 				time.Sleep(time.Duration(rapid.IntRange(0, 3).Draw(t, "seconds")) * time.Second)
@@ -91,11 +92,13 @@ func TestAFoundSpotIsNotDiscarded(t *testing.T) {
 	h.Free(e)
 	spot, _ := h.Find(size, heap.Grain)
 	fill(own, 7)
-	if h.Trim(); !holdsOnly(own, 7) {
+	h.Trim()
+	if !holdsOnly(own, 7) {
 		t.Error("the put was lost")
 	}
 	h.Forgo(spot)
-	if h.Trim(); committed(f, a) != 0 {
+	h.Trim()
+	if committed(f, a) != 0 {
 		t.Errorf("%d bytes of a spot that was not taken are still committed", committed(f, a))
 	}
 }

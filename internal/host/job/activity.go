@@ -76,7 +76,8 @@ func (b *ActivityTable) Read(row int) (Activity, bool) {
 	for range attempts {
 		version := p.version.Load()
 		t := p.text
-		if atom.FullFence(); version%2 == 0 && p.version.Load() == version {
+		atom.FullFence()
+		if version%2 == 0 && p.version.Load() == version {
 			return Activity{Call: textOf(t.call[:]), Line: textOf(t.line[:]), Detail: textOf(t.detail[:]), Meeting: t.meeting}, t.call[0] != 0
 		}
 	}

@@ -21,7 +21,8 @@ const calm = 50 * time.Millisecond
 // noteYield follows a wait that ended with a yield. If that gave the core away, the peer is probably on it. The kernel
 // often starts or wakes two PEs on one core, and takes tens of milliseconds to part them. So one of them moves by itself.
 func (pe *Waiter) noteYield(switched bool) {
-	if atom.StoreRelease32(pe.spinsToSkip, 0); !switched {
+	atom.StoreRelease32(pe.spinsToSkip, 0)
+	if !switched {
 		return
 	}
 	pause, since := time.Duration(pe.movePause.Load()), sys.Now()-time.Duration(pe.lastMove.Load())

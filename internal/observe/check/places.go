@@ -152,7 +152,8 @@ func (c *Checker) describeSite(number uint32) (call string, lines []string) {
 			c.lacksLines, lines = filepath.Base(path), []string{fmt.Sprintf("%s+%#x", filepath.Base(path), inFile)}
 		}
 		for _, line := range found {
-			if text := fmt.Sprint(filepath.Base(line.Path), ":", line.Number); isLibraryHeader(line.Path) || line.Number == 0 {
+			text := fmt.Sprint(filepath.Base(line.Path), ":", line.Number)
+			if isLibraryHeader(line.Path) || line.Number == 0 {
 				inHeaders = append(inHeaders, text)
 			} else {
 				lines = append(lines, text)

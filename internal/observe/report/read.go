@@ -205,7 +205,8 @@ func (p *parser) readRuns() {
 		var numbers [4]float64
 		p.open('[', "a run of PEs")
 		for i := 0; p.more(']'); i++ {
-			if number := p.number(); i < len(numbers) {
+			number := p.number()
+			if i < len(numbers) {
 				numbers[i] = number
 			}
 		}

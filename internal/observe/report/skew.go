@@ -28,7 +28,8 @@ func (s *Summary) describeSkew(verb string, bytesOf func(*pe) float64) string {
 	top, most, total := 0, 0.0, 0.0
 	for rank := range s.pes {
 		bytes := bytesOf(&s.pes[rank])
-		if total += bytes; bytes > most {
+		total += bytes
+		if bytes > most {
 			top, most = rank, bytes
 		}
 	}

@@ -147,7 +147,8 @@ func (d *Drain) collect() {
 	d.fail(d.findTracks())
 	for _, l := range d.sources {
 		head, tail, size := l.Head.Load(), l.Tail.Load(), uint32(len(l.events))
-		if l.current = (Event{}); head&1 != 0 {
+		l.current = (Event{})
+		if head&1 != 0 {
 			l.current = l.events[head/2%size]
 		}
 		first, n := tail/2%size, min((head-tail)/2, size)
@@ -188,7 +189,8 @@ func (d *Drain) write(goOn func() bool) {
 	incomplete := d.format.appendClosing(nil, false, d.header.missed.Load())
 	for d.failure == nil && d.spool.len() > 0 && goOn() {
 		events, err := d.spool.pop()
-		if d.fail(err); err == nil {
+		d.fail(err)
+		if err == nil {
 			d.lines = d.format.appendEvents(d.lines, events)
 			d.put(incomplete)
 		}

@@ -121,7 +121,8 @@ func (r *Recorder) Flush() {
 	}
 	r.await(&r.header.answered, r.header.asked.Add(1))
 	if _, hasEnded := r.job.Ending(); hasEnded || r.job.State(r.rank) == job.Finalized {
-		if r.header.lastFlushes.Add(1); r.runsDrain() {
+		r.header.lastFlushes.Add(1)
+		if r.runsDrain() {
 			r.awaitLastFlushes(r.lastFlushes.Add(1) * r.header.attached.Load())
 		}
 	}

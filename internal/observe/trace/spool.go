@@ -51,7 +51,8 @@ func (s *spool) len() int { return int(s.size-s.read) / mem.SizeOf[Event]() }
 func (s *spool) pop() ([]Event, error) {
 	events := s.batch[:min(len(s.batch), s.len())]
 	n, err := s.file.ReadAt(mem.Bytes(events), s.read)
-	if s.read += int64(n); s.len() == 0 {
+	s.read += int64(n)
+	if s.len() == 0 {
 		s.read, s.size = 0, 0
 	}
 	return events, err

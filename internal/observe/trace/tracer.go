@@ -122,7 +122,8 @@ func (t *Tracer) borrow() *Call {
 
 // End implements event.Ender.
 func (c *Call) End(returned bool) {
-	if c.event.End = ticks(); !returned {
+	c.event.End = ticks()
+	if !returned {
 		c.event.Name |= unfinished
 	}
 	atom.StoreRelease32(&c.track.Head, c.track.Head.Load()+1)
@@ -130,7 +131,8 @@ func (c *Call) End(returned bool) {
 }
 
 func (c *Call) release() {
-	if c.event = nil; len(c.paused) == 0 {
+	c.event = nil
+	if len(c.paused) == 0 {
 		atom.StoreRelease64(&c.goroutine, 0)
 	}
 }

@@ -155,7 +155,8 @@ func atomics() (all []family) {
 	add := func(f family, name, oldName string, a amo) {
 		if name != "" {
 			f.Op, f.Types, f.Ctx = "atomic_"+name, a.types, true
-			if all = append(all, f); a.oldTypes == nil && !strings.HasSuffix(name, "_nbi") { // Open MPI has the bitwise ones on signed types too
+			all = append(all, f)
+			if a.oldTypes == nil && !strings.HasSuffix(name, "_nbi") { // Open MPI has the bitwise ones on signed types too
 				more := f
 				more.Types, more.Borrowed = oldAMO, true
 				all = append(all, more)

@@ -42,7 +42,8 @@ var All = []Pair{
 	}},
 	{"last word of a put as its flag", 2, func(s *step) {
 		s.on(0, func() {
-			if to := s.data.On(1); s.Fixed {
+			to := s.data.On(1)
+			if s.Fixed {
 				to.Put(0, s.message()[1:])
 				s.Fence()
 				shmem.Store(to, words-1, s.v)
@@ -181,7 +182,8 @@ var All = []Pair{
 		stale := a.Local()
 		stale[0] = s.v
 		got := stale[0]
-		if a.Free(); !s.Fixed {
+		a.Free()
+		if !s.Fixed {
 			got = stale[0]
 		}
 		s.expect(got)

@@ -133,7 +133,8 @@ func (j *Job) ReadPIDs(n int) []int {
 func (j *Job) Wait() Result {
 	j.t.Helper()
 	_, _ = io.Copy(io.Discard, j.pipe) // fails only at the deadline
-	if err := j.Cmd.Wait(); j.Cmd.ProcessState == nil {
+	err := j.Cmd.Wait()
+	if j.Cmd.ProcessState == nil {
 		j.t.Fatal(err)
 	}
 	r := Result{j.stdout.String(), mpirunRaceLine.ReplaceAllString(j.stderr.String(), ""), j.Cmd.ProcessState.ExitCode()}

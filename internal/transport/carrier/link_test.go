@@ -95,7 +95,8 @@ func drain(l carrier.Link, got *[]byte) error {
 	var b [8 << 10]byte
 	for {
 		n, err := l.Receive(b[:])
-		if *got = append(*got, b[:n]...); n == 0 {
+		*got = append(*got, b[:n]...)
+		if n == 0 {
 			return err
 		}
 	}
@@ -254,7 +255,8 @@ func TestNoWakeUpIsLost(t *testing.T) {
 		play := func(c carrier.Carrier, l carrier.Link, turn int) func() error {
 			return func() (err error) {
 				for i := 0; i < 1000 && err == nil; i++ {
-					if ball := pattern(i, 1+i*i%20000); i%2 == turn {
+					ball := pattern(i, 1+i*i%20000)
+					if i%2 == turn {
 						_, err = l.Send(ball)
 					} else {
 						err = expect(c, l, ball)

@@ -37,7 +37,8 @@ func runPeer(kind, address, hexKey string) error {
 	}
 	data := pattern(0, peerBytes)
 	for err = expect(c, l, data); err == nil; data = nil {
-		if _, err = l.Send(data); l.Delivered() {
+		_, err = l.Send(data)
+		if l.Delivered() {
 			break
 		}
 		sleep(c, time.Millisecond)

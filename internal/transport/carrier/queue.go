@@ -37,7 +37,8 @@ func (q *Queue) Drop(n int) {
 	if n == 0 {
 		return
 	}
-	if q.buffer.Next(n); q.buffer.Len() == 0 {
+	q.buffer.Next(n)
+	if q.buffer.Len() == 0 {
 		q.buffer.Reset()
 		queues.Put(q.buffer)
 		q.buffer = nil

@@ -93,13 +93,15 @@ type tcpLink struct {
 func (l *tcpLink) Send(b []byte) (backlog int, err error) {
 	if l.backlog.Len() > 0 {
 		n, err := l.send(l.backlog.Bytes())
-		if l.backlog.Drop(n); err != nil {
+		l.backlog.Drop(n)
+		if err != nil {
 			return 0, err
 		}
 	}
 	if l.backlog.Len() == 0 && len(b) > 0 {
 		n, err := l.send(b)
-		if b = b[n:]; err != nil {
+		b = b[n:]
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -124,7 +126,8 @@ func (l *tcpLink) Receive(b []byte) (int, error) {
 	if l.reads > 0 {
 		n, errno = transfer(unix.SYS_RECVFROM, l.fd, b, 0)
 	}
-	if l.reads--; n < len(b) {
+	l.reads--
+	if n < len(b) {
 		l.reads = 0 // the socket is empty, and need not be asked again
 	}
 	switch {

@@ -179,7 +179,8 @@ func TestAFenceOrdersPutsBeforeDirectStores(t *testing.T) {
 		shmemtest.Run(t, 2, func(pe *shmem.PE) {
 			a := must.Get(shmem.Alloc[int](pe, 2))
 			if pe.Rank() == 1 {
-				if shmem.WaitUntil(a, 1, shmem.EQ, 1); a.Local()[0] != 7 {
+				shmem.WaitUntil(a, 1, shmem.EQ, 1)
+				if a.Local()[0] != 7 {
 					t.Errorf("the store overtook the put (pointer taken first: %v)", pointerFirst)
 				}
 				return

@@ -92,7 +92,8 @@ func (t *Transport) holdCopy(call string, to core.Target, src []byte) uint64 {
 func (t *Transport) deliverWave() {
 	for t.held > 0 {
 		w := t.wave(t.front)
-		if t.front++; len(w.operations) > 0 {
+		t.front++
+		if len(w.operations) > 0 {
 			t.deliverFrom(w, 0, nil)
 			return
 		}
@@ -137,7 +138,8 @@ func (t *Transport) deliverFrom(w *wave, first int, due func(*operation) bool) {
 	}
 	t.held -= len(w.operations) - len(kept)
 	clear(w.operations[len(kept):]) // lets go of the program's buffers
-	if w.operations = kept; len(kept) == 0 {
+	w.operations = kept
+	if len(kept) == 0 {
 		t.copied -= len(w.copies)
 		w.copies = w.copies[:0]
 	}

@@ -39,7 +39,8 @@ func (n *Network) Attend() {
 	if now > n.noTrustUntil {
 		n.calls = min(n.calls+1, 3*trustedCalls)
 	}
-	if n.lastCall, n.offOnTrust = now, false; n.calls >= trustedCalls {
+	n.lastCall, n.offOnTrust = now, false
+	if n.calls >= trustedCalls {
 		n.period = max(n.period, trustedCalls*shortestPeriod)
 		n.takeThreadOff(true)
 		n.arm()
@@ -74,11 +75,13 @@ func (n *Network) Poll(goesOn bool) (traffic bool) {
 func (n *Network) Leave(forLong bool) (handedBack bool) {
 	n.pacing.Lock()
 	defer n.pacing.Unlock()
-	if n.lastCall = sys.Now(); forLong || n.calls < trustedCalls {
+	n.lastCall = sys.Now()
+	if forLong || n.calls < trustedCalls {
 		n.takeThreadOff(false)
 		return true
 	}
-	if n.offOnTrust = true; n.due-n.lastCall < n.lasts/2 && !n.anyUnsent.Load() { // to put the timer off costs a tenth of what it does to let it wake the thread
+	n.offOnTrust = true
+	if n.due-n.lastCall < n.lasts/2 && !n.anyUnsent.Load() { // to put the timer off costs a tenth of what it does to let it wake the thread
 		n.armed.Store(false)
 	}
 	n.arm()
@@ -86,11 +89,13 @@ func (n *Network) Leave(forLong bool) (handedBack bool) {
 }
 
 func (n *Network) takeThreadOff(off bool) {
-	if n.offOnTrust = false; n.threadIsOff.Load() == off {
+	n.offOnTrust = false
+	if n.threadIsOff.Load() == off {
 		return
 	}
 	event := unix.EpollEvent{Fd: int32(n.linksFD)}
-	if n.threadIsOff.Store(off); !off {
+	n.threadIsOff.Store(off)
+	if !off {
 		event.Events = unix.EPOLLIN
 	}
 	_ = unix.EpollCtl(n.watchFD, unix.EPOLL_CTL_MOD, n.linksFD, &event) // fails only once the network is closed

@@ -115,7 +115,8 @@ func (n *Network) admit(s *carrier.Session) {
 	}
 	p := n.peer(s.Peer)
 	p.mu.Lock()
-	if answer[0] = declined; p.state == unlinked || p.state == dialing && p.rank < n.pe.Rank() {
+	answer[0] = declined
+	if p.state == unlinked || p.state == dialing && p.rank < n.pe.Rank() {
 		p.state, answer[0] = opening, accepted
 	}
 	p.mu.Unlock()

@@ -118,7 +118,8 @@ func (n *Network) take(s stream, dst []byte) int {
 	}
 	queue := n.unread[s]
 	taken := copy(dst, queue.Bytes())
-	if queue.Drop(taken); queue.Len() == 0 {
+	queue.Drop(taken)
+	if queue.Len() == 0 {
 		delete(n.unread, s)
 	}
 	return taken

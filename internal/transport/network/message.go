@@ -25,7 +25,8 @@ func (n *Network) Send(call string, team uint64, to int, head, body []byte) {
 	for len(head)+len(body) > 0 {
 		p.lockWithRoom(call)
 		head, body = p.addMessage(team, to, head, body)
-		if p.unconfirmedMessages = true; len(head)+len(body) == 0 {
+		p.unconfirmedMessages = true
+		if len(head)+len(body) == 0 {
 			p.flushForCall()
 		}
 		p.mu.Unlock()

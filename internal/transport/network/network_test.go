@@ -100,7 +100,8 @@ func TestAtomicsOfNearAndFarPEsMix(t *testing.T) {
 	const each = 2000
 	run(t, []int{0, 0, 1, 2}, func(pe *shmem.PE, a *shmem.Array[int64]) {
 		for i := range each {
-			if shmem.Inc(a.On(0), 0); i%100 == 0 {
+			shmem.Inc(a.On(0), 0)
+			if i%100 == 0 {
 				shmem.FetchAdd(a.On(0), 0, 0)
 			}
 		}
@@ -130,7 +131,8 @@ func TestStreamsOfManyGoroutinesLoseNothing(t *testing.T) {
 			}
 			group.Wait()
 		}
-		if pe.Barrier(); pe.Rank() == 0 {
+		pe.Barrier()
+		if pe.Rank() == 0 {
 			return
 		}
 		if got := a.Local()[0]; got != (goroutines+1)*each/2 {

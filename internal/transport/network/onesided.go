@@ -29,7 +29,8 @@ func (p *peer) hasExited() bool { return p.n.job.Exited(p.rank) && !p.stateIs(li
 // lockWithRoom takes the peer's lock, once it may be sent another record. That then follows all that bindings have posted.
 func (p *peer) lockWithRoom(call string) {
 	for p.mu.Lock(); ; p.mu.Lock() {
-		if p.emptyBox(); p.hasRoom() {
+		p.emptyBox()
+		if p.hasRoom() {
 			return
 		}
 		p.flush()

@@ -71,7 +71,8 @@ func (p *pacer) sent() {
 
 // endBurst comes before a blocking call sends what is gathered.
 func (n *Network) endBurst(now time.Duration) {
-	switch n.heldOnTrust = false; {
+	n.heldOnTrust = false
+	switch {
 	case n.burst == 0:
 	case n.hasPaused(now):
 		n.distrust()

@@ -64,7 +64,8 @@ func (n *Network) serveLikely() bool {
 		return n.serve()
 	}
 	traffic := p.receiveAndReply()
-	if p.mu.Unlock(); traffic {
+	p.mu.Unlock()
+	if traffic {
 		n.ringOwnDoorbell()
 	}
 	return traffic
@@ -86,7 +87,8 @@ func (n *Network) flushAll() {
 	for _, p := range peers {
 		p.mu.Lock()
 		full := !p.hasRoom()
-		if p.inUnsent = false; !p.tryEmptyBox() { // its writer may need this very core to finish
+		p.inUnsent = false
+		if !p.tryEmptyBox() { // its writer may need this very core to finish
 			p.sendSoon()
 		}
 		p.flush()

@@ -13,7 +13,8 @@ func (n *Network) Fence(string, core.ContextID) { atom.StoreFence() }
 // Quiet implements core.Transport. It completes the operations of every
 // context, and for AllContexts the messages too.
 func (n *Network) Quiet(call string, id core.ContextID) {
-	if atom.FullFence(); id != core.AllContexts && n.table.Unquiet.Load() == 0 {
+	atom.FullFence()
+	if id != core.AllContexts && n.table.Unquiet.Load() == 0 {
 		return
 	}
 	n.Attend()
@@ -36,7 +37,8 @@ func (n *Network) Quiet(call string, id core.ContextID) {
 	for i := range replies {
 		p := replies[i].from
 		p.mu.Lock()
-		if p.emptyBox(); p.unconfirmedWrites || id == core.AllContexts && p.unconfirmedMessages {
+		p.emptyBox()
+		if p.unconfirmedWrites || id == core.AllContexts && p.unconfirmedMessages {
 			p.askStatus(0, p.ignored[:])
 		}
 		replies[i].number = p.asked

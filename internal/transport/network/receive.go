@@ -175,7 +175,8 @@ func (p *peer) applyAtomic(r record) error {
 	if err != nil {
 		return err
 	}
-	if old := a.Apply(memory); r.code&outbox.Fetches != 0 {
+	old := a.Apply(memory)
+	if r.code&outbox.Fetches != 0 {
 		p.reply(mem.BytesOf(&old)[:width])
 	}
 	return nil

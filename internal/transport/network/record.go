@@ -61,7 +61,8 @@ func nextRecord(stream []byte) (r record, size int, err error) {
 		if r.code < outbox.Atomic {
 			return r, 0, fmt.Errorf("a record with the code %d", r.code)
 		}
-		if length = outbox.WidthOf(r.code); r.code&outbox.OpMask == outbox.CompareSwap {
+		length = outbox.WidthOf(r.code)
+		if r.code&outbox.OpMask == outbox.CompareSwap {
 			length *= 2
 		}
 	}

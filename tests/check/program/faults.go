@@ -8,7 +8,8 @@ var faults = map[string]func(*shmem.PE, *shmem.Array[int]){
 			a.On(1).Put(0, make([]int, 2))
 			pe.Quiet()
 		}
-		if shmem.Broadcast(pe.World(), 0, make([]int, 1), []int{1}); pe.Rank() == 0 {
+		shmem.Broadcast(pe.World(), 0, make([]int, 1), []int{1})
+		if pe.Rank() == 0 {
 			a.On(1).At(0)
 		}
 	},

@@ -25,7 +25,8 @@ func main() {
 			d.Relaxed(upc.Max, floats.On(0), 2, float32(i))
 			for { // push the link on a stack
 				top := pointers.Relaxed(upc.Get, head, 0)
-				if *link = top; pointers.Strict(upc.CSwap, head, 0, top, links.Pointer(i).Ptr()).Equal(top) {
+				*link = top
+				if pointers.Strict(upc.CSwap, head, 0, top, links.Pointer(i).Ptr()).Equal(top) {
 					break
 				}
 			}

@@ -22,10 +22,12 @@ func (m *Model) noteFlag(e *entry, s span) {
 		return
 	}
 	spot, f := &owner.blindSpot, &e.route.flag
-	if spot.isRung = spot.isRung || e.kind == record.Put; f.carries == e.carries && f.finishedAt == e.thread.finishedAt {
+	spot.isRung = spot.isRung || e.kind == record.Put
+	if f.carries == e.carries && f.finishedAt == e.thread.finishedAt {
 		return
 	}
-	if f.carries, f.finishedAt = e.carries, e.thread.finishedAt; !f.isListed {
+	f.carries, f.finishedAt = e.carries, e.thread.finishedAt
+	if !f.isListed {
 		f.isListed, spot.routes = true, append(spot.routes, e.route)
 	}
 }

@@ -33,7 +33,8 @@ func (c *clock) raise(d dimension, time uint64) bool {
 	}
 	for node := d / timesPerNode; node > 0; node = (node - 1) / branches {
 		branch := &c.below[(node-1)%branches]
-		if c = new(clock); *branch != nil {
+		c = new(clock)
+		if *branch != nil {
 			*c = **branch
 		}
 		*branch = c

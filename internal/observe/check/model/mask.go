@@ -65,7 +65,8 @@ func (p *page) addToMask(e *entry) bool {
 			other.mask.add(e.start, e.end)
 			return true
 		}
-		if masks++; other.time < other.thread.stretchStart && (oldest < 0 || other.time < p.wide[oldest].time) {
+		masks++
+		if other.time < other.thread.stretchStart && (oldest < 0 || other.time < p.wide[oldest].time) {
 			oldest = i
 		}
 	}

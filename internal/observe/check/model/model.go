@@ -128,7 +128,8 @@ func (m *Model) Replay(rank uint16, number uint32, segment []record.Record) {
 			m.access(t, r)
 		case !observesFirst(r):
 			m.judgeSuspects(t)
-			if m.tick(t); r.Kind == record.Strides && i+1 < len(segment) {
+			m.tick(t)
+			if r.Kind == record.Strides && i+1 < len(segment) {
 				i++
 				m.accessBlocks(t, segment[i], r.Address, r.Size)
 			} else {
@@ -226,7 +227,8 @@ func (m *Model) arrive(t *thread, r *record.Record) {
 		at = new(meeting)
 		m.meetings[name] = at
 	}
-	if t.pe.attends[attendee], at.bytes = at, at.bytes+r.Size; r.Flags&record.Silent == 0 {
+	t.pe.attends[attendee], at.bytes = at, at.bytes+r.Size
+	if r.Flags&record.Silent == 0 {
 		t.tell(&at.known)
 	}
 }
@@ -238,7 +240,8 @@ func (m *Model) leave(t *thread, r *record.Record) {
 		return
 	}
 	// All have arrived by now, so a later arrival is for the next.
-	if delete(t.pe.attends, attendee); m.meetings[name] == at {
+	delete(t.pe.attends, attendee)
+	if m.meetings[name] == at {
 		delete(m.meetings, name)
 	}
 	t.join(&at.known)

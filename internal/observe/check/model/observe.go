@@ -26,7 +26,8 @@ func (m *Model) observeList(t *thread, list *[]entry, s span, start, end uint16,
 			if by != nil && by.Kind == record.VolatileLoad && e.time < e.route.awaitedAt && t.hasSeen(e.thread) >= e.time && !e.isOverFor(t) {
 				m.suspectLook(t, e, s, start, end, by)
 			}
-			if m.learn(t, e); e.witness != nil || e.mask != nil || e.isOverFor(t) && (e.start < start || e.end > end) {
+			m.learn(t, e)
+			if e.witness != nil || e.mask != nil || e.isOverFor(t) && (e.start < start || e.end > end) {
 				continue
 			}
 			seen := *e // only these bytes are known to have arrived

@@ -129,7 +129,8 @@ func cut(list *[]entry, i int, start, end uint16) (isReplaced bool) {
 	e := &(*list)[i]
 	switch {
 	case e.mask != nil:
-		if e.mask.remove(start, end); e.mask.count == 0 {
+		e.mask.remove(start, end)
+		if e.mask.count == 0 {
 			drop(list, i)
 			return true
 		}

@@ -46,7 +46,8 @@ func (o *openBuffers) complete(id core.ContextID) {
 func (l *log) noteBuffer(r record.Record, id core.ContextID, kind record.Kind, buffer []byte, s core.Strides) {
 	r.Kind, r.Flags = kind, r.Flags&record.Later|record.Local
 	ref, isSymmetric := l.pe.Locate(buffer)
-	if r.Address = uint64(ref); !isSymmetric {
+	r.Address = uint64(ref)
+	if !isSymmetric {
 		if r.Flags&record.Later != 0 {
 			l.keep(id, buffer)
 		} else if len(l.open.list) == 0 {

@@ -71,7 +71,8 @@ func (l *log) begin(call string) {
 		s = site{uint32(len(l.sites)) % record.Sites, l.member.Name(event.Setup, call+" "+strings.Join(lines, "\n"))}
 		l.sites[here] = s
 	}
-	if l.site = s.number; l.defined[s.number] != s.name {
+	l.site = s.number
+	if l.defined[s.number] != s.name {
 		l.defined[s.number] = s.name
 		l.write(record.Record{Kind: record.Define, Site: s.number, Ticket: uint32(s.name)})
 	}

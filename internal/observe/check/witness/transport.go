@@ -31,7 +31,8 @@ func towards(kind record.Kind, t core.Target, c core.Completion) record.Record {
 }
 
 func (l *log) noteBlocks(r record.Record, size, step, count int) {
-	if r.Size = uint64(size); size == 0 || count == 0 {
+	r.Size = uint64(size)
+	if size == 0 || count == 0 {
 		return
 	}
 	if count > 1 {
@@ -97,7 +98,8 @@ var plainAccesses = map[string]record.Kind{"LoadPlain": record.Read, "StorePlain
 
 func (t *transport) Atomic(call string, at core.Target, a core.Atomic, result []byte, c core.Completion) {
 	r := towards(record.Update, at, c)
-	if r.Size = uint64(a.Width); a.Op == core.AtomicLoad {
+	r.Size = uint64(a.Width)
+	if a.Op == core.AtomicLoad {
 		r.Kind = record.AtomicLoad
 	}
 	if kind, isPlain := plainAccesses[call]; isPlain {
@@ -106,11 +108,13 @@ func (t *transport) Atomic(call string, at core.Target, a core.Atomic, result []
 		r.Flags |= record.Fetches
 	}
 	t.log.begin(call)
-	if t.log.note(r); c == core.NonBlocking {
+	t.log.note(r)
+	if c == core.NonBlocking {
 		t.log.noteBuffer(r, at.Context, record.Write, borrow.Hide(result), whole(result))
 	}
 	t.log.end()
-	if t.Transport.Atomic(call, at, a, borrow.Hide(result), c); r.Flags == record.Fetches {
+	t.Transport.Atomic(call, at, a, borrow.Hide(result), c)
+	if r.Flags == record.Fetches {
 		t.log.only(record.Record{Kind: record.Observe, Address: r.Address, Size: r.Size, Target: r.Target})
 	}
 }

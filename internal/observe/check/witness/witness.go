@@ -19,7 +19,8 @@ func (l *log) Arrive(group uint64, passesOn bool) {
 func (l *log) Leave(group uint64) {
 	l.Lock()
 	defer l.end()
-	if l.note(record.Record{Kind: record.Leave, Address: group}); group == l.pe.World().Group().Name() {
+	l.note(record.Record{Kind: record.Leave, Address: group})
+	if group == l.pe.World().Group().Name() {
 		l.segment, l.afterLeave = append(l.segment, l.afterLeave...), l.afterLeave[:0]
 	}
 }

@@ -148,7 +148,8 @@ func (c *ucxCarrier) Arm() (fd int, ok bool) {
 		return -1, false
 	}
 	busy := c.poll() // UCX may be armed only after a call that found nothing
-	if c.prune(); busy || len(c.ready) > 0 || !c.worker.arm() {
+	c.prune()
+	if busy || len(c.ready) > 0 || !c.worker.arm() {
 		return c.epoll, false
 	}
 	if c.rung {

@@ -131,11 +131,13 @@ func TestMessagesNeedTheTokenAndMayComeInAnyOrder(t *testing.T) {
 		n, err = onB.Receive(buffer)
 		return n > 0 || err != nil
 	}
-	if ct.Until(t, "bytes", receive); string(buffer[:n]) != "abcdef" {
+	ct.Until(t, "bytes", receive)
+	if string(buffer[:n]) != "abcdef" {
 		t.Fatalf("got %q, %v", buffer[:n], err)
 	}
 	inject(l.theirs, 6+window, "x")
-	if ct.Until(t, "an error", receive); err == nil || !strings.Contains(err.Error(), fmt.Sprint("offset ", l.sent+6+window)) {
+	ct.Until(t, "an error", receive)
+	if err == nil || !strings.Contains(err.Error(), fmt.Sprint("offset ", l.sent+6+window)) {
 		t.Errorf("got %q, %v", buffer[:n], err)
 	}
 }

@@ -56,7 +56,8 @@ func (l *link) Send(b []byte) (backlog int, err error) {
 	if l.backlog.Len() == 0 {
 		b = b[l.sendSome(b):]
 	}
-	if l.backlog.Push(b); l.backlog.Len() > 0 {
+	l.backlog.Push(b)
+	if l.backlog.Len() > 0 {
 		c.poll()
 		l.flush()
 	}
@@ -147,7 +148,8 @@ func (l *link) Receive(b []byte) (int, error) {
 		c.poll()
 	}
 	n := l.in.read(b)
-	if l.reading = n > 0; l.in.Len() == 0 && n == 0 {
+	l.reading = n > 0
+	if l.in.Len() == 0 && n == 0 {
 		return 0, l.ended
 	}
 	if l.in.consumed-l.told.consumed >= window/4 && l.ended == nil {
@@ -195,7 +197,8 @@ func (l *link) failure() error {
 	if err == nil {
 		return nil
 	}
-	if l.watchSession(); l.ended != nil {
+	l.watchSession()
+	if l.ended != nil {
 		return nil // for Receive to tell
 	}
 	if l.failedAt.IsZero() {
