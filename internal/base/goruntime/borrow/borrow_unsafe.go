@@ -2,12 +2,12 @@
 //
 // The compiler cannot see such a callee, so it would move every small slice that a program
 // passes to Put or Reduce to the heap. Hide vouches for the callee instead. If one did keep the
-// slice, the pointer would go stale when the stack next moves, so the test asks the compiler about each.
+// slice, the pointer would go stale when the stack next moves, so the test follows each hidden slice.
 package borrow
 
 import "unsafe"
 
-// Hide hides s from escape analysis. Use it only on an argument of a callee that the test covers.
+// Hide hides s from escape analysis. The result may be sliced, passed on and returned, but not stored.
 //
 //go:nocheckptr
 //go:norace

@@ -3,6 +3,7 @@ package witness
 import (
 	"slices"
 
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/observe/check/record"
@@ -49,7 +50,7 @@ func (l *log) noteBuffer(r record.Record, id core.ContextID, kind record.Kind, b
 	r.Address = uint64(ref)
 	if !isSymmetric {
 		if r.Flags&record.Later != 0 {
-			l.keep(id, buffer)
+			l.keep(id, borrow.Keep(buffer))
 		} else if len(l.open.list) == 0 {
 			return
 		}
