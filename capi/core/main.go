@@ -98,6 +98,7 @@ func describeEnding(p *boot.Process, info *C.struct_job_info) {
 	info.foreign, info.linger = C.bool(p.Foreign()), C.int(p.Linger().Milliseconds())
 	info.handler_time = (*C.uint32_t)(unsafe.Pointer(j.HandlerTime()))
 	info.cut_short = (*C.uint32_t)(unsafe.Pointer(j.CutShort()))
+	info.in_handlers = (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(p.PE.Rank()).InHandlers))
 	heapFD, controlFD, lifelineFD := j.Descriptors()
 	info.heap_fd, info.private_fds = C.int(heapFD), [2]C.int{C.int(controlFD), C.int(lifelineFD)}
 }

@@ -47,6 +47,7 @@ struct job_info {
     uint32_t *lock_sleepers;
     uint32_t *handler_time;   /* once the job has ended, the milliseconds that exit handlers get */
     uint32_t *cut_short;      /* set by whoever says that some were cut short */
+    uint32_t *in_handlers;    /* 1 from their start until this PE leaves in good order */
     int heap_fd, private_fds[2]; /* the first of those is the control file */
     uint64_t *missed_calls;   /* counts those that the trace lacks; NULL unless the job is traced */
 };

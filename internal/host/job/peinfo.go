@@ -24,10 +24,12 @@ type PEInfo struct {
 	// Doorbell is what waiters on this PE's memory sleep on. They call sys.Arm,
 	// and whoever updates that memory atomically calls Ring.
 	Doorbell atomic.Uint32
-	_        [120]byte // every atomic reads Doorbell, so nothing else on its cache lines changes
+	_        [116]byte // every atomic reads Doorbell, so nothing else on its cache lines changes
 
 	// RunsHandlers is set as it joins by a PE that runs exit handlers when the job ends, and then leaves by itself.
 	RunsHandlers atomic.Bool
+	// InHandlers is 1 from when such a PE starts them until it leaves in good order. The launcher reads it at the PE's death.
+	InHandlers atomic.Uint32
 
 	state  atomic.Uint32 // the PE writes
 	exited atomic.Uint32 // the launcher writes
