@@ -10,12 +10,17 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/folds"
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/coll"
 )
@@ -25,7 +30,7 @@ var word = coll.Element{Width: mem.SizeOf[uint64](), Basic: folds.Uint64}
 // goAllocateGlobals returns a block that lasts, and fits the globals of every executable in the job.
 //
 //export goAllocateGlobals
-func goAllocateGlobals(call C.call_t, executable C.struct_executable, size, alignment C.size_t) (globals C.struct_globals) {
+func goAllocateGlobals(call C.call_t, executable C.struct_executable, file C.struct_globals_file, size C.size_t) (globals C.struct_globals) {
 	defer endOnPanic()
 	if process.Recorder != nil { // these collectives are not the program's
 		pe.SetMeter(nil)
@@ -41,13 +46,65 @@ func goAllocateGlobals(call C.call_t, executable C.struct_executable, size, alig
 			globals.same_executable = compareExecutables(nameOf(call), own)
 		}
 	}
-	b, err := pe.Alloc(nameOf(call), core.Request{Size: int(size), Align: int(alignment), Zero: true})
+	b, err := pe.Alloc(nameOf(call), core.Request{Size: int(size), Align: sys.PageSize, Zero: true})
 	if err != nil {
 		panic(err)
 	}
 	b.Keep()
 	globals.ref = C.uint64_t(b.Ref())
+	globals.file_is_mapped = C.bool(mapGlobalsFiles(nameOf(call), file, b))
 	return globals
+}
+
+// An offer tells the PEs of a host where to find one's file of globals.
+type offer struct {
+	file   C.struct_globals_file
+	thread int // that called shmem_init; the main thread may have ended, and then shows no descriptors
+}
+
+func (o offer) path() string { return fmt.Sprintf("/proc/%d/fd/%d", o.thread, o.file.fd) }
+
+// isInReach is false if the program has closed the file, or runs in another container.
+func (o offer) isInReach() bool {
+	var status unix.Stat_t
+	return o.file.size > 0 && unix.Stat(o.path(), &status) == nil && status.Dev == uint64(o.file.device) && status.Ino == uint64(o.file.inode)
+}
+
+// mapGlobalsFiles maps each file that all PEs of the host can reach over its owner's copy of b. It reports whether own is one of them.
+func mapGlobalsFiles(call string, own C.struct_globals_file, b *core.Block) bool {
+	host, offers := pe.Host().Group(), make([]offer, pe.NearPEs().Size)
+	host.FixedCollect(call, coll.FixedCollect, &word, mem.Bytes(offers), mem.BytesOf(&offer{own, unix.Gettid()}))
+	reached, reachedByAll := make([]uint64, len(offers)), make([]uint64, len(offers))
+	for localRank, o := range offers {
+		if o.isInReach() {
+			reached[localRank] = 1
+		}
+	}
+	host.Reduce(call, coll.Reduce, &word, folds.And, folds.For(folds.And, folds.Uint64), mem.Bytes(reachedByAll), mem.Bytes(reached))
+	for localRank, o := range offers {
+		if reachedByAll[localRank] == 0 {
+			continue
+		}
+		if err := sys.MapOver(b.In(localRank)[:o.file.size], o.path()); err != nil {
+			panic(pe.Faultf(call, "cannot make the globals symmetric: %w", err))
+		}
+	}
+	mapped := reachedByAll[pe.LocalRank(pe.Rank())] != 0
+	if mapped {
+		mappedFile.Store(new(int(own.fd)))
+	}
+	return mapped
+}
+
+// mappedFile is the descriptor of this PE's file of globals, once that stands in for a part of the heap's.
+var mappedFile atomic.Pointer[int]
+
+func committedInGlobals() int64 {
+	var status unix.Stat_t
+	if fd := mappedFile.Load(); fd != nil {
+		_ = unix.Fstat(*fd, &status) // if the program has closed it, only huge pages are missed
+	}
+	return status.Blocks
 }
 
 // compareExecutables returns a table, which C may keep, of the PEs whose fingerprint is own.

@@ -153,7 +153,7 @@ func observedBy(hooks C.hooks_t) func(heap.Backing) heap.Backing {
 				return errors.New("no address space for the heap's index")
 			}
 			return nil
-		}, func(a *heap.Arena) { C.call_drop_arena(hooks, C.int(a.Index())) })
+		}, func(a *heap.Arena) { C.call_drop_arena(hooks, C.int(a.Index())) }, committedInGlobals)
 	}
 }
 

@@ -1,7 +1,9 @@
 package capi_test
 
 import (
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,15 +17,73 @@ func buildSome(t *testing.T, file string) scenarios {
 	return scenarios(testjob.Compile(t, "oshcc", "testdata/scenarios/main.c", "testdata/scenarios/"+file, "-pthread", "-fPIE", "-pie"))
 }
 
+// writingDuringInit are the scenarios that would show a lost write.
+var writingDuringInit = []string{
+	"counting_during_init", "counting_during_init masked", "counting_during_init spawning", "counting_during_init setuid",
+	"counting_during_init forking", "counting_before_main", "init_after_main_thread_exits", "stacks_in_globals",
+	"fork_before_init", "init_in_child", "signal_to_new_child",
+}
+
 func TestThreadsDuringInit(t *testing.T) {
 	t.Parallel()
 	s := buildSome(t, "early_threads.c")
-	s.pass(t, 2, "counting_during_init", "counting_during_init masked", "counting_during_init spawning", "counting_during_init setuid",
-		"counting_during_init forking", "counting_before_main", "init_after_main_thread_exits", "stacks_in_globals",
-		"sleeping_during_init", "transfers_during_init", "napping_during_init", "deaf_thread sleeping", "fork_before_init", "signal_to_new_child")
-	// On a busy machine, the notice comes first.
-	wantEnd(t, s.run(t, 1, "deaf_thread running"), 1, `(?:.*still waiting for thread.*\n)?`+
-		`shmem: PE 0: shmem_init: cannot pause the program's threads to make its globals symmetric: thread \d+ \w+ .*signal 33 blocked.*\n`)
+	s.pass(t, 2, writingDuringInit...)
+	s.pass(t, 2, "sleeping_during_init", "napping_during_init")
+}
+
+// Without the descriptor of the file that it made for the globals, the library must move them again in shmem_init.
+const replaceDescriptors = "REPLACE_DESCRIPTORS=1"
+
+func TestThreadsDuringLateMove(t *testing.T) {
+	t.Parallel()
+	s := buildSome(t, "early_threads.c")
+	for _, scenario := range writingDuringInit {
+		t.Run(scenario, func(t *testing.T) { s.run(t, 2, scenario, replaceDescriptors).Output(t) })
+	}
+}
+
+func TestWaitForDeafThreadIsExplained(t *testing.T) {
+	t.Parallel()
+	got := buildSome(t, "early_threads.c").run(t, 1, "deaf_thread", replaceDescriptors).Output(t)
+	want := `^shmem: still waiting for thread \d+ to pause while the globals move; it may have blocked signal 33\n$`
+	if !regexp.MustCompile(want).MatchString(got) {
+		t.Errorf("want `%s`, got %q", want, got)
+	}
+}
+
+func TestThreadOfEarlierConstructor(t *testing.T) {
+	t.Parallel()
+	testjob.Need(t, "cc")
+	library := filepath.Join(t.TempDir(), "starter.so")
+	testjob.Do(t, "cc", "-o", library, "-shared", "-fPIC", "-pthread", "testdata/globals/starter.c")
+	// The loader starts the last library first.
+	testjob.Run(t, 2, testjob.CompileWith(t, "cc", "testdata/globals/started.c", "-Wl,--no-as-needed", "-lfarside", library)).Output(t)
+}
+
+func TestProgramThatNeverCallsInit(t *testing.T) {
+	t.Parallel()
+	s := buildSome(t, "globals.c")
+	for _, setUp := range []string{"true", "ulimit -f 1", "export " + replaceDescriptors} {
+		testjob.Exec(t, exec.Command("sh", "-c", setUp+`; exec "$0" no_init`, string(s))).Output(t)
+	}
+}
+
+// In a container each, PEs cannot open each other's files through /proc.
+func TestGlobalsInContainers(t *testing.T) {
+	t.Parallel()
+	testjob.Need(t, testjob.MountNamespace)
+	s := buildScenarios(t, "-fno-PIE", "-no-pie", "-DHUGE_BSS")
+	for _, scenario := range []string{"globals", "children", "huge_bss"} {
+		testjob.Run(t, 3, "unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", string(s), scenario).Output(t)
+	}
+}
+
+func TestOnePEMovesLate(t *testing.T) {
+	t.Parallel()
+	s := buildSome(t, "globals.c")
+	for _, scenario := range []string{"globals", "pointers", "children"} {
+		testjob.Run(t, 3, "sh", "-c", `[ "$FARSIDE_PE" = 1 ] && export `+replaceDescriptors+`; exec "$0" "$1"`, string(s), scenario).Output(t)
+	}
 }
 
 func TestConstantWithPointer(t *testing.T) {

@@ -76,9 +76,17 @@ struct executable {
     int header_count;
 };
 
+/* A file of shared memory that holds one PE's globals. */
+struct globals_file {
+    uint64_t size; /* zero if there is none */
+    uint64_t device, inode;
+    int fd;        /* unless the program has closed it since */
+};
+
 /* The block that holds every PE's globals. */
 struct globals {
     uint64_t ref;
+    bool file_is_mapped;         /* over this PE's copy of the block, by all PEs of the host */
     const bool *same_executable; /* for each PE, or NULL if all run this PE's */
 };
 
@@ -140,7 +148,7 @@ struct core {
     void (*depart)(void);
 
     struct block (*allocate)(call_t, size_t count, size_t size, size_t alignment, bool zero, uintptr_t release_first /* or 0 */);
-    struct globals (*allocate_globals)(call_t, struct executable, size_t size, size_t alignment);
+    struct globals (*allocate_globals)(call_t, struct executable, struct globals_file, size_t size);
     struct block (*resize)(call_t, uintptr_t block, size_t size);
     void (*release)(uintptr_t block); /* once all PEs have met to free it */
 

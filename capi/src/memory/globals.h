@@ -8,12 +8,8 @@
 
 void share_globals(call_t);
 
-/* For fork.c. The lock keeps forks apart from each other, and from the change of mapping. */
-void lock_mapping(void);
-void unlock_mapping(void);
-extern bool remapped;
-/* Moves all the bytes to or from the heap file, with SYS_pwrite64 or SYS_pread64. */
-bool move_file_bytes(long system_call, char *memory, size_t bytes, size_t file_offset);
+/* For fork.c. It changes under lock_mapping. */
+extern bool globals_are_symmetric;
 
 #pragma GCC visibility pop
 

@@ -7,7 +7,8 @@ struct segment variables[MAX_SEGMENTS], relocated[MAX_SEGMENTS];
 static struct segment constants[MAX_SEGMENTS];
 int variable_count, relocated_count;
 static int constant_count;
-size_t page_size;
+size_t page_size, variables_size, block_size;
+struct executable executable;
 const bool *same_executable;
 
 static void add_segment(struct segment *list, int *count, uintptr_t start, uintptr_t zero_from, uintptr_t end) {
@@ -17,9 +18,9 @@ static void add_segment(struct segment *list, int *count, uintptr_t start, uintp
                                         .pages = (char *)first_page, .pages_size = (end - first_page + page_size - 1) & -page_size};
 }
 
-static int list_segments(struct dl_phdr_info *object, size_t size, void *executable) {
-    (void)size;
-    *(struct executable *)executable = (struct executable){object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum};
+static int list_segments(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size, (void)unused;
+    executable = (struct executable){object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum};
     const ElfW(Phdr) *headers = object->dlpi_phdr, *end = headers + object->dlpi_phnum;
     uintptr_t sealed_start = 0, sealed_end = 0; /* made read-only after relocation */
     for (const ElfW(Phdr) *h = headers; h < end; h++)
@@ -39,11 +40,20 @@ static int list_segments(struct dl_phdr_info *object, size_t size, void *executa
     return 1; /* the executable comes first, and the rest are libraries */
 }
 
-struct executable find_segments(void) {
-    struct executable executable;
+/* Gives the segments their places in the block from offset on, and returns where they end. */
+static size_t lay_out(struct segment *list, int count, size_t offset) {
+    for (struct segment *s = list; s < list + count; s++) {
+        s->offset = offset;
+        offset += s->pages_size;
+    }
+    return offset;
+}
+
+void find_segments(void) {
     page_size = (size_t)sysconf(_SC_PAGESIZE);
-    dl_iterate_phdr(list_segments, &executable);
-    return executable;
+    dl_iterate_phdr(list_segments, NULL);
+    variables_size = lay_out(variables, variable_count, 0);
+    block_size = lay_out(relocated, relocated_count, variables_size);
 }
 
 static const struct segment *segment_of(const struct segment *list, int count, uintptr_t address) {

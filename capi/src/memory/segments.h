@@ -15,7 +15,8 @@ struct segment {
     size_t size;
     uintptr_t zero_from; /* the rest is bss */
     char *pages;         /* the whole pages that hold it */
-    size_t pages_size, file_offset;
+    size_t pages_size;
+    size_t offset; /* of those pages in the block of globals, where the variables come first */
     struct window window;
     void *snapshot; /* while a fork is under way */
 };
@@ -25,10 +26,11 @@ extern struct segment variables[MAX_SEGMENTS];
  * read-only. They differ between PEs, so peers read a copy in the block. */
 extern struct segment relocated[MAX_SEGMENTS];
 extern int variable_count, relocated_count;
-extern size_t page_size;
+extern size_t page_size, variables_size, block_size;
+extern struct executable executable;
 
 /* Fills those in. */
-struct executable find_segments(void);
+void find_segments(void);
 
 const struct window *find_global(uintptr_t address);
 /* Finds a constant that the loader has written to. */

@@ -35,10 +35,8 @@ bool borrow_signal(stop_handler_t handler) {
     return !ended;
 }
 
-/* The library's handler ignores a signal of ours that is still pending. */
-void return_signal(uint32_t *level) {
+void return_signal(void) {
     KERNEL(rt_sigaction, SIGSETXID, &library_action, NULL, KERNEL_MASK_SIZE);
-    let_go(level, RETURNED);
     pthread_mutex_unlock(&signal_in_use);
 }
 

@@ -19,9 +19,8 @@ typedef void (*stop_handler_t)(int, siginfo_t *, void *);
 
 /* Gives the signal a handler until return_signal. Reports false, and does nothing, if the job has ended. */
 bool borrow_signal(stop_handler_t);
-/* Puts the C library's handler back, and then raises the level to RETURNED. */
-enum { RETURNED = 1 };
-void return_signal(uint32_t *level);
+/* Puts the C library's handler back. */
+void return_signal(void);
 /* Gives the signal a handler for good, once the job has ended. It waits until the signal is returned. */
 void take_over_signal(stop_handler_t);
 /* Lets the C library's own handler have a signal that setuid sent, and reports whether this is one. */

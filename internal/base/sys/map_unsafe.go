@@ -36,6 +36,19 @@ func (f File) Map(offset, size, align int) ([]byte, error) {
 	return b, errors.Join(Unmap(all[:skip]), Unmap(all[skip+size:]), unix.Madvise(b, unix.MADV_DONTDUMP))
 }
 
+// MapOver replaces b, which is whole pages from Map, with the start of the file at path.
+func MapOver(b []byte, path string) error {
+	fd, err := unix.Open(path, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return fmt.Errorf("open %s: %w", path, err)
+	}
+	defer unix.Close(fd)
+	if _, err := unix.MmapPtr(fd, 0, mem.Pointer(b), uintptr(len(b)), readWrite, unix.MAP_SHARED|unix.MAP_FIXED); err != nil {
+		return fmt.Errorf("map %d bytes of shared memory: %w", len(b), err)
+	}
+	return unix.Madvise(b, unix.MADV_DONTDUMP)
+}
+
 // Unmap gives up the addresses of b, to which nothing may point any more.
 func Unmap(b []byte) error {
 	if len(b) == 0 {

@@ -151,16 +151,20 @@ func (*processBacking) touched(a *Arena, lo, hi int) iter.Seq2[int, int] {
 }
 
 // Observed returns b with calls to a binding that keeps its own list of arenas.
-// If mapped fails, the arena counts as not mapped.
-func Observed(b Backing, mapped func(*Arena) error, unmapped func(*Arena)) Backing {
-	return observedBacking{b, mapped, unmapped}
+// If mapped fails, the arena counts as not mapped. The binding may map a file
+// over a block that it never frees; committedThere changes as that file fills.
+func Observed(b Backing, mapped func(*Arena) error, unmapped func(*Arena), committedThere func() int64) Backing {
+	return observedBacking{b, mapped, unmapped, committedThere}
 }
 
 type observedBacking struct {
 	Backing
-	mapped   func(*Arena) error
-	unmapped func(*Arena)
+	mapped         func(*Arena) error
+	unmapped       func(*Arena)
+	committedThere func() int64
 }
+
+func (b observedBacking) committed() int64 { return b.Backing.committed() + b.committedThere() }
 
 func (b observedBacking) mapArena(a *Arena, size int) (all []byte, err error) {
 	if a.All, err = b.Backing.mapArena(a, size); err != nil {

@@ -1,4 +1,4 @@
-/* Loads the library while a thread counts in a global. */
+/* Each of two PEs loads the library while a thread counts in a global. */
 #include <assert.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -24,5 +24,8 @@ int main(int argc, char **argv) {
     ((void (*)(void))dlsym(library, "shmem_init"))();
     stop = 1;
     assert(pthread_join(thread, NULL) == 0 && counted == total);
+    ((void (*)(char *, char, int))dlsym(library, "shmem_char_p"))(ballast, 2, 1 - ((int (*)(void))dlsym(library, "shmem_my_pe"))());
+    ((void (*)(void))dlsym(library, "shmem_barrier_all"))();
+    assert(ballast[0] == 2 && ballast[1] == 1);
     ((void (*)(void))dlsym(library, "shmem_finalize"))();
 }

@@ -1,4 +1,4 @@
-/* Threads that already run while shmem_init makes the globals symmetric. */
+/* Threads and children that are there before shmem_init. */
 #include "scenario.h"
 
 #include <errno.h>
@@ -7,11 +7,8 @@
 #include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <time.h>
 
 /* Initialized data is copied before the ballast, which leaves time for writes to be lost. */
@@ -153,6 +150,17 @@ BARE_SCENARIO(fork_before_init) {
     shmem_finalize();
 }
 
+/* The parent stands by, as a supervisor would, and keeps its own globals. */
+BARE_SCENARIO(init_in_child) {
+    int status;
+    pid_t child = fork();
+    if (child == 0) {
+        expect_counts((pthread_t[]){spawn(count, NULL)}, 1);
+        return;
+    }
+    EXPECT(waitpid(child, &status, 0) == child && status == 0 && counted == 1 && guarded.count == 1);
+}
+
 static volatile sig_atomic_t signalled;
 
 static void note_signal(int signal) { signalled = signal; }
@@ -252,56 +260,6 @@ BARE_SCENARIO(sleeping_during_init) {
     shmem_finalize();
 }
 
-/* Each of these calls is halfway through a long transfer, in uneven pieces, when shmem_init comes. */
-enum { WRITEV, PWRITEV2, SENDMSG, SENDMMSG, SENDFILE, RECVMSG, RECVMMSG, TRANSFERS };
-static char pattern[LONG_WRITE];
-static struct transfer {
-    int ends[2];
-    pthread_t thread;
-    atomic_int id;
-    char arrived[LONG_WRITE];
-} transfers[TRANSFERS];
-
-static void *transfer_all(void *transfer) {
-    struct transfer *t = transfer;
-    int how = (int)(t - transfers), fd = t->ends[0], file = memfd_create("pattern", 0);
-    char *data = how >= RECVMSG ? t->arrived : pattern;
-    struct iovec pieces[] = {{data, 7}, {data + 7, LONG_WRITE - 16}, {NULL, 0}, {data + LONG_WRITE - 9, 9}};
-    struct msghdr whole = {.msg_iov = pieces, .msg_iovlen = 4};
-    struct mmsghdr halves[] = {{.msg_hdr = {.msg_iov = pieces, .msg_iovlen = 2}}, {.msg_hdr = {.msg_iov = pieces + 2, .msg_iovlen = 2}}};
-    EXPECT(write(file, pattern, LONG_WRITE) == LONG_WRITE);
-    t->id = gettid();
-    if (how == WRITEV) EXPECT(writev(fd, pieces, 4) == LONG_WRITE);
-    if (how == PWRITEV2) EXPECT(pwritev2(fd, pieces, 4, -1, 0) == LONG_WRITE);
-    if (how == SENDMSG) EXPECT(sendmsg(fd, &whole, 0) == LONG_WRITE);
-    if (how == SENDMMSG) EXPECT(sendmmsg(fd, halves, 2, 0) == 2 && halves[0].msg_len == LONG_WRITE - 9);
-    if (how == SENDFILE) EXPECT(sendfile(fd, file, &(off_t){0}, LONG_WRITE) == LONG_WRITE);
-    if (how == RECVMSG) EXPECT(recvmsg(fd, &whole, MSG_WAITALL) == LONG_WRITE);
-    if (how == RECVMMSG) EXPECT(recvmmsg(fd, halves, 2, 0, NULL) == 2 && halves[1].msg_len == 9);
-    return NULL;
-}
-
-BARE_SCENARIO(transfers_during_init) {
-    for (int i = 0; i < LONG_WRITE; i++) pattern[i] = (char)(i % 251);
-    for (int how = 0; how < TRANSFERS; how++) {
-        struct transfer *t = &transfers[how];
-        EXPECT(socketpair(AF_UNIX, how == RECVMMSG ? SOCK_DGRAM : SOCK_STREAM, 0, t->ends) == 0);
-        if (how >= RECVMSG) EXPECT(write(t->ends[1], pattern, 100) == 100);
-        t->thread = spawn(transfer_all, t);
-        while (!t->id) sched_yield();
-        await_asleep(t->id);
-    }
-    start();
-    for (int how = 0; how < TRANSFERS; how++) {
-        struct transfer *t = &transfers[how];
-        if (how < RECVMSG) EXPECT(recv(t->ends[1], t->arrived, LONG_WRITE, MSG_WAITALL) == LONG_WRITE);
-        else EXPECT(write(t->ends[1], pattern + 100, how == RECVMSG ? LONG_WRITE - 100 : 9) > 0);
-        result_of(t->thread);
-        EXPECT(memcmp(t->arrived, pattern, how == RECVMMSG ? 100 : LONG_WRITE) == 0);
-    }
-    shmem_finalize();
-}
-
 static void *nap_often(void *unused) {
     while (!stop) {
         EXPECT(usleep(20) == 0 && poll(NULL, 0, 0) == 0);
@@ -319,17 +277,25 @@ BARE_SCENARIO(napping_during_init) {
 }
 
 /* Only a system call of the program's own can block every signal. */
-static void *block_everything(void *unused) {
-    uint64_t all = UINT64_MAX;
-    EXPECT(syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all) == 0);
-    count_once(unused);
-    while (!strcmp(argument, "running")) counted++;
-    for (;;) pause();
+static void *block_everything_until_told(void *notices) {
+    uint64_t all = UINT64_MAX, before;
+    char notice[200] = "";
+    EXPECT(syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all) == 0);
+    count_once(NULL);
+    EXPECT(read(*(int *)notices, notice, sizeof notice - 1) > 0);
+    EXPECT(write(STDOUT_FILENO, notice, strlen(notice)) > 0);
+    count_once(NULL);
+    EXPECT(syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof all) == 0);
+    return NULL;
 }
 
 BARE_SCENARIO(deaf_thread) {
-    spawn(block_everything, NULL);
+    int notices[2];
+    EXPECT(pipe(notices) == 0 && dup2(notices[1], STDERR_FILENO) == STDERR_FILENO);
+    pthread_t thread = spawn(block_everything_until_told, notices);
     while (counted == 1) usleep(100);
     start();
+    result_of(thread);
+    EXPECT(counted == 3);
     shmem_finalize();
 }

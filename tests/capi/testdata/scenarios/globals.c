@@ -106,6 +106,14 @@ SCENARIO(children) {
     pass_around(heap), pass_around(&initialized[0]);
 }
 
+BARE_SCENARIO(no_init) {
+    set_before_init[0] = 23;
+    pid_t child = fork();
+    if (child == 0) _exit(initialized[0]++ == 11 && set_before_init[0]++ == 23 ? 5 : 0);
+    EXPECT(status_of(child) == 5 && initialized[0] == 11 && set_before_init[0] == 23);
+    EXPECT(system("ls -l /proc/self/fd | grep -q farside-globals") == 1 << 8);
+}
+
 SCENARIO(call_in_child) {
     if (me != 1) return;
     pid_t child = fork();
@@ -135,6 +143,9 @@ static void expect_small(void) {
 BARE_SCENARIO(huge_bss) {
     const size_t last = sizeof huge / sizeof *huge - 1;
     huge[last / 2] = 31;
+    pid_t early_child = fork();
+    if (early_child == 0) _exit(huge[last / 2]++ == 31 && huge[last / 4] == 0 ? 5 : 0);
+    EXPECT(status_of(early_child) == 5);
     start();
     pass_around(&huge[last]);
     pid_t child = fork();

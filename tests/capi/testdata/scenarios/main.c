@@ -1,5 +1,6 @@
 #include "scenario.h"
 
+#include <fcntl.h>
 #include <sched.h>
 
 int me, n, next, previous;
@@ -64,7 +65,15 @@ void block(const char *how) {
     EXPECT(!"still blocked");
 }
 
+/* Puts another file in the place of each that the library has opened. Those of the launcher are not yet closed on exec. */
+static void replace_descriptors(void) {
+    int other = open("/dev/zero", O_RDWR);
+    for (int fd = 3; fd < 64; fd++)
+        if (fcntl(fd, F_GETFD) == FD_CLOEXEC) EXPECT(dup2(other, fd) == fd);
+}
+
 int main(int argc, char **argv) {
+    if (getenv("REPLACE_DESCRIPTORS")) replace_descriptors();
     argument = argc > 2 ? argv[2] : "";
     for (const struct scenario *s = scenarios; argc > 1 && s < scenarios + scenario_count; s++) {
         if (strcmp(s->name, argv[1]) != 0) continue;
