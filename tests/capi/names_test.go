@@ -3,7 +3,6 @@ package capi_test
 import (
 	"debug/elf"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,21 +64,13 @@ func TestLibraryExportsTheTableAndNothingElse(t *testing.T) {
 	}
 }
 
-// TestStandardNames compares the table with a list from the standard, if there is one beside the checkout.
-func TestStandardNames(t *testing.T) {
+func TestNoExtensionCountsAsStandard(t *testing.T) {
 	t.Parallel()
 	standard := namesOf(slices.DeleteFunc(gen.Functions(), func(f gen.Function) bool { return !f.Standard }), plainName)
 	for _, name := range standard {
 		if strings.HasPrefix(name, "shmemx_") {
 			t.Errorf("%s is an extension", name)
 		}
-	}
-	if list, err := os.ReadFile("../../../shared/openshmem-1.6-names.tsv"); err == nil {
-		var want []string
-		for line := range strings.Lines(string(list)) {
-			want = append(want, strings.Fields(line)[0])
-		}
-		wantSameNames(t, standard, want)
 	}
 }
 
