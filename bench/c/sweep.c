@@ -1,10 +1,10 @@
-/* Times each family of calls of any OpenSHMEM library, 1.4 or later, on 2 PEs.
+/* Times each family of calls of any OpenSHMEM library, 1.4 or later, between PE 0 and PE 1 or among all.
  *
  * Usage: sweep [-threads | -far] [PREFIX,...]
  *
  * PE 0 prints the nanoseconds per call of the rows whose names start with a PREFIX.
  * A name has the call, the bytes and the setting. It ends in * if the row only copies
- * so much that memory sets its speed. bench/sweep does the same work in Go.
+ * so much that memory sets its speed. internal/tools/bench does the same work in Go.
  *
  * With -threads, a second thread makes the same one-sided calls on other elements, and PE 1 sleeps.
  * With -far, for PEs on two hosts, a round has as many calls as take a few milliseconds, and strided calls stop at 2 KiB. */
@@ -26,9 +26,9 @@ static struct setting {
 } one = {.name = "one"}, many = {.name = "many"}, small = {.name = "small"}, globals = {.name = "global"}, on_context = {.name = "context"},
   of_other_thread;
 
-static long global[SCATTER], psync[SHMEM_SYNC_SIZE], lock, *source, *dest, *work;
+static long global[SCATTER], psync[SHMEM_SYNC_SIZE], lock, *source, *dest, *work, *ball, strokes;
 static volatile long sink;
-static int peer;
+static int rank, pes, peer;
 static bool threaded, far;
 
 typedef void body_t(const struct setting *, size_t words, long n);
@@ -74,21 +74,31 @@ LOOP(ptr, total += shmem_ptr(word, peer) != NULL)
 /* The barrier makes psync and the buffers safe to use again. */
 #define COLLECTIVE(name, call) LOOP(name, call; shmem_barrier_all())
 COLLECTIVE(barrier, )
-COLLECTIVE(broadcast, shmem_broadcast64(dest, source, words, 0, 0, 0, 2, psync))
-COLLECTIVE(sum, shmem_double_sum_to_all((double *)dest, (double *)source, (int)words, 0, 0, 2, (double *)work, psync))
-COLLECTIVE(max_short, shmem_short_max_to_all((short *)dest, (short *)source, 4 * (int)words, 0, 0, 2, (short *)work, psync))
-COLLECTIVE(alltoalls, shmem_alltoalls32(dest, source, 2, 2, words, 0, 0, 2, psync))
-COLLECTIVE(fcollect, shmem_fcollect64(dest, source, words, 0, 0, 2, psync))
-COLLECTIVE(collect, shmem_collect64(dest, source, words, 0, 0, 2, psync))
-COLLECTIVE(alltoall, shmem_alltoall64(dest, source, words, 0, 0, 2, psync))
+COLLECTIVE(broadcast, shmem_broadcast64(dest, source, words, 0, 0, 0, pes, psync))
+COLLECTIVE(sum, shmem_double_sum_to_all((double *)dest, (double *)source, (int)words, 0, 0, pes, (double *)work, psync))
+COLLECTIVE(max_short, shmem_short_max_to_all((short *)dest, (short *)source, 4 * (int)words, 0, 0, pes, (short *)work, psync))
+COLLECTIVE(alltoalls, shmem_alltoalls32(dest, source, 2, 2, words, 0, 0, pes, psync))
+COLLECTIVE(fcollect, shmem_fcollect64(dest, source, words, 0, 0, pes, psync))
+COLLECTIVE(collect, shmem_collect64(dest, source, words, 0, 0, pes, psync))
+COLLECTIVE(alltoall, shmem_alltoall64(dest, source, words, 0, 0, pes, psync))
 LOOP(malloc_fill, shmem_free(memset(shmem_malloc(words * sizeof(long)), 1, words * sizeof(long))))
 LOOP(malloc_varied, shmem_free(shmem_malloc(words * sizeof(long) + (size_t)i % 100 * 8)))
 LOOP(calloc_fill, shmem_free(memset(shmem_calloc(words, sizeof(long)), 1, words * sizeof(long))))
+LOOP(lock_contended, shmem_set_lock(&lock); shmem_clear_lock(&lock))
 
+static void there_and_back(void) {
+    strokes++;
+    if (rank == 0) shmem_long_atomic_set(ball, strokes, 1);
+    shmem_long_wait_until(ball, SHMEM_CMP_EQ, strokes);
+    if (rank == 1) shmem_long_atomic_set(ball, strokes, 0);
+}
+LOOP(ping_pong, if (rank < 2) there_and_back())
+
+/* All PEs call the kinds from MEETING on, and only PE 0 the others. */
 static const struct family {
     const char *name;
     body_t *body;
-    enum { WORD, COPY, STRIDED, LOCAL, LOCK, BARRIER, TOGETHER } kind;
+    enum { WORD, COPY, STRIDED, LOCAL, LOCK, MEETING, TOGETHER } kind;
 } families[] = {
 #define FAMILY(name, kind) {#name, name, kind}
     FAMILY(p, WORD),               FAMILY(g, WORD),                 FAMILY(fetch, WORD),           FAMILY(set, WORD),
@@ -96,9 +106,10 @@ static const struct family {
     FAMILY(fetch_or, WORD),        FAMILY(p_fence, WORD),           FAMILY(p_quiet, WORD),         FAMILY(put, COPY),
     FAMILY(get, COPY),             FAMILY(put_nbi, COPY),           FAMILY(get_nbi, COPY),         FAMILY(iput, STRIDED),
     FAMILY(iget, STRIDED),         FAMILY(test, LOCAL),             FAMILY(wait_until, LOCAL),     FAMILY(ptr, LOCAL),
-    FAMILY(lock_unlock, LOCK),     FAMILY(barrier, BARRIER),        FAMILY(broadcast, TOGETHER),   FAMILY(sum, TOGETHER),
+    FAMILY(lock_unlock, LOCK),     FAMILY(barrier, MEETING),        FAMILY(broadcast, TOGETHER),   FAMILY(sum, TOGETHER),
     FAMILY(max_short, TOGETHER),   FAMILY(fcollect, TOGETHER),      FAMILY(collect, TOGETHER),     FAMILY(alltoall, TOGETHER),
     FAMILY(alltoalls, TOGETHER),   FAMILY(malloc_varied, TOGETHER), FAMILY(malloc_fill, TOGETHER), FAMILY(calloc_fill, TOGETHER),
+    FAMILY(ping_pong, MEETING),    FAMILY(lock_contended, MEETING),
 };
 
 struct errand {
@@ -129,19 +140,25 @@ static void measure(const struct family *f, const struct setting *s, size_t byte
     struct errand errand = {.family = f, .words = bytes / sizeof(long)};
     if (threaded && pthread_create(&other, NULL, repeat, &errand) != 0) shmem_global_exit(1);
     while (threaded && !errand.started) continue;
-    long n = f->kind >= BARRIER ? calls_together(bytes) : 2 + (f->kind == STRIDED ? 1 << 20 : 8 << 20) / ((long)bytes + 512);
-    if (far) n = f->kind >= BARRIER ? 2 + n / 16 : peer == 1 ? calls_far(f, s, bytes) : 0;
+    long n = f->kind >= MEETING ? calls_together(bytes) : 2 + (f->kind == STRIDED ? 1 << 20 : 8 << 20) / ((long)bytes + 512);
+    if (far) n = f->kind >= MEETING ? 2 + n / 16 : rank == 0 ? calls_far(f, s, bytes) : 0;
     double best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
         if (!threaded) shmem_barrier_all();
         double start = nanoseconds();
-        if (f->kind >= BARRIER || peer == 1) f->body(s, bytes / sizeof(long), n);
+        if (f->kind >= MEETING || rank == 0) f->body(s, bytes / sizeof(long), n);
         shmem_ctx_quiet(s->context);
         best = least(best, (nanoseconds() - start) / (double)n);
     }
     errand.over = true;
     if (threaded) pthread_join(other, NULL);
-    if (peer == 1) printf("%s %.2f\n", name, best);
+    if (rank == 0) printf("%s %.2f\n", name, best);
+}
+
+/* Leaves out the rows that would take minutes between hosts, and the collectives that outgrow their buffers on many PEs. */
+static bool fits(const struct family *f, size_t bytes) {
+    if (far && (f->kind == STRIDED || f->body == alltoalls) && bytes > 2 << 10) return false;
+    return f->kind != TOGETHER || (size_t)pes * bytes <= 2 * LARGEST;
 }
 
 static void sweep(const struct family *f, const char *prefix) {
@@ -150,7 +167,7 @@ static void sweep(const struct family *f, const char *prefix) {
     size_t size_count = f->kind == COPY || f->kind == STRIDED || f->kind == TOGETHER ? SIZE_COUNT : 1;
     for (size_t i = threaded ? 4 : 0; i < setting_count; i++)
         for (size_t j = 0; j < size_count && sizes[j] <= settings[i]->room; j++)
-            if (!far || (f->kind != STRIDED && f->body != alltoalls) || sizes[j] <= 2 << 10) measure(f, settings[i], sizes[j], prefix);
+            if (fits(f, sizes[j])) measure(f, settings[i], sizes[j], prefix);
 }
 
 static long *filled(void *block, size_t bytes) {
@@ -167,12 +184,14 @@ int main(int argc, char **argv) {
     const char *prefixes = argc > 1 + (threaded || far) ? argv[argc - 1] : "";
     for (int i = 0; i < SHMEM_SYNC_SIZE; i++) psync[i] = SHMEM_SYNC_VALUE;
     shmem_init_thread(threaded ? SHMEM_THREAD_MULTIPLE : SHMEM_THREAD_SINGLE, &provided);
-    peer = 1 - shmem_my_pe();
+    rank = shmem_my_pe();
+    pes = shmem_n_pes();
+    peer = (rank + 1) % pes;
     one.own = many.own = small.own = globals.own = on_context.own = filled(malloc(LARGEST), LARGEST);
     of_other_thread.own = filled(malloc(MEDIUM), MEDIUM);
     one.context = many.context = small.context = globals.context = SHMEM_CTX_DEFAULT;
-    if (shmem_n_pes() != 2 || shmem_ctx_create(0, &on_context.context) != 0 || shmem_ctx_create(0, &of_other_thread.context) != 0) {
-        fputs("sweep: it needs 2 PEs and 2 contexts\n", stderr);
+    if (pes < 2 || (threaded && pes > 2) || shmem_ctx_create(0, &on_context.context) != 0 || shmem_ctx_create(0, &of_other_thread.context) != 0) {
+        fputs("sweep: it needs 2 contexts and at least 2 PEs, or just 2 with -threads\n", stderr);
         shmem_global_exit(1);
     }
     source = symmetric(2 * LARGEST), dest = symmetric(2 * LARGEST), work = symmetric(LARGEST);
@@ -184,9 +203,10 @@ int main(int argc, char **argv) {
         many.arrays[i] = on_context.arrays[i] = symmetric(MEDIUM);
         of_other_thread.arrays[i] = many.arrays[i] + MEDIUM / sizeof(long) / 2;
     }
+    ball = shmem_calloc(1, sizeof *ball);
     shmem_barrier_all();
-    while (threaded && peer == 0 && !shmem_long_test(done, SHMEM_CMP_NE, 0)) nanosleep(&(struct timespec){0, 20000000}, NULL);
-    for (size_t i = 0; !(threaded && peer == 0) && i < sizeof families / sizeof *families; i++) sweep(&families[i], prefixes);
+    while (threaded && rank != 0 && !shmem_long_test(done, SHMEM_CMP_NE, 0)) nanosleep(&(struct timespec){0, 20000000}, NULL);
+    for (size_t i = 0; !(threaded && rank != 0) && i < sizeof families / sizeof *families; i++) sweep(&families[i], prefixes);
     shmem_long_p(done, 1, peer);
     shmem_barrier_all();
     fflush(stdout);

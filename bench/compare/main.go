@@ -1,6 +1,6 @@
 // Compare runs benchmark programs in turn, and prints their times and ratios.
 //
-//	compare [-repeat N] [-whole ROW] [-worst-first] [-peer NAME=COMMAND] [-limit NAME=COMMAND] NAME=COMMAND...
+//	compare [-repeat N] [-whole ROW] [-worst-first] -peer NAME=COMMAND NAME=COMMAND...
 //
 // Each command prints lines of a row's name and its nanoseconds. With -whole,
 // the command's own running time is the one row. A row's figure is the median
@@ -34,9 +34,6 @@ type contender struct {
 }
 
 func newContender(spec string) *contender {
-	if spec == "" {
-		return nil
-	}
 	name, command, _ := strings.Cut(spec, "=")
 	return &contender{name: name, command: command, times: map[string][]float64{}}
 }
@@ -80,7 +77,7 @@ func (c *contender) record(row string, ns float64) {
 
 // median returns the row's figure, or zero if there is none.
 func (c *contender) median(row string) float64 {
-	if c == nil || c.times[row] == nil {
+	if c.times[row] == nil {
 		return 0
 	}
 	times := slices.Sorted(slices.Values(c.times[row]))
@@ -92,21 +89,17 @@ func compare() error {
 	whole := flag.String("whole", "", "time the whole command, as a row of this name")
 	worstFirst := flag.Bool("worst-first", false, "sort the rows by their ratio to the peer")
 	peerSpec := flag.String("peer", "", "NAME=COMMAND of the library to beat")
-	limitSpec := flag.String("limit", "", "NAME=COMMAND of the hardware's limit")
 	flag.Parse()
 	var subjects []*contender
 	for _, spec := range flag.Args() {
 		subjects = append(subjects, newContender(spec))
 	}
-	if len(subjects) == 0 {
-		return errors.New("no NAME=COMMAND to time")
+	if len(subjects) == 0 || *peerSpec == "" {
+		return errors.New("it needs a -peer, and a NAME=COMMAND to time")
 	}
-	peer, limit := newContender(*peerSpec), newContender(*limitSpec)
+	peer := newContender(*peerSpec)
 	for range *repeat {
-		for _, c := range append(slices.Clone(subjects), peer, limit) {
-			if c == nil {
-				continue
-			}
+		for _, c := range append(slices.Clone(subjects), peer) {
 			if err := c.run(*whole); err != nil {
 				return err
 			}
@@ -117,7 +110,7 @@ func compare() error {
 			lead := func(row string) float64 { return peer.median(row) / subject.median(row) }
 			slices.SortStableFunc(subject.rows, func(a, b string) int { return cmp.Compare(lead(a), lead(b)) })
 		}
-		fmt.Println(table(subject, peer, limit))
+		fmt.Println(table(subject, peer))
 	}
 	return nil
 }

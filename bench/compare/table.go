@@ -6,59 +6,33 @@ import (
 	"strings"
 )
 
-// A column compares the subject with another contender.
-type column struct {
-	other   *contender
-	heading string
-	ratio   func(subject, other float64) float64
-	logs    []float64
-}
-
-// table lays out a subject's nanoseconds beside the others', as Markdown.
-func table(subject, peer, limit *contender) string {
-	var columns []*column
-	if peer != nil {
-		columns = append(columns, &column{other: peer, heading: "times as fast", ratio: func(s, o float64) float64 { return o / s }})
-	}
-	if limit != nil {
-		columns = append(columns, &column{other: limit, heading: "times the limit", ratio: func(s, o float64) float64 { return s / o }})
-	}
+// table lays out a subject's nanoseconds beside the peer's, as Markdown.
+func table(subject, peer *contender) string {
 	width := len("geometric mean")
 	for _, row := range subject.rows {
 		width = max(width, len(row))
 	}
 	var out strings.Builder
-	line := func(first, second string, cells func(*column) (string, string)) {
-		fmt.Fprintf(&out, "| %-*s | %12s |", width, first, second)
-		for _, c := range columns {
-			time, ratio := cells(c)
-			fmt.Fprintf(&out, " %12s | %15s |", time, ratio)
-		}
-		out.WriteByte('\n')
+	line := func(row, ours, theirs, ratio string) {
+		fmt.Fprintf(&out, "| %-*s | %12s | %12s | %15s |\n", width, row, ours, theirs, ratio)
 	}
-	line("row", subject.name, func(c *column) (string, string) { return c.other.name, c.heading })
-	line("---", "---:", func(*column) (string, string) { return "---:", "---:" })
+	line("row", subject.name, peer.name, "times as fast")
+	line("---", "---:", "---:", "---:")
+	sumOfLogs, counted := 0.0, 0.0
 	for _, row := range subject.rows {
-		line(row, nanoseconds(subject.median(row)), func(c *column) (string, string) {
-			other := c.other.median(row)
-			if other == 0 {
-				return "", ""
-			}
-			ratio := c.ratio(subject.median(row), other)
-			if !strings.HasSuffix(row, "*") {
-				c.logs = append(c.logs, math.Log(ratio))
-			}
-			return nanoseconds(other), fmt.Sprintf("%.2f", ratio)
-		})
+		ours, theirs := subject.median(row), peer.median(row)
+		if theirs == 0 {
+			line(row, nanoseconds(ours), "", "")
+			continue
+		}
+		line(row, nanoseconds(ours), nanoseconds(theirs), fmt.Sprintf("%.2f", theirs/ours))
+		if !strings.HasSuffix(row, "*") {
+			sumOfLogs += math.Log(theirs / ours)
+			counted++
+		}
 	}
-	if len(subject.rows) > 1 && len(columns) > 0 {
-		line("geometric mean", "", func(c *column) (string, string) {
-			sum := 0.0
-			for _, log := range c.logs {
-				sum += log
-			}
-			return "", fmt.Sprintf("%.2f", math.Exp(sum/float64(len(c.logs))))
-		})
+	if counted > 1 {
+		line("geometric mean", "", "", fmt.Sprintf("%.2f", math.Exp(sumOfLogs/counted)))
 	}
 	return out.String()
 }

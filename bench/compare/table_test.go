@@ -13,7 +13,7 @@ func TestTableGivesRatiosAndTheirGeometricMean(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got := strings.Join(strings.Fields(table(ours, peer, nil)), " ")
+	got := strings.Join(strings.Fields(table(ours, peer)), " ")
 	for _, want := range []string{"| a | 1.0 | 2.0 | 2.00 |", "| b | 10.0 | 80.0 | 8.00 |", "| geometric mean | | | 4.00 |"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in %s", want, got)

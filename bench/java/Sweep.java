@@ -18,7 +18,17 @@ public class Sweep {
     /** A row's own lengths can send a compiled loop back to the interpreter, so it first runs untimed for so many nanoseconds. */
     private static final long REHEARSAL = 30_000_000;
 
-    private enum Kind { WORD, COPY, STRIDED, TOGETHER }
+    private enum Kind {
+        WORD, COPY, STRIDED, MEETING, TOGETHER;
+
+        boolean isForBothPEs() {
+            return this == MEETING || this == TOGETHER;
+        }
+
+        boolean hasSizes() {
+            return this != WORD && this != MEETING;
+        }
+    }
 
     private interface Body {
         void run(Addr[] arrays, long[] own, int n);
@@ -31,7 +41,7 @@ public class Sweep {
     private final int peer = 1 - ShMem.getMyPE();
     private final Addr source = Addr.zeroed(2 * LARGEST), dest = Addr.zeroed(2 * LARGEST);
     private final List<Family> families = new ArrayList<>();
-    private long total;
+    private long total, strokes;
 
     /** Each loop is written out, so that the compiler inlines what it would in a program. */
     private Sweep() throws ShMemException {
@@ -117,6 +127,24 @@ public class Sweep {
         addCollective("fcollect", words -> dest.fcollectLong(source, words, world));
         addCollective("collect", words -> dest.collectLong(source, words, world));
         addCollective("alltoall", words -> dest.alltoallLong(source, words, world));
+        add("barrier", Kind.MEETING, (arrays, own, n) -> {
+            for (int i = 0; i < n; i++) {
+                ShMem.barrierAll();
+            }
+        });
+        Addr ball = Addr.zeroed(Long.BYTES);
+        add("ping_pong", Kind.MEETING, (arrays, own, n) -> {
+            for (int i = 0; i < n; i++) {
+                strokes++;
+                if (peer == 1) {
+                    ball.setLong(strokes, peer);
+                }
+                ball.waitUntilLong(ShMem.CMP_EQ, strokes);
+                if (peer == 0) {
+                    ball.setLong(strokes, peer);
+                }
+            }
+        });
     }
 
     private void add(String name, Kind kind, Body body) {
@@ -142,7 +170,7 @@ public class Sweep {
 
     private void warmUp(Family f, Setting s) throws InterruptedException {
         long[][] owns = {new long[1], new long[SCATTER]};
-        for (int i = 0; (f.kind == Kind.TOGETHER || peer == 1) && i < WARM_UP_CALLS; i++) {
+        for (int i = 0; (f.kind.isForBothPEs() || peer == 1) && i < WARM_UP_CALLS; i++) {
             f.body.run(s.arrays, owns[i % 2], 10);
             if (i % (WARM_UP_CALLS / 2) == WARM_UP_CALLS / 2 - 1) {
                 Thread.sleep(WARM_UP_MILLISECONDS);
@@ -151,16 +179,16 @@ public class Sweep {
     }
 
     private void measure(String name, Family f, Setting s, int bytes) {
-        int n = 2 + (f.kind == Kind.STRIDED ? 1 << 20 : 8 << 20) / (bytes + (f.kind == Kind.TOGETHER ? 8192 : 512));
+        int n = 2 + (f.kind == Kind.STRIDED ? 1 << 20 : 8 << 20) / (bytes + (f.kind.isForBothPEs() ? 8192 : 512));
         long[] own = new long[bytes / Long.BYTES];
-        for (long start = System.nanoTime(); f.kind != Kind.TOGETHER && peer == 1 && System.nanoTime() - start < REHEARSAL; ) {
+        for (long start = System.nanoTime(); !f.kind.isForBothPEs() && peer == 1 && System.nanoTime() - start < REHEARSAL; ) {
             f.body.run(s.arrays, own, n);
         }
         double best = Double.POSITIVE_INFINITY;
         for (int round = 0; round < ROUNDS; round++) {
             ShMem.barrierAll();
             long start = System.nanoTime();
-            if (f.kind == Kind.TOGETHER || peer == 1) {
+            if (f.kind.isForBothPEs() || peer == 1) {
                 f.body.run(s.arrays, own, n);
             }
             ShMem.quiet();
@@ -175,8 +203,8 @@ public class Sweep {
         List<Setting> settings = List.of(setting("one", LARGEST, 1, LARGEST), setting("many", 8 << 10, ARRAYS, 200_000), setting("small", SMALL, ARRAYS, SMALL));
         for (Family f : families) {
             boolean isWarm = false;
-            for (Setting s : f.kind == Kind.TOGETHER ? settings.subList(0, 1) : settings) {
-                for (int bytes : Arrays.copyOf(SIZES, f.kind == Kind.WORD ? 1 : SIZES.length)) {
+            for (Setting s : f.kind.isForBothPEs() ? settings.subList(0, 1) : settings) {
+                for (int bytes : Arrays.copyOf(SIZES, f.kind.hasSizes() ? SIZES.length : 1)) {
                     String name = f.name + "/" + bytes + "/" + s.name + (f.kind == Kind.COPY && bytes >= PLAIN_COPY ? "*" : "");
                     if (bytes <= s.room && Arrays.stream(prefixes).anyMatch(name::startsWith)) {
                         if (!isWarm) {

@@ -1,4 +1,4 @@
-package main
+package bench
 
 import (
 	"runtime"
@@ -225,24 +225,25 @@ var shmemFamilies = []family{
 			shmem.WaitUntil(s.array(i), i/arrays%scatter, shmem.NE, -1)
 		}
 	}},
-	{"lock_unlock", locking, func(w *sweep, _ *setting, _, n int) {
-		for range n {
-			w.lock.Lock()
-			w.lock.Unlock() //nolint:staticcheck // the lock itself is timed
-		}
-	}},
-	{"barrier", barrier, func(w *sweep, _ *setting, _, n int) {
+	{"lock_unlock", locking, lockAndUnlock},
+	{"barrier", meeting, func(w *sweep, _ *setting, _, n int) {
 		for range n {
 			w.pe.Barrier()
 		}
 	}},
 	collective("broadcast", func(t *shmem.Team, dest, source []float64, n int) { shmem.Broadcast(t, 0, dest[:n], source[:n]) }),
 	collective("sum", func(t *shmem.Team, dest, source []float64, n int) { shmem.Reduce(t, shmem.OpSum, dest[:n], source[:n]) }),
-	collective("fcollect", func(t *shmem.Team, dest, source []float64, n int) { shmem.FixedCollect(t, dest[:2*n], source[:n]) }),
-	collective("collect", func(t *shmem.Team, dest, source []float64, n int) { shmem.CollectInto(t, dest[:2*n], source[:n]) }),
-	collective("alltoall", func(t *shmem.Team, dest, source []float64, n int) { shmem.AllToAll(t, dest[:2*n], source[:2*n]) }),
+	collective("fcollect", func(t *shmem.Team, dest, source []float64, n int) {
+		shmem.FixedCollect(t, dest[:t.Size()*n], source[:n])
+	}),
+	collective("collect", func(t *shmem.Team, dest, source []float64, n int) {
+		shmem.CollectInto(t, dest[:t.Size()*n], source[:n])
+	}),
+	collective("alltoall", func(t *shmem.Team, dest, source []float64, n int) {
+		shmem.AllToAll(t, dest[:t.Size()*n], source[:t.Size()*n])
+	}),
 	collective("alltoalls", func(t *shmem.Team, dest, source []float64, n int) {
-		shmem.AllToAllStrided(t, mem.View[int32](mem.Bytes(dest), 4*n), 2, mem.View[int32](mem.Bytes(source), 4*n), 2, n)
+		shmem.AllToAllStrided(t, mem.View[int32](mem.Bytes(dest), 2*t.Size()*n), 2, mem.View[int32](mem.Bytes(source), 2*t.Size()*n), 2, n)
 	}),
 	{"calloc_fill", together, func(w *sweep, _ *setting, words, n int) {
 		for range n {
@@ -251,4 +252,31 @@ var shmemFamilies = []family{
 			a.Free()
 		}
 	}},
+	{"ping_pong", meeting, pingPong},
+	{"lock_contended", meeting, lockAndUnlock},
+}
+
+func lockAndUnlock(w *sweep, _ *setting, _, n int) {
+	for range n {
+		w.lock.Lock()
+		w.lock.Unlock() //nolint:staticcheck // the lock itself is timed
+	}
+}
+
+// pingPong goes from PE 0 to PE 1 and back.
+func pingPong(w *sweep, _ *setting, _, n int) {
+	if w.pe.Rank() > 1 {
+		return
+	}
+	other := w.ball.On(1 - w.pe.Rank())
+	for range n {
+		w.strokes++
+		if w.isFirst {
+			shmem.Store(other, 0, w.strokes)
+		}
+		shmem.WaitUntil(w.ball, 0, shmem.EQ, w.strokes)
+		if !w.isFirst {
+			shmem.Store(other, 0, w.strokes)
+		}
+	}
 }
