@@ -11,19 +11,12 @@ const (
 	idleGrace = 200 * time.Millisecond
 	busyGrace = 2 * time.Second
 
-	// The filters are killed together: when all have been idle for idleFilters,
-	// when they have moved no data for quietFilters plus the time that what they
-	// have read would take at slowestFilter, or at longestFilters.
+	// The filters are killed together: when all have been idle for idleFilters, or at longestFilters.
 	idleFilters    = 10 * time.Second
-	quietFilters   = 30 * time.Second
-	slowestFilter  = 100_000 // bytes a second
 	longestFilters = time.Hour
 
 	// A process that has read muchData may be a filter that has closed its input, as sort does with a named pipe.
 	muchData = 4 << 20
-
-	// What a process reads in its first moments is its own libraries.
-	loadingTime = time.Second
 )
 
 // A triage decides which leftovers may go on. A leftover is a process that
@@ -40,14 +33,13 @@ type triage struct {
 	pipes    map[fileID]bool    // the inputs at the first look
 	known    map[int]leftover   // by pid, at the last look
 	activeAt time.Duration      // when a filter last ran
-	movedAt  time.Duration      // when a filter last read or wrote
 }
 
 type leftover struct {
 	process
-	isFilter         bool
-	seenAt, activeAt time.Duration
-	neededAt         time.Duration // when it last was a filter, or waited for one
+	isFilter bool
+	activeAt time.Duration
+	neededAt time.Duration // when it last was a filter, or waited for one
 }
 
 // mayHoldOutput is false of a process that only sleeps, with no file of its own to write.
@@ -67,16 +59,10 @@ func (t *triage) look(now time.Duration, family []process) (spared, doomed []lef
 	}
 	before := t.known
 	t.known = map[int]leftover{}
-	var read uint64
 	for _, p := range family {
-		l := t.update(now, p, before)
-		t.known[p.pid] = l
-		if l.isFilter {
-			read += l.read
-		}
+		t.known[p.pid] = t.update(now, p, before)
 	}
-	filtersGoOn := now < longestFilters && now-t.activeAt < idleFilters &&
-		now-t.movedAt < quietFilters+time.Duration(read/slowestFilter)*time.Second
+	filtersGoOn := now < longestFilters && now-t.activeAt < idleFilters
 
 	// A shell that waits for a child may have more to do with its result.
 	awaitsFilter, awaitsChild := map[int]bool{}, map[int]bool{}
@@ -102,22 +88,18 @@ func (t *triage) look(now time.Duration, family []process) (spared, doomed []lef
 func (t *triage) update(now time.Duration, p process, before map[int]leftover) leftover {
 	l, isKnown := before[p.pid]
 	if !isKnown {
-		l = leftover{process: p, seenAt: now, neededAt: t.known[p.parent].neededAt}
+		l = leftover{process: p, neededAt: t.known[p.parent].neededAt}
 		if before != nil {
 			l.activeAt = now
 		}
 	}
-	hasMoved := p.read != l.read || p.written != l.written
-	if p.isRunning || hasMoved || p.ticks != l.ticks {
+	if p.isRunning || p.read != l.read || p.written != l.written || p.ticks != l.ticks {
 		l.activeAt = now
 	}
 	l.process = p
 	hasClosedInput := p.read >= muchData && !p.hasEndlessInput && (now-l.activeAt < idleGrace || t.anyFromPEs(p.outputs))
 	if l.isFilter = !t.isPE(p.pid) && (t.anyFromPEs(p.inputs) || t.known[p.parent].isFilter || hasClosedInput); l.isFilter {
 		t.activeAt = max(t.activeAt, l.activeAt)
-		if hasMoved && now-l.seenAt >= loadingTime {
-			t.movedAt = now
-		}
 	}
 	return l
 }
