@@ -19,14 +19,16 @@ func TestEndings(t *testing.T) {
 		status         int
 		stdout, stderr string
 	}{
-		"success":      {script(3, "echo hi"), 0, "hi\nhi\nhi\n", ""},
-		"message":      {role(3, "end", "7", "shmem: PE 1: bad\n\tstack"), 7, "", "flushed\nshmem: PE 1: bad\n\tstack\n"},
-		"exit with 0":  {role(2, "end", "0", ""), 0, "", "flushed"},
-		"killed":       {role(4, "killed-in-barrier"), 137, "", "farside: PE 2 was killed by SIGKILL in Barrier\n"},
-		"finalized":    {role(3, "fail-after-finalize"), 4, "ended: false\n", anyText},
-		"status":       {script(3, `[ $FARSIDE_PE = 2 ] && exit 3; sleep 1000`), 3, "", "farside: PE 2 exited with status 3\n"},
-		"lone SIGTERM": {script(2, `[ $FARSIDE_PE = 1 ] && kill $$; sleep 1000`), 143, "", "farside: PE 1 was killed by SIGTERM\n"},
-		"orphans":      {script(2, `setsid sh -c 'sleep 1000 & sleep 1000' & echo hi`), 0, "hi\nhi\n", ""},
+		"success":                 {script(3, "echo hi"), 0, "hi\nhi\nhi\n", ""},
+		"message":                 {role(3, "end", "7", "shmem: PE 1: bad\n\tstack"), 7, "", "flushed\nshmem: PE 1: bad\n\tstack\n"},
+		"exit with 0":             {role(2, "end", "0", ""), 0, "", "flushed"},
+		"killed":                  {role(4, "killed-in-barrier"), 137, "", "farside: PE 2 was killed by SIGKILL in Barrier\n"},
+		"killed after a good end": {role(2, "killed-after-end", "0"), 137, "", "farside: PE 0 was killed by SIGKILL after the job had ended\n"},
+		"killed after a failure":  {role(2, "killed-after-end", "7"), 7, "", ""},
+		"finalized":               {role(3, "fail-after-finalize"), 4, "ended: false\n", anyText},
+		"status":                  {script(3, `[ $FARSIDE_PE = 2 ] && exit 3; sleep 1000`), 3, "", "farside: PE 2 exited with status 3\n"},
+		"lone SIGTERM":            {script(2, `[ $FARSIDE_PE = 1 ] && kill $$; sleep 1000`), 143, "", "farside: PE 1 was killed by SIGTERM\n"},
+		"orphans":                 {script(2, `setsid sh -c 'sleep 1000 & sleep 1000' & echo hi`), 0, "hi\nhi\n", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -5,46 +5,50 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/host/job"
 )
 
-// A handlerWait is the launcher's wait for PEs that run exit handlers. They
-// keep to the job's limit by themselves, so this one lies a little later.
-type handlerWait struct {
-	handlersDue time.Time
-	wasHandling map[int]bool // by rank, at the last look
-}
-
-// awaitsHandlers is called when the deadline has passed. If some PE deserves
-// more time, it kills the others, sets a new deadline and reports true.
-func (s *supervisor) awaitsHandlers() bool {
-	if !s.hasEnded || s.isAborted {
-		return false
-	}
-	isLate := !time.Now().Before(s.handlersDue) || s.isInterrupted()
-	handling := map[int]bool{}
-	var others []int
-	for pid, rank := range s.ranks {
-		switch {
-		case s.runsHandlers(rank):
-			if isLate && s.job.CutShort().Swap(1) == 0 {
-				s.verdict.messages = append(s.verdict.messages, fmt.Sprintf("farside: PE %d: exit handlers were cut short; output may be lost", rank))
-			}
-			handling[rank] = true
-		case !s.wasHandling[rank]: // a wrapper gets its grace after its program
-			others = append(others, pid)
+// awaitEndedPEs gives the PEs of an ended job their time to leave, and kills those that have had it.
+// PEs that run exit handlers keep to the job's limit by themselves, so the one here lies a little later.
+func (s *supervisor) awaitEndedPEs() {
+	limit := time.Duration(s.job.HandlerTime().Load())*time.Millisecond + 2*exitGrace
+	handledAt := map[int]time.Duration{} // by rank; a wrapper gets its grace after its program
+	var now, counted time.Duration
+	for len(s.ranks) > 0 && !s.isAborted {
+		took, wasHeldUp := s.awaitNextLook(func() bool { return len(s.ranks) > 0 })
+		now += took
+		if !wasHeldUp {
+			counted += took
 		}
+		isLate := counted >= limit || (s.isHurried || s.isInterrupted()) && now >= exitGrace
+		var overdue []int
+		for pid, rank := range s.ranks {
+			if s.runsHandlers(rank) {
+				handledAt[rank] = now
+				if isLate && s.job.CutShort().Swap(1) == 0 {
+					s.verdict.messages = append(s.verdict.messages, fmt.Sprintf("farside: PE %d: exit handlers were cut short; output may be lost", rank))
+				}
+			}
+			if isLate || now-handledAt[rank] >= exitGrace {
+				overdue = append(overdue, pid)
+			}
+		}
+		s.kill(overdue)
 	}
-	if isLate || len(others) == len(s.ranks) {
-		return false
-	}
-	for _, pid := range others {
-		_ = unix.Kill(pid, unix.SIGKILL) // it may have just exited
-	}
-	s.wasHandling, s.deadline = handling, time.After(exitGrace)
-	return true
 }
 
 func (s *supervisor) runsHandlers(rank int) bool {
 	record := s.job.PEInfo(rank)
 	return record.RunsHandlers.Load() && record.Pid() > 0 && unix.Kill(record.Pid(), 0) == nil && !isStopped(record.Pid())
+}
+
+// judgeAfterEnding blames a PE whose exit handlers failed. Other deaths may be effects of the ending,
+// so they count only if a signal killed a PE of a job that would succeed.
+func (s *supervisor) judgeAfterEnding(d death, ending job.Ending) {
+	d.inHandlers = s.job.PEInfo(d.rank).InHandlers.Load() != 0
+	isOrderly := d.status() == 0 || d.status() == ending.Status&0xff || s.hasReceived(d.interrupt())
+	if !isOrderly && (d.inHandlers || d.how.Signaled() && s.verdict.status == 0) {
+		s.verdict.blameAfterEnding(d)
+	}
 }

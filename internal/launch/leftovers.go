@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -9,36 +10,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	lookInterval = 100 * time.Millisecond
+// A wait for leftovers that lasts longer than this is announced.
+const silentWait = 3 * time.Second
 
-	// After an interrupt, a leftover may be a program in its handler, whose wrapper script has died.
-	interruptedGrace = 2 * time.Second
-
-	// A wait for leftovers that lasts longer than this is announced.
-	silentWait = 3 * time.Second
-)
-
-// killPEs ends those that have not left by themselves, and reports whether there were any.
-func (s *supervisor) killPEs() bool {
+// kill ends PEs that have not left by themselves. Their deaths are not judged.
+func (s *supervisor) kill(pids []int) {
 	var killed []int
-	for pid := range s.ranks {
+	for _, pid := range pids {
+		delete(s.ranks, pid)
 		if unix.Kill(pid, unix.SIGKILL) == nil {
 			killed = append(killed, pid)
 		}
 	}
 	for _, pid := range killed {
 		reap(pid)
+		s.hasKilled = true
 	}
-	clear(s.ranks)
-	s.reap()
-	return len(killed) > 0
 }
+
+func (s *supervisor) killPEs() { s.kill(slices.Collect(maps.Keys(s.ranks))) }
 
 // endProcesses leaves no process of the job. Filters on the PEs' output may finish first.
 // It returns a line for the user if output may be lost.
 func (s *supervisor) endProcesses() string {
-	t := &triage{isPE: s.isProgram, isCurt: s.killPEs()}
+	s.killPEs()
+	s.reap()
+	t := &triage{isPE: s.isProgram, isCurt: s.hasKilled}
 	var lost []leftover
 	if s.hasChildren {
 		lost = s.awaitLeftovers(t)
@@ -63,28 +60,25 @@ func (s *supervisor) isProgram(pid int) bool {
 // awaitLeftovers returns those that it gave up on, if they may have held output.
 func (s *supervisor) awaitLeftovers(t *triage) (lost []leftover) {
 	if s.isInterrupted() && !t.isCurt {
-		t.least = interruptedGrace
+		t.least = busyGrace // it may be a program in its handler, whose wrapper script has died
 	}
 	timeout, wasInterrupted := s.timeoutDue, s.isInterrupted()
 	s.timeoutDue = nil
 	if s.hasTimedOut {
-		timeout = time.After(interruptedGrace)
+		timeout = time.After(busyGrace)
 	}
 	var now time.Duration
 	var hasFilters, hasAnnounced bool
 	for s.hasChildren {
-		start, written := time.Now(), s.output.written.Load()
-		for s.deadline = time.After(lookInterval); s.hasChildren && s.step(); {
-		}
+		took, wasHeldUp := s.awaitNextLook(func() bool { return s.hasChildren })
 		if hasFilters && !wasInterrupted && s.isInterrupted() {
 			s.verdict.decide(signalStatus(s.received[0])) // it has cut them short
 		}
 		if !s.hasChildren {
 			break
 		}
-		// Filters are not to blame for the time that they wait for the reader, or that the job is stopped.
-		if !hasFilters || s.isInterrupted() || !s.output.isHeldUp(written) {
-			now += min(time.Since(start), 2*lookInterval)
+		if !hasFilters || !wasHeldUp { // filters are not to blame for the reader
+			now += took
 		}
 		spared, doomed := t.look(now, descendants())
 		hasFilters = slices.ContainsFunc(spared, func(l leftover) bool { return l.isFilter })

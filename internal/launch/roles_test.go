@@ -117,6 +117,15 @@ var roles = map[string]func(pe){
 			_, _ = io.Copy(os.Stdout, bytes.NewReader(seededBytes()))
 		}
 	},
+	// PE 1 ends the job with the given status, and PE 0 is then killed.
+	"killed-after-end": func(p pe) {
+		if p.rank == 1 {
+			p.End(job.Ending{Rank: 1, Status: p.number(0)})
+			return
+		}
+		p.AwaitEnding()
+		must.Do(syscall.Kill(os.Getpid(), syscall.SIGKILL))
+	},
 	// PE 1 ends the job; PE 0 leaves by itself; the others have to be killed.
 	"end": func(p pe) {
 		p.meet()

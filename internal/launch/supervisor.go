@@ -21,6 +21,9 @@ const (
 	// exitGrace is how long the PEs of an ended job have to leave by themselves, unless they run exit handlers.
 	exitGrace = time.Second
 
+	// How often the keeper looks at the processes that it still waits for, once the job is over.
+	lookInterval = 100 * time.Millisecond
+
 	// An interrupted job gives up output that nobody has read for stalledOutput.
 	// A killed one waits abandonedOutput in all.
 	stalledOutput   = 2 * time.Second
@@ -40,7 +43,6 @@ type supervisor struct {
 	trace    *trace.Drain // or nil
 	checker  *check.Checker
 	chaos    env.Seed
-	handlerWait
 	interruption
 	watch
 
@@ -48,9 +50,10 @@ type supervisor struct {
 	hasChildren bool
 	hasEnded    bool // the job's ending has been seen
 	isAborted   bool // nothing more is worth waiting for
+	isHurried   bool // the timeout came after the ending
+	hasKilled   bool // some PE did not leave by itself
 	children    chan os.Signal
 	endings     chan job.Ending
-	deadline    <-chan time.Time // when to kill what is left; nil for never
 }
 
 func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
@@ -81,8 +84,9 @@ func (s *supervisor) run() int {
 	go func() { s.endings <- s.job.AwaitEnding() }()
 	s.startWatch()
 	s.startPEs()
-	for len(s.ranks) > 0 && (s.step() || s.awaitsHandlers()) {
+	for len(s.ranks) > 0 && !s.hasEnded && s.step(nil) {
 	}
+	s.awaitEndedPEs()
 	lastWord := s.endProcesses()
 	if ending, ok := s.job.Ending(); ok {
 		s.ended(ending)
@@ -122,8 +126,8 @@ func (s *supervisor) startPEs() {
 	}
 }
 
-// step handles one event. It reports whether to go on waiting for processes.
-func (s *supervisor) step() bool {
+// step handles one event. It reports false at the deadline, or if the job is aborted.
+func (s *supervisor) step(deadline <-chan time.Time) bool {
 	if s.isAborted {
 		return false
 	}
@@ -143,7 +147,7 @@ func (s *supervisor) step() bool {
 	case <-s.timeoutNear:
 		s.askPEs()
 	case <-s.timeoutDue:
-		s.handlersDue = time.Now()
+		s.isHurried = s.hasEnded
 		s.timeOut()
 	case <-s.cleanupOver:
 		s.endCleanup()
@@ -151,10 +155,19 @@ func (s *supervisor) step() bool {
 		s.outputFailed(err)
 	case <-s.inbox.frontGone:
 		s.abort(unix.SIGKILL)
-	case <-s.deadline:
+	case <-deadline:
 		return false
 	}
 	return true
+}
+
+// awaitNextLook handles events for lookInterval, or while the processes are there. It returns how long that took,
+// less the time that the job was stopped, and whether the reader of the output held the job up all along.
+func (s *supervisor) awaitNextLook(areThere func() bool) (took time.Duration, wasHeldUp bool) {
+	start, written := time.Now(), s.output.written.Load()
+	for deadline := time.After(lookInterval); areThere() && s.step(deadline); {
+	}
+	return min(time.Since(start), 2*lookInterval), !s.isInterrupted() && !s.hasTimedOut && s.output.isHeldUp(written)
 }
 
 func (s *supervisor) reap() {
@@ -167,7 +180,7 @@ func (s *supervisor) reap() {
 		}
 		if rank, ok := s.ranks[pid]; ok {
 			delete(s.ranks, pid)
-			s.exited(death{rank, status})
+			s.exited(death{rank: rank, how: status})
 		}
 	}
 }
@@ -180,6 +193,7 @@ func (s *supervisor) exited(d death) {
 	switch ending, hasEnded := s.job.Ending(); {
 	case hasEnded:
 		s.ended(ending)
+		s.judgeAfterEnding(d, ending)
 	case d.status() == 0:
 	case s.hasReceived(d.interrupt()):
 		s.verdict.decide(d.status())
@@ -200,7 +214,7 @@ func (s *supervisor) outputFailed(err error) {
 		s.verdict.fail(StatusFailure, fmt.Sprintf("farside: cannot pass on the job's output: %v", err))
 	} else if !s.isInterrupted() {
 		s.verdict.decide(signalStatus(unix.SIGPIPE))
-		s.deadline, s.handlersDue = time.After(0), time.Now()
+		s.killPEs()
 		return
 	}
 	// The interrupt may have ended the reader too.
@@ -222,11 +236,7 @@ func (s *supervisor) ended(ending job.Ending) {
 		return
 	}
 	s.hasEnded = true
-	s.handlersDue = time.Now().Add(time.Duration(s.job.HandlerTime().Load())*time.Millisecond + exitGrace)
 	s.verdict.fail(ending.Status, ending.Message)
-	if s.deadline == nil {
-		s.deadline = time.After(exitGrace)
-	}
 	if len(s.ranks) > 0 {
 		s.output.makeRoom()
 	}

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +14,9 @@ import (
 
 // A death is the end of a PE's process.
 type death struct {
-	rank int
-	how  unix.WaitStatus
+	rank       int
+	how        unix.WaitStatus
+	inHandlers bool // of a job that had ended
 }
 
 func (d death) status() int {
@@ -44,10 +46,11 @@ func (d death) cause() string {
 // A verdict is a job's status, which the first cause decides, and what the
 // user is told.
 type verdict struct {
-	status    int
-	isDecided bool
-	deaths    []death
-	messages  []string
+	status     int
+	isDecided  bool
+	deaths     []death
+	lateDeaths []death // after the ending
+	messages   []string
 }
 
 func (v *verdict) decide(status int) {
@@ -67,9 +70,20 @@ func (v *verdict) fail(status int, message string) {
 // blame adds a PE's death. Of PEs that die alike, the first stands for all.
 func (v *verdict) blame(d death) {
 	v.decide(d.status())
-	if !slices.ContainsFunc(v.deaths, func(earlier death) bool { return earlier.status() == d.status() }) {
-		v.deaths = append(v.deaths, d)
+	v.deaths = addDeath(v.deaths, d)
+}
+
+// blameAfterEnding fails a job that would succeed. One that has failed keeps its status.
+func (v *verdict) blameAfterEnding(d death) {
+	v.status = cmp.Or(v.status, d.status())
+	v.lateDeaths = addDeath(v.lateDeaths, d)
+}
+
+func addDeath(deaths []death, d death) []death {
+	if slices.ContainsFunc(deaths, func(earlier death) bool { return earlier.status() == d.status() }) {
+		return deaths
 	}
+	return append(deaths, d)
 }
 
 // report returns the lines to print. The PEs must have stopped.
@@ -80,6 +94,13 @@ func (v *verdict) report(j *job.Job) string {
 	}
 	for _, message := range v.messages {
 		text.WriteString(message + "\n")
+	}
+	for _, d := range v.lateDeaths {
+		when := " after the job had ended\n"
+		if d.inHandlers {
+			when = " in an exit handler\n"
+		}
+		text.WriteString("farside: " + d.String() + when)
 	}
 	return text.String()
 }

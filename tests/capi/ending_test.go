@@ -2,15 +2,19 @@ package capi_test
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
@@ -31,7 +35,11 @@ func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
 				t.Errorf("the destructor of PE %d wrote %q", pe, text)
 			}
 			text, _ := os.ReadFile(filepath.Join(cmd.Dir, fmt.Sprint("file.", pe)))
-			wantCounting(t, pe, strings.Split(string(text), "\n"))
+			lines := strings.Split(string(text), "\n")
+			if lines[0] != "file" {
+				t.Errorf("the file of PE %d starts with %q", pe, lines[0])
+			}
+			wantCounting(t, fmt.Sprint("the file of PE ", pe), lines[1:])
 		}
 	}
 	for how, want := range map[string]struct {
@@ -72,7 +80,10 @@ func TestExitHandlersGetTheirTime(t *testing.T) {
 		{"none", "pthread_exit", nil, 0, ``},
 		{"read", "0", nil, 0, ``},
 		{"yield", "7", nil, 7, ``},
-		{"join-stopped", "0", nil, 0, blocked},
+		{"semaphore", "0", nil, 0, ``},
+		{"pipe", "0", nil, 0, ``},
+		{"join-stopped", "0", nil, 0, ``},
+		{"main's lock", "0", nil, 0, ``},
 		{"lock", "0", nil, 0, blocked},
 		{"endless", "0", []string{"--timeout=3s"}, 0, late},
 		{"endless", "misuse", nil, 1, `(` + late + `shmem: PE 0: shmem_long_p.*\n|shmem: PE 0: shmem_long_p.*\n` + late + `)`},
@@ -95,6 +106,158 @@ func TestExitHandlersGetTheirTime(t *testing.T) {
 		})
 	}
 	jobs.Wait()
+}
+
+func TestFailingExitHandlersAreReported(t *testing.T) {
+	t.Parallel()
+	const n = 3
+	program := testjob.Compile(t, "oshc++", "-O1", "testdata/ending/failures.cpp")
+	type failure struct {
+		name, cause string
+		status      int
+		flushes     bool // the other handlers still run
+	}
+	check := func(t *testing.T, end string, pe int, f failure, status int, firstLine string) {
+		t.Run(fmt.Sprintf("%s/PE %d/%s", end, pe, f.name), func(t *testing.T) {
+			r := testjob.Run(t, n, program, end, strconv.Itoa(pe), f.name)
+			wantEnd(t, r, status, fmt.Sprintf("%sfarside: PE %d %s in an exit handler\n", firstLine, pe, f.cause))
+			if f.flushes {
+				wantOutputOfAll(t, r, n)
+			}
+		})
+	}
+	segv := failure{"segv", "was killed by SIGSEGV", 139, true}
+	for _, f := range []failure{
+		segv,
+		{"abort", "was killed by SIGABRT", 134, true},
+		{"thread", "was killed by SIGSEGV", 139, true},
+		{"destructor", "exited with status 139", 139, true},
+		{"exit", "exited with status 5", 5, true},
+		{"_exit", "exited with status 5", 5, false},
+		{"SIGTERM", "was killed by SIGTERM", 143, false},
+		{"SIGTRAP", "was killed by SIGTRAP", 133, false},
+		{"SIGKILL", "was killed by SIGKILL", 137, false},
+	} {
+		for pe := range n {
+			check(t, "0", pe, f, f.status, ``)
+		}
+	}
+	check(t, "0", 2, failure{"throw", "was killed by SIGABRT", 134, true}, 134, `(?s:.*unsaved.*)`)
+	check(t, "7", 2, segv, 7, ``)
+	check(t, "misuse", 1, segv, 1, `shmem: PE 0: shmem_long_p: .*\n`)
+	check(t, "return", 2, segv, 3, `farside: PE 0 exited with status 3.*\n`)
+
+	t.Run("hydra", func(t *testing.T) {
+		testjob.Need(t, "mpiexec.hydra")
+		r := testjob.Exec(t, exec.Command("mpiexec.hydra", "-n", strconv.Itoa(n), program, "0", "2", "segv"))
+		wantOutputOfAll(t, r, n)
+		if r.Status == 0 {
+			t.Errorf("want a failure, got %v", r)
+		}
+	})
+}
+
+// The reader's sleep is the subject: it outlasts the 2 s that handlers have after a failure.
+const readersStall = 2500 * time.Millisecond
+
+func TestASlowReaderGetsEachLineOnce(t *testing.T) {
+	t.Parallel()
+	program := testjob.Compile(t, "oshc++", "-O2", "testdata/ending/counting.cpp")
+	static := testjob.Compile(t, "oshc++", "-O2", "-static-libstdc++", "testdata/ending/counting.cpp")
+	var jobs sync.WaitGroup // they mostly sleep
+	for _, c := range []struct {
+		how, who, end string
+		variant       string
+	}{
+		{"cout", "main", "0", ""},
+		{"cout", "main", "misuse", ""},
+		{"cout", "worker", "0", ""},
+		{"cout", "ender's worker", "0", ""},
+		{"cout", "main", "0", "static"},
+		{"cout", "main", "0", "hydra"},
+		{"flush", "main", "0", ""},
+		{"long", "worker", "misuse", ""},
+		{"printf", "main", "misuse", ""},
+		{"printf", "worker", "0", ""},
+		{"fifo", "main", "0", ""},
+		{"slow handler", "main", "0", ""},
+		{"slow handler", "worker", "0", ""},
+	} {
+		jobs.Go(func() {
+			t.Run(strings.Join([]string{c.how, c.who, c.end, c.variant}, "/"), func(t *testing.T) {
+				if runtime.GOARCH != "amd64" {
+					t.Skip("only on amd64 can a thread be stepped out of its stream")
+				}
+				cmd := testjob.Command(t, 2, program, c.how, c.who, c.end)
+				switch c.variant {
+				case "static":
+					cmd = testjob.Command(t, 2, static, c.how, c.who, c.end)
+				case "hydra":
+					testjob.Need(t, "mpiexec.hydra")
+					cmd = exec.Command("mpiexec.hydra", "-n", "2", program, c.how, c.who, c.end)
+				}
+				r := readLate(t, cmd, c.how == "fifo")
+				lines := strings.Split(r.Stdout, "\n")
+				r.Stdout = ""
+				if c.end == "misuse" {
+					wantEnd(t, r, 1, `shmem: PE 0: shmem_long_p: .*\n`)
+				} else {
+					wantEnd(t, r, 0, ``)
+				}
+				if len(lines) < 10 {
+					t.Errorf("got only %d lines", len(lines))
+				}
+				for i := range lines {
+					lines[i] = strings.TrimRight(lines[i], " ")
+				}
+				wantCounting(t, "the output", lines)
+			})
+		})
+	}
+	jobs.Wait()
+}
+
+// readLate runs counting.cpp, and reads nothing until well after the job has ended. What goes through the named pipe counts as Stdout.
+func readLate(t *testing.T, cmd *exec.Cmd, usesFIFO bool) testjob.Result {
+	cmd.Dir = t.TempDir()
+	var fifo *os.File
+	if usesFIFO {
+		path := filepath.Join(cmd.Dir, "fifo")
+		must.Do(syscall.Mkfifo(path, 0o600))
+		fifo = must.Get(os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0))
+		defer func() { must.Do(fifo.Close()) }()
+	}
+	job := testjob.Start(t, cmd)
+	deadline := time.Now().Add(time.Minute)
+	for ending := filepath.Join(cmd.Dir, "ending"); syscall.Access(ending, syscall.F_OK) != nil; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the job has not come to its end")
+		}
+	}
+	time.Sleep(readersStall)
+	if !usesFIFO {
+		return job.Wait()
+	}
+	must.Do(fifo.SetReadDeadline(deadline))
+	text := must.Get(io.ReadAll(fifo))
+	r := job.Wait()
+	r.Stdout = string(text)
+	return r
+}
+
+func TestHandlersWaitForASlowReader(t *testing.T) {
+	t.Parallel()
+	program := testjob.Compile(t, "oshcc", "-pthread", "testdata/ending/handlers.c")
+	job := testjob.Start(t, testjob.Command(t, 2, program, "flood", "misuse"))
+	time.Sleep(2 * readersStall) // past the launcher's own limit too
+	r := job.Wait()
+	spaces := strings.Count(r.Stdout, " ")
+	r.Stdout = strings.ReplaceAll(r.Stdout, " ", "")
+	wantEnd(t, r, 1, `shmem: PE 0: shmem_long_p: .*\n`)
+	wantOutputOfAll(t, r, 2)
+	if spaces != 3<<20 {
+		t.Errorf("got %d of the handler's %d bytes", spaces, 3<<20)
+	}
 }
 
 func TestAFailingPEWaitsForItsNeighboursHandlers(t *testing.T) {
@@ -124,15 +287,12 @@ func TestThreadsStayStoppedThroughStalls(t *testing.T) {
 	}
 }
 
-// wantCounting checks a file whose heading may be followed by the numbers from 0, of which the last may be unfinished.
-func wantCounting(t *testing.T, pe int, lines []string) {
+// wantCounting checks for the numbers from 0, of which the last may be unfinished.
+func wantCounting(t *testing.T, what string, lines []string) {
 	t.Helper()
-	if lines[0] != "file" {
-		t.Errorf("the file of PE %d starts with %q", pe, lines[0])
-	}
-	for i, line := range lines[1:] {
-		if want := strconv.Itoa(i); line != want && (i != len(lines)-2 || !strings.HasPrefix(want, line)) {
-			t.Errorf("the file of PE %d has %q in place of %d", pe, line, i)
+	for i, line := range lines {
+		if want := strconv.Itoa(i); line != want && (i != len(lines)-1 || !strings.HasPrefix(want, line)) {
+			t.Errorf("%s has %q in place of %d", what, line, i)
 			return
 		}
 	}

@@ -1,10 +1,13 @@
-/* Each thread is sent a signal until its handler finds it in a good place to stay.
+/* A C++ stream that is stopped between a write and the emptying of its buffer would write that
+ * buffer again at exit. So a thread stops only in the program's own code, or asleep in a call
+ * that is no write. It is sent a signal until it is found there.
+ *
  * A stopped thread may own any lock, so nothing here takes one. */
 #include "threads/freeze.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <ucontext.h>
@@ -14,71 +17,111 @@
 #include "threads/stop.h"
 #include "threads/threads.h"
 
-enum { MOST_THREAD_IDS = 1 << 22 };
-/* So many times, a thread that is found in a shared library is let run. A clock would count the time in which it had no CPU. */
-enum { CHOOSY_TRIES = 400 };
-/* For how many milliseconds a thread may run or sleep without stopping, and how long its waits for a CPU or the disk may make that. */
-enum { PATIENCE = 200, LONGEST_WAIT = 1000 };
+enum { MOST_THREAD_IDS = 1 << 22, LARGEST_PIPE = 1 << 20 };
+/* A thread may live in a shared library. It stops there after so many signals, or so many steps away from a write. */
+enum { MOST_SIGNALS = 400, MOST_STEPS = 10000 };
+/* Enough to leave a stream's code, where that is linked into the program. Deeper calls than the write, such as the loader's, do not count. */
+enum { LEAST_STEPS = 200 };
+enum { LONGEST_WAIT = 1000000000 }; /* nanoseconds */
 
-THREAD_LOCAL bool is_spared;
+THREAD_LOCAL bool is_spared, was_asked_to_stop;
 
 static enum __attribute__((packed)) answer { UNASKED, ASKED, SETTLED } *answers; /* by thread id */
+static int thread_list;
 static uint32_t thawed;
-static bool is_urgent; /* half of the longest wait is over */
-static THREAD_LOCAL int tries;
-static THREAD_LOCAL int64_t first_try; /* by the thread's own CPU clock */
+static bool is_late, may_step;
+static THREAD_LOCAL int signals, steps, shallow_steps;
+static THREAD_LOCAL uintptr_t stack_at_signal;
 static uintptr_t program_start, program_end;
 
 /* Where a signal found a thread. A call that is to be restarted has not begun. */
 struct spot {
-    uintptr_t pc;
+    uintptr_t pc, stack;
     bool before_call, after_call; /* to the kernel */
-    long number, result;
+    long number, descriptor, result;
 };
 
-static struct spot spot_of(const mcontext_t *registers) {
 #ifdef __x86_64__
-    /* The instruction leaves the address of the next in rcx. */
-    greg_t pc = registers->gregs[REG_RIP], next = registers->gregs[REG_RCX], rax = registers->gregs[REG_RAX];
-    return (struct spot){(uintptr_t)pc, next == pc + 2, next == pc, rax, rax};
+static bool is_syscall(const uint8_t *code) { return code[0] == 0x0f && code[1] == 0x05; }
+
+static struct spot spot_of(const mcontext_t *context) {
+    const greg_t *registers = context->gregs;
+    const uint8_t *pc = (const uint8_t *)registers[REG_RIP];
+    bool starts_page = (uintptr_t)pc % 4096 < 2;
+    return (struct spot){(uintptr_t)pc, (uintptr_t)registers[REG_RSP], is_syscall(pc), !starts_page && is_syscall(pc - 2),
+                         registers[REG_RAX], registers[REG_RDI], registers[REG_RAX]};
+}
+
+/* Has SIGTRAP come after the thread's next instruction, or not, and reports whether it will. */
+static bool set_stepping(ucontext_t *context, bool on) {
+    enum { TRAP_FLAG = 0x100 };
+    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+    *flags = on ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
+    if (on) sigdelset(&context->uc_sigmask, SIGTRAP);
+    return on;
+}
 #else
-    const uint32_t svc = 0xd4000001, *pc = (const uint32_t *)registers->pc;
-    bool starts_page = registers->pc % 4096 == 0;
-    return (struct spot){registers->pc, *pc == svc, !starts_page && pc[-1] == svc, (long)registers->regs[8], (long)registers->regs[0]};
+static struct spot spot_of(const mcontext_t *context) {
+    const uint32_t svc = 0xd4000001, *pc = (const uint32_t *)context->pc;
+    bool starts_page = context->pc % 4096 == 0;
+    return (struct spot){context->pc, context->sp, *pc == svc, !starts_page && pc[-1] == svc,
+                         (long)context->regs[8], (long)context->regs[0], (long)context->regs[0]};
+}
+
+/* Only a debugger can step a thread here. */
+static bool set_stepping(ucontext_t *context, bool on) {
+    (void)context, (void)on;
+    return false;
+}
 #endif
+
+enum move { STOP, STEP, RUN_ON };
+
+/* Signals hardly ever find a thread that mostly writes anywhere else, so it is led out of its stream step by step. */
+static enum move choose_move(struct spot spot, bool is_step) {
+    bool in_program = spot.pc >= program_start && spot.pc < program_end;
+    if (!is_step) stack_at_signal = spot.stack;
+    else if (spot.stack >= stack_at_signal) shallow_steps++;
+    if (in_core) return RUN_ON; /* it leaves by itself, and would hold up Go's scheduler */
+    if (spot.before_call && is_write(spot.number)) {
+        KERNEL(fcntl, spot.descriptor, F_SETPIPE_SZ, LARGEST_PIPE); /* so that the write need not wait for a reader */
+        return STEP;
+    }
+    if (spot.before_call) return is_step ? RUN_ON : STOP;
+    if (is_step) return (in_program && shallow_steps > LEAST_STEPS) || ++steps > MOST_STEPS ? STOP : STEP;
+    if (spot.after_call && spot.result == -EINTR) return STOP; /* it was asleep */
+    if (spot.after_call && spot.result > 0) return STEP;
+    return in_program || ++signals > MOST_SIGNALS || __atomic_load_n(&is_late, __ATOMIC_RELAXED) ? STOP : RUN_ON;
 }
 
-/* A stream that is stopped in a write, or just after one, would write its buffer again at exit. */
-static bool may_stop_at(struct spot spot) {
-    if (spot.after_call && spot.result == -EINTR) return true; /* it was asleep */
-    if (spot.after_call && spot.result > 0) return false;
-    if (spot.before_call) return spot.number != SYS_write && spot.number != SYS_writev;
-    return (spot.pc >= program_start && spot.pc < program_end) || tries > CHOOSY_TRIES || __atomic_load_n(&is_urgent, __ATOMIC_RELAXED);
+static void answer(enum answer answer) { __atomic_store_n(&answers[KERNEL(gettid)], answer, __ATOMIC_SEQ_CST); }
+
+static void stop_until_thawed(void) {
+    uint32_t level = is_main_thread() ? ALL_THREADS : ALL_BUT_MAIN;
+    signals = steps = shallow_steps = 0;
+    do { /* the next freeze may have begun, and have taken the old answer */
+        answer(SETTLED);
+        stay_stopped(&thawed, level);
+        answer(UNASKED);
+    } while (__atomic_load_n(&thawed, __ATOMIC_SEQ_CST) < level);
 }
 
-/* Unlike is_core_thread, this takes no descriptor from a program that still runs. */
-static bool runs_for_core(void) {
-    char name[16] = "";
-    prctl(PR_GET_NAME, name);
-    return strcmp(name, CORE_THREAD_NAME) == 0;
-}
-
-/* Reports whether this thread has run for long enough. One that does little but I/O is always found just after a call. */
-static bool is_last_try(void) {
-    int64_t now = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    if (tries++ == 0) first_try = now;
-    return (now - first_try) / 1000000 > PATIENCE;
-}
-
-static void on_signal(int signal, siginfo_t *info, void *context) {
-    (void)signal, (void)info;
-    int saved = errno;
-    bool runs_on = is_spared || runs_for_core();
-    /* A thread in the core leaves by itself, and would hold up Go's scheduler. */
-    bool stops = !runs_on && !in_core && may_stop_at(spot_of(&((ucontext_t *)context)->uc_mcontext));
-    __atomic_store_n(&answers[syscall(SYS_gettid)], runs_on || stops || is_last_try() ? SETTLED : UNASKED, __ATOMIC_RELEASE);
-    if (stops) stay_stopped(&thawed, is_main_thread() ? ALL_THREADS : ALL_BUT_MAIN);
-    errno = saved;
+static void on_signal(int number, siginfo_t *info, void *argument) {
+    ucontext_t *context = argument;
+    bool is_step = number == SIGTRAP;
+    if (is_step && info->si_code != TRAP_TRACE) { /* the program's own */
+        signal(SIGTRAP, SIG_DFL);
+        raise(SIGTRAP);
+    } else if (is_spared || runs_for_core()) {
+        set_stepping(context, false);
+        answer(SETTLED);
+    } else {
+        was_asked_to_stop = true;
+        enum move move = choose_move(spot_of(&context->uc_mcontext), is_step);
+        bool will_trap = set_stepping(context, move == STEP && may_step);
+        if (move == STOP) stop_until_thawed();
+        else if (!will_trap) answer(UNASKED);
+    }
 }
 
 /* The executable comes first. */
@@ -89,64 +132,51 @@ static int find_program(struct dl_phdr_info *object, size_t size, void *unused) 
     return 1;
 }
 
+static bool prepare(void) {
+    void *table = mmap(NULL, MOST_THREAD_IDS, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (table == MAP_FAILED) return false;
+    answers = table;
+    hold_closed_streams();
+    thread_list = open_thread_list();
+    dl_iterate_phdr(find_program, NULL);
+    struct sigaction on_step = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    sigfillset(&on_step.sa_mask);
+    may_step = !is_debugged() && sigaction(SIGTRAP, &on_step, NULL) == 0;
+    release_closed_streams();
+    take_over_signal(on_signal);
+    prctl(PR_SET_TIMERSLACK, 1); /* the core's threads have much */
+    return true;
+}
+
 struct round {
-    int64_t waited; /* in milliseconds */
-    bool is_last;
+    bool is_last, awaits_reader;
 };
 
 static bool ask(int id, void *argument) {
     struct round *round = argument;
-    enum answer answer = __atomic_load_n(&answers[id], __ATOMIC_ACQUIRE);
-    if (answer != SETTLED && (round->waited < PATIENCE || state_of(id) != ASLEEP)) round->is_last = false;
-    if (answer == UNASKED) {
-        __atomic_store_n(&answers[id], ASKED, __ATOMIC_RELAXED);
-        signal_thread(id);
-    }
+    struct blocked_call call;
+    enum answer answer = __atomic_load_n(&answers[id], __ATOMIC_SEQ_CST);
+    if (answer == SETTLED || (id == KERNEL(getpid) && state_of(id) == GONE)) return true;
+    round->is_last = false;
+    if (read_blocked_call(id, &call) == IN_CALL && writes_job_output(&call)) round->awaits_reader = true;
+    if (answer == UNASKED && __atomic_compare_exchange_n(&answers[id], &answer, ASKED, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) signal_thread(id);
     return true;
 }
 
-/* Reports whether no thread is left that is worth waiting for. */
-static bool ask_threads(int list, int64_t waited) {
-    struct round round = {waited, true};
-    each_thread(list, ask, &round);
-    return round.is_last;
-}
-
-static int64_t now_in_milliseconds(void) { return read_clock(CLOCK_MONOTONIC) / 1000000; }
-
 void freeze_threads(void) {
-    answers = mmap(NULL, MOST_THREAD_IDS, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (answers == MAP_FAILED) return;
-    hold_closed_streams();
-    int list = open_thread_list();
-    release_closed_streams();
-    dl_iterate_phdr(find_program, NULL);
-    take_over_signal(on_signal);
-    prctl(PR_SET_TIMERSLACK, 1); /* the core's threads have much */
-    for (int64_t began = now_in_milliseconds(), waited = 0; waited < LONGEST_WAIT && !ask_threads(list, waited); waited = now_in_milliseconds() - began) {
-        __atomic_store_n(&is_urgent, waited > LONGEST_WAIT / 2, __ATOMIC_RELAXED);
-        usleep(100);
+    if (!answers && !prepare()) return;
+    __atomic_store_n(&thawed, NO_THREADS, __ATOMIC_SEQ_CST);
+    for (int64_t waited = 0;;) {
+        int64_t began = read_clock(CLOCK_MONOTONIC);
+        struct round round = {.is_last = true};
+        __atomic_store_n(&is_late, waited > LONGEST_WAIT, __ATOMIC_RELAXED);
+        each_thread(thread_list, ask, &round);
+        if (round.is_last || waited > LONGEST_WAIT) break;
+        usleep(round.awaits_reader ? 10000 : 100);
+        if (!round.awaits_reader) waited += read_clock(CLOCK_MONOTONIC) - began;
     }
-    close(list);
 }
 
 void thaw_threads(enum thaw which) { let_go(&thawed, which); }
 
-static void halt(int signal, siginfo_t *info, void *context) {
-    static uint32_t never;
-    (void)signal, (void)info, (void)context;
-    if (!is_spared && !in_core && !runs_for_core()) stay_stopped(&never, 1);
-}
-
-static bool tell(int id, void *unused) {
-    (void)unused;
-    signal_thread(id);
-    return true;
-}
-
-void halt_threads(void) {
-    int list = open_thread_list();
-    take_over_signal(halt);
-    each_thread(list, tell, NULL);
-    close(list);
-}
+enum thaw thawed_threads(void) { return __atomic_load_n(&thawed, __ATOMIC_RELAXED); }

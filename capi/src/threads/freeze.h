@@ -8,16 +8,16 @@
 
 /* Set by a thread that has stopped by itself, or that runs the handlers. */
 extern THREAD_LOCAL bool is_spared;
+/* This thread was running when the job ended, so the handlers may destroy what it works on. */
+extern THREAD_LOCAL bool was_asked_to_stop;
 
-/* Stops each of the program's threads where it is least likely to be halfway through output. It gives up on one that
- * stays in the core, or in I/O. */
+/* Stops each of the program's threads where it is not halfway through output. It gives up on one
+ * that stays in the core or the kernel. Only one thread may call this and thaw_threads. */
 void freeze_threads(void);
-
-/* Stops them for good, wherever they are. It does not wait for that. */
-void halt_threads(void);
 
 enum thaw { NO_THREADS, ALL_BUT_MAIN, ALL_THREADS };
 void thaw_threads(enum thaw);
+enum thaw thawed_threads(void);
 
 #pragma GCC visibility pop
 

@@ -12,47 +12,74 @@
 #include "threads/freeze.h"
 #include "threads/threads.h"
 
-/* In milliseconds. A handler may join a stopped thread, or need its lock, so after a while they run again. */
-enum { BETWEEN_LOOKS = 50, UNTIL_THAW = 150, UNTIL_MAIN_THAWS = 400, LONGEST_BLOCK = 1000 };
-enum { MOST_JOINS = 8 };
+/* In milliseconds. Nothing shows that a handler polls for what a stopped thread would do, so after a while those run again. */
+enum { BETWEEN_LOOKS = 50, UNTIL_THAW = 150 };
 
-/* Reports whether a thread waits for another with no timeout. One that joins a thread is as blocked as that is. */
-static bool is_blocked(int thread, int joins) {
-    enum { OPERATION = 1, EXPECTED, TIMEOUT }; /* among a futex call's arguments */
+/* What the threads are doing. A core's thread counts only when it flushes for the handlers. */
+struct look {
+    int handlers_thread;
+    bool writes, awaits_reader, awaits_lock; /* the handlers do */
+    bool any_may_move;                       /* some thread does not wait for another with no timeout */
+    int64_t cpu_time;                        /* of them all */
+};
+
+static bool look_at(int id, void *argument) {
+    enum { OPERATION = 1, TIMEOUT = 3 }; /* among a futex call's arguments */
+    struct look *look = argument;
     struct blocked_call call;
-    if (thread == syscall(SYS_gettid) || joins > MOST_JOINS) return true;
-    enum sighting sighting = read_blocked_call(thread, &call);
-    if (sighting == NOT_READABLE) return joins > 0; /* it was no join */
-    if (sighting == IN_NO_CALL || call.number != SYS_futex || call.arguments[TIMEOUT]) return false;
-    /* pthread_join waits on a shared futex that holds the thread's id. */
-    return call.arguments[OPERATION] & FUTEX_PRIVATE_FLAG || is_blocked((int)call.arguments[EXPECTED], joins + 1);
+    bool runs_handlers = id == look->handlers_thread, is_core = is_core_thread(id), in_call = read_blocked_call(id, &call) == IN_CALL;
+    if (in_call && is_write(call.number) && (runs_handlers || is_core)) {
+        look->writes = look->any_may_move = true;
+        look->awaits_reader |= writes_job_output(&call);
+    } else if (runs_handlers || (!is_core && state_of(id) != GONE)) {
+        bool is_blocked = in_call && call.number == SYS_futex && !call.arguments[TIMEOUT];
+        look->awaits_lock |= runs_handlers && is_blocked && call.arguments[OPERATION] == FUTEX_WAIT_PRIVATE;
+        look->any_may_move |= !is_blocked;
+        look->cpu_time += cpu_time_of(id);
+    }
+    return true;
 }
 
-/* Sleeps until the next look, and returns how much of that time counts against a thread. Its waits for the disk do not.
- * Those for a CPU count in part, as it may be yielding in a loop until a stopped thread acts. */
-static uint32_t watch(int thread) {
-    int64_t before = cpu_time_of(thread);
-    sleep_for(BETWEEN_LOOKS);
-    enum thread_state state = state_of(thread);
-    if (state == ASLEEP) return BETWEEN_LOOKS;
-    uint32_t ran = (uint32_t)((cpu_time_of(thread) - before) / 1000000), least = state == RUNNABLE ? BETWEEN_LOOKS * 2 / 5 : 0;
-    return ran > least ? ran : least;
+static struct look look_at_threads(int handlers_thread) {
+    int list = open_thread_list();
+    struct look look = {.handlers_thread = handlers_thread, .any_may_move = list < 0 || !handlers_thread};
+    each_thread(list, look_at, &look);
+    close(list);
+    return look;
 }
 
-const char *outwait_handlers(const struct handlers *handlers) {
+void let_handlers_run(struct handlers *handlers) {
+    __atomic_store_n(&handlers->may_run, 1, __ATOMIC_RELEASE);
+    wake(&handlers->may_run, UINT32_MAX);
+}
+
+const char *outwait_handlers(struct handlers *handlers) {
     static char why[32];
-    uint32_t limit = __atomic_load_n(job.info.handler_time, __ATOMIC_RELAXED);
-    for (uint32_t waited = 0; waited < limit && !__atomic_load_n(&handlers->may_run, __ATOMIC_ACQUIRE); waited += BETWEEN_LOOKS) sleep_for(BETWEEN_LOOKS);
-    for (uint32_t waited = 0, taken = 0, blocked = 0; waited < limit; waited += BETWEEN_LOOKS) {
-        int thread = __atomic_load_n(&handlers->thread, __ATOMIC_RELAXED);
-        if (!thread || __atomic_load_n(&handlers->done, __ATOMIC_RELAXED)) {
-            sleep_for(BETWEEN_LOOKS);
-            continue;
+    uint32_t limit = __atomic_load_n(job.info.handler_time, __ATOMIC_RELAXED), waited = 0, taken = 0;
+    for (struct look look = {.any_may_move = true}, before; waited < limit; waited += look.awaits_reader ? 0 : BETWEEN_LOOKS) {
+        sleep_for(BETWEEN_LOOKS);
+        before = look;
+        look = look_at_threads(__atomic_load_n(&handlers->thread, __ATOMIC_RELAXED));
+        if (!__atomic_load_n(&handlers->may_run, __ATOMIC_ACQUIRE)) {
+            freeze_threads();
+            let_handlers_run(handlers);
+            taken = 0;
+            look.any_may_move = true;
+        } else if (look.writes || __atomic_load_n(&handlers->done, __ATOMIC_RELAXED)) {
+            taken = 0;
+        } else {
+            /* The time in which the handlers get no CPU, or wait for the disk, says nothing. */
+            bool has_run = look.cpu_time != before.cpu_time;
+            enum thread_state state = state_of(look.handlers_thread);
+            if (state == ASLEEP || (state == RUNNABLE && has_run)) taken += BETWEEN_LOOKS;
+            bool is_deadlock = !look.any_may_move && !before.any_may_move && !has_run;
+            enum thaw thawed = thawed_threads();
+            if (is_deadlock && thawed == ALL_THREADS) return "as one is blocked on a lock or a thread";
+            /* In a usual exit the main thread runs the handlers, so they can need it only for a lock that it holds. */
+            if (is_deadlock) thaw_threads(thawed + 1);
+            else if (taken >= UNTIL_THAW && thawed == NO_THREADS) thaw_threads(ALL_BUT_MAIN);
+            else if (thawed == ALL_BUT_MAIN && look.awaits_lock && before.awaits_lock) thaw_threads(ALL_THREADS);
         }
-        if (taken >= UNTIL_THAW) thaw_threads(taken >= UNTIL_MAIN_THAWS ? ALL_THREADS : ALL_BUT_MAIN);
-        taken += watch(thread);
-        blocked = is_blocked(thread, 0) ? blocked + BETWEEN_LOOKS : 0;
-        if (blocked >= LONGEST_BLOCK) return "as one is blocked on a lock or a thread";
     }
     snprintf(why, sizeof why, "after %u s", limit / 1000);
     return why;

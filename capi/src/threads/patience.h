@@ -1,4 +1,4 @@
-/* How long exit handlers may take when the job has ended. */
+/* Watching the exit handlers of a job that has ended. */
 #ifndef FARSIDE_PATIENCE_H
 #define FARSIDE_PATIENCE_H
 
@@ -10,12 +10,14 @@
 /* The fields are atomic. */
 struct handlers {
     int thread;       /* the id of the one that has claimed exit */
-    uint32_t may_run; /* set once the other threads are stopped, or need not be */
+    uint32_t may_run; /* set once the other threads are stopped; that thread clears it to have them stopped again */
     bool done;
 };
 
-/* Lets the stopped threads run again if the handlers seem to need them. Returns when the handlers are to be given up, with the reason. */
-const char *outwait_handlers(const struct handlers *);
+void let_handlers_run(struct handlers *);
+
+/* Lets the stopped threads run again if the handlers need them. Returns when the handlers are to be given up, with the reason. */
+const char *outwait_handlers(struct handlers *);
 
 /* Prints a line, unless another PE of this host has. */
 void report_cut_short(const char *why);

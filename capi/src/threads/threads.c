@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/bridge.h"
 #include "base/kernel.h"
@@ -50,7 +52,7 @@ bool read_status(int id, struct thread_status *status) {
 
 enum thread_state state_of(int id) {
     struct thread_status status;
-    if (!read_status(id, &status)) return ASLEEP;
+    if (!read_status(id, &status) || status.state == 'Z') return GONE; /* the main thread stays listed */
     return status.state == 'R' ? RUNNABLE : status.state == 'D' ? ON_DISK : ASLEEP;
 }
 
@@ -70,12 +72,34 @@ enum sighting read_blocked_call(int id, struct blocked_call *call) {
     return IN_CALL;
 }
 
+bool is_write(long call_number) { return call_number == SYS_write || call_number == SYS_writev; }
+
+bool writes_job_output(const struct blocked_call *call) {
+    return is_write(call->number) && (call->arguments[0] == STDOUT_FILENO || call->arguments[0] == STDERR_FILENO);
+}
+
+static bool starts_with(const char *text, const char *wanted) {
+    while (*wanted && *text == *wanted) text++, wanted++;
+    return !*wanted;
+}
+
 bool is_core_thread(int id) {
     char text[TEXT_SIZE] = "";
-    const char *name = text, *wanted = CORE_THREAD_NAME;
-    read_about(id, "comm", text);
-    while (*wanted && *name == *wanted) name++, wanted++;
-    return !*wanted;
+    return read_about(id, "comm", text) && starts_with(text, CORE_THREAD_NAME);
+}
+
+bool runs_for_core(void) {
+    char name[16] = "";
+    KERNEL(prctl, PR_GET_NAME, name);
+    return starts_with(name, CORE_THREAD_NAME);
+}
+
+bool is_debugged(void) {
+    char text[TEXT_SIZE] = "";
+    read_about((int)KERNEL(gettid), "status", text);
+    for (const char *c = text; *c; c++)
+        if (starts_with(c, "\nTracerPid:\t0\n")) return false;
+    return true;
 }
 
 int open_thread_list(void) { return (int)KERNEL(openat, AT_FDCWD, THREAD_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC); }

@@ -24,7 +24,7 @@ struct thread_status {
 };
 bool read_status(int id, struct thread_status *);
 /* A thread that is runnable may be waiting for a CPU. */
-enum thread_state { ASLEEP, RUNNABLE, ON_DISK };
+enum thread_state { ASLEEP, RUNNABLE, ON_DISK, GONE };
 enum thread_state state_of(int id);
 clockid_t processor_clock(int id);
 /* Returns how many nanoseconds a thread has run for. */
@@ -36,9 +36,15 @@ struct blocked_call {
 };
 enum sighting { NOT_READABLE, IN_NO_CALL, IN_CALL };
 enum sighting read_blocked_call(int id, struct blocked_call *);
+bool is_write(long call_number);
+bool writes_job_output(const struct blocked_call *);
 
 /* Reports whether Go's runtime started the thread. */
 bool is_core_thread(int id);
+/* The same for the calling thread. It takes no descriptor from a program that still runs. */
+bool runs_for_core(void);
+
+bool is_debugged(void);
 
 #pragma GCC visibility pop
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <shmem.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@ static const char *task;
 static int me, worked;
 static long word;
 static atomic_bool must_stop, has_stopped;
+static sem_t finished;
 static pthread_t worker;
 static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
 
@@ -36,14 +38,40 @@ static void *work_until_told(void *unused) {
     return unused;
 }
 
+static void *signal_late(void *unused) {
+    while (!must_stop) usleep(1000);
+    work(NULL);
+    sem_post(&finished);
+    return unused;
+}
+
+/* It stays in a write to a pipe that nobody reads. */
+static void *fill_pipe(void *unused) {
+    static char block[4096];
+    int ends[2];
+    if (pipe(ends) != 0) abort();
+    while (write(ends[1], block, sizeof block) > 0) continue;
+    return unused;
+}
+
+static void hold_lock_until_told(void) {
+    work_until_told(NULL);
+    worked = 1;
+    pthread_mutex_unlock(&held);
+    for (;;) pause();
+}
+
 static void handler(void) {
     if (!strcmp(task, "_exit") && me == 1) fputs("<1>", stdout), fflush(stdout), _exit(0);
-    if (!strcmp(task, "_exit") || !strcmp(task, "read")) worked = 1;
+    if (!strcmp(task, "_exit") || !strcmp(task, "read") || !strcmp(task, "pipe") || !strcmp(task, "join-stopped")) worked = 1;
     for (must_stop = 1; !strcmp(task, "yield") && !(worked = has_stopped);) sched_yield();
     if (!strcmp(task, "sleep")) work(NULL);
     if (!strcmp(task, "lag")) sleep(me == shmem_n_pes() - 1 ? 3 : 0), worked = 1;
     if (!strcmp(task, "endless")) pause();
-    if (!strcmp(task, "lock")) pthread_mutex_lock(&held);
+    if (!strcmp(task, "semaphore")) sem_wait(&finished);
+    if (!strcmp(task, "flood") && me == 1) printf("%*s\n", 3 << 20, "");
+    if (!strcmp(task, "flood")) worked = 1;
+    if (!strcmp(task, "lock") || !strcmp(task, "main's lock")) pthread_mutex_lock(&held);
     if (!strncmp(task, "join", 4) && !pthread_equal(worker, pthread_self())) pthread_join(worker, NULL);
     if (worked) printf("<%d>", me);
 }
@@ -52,12 +80,17 @@ int main(int argc, char **argv) {
     task = argv[1];
     shmem_init();
     me = shmem_my_pe();
+    sem_init(&finished, 0, 0);
     atexit(handler);
     pthread_mutex_lock(&held);
     if (!strncmp(task, "join", 4) || !strcmp(task, "none")) pthread_create(&worker, NULL, work, NULL);
     if (!strcmp(task, "read")) pthread_create(&worker, NULL, read_for_ever, NULL);
     if (!strcmp(task, "yield")) pthread_create(&worker, NULL, work_until_told, NULL);
+    if (!strcmp(task, "pipe")) pthread_create(&worker, NULL, fill_pipe, NULL);
+    if (!strcmp(task, "semaphore")) pthread_create(&worker, NULL, signal_late, NULL);
     shmem_barrier_all();
+    if (!strcmp(task, "main's lock") && me == 1) hold_lock_until_told();
+    if (!strcmp(task, "main's lock")) worked = !pthread_mutex_unlock(&held);
     if (argc > 3 && me == 1) return 0;
     if (argc > 3 && me == 0) usleep(300000);
     if (!strcmp(argv[2], "pthread_exit")) shmem_finalize(), pthread_exit(NULL);
