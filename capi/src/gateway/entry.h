@@ -9,7 +9,7 @@
 /* CORE(name(arguments)) calls the core, which attach has loaded. */
 #define CORE(invocation)                                                                          \
     ({                                                                                            \
-        __attribute__((cleanup(leave_core))) char entered = enter_core();                         \
+        __attribute__((cleanup(leave_core), unused)) char entered = enter_core();                 \
         core->invocation;                                                                         \
     })
 
