@@ -63,17 +63,24 @@ __attribute__((noreturn)) static void end_process(int status, int least_wait) {
     _exit(status);
 }
 
-__attribute__((noreturn)) static void sleep_for_good(void) {
-    static uint32_t never;
+static void stop_self(void) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, NULL);
     is_spared = true;
+}
+
+__attribute__((noreturn)) static void sleep_for_good(void) {
+    static uint32_t never;
+    stop_self();
     for (;;) sleep_on(&never, 0);
 }
 
-/* Keeps a thread from going back to the program. It ends with no clean-up, so that a handler may join it. */
+/* Keeps a thread from going back to the program. If the handlers need other threads, it ends with
+ * no clean-up, so that one may join it. It does not do so sooner, as a leak checker would miss it. */
 __attribute__((noreturn)) static void stay(void) {
+    stop_self();
+    await_thaw();
     if (!is_main_thread()) syscall(SYS_exit, 0);
     sleep_for_good();
 }

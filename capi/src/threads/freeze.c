@@ -179,4 +179,6 @@ void freeze_threads(void) {
 
 void thaw_threads(enum thaw which) { let_go(&thawed, which); }
 
+void await_thaw(void) { stay_stopped(&thawed, ALL_BUT_MAIN); }
+
 enum thaw thawed_threads(void) { return __atomic_load_n(&thawed, __ATOMIC_RELAXED); }

@@ -18,6 +18,8 @@ void freeze_threads(void);
 enum thaw { NO_THREADS, ALL_BUT_MAIN, ALL_THREADS };
 void thaw_threads(enum thaw);
 enum thaw thawed_threads(void);
+/* For a thread that has stopped by itself. */
+void await_thaw(void);
 
 #pragma GCC visibility pop
 
