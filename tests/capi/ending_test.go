@@ -82,6 +82,7 @@ func TestExitHandlersGetTheirTime(t *testing.T) {
 		{"yield", "7", nil, 7, ``},
 		{"semaphore", "0", nil, 0, ``},
 		{"pipe", "0", nil, 0, ``},
+		{"own reader", "0", nil, 0, ``},
 		{"join-stopped", "0", nil, 0, ``},
 		{"main's lock", "0", nil, 0, ``},
 		{"lock", "0", nil, 0, blocked},

@@ -158,7 +158,7 @@ static bool ask(int id, void *argument) {
     enum answer answer = __atomic_load_n(&answers[id], __ATOMIC_SEQ_CST);
     if (answer == SETTLED || (id == KERNEL(getpid) && state_of(id) == GONE)) return true;
     round->is_last = false;
-    if (read_blocked_call(id, &call) == IN_CALL && writes_job_output(&call)) round->awaits_reader = true;
+    if (read_blocked_call(id, &call) == IN_CALL && destination_of(&call) == JOB_OUTPUT) round->awaits_reader = true;
     if (answer == UNASKED && __atomic_compare_exchange_n(&answers[id], &answer, ASKED, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) signal_thread(id);
     return true;
 }

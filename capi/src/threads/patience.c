@@ -28,9 +28,10 @@ static bool look_at(int id, void *argument) {
     struct look *look = argument;
     struct blocked_call call;
     bool runs_handlers = id == look->handlers_thread, is_core = is_core_thread(id), in_call = read_blocked_call(id, &call) == IN_CALL;
-    if (in_call && is_write(call.number) && (runs_handlers || is_core)) {
+    enum destination destination = in_call && (runs_handlers || is_core) ? destination_of(&call) : NOT_OUTSIDE;
+    if (destination != NOT_OUTSIDE) {
         look->writes = look->any_may_move = true;
-        look->awaits_reader |= writes_job_output(&call);
+        look->awaits_reader |= destination == JOB_OUTPUT;
     } else if (runs_handlers || (!is_core && state_of(id) != GONE)) {
         bool is_blocked = in_call && call.number == SYS_futex && !call.arguments[TIMEOUT];
         look->awaits_lock |= runs_handlers && is_blocked && call.arguments[OPERATION] == FUTEX_WAIT_PRIVATE;

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bridge.h"
@@ -74,8 +75,33 @@ enum sighting read_blocked_call(int id, struct blocked_call *call) {
 
 bool is_write(long call_number) { return call_number == SYS_write || call_number == SYS_writev; }
 
-bool writes_job_output(const struct blocked_call *call) {
-    return is_write(call->number) && (call->arguments[0] == STDOUT_FILENO || call->arguments[0] == STDERR_FILENO);
+struct pipe_search {
+    struct stat pipe;
+    bool has_reader;
+};
+
+static bool look_for_reader(int fd, void *argument) {
+    struct pipe_search *search = argument;
+    struct stat file = {0};
+    KERNEL(fstat, fd, &file);
+    search->has_reader = file.st_ino == search->pipe.st_ino && file.st_dev == search->pipe.st_dev && (KERNEL(fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
+    return !search->has_reader;
+}
+
+static bool may_be_read_here(long fd) {
+    struct pipe_search search = {0};
+    KERNEL(fstat, fd, &search.pipe);
+    if (!S_ISFIFO(search.pipe.st_mode)) return S_ISSOCK(search.pipe.st_mode) && fd > STDERR_FILENO;
+    int list = (int)KERNEL(openat, AT_FDCWD, "/proc/thread-self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    each_thread(list, look_for_reader, &search); /* that folder is a list of numbers too */
+    KERNEL(close, list);
+    return search.has_reader;
+}
+
+enum destination destination_of(const struct blocked_call *call) {
+    long fd = call->arguments[0];
+    if (!is_write(call->number) || may_be_read_here(fd)) return NOT_OUTSIDE;
+    return fd == STDOUT_FILENO || fd == STDERR_FILENO ? JOB_OUTPUT : OTHER_FILE;
 }
 
 static bool starts_with(const char *text, const char *wanted) {

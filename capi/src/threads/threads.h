@@ -37,7 +37,9 @@ struct blocked_call {
 enum sighting { NOT_READABLE, IN_NO_CALL, IN_CALL };
 enum sighting read_blocked_call(int id, struct blocked_call *);
 bool is_write(long call_number);
-bool writes_job_output(const struct blocked_call *);
+/* Where a call writes to, if that is out of the process. Another thread may be the reader of a pipe or a socket. */
+enum destination { NOT_OUTSIDE, JOB_OUTPUT, OTHER_FILE };
+enum destination destination_of(const struct blocked_call *);
 
 /* Reports whether Go's runtime started the thread. */
 bool is_core_thread(int id);

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 static const char *task;
-static int me, worked;
+static int me, worked, errors[2];
 static long word;
 static atomic_bool must_stop, has_stopped;
 static sem_t finished;
@@ -54,6 +54,18 @@ static void *fill_pipe(void *unused) {
     return unused;
 }
 
+/* It swallows what the handler writes to standard error. */
+static void *read_errors(void *unused) {
+    static char block[4096];
+    while (read(errors[0], block, sizeof block) > 0) continue;
+    return unused;
+}
+
+static void redirect_errors(void) {
+    if (pipe(errors) != 0 || dup2(errors[1], STDERR_FILENO) < 0) abort();
+    pthread_create(&worker, NULL, read_errors, NULL);
+}
+
 static void hold_lock_until_told(void) {
     work_until_told(NULL);
     worked = 1;
@@ -70,6 +82,7 @@ static void handler(void) {
     if (!strcmp(task, "endless")) pause();
     if (!strcmp(task, "semaphore")) sem_wait(&finished);
     if (!strcmp(task, "flood") && me == 1) printf("%*s\n", 3 << 20, "");
+    if (!strcmp(task, "own reader")) worked = fprintf(stderr, "%*s", 3 << 20, "") > 0;
     if (!strcmp(task, "flood")) worked = 1;
     if (!strcmp(task, "lock") || !strcmp(task, "main's lock")) pthread_mutex_lock(&held);
     if (!strncmp(task, "join", 4) && !pthread_equal(worker, pthread_self())) pthread_join(worker, NULL);
@@ -87,6 +100,7 @@ int main(int argc, char **argv) {
     if (!strcmp(task, "read")) pthread_create(&worker, NULL, read_for_ever, NULL);
     if (!strcmp(task, "yield")) pthread_create(&worker, NULL, work_until_told, NULL);
     if (!strcmp(task, "pipe")) pthread_create(&worker, NULL, fill_pipe, NULL);
+    if (!strcmp(task, "own reader")) redirect_errors();
     if (!strcmp(task, "semaphore")) pthread_create(&worker, NULL, signal_late, NULL);
     shmem_barrier_all();
     if (!strcmp(task, "main's lock") && me == 1) hold_lock_until_told();
