@@ -11,7 +11,7 @@ $(BUILD)/bin/farside: FORCE
 
 # The folders of capi/src, from the bottom: a file uses only its own floor and those below.
 # They are linked in this order, so an upper floor's destructors run first.
-FLOORS := base threads gateway memory teams calls check job observe exports
+FLOORS := base threads crossing memory teams calls check job observe exports
 C_SOURCES := $(wildcard $(FLOORS:%=capi/src/%/*.c) $(GENERATED)/capi/*.c)
 C_HEADERS := $(wildcard $(GENERATED)/capi/*.h capi/src/*/*.h capi/include/*.h)
 C_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(C_SOURCES:$(BUILD)/%=%))

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 #include "memory/heap.h"
 #include "teams/team.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/words.h"
 #include "calls/strided.h"
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 static size_t times_members(call_t call, const struct group *group, size_t n) {
     size_t total;

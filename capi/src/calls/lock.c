@@ -2,8 +2,8 @@
 
 #include "base/sleep.h"
 #include "calls/wait.h"
-#include "gateway/entry.h"
-#include "gateway/pace.h"
+#include "crossing/entry.h"
+#include "crossing/pace.h"
 #include "memory/locate.h"
 #include "memory/segments.h"
 #include "teams/context.h"

@@ -5,7 +5,7 @@
 
 #include "calls/collective.h"
 #include "folds_generated.h"
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 /* Buffers in the core may be aligned to only 8 bytes. */
 typedef long double __attribute__((aligned(8))) loose_long_double;

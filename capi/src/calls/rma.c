@@ -1,6 +1,6 @@
 #include "calls/rma.h"
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 /* Checks a transfer of nothing, for which no address matters. */
 static bool is_empty(call_t call, size_t count, struct route route) {

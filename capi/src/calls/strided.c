@@ -1,7 +1,7 @@
 #include "calls/strided.h"
 
 #include "calls/rma.h"
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 size_t strided_reach(call_t call, const char *name, ptrdiff_t stride, struct strides s) {
     size_t elements;

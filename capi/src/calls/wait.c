@@ -1,7 +1,7 @@
 #include "calls/wait.h"
 
-#include "gateway/entry.h"
-#include "gateway/pace.h"
+#include "crossing/entry.h"
+#include "crossing/pace.h"
 #include "memory/locate.h"
 
 /* A condition, and how far the search through it has come. */

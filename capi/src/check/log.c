@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 static struct hooked_thread unlogged;
 __thread struct hooked_thread *farside_check_thread = &unlogged;

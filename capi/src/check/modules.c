@@ -3,7 +3,7 @@
 #include <link.h>
 #include <stdlib.h>
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 struct module {
     uintptr_t address, base, start, end;

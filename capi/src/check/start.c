@@ -4,7 +4,7 @@
 
 #include "check/accesses.h"
 #include "check/threads.h"
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 #include "memory/segments.h"
 
 void farside_check_enable(bool sees_threads) {

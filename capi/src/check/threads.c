@@ -7,7 +7,7 @@
 #include <sys/auxv.h>
 
 #include "check/accesses.h"
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 /* To record may start a thread of Go's, or allocate. So it must not happen under a lock of the C library's, the loader's, the allocator's or ours. */
 static struct range unfollowed[4];

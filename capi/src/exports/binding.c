@@ -3,7 +3,7 @@
 #include "base/doorbell.h"
 #include "calls/wait.h"
 #include "check/checked_rma.h"
-#include "gateway/ending.h"
+#include "crossing/ending.h"
 #include "memory/heap.h"
 #include "observe/observe.h"
 

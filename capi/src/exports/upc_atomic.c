@@ -1,8 +1,8 @@
 /* UPC's atomic domains, over the atomics of rma.h. */
 #include "check/checked_rma.h"
+#include "crossing/entry.h"
 #include "exports/export.h"
 #include "exports/upc_pointer.h"
-#include "gateway/entry.h"
 #include "upc_generated.h"
 
 #define COUNT(array) (int)(sizeof(array) / sizeof *(array))

@@ -16,9 +16,9 @@
 #include <unistd.h>
 
 #include "base/streams.h"
-#include "gateway/ending.h"
-#include "gateway/entry.h"
-#include "gateway/long_sleep.h"
+#include "crossing/ending.h"
+#include "crossing/entry.h"
+#include "crossing/long_sleep.h"
 #include "memory/heap.h"
 #include "threads/alone.h"
 

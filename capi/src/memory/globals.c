@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "gateway/ending.h"
-#include "gateway/entry.h"
+#include "crossing/ending.h"
+#include "crossing/entry.h"
 #include "memory/heap.h"
 #include "memory/move.h"
 

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 #include "memory/heap.h"
 #include "memory/segments.h"
 

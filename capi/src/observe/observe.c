@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "check/log.h"
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 #include "teams/team.h"
 
 /* Tools compare this section's address with the one in a note, in case the library was relinked. */

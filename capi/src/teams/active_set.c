@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 #include "memory/heap.h"
 #include "memory/segments.h"
 

@@ -1,6 +1,6 @@
 #include "teams/context.h"
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 #include "teams/team.h"
 
 static struct object *context_of(call_t call, shmem_ctx_t handle) {

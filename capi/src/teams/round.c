@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/doorbell.h"
-#include "gateway/ending.h"
-#include "gateway/entry.h"
-#include "gateway/pace.h"
+#include "crossing/ending.h"
+#include "crossing/entry.h"
+#include "crossing/pace.h"
 
 /* Watches a member's contribution for a while, and reports whether it came to this round with the same call. */
 static bool arrives(const struct contribution *contribution, uint64_t round, struct signature s, struct pace *pace) {

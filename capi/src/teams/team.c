@@ -1,6 +1,6 @@
 #include "teams/team.h"
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 #include "memory/locate.h"
 
 static shmem_team_t handle_for(call_t call, const struct group *group, int num_contexts, shmem_team_t parent) {

@@ -1,4 +1,4 @@
-#include "gateway/long_sleep.h"
+#include "crossing/long_sleep.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 enum { SECOND = 1000000000 };
 

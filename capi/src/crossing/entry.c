@@ -1,4 +1,4 @@
-#include "gateway/entry.h"
+#include "crossing/entry.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
  * One thread runs it: the one that ended the job, or the main one if it is in the
  * library, or else a new one. The others are stopped first, so that they neither
  * add to a stream that is being flushed nor use what a destructor has freed. */
-#include "gateway/ending.h"
+#include "crossing/ending.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -17,8 +17,8 @@
 
 #include "base/sleep.h"
 #include "base/stdio_list.h"
-#include "gateway/entry.h"
-#include "gateway/linger.h"
+#include "crossing/entry.h"
+#include "crossing/linger.h"
 #include "threads/freeze.h"
 #include "threads/patience.h"
 #include "threads/threads.h"

@@ -1,5 +1,5 @@
 /* A PE that runs its handlers declares a job.Presence, as the kernel drops that however the process ends. */
-#include "gateway/linger.h"
+#include "crossing/linger.h"
 
 #include <fcntl.h>
 

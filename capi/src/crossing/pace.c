@@ -1,4 +1,4 @@
-#include "gateway/pace.h"
+#include "crossing/pace.h"
 
 #include <sched.h>
 #include <time.h>
