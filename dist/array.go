@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/farside/farside/dist/internal/engine"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/upc"
 )
 
@@ -38,7 +38,7 @@ func Update[T upc.Element](a *upc.Array[T], op upc.Op, indices []int, values []T
 	if len(values) == 1 {
 		only = values[0]
 	}
-	local, onlyOf := a.Local(), meet.Gather(c, only)
+	local, onlyOf := a.Local(), distcore.Gather(c, only)
 
 	var places Sender[uint32]
 	places.init(e.Open(&engine.Box{Call: call, Handle: receiver(false, func(from int, batch []uint32) {
@@ -86,14 +86,14 @@ func Update[T upc.Element](a *upc.Array[T], op upc.Op, indices []int, values []T
 }
 
 // apartFrom copies s if updates of a may change it. That must come before a collective, after which they start.
-func apartFrom[T, E any](a *upc.Array[T], c meet.Call, s []E) []E {
+func apartFrom[T, E any](a *upc.Array[T], c distcore.Call, s []E) []E {
 	if mayLieIn(a, c, mem.Bytes(s)) {
 		return slices.Clone(s)
 	}
 	return s
 }
 
-func mayLieIn[T any](a *upc.Array[T], c meet.Call, b []byte) bool {
+func mayLieIn[T any](a *upc.Array[T], c distcore.Call, b []byte) bool {
 	return mem.Overlap(b, mem.Bytes(a.Local())) || c.PE().IsPeersMemory(b)
 }
 
@@ -136,17 +136,17 @@ func Gather[T any](a *upc.Array[T], dst []T, indices []int) {
 	default:
 		boxes = ask[int](e, c, a, results, indices)
 	}
-	allAlike := e.Wait(call, uint64(oneIf(changesArray)))
+	changers := e.WaitAndSum(call, distcore.Subject{}, uint64(oneIf(changesArray)))
 	if isIndirect {
 		copy(dst, results)
 	}
-	if changesArray || !allAlike { // no PE may read the array before the others have written it
-		e.Wait(call, 0)
+	if changers > 0 { // no PE may read the array before the others have written it
+		e.Wait(call)
 	}
 	engine.Close(call, boxes...)
 }
 
-func load[T any](c meet.Call, a *upc.Array[T], dst []T, indices []int) {
+func load[T any](c distcore.Call, a *upc.Array[T], dst []T, indices []int) {
 	parts := make([][]T, c.Size())
 	for rank := range parts {
 		parts[rank], _ = a.On(rank).Direct()
@@ -159,7 +159,7 @@ func load[T any](c meet.Call, a *upc.Array[T], dst []T, indices []int) {
 	}
 }
 
-func ask[I uint32 | int, T any](e *engine.Engine, c meet.Call, a *upc.Array[T], dst []T, indices []int) []*engine.Box {
+func ask[I uint32 | int, T any](e *engine.Engine, c distcore.Call, a *upc.Array[T], dst []T, indices []int) []*engine.Box {
 	local := a.Local()
 	s := openService(e, c.Name, func(_ int, places []I, values []T) {
 		for i, place := range places {
@@ -178,7 +178,7 @@ func ask[I uint32 | int, T any](e *engine.Engine, c meet.Call, a *upc.Array[T], 
 const placesPerRun = 256
 
 // locate finds the first indices, as many as there is room for.
-func locate[T any](c meet.Call, a *upc.Array[T], room []upc.Place, indices []int) []upc.Place {
+func locate[T any](c distcore.Call, a *upc.Array[T], room []upc.Place, indices []int) []upc.Place {
 	indices = indices[:min(len(indices), len(room))]
 	if n := a.LocateAll(room, indices); n < len(indices) {
 		panic(c.Faultf("index %d is outside an array of length %d", indices[n], a.Len()))
@@ -187,9 +187,9 @@ func locate[T any](c meet.Call, a *upc.Array[T], room []upc.Place, indices []int
 }
 
 // beginOn is a barrier at which the PEs agree on an array, and on what they do to it.
-func beginOn[T any](a *upc.Array[T], call, what string) (*engine.Engine, meet.Call) {
+func beginOn[T any](a *upc.Array[T], call, what string) (*engine.Engine, distcore.Call) {
 	pe := a.PE()
-	e, c := mustStart(pe, call), meet.On(pe.World(), call)
+	e, c := mustStart(pe, call), coreOf(pe).Call(call)
 	pe.Quiet()
 	if err := c.Agree("arguments", fmt.Sprintf("%sarray %d of %d elements", what, a.Pointer(0).Ptr(), a.Len())); err != nil {
 		panic(err)
@@ -199,6 +199,6 @@ func beginOn[T any](a *upc.Array[T], call, what string) (*engine.Engine, meet.Ca
 
 // finish waits, and closes the boxes of a call that has its own.
 func finish(e *engine.Engine, call string, boxes ...*engine.Box) {
-	e.Wait(call, 0)
+	e.Wait(call)
 	engine.Close(call, boxes...)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/farside/farside/dist/internal/fileset"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/dist/internal/textsplit"
 	"github.com/farside/farside/shmem"
 )
@@ -32,8 +31,8 @@ import (
 // A member stops at the first error from a file or from f, and the others finish their shares. Then Lines returns an error on all.
 // One from f comes with the file and line number, and is wrapped on the member where it arose.
 func Lines(t *shmem.Team, paths []string, f func(line string) error) error {
-	c := meet.On(t, "dist.Lines")
-	defer c.PE().RunErrandsIn(c.Team)()
+	c := callOn(t, "dist.Lines")
+	defer c.RunErrands()()
 	if err := c.Agree("paths", fmt.Sprintf("%q", paths)); err != nil {
 		return err
 	}

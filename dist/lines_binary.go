@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // A BinaryError names the files that [Lines] has left out as binary data. The first 4 KiB tell, after any decompression and decoding:
@@ -30,12 +30,12 @@ func (e *BinaryError) Error() string {
 }
 
 // reportBinary returns a BinaryError with the paths of all members, if there are any.
-func reportBinary(c meet.Call, mine []string) error {
+func reportBinary(c distcore.Call, mine []string) error {
 	if c.Sum(len(mine)) == 0 {
 		return nil
 	}
 	var paths []string
-	for _, theirs := range meet.Collect(c, []byte(strings.Join(mine, "\x00"))) {
+	for _, theirs := range distcore.Collect(c, []byte(strings.Join(mine, "\x00"))) {
 		if len(theirs) > 0 {
 			paths = append(paths, strings.Split(string(theirs), "\x00")...)
 		}

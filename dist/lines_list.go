@@ -5,13 +5,13 @@ import (
 
 	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/fileset"
-	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // shareFiles returns the caller's share of the files that paths name. It is collective, and fails on all members or on none.
 //
 // One member lists the files for all, as they may be changing. One on each other host checks that it sees the same.
-func shareFiles(c meet.Call, paths []string, refusal error) ([]fileset.Piece, error) {
+func shareFiles(c distcore.Call, paths []string, refusal error) ([]fileset.Piece, error) {
 	lister := firstInWorld(c)
 	inspectors := firstOnOtherHosts(c, lister)
 	number := slices.Index(inspectors, c.Rank())
@@ -51,9 +51,9 @@ func shareFiles(c meet.Call, paths []string, refusal error) ([]fileset.Piece, er
 }
 
 // firstInWorld returns the member with the lowest rank in the world, since only PE 0 has the job's standard input.
-func firstInWorld(c meet.Call) (first int) {
+func firstInWorld(c distcore.Call) (first int) {
 	for member := range c.Size() {
-		if c.WorldRank(c.Name, member) < c.WorldRank(c.Name, first) {
+		if c.WorldRank(member) < c.WorldRank(first) {
 			first = member
 		}
 	}
@@ -61,14 +61,14 @@ func firstInWorld(c meet.Call) (first int) {
 }
 
 // firstOnOtherHosts returns a member from each host but the lister's.
-func firstOnOtherHosts(c meet.Call, lister int) (members []int) {
+func firstOnOtherHosts(c distcore.Call, lister int) (members []int) {
 	hostOf := c.PE().HostOf()
 	if hostOf == nil {
 		return nil
 	}
-	seen := map[int32]bool{hostOf[c.WorldRank(c.Name, lister)]: true}
+	seen := map[int32]bool{hostOf[c.WorldRank(lister)]: true}
 	for member := range c.Size() {
-		if host := hostOf[c.WorldRank(c.Name, member)]; !seen[host] {
+		if host := hostOf[c.WorldRank(member)]; !seen[host] {
 			seen[host], members = true, append(members, member)
 		}
 	}
@@ -84,13 +84,13 @@ func encodeAll[T any](values []T) (b []byte) {
 }
 
 // scatter returns the values that the root has encoded for the caller.
-func scatter[T any](c meet.Call, root int, out [][]byte) (mine []T) {
+func scatter[T any](c distcore.Call, root int, out [][]byte) (mine []T) {
 	in, sizes := make([][]byte, c.Size()), make([]int, c.Size())
 	for member := range out {
 		sizes[member] = len(out[member])
 	}
-	in[root] = make([]byte, meet.AllToAll(c, sizes)[root])
-	meet.Exchange(c, in, out)
+	in[root] = make([]byte, distcore.AllToAll(c, sizes)[root])
+	distcore.Exchange(c, in, out)
 	decoder := codec.Decoder{Plan: codec.For[T]()}
 	var v T
 	for rest, ok := codec.Next(&decoder, in[root], &v); ok; rest, ok = codec.Next(&decoder, rest, &v) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/farside/farside/dist/internal/archive"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/dist/internal/sharedfile"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -34,7 +34,7 @@ func Load(t *shmem.Team, path string, parts ...any) error {
 		return err
 	}
 	// The index holds the checksums of all chunks, so members that agree on it cannot mix two versions.
-	if sums := meet.Gather(c.Call, index.Checksum); slices.Min(sums) != slices.Max(sums) {
+	if sums := distcore.Gather(c.Call, index.Checksum); slices.Min(sums) != slices.Max(sums) {
 		return c.settle(sharedfile.ErrNotShared)
 	}
 	sources, err := c.match(index, &archive.Reader{File: file})
@@ -51,7 +51,7 @@ func Load(t *shmem.Team, path string, parts ...any) error {
 	for _, commit := range commits {
 		commit()
 	}
-	c.Barrier(c.Name)
+	c.Barrier()
 	return nil
 }
 
@@ -64,7 +64,7 @@ func oneIf(b bool) int {
 
 // A source is a part of a file.
 type source struct {
-	meet.Call
+	distcore.Call
 	archive.Part
 	reader     *archive.Reader
 	layout     *archive.Layout

@@ -5,7 +5,7 @@ import (
 
 	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/engine"
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -54,11 +54,12 @@ func (m *Mailbox[T]) Parallel(workers int, f func(worker int, s *Sender[T])) {
 	for worker := range workers {
 		go func() {
 			defer handOver(nil)
-			defer pe.EndOnPanic()
-			s := new(Sender[T])
-			s.init(box.NewOutbox(handOver))
-			defer s.close()
-			f(worker, s)
+			pe.Run(func() {
+				s := new(Sender[T])
+				s.init(box.NewWriter(handOver))
+				defer s.close()
+				f(worker, s)
+			})
 		}()
 	}
 	for left := workers; left > 0; {
@@ -80,6 +81,7 @@ func (s *Sender[T]) close() {
 
 // Free ends the mailbox. It is collective, and starts with [Wait]. Like [shmem.Array.Free], it may be deferred.
 func (m *Mailbox[T]) Free() {
-	core.KeepPanicking(recover())
-	engine.Free("dist.Free", nil, m.sender.out.Box)
+	panicked := recover()
+	defer distcore.KeepPanicking(panicked)
+	engine.Free(panicked, nil, m.sender.out.Box)
 }

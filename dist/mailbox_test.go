@@ -131,10 +131,10 @@ func TestNoMessageRunsAPhaseEarly(t *testing.T) {
 func TestCollectivesOfTheWorldHandleMessages(t *testing.T) {
 	everywhere(t, func(_ *testing.T, pe *shmem.PE) {
 		const count = 300_000
-		got, goroutine := 0, callers.Goroutine()
+		got, goroutine := 0, callers.Running()
 		m := must.Get(dist.NewMailbox(pe, func(_ int, batch []int) {
 			got += len(batch)
-			check("goroutine", callers.Goroutine(), goroutine)
+			check("goroutine", callers.Running(), goroutine)
 		}))
 		var a *shmem.Array[int]
 		for _, collective := range []func(){pe.Barrier, func() { a = must.Get(shmem.Alloc[int](pe, 1)) }, func() { a.Free() }, m.Free} {

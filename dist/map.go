@@ -6,10 +6,9 @@ import (
 
 	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/engine"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/dist/internal/table"
 	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -18,12 +17,12 @@ import (
 // Keys are integers, bools, strings, and arrays and structs of these. Values are whatever a message may be.
 // One goroutine of a PE may use a map at a time. A second one ends the job, nearly always, as with Go's maps.
 type Map[K comparable, V any] struct {
-	pe      *core.PE
+	pe      *distcore.PE
 	keys    keys[K]
 	merge   func(a, b V) V
 	values  codec.Decoder
 	owned   *table.Table[V]
-	out     *engine.Outbox
+	out     *engine.Writer
 	lookups *Service[string, lookup[V]]
 	cache[V]
 	changes [64]change[V]
@@ -89,7 +88,7 @@ func (m *Map[K, V]) Add(key K, v V) {
 // beginChange returns the credit, which is negative until endChange puts it back. No handler may run meanwhile.
 // Like the flag in Go's maps, that costs next to nothing, and a second goroutine soon sees it.
 func (m *Map[K, V]) beginChange(call string) (credit int) {
-	m.pe.Settle() // or a clean-up in the background would be a second goroutine
+	m.pe.RunPostponed() // which runs handlers, so it cannot come later
 	credit, m.credit = m.credit, -1
 	if credit < 0 {
 		m.failForGoroutines(call)
@@ -183,11 +182,12 @@ func (m *Map[K, V]) Local() iter.Seq2[K, V] {
 func (m *Map[K, V]) Len() int {
 	const call = "dist.Len"
 	m.out.Wait(call)
-	return meet.Call{Team: m.pe.World(), Name: call}.Sum(m.owned.Len())
+	return m.pe.Call(call).Sum(m.owned.Len())
 }
 
 // Free ends the map. It is collective, and starts with [Wait]. Like [shmem.Array.Free], it may be deferred.
 func (m *Map[K, V]) Free() {
-	core.KeepPanicking(recover())
-	engine.Free("dist.Free", func() { m.owned, m.cache = nil, cache[V]{} }, append(m.lookups.boxes(), m.out.Box)...)
+	panicked := recover()
+	defer distcore.KeepPanicking(panicked)
+	engine.Free(panicked, func() { m.owned, m.cache = nil, cache[V]{} }, append(m.lookups.boxes(), m.out.Box)...)
 }

@@ -60,17 +60,17 @@ func TestMisuse(t *testing.T) {
 	}
 	const meets = `called in a task of dist.Tasks, which must make no collective call`
 	for pattern, body := range map[string]func(*shmem.PE){
-		`dist.Send: PE 2 is outside a job of 2 PEs`:       func(pe *shmem.PE) { mailbox(pe, nil).Send(2, 0) },
-		`dist.Ask: PE -1 is outside a job of 2 PEs`:       func(pe *shmem.PE) { echo(pe).Ask(-1, 0, new(int)) },
-		`dist.Ask: reply is nil`:                          func(pe *shmem.PE) { echo(pe).Ask(0, 0, nil) },
-		`dist.Send: used after Free`:                      func(pe *shmem.PE) { m := mailbox(pe, nil); m.Free(); m.Send(0, 0) },
-		`dist.Free: used after Free`:                      func(pe *shmem.PE) { m := mailbox(pe, nil); m.Free(); m.Free() },
-		`dist.Add: used after Free`:                       func(pe *shmem.PE) { m := counts(pe); m.Add(1, 1); m.Free(); m.Add(1, 1) },
-		`dist.Add: used after finalizing`:                 func(pe *shmem.PE) { m := counts(pe); pe.Finalize(); m.Add(1, 1) },
-		`dist.Get: values has 0 elements for 1 keys`:      func(pe *shmem.PE) { counts(pe).Get([]int{1}, nil, nil) },
-		`dist.Free: the PEs call it on different objects`: func(pe *shmem.PE) { []*dist.Map[int, int]{counts(pe), counts(pe)}[pe.Rank()].Free() },
-		`dist.Len: the PEs call it on different objects`:  func(pe *shmem.PE) { []*dist.Map[int, int]{counts(pe), counts(pe)}[pe.Rank()].Len() },
-		`Lock: ` + waits:                                  func(pe *shmem.PE) { inHandler(pe, must.Get(shmem.NewLock(pe)).Lock) },
+		`dist.Send: PE 2 is outside a job of 2 PEs`:                     func(pe *shmem.PE) { mailbox(pe, nil).Send(2, 0) },
+		`dist.Ask: PE -1 is outside a job of 2 PEs`:                     func(pe *shmem.PE) { echo(pe).Ask(-1, 0, new(int)) },
+		`dist.Ask: reply is nil`:                                        func(pe *shmem.PE) { echo(pe).Ask(0, 0, nil) },
+		`dist.Send: used after Free`:                                    func(pe *shmem.PE) { m := mailbox(pe, nil); m.Free(); m.Send(0, 0) },
+		`dist.Free: used after Free`:                                    func(pe *shmem.PE) { m := mailbox(pe, nil); m.Free(); m.Free() },
+		`dist.Add: used after Free`:                                     func(pe *shmem.PE) { m := counts(pe); m.Add(1, 1); m.Free(); m.Add(1, 1) },
+		`dist.Add: used after finalizing`:                               func(pe *shmem.PE) { m := counts(pe); pe.Finalize(); m.Add(1, 1) },
+		`dist.Get: values has 0 elements for 1 keys`:                    func(pe *shmem.PE) { counts(pe).Get([]int{1}, nil, nil) },
+		`dist.Free: objects differ: number \d here, number \d on PE \d`: func(pe *shmem.PE) { []*dist.Map[int, int]{counts(pe), counts(pe)}[pe.Rank()].Free() },
+		`dist.Len: objects differ: number \d here, number \d on PE \d`:  func(pe *shmem.PE) { []*dist.Map[int, int]{counts(pe), counts(pe)}[pe.Rank()].Len() },
+		`Lock: ` + waits:                                                func(pe *shmem.PE) { inHandler(pe, must.Get(shmem.NewLock(pe)).Lock) },
 		`WaitUntil: ` + waits: func(pe *shmem.PE) {
 			a := must.Get(shmem.Alloc[int](pe, 1))
 			inHandler(pe, func() { shmem.WaitUntil(a, 0, shmem.EQ, 1) })

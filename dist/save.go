@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/farside/farside/dist/internal/archive"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/dist/internal/sharedfile"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -43,7 +43,7 @@ func (c fileCall) writeArchive(file *sharedfile.File) error {
 		if err := file.Append(layout.Size(n, records), func(out io.Writer) error { return w.Write(out, layout, records) }); err != nil {
 			return err
 		}
-		index.Parts = append(index.Parts, archive.Part{Type: text, Chunks: slices.Concat(meet.Collect(c.Call, w.Chunks)...)})
+		index.Parts = append(index.Parts, archive.Part{Type: text, Chunks: slices.Concat(distcore.Collect(c.Call, w.Chunks)...)})
 	}
 	header, tail := index.Encode()
 	if err := c.appendOnce(file, tail); err != nil {

@@ -10,10 +10,9 @@ import (
 	"github.com/farside/farside/dist/internal/archive"
 	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/engine"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/dist/internal/sharedfile"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
-	"github.com/farside/farside/upc"
 )
 
 // A part is an argument of Save or Load.
@@ -28,14 +27,14 @@ type part interface {
 
 // A fileCall is a call of Save or Load.
 type fileCall struct {
-	meet.Call
+	distcore.Call
 	path  string
 	parts []part
 }
 
 // beginFileCall checks the arguments. On the world, it then completes all messages and writes.
 func beginFileCall(t *shmem.Team, name, path string, arguments []any) (fileCall, error) {
-	c := fileCall{Call: meet.On(t, name), path: path}
+	c := fileCall{Call: callOn(t, name), path: path}
 	var types []string
 	var refusal error
 	for i, argument := range arguments {
@@ -53,40 +52,39 @@ func beginFileCall(t *shmem.Team, name, path string, arguments []any) (fileCall,
 	if err := cmp.Or(c.Agree("paths", path), c.Agree("parts", "("+strings.Join(types, ", ")+")")); err != nil {
 		return c, err
 	}
-	if c.isOnWorld() {
+	if c.IsOnWorld() {
 		if e := engine.Find(c.PE()); e != nil {
-			e.Wait(name, 0)
+			e.Wait(name)
 		}
 		for _, argument := range arguments {
 			if m, isMap := argument.(interface{ box() *engine.Box }); isMap {
 				m.box().Wait(name) // which checks that it is the same map on all
 			}
 		}
-		c.Barrier(name)
+		c.Barrier()
 	}
 	return c, nil
 }
-
-func (c fileCall) isOnWorld() bool { return c.Team == c.PE().World() }
 
 func (c fileCall) partOf(argument any) (part, error) {
 	v := reflect.ValueOf(argument)
 	m, isMap := argument.(interface{ asPart(call string) part })
 	isPointer := v.Kind() == reflect.Pointer
-	isSlice := isPointer && v.Type().Elem().Kind() == reflect.Slice
-	switch {
-	case !isPointer || !isSlice && !isMap && !isSharedArray(v.Type().Elem()):
-		return nil, fmt.Errorf("%T is not a pointer to a slice, a *upc.Array or a *dist.Map", argument)
-	case v.IsNil():
+	if isPointer && v.IsNil() {
 		return nil, fmt.Errorf("the %T is nil", argument)
+	}
+	isSlice, array := isPointer && v.Type().Elem().Kind() == reflect.Slice, distcore.ArrayIn(argument)
+	switch {
+	case !isPointer || !isSlice && !isMap && array == nil:
+		return nil, fmt.Errorf("%T is not a pointer to a slice, a *upc.Array or a *dist.Map", argument)
 	case isSlice:
 		return slicePart{v.Elem()}, codec.Of(v.Type().Elem().Elem()).Refusal
-	case !c.isOnWorld():
+	case !c.IsOnWorld():
 		return nil, fmt.Errorf("a %T spans all PEs, so the team must be the world", argument)
 	case isMap:
 		return m.asPart(c.Name), nil
 	}
-	return arrayPartOf(v), nil
+	return c.arrayPartOf(array), nil
 }
 
 // settle returns an error that names the file on every member, if one passes any.
@@ -114,23 +112,14 @@ func (p slicePart) stage(from source) (commit func(), err error) {
 
 // An arrayPart is stored in the order of its indices, whatever its block size. Each member moves one range of them.
 type arrayPart struct {
-	get, put           reflect.Value // the methods
+	array              distcore.Array
 	slice              reflect.Type
 	length, start, end int
 }
 
-func isSharedArray(t reflect.Type) bool {
-	return t.PkgPath() == reflect.TypeFor[upc.Place]().PkgPath() && strings.HasPrefix(t.Name(), "Array[")
-}
-
-func arrayPartOf(v reflect.Value) arrayPart {
-	a := v.Interface().(interface {
-		PE() *shmem.PE
-		Len() int
-	})
-	local := v.MethodByName("Local").Call(nil)[0]
-	rank, each := a.PE().Rank(), (a.Len()-1)/a.PE().Size()+1 // as upc.Blocked deals them
-	return arrayPart{v.MethodByName("Get"), v.MethodByName("Put"), local.Type(), a.Len(), min(rank*each, a.Len()), min((rank+1)*each, a.Len())}
+func (c fileCall) arrayPartOf(a distcore.Array) arrayPart {
+	rank, each := c.Rank(), (a.Len()-1)/c.Size()+1 // as upc.Blocked deals them
+	return arrayPart{a, reflect.TypeOf(a.Local()), a.Len(), min(rank*each, a.Len()), min((rank+1)*each, a.Len())}
 }
 
 func (p arrayPart) storedAs() (string, *archive.Layout) {
@@ -145,7 +134,7 @@ func (p arrayPart) records() (int, iter.Seq[reflect.Value]) {
 		most := min(perChunk(p.slice.Elem()), p.end-p.start)
 		for i, buffer := p.start, reflect.MakeSlice(p.slice, most, most); i < p.end; i += most {
 			piece := buffer.Slice(0, min(most, p.end-i))
-			p.get.Call([]reflect.Value{reflect.ValueOf(i), piece})
+			p.array.Get(i, piece.Interface())
 			if !yield(piece) {
 				return
 			}
@@ -160,7 +149,7 @@ func (p arrayPart) stage(from source) (commit func(), err error) {
 	mine, err := from.read(p.slice, p.start, p.end)
 	return func() {
 		for i, most := 0, perChunk(p.slice.Elem()); i < mine.Len(); i += most {
-			p.put.Call([]reflect.Value{reflect.ValueOf(p.start + i), mine.Slice(i, min(i+most, mine.Len()))})
+			p.array.Put(p.start+i, mine.Slice(i, min(i+most, mine.Len())).Interface())
 		}
 	}, err
 }

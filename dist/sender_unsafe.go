@@ -13,11 +13,11 @@ import (
 type Sender[T any] struct {
 	lanes []engine.Lane // of out, if Send may write there by itself
 	slow  func(int, T)
-	out   *engine.Outbox
+	out   *engine.Writer
 	plan  *codec.Plan
 }
 
-func (s *Sender[T]) init(out *engine.Outbox) {
+func (s *Sender[T]) init(out *engine.Writer) {
 	s.out, s.plan, s.slow = out, codec.For[T](), s.sendEncoded
 	if s.plan.IsPlain() {
 		s.lanes, s.slow, out.Stride = out.Lanes, s.sendPlain, strideOf[T]()

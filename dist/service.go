@@ -7,7 +7,7 @@ import (
 
 	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/engine"
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -81,7 +81,7 @@ func (s *Service[Q, R]) Ask(to int, q Q, reply *R) {
 
 func (s *Service[Q, R]) refuse(call string, to int) {
 	pe := s.requests.out.Engine().PE()
-	pe.CheckRank(call, to, len(s.asked), "job")
+	pe.CheckRank(call, to)
 	panic(pe.Faultf(call, "reply is nil"))
 }
 
@@ -124,6 +124,7 @@ func (s *Service[Q, R]) boxes() []*engine.Box {
 
 // Free ends the service. It is collective, and starts with [Wait]. Like [shmem.Array.Free], it may be deferred.
 func (s *Service[Q, R]) Free() {
-	core.KeepPanicking(recover())
-	engine.Free("dist.Free", nil, s.boxes()...)
+	panicked := recover()
+	defer distcore.KeepPanicking(panicked)
+	engine.Free(panicked, nil, s.boxes()...)
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/farside/farside/dist/internal/codec"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/dist/internal/radix"
 	"github.com/farside/farside/dist/internal/samplesort"
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -59,8 +59,8 @@ func SortFunc[T any](t *shmem.Team, s []T, compare func(a, b T) int) []T {
 	return samplesort.Sort(c, t, s, samplesort.ByComparing(compare, func(s []T) { slices.SortFunc(s, compare) }))
 }
 
-func beginSort[T any](t *shmem.Team, call string, refusal error) meet.Call {
-	c, plan := meet.On(t, call), codec.For[T]()
+func beginSort[T any](t *shmem.Team, call string, refusal error) distcore.Call {
+	c, plan := callOn(t, call), codec.For[T]()
 	if err := c.Agree("element types", plan.String()); err != nil {
 		panic(err)
 	}
@@ -70,12 +70,12 @@ func beginSort[T any](t *shmem.Team, call string, refusal error) meet.Call {
 	return c
 }
 
-func sortIntegers[As radix.Integer, T any](c meet.Call, t *shmem.Team, s []T) []T {
+func sortIntegers[As radix.Integer, T any](c distcore.Call, t *shmem.Team, s []T) []T {
 	order := samplesort.Order[As]{Compare: cmp.Compare[As], Sort: radix.Sort[As], Merge: radix.Merge[As]}
 	return numbersAs[T](samplesort.Sort(c, t, numbersAs[As](s), order))
 }
 
-func sortFloats[As uint32 | uint64, T cmp.Ordered](c meet.Call, t *shmem.Team, s []T) []T {
+func sortFloats[As uint32 | uint64, T cmp.Ordered](c distcore.Call, t *shmem.Team, s []T) []T {
 	if isSortedAcross(c, s) { // then the two conversions would be most of the work
 		return samplesort.Sort(c, t, s, samplesort.ByComparing(cmp.Compare[T], func([]T) {}))
 	}
@@ -86,15 +86,15 @@ func sortFloats[As uint32 | uint64, T cmp.Ordered](c meet.Call, t *shmem.Team, s
 }
 
 // isSortedAcross reports whether the members' numbers are already in order. A NaN next to any other makes it false.
-func isSortedAcross[T cmp.Ordered](c meet.Call, s []T) bool {
+func isSortedAcross[T cmp.Ordered](c distcore.Call, s []T) bool {
 	var ends []T
 	if len(s) > 0 {
 		ends = []T{s[0], s[len(s)-1]}
 	}
-	if !ascends(slices.Concat(meet.Collect(c, ends)...)) {
+	if !ascends(slices.Concat(distcore.Collect(c, ends)...)) {
 		return false
 	}
-	return !slices.Contains(meet.Gather(c, ascends(s)), false)
+	return !slices.Contains(distcore.Gather(c, ascends(s)), false)
 }
 
 func ascends[T cmp.Ordered](s []T) bool {

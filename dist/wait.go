@@ -4,16 +4,17 @@ import (
 	"fmt"
 
 	"github.com/farside/farside/dist/internal/engine"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
-func coreOf(pe *shmem.PE) *core.PE { return mem.Cast[core.PE](pe) }
+func coreOf(pe *shmem.PE) *distcore.PE { return mem.Cast[distcore.PE](pe) }
+
+func callOn(t *shmem.Team, name string) distcore.Call { return mem.Cast[distcore.Team](t).Call(name) }
 
 // Wait returns when every message of every PE, and all that those caused, has been handled. It is collective.
-func Wait(pe *shmem.PE) { mustStart(pe, "dist.Wait").Wait("dist.Wait", 0) }
+func Wait(pe *shmem.PE) { mustStart(pe, "dist.Wait").Wait("dist.Wait") }
 
 // Poll sends part-filled batches, and handles what has come. A PE that computes for long calls it now and then,
 // so that the others need not wait. In a handler it does nothing.
@@ -38,7 +39,7 @@ func construct(pe *shmem.PE, call, types string, refusal error, open func(*engin
 	if err != nil {
 		return err
 	}
-	c := meet.On(pe.World(), call)
+	c := coreOf(pe).Call(call)
 	if err := c.Agree("types", types); err != nil {
 		return err
 	}

@@ -97,3 +97,14 @@ func TestImportsPointDown(t *testing.T) {
 		}
 	}
 }
+
+func TestDistKnowsTheCoreThroughOnePackage(t *testing.T) {
+	imports, _ := importsOfPackages(t)
+	for pkg := range imports {
+		for _, imported := range imports[pkg] {
+			if isWithin(pkg, "dist") && !isForTests(pkg) && isWithin(imported, "internal") && !isWithin(imported, "internal/base", "internal/core/distcore") {
+				t.Errorf("%s uses %s; add what it needs to package distcore", pkg, imported)
+			}
+		}
+	}
+}

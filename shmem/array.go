@@ -6,6 +6,7 @@ import (
 
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/host/cleanup"
 )
 
 // An Array is a symmetric array: every PE has a copy of the same length, which
@@ -92,9 +93,10 @@ func (a *Array[T]) Resize(n int) error {
 //
 // OpenSHMEM: shmem_free.
 func (a *Array[T]) Free() {
-	core.KeepPanicking(recover())
+	panicked := recover()
+	defer cleanup.KeepPanicking(panicked)
 	a.checkWhole("Free")
-	a.block.Free("Free")
+	a.block.PE.World().CleanUp("Free", panicked, func() { a.block.Free("Free") })
 }
 
 func (a *Array[T]) checkWhole(call string) {

@@ -1,10 +1,10 @@
 package shmem
 
 import (
-	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/core/event"
 )
 
 // carrying returns what the core needs for a collective on elements of type T.
@@ -110,15 +110,15 @@ func AllToAllStrided[T any](t *Team, dst []T, dstStride int, src []T, srcStride,
 	checkLength(pe, call, "src", len(src), pe.StridedReach(call, srcStride, 1, total))
 	checkLength(pe, call, "dst", len(dst), pe.StridedReach(call, dstStride, 1, total))
 	sent, received := make([]T, total), make([]T, total)
-	noteStrided(pe, call, src, srcStride, total, false)
+	noteStrided(pe, call, event.Reads, src, srcStride, total)
 	copyBlocks(sent, 1, src, srcStride, 1, total)
 	team.Group().AllToAll(call, e, mem.Bytes(received), mem.Bytes(sent))
-	noteStrided(pe, call, dst, dstStride, total, true)
+	noteStrided(pe, call, event.Writes, dst, dstStride, total)
 	copyBlocks(dst, dstStride, received, 1, 1, total)
 }
 
-func noteStrided[T any](pe *core.PE, call string, buffer []T, stride, n int, writes bool) {
-	if w := pe.Witness(); w != nil {
-		w.UsesStrided(call, borrow.Hide(mem.Bytes(buffer)), core.Strides{LocalStep: stride * mem.SizeOf[T](), Block: mem.SizeOf[T](), Count: n}, writes)
+func noteStrided[T any](pe *core.PE, call string, kind event.AccessKind, buffer []T, stride, n int) {
+	if size := mem.SizeOf[T](); size*n > 0 {
+		pe.Tools().Touch(event.Access{Kind: kind, Call: call, Count: n, Size: size, Stride: stride * size}, mem.Bytes(buffer))
 	}
 }

@@ -34,16 +34,7 @@ func (e *Error) fault() *job.Fault {
 }
 
 // Error returns one line, as in "shmem: PE 2: Put: range [6:10] is outside an array of length 8".
-func (e *Error) Error() string {
-	if !callers.Crashing() {
-		return e.fault().Error()
-	}
-	// Nothing has recovered it. The job ends with its one line, in place of Go's dump of the stack.
-	if pe := joined.Load(); pe != nil {
-		pe.End(1, e.fault().Located())
-	}
-	return e.fault().Located()
-}
+func (e *Error) Error() string { return e.fault().Error() }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Cause }

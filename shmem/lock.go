@@ -4,28 +4,26 @@ import (
 	"context"
 
 	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/lock"
+	"github.com/farside/farside/internal/host/cleanup"
 )
 
 // A Lock gives mutual exclusion among all goroutines of all PEs. It serves PEs,
 // and the goroutines within each, in the order that they asked. It is not reentrant.
-type Lock struct{ _ core.Lock }
+type Lock struct{ _ lock.Handle }
 
-func (l *Lock) core(call string) *core.Lock {
-	lock := mem.Cast[core.Lock](l)
-	if lock == nil || lock.Block() == nil {
+func (l *Lock) core(call string) *lock.Handle {
+	handle := mem.Cast[lock.Handle](l)
+	if handle == nil || handle.Block() == nil {
 		panic(faultOfUnknownPE(call, "the lock is nil or a zero value, not one from NewLock"))
 	}
-	return lock
+	return handle
 }
 
 // NewLock returns a new, unlocked lock. It is collective, like [Alloc].
 func NewLock(pe *PE) (*Lock, error) {
-	block, err := pe.core().Alloc("NewLock", core.Request{Size: core.LockSize, Zero: true})
-	if err != nil {
-		return nil, err
-	}
-	return mem.Cast[Lock](core.NewLock(block)), nil
+	handle, err := lock.New(pe.core(), "NewLock")
+	return mem.Cast[Lock](handle), err
 }
 
 // Lock blocks until the caller holds the lock.
@@ -62,6 +60,8 @@ func (l *Lock) Unlock() {
 
 // Free releases the lock's memory. It is collective, like [Array.Free].
 func (l *Lock) Free() {
-	core.KeepPanicking(recover())
-	l.core("Free").Free("Free")
+	panicked := recover()
+	defer cleanup.KeepPanicking(panicked)
+	handle := l.core("Free")
+	handle.Block().PE.World().CleanUp("Free", panicked, func() { handle.Free("Free") })
 }

@@ -20,7 +20,7 @@ const (
 
 // reachesIn is reaches, unless the access must follow what a transport may still hold.
 func (s span) reachesIn(m mode, i int) bool {
-	return s.reaches(i) && (m < release || s.block.PE.AllDirect())
+	return s.reaches(i) && (m < release || s.block.PE.Can.AllDirect)
 }
 
 // sendIn checks an access that cannot go directly, and sends it. It always waits

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/base/goruntime/borrow"
@@ -12,6 +11,7 @@ import (
 	"github.com/farside/farside/internal/boot"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/host/cleanup"
 	"github.com/farside/farside/internal/host/wait"
 )
 
@@ -33,15 +33,11 @@ type PE struct{ _ core.PE }
 
 func (pe *PE) core() *core.PE { return mem.Cast[core.PE](pe) }
 
-// joined is set once this process is a PE.
-var joined atomic.Pointer[core.PE]
-
 var thisProcess = sync.OnceValues(func() (*core.PE, error) {
 	p, err := boot.Join("Init", boot.Binding{Exit: os.Exit, Hooks: wait.Hooks{InGo: true}})
 	if err != nil {
 		return nil, err
 	}
-	joined.Store(p.PE)
 	return p.PE, nil
 })
 
@@ -85,8 +81,9 @@ func Init() (*PE, error) {
 //
 // OpenSHMEM: shmem_finalize.
 func (pe *PE) Finalize() {
-	core.KeepPanicking(recover())
-	pe.core().Finalize("Finalize")
+	panicked := recover()
+	defer cleanup.KeepPanicking(panicked)
+	pe.core().FinalizeInGo("Finalize", panicked)
 }
 
 // Initialized reports whether the PE is between [Init] and its last [PE.Finalize].

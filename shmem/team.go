@@ -3,6 +3,7 @@ package shmem
 import (
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/host/cleanup"
 )
 
 // A Team is an ordered set of PEs that run collectives together. Each member
@@ -107,8 +108,9 @@ func (t *Team) Split2D(rowLength int) (row, column *Team, err error) {
 //
 // OpenSHMEM: shmem_team_destroy.
 func (t *Team) Destroy() {
-	core.KeepPanicking(recover())
+	panicked := recover()
+	defer cleanup.KeepPanicking(panicked)
 	if t != nil {
-		t.core().Destroy("Destroy")
+		t.core().CleanUp("Destroy", panicked, func() { t.core().Destroy("Destroy") })
 	}
 }

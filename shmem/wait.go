@@ -5,7 +5,9 @@ import (
 
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/host/hang"
 	"github.com/farside/farside/internal/host/wait"
 )
 
@@ -39,7 +41,7 @@ func holds[T Integer](element T, cmp Cmp, v T) bool {
 }
 
 func describeWait[T Integer](i, others int, seen T, cmp Cmp, v T) string {
-	return wait.Unmet{Index: i, Others: others, Cmp: int(cmp), Wanted: v, Seen: seen}.String()
+	return hang.Unmet{Index: i, Others: others, Cmp: int(cmp), Wanted: v, Seen: seen}.String()
 }
 
 func (s span) checkCmp(call string, cmp Cmp) {
@@ -90,7 +92,7 @@ func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, 
 		seen = load(element)
 		return holds(seen, cmp, v)
 	}, func() string { return describeWait(i, 0, seen, cmp, v) })
-	block.PE.Saw(call, mem.BytesOf(element))
+	saw(block.PE, call, mem.BytesOf(element))
 	return seen, err
 }
 
@@ -124,6 +126,13 @@ func testSlowly[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
 		defer a.block.PE.Observe(event.Wait, "Test").End()
 	}
 	seen := load(element)
-	a.block.PE.Saw("Test", mem.BytesOf(element))
+	saw(a.block.PE, "Test", mem.BytesOf(element))
 	return a.block.PE.Waiter().Polled("Test", holds(seen, cmp, v), func() string { return describeWait(i, 0, seen, cmp, v) })
+}
+
+// saw tells the tools of the memory that a wait or a test has looked at.
+func saw(pe *core.PE, call string, memory []byte) {
+	if tools := pe.Tools(); tools != nil {
+		tools.Touch(event.Access{Kind: event.Watches, Call: call}, memory)
+	}
 }

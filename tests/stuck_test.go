@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,6 +44,8 @@ func TestStuckJobIsReportedOnceAndGoesOn(t *testing.T) {
 	}
 	alone := testjob.Start(t, exec.Command(program(t), "stuck", "slow tests"))
 	freeing := testjob.Start(t, testjob.Command(t, 2, program(t), "free-in-stuck-job"))
+	failing := testjob.Start(t, testjob.Command(t, 2, program(t), "fail-in-stuck-job"))
+	doomed := testjob.Start(t, testjob.Command(t, 2, program(t), "mismatch-and-sleep"))
 	for how, report := range reports {
 		t.Run(how, func(t *testing.T) { wantStuck(t, jobs[how](), "done\n", report) })
 	}
@@ -52,20 +55,32 @@ func TestStuckJobIsReportedOnceAndGoesOn(t *testing.T) {
 	t.Run("Free stays a barrier", func(t *testing.T) {
 		wantStuck(t, freeing.Wait(), "42\n", "  PE 0: "+waiting+"  PE 1: waiting in Free (stuck.go:N) for PE 0 to arrive\n")
 	})
+	t.Run("the report names the return", func(t *testing.T) {
+		r := failing.Wait()
+		if want := "  PE 1: waiting in Free (stuck.go:" + r.Stdout + ") for PE 0 to arrive\nshmem: PE 1: the input is bad\n"; r.Status != 1 || !strings.HasSuffix(r.Stderr, want) {
+			t.Errorf("want a report that ends with\n%sgot %v", want, r)
+		}
+	})
+	t.Run("a doomed job ends", func(t *testing.T) { doomed.Wait().WantFailure(t, `shmem: PE \d: Free: blocks differ: .*`) })
 }
 
 func TestErrorGetsPastDeferredCleanUps(t *testing.T) {
 	t.Parallel()
-	jobs := map[string]*testjob.Job{}
-	for _, call := range blockingCalls {
-		if call != "Init" && !polls(call) { // a loop of tests would take a core for ten seconds
-			jobs[call] = testjob.Start(t, testjob.Command(t, 3, program(t), "fail-amid-clean-ups", call))
+	for _, call := range strings.Fields("Barrier Finalize Alloc Resize Free Split2D Broadcast Collect Exchange Reduce") {
+		for _, hosts := range []string{"--virtual-hosts=1", "--virtual-hosts=2"} {
+			testjob.Run(t, 3, hosts, program(t), "fail-amid-clean-ups", call).WantFailure(t, `shmem: PE 1: the input is bad`)
 		}
 	}
-	jobs["virtual hosts"] = testjob.Start(t, testjob.Command(t, 4, "--virtual-hosts=2", program(t), "fail-amid-clean-ups", "WaitUntil"))
+	testjob.Run(t, 4, "--virtual-hosts=1", program(t), "fail-amid-clean-ups", "Barrier").WantFailure(t, `shmem: PE 1: the input is bad`)
 	testjob.Run(t, 2, program(t), "word-error", "Barrier").WantFailure(t, `shmem: PE 1: line 0 is bad`)
-	for call, job := range jobs {
-		t.Run(call, func(t *testing.T) { job.Wait().WantFailure(t, `shmem: PE 1: the input is bad`) })
+}
+
+func TestPanicGetsPastDeferredCleanUps(t *testing.T) {
+	t.Parallel()
+	for _, call := range []string{"Barrier", "Sync", "Lock", "WaitUntil"} {
+		if r := testjob.Run(t, 3, program(t), "panic-amid-clean-ups", call); r.Status != 2 || !strings.HasPrefix(r.Stderr, "shmem: PE 1: panic: the input is bad (stuck.go:") {
+			t.Errorf("%s: got %v", call, r)
+		}
 	}
 }
 
@@ -86,7 +101,12 @@ func TestMisuseNamesItsLine(t *testing.T) {
 		for _, from := range []string{"Main", "Init", "go", "WaitGroup"} {
 			testjob.Parallel(t, call+"/"+from, func(t *testing.T) {
 				r := testjob.Run(t, 2, program(t), "faulty-line", call, from)
-				r.WantFailure(t, `shmem: PE 1: `+call+`: .* is outside an array of length 4 \(lines.go:`+r.Stdout+`\)`)
+				message := `shmem: PE 1: ` + call + `: .* is outside an array of length 4`
+				if from == "Main" {
+					r.WantFailure(t, message+` \(lines.go:`+r.Stdout+`\)`)
+				} else if r.Status != 2 || !regexp.MustCompile(`^panic: `+message+`(?s:.*)/lines.go:`+r.Stdout+`\b`).MatchString(r.Stderr) { // as Go reports any panic
+					t.Errorf("got %v", r)
+				}
 			})
 		}
 	}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/host/cleanup"
 	"github.com/farside/farside/shmem"
 )
 
@@ -39,6 +41,7 @@ type Array[T any] struct {
 
 	// With a transport: how many writes this PE has issued, and how many of those are known to be complete.
 	issued, completed atomic.Uint64
+	forDist
 }
 
 type arrayArguments struct{ n, blockSize int }
@@ -79,11 +82,12 @@ func Alloc[T any](pe *shmem.PE, n, blockSize int) (*Array[T], error) {
 		return nil, err
 	}
 	a := &Array[T]{layout: l, pe: pe, n: n, byBlock: divisorOf(max(blockSize, 1)), byThreads: divisorOf(l.threads), storage: storage, id: id}
+	a.forDist = distcore.Mark(untyped[T]{a})
 	if blockSize != Indefinite {
 		rows, rest := floorDivide(n, blockSize*l.threads)
 		a.inWholeRows, a.inLastRow = rows*blockSize, rest
 	}
-	if coreOf(pe).NearDirect() {
+	if coreOf(pe).Can.NearDirect {
 		a.direct = n
 	}
 	return a, nil
@@ -100,13 +104,14 @@ func checkBlockSize(pe *shmem.PE, call string, size int) error {
 //
 // UPC: upc_all_free.
 func (a *Array[T]) Free() {
-	if cause := recover(); cause != nil { // as in shmem, a deferred Free gives way to a panic
-		panic(cause)
-	}
-	defer coreOf(a.pe).Observe(event.Memory, "upc.Free").End()
-	a.storage.Free()
-	releaseID(a.pe, a.id)
-	a.id, a.direct = 0, 0
+	panicked := recover()
+	defer cleanup.KeepPanicking(panicked)
+	coreOf(a.pe).World().CleanUp("upc.Free", panicked, func() {
+		defer coreOf(a.pe).Observe(event.Memory, "upc.Free").End()
+		a.storage.Free()
+		releaseID(a.pe, a.id)
+		a.id, a.direct = 0, 0
+	})
 }
 
 // PE returns the handle that the array was allocated with.
@@ -222,7 +227,7 @@ func (a *Array[T]) Owned() iter.Seq2[int, *T] {
 }
 
 func (a *Array[T]) load(call string, p location) T {
-	if pe := coreOf(a.pe); !pe.NearDirect() {
+	if pe := coreOf(a.pe); !pe.Can.NearDirect {
 		defer pe.ObserveTransfer(event.Get, call, p.thread, mem.SizeOf[T]()).End()
 	}
 	a.beforeRead()
@@ -230,7 +235,7 @@ func (a *Array[T]) load(call string, p location) T {
 }
 
 func (a *Array[T]) store(call string, p location, v T) {
-	if pe := coreOf(a.pe); !pe.NearDirect() {
+	if pe := coreOf(a.pe); !pe.Can.NearDirect {
 		defer pe.ObserveTransfer(event.Put, call, p.thread, mem.SizeOf[T]()).End()
 	}
 	a.storage.On(p.thread).Set(p.local, v)
@@ -239,7 +244,7 @@ func (a *Array[T]) store(call string, p location, v T) {
 
 // afterWrite keeps a transport from letting a later write or read overtake this one. The network alone keeps their order.
 func (a *Array[T]) afterWrite() {
-	if pe := coreOf(a.pe); !pe.AllDirect() && !pe.NearDirect() {
+	if pe := coreOf(a.pe); !pe.Can.AllDirect && !pe.Can.NearDirect {
 		a.pe.Fence()
 		a.issued.Add(1)
 	}

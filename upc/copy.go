@@ -32,7 +32,7 @@ func (p Pointer[T]) Put(src []T) {
 func Copy[T any](dst, src Pointer[T], n int) {
 	dst.checkRun("Copy", n)
 	src.checkRun("Copy", n)
-	if pe := coreOf(dst.array.pe); !pe.NearDirect() {
+	if pe := coreOf(dst.array.pe); !pe.Can.NearDirect {
 		category, target := event.Put, dst.soleOwner(n)
 		if me, from := dst.array.pe.Rank(), src.soleOwner(n); target == me && from != me {
 			category, target = event.Get, from
@@ -63,7 +63,7 @@ func (p Pointer[T]) get(dst []T) {
 	defer coreOf(p.array.pe).ObserveTransfer(event.Get, "upc.Get", p.soleOwner(len(dst)), len(mem.Bytes(dst))).End()
 	a := p.array
 	a.beforeRead()
-	if coreOf(a.pe).AllDirect() {
+	if coreOf(a.pe).Can.AllDirect {
 		p.eachBlock(dst, shmem.Remote[T].Get)
 		return
 	}

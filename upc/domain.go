@@ -83,7 +83,7 @@ func newDomain[T Element](pe *shmem.PE, call string, t Type, ops Op, hints []Hin
 		return nil, faultf(pe, call, "%d is not a hint", arguments.hints)
 	}
 	d := &Domain[T]{pe: pe, ops: ops, typ: t}
-	d.addsInline = ops&Add != 0 && coreOf(pe).NearDirect()
+	d.addsInline = ops&Add != 0 && coreOf(pe).Can.NearDirect
 	for op := range ops.All() {
 		d.byOperands[op.Operands()] |= op
 	}
@@ -124,7 +124,7 @@ func (d *Domain[T]) Relaxed(op Op, r shmem.Remote[T], i int, operands ...T) T {
 		if op == Add && len(operands) == 1 && d.addsInline && uint(i) < uint(r.Len()) {
 			return shmem.FetchAddAcquire(r, i, operands[0])
 		}
-		if !coreOf(d.pe).NearDirect() {
+		if !coreOf(d.pe).Can.NearDirect {
 			return d.asOneEvent("upc.Relaxed", op, r, i, operands)
 		}
 		return d.perform("Relaxed", op, r, i, operands)
@@ -134,7 +134,7 @@ func (d *Domain[T]) Relaxed(op Op, r shmem.Remote[T], i int, operands ...T) T {
 // Update is [Domain.Relaxed] with no result. It completes like a put, by the next quiet, barrier or
 // strict operation. So between hosts, many updates travel together, and none waits for a round trip.
 func (d *Domain[T]) Update(op Op, r shmem.Remote[T], i int, operands ...T) {
-	if pe := coreOf(d.pe); !pe.NearDirect() {
+	if pe := coreOf(d.pe); !pe.Can.NearDirect {
 		defer pe.ObserveTransfer(event.Atomic, "upc.Update", r.Rank(), mem.SizeOf[T]()).End()
 	}
 	d.update("Update", op, r, i, operands)
@@ -153,15 +153,15 @@ func (d *Domain[T]) UpdateAt(op Op, p Pointer[T], operands ...T) {
 func (d *Domain[T]) Strict(op Op, r shmem.Remote[T], i int, operands ...T) T {
 	const mayOnlyRead = Get | CSwap | Min | Max
 	pe := coreOf(d.pe)
-	if atom.StronglyOrdered && pe.AllDirect() && op&mayOnlyRead == 0 {
+	if atom.StronglyOrdered && pe.Can.AllDirect && op&mayOnlyRead == 0 {
 		return d.perform("Strict", op, r, i, operands) // which is a fence by itself
 	}
-	if !pe.NearDirect() {
+	if !pe.Can.NearDirect {
 		defer pe.ObserveTransfer(event.Atomic, "upc.Strict", r.Rank(), mem.SizeOf[T]()).End()
 	}
 	pe.Quiet("upc.Strict", core.AllContexts)
 	old := d.perform("Strict", op, r, i, operands)
-	if !atom.StronglyOrdered || !pe.AllDirect() {
+	if !atom.StronglyOrdered || !pe.Can.AllDirect {
 		pe.Quiet("upc.Strict", core.AllContexts)
 	}
 	return old
@@ -170,7 +170,7 @@ func (d *Domain[T]) Strict(op Op, r shmem.Remote[T], i int, operands ...T) T {
 // RelaxedAt is [Domain.Relaxed] on the element of a shared array that p points to.
 func (d *Domain[T]) RelaxedAt(op Op, p Pointer[T], operands ...T) T {
 	r := p.checked("RelaxedAt").storage.On(p.Thread())
-	if !coreOf(d.pe).NearDirect() {
+	if !coreOf(d.pe).Can.NearDirect {
 		return d.asOneEvent("upc.RelaxedAt", op, r, p.local, operands)
 	}
 	return d.Relaxed(op, r, p.local, operands...)
@@ -179,7 +179,7 @@ func (d *Domain[T]) RelaxedAt(op Op, p Pointer[T], operands ...T) T {
 // StrictAt is [Domain.Strict] on the element of a shared array that p points to.
 func (d *Domain[T]) StrictAt(op Op, p Pointer[T], operands ...T) T {
 	r, i := p.locate("StrictAt")
-	if pe := coreOf(d.pe); !pe.NearDirect() {
+	if pe := coreOf(d.pe); !pe.Can.NearDirect {
 		defer pe.ObserveTransfer(event.Atomic, "upc.StrictAt", r.Rank(), mem.SizeOf[T]()).End()
 	}
 	return d.Strict(op, r, i, operands...)
@@ -191,7 +191,7 @@ func (d *Domain[T]) StrictAt(op Op, p Pointer[T], operands ...T) T {
 // UPC: upc_atomic_isfast.
 func IsFast[T Element](pe *shmem.PE, ops Op, r shmem.Remote[T]) bool {
 	_, direct := r.Direct()
-	return direct && coreOf(pe).NearDirect() && ops != 0 && ops&^TypeOf[T]().FastOps() == 0
+	return direct && coreOf(pe).Can.NearDirect && ops != 0 && ops&^TypeOf[T]().FastOps() == 0
 }
 
 func (d *Domain[T]) refusal(call string, op Op, r shmem.Remote[T], i, operands int) error {

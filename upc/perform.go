@@ -34,7 +34,7 @@ func (d *Domain[T]) perform(call string, op Op, r shmem.Remote[T], i int, operan
 	case CSwap:
 		return d.compareSwap(r, i, operands[0], operands[1])
 	}
-	if coreOf(d.pe).AllDirect() { // a loop is all that amd64 has for the bitwise ones
+	if coreOf(d.pe).Can.AllDirect { // a loop is all that amd64 has for the bitwise ones
 		for old := shmem.LoadOpaque(r, i); ; {
 			found := shmem.CompareAndExchangeAcquire(r, i, old, Combine(op, old, operands[0]))
 			if found == old {

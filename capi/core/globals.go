@@ -32,10 +32,8 @@ var word = coll.Element{Width: mem.SizeOf[uint64](), Basic: folds.Uint64}
 //export goAllocateGlobals
 func goAllocateGlobals(call C.call_t, executable C.struct_executable, file C.struct_globals_file, size C.size_t) (globals C.struct_globals) {
 	defer endOnPanic()
-	if process.Recorder != nil { // these collectives are not the program's
-		pe.SetMeter(nil)
-		defer pe.SetMeter(process.Recorder)
-	}
+	defer pe.SetTools(pe.Tools())
+	pe.SetTools(nil) // these collectives are not the program's
 	if pe.Size() > 1 {
 		// The largest of the complements gives the smallest, so one short reduction tells whether any differ.
 		own := fingerprint(executable)
@@ -72,7 +70,7 @@ func (o offer) isInReach() bool {
 
 // mapGlobalsFiles maps each file that all PEs of the host can reach over its owner's copy of b. It reports whether own is one of them.
 func mapGlobalsFiles(call string, own C.struct_globals_file, b *core.Block) bool {
-	host, offers := pe.Host().Group(), make([]offer, pe.NearPEs().Size)
+	host, offers := pe.Host().Group(), make([]offer, pe.Neighbours().Size)
 	host.FixedCollect(call, coll.FixedCollect, &word, mem.Bytes(offers), mem.BytesOf(&offer{own, unix.Gettid()}))
 	reached, reachedByAll := make([]uint64, len(offers)), make([]uint64, len(offers))
 	for localRank, o := range offers {

@@ -14,10 +14,9 @@ var nearRanks *C.int32_t
 
 // describeHost tells C which PEs share its memory, in tables that it may keep.
 func describeHost(call C.call_t, info *C.struct_job_info) {
-	near := pe.NearPEs()
-	first, inARow := pe.NearInARow()
+	near := pe.Neighbours()
 	info.local_rank, info.near_count = C.int(pe.LocalRank(pe.Rank())), C.int(near.Size)
-	info.first_near, info.near_in_a_row = C.uint(first), C.uint(inARow)
+	info.first_near, info.near_in_a_row = C.uint(near.First), C.uint(near.InARow)
 	if process.Network == nil {
 		return
 	}
@@ -31,8 +30,11 @@ func describeHost(call C.call_t, info *C.struct_job_info) {
 	}
 	copy(tables[pe.Size():], near.Among)
 	info.local_ranks, nearRanks = (*C.int32_t)(&tables[0]), (*C.int32_t)(&tables[pe.Size()])
-	outboxes := process.Network.Outboxes()
+	outboxes := pe.Can.Outboxes
+	if outboxes == nil {
+		return
+	}
 	outboxes.Share()
-	info.routes, info.boxes = (*C.struct_host_route)(unsafe.Pointer(&outboxes.Routes[0])), (**C.struct_box)(unsafe.Pointer(&outboxes.Boxes[0]))
+	info.routes, info.outboxes = (*C.struct_host_route)(unsafe.Pointer(&outboxes.Routes[0])), (**C.struct_outbox)(unsafe.Pointer(&outboxes.Outboxes[0]))
 	info.unquiet = (*C.uint32_t)(unsafe.Pointer(&outboxes.Unquiet))
 }

@@ -84,7 +84,7 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	defer endOnPanic()
 	describeWaits(info)
 	info.fork_set = (*C.uint64_t)(mem.Pointer(sys.ForkSet()))
-	info.near_direct, info.all_direct = C.bool(pe.NearDirect()), C.bool(pe.AllDirect())
+	info.near_direct, info.all_direct, info.keeps_order = C.bool(pe.Can.NearDirect), C.bool(pe.Can.AllDirect), C.bool(pe.Can.KeepsOrder)
 	describeHost(call, info)
 	if process.Recorder != nil {
 		info.missed_calls = (*C.uint64_t)(unsafe.Pointer(process.Recorder.Missed()))

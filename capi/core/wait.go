@@ -7,9 +7,9 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/lock"
+	"github.com/farside/farside/internal/host/hang"
 	"github.com/farside/farside/internal/host/heap"
-	"github.com/farside/farside/internal/host/wait"
 )
 
 //export goAwait
@@ -25,7 +25,7 @@ func description(describe C.describer_t, argument unsafe.Pointer) string {
 	if found.count == 0 {
 		return ""
 	}
-	unmet := wait.Unmet{Index: int(found.index), Others: int(found.count) - 1, Cmp: int(found.cmp), Wanted: uint64(found.wanted), Seen: uint64(found.seen)}
+	unmet := hang.Unmet{Index: int(found.index), Others: int(found.count) - 1, Cmp: int(found.cmp), Wanted: uint64(found.wanted), Seen: uint64(found.seen)}
 	if found.is_signed {
 		unmet.Wanted, unmet.Seen = int64(found.wanted), int64(found.seen)
 	}
@@ -37,8 +37,8 @@ func goKeepsFailing(call C.call_t, failures C.uint, describe C.describer_t, argu
 	pe.Waiter().KeepsFailing(nameOf(call), uint32(failures), func() string { return description(describe, argument) })
 }
 
-func farLock(l C.struct_far_lock) core.QueueLock {
-	return pe.QueueLock(heap.Ref(l.ref), bool(l.on_every_pe))
+func farLock(l C.struct_far_lock) lock.Queue {
+	return lock.QueueAt(pe, heap.Ref(l.ref), bool(l.on_every_pe))
 }
 
 //export goLockKeepsFailing
@@ -47,13 +47,13 @@ func goLockKeepsFailing(call C.call_t, failures C.uint, word unsafe.Pointer, far
 		if word == nil {
 			return farLock(far).Describe()
 		}
-		return pe.TicketLock((*core.LockWord)(word)).Describe()
+		return lock.TicketAt(pe, (*lock.TicketWord)(word)).Describe()
 	})
 }
 
 //export goAwaitTurn
 func goAwaitTurn(call C.call_t, word unsafe.Pointer, ticket C.uint16_t) {
-	pe.TicketLock((*core.LockWord)(word)).AwaitTurn(nameOf(call), uint16(ticket), uint32(ticket-1))
+	lock.TicketAt(pe, (*lock.TicketWord)(word)).AwaitTurn(nameOf(call), uint16(ticket))
 }
 
 //export goLockFar

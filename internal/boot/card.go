@@ -15,7 +15,7 @@ import (
 )
 
 // protocol changes with the card, the network's records or the collectives' messages.
-const protocol = 3
+const protocol = 4
 
 const maxAddresses = 10
 

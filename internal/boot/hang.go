@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/host/hang"
-	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
 )
 
@@ -82,10 +81,5 @@ func (h *hangWatcher) respond() {
 	if time.Since(began) > hang.Patience/2 { // the answers may not have held at one time
 		return
 	}
-	fmt.Fprint(os.Stderr, h.watch.Respond(sight, func(u job.Urge) {
-		h.process.PE.Job().Urge(u)
-		if h.process.Network != nil {
-			h.process.Network.Urge(u)
-		}
-	}))
+	fmt.Fprint(os.Stderr, h.watch.Respond(sight))
 }

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/internal/transport/observed"
@@ -31,9 +32,10 @@ func (p *Process) joinTrace() (err error) {
 	if p.Recorder, err = trace.Attach(p.PE.Job(), p.PE.Rank()); p.Recorder == nil || err != nil {
 		return err
 	}
-	p.PE.SetMeter(p.Recorder)
 	if p.binding.Command == "" {
 		observed.Install(p.PE, &trace.Tracer{Recorder: p.Recorder})
+	} else {
+		p.PE.SetTools(event.Tools{p.Recorder})
 	}
 	return os.Unsetenv(env.TraceVariable) // a job that the program starts would write over the file
 }

@@ -24,7 +24,7 @@ func (pe *PE) addArena(s coll.Signature, size, more, align int) (*heap.Arena, er
 	if limited { // half of what the block leaves is for the rest of the program
 		room, _ := sys.AddressRoom()
 		least := (max(size, 1) + unit - 1) / unit
-		usual = unit * (least + pe.leastOfAll(s, max(room/pe.near.Size/unit-least, 0)/2, usual/unit-least))
+		usual = unit * (least + pe.leastOfAll(s, max(room/pe.neighbours.Size/unit-least, 0)/2, usual/unit-least))
 	}
 	ample := ampleRoom * usual
 	room := pe.leastOfAll(s, h.Room()/unit, ample/unit) * unit

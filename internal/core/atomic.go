@@ -1,6 +1,8 @@
 package core
 
 import (
+	"strings"
+
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core/outbox"
@@ -28,10 +30,21 @@ const (
 	AtomicMulFloat
 	AtomicMinFloat
 	AtomicMaxFloat
+
+	// AtomicOps counts the operations, and stays last.
+	AtomicOps
 )
 
-// The records between hosts must have room for each operation, and know the one with two operands.
-var _, _ = [outbox.OpMask - AtomicMaxFloat]struct{}{}, [1]struct{}{}[AtomicCompareSwap-outbox.CompareSwap]
+// These fail to compile unless the records between hosts have a code for each operation, and know the one with two operands.
+var _, _ = [outbox.MostOps - AtomicOps]struct{}{}, [1]struct{}{}[AtomicCompareSwap-outbox.CompareSwap]
+
+// AtomicNames has each operation's name in C. One that ends in FLOAT takes only words of 4 or 8 bytes.
+var AtomicNames = [AtomicOps]string{
+	AtomicLoad: "LOAD", AtomicSwap: "SWAP", AtomicCompareSwap: "COMPARE_SWAP", AtomicAdd: "ADD",
+	AtomicAnd: "AND", AtomicOr: "OR", AtomicXor: "XOR", AtomicMul: "MUL",
+	AtomicMinUnsigned: "MIN_UNSIGNED", AtomicMaxUnsigned: "MAX_UNSIGNED", AtomicMinSigned: "MIN_SIGNED", AtomicMaxSigned: "MAX_SIGNED",
+	AtomicAddFloat: "ADD_FLOAT", AtomicMulFloat: "MUL_FLOAT", AtomicMinFloat: "MIN_FLOAT", AtomicMaxFloat: "MAX_FLOAT",
+}
 
 // An Atomic is one operation on an aligned word of 1, 2, 4 or 8 bytes.
 type Atomic struct {
@@ -44,7 +57,7 @@ type Atomic struct {
 // Valid reports whether Apply knows the operation and the width. The word's
 // range and alignment are the caller's to check.
 func (a Atomic) Valid() bool {
-	return a.Op <= AtomicMaxFloat && (a.Width == 4 || a.Width == 8) || a.Op < AtomicAddFloat && (a.Width == 1 || a.Width == 2)
+	return a.Op < AtomicOps && (a.Width == 4 || a.Width == 8 || (a.Width == 1 || a.Width == 2) && !strings.HasSuffix(AtomicNames[a.Op], "FLOAT"))
 }
 
 // Apply performs a valid operation on the word that b starts with, and returns its old value.

@@ -29,7 +29,7 @@ type Block struct {
 	// Direct says that bindings may load and store the memory of a near PE. It
 	// turns false when the block goes, so one test covers both.
 	Direct bool
-	// First and InARow are as from PE.NearInARow. InARow is zero when the block is gone, or calls are diverted.
+	// First and InARow are as in Neighbours. InARow is zero when the block is gone.
 	First, InARow int
 	// Stride is the distance from one near PE's copy to the next.
 	Stride int
@@ -79,20 +79,11 @@ func (b *Block) Ref() heap.Ref { return b.extent.Ref() }
 // CheckLive panics if the block is gone. Every call that takes no fast path starts with it.
 func (b *Block) CheckLive(call string) {
 	if b.InARow == 0 {
-		b.checkDiverted(call)
+		b.failAsGone(call)
 	}
 }
 
-func (b *Block) checkDiverted(call string) {
-	b.PE.settle()
-	b.checkNotGone(call)
-}
-
-func (b *Block) checkNotGone(call string) {
-	if b.goneFor != "" {
-		panic(b.PE.Faultf(call, "memory used after %s", b.goneFor))
-	}
-}
+func (b *Block) failAsGone(call string) { panic(b.PE.Faultf(call, "memory used after %s", b.goneFor)) }
 
 // A Request asks for a block.
 type Request struct {
@@ -199,21 +190,16 @@ func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 		b = new(Block)
 	}
 	*b = Block{
-		Direct: pe.nearDirect, First: pe.firstNear, InARow: pe.nearInARow, Stride: e.Arena.Stride, Size: size, PE: pe, PEInfos: pe.self.Job.PEInfos(),
+		Direct: pe.Can.NearDirect, First: pe.neighbours.First, InARow: pe.neighbours.InARow, Stride: e.Arena.Stride, Size: size, PE: pe, PEInfos: pe.self.Job.PEInfos(),
 		Own: pe.LocalRank(pe.Rank()) * e.Arena.Stride, all: e.Arena.All[e.Offset:], extent: e, serial: serial,
 	}
 	if pe.network != nil {
 		b.far = new(*b)
-		b.far.Direct = false
-		if pe.nearDirect {
-			b.far.Outboxes, b.far.ToRef = pe.network.Outboxes(), uintptr(b.Ref())-mem.Address(b.all)
-		}
+		b.far.Direct, b.far.Outboxes, b.far.ToRef = false, pe.Can.Outboxes, uintptr(b.Ref())-mem.Address(b.all)
 	}
-	pe.cleanUps.Lock()
 	b.index, pe.blocks = len(pe.blocks), append(pe.blocks, b)
-	pe.cleanUps.Unlock()
-	if pe.witness != nil {
-		pe.witness.Allocated(call, b.Ref(), size)
+	if pe.self.Tools != nil {
+		b.note(event.Allocated, call)
 	}
 	if pe.settings.Debug {
 		pe.debugf("%s: allocation %d has %d bytes", call, serial, size)
@@ -221,15 +207,16 @@ func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	return b
 }
 
+func (b *Block) note(kind event.StepKind, call string) {
+	b.PE.self.Tools.Note(event.Step{Kind: kind, Call: call, Name: uint64(b.Ref()), Size: b.Size})
+}
+
 // Resize returns a block of the size in r that starts with b's contents, and
 // ends b. It is collective over the world, and a barrier. On failure b stays.
 func (b *Block) Resize(call string, r Request) (*Block, error) {
 	pe := b.PE
 	defer pe.Observe(event.Memory, call).End()
-	b.CheckLive(call)
-	world, h := pe.world.group, pe.self.Heap
-	pe.quietBeforeRound(call)
-	world.Enter(call)
+	world, h := b.enterWorld(call), pe.self.Heap
 	defer world.Leave()
 
 	extent, kept, refusal := b.extent, min(b.Size, r.Size), pe.refusal(r, b.extent.Size)
@@ -272,40 +259,38 @@ func (b *Block) Resize(call string, r Request) (*Block, error) {
 // Free ends a block. It is collective over the world, and starts with a barrier.
 func (b *Block) Free(call string) {
 	defer b.PE.Observe(event.Memory, call).End()
-	b.PE.cleanUp(call, b)
+	world := b.enterToFree(call)
+	defer world.Leave()
+	world.Agree(b.freeing(), true)
+	b.Release(call)
+}
+
+// MeetToFree is the barrier of Free alone, for a caller that has more to do between that and Free.
+func (b *Block) MeetToFree(call string) {
+	world := b.enterToFree(call)
+	defer world.Leave()
+	world.Agree(b.freeing(), true)
 }
 
 func (b *Block) freeing() coll.Signature {
 	return coll.Signature{What: coll.What(coll.Free), Detail: b.serial}
 }
 
-// arriveToFree enters the world's collective, and reports whether all have come.
-func (b *Block) arriveToFree(call string) bool {
-	pe := b.PE
+func (b *Block) enterToFree(call string) *coll.Group {
 	if b.goneFor == call {
-		panic(pe.Faultf(call, "memory freed twice"))
+		panic(b.PE.Faultf(call, "memory freed twice"))
 	}
-	b.checkNotGone(call)
-	world := pe.world.group
+	return b.enterWorld(call)
+}
+
+// enterWorld starts a collective on the block.
+func (b *Block) enterWorld(call string) *coll.Group {
+	pe := b.PE
+	pe.self.Waiter.CleanUps.RunPostponed(coll.WorldID) // which may end the block
+	b.CheckLive(call)
 	pe.quietBeforeRound(call)
-	world.Enter(call)
-	return world.Arrive(b.freeing())
-}
-
-func (b *Block) beginCleanUp(call string) bool {
-	if !b.arriveToFree(call) {
-		return false
-	}
-	b.Release(call)
-	b.PE.world.group.Leave()
-	return true
-}
-
-func (b *Block) finishCleanUp(call string) {
-	world := b.PE.world.group
-	defer world.Leave()
-	world.AwaitRest(b.freeing())
-	b.Release(call)
+	pe.world.group.Enter(call)
+	return pe.world.group
 }
 
 // Release is the part of Free that follows the barrier.
@@ -323,10 +308,10 @@ func (b *Block) drop(cause string) {
 }
 
 func (b *Block) end(cause string) {
-	b.Keep() // first, so that divertCalls cannot revive it
+	b.Keep()
 	b.Direct, b.InARow, b.goneFor = false, 0, cause
-	if w := b.PE.witness; w != nil {
-		w.Freed(cause, b.Ref(), b.Size)
+	if b.PE.self.Tools != nil {
+		b.note(event.Freed, cause)
 	}
 	if b.far != nil {
 		b.far.InARow, b.far.goneFor = 0, cause
@@ -336,8 +321,6 @@ func (b *Block) end(cause string) {
 // Keep takes the block off the list of those that Finalize frees.
 func (b *Block) Keep() {
 	pe := b.PE
-	pe.cleanUps.Lock()
-	defer pe.cleanUps.Unlock()
 	last := len(pe.blocks) - 1
 	pe.blocks[b.index] = pe.blocks[last]
 	pe.blocks[b.index].index = b.index

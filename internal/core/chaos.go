@@ -10,16 +10,20 @@ import (
 // A Chaos is a transport that takes every liberty that the standard gives it.
 type Chaos interface {
 	Transport
-	wait.Holder
+	wait.Mover
 	// DrawForFrame says how long one of package dist's frames is to be held back, and gives a number by which to shuffle it.
 	DrawForFrame() (delay time.Duration, random uint64)
 }
 
 // Disorder sends every operation through c, and has undefined memory poisoned. It comes between Connect and Init.
 func (pe *PE) Disorder(c Chaos) {
-	pe.chaos, pe.outermost, pe.transport, pe.nearDirect, pe.allDirect = c, c, c, false, false
-	pe.self.Waiter.Prod(c)
+	pe.chaos = c
+	pe.use(c)
+	pe.self.Waiter.AddChaos(c)
 }
+
+// Chaos returns nil unless the PE is under chaos.
+func (pe *PE) Chaos() Chaos { return pe.chaos }
 
 const (
 	poisonByte = 0xa5

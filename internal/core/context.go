@@ -62,7 +62,7 @@ func (c *Context) Destroy(call string) {
 
 // Fence orders a context's earlier operations on each PE before its later ones.
 func (pe *PE) Fence(call string, id ContextID) {
-	if pe.allDirect {
+	if pe.Can.KeepsOrder {
 		atom.StoreFence()
 	} else {
 		pe.outermost.Fence(call, id)
@@ -71,9 +71,17 @@ func (pe *PE) Fence(call string, id ContextID) {
 
 // Quiet completes a context's operations.
 func (pe *PE) Quiet(call string, id ContextID) {
-	if pe.allDirect {
+	if pe.Can.AllDirect {
 		atom.FullFence()
 	} else {
 		pe.outermost.Quiet(call, id)
+	}
+}
+
+// complete is a quiet that is part of another call. If that is a collective, it comes before Enter, which tells the members what is complete.
+func (pe *PE) complete(call string, id ContextID) {
+	pe.transport.Quiet(call, id)
+	if pe.self.Tools != nil {
+		pe.self.Tools.Note(event.Step{Kind: event.Completed, Name: uint64(id)})
 	}
 }

@@ -32,7 +32,7 @@ func (t *Team) FirstError(call string, err error) error {
 	if err != nil {
 		failures[0] = 1
 	}
-	if t.group.Tally(call, failures)[0] == 0 {
+	if t.group.Tally(call, coll.Subject{}, failures)[0] == 0 {
 		return nil
 	}
 	type report struct {

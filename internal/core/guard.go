@@ -6,6 +6,7 @@ import (
 
 	"github.com/farside/farside/internal/base/goruntime/callers"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // Exit statuses, as a Go program has them.
@@ -17,8 +18,8 @@ const (
 // Guard runs a Go program's part as this PE, and finalizes. If body returns an
 // error, panics or stops its goroutine, the job ends with a message that says so.
 func (pe *PE) Guard(body func() error) {
-	pe.cleanUps.guarded = true
-	defer pe.cleanUps.running.Wait()
+	pe.guarded = true
+	defer pe.background.Wait()
 	finished := false
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -35,9 +36,19 @@ func (pe *PE) Guard(body func() error) {
 		pe.End(statusError, message)
 	}
 	for pe.Initialized() {
-		pe.observeFinalize("Finalize", func() { pe.finalize("Finalize") }) // no error can follow this one
+		pe.Finalize("Finalize") // not as a clean-up, since no error can follow
 	}
-	pe.cleanUps.guarded, finished = false, true
+	pe.guarded, finished = false, true
+}
+
+// Go starts a goroutine of Farside's own, which Guard waits for. If f panics, the job ends.
+func (pe *PE) Go(f func()) {
+	pe.background.Add(1)
+	wait.Go(func() {
+		defer pe.background.Done()
+		defer pe.EndOnPanic()
+		f()
+	})
 }
 
 // EndOnPanic is deferred where the program's code is called, if the job cannot go on after a panic there.

@@ -2,8 +2,6 @@ package core
 
 import (
 	"github.com/farside/farside/internal/core/coll"
-	"github.com/farside/farside/internal/core/outbox"
-	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
 )
@@ -12,17 +10,21 @@ import (
 type Network interface {
 	Transport
 	coll.Messenger
-	wait.Progress
+	wait.Poller
 	// Announce tells the peers of a change in this PE's state.
 	Announce(job.State)
-	// Outboxes returns where bindings may leave small operations, if nothing is to see them on the way.
-	Outboxes() *outbox.Table
+}
+
+// Neighbours are the PEs of one host.
+type Neighbours struct {
+	coll.Members
+	// First is the first of them. InARow follow it without a gap, itself included, so a subtraction gives their local ranks.
+	First, InARow int
 }
 
 // findNeighbours works out which PEs share this one's host.
 func (pe *PE) findNeighbours(hostOf []int32) {
-	pe.near = coll.Members{Stride: 1, Size: pe.size}
-	pe.firstNear, pe.nearInARow = 0, pe.size
+	pe.neighbours = Neighbours{coll.Members{Stride: 1, Size: pe.size}, 0, pe.size}
 	if hostOf == nil {
 		return
 	}
@@ -35,18 +37,22 @@ func (pe *PE) findNeighbours(hostOf []int32) {
 		}
 	}
 	pe.self.HostOf, pe.self.LocalRanks = hostOf, localRanks
-	pe.near = coll.Members{Stride: 1, Size: len(near), Among: near}
-	pe.firstNear, pe.nearInARow = int(near[0]), 1
-	for pe.nearInARow < len(near) && int(near[pe.nearInARow]) == pe.firstNear+pe.nearInARow {
-		pe.nearInARow++
+	inARow := 1
+	for inARow < len(near) && near[inARow] == near[0]+int32(inARow) {
+		inARow++
 	}
+	pe.neighbours = Neighbours{coll.Members{Stride: 1, Size: len(near), Among: near}, int(near[0]), inARow}
 }
 
-// Connect gives a PE in a job on several hosts its network. It comes before Init.
+// Connect gives a PE in a job on several hosts its network, which wraps Transport. It comes first, and before Init.
 func (pe *PE) Connect(n Network) {
-	pe.network, pe.outermost, pe.transport, pe.allDirect, pe.self.Messenger = n, n, n, false, n
-	pe.self.Waiter.Drive(n)
+	pe.network, pe.self.Messenger = n, n
+	pe.use(n)
+	pe.self.Waiter.AddPoller(n)
 }
+
+// Network returns nil on one host.
+func (pe *PE) Network() Network { return pe.network }
 
 // LocalRank returns a PE's number among those of this host, or -1 if it is on another.
 func (pe *PE) LocalRank(rank int) int { return pe.self.LocalRank(rank) }
@@ -54,20 +60,5 @@ func (pe *PE) LocalRank(rank int) int { return pe.self.LocalRank(rank) }
 // Near reports whether a PE is on this host.
 func (pe *PE) Near(rank int) bool { return pe.self.LocalRank(rank) >= 0 }
 
-// NearPEs returns the PEs of this host.
-func (pe *PE) NearPEs() coll.Members { return pe.near }
-
-// NearInARow returns the first PE of this host, and how many follow it without
-// a gap, itself included. Their local ranks can be found by a subtraction.
-func (pe *PE) NearInARow() (first, count int) { return pe.firstNear, pe.nearInARow }
-
-// HostOf returns a name for each PE's host, or nil if there is one.
-func (pe *PE) HostOf() []int32 { return pe.self.HostOf }
-
-// PlaceOf is as in heap.Heap.
-func (pe *PE) PlaceOf(localRank int, at heap.Ref) heap.Place {
-	return pe.self.Heap.PlaceOf(localRank, at)
-}
-
-// PartAt is as in heap.Heap.
-func (pe *PE) PartAt(at heap.Place) heap.Part { return pe.self.Heap.PartAt(at) }
+// Neighbours returns the PEs of this host.
+func (pe *PE) Neighbours() Neighbours { return pe.neighbours }

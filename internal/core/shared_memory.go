@@ -7,10 +7,14 @@ import (
 )
 
 // sharedMemory is the transport between the PEs of one host. It does everything at once.
-type sharedMemory struct{ pe *PE }
+type sharedMemory struct {
+	pe       *PE
+	indirect bool // see Config
+}
 
-// SharedMemory returns the transport to the PEs that are Near.
-func (pe *PE) SharedMemory() Transport { return sharedMemory{pe} }
+func (m sharedMemory) Capabilities() Capabilities {
+	return Capabilities{NearDirect: !m.indirect, AllDirect: !m.indirect, KeepsOrder: !m.indirect}
+}
 
 // NearBytes returns n bytes of a PE that is Near.
 func (pe *PE) NearBytes(t Target, n int) []byte {

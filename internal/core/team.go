@@ -22,7 +22,7 @@ type Team struct {
 func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
 	id := uint64(coll.WorldID)
 	if name != (job.Name{worldName}) {
-		id = mix(mix(1, name[0]), name[1])
+		id = Mix(Mix(1, name[0]), name[1])
 	}
 	local := pe.self.OnHost(members)
 	name[0] |= uint64(local.Rank(0)) << 48 // each virtual host has an area of its own
@@ -37,8 +37,8 @@ func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
 	return pe.enrol(&Team{pe: pe, group: group, name: name}), nil
 }
 
-// mix derives a team's id, which all members work out alike. It is the finish of SplitMix64.
-func mix(id, with uint64) uint64 {
+// Mix derives a team's id, which all members work out alike. It is the finish of SplitMix64.
+func Mix(id, with uint64) uint64 {
 	id = (id+1)*0x9e3779b97f4a7c15 + with
 	id = (id ^ id>>30) * 0xbf58476d1ce4e5b9
 	id = (id ^ id>>27) * 0x94d049bb133111eb
@@ -46,8 +46,8 @@ func mix(id, with uint64) uint64 {
 }
 
 func (pe *PE) enrol(t *Team) *Team {
-	pe.teamsLock.Lock()
-	defer pe.teamsLock.Unlock()
+	pe.mu.Lock()
+	defer pe.mu.Unlock()
 	pe.teams[t] = struct{}{}
 	return t
 }
@@ -112,7 +112,7 @@ func (t *Team) barrier(call string) {
 }
 
 func (pe *PE) quietBeforeRound(call string) {
-	if !pe.allDirect { // direct stores are published by the round itself
+	if !pe.Can.AllDirect { // direct stores are published by the round itself
 		pe.complete(call, DefaultContext)
 	}
 }
@@ -207,7 +207,7 @@ func (t *Team) split(call string, s coll.Signature, child coll.Members, refusal 
 	ok := parent.Tell(s, uint64(offset), err == nil)
 	t.splits++
 	if ok && isMember {
-		id := mix(mix(parent.ID(), t.splits), uint64(child.Rank(0)))
+		id := Mix(Mix(parent.ID(), t.splits), uint64(child.Rank(0)))
 		group, err = coll.Join(&pe.self, members, id, job.Offset(parent.Told(parent.Members().Index(local.Rank(0)))))
 	}
 	if !ok || !parent.Agree(s, err == nil) {
@@ -228,29 +228,14 @@ func (t *Team) Destroy(call string) {
 	if t.name != (job.Name{}) {
 		panic(t.pe.Faultf(call, "the world and host teams cannot be destroyed"))
 	}
-	t.pe.cleanUp(call, t)
-}
-
-var destroying = coll.Signature{What: coll.What(coll.Destroy)}
-
-func (t *Team) beginCleanUp(call string) bool {
 	t.pe.complete(call, AllContexts)
-	t.group.Enter(call)
-	if !t.group.Arrive(destroying) {
-		return false
-	}
-	t.dissolve()
-	return true
-}
-
-func (t *Team) finishCleanUp(string) {
-	t.group.AwaitRest(destroying)
+	t.group.Barrier(call, coll.Destroy)
 	t.dissolve()
 }
 
 func (t *Team) dissolve() {
-	t.pe.teamsLock.Lock()
-	defer t.pe.teamsLock.Unlock()
+	t.pe.mu.Lock()
+	defer t.pe.mu.Unlock()
 	delete(t.pe.teams, t)
 	t.close()
 }

@@ -1,6 +1,9 @@
 package core
 
-import "github.com/farside/farside/internal/host/heap"
+import (
+	"github.com/farside/farside/internal/core/outbox"
+	"github.com/farside/farside/internal/host/heap"
+)
 
 // A Transport carries every one-sided operation that a binding does not do by
 // itself. It is safe for concurrent use. Call is the name of the program's call.
@@ -8,6 +11,8 @@ import "github.com/farside/farside/internal/host/heap"
 // It may hold back puts, and atomics without a result, as far as Fence and Quiet allow. A slice may lie on the
 // caller's stack unless the call is NonBlocking, so no method may let one escape: see package borrow.
 type Transport interface {
+	Capabilities() Capabilities
+
 	Put(call string, to Target, src []byte, c Completion)
 	// PutSignal applies s after this put, and in no order with earlier ones.
 	PutSignal(call string, to Target, src []byte, c Completion, s Signal)
@@ -25,8 +30,33 @@ type Transport interface {
 	Lend(rank int)
 }
 
+// Capabilities say which of a transport's work a binding may do by itself. The transport then never sees
+// those operations, so one that watches or delays them has none, whatever it wraps.
+type Capabilities struct {
+	// NearDirect: load, store and atomically update the memory of the PEs on this host.
+	NearDirect bool
+	// AllDirect: those are all the PEs, so nothing is ever in transit, and the processor's full fence does for Quiet.
+	AllDirect bool
+	// KeepsOrder: operations on one PE arrive in their order, so the processor's store fence does for Fence.
+	KeepsOrder bool
+	// Outboxes, unless it is nil, takes the records of small operations for other hosts.
+	Outboxes *outbox.Table
+}
+
 // Transport returns the outermost transport, which is the one that bindings call.
 func (pe *PE) Transport() Transport { return pe.outermost }
+
+// Unobserved returns the transport beneath those of tools.
+func (pe *PE) Unobserved() Transport { return pe.transport }
+
+// Wrap sends the program's operations through t, which wraps Transport. It comes just before Init.
+func (pe *PE) Wrap(t Transport) { pe.outermost, pe.Can = t, t.Capabilities() }
+
+// use is Wrap for the core's own operations too.
+func (pe *PE) use(t Transport) {
+	pe.transport = t
+	pe.Wrap(t)
+}
 
 // A Target is an address in one PE's symmetric memory, reached on a context. Its
 // range has been checked.

@@ -91,7 +91,7 @@ func (s *supervisor) run() int {
 	if ending, ok := s.job.Ending(); ok {
 		s.ended(ending)
 	}
-	if doom := s.job.Doom(); doom != "" && !s.verdict.isDecided && s.job.AnyCleansUp(true) {
+	if doom := s.job.Doom(); doom != "" && !s.verdict.isDecided {
 		s.verdict.fail(StatusFailure, doom) // it was held back for an error that the program did not have
 	}
 	if lastWord != "" {

@@ -59,8 +59,14 @@ func misuse(pe *shmem.PE) {
 		"operations":          func() { shmem.ReduceValue(world, []shmem.Op{shmem.OpSum, shmem.OpMax}[odd], 1) },
 		"two goroutines": func() {
 			if me == 1 {
-				go pe.Barrier()
-				pe.Barrier()
+				causes := make(chan any)
+				for range 2 {
+					go func() {
+						defer func() { causes <- recover() }()
+						pe.Barrier()
+					}()
+				}
+				panic(<-causes)
 			}
 			shmem.WaitUntil(a, 0, shmem.EQ, 1)
 		},

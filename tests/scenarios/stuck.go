@@ -83,8 +83,43 @@ func failAmidCleanUps(pe *shmem.PE) error {
 	if pe.Rank() == 1 {
 		return errInput
 	}
+	if pe.Rank() == 3 { // the mismatch of the others must not wait for this one
+		time.Sleep(time.Hour)
+	}
 	block()
 	return nil
+}
+
+// failInStuckJob has PE 1 return an error through a deferred Free that PE 0 joins only much later.
+func failInStuckJob(pe *shmem.PE) error {
+	flag := must.Get(shmem.Alloc[int](pe, 1))
+	defer flag.Free()
+	if pe.Rank() == 1 {
+		_, _, line, _ := runtime.Caller(0)
+		fmt.Print(line + 2)
+		return errInput
+	}
+	time.AfterFunc(pastPatience, func() { shmem.Store(flag.On(0), 0, 1) })
+	shmem.WaitUntil(flag, 0, shmem.EQ, 1)
+	pe.Barrier()
+	return nil
+}
+
+// mismatchAndSleep has Frees that differ, after which no PE makes a call that would say so.
+func mismatchAndSleep(pe *shmem.PE) {
+	arrays := []*shmem.Array[int]{must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1))}
+	arrays[pe.Rank()].Free()
+	time.Sleep(time.Hour)
+}
+
+// panicAmidCleanUps has PE 1 panic through a deferred Free, while the others go on to the named call.
+func panicAmidCleanUps(pe *shmem.PE) {
+	block, _ := blockingCall(pe, os.Args[2], 1)
+	defer must.Get(shmem.Alloc[int](pe, 1)).Free()
+	if pe.Rank() == 1 {
+		panic(errInput)
+	}
+	block()
 }
 
 // wordErrorAfterCleanUp has PE 1 read an array between its deferred Free and its return.
@@ -114,10 +149,10 @@ func failWithoutMain() {
 	}
 }
 
-// freeInStuckJob is correct: PE 1 waits in Free for so long that the call gives way, and then reads what came before it.
+// freeInStuckJob is correct: PE 1 waits in Free for so long that the job is reported as stuck, and then reads what came before it.
 func freeInStuckJob(pe *shmem.PE) {
 	spare, second, flag, data := must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1))
-	own := data.On(pe.Rank())
+	own := data.Local()
 	if pe.Rank() == 0 {
 		shmem.WaitUntil(flag, 0, shmem.EQ, 1)
 		data.On(1).Set(0, 42)
@@ -127,7 +162,7 @@ func freeInStuckJob(pe *shmem.PE) {
 	spare.Free()
 	second.Free()
 	if pe.Rank() == 1 {
-		fmt.Println(own.At(0))
+		fmt.Println(own[0])
 	}
 	must.Get(shmem.Alloc[int](pe, 1)).Free()
 }

@@ -28,15 +28,14 @@ typedef const char *text_t;
 /* The job, as the core describes it once this process is attached. */
 struct job_info {
     int rank, size;
-    bool near_direct;         /* the PEs of this host may be loaded and stored */
-    bool all_direct;          /* they are all there are, so nothing goes through a transport */
+    bool near_direct, all_direct, keeps_order; /* as in core.Capabilities */
     bool foreign;             /* Slurm, Hydra or mpirun started the job */
     int linger;               /* for how many milliseconds a failing PE delays its exit */
     int local_rank, near_count;     /* this PE's number among those of its host, and how many they are */
     unsigned first_near, near_in_a_row; /* the PEs whose local rank is their distance from the first */
     const int32_t *local_ranks;     /* each PE's, or -1 on another host; NULL if there is no other */
-    const struct host_route *routes; /* these three are the parts of an outbox.Table, and likewise NULL */
-    struct box **boxes;
+    const struct host_route *routes; /* these three are the parts of an outbox.Table, and NULL unless the transport takes records */
+    struct outbox **outboxes;
     const uint32_t *unquiet;
     const uint64_t *fork_set; /* a bit for each socket that a forked child must close */
     int spin_turns;           /* how long to spin before the core takes a wait over */

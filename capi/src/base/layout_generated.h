@@ -23,9 +23,9 @@ enum {
     RECORD_PUT_WORD = 1,
     RECORD_PUT = 2,
     RECORD_GET = 3,
-    RECORD_ATOMIC = 128,
-    RECORD_FETCHES = 64,
-    RECORD_WIDTH_SHIFT = 4,
+    RECORD_FIRST_ATOMIC = 16,
+    RECORD_FETCHES = 4,
+    RECORD_OP_SHIFT = 3,
     RECORD_PLACE_SHIFT = 8,
     RECORD_HEADER_SIZE = 8,
     RECORD_LENGTH_SIZE = 2,
@@ -254,13 +254,13 @@ _Static_assert(offsetof(struct node, round) == 0 &&
                offsetof(struct node, contributions) == 128 &&
                sizeof(struct node) == 4480, "as in Go");
 
-struct lock_word {
+struct ticket_word {
     uint32_t turn;
     uint32_t next;
 };
-_Static_assert(offsetof(struct lock_word, turn) == 0 &&
-               offsetof(struct lock_word, next) == 4 &&
-               sizeof(struct lock_word) == 8, "as in Go");
+_Static_assert(offsetof(struct ticket_word, turn) == 0 &&
+               offsetof(struct ticket_word, next) == 4 &&
+               sizeof(struct ticket_word) == 8, "as in Go");
 
 struct host_route {
     uint16_t host;
@@ -278,7 +278,7 @@ _Static_assert(offsetof(struct landing, start) == 0 &&
                offsetof(struct landing, length) == 8 &&
                sizeof(struct landing) == 16, "as in Go");
 
-struct box {
+struct outbox {
     uint32_t lock;
     uint32_t busy;
     uint32_t biased;
@@ -291,17 +291,17 @@ struct box {
     struct landing landings[1024];
     uint8_t records[16912];
 };
-_Static_assert(offsetof(struct box, lock) == 0 &&
-               offsetof(struct box, busy) == 4 &&
-               offsetof(struct box, biased) == 8 &&
-               offsetof(struct box, may_bias) == 12 &&
-               offsetof(struct box, owner) == 16 &&
-               offsetof(struct box, shared) == 24 &&
-               offsetof(struct box, limit) == 28 &&
-               offsetof(struct box, used) == 32 &&
-               offsetof(struct box, expected) == 36 &&
-               offsetof(struct box, landings) == 40 &&
-               offsetof(struct box, records) == 16424 &&
-               sizeof(struct box) == 33336, "as in Go");
+_Static_assert(offsetof(struct outbox, lock) == 0 &&
+               offsetof(struct outbox, busy) == 4 &&
+               offsetof(struct outbox, biased) == 8 &&
+               offsetof(struct outbox, may_bias) == 12 &&
+               offsetof(struct outbox, owner) == 16 &&
+               offsetof(struct outbox, shared) == 24 &&
+               offsetof(struct outbox, limit) == 28 &&
+               offsetof(struct outbox, used) == 32 &&
+               offsetof(struct outbox, expected) == 36 &&
+               offsetof(struct outbox, landings) == 40 &&
+               offsetof(struct outbox, records) == 16424 &&
+               sizeof(struct outbox) == 33336, "as in Go");
 
 #endif

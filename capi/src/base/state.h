@@ -13,10 +13,10 @@ enum phase { NOT_STARTED, RUNNING, FINALIZED, FORKED };
 
 extern struct job {
     /* So many PEs from info.first_near can be loaded and stored. This and
-     * all_direct are zero unless the job is running, so the fast paths need no other test. */
+     * the next three are zero unless the job is running, so the fast paths need no other test. */
     unsigned direct_pes;
     unsigned posted_pes; /* all of them if operations may go to outboxes, and otherwise zero */
-    bool all_direct;
+    bool all_direct, keeps_order;
     bool ended; /* before its time, and this process is on its way out */
     enum phase phase;
     struct job_info info;
@@ -28,8 +28,9 @@ INLINE int local_rank_of(int pe) { return job.info.local_ranks ? job.info.local_
 INLINE void set_phase(enum phase phase) {
     job.phase = phase;
     job.direct_pes = phase == RUNNING && job.info.near_direct ? job.info.near_in_a_row : 0;
-    job.posted_pes = job.direct_pes && job.info.routes ? (unsigned)job.info.size : 0;
+    job.posted_pes = phase == RUNNING && job.info.routes ? (unsigned)job.info.size : 0;
     job.all_direct = phase == RUNNING && job.info.all_direct;
+    job.keeps_order = phase == RUNNING && job.info.keeps_order;
 }
 
 /* Reports whether no operation of this PE is in a transport. */

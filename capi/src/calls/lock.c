@@ -8,11 +8,11 @@
 #include "memory/segments.h"
 #include "teams/context.h"
 
-static struct lock_word *word_of(call_t call, long *lock) {
+static struct ticket_word *word_of(call_t call, long *lock) {
     char *at;
     if (!reach(lock, sizeof *lock, 0, &at)) at = locate(call, "lock", lock, sizeof *lock, 0, WRITE).at;
     require_aligned(call, "lock", lock, sizeof *lock);
-    return (struct lock_word *)at;
+    return (struct ticket_word *)at;
 }
 
 /* In a job on several hosts, the core does it all. */
@@ -24,7 +24,7 @@ static struct far_lock far_lock_at(call_t call, long *lock) {
 
 static uint32_t holding(uint16_t ticket) { return (uint32_t)(job.info.rank + 1) << 16 | ticket; }
 
-static uint16_t being_served(const struct lock_word *word) { return (uint16_t)__atomic_load_n(&word->turn, __ATOMIC_ACQUIRE); }
+static uint16_t being_served(const struct ticket_word *word) { return (uint16_t)__atomic_load_n(&word->turn, __ATOMIC_ACQUIRE); }
 
 void set_lock(call_t call, long *lock) {
     if (job.info.local_ranks) {
@@ -32,7 +32,7 @@ void set_lock(call_t call, long *lock) {
         CORE(lock_far(call, far));
         return;
     }
-    struct lock_word *word = word_of(call, lock);
+    struct ticket_word *word = word_of(call, lock);
     uint16_t ticket = (uint16_t)__atomic_fetch_add(&word->next, 1, __ATOMIC_SEQ_CST);
     for (struct pace pace = begin_pace(); being_served(word) != ticket;) {
         if (!pause_briefly(&pace)) {
@@ -43,7 +43,7 @@ void set_lock(call_t call, long *lock) {
     __atomic_store_n(&word->turn, holding(ticket), __ATOMIC_RELAXED);
 }
 
-static int tested(call_t call, bool taken, struct lock_word *word, struct far_lock far) {
+static int tested(call_t call, bool taken, struct ticket_word *word, struct far_lock far) {
     unsigned failures = polled(taken);
     if (UNLIKELY(failures)) CORE(lock_keeps_failing(call, failures, word, far));
     return !taken;
@@ -54,7 +54,7 @@ int test_lock(call_t call, long *lock) {
         struct far_lock far = far_lock_at(call, lock);
         return tested(call, CORE(try_lock_far(call, far)), NULL, far);
     }
-    struct lock_word *word = word_of(call, lock);
+    struct ticket_word *word = word_of(call, lock);
     uint32_t next = __atomic_load_n(&word->next, __ATOMIC_RELAXED);
     bool taken = being_served(word) == (uint16_t)next &&
                  __atomic_compare_exchange_n(&word->next, &next, next + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
@@ -68,7 +68,7 @@ void clear_lock(call_t call, long *lock) {
         CORE(unlock_far(call, far));
         return;
     }
-    struct lock_word *word = word_of(call, lock);
+    struct ticket_word *word = word_of(call, lock);
     uint32_t turn = __atomic_load_n(&word->turn, __ATOMIC_RELAXED);
     uint16_t following = (uint16_t)(turn + 1);
     if (UNLIKELY(turn != holding((uint16_t)turn))) fail(call, "this PE does not hold the lock");

@@ -13,11 +13,11 @@ static int rank_of_local(int local_rank) {
     return rank;
 }
 
-struct place place_of(uintptr_t address) {
+struct whereabouts whereabouts_of(uintptr_t address) {
     const struct window *global = find_global(address);
-    if (global) return (struct place){address + global->to_ref, global->end - address, job.info.rank};
+    if (global) return (struct whereabouts){address + global->to_ref, global->end - address, job.info.rank};
     struct heap_byte b = find_in_any_copy(address);
-    return (struct place){b.ref, b.room, b.room ? rank_of_local(b.local_rank) : job.info.rank};
+    return (struct whereabouts){b.ref, b.room, b.room ? rank_of_local(b.local_rank) : job.info.rank};
 }
 
 void watch_range(uintptr_t start, size_t size, enum watch watch) {
@@ -33,7 +33,7 @@ void watch_copies(uintptr_t start, size_t size) {
 
 static void note_access(struct log *log, uintptr_t start, size_t size, int kind, const uintptr_t path[PATH_LENGTH]) {
     for (size_t part; size > 0; start += part, size -= part) {
-        struct place p = place_of(start);
+        struct whereabouts p = whereabouts_of(start);
         part = p.room && p.room < size ? p.room : size;
         if (!p.room && watch_at(start) != WATCH_ALL) return;
         uint32_t site = site_at(log, path, NULL);
@@ -79,7 +79,7 @@ void farside_check_access(uintptr_t address, size_t size, int kind, uintptr_t co
     struct log *log = open_log(false);
     if (!log) return;
     /* A word that is stored on another PE may be a flag, and must be known before that PE sees it. Those after it in a row merge as usual. */
-    if (kind == CHECK_STORE && size <= sizeof(uint64_t) && place_of(address).owner != job.info.rank) {
+    if (kind == CHECK_STORE && size <= sizeof(uint64_t) && whereabouts_of(address).owner != job.info.rank) {
         publish(log, address, size, kind, code);
         address += size, size = 0;
     }
@@ -90,7 +90,7 @@ void farside_check_access(uintptr_t address, size_t size, int kind, uintptr_t co
 void farside_check_publish(uintptr_t address, size_t size, int kind, uintptr_t code) {
     struct log *log = open_log(false);
     if (!log) return;
-    if (place_of(address).room) publish(log, address, size, kind, code);
+    if (whereabouts_of(address).room) publish(log, address, size, kind, code);
     else if (has_threads) publish(log, address, size, CHECK_ATOMIC_STORE, code);
     else gather(log, address, size, CHECK_STORE, code);
     close_log();

@@ -7,13 +7,13 @@
 #pragma GCC visibility push(hidden)
 
 /* Some bytes are symmetric if room is not zero. */
-struct place {
+struct whereabouts {
     uint64_t ref;
     size_t room;
     int owner;
 };
 
-struct place place_of(uintptr_t address);
+struct whereabouts whereabouts_of(uintptr_t address);
 void watch_range(uintptr_t start, size_t size, enum watch);
 /* Watches a symmetric range, and the copies of it that shmem_ptr gives. */
 void watch_copies(uintptr_t start, size_t size);

@@ -31,7 +31,7 @@ static void note_blocks(struct log *log, struct record r, struct blocks b) {
 }
 
 void note_remote(struct log *log, struct record r, struct blocks b) {
-    struct place p = place_of((uintptr_t)b.start);
+    struct whereabouts p = whereabouts_of((uintptr_t)b.start);
     r.address = p.ref;
     if (r.kind && p.owner == job.info.rank && fits(b, p.room)) note_blocks(log, r, b);
 }
@@ -39,7 +39,7 @@ void note_remote(struct log *log, struct record r, struct blocks b) {
 void note_buffer(struct log *log, struct record r, int kind, struct blocks b) {
     const size_t largest_private = (size_t)1 << 36;
     uintptr_t start = (uintptr_t)b.start;
-    struct place p = place_of(start);
+    struct whereabouts p = whereabouts_of(start);
     if (!r.kind || p.owner != job.info.rank || !start || !fits(b, p.room ? p.room : largest_private)) return;
     if (!p.room && r.flags & CHECK_LATER) watch_range(start, b.size, WATCH_ALL);
     r.kind = kind, r.type = 0, r.address = p.room ? p.ref : start;

@@ -35,7 +35,7 @@ int checked_collect(call_t call, const struct group *group, void *dest, const vo
     note_start(group, 0, whole(NULL, 0), whole(source, bytes_of(call, count)));
     collect(call, group, dest, source, count);
     RECORDING(log) {
-        struct place p = place_of((uintptr_t)dest);
+        struct whereabouts p = whereabouts_of((uintptr_t)dest);
         if (p.room) note(log, (struct record){.kind = CHECK_COLLECTED, .site = log->site, .address = p.ref, .size = group->name, .flags = CHECK_LOCAL});
     }
     return note_leaving(group->name), 0;

@@ -67,7 +67,7 @@ void checked_put_signal(call_t call, shmem_ctx_t context, void *dest, const void
                         int pe, enum completion when) {
     RECORDING(log) {
         struct record data = towards(log, CHECK_PUT, context, pe), flag = atomic_towards(log, TYPE_UINT64, ATOMIC_ADD, context, pe);
-        data.signal = flag.signal = 1 + place_of((uintptr_t)signal).ref / sizeof *signal % CHECK_SIGNALS;
+        data.signal = flag.signal = 1 + whereabouts_of((uintptr_t)signal).ref / sizeof *signal % CHECK_SIGNALS;
         data.flags = when == LATER ? CHECK_LATER : 0;
         note_buffer(log, data, CHECK_READ, whole(source, size_of(call, count)));
         note_remote(log, data, whole(dest, size_of(call, count)));
@@ -103,7 +103,7 @@ void checked_update(call_t call, shmem_ctx_t context, void *address, int op, uin
 }
 
 void note_own_access(const char *call, const void *address, size_t size, bool stores) {
-    struct place p = place_of((uintptr_t)address);
+    struct whereabouts p = whereabouts_of((uintptr_t)address);
     call_text = call, call_code = 0;
     if (p.room) RECORDING(log) {
         note(log, (struct record){.kind = stores ? CHECK_ATOMIC_STORE : CHECK_VOLATILE_LOAD, .address = p.ref, .size = size, .site = log->site, .target = p.owner});

@@ -49,7 +49,7 @@ size_t checked_match_some(call_t call, enum patience patience, struct condition 
     return note_look(call, c.ivars, c.count, count > 0), count;
 }
 
-static void note_lock(struct log *log, int kind, long *lock) { note(log, (struct record){.kind = kind, .address = place_of((uintptr_t)lock).ref}); }
+static void note_lock(struct log *log, int kind, long *lock) { note(log, (struct record){.kind = kind, .address = whereabouts_of((uintptr_t)lock).ref}); }
 
 void checked_set_lock(call_t call, long *lock) {
     note_waiting(WAIT);

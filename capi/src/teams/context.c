@@ -54,7 +54,7 @@ void context_session(call_t call, shmem_ctx_t context) {
 void fence(call_t call, shmem_ctx_t context) {
     if (context == SHMEM_CTX_INVALID) return;
     uint32_t id = id_of(call, context);
-    if (LIKELY(job.direct_pes)) __atomic_thread_fence(__ATOMIC_RELEASE); /* links keep their order */
+    if (LIKELY(job.keeps_order)) __atomic_thread_fence(__ATOMIC_RELEASE);
     else CORE(fence(call, id));
 }
 

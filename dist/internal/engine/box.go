@@ -2,8 +2,9 @@ package engine
 
 import (
 	"slices"
+	"strconv"
 
-	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // A Box is one kind of message, with the same id on every PE.
@@ -17,16 +18,17 @@ type Box struct {
 
 	engine  *Engine
 	id      int
+	subject distcore.Subject
 	goneFor string
 }
 
-// Open gives a box its id, and returns its outbox. Every PE opens its boxes in the same order, before a collective of the world.
-func (e *Engine) Open(b *Box) *Outbox {
+// Open gives a box its id, and returns its writer. Every PE opens its boxes in the same order, before a collective of the world.
+func (e *Engine) Open(b *Box) *Writer {
 	if b.engine, b.id = e, slices.Index(e.boxes, nil); b.id < 0 {
 		b.id, e.boxes = len(e.boxes), append(e.boxes, nil)
 	}
-	e.boxes[b.id] = b
-	return b.NewOutbox(nil)
+	e.boxes[b.id], b.subject = b, distcore.SubjectOf("objects", "number "+strconv.Itoa(b.id))
+	return b.NewWriter(nil)
 }
 
 // Engine returns the engine that the box belongs to.
@@ -42,9 +44,7 @@ func (b *Box) CheckLive(call string) {
 // Wait is the engine's, in a call for which the PEs must give the same box.
 func (b *Box) Wait(call string) {
 	b.CheckLive(call)
-	if !b.engine.Wait(call, uint64(b.id)) {
-		panic(b.engine.pe.Faultf(call, "the PEs call it on different objects"))
-	}
+	b.engine.WaitAndSum(call, b.subject, 0)
 }
 
 // Close follows a Wait.
@@ -55,8 +55,9 @@ func Close(cause string, boxes ...*Box) {
 }
 
 // Free is Wait and then Close and drop, which may be nil, for a call that programs defer. The first box stands for the rest.
-func Free(call string, drop func(), boxes ...*Box) {
-	boxes[0].engine.pe.CleanUp(call, func() {
+func Free(panicked any, drop func(), boxes ...*Box) {
+	const call = "dist.Free"
+	boxes[0].engine.pe.CleanUp(call, panicked, func() {
 		boxes[0].Wait(call)
 		Close("Free", boxes...)
 		if drop != nil {
@@ -65,7 +66,7 @@ func Free(call string, drop func(), boxes ...*Box) {
 	})
 }
 
-// Dispatch sends a batch that an outbox of another goroutine has handed over.
+// Dispatch sends a batch that a writer of another goroutine has handed over.
 func (e *Engine) Dispatch(call string, b *Batch) {
 	e.dispatchAs(call, b)
 	e.keepUp(call)
@@ -80,11 +81,8 @@ func (e *Engine) dispatchAs(call string, b *Batch) {
 
 func (e *Engine) dispatch(b *Batch) {
 	h := headerOf(b.bytes)
-	defer e.pe.ObserveTransfer(event.Put, e.boxes[h.box].Call, int(h.to), h.size).End()
+	defer e.pe.Sending(e.boxes[h.box].Call, int(h.to), h.size).End()
 	h.stamp = e.stamp.Load()
-	if e.pe.Witness() != nil {
-		e.pe.Witness().Release(inboxName(int(h.to)))
-	}
 	e.made++
 	if int(h.to) == e.pe.Rank() {
 		e.own.push(b.bytes, b, &e.linkPool)
@@ -92,13 +90,10 @@ func (e *Engine) dispatch(b *Batch) {
 		l := &e.links[e.route(int(h.to))]
 		e.enqueue(b.bytes, b)
 		if e.pump(l, false) {
-			e.pe.Hurry(e.call, ringContext)
+			e.memory.Hurry(e.call)
 		}
 	}
 }
-
-// inboxName is what a checked job's messages to a PE are ordered by. No lock has such a name.
-func inboxName(rank int) uint64 { return ^uint64(rank) }
 
 // isGathering reports whether flush would do anything.
 func (e *Engine) isGathering() bool {

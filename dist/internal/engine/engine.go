@@ -3,7 +3,7 @@
 // A sender gathers messages in a Lane for each target. A full lane becomes a frame, which waits in
 // the queue of a link until there is room in the peer's ring. The peer handles it where it lies.
 //
-//	Outbox.Lanes[to] -> link.queue -> the peer's ring -> Box.Handle
+//	Writer.Lanes[to] -> link.queue -> the peer's ring -> Box.Handle
 package engine
 
 import (
@@ -11,8 +11,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // Limits are the sizes at which the engine changes its ways.
@@ -33,7 +32,7 @@ func (l *Limits) brakeOff() int { return l.BrakeOn / 4 }
 
 // An Engine is one PE's end of all its boxes. One goroutine uses it at a time.
 type Engine struct {
-	pe *core.PE
+	pe *distcore.PE
 	Limits
 	grid
 	rings
@@ -46,7 +45,7 @@ type Engine struct {
 	brakes bool        // this PE has raised the brake
 
 	boxes []*Box // by id; nil where one was freed
-	open  []*Outbox
+	open  []*Writer
 
 	// stamp counts the collectives of the world that this PE has finished.
 	stamp atomic.Uint64
@@ -63,33 +62,33 @@ type Engine struct {
 }
 
 // Find returns a PE's engine, or nil if it has none yet.
-func Find(pe *core.PE) *Engine {
+func Find(pe *distcore.PE) *Engine {
 	e, _ := pe.Engine().(*Engine)
 	return e
 }
 
 // Start returns a PE's engine. It is collective, and makes one if need be.
-func Start(pe *core.PE, call string) (*Engine, error) {
-	pe.Settle()
+func Start(pe *distcore.PE, call string) (*Engine, error) {
+	pe.RunPostponed()
 	if Find(pe) != nil {
 		return Find(pe), nil
 	}
-	pe.World().Group().Tally(call, coll.Counts{}) // names the call to a PE that makes another
+	pe.Call(call).Sum(0) // names the call to a PE that makes another
 	e := &Engine{pe: pe, Limits: Default, grid: newGrid(pe, Default.DirectUpTo)}
 	e.linkPool.size, e.lanePool.size = e.batchSizes(e.LargestBatch)
-	if chaos := pe.Chaos(); chaos != nil {
-		e.late = &lateFrames{draw: chaos.DrawForFrame}
+	if draw := pe.ChaosForFrames(); draw != nil {
+		e.late = &lateFrames{draw: draw}
 	}
 	if err := e.openRings(call); err != nil {
 		return nil, err
 	}
 	e.deliver = func() { e.current.box.Handle(e.current.from, e.current.data) }
-	pe.SetEngine(e)
+	pe.Install(e)
 	return e, nil
 }
 
 // PE returns the PE that the engine belongs to.
-func (e *Engine) PE() *core.PE { return e.pe }
+func (e *Engine) PE() *distcore.PE { return e.pe }
 
 // Poll sends what is gathered, and handles what has come.
 func (e *Engine) Poll(call string) {
@@ -121,7 +120,7 @@ func (e *Engine) await(call string, flushes bool, done func() bool, describe fun
 		case flushes && e.isGathering():
 			e.flush()
 		case !e.pumpAll(true): // other PEs may be waiting for what passes through this one
-			e.pe.AwaitMessages(call, func() bool { return done() && !e.brakes || e.canMove() }, describe)
+			e.pe.Await(call, func() bool { return done() && !e.brakes || e.canMove() }, describe)
 		}
 	}
 }
@@ -149,21 +148,23 @@ func (e *Engine) PassOn(call string) {
 // Wait returns when every PE's messages, and all that they caused, have been handled. It is collective.
 //
 // That is so when all PEs, each idle, have made no more frames than they had handled a tally earlier. wait.pml is a model of this.
-// Subject is a number that they must agree on, and Wait reports whether they do.
-func (e *Engine) Wait(call string, subject uint64) (agreed bool) {
+func (e *Engine) Wait(call string) { e.WaitAndSum(call, distcore.Subject{}, 0) }
+
+// WaitAndSum is Wait in a call whose PEs must give the same subject. It adds up a number of each.
+func (e *Engine) WaitAndSum(call string, subject distcore.Subject, n uint64) (sum uint64) {
 	e.pe.RefuseInHandler(call)
 	if e.enter(call) {
 		e.isInWait = true
 		defer e.endWait()
 	}
 	isIdle := func() bool { return len(e.queued) == 0 && !e.Due() }
-	for world := e.pe.World().Group(); ; {
+	for world := e.pe.Call(call); ; {
 		e.await(call, true, isIdle, e.describeBacklog)
-		sums := world.Tally(call, coll.Counts{e.made, e.handled, subject, subject * subject})
+		sums := world.Tally(subject, distcore.Counts{e.made, e.handled, n})
 		isOver := sums[0] == e.handledByAll
 		e.handledByAll = sums[1]
 		if isOver {
-			return sums[2]*sums[2] == sums[3]*uint64(e.pe.Size())
+			return sums[2]
 		}
 	}
 }
@@ -173,7 +174,7 @@ func (e *Engine) endWait() {
 	e.leave()
 }
 
-// Closing implements core.Engine.
+// Closing implements distcore.Engine.
 func (e *Engine) Closing(call string) {
 	e.occupy(call)
 	e.closing, e.call = call, call
@@ -183,23 +184,20 @@ func (e *Engine) Closing(call string) {
 	}
 }
 
-// Close implements core.Engine.
+// Close implements distcore.Engine.
 func (e *Engine) Close(call string) {
-	e.pe.SetEngine(nil)
 	e.occupy(call)
 	e.isClosed = true
 	e.leave()
 	for _, b := range slices.DeleteFunc(e.boxes, func(b *Box) bool { return b == nil }) {
 		b.goneFor = "finalizing"
 	}
-	e.pe.Unobserved().Quiet(call, ringContext)
-	if sums := e.pe.World().Group().Tally(call, coll.Counts{e.made, e.handled}); sums[0] != sums[1] {
+	e.memory.Quiet(call)
+	if e.pe.Call(call).Sum(int(e.made-e.handled)) != 0 {
 		e.failForLeftovers("messages have not been handled")
 	}
 }
 
 func (e *Engine) failForLeftovers(what string) {
-	fault := e.pe.Faultf(e.closing, "%s; call dist.Wait first", what)
-	e.pe.Waiter().HoldBack(fault)
-	e.pe.End(1, e.pe.Waiter().Cite(fault))
+	e.pe.Fail(e.pe.Faultf(e.closing, "%s; call dist.Wait first", what))
 }

@@ -8,7 +8,7 @@ import (
 // This file is what the engine does while the program is blocked in a call of another package. A collective
 // of the world runs the errands, which handle messages. Any other call has only the porter, which does not.
 
-// Begin implements coll.Errands.
+// Begin implements distcore.Engine.
 func (e *Engine) Begin(call string) {
 	if !e.isTallying() {
 		e.occupy(call)
@@ -18,10 +18,10 @@ func (e *Engine) Begin(call string) {
 // isTallying reports whether the collective is a step of Wait, which stays in the engine throughout.
 func (e *Engine) isTallying() bool { return e.user.Load() == callers.Running() && e.isInWait }
 
-// Due implements coll.Errands.
+// Due implements distcore.Engine.
 func (e *Engine) Due() bool { return e.isGathering() || e.canMove() }
 
-// Run implements coll.Errands.
+// Run implements distcore.Engine.
 func (e *Engine) Run() {
 	if e.receive() {
 		e.pumpAll(false)
@@ -30,7 +30,7 @@ func (e *Engine) Run() {
 	}
 }
 
-// End implements coll.Errands.
+// End implements distcore.Engine.
 func (e *Engine) End() {
 	if !e.isInWait {
 		defer e.leave()
@@ -38,10 +38,19 @@ func (e *Engine) End() {
 	e.setBrake(false) // the program may not be back for long
 }
 
-// Left implements coll.Errands.
+// Left implements distcore.Engine.
 func (e *Engine) Left() { atom.StoreRelease64(&e.stamp, e.stamp.Load()+1) }
 
-// Carry implements wait.Porter. It empties the rings, so that no sender waits for a PE that may be waiting for it in turn.
+// Postponed implements distcore.Engine. With every lane empty, the next message must enter the engine, which first runs what was postponed.
+func (e *Engine) Postponed(call string) {
+	if e.user.Load() == 0 { // or else the panic is in a handler, or another goroutine's
+		e.occupy(call)
+		defer e.leave()
+		e.flush()
+	}
+}
+
+// Carry implements distcore.Engine. It empties the rings, so that no sender waits for a PE that may be waiting for it in turn.
 func (e *Engine) Carry() (moved bool) {
 	if e.user.Load() != 0 || !e.user.CompareAndSwap(0, porter) {
 		return false

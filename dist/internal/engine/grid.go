@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // A grid lays the PEs out in rows, host by host. A PE has links to those in its row and in
@@ -16,7 +16,7 @@ type grid struct {
 	placeOf     []int32 // by rank
 }
 
-func newGrid(pe *core.PE, directUpTo int) grid {
+func newGrid(pe *distcore.PE, directUpTo int) grid {
 	n, hostOf := pe.Size(), pe.HostOf()
 	g := grid{width: n, rankAt: make([]int32, n), placeOf: make([]int32, n)}
 	for rank := range g.rankAt {

@@ -7,20 +7,18 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 const (
 	batchesPerRing = 8
 	// The receiver tells the sender of the room that it has made, once that is so large a part of the ring.
 	creditsPerRing = 4
-	// ringContext keeps the engine's operations apart from the program's.
-	ringContext core.ContextID = math.MaxUint32 - 1
 )
 
 // rings is this PE's copy of the symmetric block. Peers write it, and each counter only grows.
 type rings struct {
-	block    *core.Block
+	memory   distcore.Memory
 	ringSize int
 	brake    *atomic.Uint64  // how many PEs have raised it
 	written  []atomic.Uint64 // by link: the bytes that the peer has put into this PE's ring
@@ -48,10 +46,10 @@ func (e *Engine) openRings(call string) (err error) {
 	count := e.linkCount()
 	counters := (count*8 + 127) &^ 127
 	e.ringSize = batchesPerRing * e.linkPool.size
-	if e.block, err = e.pe.Alloc(call, core.Request{Size: 128 + 2*counters + count*e.ringSize, Align: 128, Zero: true}); err != nil {
+	if e.memory, err = e.pe.Alloc(call, 128+2*counters+count*e.ringSize); err != nil {
 		return err
 	}
-	own := e.block.In(e.pe.LocalRank(e.pe.Rank()))
+	own := e.memory.Own
 	e.brake, e.data = mem.As[atomic.Uint64](own), own[128+2*counters:]
 	e.written, e.credited = mem.View[atomic.Uint64](own[128:], count), mem.View[atomic.Uint64](own[128+counters:], count)
 	e.links = make([]link, count)
@@ -61,16 +59,6 @@ func (e *Engine) openRings(call string) (err error) {
 		}
 	}
 	return nil
-}
-
-// on returns the target on a PE that matches some memory of this PE's block.
-func (e *Engine) on(rank int, own []byte) core.Target {
-	offset := mem.Address(own) - mem.Address(mem.BytesOf(e.brake))
-	return core.Target{At: e.block.Ref(), Rank: rank, Context: ringContext}.Plus(int(offset))
-}
-
-func (e *Engine) add(rank int, word *atomic.Uint64, n uint64) {
-	e.pe.Unobserved().Atomic(e.call, e.on(rank, mem.BytesOf(word)), core.Atomic{Op: core.AtomicAdd, Width: 8, Operand: n}, nil, core.Blocking)
 }
 
 // enqueue takes a frame for another PE, as queue.push does.
@@ -94,16 +82,13 @@ func (e *Engine) canSend(l *link) bool {
 
 // pump puts a link's queue into the peer's ring, as far as there is room. Without all, a shared link keeps its last batch to fill it.
 func (e *Engine) pump(l *link, all bool) (moved bool) {
-	transport := e.pe.Unobserved()
 	for l.len() > 1 || l.len() == 1 && (all || e.isDirect() || l.isStalled || l.size > e.linkPool.size) {
 		if l.isStalled = !e.canSend(l); l.isStalled {
 			return moved
 		}
 		at, rest := int(l.sent%uint64(e.ringSize)), l.head().bytes[l.begun:]
 		part := rest[:min(len(rest), e.roomOn(l), e.ringSize-at)]
-		signal := core.Signal{At: e.on(l.peer, mem.BytesOf(&e.written[l.back])).At, Update: core.Atomic{Op: core.AtomicAdd, Width: 8, Operand: uint64(len(part))}}
-		transport.Fence(e.call, ringContext) // or this signal might vouch for an earlier put that is still on its way
-		transport.PutSignal(e.call, e.on(l.peer, e.data[l.back*e.ringSize+at:]), part, core.Blocking, signal)
+		e.memory.Write(e.call, l.peer, e.data[l.back*e.ringSize+at:], part, &e.written[l.back])
 		l.sent, l.begun, moved = l.sent+uint64(len(part)), l.begun+len(part), true
 		if len(part) == len(rest) {
 			l.pop().release()
@@ -134,7 +119,7 @@ func (e *Engine) pumpQueued(all bool) (moved bool) {
 		})
 	}
 	if moved {
-		e.pe.Hurry(e.call, ringContext)
+		e.memory.Hurry(e.call)
 	}
 	return moved
 }
@@ -160,9 +145,9 @@ func (e *Engine) setBrake(on bool) {
 		change = math.MaxUint64
 	}
 	for rank := range e.pe.Size() {
-		e.add(rank, e.brake, change)
+		e.memory.Add(e.call, rank, e.brake, change)
 	}
-	e.pe.Hurry(e.call, ringContext)
+	e.memory.Hurry(e.call)
 }
 
 func (e *Engine) stalledLink() int {

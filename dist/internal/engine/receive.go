@@ -72,8 +72,8 @@ func (e *Engine) drain(l *link, ring []byte, written uint64, m mode) (moved bool
 		l.read, moved = l.read+uint64(len(bytes)), true
 		if room := l.read - l.creditedBack; room >= uint64(len(ring)/creditsPerRing) {
 			l.creditedBack = l.read
-			e.add(l.peer, &e.credited[l.back], room)
-			e.pe.Hurry(e.call, ringContext)
+			e.memory.Add(e.call, l.peer, &e.credited[l.back], room)
+			e.memory.Hurry(e.call)
 		}
 	}
 	return moved
@@ -120,9 +120,6 @@ func (e *Engine) handle(frame []byte) {
 	b := e.boxes[h.box]
 	if e.closing != "" && !b.Answers {
 		e.failForLeftovers(fmt.Sprintf("messages of %s from PE %d have not been handled", b.Call, h.from))
-	}
-	if w := e.pe.Witness(); w != nil {
-		w.Acquire(inboxName(e.pe.Rank()))
 	}
 	e.current = delivery{b, int(h.from), frame[headerSize:][:h.size:h.size]}
 	e.pe.RunHandler(e.deliver)

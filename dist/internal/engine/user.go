@@ -17,7 +17,7 @@ func (e *Engine) enter(call string) (isOutermost bool) {
 	if e.user.Load() == callers.Running() || e.pe.InHandler() {
 		return false
 	}
-	e.pe.Settle()
+	e.pe.RunPostponed()
 	if e.isClosed {
 		panic(e.pe.Faultf(call, "called after finalizing"))
 	}
@@ -31,7 +31,7 @@ func (e *Engine) occupy(call string) {
 		if e.user.Load() > porter {
 			e.FailForGoroutines(call, "a dist call or a collective of the world")
 		}
-		e.pe.Waiter().LeaveIfEnded()
+		e.pe.LeaveIfEnded()
 		runtime.Gosched()
 	}
 }
@@ -46,7 +46,7 @@ func (e *Engine) FailForGoroutines(call, what string) {
 	if call == SendCall {
 		remedy += ", or send through Mailbox.Parallel"
 	}
-	e.pe.End(1, e.pe.Waiter().Cite(e.pe.Faultf(call, "another goroutine of this PE is in %s; %s", what, remedy)))
+	e.pe.End(e.pe.Faultf(call, "another goroutine of this PE is in %s; %s", what, remedy))
 }
 
 // SendCall is the Call of a mailbox's box.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -15,21 +15,21 @@ const (
 	mostRounds    = 40 // only a comparison that is no order gets this far
 )
 
-// A place lies between two elements of the sorted whole. Equal elements go by member and then index, so a cut can part them.
-type place struct {
+// A gap lies between two elements of the sorted whole. Equal elements go by member and then index, so a cut can part them.
+type gap struct {
 	all, mine int // how many elements come before it
 }
 
-// A bracket holds the places that a cut is known to lie between.
-type bracket struct{ low, high place }
+// A bracket holds the gaps that a cut is known to lie between.
+type bracket struct{ low, high gap }
 
-// A sample is an element, known by the places on both sides of it.
-type sample struct{ before, after place }
+// A sample is an element, known by the gaps on both sides of it.
+type sample struct{ before, after gap }
 
 // findCuts returns where each member's run starts in the sorted slice s, and then its length.
 // Each round ranks a few elements from within each bracket, which narrows it about sixteenfold.
 func (r *sorter[T]) findCuts(s []T) []int {
-	brackets := slices.Repeat([]bracket{{high: place{r.total, len(s)}}}, r.call.Size()+1)
+	brackets := slices.Repeat([]bracket{{high: gap{r.total, len(s)}}}, r.call.Size()+1)
 	random := rand.New(rand.NewPCG(uint64(r.call.Rank()), 1))
 	for range mostRounds {
 		var picks []int
@@ -87,7 +87,7 @@ func (r *sorter[T]) rank(s []T, picks []int) []sample {
 				before = sort.Search(len(s), func(at int) bool { return cmp.Or(r.Compare(s[at], v), r.call.Rank()-member) > 0 })
 				after = before
 			}
-			samples, counts = append(samples, sample{place{mine: before}, place{mine: after}}), append(counts, before)
+			samples, counts = append(samples, sample{gap{mine: before}, gap{mine: after}}), append(counts, before)
 		}
 	}
 	shmem.Reduce(r.team, shmem.OpSum, counts, counts)
@@ -100,8 +100,8 @@ func (r *sorter[T]) rank(s []T, picks []int) []sample {
 
 // collect returns every member's slice.
 func (r *sorter[T]) collect(mine []T) [][]T {
-	lengths, all := meet.Gather(r.call, len(mine)), make([][]T, r.call.Size())
-	for member, encoded := range meet.Collect(r.call, r.encode(mine)) {
+	lengths, all := distcore.Gather(r.call, len(mine)), make([][]T, r.call.Size())
+	for member, encoded := range distcore.Collect(r.call, r.encode(mine)) {
 		all[member] = make([]T, lengths[member])
 		r.decode(all[member], encoded)
 	}

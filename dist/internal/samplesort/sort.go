@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/farside/farside/dist/internal/codec"
-	"github.com/farside/farside/dist/internal/meet"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -35,7 +35,7 @@ func ByComparing[T any](compare func(a, b T) int, sort func([]T)) Order[T] {
 
 type sorter[T any] struct {
 	Order[T]
-	call  meet.Call
+	call  distcore.Call
 	team  *shmem.Team
 	plan  *codec.Plan
 	total int
@@ -43,8 +43,8 @@ type sorter[T any] struct {
 }
 
 // Sort returns this member's run of the sorted whole, and overwrites s. The members of t have begun c, and agreed on T.
-func Sort[T any](c meet.Call, t *shmem.Team, s []T, order Order[T]) []T {
-	r, lengths := sorter[T]{Order: order, call: c, team: t, plan: codec.For[T]()}, meet.Gather(c, len(s))
+func Sort[T any](c distcore.Call, t *shmem.Team, s []T, order Order[T]) []T {
+	r, lengths := sorter[T]{Order: order, call: c, team: t, plan: codec.For[T]()}, distcore.Gather(c, len(s))
 	before := 0
 	for member, length := range lengths {
 		r.total += length
@@ -88,7 +88,7 @@ func (r *sorter[T]) exchange(s []T, cuts []int) (received []T, lengths []int) {
 		out[member] = s[cuts[member]:cuts[member+1]]
 		sent[member] = len(out[member])
 	}
-	lengths, total := meet.AllToAll(r.call, sent), 0
+	lengths, total := distcore.AllToAll(r.call, sent), 0
 	for _, length := range lengths {
 		total += length
 	}

@@ -2,13 +2,13 @@ package samplesort
 
 import (
 	"github.com/farside/farside/dist/internal/codec"
-	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // transfer sends out[i] to member i, and fills in[i] with what that member sends.
 func (r *sorter[T]) transfer(in, out [][]T) {
 	if r.plan.IsPlain() {
-		meet.Exchange(r.call, in, out)
+		distcore.Exchange(r.call, in, out)
 		return
 	}
 	me, sizes := r.call.Rank(), make([]int, len(out))
@@ -20,10 +20,10 @@ func (r *sorter[T]) transfer(in, out [][]T) {
 			sizes[member] = len(encodedOut[member])
 		}
 	}
-	for member, size := range meet.AllToAll(r.call, sizes) {
+	for member, size := range distcore.AllToAll(r.call, sizes) {
 		encodedIn[member] = make([]byte, size)
 	}
-	meet.Exchange(r.call, encodedIn, encodedOut)
+	distcore.Exchange(r.call, encodedIn, encodedOut)
 	for member := range in {
 		if member != me {
 			r.decode(in[member], encodedIn[member])

@@ -14,14 +14,14 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // ErrNotShared is for members that find different things at one path.
 var ErrNotShared = errors.New("the PEs do not all see the same file; use a file system that they share")
 
 // Settle returns an error that names the path on every member, if one passes any.
-func Settle(c meet.Call, path string, err error) error {
+func Settle(c distcore.Call, path string, err error) error {
 	if inner, ok := err.(*fs.PathError); ok { //nolint:errorlint // one that is wrapped has been explained
 		err = fmt.Errorf("cannot %s: %w", inner.Op, inner.Err) // it may name a temporary file
 	}
@@ -33,7 +33,7 @@ func Settle(c meet.Call, path string, err error) error {
 
 // A File is one member's handle on the new version of a file. All its methods are collective, and fail on all members or on none.
 type File struct {
-	call     meet.Call
+	call     distcore.Call
 	path     string
 	draft    *draft   // only the first member has it
 	handle   *os.File // only a writer has it
@@ -50,7 +50,7 @@ func inodeOf(info fs.FileInfo) inode {
 }
 
 // Create starts an empty new version of the file at path. Unless it fails, Finish must follow.
-func Create(c meet.Call, path string) (*File, error) {
+func Create(c distcore.Call, path string) (*File, error) {
 	f := &File{call: c, path: path}
 	var name string
 	var made inode
@@ -64,14 +64,14 @@ func Create(c meet.Call, path string) (*File, error) {
 	if err := f.settle(err); err != nil {
 		return nil, err
 	}
-	name, made = string(meet.Broadcast(c, 0, []byte(name))), meet.Broadcast(c, 0, []inode{made})[0]
+	name, made = string(distcore.Broadcast(c, 0, []byte(name))), distcore.Broadcast(c, 0, []inode{made})[0]
 	if c.Rank() != 0 {
 		err = f.join(name, made)
 	}
 	if err := f.settle(err); err != nil {
 		return nil, f.Finish(err)
 	}
-	f.isWriter = meet.Gather(c, f.handle != nil)
+	f.isWriter = distcore.Gather(c, f.handle != nil)
 	return f, nil
 }
 
@@ -97,7 +97,7 @@ func (f *File) settle(err error) error { return Settle(f.call, f.path, err) }
 // stop at the writer's first error, and make no collective call.
 func (f *File) Append(size int, write func(io.Writer) error) error {
 	extents := make([]extent, f.call.Size())
-	for member, theirs := range meet.Gather(f.call, size) {
+	for member, theirs := range distcore.Gather(f.call, size) {
 		extents[member] = extent{member, f.size, theirs}
 		f.size += theirs
 	}

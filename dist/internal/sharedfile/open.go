@@ -9,19 +9,19 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // Open opens the newest version of a file for reading. It is collective, and fails on all members or on none.
 // A file can be replaced at any moment, so the members must still compare what they read.
-func Open(c meet.Call, path string) (file *os.File, size int, err error) {
+func Open(c distcore.Call, path string) (file *os.File, size int, err error) {
 	// An SMB server lends a file to the first client that opens it, and asks for it back when a second comes. Linux can
 	// miss that request while it is still opening the file, and the second then waits for half a minute. So one host goes first.
 	goesFirst := isNearFirst(c)
 	if goesFirst {
 		file, size, err = openNewest(path)
 	}
-	c.Sync(c.Name)
+	c.Sync()
 	if !goesFirst {
 		file, size, err = openNewest(path)
 	}
@@ -42,7 +42,7 @@ func Open(c meet.Call, path string) (file *os.File, size int, err error) {
 }
 
 // isNearFirst reports whether the caller is on the first member's host.
-func isNearFirst(c meet.Call) bool { return c.PE().Near(c.WorldRank(c.Name, 0)) }
+func isNearFirst(c distcore.Call) bool { return c.IsNear(0) }
 
 func openNewest(path string) (*os.File, int, error) {
 	refresh(path)

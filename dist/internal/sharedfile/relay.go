@@ -3,7 +3,7 @@ package sharedfile
 import (
 	"slices"
 
-	"github.com/farside/farside/dist/internal/meet"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 const (
@@ -96,7 +96,7 @@ func (r *relay) round() {
 		}
 	}
 	r.unsent = slices.DeleteFunc(r.unsent, func(e extent) bool { return e.size == 0 })
-	meet.Exchange(r.call, r.in, r.out)
+	distcore.Exchange(r.call, r.in, r.out)
 	for _, piece := range taken {
 		if r.own == nil {
 			_, r.own = r.handle.WriteAt(r.in[piece.member], int64(piece.offset))

@@ -1,10 +1,11 @@
 package coll
 
-import (
-	"bytes"
+import "errors"
 
-	"github.com/farside/farside/internal/host/job"
-)
+// A SubjectError is the cause of a fault in which the members make the same call, but on different things.
+type SubjectError string
+
+func (e SubjectError) Error() string { return string(e) }
 
 // An agreement is what some members that follow each other have brought to a call.
 type agreement struct {
@@ -47,29 +48,46 @@ func (g *Group) disagreement(s Signature, v agreement) error {
 		return g.fault("the team's shared state is damaged")
 	}
 	other, rank := v.first, int(v.firstRank)
-	if s.matches(other) {
+	isSubject := v.first.differsInSubject(v.other)
+	if s.matches(other) || !isSubject && s.differsInSubject(other) {
 		other, rank = v.other, int(v.otherRank)
 	}
-	cause := s.contrast(other, rank)
-	if v.first.differsInType(v.other) {
-		name := g.typeNameOf(g.members.Index(rank))
-		if s.differsInType(other) {
-			cause = differ("element types", g.typeName, name, rank)
-			if name == g.typeName {
-				cause += ", which declares it otherwise"
-			}
+	cause := errors.New(s.contrast(other, rank))
+	if isSubject {
+		theirs := g.subjectOf(g.members.Index(rank))
+		if s.differsInSubject(other) {
+			cause = g.subject.contrast(theirs, rank)
 		}
 	}
-	fault := job.Faultf(g.self.Rank, g.call, "%s", cause)
-	g.self.Waiter.HoldBack(fault)
+	// Some member may be in a deferred clean-up, with an error that is the real cause. That error ends the job before this
+	// further round is over, as such a member joins it only at its next call.
+	call, fault := g.call, g.fault("%w", cause)
+	g.self.Waiter.GiveWay(fault, func() { g.Barrier(call, 0) })
+	g.Agree(Signature{}, true)
 	return fault
 }
 
-// typeNameOf is a collective of its own, as a signature has no room for names.
-func (g *Group) typeNameOf(member int) string {
-	const room = 256
-	own, all := make([]byte, room), make([]byte, room*g.members.Size)
-	copy(own, g.typeName)
-	g.collect(Signature{}, own, func(int) []byte { return all })
-	return string(bytes.TrimRight(all[member*room:][:room], "\x00"))
+func (s Subject) contrast(theirs string, rank int) SubjectError {
+	text := differ(s.plural, s.text, theirs, rank)
+	if theirs == s.text {
+		text += ", which declares it otherwise"
+	}
+	return SubjectError(text)
+}
+
+// subjectOf is a collective of its own.
+func (g *Group) subjectOf(member int) string {
+	g.Tell(Signature{}, uint64(len(g.subject.text)), true)
+	start, length := 0, int(g.Told(member))
+	for earlier := range member {
+		start += int(g.Told(earlier))
+	}
+	var all []byte
+	g.collect(Signature{}, []byte(g.subject.text), func(total int) []byte {
+		if all == nil {
+			all = make([]byte, total)
+		}
+		return all
+	})
+	return string(all[start:][:length])
 }

@@ -2,39 +2,25 @@ package coll
 
 import (
 	"github.com/farside/farside/internal/base/goruntime/callers"
-	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
 )
 
 // Errands are what a PE does for the others while it waits in a collective of the world: package dist's messages.
 type Errands interface {
-	// Begin and End enclose each wait, and the calls of Due and Run.
-	Begin(call string)
-	End()
-	// Due reports whether Run has anything to do. Whatever makes that so rings the PE's doorbell.
-	Due() bool
-	Run()
+	wait.Errands
 	// Left follows each collective of the world.
 	Left()
+	// Postponed comes in place of one that a panic puts off. Messages that are sent later must wait for it.
+	Postponed(call string)
 }
 
 // ErrandsIn returns what to run while waiting in a group, or nil.
-func (s *Self) ErrandsIn(group uint64) Errands {
+func (s *Self) ErrandsIn(group uint64) wait.Errands {
 	if group != WorldID && group != s.ErrandGroup.Load() {
 		return nil
 	}
 	return s.Errands
-}
-
-func (g *Group) errands() Errands { return g.self.ErrandsIn(g.id) }
-
-// RunErrands interrupts a wait for them. The caller then begins it again.
-func (s *Self) RunErrands(w *wait.Wait) {
-	w.End()
-	*w = wait.Wait{}
-	defer event.Pause(s.Observer).Resume()
-	s.Errands.Run()
 }
 
 func (g *Group) ringMembers() {

@@ -22,7 +22,7 @@ func (g *Group) AllToAll(call string, e *Element, dst, src []byte) {
 	defer g.Leave()
 	g.uses(dst[:len(src)], src)
 	n := len(src) / g.members.Size
-	if g.self.Meter != nil {
+	if g.self.Tools != nil {
 		defer g.endMeasuring(g.beginMeasuring(func(int) int { return n }))
 	}
 	s := g.sign(AllToAll, e, n, 0)
@@ -44,17 +44,17 @@ func (g *Group) AllToAll(call string, e *Element, dst, src []byte) {
 // then return the same bytes.
 func (g *Group) Exchange(call string, e *Element, out func(member int) []byte, in func(member, total int) []byte) {
 	total := 0
-	for member := 0; g.self.Observer != nil && member < g.members.Size; member++ {
+	for member := 0; g.self.Tools != nil && member < g.members.Size; member++ {
 		total += len(out(member))
 	}
 	defer g.observe(call, total).End()
 	g.Enter(call)
 	defer g.Leave()
-	if g.self.Meter != nil {
+	if g.self.Tools != nil {
 		defer g.endMeasuring(g.beginMeasuring(func(member int) int { return len(out(member)) }))
-	}
-	for member := 0; g.self.Witness != nil && member < g.members.Size; member++ {
-		g.uses(nil, out(member))
+		for member := range g.members.Size {
+			g.uses(nil, out(member))
+		}
 	}
 	g.exchange(g.sign(Exchange, e, 0, 0), out, in)
 }

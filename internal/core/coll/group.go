@@ -16,7 +16,6 @@ package coll
 import (
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
@@ -81,17 +80,12 @@ type Self struct {
 	Waiter *wait.Waiter
 	// For a job on several hosts: each PE's host, and its local rank or -1.
 	HostOf, LocalRanks []int32
-	Observer           event.Observer // or nil
-	Meter              event.Meter    // or nil
-	Witness            Witness        // or nil
 	Messenger          Messenger
-	// While Unsettled is set, a collective first calls Settle. See core.PE.cleanUp.
-	Unsettled   atomic.Bool
-	Settle      func()
-	Errands     Errands       // or nil
-	ErrandGroup atomic.Uint64 // the id of a group that runs them besides the world
-	Handler     atomic.Uint64 // the callers.Running of a goroutine that is in a handler of messages, or zero
-	Task        atomic.Uint64 // likewise, of one that is running tasks
+	Tools              event.Tools
+	Errands            Errands       // or nil
+	ErrandGroup        atomic.Uint64 // the id of a group that runs them besides the world
+	Handler            atomic.Uint64 // the callers.Running of a goroutine that is in a handler of messages, or zero
+	Task               atomic.Uint64 // likewise, of one that is running tasks
 	// RaceTokens is shared by all PEs in this process. It maps an area to the
 	// pair of tokens on which the race detector is told of its rounds.
 	RaceTokens *sync.Map
@@ -121,7 +115,7 @@ type Group struct {
 	signature  Signature      // of its latest round
 	flags      flags          // likewise
 	head       [headSize]byte // of its next round
-	typeName   string         // of its elements
+	subject    Subject
 	finalizing bool
 	buffers    [2]buffer
 	sent       []int
@@ -282,39 +276,33 @@ func (g *Group) Vacate(name job.Name) {
 }
 
 func (g *Group) observe(call string, bytes int) event.Span {
-	return event.Begin(g.self.Observer, event.Call{Category: event.Collective, Name: call, Target: event.None, Bytes: bytes})
+	return g.self.Tools.Begin(event.Call{Category: event.Collective, Name: call, Target: event.None, Bytes: bytes})
 }
 
 // Enter starts a collective call, and Leave ends it. The exported collectives
 // call both themselves; Agree is for calls that need several steps.
-func (g *Group) Enter(call string) { g.enter(call, true) }
+func (g *Group) Enter(call string) { g.enter(call, event.Arrives) }
 
-func (g *Group) enter(call string, passesOn bool) {
-	if g.self.Unsettled.Load() || g.self.Handler.Load()|g.self.Task.Load() != 0 || !g.gate.CompareAndSwap(open, busy) {
-		g.enterSlowly(call)
+func (g *Group) enter(call string, how event.StepKind) {
+	if g.self.Waiter.CleanUps.AnyPostponed() || g.self.Handler.Load()|g.self.Task.Load() != 0 {
+		g.self.RefuseCollective(call)
+		g.self.Waiter.CleanUps.RunPostponed(g.id)
+	}
+	if !g.gate.CompareAndSwap(open, busy) {
+		panic(g.Refusal(call))
 	}
 	g.call = call
-	if g.self.Witness != nil {
-		g.self.Witness.Arrive(g.Name(), passesOn)
+	if g.self.Tools != nil {
+		g.note(how)
 	}
 }
 
-func (g *Group) enterSlowly(call string) {
-	g.self.RefuseCollective(call)
-	g.self.Settle()
-	for !g.gate.CompareAndSwap(open, busy) {
-		if !g.self.Unsettled.Load() || g.Closed() {
-			panic(g.Refusal(call))
-		}
-		g.self.Waiter.LeaveIfEnded() // another goroutine's postponed clean-up holds the gate
-		time.Sleep(time.Millisecond)
-	}
-}
+func (g *Group) note(kind event.StepKind) { g.self.Tools.Note(event.Step{Kind: kind, Name: g.Name()}) }
 
 // Leave ends what Enter started.
 func (g *Group) Leave() {
-	if g.self.Witness != nil {
-		g.self.Witness.Leave(g.Name())
+	if g.self.Tools != nil {
+		g.note(event.Leaves)
 	}
 	if g.isWorld && g.self.Errands != nil {
 		g.self.Errands.Left()

@@ -4,9 +4,22 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/core/event"
 )
 
-// A measurement times a call for the Meter. The call waits in its first round, until all members have come, and otherwise moves data.
+// uses tells the tools of a collective's buffers, between Enter and Leave.
+func (g *Group) uses(dst, src []byte) {
+	if g.self.Tools != nil {
+		g.noteUse(dst, src)
+	}
+}
+
+func (g *Group) noteUse(dst, src []byte) {
+	g.self.Tools.Touch(event.Access{Kind: event.Reads, Call: g.call}, src)
+	g.self.Tools.Touch(event.Access{Kind: event.Writes, Call: g.call}, dst)
+}
+
+// A measurement times a call for the tools. The call waits in its first round, until all members have come, and otherwise moves data.
 type measurement struct {
 	inFirstRound      bool
 	waitBegan, waited time.Duration
@@ -24,11 +37,11 @@ func (m *measurement) endWaiting() {
 	}
 }
 
-// beginMeasuring follows Enter, in a PE that has a Meter. The caller defers endMeasuring.
+// beginMeasuring follows Enter, in a PE that has tools. The caller defers endMeasuring.
 func (g *Group) beginMeasuring(bytesFor func(member int) int) (began time.Duration) {
 	for member := range g.members.Size {
 		if n := bytesFor(member); n > 0 {
-			g.self.Meter.Gave(g.members.rank(member), n)
+			g.self.Tools.Note(event.Step{Kind: event.Gives, Name: uint64(g.members.rank(member)), Size: n})
 		}
 	}
 	g.measurement = measurement{inFirstRound: true}
@@ -37,7 +50,7 @@ func (g *Group) beginMeasuring(bytesFor func(member int) int) (began time.Durati
 
 func (g *Group) endMeasuring(began time.Duration) {
 	g.inFirstRound = false
-	g.self.Meter.Moved(sys.Now() - began - g.waited)
+	g.self.Tools.Note(event.Step{Kind: event.Moved, Size: int(sys.Now() - began - g.waited)})
 }
 
 // beginMeasuringSpread is beginMeasuring for a call that gives the same bytes to the other members, from first on.

@@ -29,7 +29,7 @@ func (g *Group) Reduce(call string, kind Kind, e *Element, op folds.Op, f folds.
 	g.Enter(call)
 	defer g.Leave()
 	g.uses(dst[:len(src)], src)
-	if g.self.Meter != nil {
+	if g.self.Tools != nil {
 		first := 0
 		if kind != Reduce {
 			first = g.me

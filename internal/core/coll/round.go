@@ -1,7 +1,7 @@
 package coll
 
 import (
-	"sync/atomic"
+	"fmt"
 	"time"
 
 	"github.com/farside/farside/internal/base/atom"
@@ -85,35 +85,6 @@ func (g *Group) Agree(s Signature, ok bool) bool {
 	return g.round(s, failedUnless(ok))&flagFailed == 0
 }
 
-// Arrive starts an Agree, and reports whether it has succeeded within moments.
-// If not, AwaitRest must follow, on this goroutine or another.
-func (g *Group) Arrive(s Signature) bool {
-	if g.across != nil {
-		return false
-	}
-	g.publish(s, 0, combiner{})
-	w := g.self.Waiter.BeginNear(g.call, wait.Collective)
-	defer w.End()
-	for i := range g.top {
-		for !g.top[i].contributions[g.own.round&1].arrived(g.own.round) {
-			if !w.Spin() {
-				return false
-			}
-		}
-	}
-	_, agreed := g.complete()
-	return agreed
-}
-
-// AwaitRest finishes what Arrive began.
-func (g *Group) AwaitRest(s Signature) {
-	if g.across != nil {
-		g.Agree(s, true)
-	} else {
-		g.FinishRound(g.call)
-	}
-}
-
 func failedUnless(ok bool) flags {
 	if ok {
 		return 0
@@ -185,7 +156,7 @@ func (g *Group) complete() (all flags, agreed bool) {
 	}
 
 	// Anyone may have been the last to arrive, so everyone looks for sleepers.
-	// The fence pairs with sys.Arm in await.
+	// The fence pairs with sys.Arm in package wait.
 	atom.FullFence()
 	if sys.Ring(&g.areaHeader.doorbells[round&1]) && g.self.Waiter.HasPorter() {
 		g.ringMembers()
@@ -251,45 +222,12 @@ func (g *Group) combine(c combiner, dst []byte, nodes []node, own []byte) {
 
 // await returns when the contribution has arrived. It ends the job if a member can never come.
 func (g *Group) await(in *contribution, round uint64) {
-	var w wait.Wait
-	errands := g.errands()
-	if errands == nil {
-		w = g.self.Waiter.BeginNear(g.call, g.waitKind())
-	} else {
-		errands.Begin(g.call)
-		defer errands.End()
-		w = g.self.Waiter.Begin(g.call, g.waitKind())
-	}
-	for !in.arrived(round) {
-		if errands != nil && errands.Due() {
-			g.self.RunErrands(&w)
-			w = g.self.Waiter.Begin(g.call, g.waitKind())
-			continue
-		}
-		if w.Spin() {
-			continue
-		}
-		if w.Due() {
-			w.Show("", g.meeting())
-		}
-		doorbell, armed := g.arm(round)
-		if !in.arrived(round) && (errands == nil || !errands.Due()) && w.Sleep(doorbell, armed, sys.AllChannels) {
-			g.checkMembers(&w, round)
-		}
-	}
-	w.End()
-}
-
-// arm announces a sleep. A PE that frames must wake sleeps on its own doorbell, and arms the group's to have ringMembers called.
-func (g *Group) arm(round uint64) (doorbell *atomic.Uint32, armed uint32) {
-	ofGroup := &g.areaHeader.doorbells[round&1]
-	if !g.self.Waiter.HasPorter() {
-		return ofGroup, sys.Arm(ofGroup)
-	}
-	doorbell = &g.self.Job.PEInfo(g.self.Rank).Doorbell
-	armed = sys.Arm(doorbell)
-	sys.Arm(ofGroup)
-	return doorbell, armed
+	call := wait.Call{Name: g.call, Kind: g.waitKind(), Near: true, Errands: g.self.ErrandsIn(g.id)}
+	call.Doorbell = &g.areaHeader.doorbells[round&1]
+	_ = g.self.Waiter.Until(&call, // which has no context to fail with
+		func() bool { return in.arrived(round) },
+		func() (string, job.Meeting) { return "", g.meeting() },
+		func(lasted time.Duration) string { return g.checkMembers(round, lasted) })
 }
 
 // meeting names the round that the caller is in.
@@ -314,7 +252,8 @@ func (g *Group) waitKind() wait.Kind {
 	return wait.Collective
 }
 
-func (g *Group) checkMembers(w *wait.Wait, round uint64) {
+// checkMembers says why a round can never succeed, or returns "".
+func (g *Group) checkMembers(round uint64, lasted time.Duration) string {
 	j, mine := g.self.Job, g.signature
 	complete, differing := true, -1
 	for member := range g.levels[0] {
@@ -323,19 +262,20 @@ func (g *Group) checkMembers(w *wait.Wait, round uint64) {
 		exited, state := j.Exited(rank), j.State(rank)
 		switch {
 		case in.arrived(round):
-			// Types can be named only once all have come.
-			if differing < 0 && !in.signature.matches(mine) && !in.signature.differsInType(mine) {
+			// Subjects can be named only once all have come.
+			if differing < 0 && !in.signature.matches(mine) && !in.signature.differsInSubject(mine) {
 				differing = member
 			}
 		case exited:
-			w.Fail("PE %d exited without making this call", rank)
+			return fmt.Sprintf("PE %d exited without making this call", rank)
 		case state >= job.Finalizing && !g.isWorld: // in the world, it would arrive
-			w.Fail("PE %d finalized without making this call", rank)
+			return fmt.Sprintf("PE %d finalized without making this call", rank)
 		default:
 			complete = false
 		}
 	}
-	if differing >= 0 && !complete && w.Lasted() > time.Second { // a complete round reports it to every member
-		w.Fail("%s", mine.contrast(g.levels[0][differing].contributions[round&1].signature, g.members.Rank(differing)))
+	if differing >= 0 && !complete && lasted > time.Second { // a complete round reports it to every member
+		return mine.contrast(g.levels[0][differing].contributions[round&1].signature, g.members.Rank(differing))
 	}
+	return ""
 }

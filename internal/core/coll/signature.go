@@ -86,7 +86,8 @@ func (w What) operation() string {
 	}
 }
 
-// A Signature is what all members must agree on in a call.
+// A Signature is what all members must agree on in a call. Every round compares them, and there is no other check of agreement.
+// What does not fit, as the name of a type, is there as a hash, and the members exchange the texts if those differ.
 type Signature struct {
 	What What
 	// Bytes is the size of each member's data or block; for a split, its size argument.
@@ -100,7 +101,7 @@ const hashShift = 32
 
 // sign returns the signature of a call on elements of type e, which is the call that the caller has entered.
 func (g *Group) sign(kind Kind, e *Element, bytes, detail int) Signature {
-	g.typeName = e.Name
+	g.subject.plural, g.subject.text = "element types", e.Name
 	return Signature{What(kind) | What(e.Basic)<<typeShift | What(e.Width)<<widthShift, bytes, int(e.Hash)<<hashShift | int(uint32(detail))}
 }
 
@@ -116,9 +117,12 @@ func (s Signature) matches(other Signature) bool {
 	return (s.What^other.What)&^spelling == 0 && s.Bytes == other.Bytes && s.Detail == other.Detail
 }
 
-// differsInType reports whether two calls of one kind have elements whose hashes differ.
-func (s Signature) differsInType(other Signature) bool {
+// differsInSubject reports whether two calls of one kind have hashes that differ.
+func (s Signature) differsInSubject(other Signature) bool {
 	kind := s.What.kind()
+	if kind == Named {
+		return kind == other.What.kind() && s.callName() == other.callName() && s.What != other.What
+	}
 	hasElements := kind == Alloc || kind >= Broadcast && kind <= ExclusiveScan
 	return hasElements && kind == other.What.kind() && s.Detail>>hashShift != other.Detail>>hashShift
 }
@@ -139,7 +143,7 @@ func (s Signature) contrast(other Signature, rank int) string {
 		return differ("element types", mine.basic(), theirs.basic(), rank)
 	case mine.width() != theirs.width():
 		return differ("element sizes", fmt.Sprint(mine.width(), " bytes"), theirs.width(), rank)
-	case mine != theirs || s.differsInType(other):
+	case mine != theirs || s.differsInSubject(other):
 		return fmt.Sprintf("element types differ here and on PE %d", rank)
 	case kind == SplitStrided:
 		return differ("arguments", s.triplet(), other.triplet(), rank)

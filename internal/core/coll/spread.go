@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/event"
 )
 
 // An offer is the head from a member whose data everyone may read. Data that fits is in the body.
@@ -16,7 +17,11 @@ type offer struct {
 // nothing, and only the root's src is read; all give the same n.
 func (g *Group) Broadcast(call string, e *Element, n, root int, dst, src []byte) {
 	defer g.observe(call, n).End()
-	g.enter(call, g.me == root)
+	how := event.ArrivesToTake
+	if g.me == root {
+		how = event.Arrives
+	}
+	g.enter(call, how)
 	defer g.Leave()
 	if root < 0 || root >= g.members.Size {
 		panic(g.fault("root %d is outside a team of %d", root, g.members.Size))
@@ -25,7 +30,7 @@ func (g *Group) Broadcast(call string, e *Element, n, root int, dst, src []byte)
 		src = nil
 	}
 	g.uses(dst[:min(n, len(dst))], src)
-	if g.self.Meter != nil {
+	if g.self.Tools != nil {
 		defer g.endMeasuring(g.beginMeasuringSpread(0, len(src)))
 	}
 	switch s, src := g.sign(Broadcast, e, n, root), apart(src, dst, 0); {
@@ -45,7 +50,7 @@ func (g *Group) FixedCollect(call string, kind Kind, e *Element, dst, src []byte
 	g.Enter(call)
 	defer g.Leave()
 	g.uses(dst[:min(len(dst), len(src)*g.members.Size)], src)
-	if g.self.Meter != nil && kind != Split {
+	if g.self.Tools != nil && kind != Split {
 		defer g.endMeasuring(g.beginMeasuringSpread(0, len(src)))
 	}
 	if s, src := g.sign(kind, e, len(src), 0), apart(src, dst, g.me*len(src)); g.across == nil && len(src) <= payloadSize {
@@ -61,11 +66,9 @@ func (g *Group) Collect(call string, e *Element, dst, src []byte, room func(tota
 	defer g.observe(call, len(src)).End()
 	g.Enter(call)
 	defer g.Leave()
-	if g.self.Meter != nil {
+	if g.self.Tools != nil {
 		defer g.endMeasuring(g.beginMeasuringSpread(0, len(src)))
-	}
-	g.uses(nil, src)
-	if g.self.Witness != nil {
+		g.uses(nil, src)
 		inner := room
 		room = func(total int) []byte {
 			all := inner(total)

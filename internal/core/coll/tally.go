@@ -2,6 +2,7 @@ package coll
 
 import (
 	"bytes"
+	"hash/crc32"
 
 	"github.com/farside/farside/internal/base/folds"
 	"github.com/farside/farside/internal/base/mem"
@@ -11,13 +12,25 @@ import (
 // Counts fit in the head of a contribution.
 type Counts [headSize / 8]uint64
 
-// Tally adds up the members' counts, in one round. All must give the same call, of which
-// the first 16 bytes go in the signature. So a call that is built on others can start with this, to be named in a disagreement.
-func (g *Group) Tally(call string, counts Counts) Counts {
+// A Subject is what a call acts on. The zero Subject is nothing.
+type Subject struct {
+	plural, text string
+	hash         uint32
+}
+
+// SubjectOf returns the subject that a text describes. The plural names its kind in messages, as in "paths".
+func SubjectOf(plural, text string) Subject {
+	return Subject{plural, text, crc32.ChecksumIEEE([]byte(text))}
+}
+
+// Tally adds up the members' counts, in one round. All must give the same subject and the same call, of which the first 16
+// bytes go in the signature. So a call that is built on others can start with this, to be named in a disagreement.
+func (g *Group) Tally(call string, subject Subject, counts Counts) Counts {
 	defer g.observe(call, event.None).End()
 	g.Enter(call)
 	defer g.Leave()
-	s := Signature{What: What(Named)}
+	g.subject = subject
+	s := Signature{What: What(Named) | What(subject.hash)<<hashShift}
 	copy(s.name(), call)
 	data, add := mem.BytesOf(&counts), folder(folds.For(folds.Sum, folds.Uint64))
 	a := g.across

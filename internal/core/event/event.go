@@ -1,11 +1,11 @@
-// Package event is how a tool, such as the tracer, learns of the calls that a Go program makes.
+// Package event is how a tool, such as the tracer or the race checker, learns of what a program does.
 //
-// One-sided calls are seen by the transport in package observed. Any other call starts with one line:
+// One-sided calls are seen by a transport of the tool's. Any other call of a Go program starts with one line:
 //
 //	defer pe.Observe(event.Sync, "Barrier").End()
 package event
 
-import "time"
+import "github.com/farside/farside/internal/base/goruntime/borrow"
 
 // A Category is a kind of call.
 type Category uint8
@@ -22,10 +22,12 @@ const (
 	Memory
 	Team
 	Setup
+	// Aside is no call. It interrupts the goroutine's current one, so that those it makes meanwhile count by themselves.
+	Aside
 )
 
 func (c Category) String() string {
-	return [...]string{"put", "get", "atomic", "wait", "lock", "sync", "collective", "memory", "team", "setup"}[c]
+	return [...]string{"put", "get", "atomic", "wait", "lock", "sync", "collective", "memory", "team", "setup", "aside"}[c]
 }
 
 // None is the target, or the bytes, of a call that has none.
@@ -38,53 +40,64 @@ type Call struct {
 	Target, Bytes int
 }
 
-// An Observer is told of every call of one PE.
-type Observer interface {
+// A Tool watches one PE. It is safe for concurrent use.
+type Tool interface {
 	// Begin returns nil for a call that it leaves out, such as one that is a step of another on the same goroutine.
 	Begin(Call) Ender
-	// Pause interrupts the goroutine's call, so that those it makes meanwhile count by themselves. It returns nil if there is none.
-	Pause() Resumer
-	// Flush follows Finalize, after which the process may exit.
-	Flush()
-}
-
-// A Meter sums up what the collectives of one PE move, in any binding. It is safe for concurrent use.
-type Meter interface {
-	// Gave counts one call's bytes for a PE of the job.
-	Gave(rank, bytes int)
-	// Moved counts the time that a call took besides waiting for the members to arrive.
-	Moved(time.Duration)
+	// Note ignores the kinds of step that it has no use for.
+	Note(Step)
+	// Touch does not keep the memory, which may lie on the caller's stack.
+	Touch(a Access, memory []byte)
 }
 
 // An Ender is told once how its call ended: by returning, or with a panic.
 type Ender interface{ End(returned bool) }
 
-// A Resumer goes on with a call that was paused.
-type Resumer interface{ Resume() }
+// Tools are those of one PE, and nil if it has none.
+type Tools []Tool
 
-type nobody struct{}
-
-func (nobody) Resume() {}
-
-// Pause is o.Pause for an o that may be nil. The caller defers Resume.
-func Pause(o Observer) Resumer {
-	if o != nil {
-		if r := o.Pause(); r != nil {
-			return r
-		}
+// Note tells each tool of a step. Where speed matters, the caller first tests for nil.
+func (ts Tools) Note(s Step) {
+	for _, t := range ts {
+		t.Note(s)
 	}
-	return nobody{}
+}
+
+// Touch tells each tool of an access, unless that is to nothing.
+func (ts Tools) Touch(a Access, memory []byte) {
+	for i := 0; i < len(ts) && len(memory) > 0; i++ {
+		ts[i].Touch(a, borrow.Hide(memory))
+	}
 }
 
 // A Span is a call in progress. The zero Span is one that nobody observes.
 type Span struct{ ender Ender }
 
-// Begin tells o, which may be nil, of a call. The caller defers End.
-func Begin(o Observer, c Call) Span {
-	if o == nil {
+// Begin tells each tool of a call. The caller defers End.
+func (ts Tools) Begin(c Call) Span {
+	if ts == nil {
 		return Span{}
 	}
-	return Span{o.Begin(c)}
+	return Span{ts.begin(c)}
+}
+
+func (ts Tools) begin(c Call) (all Ender) {
+	for _, t := range ts {
+		e := t.Begin(c)
+		if all == nil {
+			all = e
+		} else if e != nil {
+			all = nested{all, e}
+		}
+	}
+	return all
+}
+
+type nested struct{ outer, inner Ender }
+
+func (n nested) End(returned bool) {
+	n.inner.End(returned)
+	n.outer.End(returned)
 }
 
 // End ends the call.

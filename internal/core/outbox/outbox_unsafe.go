@@ -1,6 +1,6 @@
 // Package outbox lets a binding write small operations for other hosts by itself, as the records that a link carries.
 //
-// There is one Box for each other host. The network opens it while a stream of operations is being
+// There is one Outbox for each other host. The network opens it while a stream of operations is being
 // gathered, and empties and closes it before any other. A binding that finds it closed, busy or full calls the transport.
 package outbox
 
@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// Largest is the most data that a put or a get in a Box may have.
+	// Largest is the most data that a put or a get in an Outbox may have.
 	Largest = 512
-	// Full is the size from which a Box takes no further record.
+	// Full is the size from which an Outbox takes no further record.
 	Full = 16 << 10
-	// BiasFrom is the size from which a Box is worth biasing.
+	// BiasFrom is the size from which an Outbox is worth biasing.
 	BiasFrom    = 256
 	maxLandings = 1 << 10
 )
@@ -37,12 +37,12 @@ func LandingAt(b []byte) Landing { return Landing{unsafe.Pointer(unsafe.SliceDat
 // Bytes returns the memory that the reply fills.
 func (l Landing) Bytes() []byte { return unsafe.Slice((*byte)(l.start), l.length) }
 
-// A Box holds records, and a Landing for each that has a reply. All zero is closed. C shares its layout.
+// An Outbox holds records, and a Landing for each that has a reply. All zero is closed. C shares its layout.
 //
-// To take the lock costs as much as the rest of a put. So the first thread that fills a box becomes its owner for good. While the box
+// To take the lock costs as much as the rest of a put. So the first thread that fills an outbox becomes its owner for good. While the outbox
 // is biased, the owner only sets busy, with a plain store, and nobody else posts. Whoever ends that has the kernel order that store.
-type Box struct {
-	lock     atomic.Uint32 // guards the rest, but for a biased box's owner; nobody blocks while holding it
+type Outbox struct {
+	lock     atomic.Uint32 // guards the rest, but for a biased outbox's owner; nobody blocks while holding it
 	busy     atomic.Uint32 // written by the owner alone
 	biased   atomic.Uint32
 	mayBias  uint32
@@ -55,8 +55,8 @@ type Box struct {
 	records  [Full + HeaderSize + LengthSize + Largest + 6]byte
 }
 
-// Open lets bindings use an empty box. If one is just finding it closed, it stays so.
-func (b *Box) Open() {
+// Open lets bindings use an empty outbox. If one is just finding it closed, it stays so.
+func (b *Outbox) Open() {
 	if b.lock.Swap(1) == 0 {
 		b.limit = Full
 		release(&b.lock)
@@ -65,8 +65,8 @@ func (b *Box) Open() {
 
 func release(word *atomic.Uint32) { atom.StoreRelease32(word, 0) }
 
-// TryClose closes the box, and appends what it held to the two lists. It reports false if a binding is using it.
-func (b *Box) TryClose(records *[]byte, landings *[]Landing) bool {
+// TryClose closes the outbox, and appends what it held to the two lists. It reports false if a binding is using it.
+func (b *Outbox) TryClose(records *[]byte, landings *[]Landing) bool {
 	if b.lock.Swap(1) != 0 {
 		return false
 	}
@@ -93,34 +93,34 @@ func (b *Box) TryClose(records *[]byte, landings *[]Landing) bool {
 // A HostRoute says where a PE is. C shares its layout.
 type HostRoute struct{ Host, LocalRank uint16 }
 
-// A Table has the routes to all PEs, and the boxes for all hosts. C may keep pointers to its parts.
+// A Table has the routes to all PEs, and the outboxes for all hosts. C may keep pointers to its parts.
 type Table struct {
-	Routes []HostRoute
-	Boxes  []atomic.Pointer[Box] // nil until first needed, and for the caller's own host
-	// Unquiet counts the links on which an operation may be incomplete, or whose box is open.
+	Routes   []HostRoute
+	Outboxes []atomic.Pointer[Outbox] // nil until first needed, and for the caller's own host
+	// Unquiet counts the links on which an operation may be incomplete, or whose outbox is open.
 	Unquiet atomic.Uint32
 
 	pins runtime.Pinner
 }
 
-// Share readies the table for C. It comes before any NewBox, and the table must then never become garbage.
+// Share readies the table for C. It comes before any NewOutbox, and the table must then never become garbage.
 func (t *Table) Share() {
 	t.pins.Pin(t)
 	t.pins.Pin(&t.Routes[0])
-	t.pins.Pin(&t.Boxes[0])
+	t.pins.Pin(&t.Outboxes[0])
 }
 
-// NewBox gives a host its box.
-func (t *Table) NewBox(host int) *Box {
-	b := new(Box) // C finds it in Boxes, which keeps it alive, and Go moves only stacks
-	t.Boxes[host].Store(b)
+// NewOutbox gives a host its outbox.
+func (t *Table) NewOutbox(host int) *Outbox {
+	b := new(Outbox) // C finds it in Outboxes, which keeps it alive, and Go moves only stacks
+	t.Outboxes[host].Store(b)
 	return b
 }
 
-// take returns a PE's box if it has room, and the word to release after. It also returns the place of a heap.Ref whose arena has the given stride.
-func (t *Table) take(rank int, ref uint64, stride int) (b *Box, held *atomic.Uint32, place uint64) {
+// take returns a PE's outbox if it has room, and the word to release after. It also returns the place of a heap.Ref whose arena has the given stride.
+func (t *Table) take(rank int, ref uint64, stride int) (b *Outbox, held *atomic.Uint32, place uint64) {
 	route, self := t.Routes[rank], callers.Running()
-	if b, place = t.Boxes[route.Host].Load(), ref+uint64(int(route.LocalRank)*stride); b == nil {
+	if b, place = t.Outboxes[route.Host].Load(), ref+uint64(int(route.LocalRank)*stride); b == nil {
 		return nil, nil, 0
 	}
 	if b.owner.Load() == self {
@@ -145,9 +145,9 @@ func (t *Table) take(rank int, ref uint64, stride int) (b *Box, held *atomic.Uin
 	return nil, nil, 0
 }
 
-func (b *Box) hasRoom() bool { return b.used < b.limit && b.expected < maxLandings }
+func (b *Outbox) hasRoom() bool { return b.used < b.limit && b.expected < maxLandings }
 
-func (b *Box) finish(held *atomic.Uint32, records []byte, result []byte) {
+func (b *Outbox) finish(held *atomic.Uint32, records []byte, result []byte) {
 	b.used = uint32(len(records))
 	if result != nil {
 		b.landings[b.expected] = LandingAt(result)

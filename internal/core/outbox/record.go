@@ -19,11 +19,11 @@ const (
 	Get
 	FirstOtherCode
 
-	// An atomic's code also has Fetches, the logarithm of its width from WidthShift, and its core.AtomicOp.
-	Atomic     = 0x80
-	Fetches    = 0x40
-	WidthShift = 4
-	OpMask     = 1<<WidthShift - 1
+	// An atomic's code is FirstAtomic, plus its core.AtomicOp from OpShift, Fetches, and the logarithm of its width.
+	FirstAtomic = 16
+	OpShift     = 3
+	Fetches     = 4
+	MostOps     = (256 - FirstAtomic) >> OpShift
 	// CompareSwap is the operation that has an expected value.
 	CompareSwap = 2
 
@@ -52,7 +52,7 @@ func AppendPut(b []byte, place uint64, data []byte) []byte {
 
 // AtomicCode returns the code of an operation on a word of the given width.
 func AtomicCode(op, width uint8, fetches bool) byte {
-	code := Atomic | byte(bits.TrailingZeros8(width))<<WidthShift | op
+	code := FirstAtomic + op<<OpShift + byte(bits.TrailingZeros8(width))
 	if fetches {
 		code |= Fetches
 	}
@@ -60,13 +60,16 @@ func AtomicCode(op, width uint8, fetches bool) byte {
 }
 
 // WidthOf returns the width of the word that an atomic acts on.
-func WidthOf(code byte) int { return 1 << (code >> WidthShift & 3) }
+func WidthOf(code byte) int { return 1 << (code & 3) }
+
+// OpOf returns an atomic's operation.
+func OpOf(code byte) uint8 { return (code - FirstAtomic) >> OpShift }
 
 // AppendAtomic adds an atomic.
 func AppendAtomic(b []byte, code byte, place, operand, expected uint64) []byte {
 	unused := 8 - WidthOf(code)
 	b = binary.LittleEndian.AppendUint64(AppendHeader(b, code, place), operand)
-	if code&OpMask == CompareSwap {
+	if OpOf(code) == CompareSwap {
 		b = binary.LittleEndian.AppendUint64(b[:len(b)-unused], expected)
 	}
 	return b[:len(b)-unused]

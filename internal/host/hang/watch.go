@@ -1,6 +1,7 @@
 // Package hang notices that every PE of a job has long been blocked, and says what each is doing.
 //
-// It never ends a job: a timer, a signal or another thread may yet get it going.
+// Each PE has a Reporter, and one process a Watch on them. A Watch never ends a job, as a timer, a signal or another
+// thread may yet get it going. Only a Reporter's proof does.
 package hang
 
 import (
@@ -29,7 +30,6 @@ type Watch struct {
 	job      *job.Job
 	pes      []watched
 	stuckFor int             // looks
-	urged    bool            // in this spell of being stuck
 	reported map[string]bool // by the calls that the PEs were in
 }
 
@@ -70,7 +70,7 @@ func (w *Watch) Look() (stuck bool) {
 	}
 	w.stuckFor++
 	if anyRuns || !anyWaits {
-		w.stuckFor, w.urged = 0, false
+		w.stuckFor = 0
 	}
 	return w.stuckFor >= looksToBeStuck
 }
@@ -92,17 +92,9 @@ func (w *Watch) Sight() map[int]Sighting {
 	return pes
 }
 
-// Respond follows each Look at which the whole job is stuck, and returns what to print, if anything.
-//
-// It first urges deferred clean-ups to return, which may bring out an error
-// that ends the job. The report follows, once for each set of calls.
-func (w *Watch) Respond(sight map[int]Sighting, urge func(job.Urge)) string {
+// Respond follows each Look at which the whole job is stuck. It returns a report, once for each set of calls.
+func (w *Watch) Respond(sight map[int]Sighting) string {
 	if _, ended := w.job.Ending(); ended {
-		return ""
-	}
-	if !w.urged {
-		w.urged = true
-		urge(job.Stuck)
 		return ""
 	}
 	pes := make([]Sighting, w.job.Size())
@@ -128,5 +120,5 @@ func (w *Watch) Check() string {
 	if !w.Look() {
 		return ""
 	}
-	return w.Respond(w.Sight(), w.job.Urge)
+	return w.Respond(w.Sight())
 }

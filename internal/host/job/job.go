@@ -20,7 +20,7 @@ const MaxSize = 65535
 
 // layoutVersion changes whenever anything in shared memory changes its place
 // or meaning, as the launcher and the program may be built years apart.
-const layoutVersion = 0xfa51de_03
+const layoutVersion = 0xfa51de_04
 
 // A header starts the control file. The creator writes the plain fields
 // before any PE exists.
@@ -28,15 +28,14 @@ type header struct {
 	version uint32
 	size    uint32
 	cores   uint32
-	hosts   uint32           // how many virtual hosts the PEs are to be split over, or zero
-	ended   atomic.Uint32    // running, claimed or published; see End
-	exits   atomic.Uint32    // how many PEs MarkExited has seen
-	noticed atomic.Uint32    // see ClaimNotice
-	urges   [2]atomic.Uint32 // see Urge
+	hosts   uint32        // how many virtual hosts the PEs are to be split over, or zero
+	ended   atomic.Uint32 // running, claimed or published; see End
+	exits   atomic.Uint32 // how many PEs MarkExited has seen
+	noticed atomic.Uint32 // see ClaimNotice
 
 	handlerTime atomic.Uint32     // see HandlerTime; part of the ending
 	cutShort    atomic.Uint32     // see CutShort
-	lastOnCPU   [21]atomic.Uint32 // see MeetsOn
+	lastOnCPU   [23]atomic.Uint32 // see MeetsOn
 
 	lockSleepers atomic.Uint32 // waiters add themselves, Unlock reads
 	_            [4]byte

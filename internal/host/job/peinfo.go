@@ -51,8 +51,8 @@ type PEInfo struct {
 	Waiting atomic.Uint32
 	// Progress grows when such a call ends, or the PE is found to be computing beside it.
 	Progress atomic.Uint32
-	// CleanUps counts the PE's clean-ups that may be on the way to returning an error. See core.PE.cleanUp.
-	CleanUps      atomic.Int32
+	// CleanUps counts the PE's clean-ups that may be on the way to returning an error. See package cleanup.
+	CleanUps      atomic.Uint32
 	pid           atomic.Int32
 	call          [52]byte         // the name of a blocked call, ended by a zero
 	activityTable atomic.Uint64    // an Offset

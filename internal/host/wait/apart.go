@@ -21,13 +21,13 @@ const calm = 50 * time.Millisecond
 // noteYield follows a wait that ended with a yield. If that gave the core away, the peer is probably on it. The kernel
 // often starts or wakes two PEs on one core, and takes tens of milliseconds to part them. So one of them moves by itself.
 func (pe *Waiter) noteYield(switched bool) {
-	atom.StoreRelease32(pe.spinsToSkip, 0)
+	atom.StoreRelease32(&pe.info.SpinsToSkip, 0)
 	if !switched {
 		return
 	}
 	pause, since := time.Duration(pe.movePause.Load()), sys.Now()-time.Duration(pe.lastMove.Load())
 	if since < pause || !pe.job.MeetsOn(sys.CPU(), pe.rank) {
-		atom.StoreRelease32(pe.spinsToSkip, spinPause)
+		atom.StoreRelease32(&pe.info.SpinsToSkip, spinPause)
 		return
 	}
 	if pause == 0 || since > 8*pause+calm {

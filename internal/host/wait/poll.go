@@ -1,10 +1,13 @@
 package wait
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/cleanup"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // A call that never blocks still yields after this many failures in a row, as
@@ -15,6 +18,17 @@ const (
 )
 
 const successesPerCarry = 64
+
+// polling is the state of a PE's loops of tests.
+type polling struct {
+	pollMask         uint32         // one less than PollsPerYield
+	asked            *atomic.Uint32 // in the PE's PEInfo, where C reads it too
+	failedPolls      atomic.Uint32
+	partialSuccesses atomic.Uint32
+	lastFailures     atomic.Uint32
+	failingSince     atomic.Int64
+	nextPollShow     atomic.Int64
+}
 
 // Polled takes note of the outcome of a call that tests instead of waiting,
 // and returns it. Describe says what a test that failed was for.
@@ -41,7 +55,7 @@ func (pe *Waiter) notePartialSuccess() {
 		pe.lastFailures.Store(0)
 	}
 	if pe.HasPorter() && pe.partialSuccesses.Add(1)%successesPerCarry == 0 {
-		pe.carry()
+		pe.advance(Memory)
 	}
 }
 
@@ -58,43 +72,39 @@ func (pe *Waiter) FailedPolls() uint32 { return pe.failedPolls.Load() }
 // PollsPerYield returns how many failures come between calls of KeepsFailing. It is a power of two.
 func (pe *Waiter) PollsPerYield() uint32 { return pe.pollMask + 1 }
 
-// KeepsFailing does for a loop of tests what Sleep does for a wait. It is
+// KeepsFailing does for a loop of tests what Until does for a wait. It is
 // also called for any test that fails while the PE's PEInfo says Asked.
 func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() string) {
+	pe.CleanUps.RunPostponed(cleanup.NoTeam)
 	began := sys.Now()
 	if pe.asked.Load() != 0 {
 		pe.asked.Store(0)
-		pe.showPoll(call, describe)
+		pe.reporter.ShowPoll(call, describe())
 	}
-	if pe.holder != nil {
-		pe.holder.Advance()
+	if pe.poller != nil {
+		pe.poller.Attend()
 	}
-	if pe.progress != nil {
-		pe.progress.Attend()
-		pe.progress.Poll(false)
-	}
-	pe.carry()
+	pe.advance(Memory)
 	pe.yield()
 	if _, ended := pe.job.Ending(); ended {
-		pe.publish(call, 1)
+		pe.reporter.BeginSleeping(call)
 		pe.LeaveIfEnded()
 	}
 	t, earlier := sys.Now(), pe.lastFailures.Swap(failures)
-	pe.ownTime.Add(int64(t - began + time.Duration(min(failures-earlier, pe.PollsPerYield()))*pollCost))
+	pe.reporter.NoteCost(t - began + time.Duration(min(failures-earlier, pe.PollsPerYield()))*pollCost)
 	if failures <= earlier || earlier == 0 { // some test has succeeded since
 		pe.failingSince.Store(int64(t))
-		pe.noteProgress()
+		pe.reporter.NoteProgress()
 	}
 	pe.noteWaiting(t)
 	failing := t - time.Duration(pe.failingSince.Load())
 	if failing > CheckEvery && t > time.Duration(pe.nextPollShow.Load()) { // in case the PE is stopped later
 		pe.nextPollShow.Store(int64(t + CheckEvery))
-		pe.showPoll(call, describe)
+		pe.reporter.ShowPoll(call, describe())
 	}
 	if failing > patience {
-		if quitter, found := pe.findQuitter(); found {
-			w := pe.Begin(call, Memory)
-			w.Fail(quitterFormat, quitter)
+		if cause := pe.reporter.Quitter(); cause != "" {
+			pe.Fail(job.Faultf(pe.rank, call, "%s", cause))
 		}
 	}
 }

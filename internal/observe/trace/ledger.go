@@ -3,9 +3,9 @@ package trace
 import (
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 )
 
@@ -47,16 +47,24 @@ func (r *Recorder) newLedger() openLedger {
 	}
 }
 
-// Gave implements event.Meter.
-func (r *Recorder) Gave(rank, bytes int) {
-	if accounts := r.ledger().accounts; accounts != nil {
-		accounts[rank].bytes.Add(uint64(bytes))
-		accounts[rank].calls.Add(1)
+// Begin implements event.Tool, for a binding that records its calls by itself.
+func (*Recorder) Begin(event.Call) event.Ender { return nil }
+
+// Touch implements event.Tool.
+func (*Recorder) Touch(event.Access, []byte) {}
+
+// Note implements event.Tool.
+func (r *Recorder) Note(s event.Step) {
+	switch s.Kind {
+	case event.Gives:
+		if accounts := r.ledger().accounts; accounts != nil {
+			accounts[s.Name].bytes.Add(uint64(s.Size))
+			accounts[s.Name].calls.Add(1)
+		}
+	case event.Moved:
+		r.ledger().moving.Add(int64(s.Size))
 	}
 }
-
-// Moved implements event.Meter.
-func (r *Recorder) Moved(d time.Duration) { r.ledger().moving.Add(int64(d)) }
 
 // appendLedgers adds an event for each ledger, from the newest on.
 func (f *formatter) appendLedgers(b []byte, newest job.Offset) ([]byte, error) {

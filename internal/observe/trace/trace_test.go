@@ -60,8 +60,8 @@ func TestEveryCallComesOnceAndInOrder(t *testing.T) {
 			for who, count := range counts {
 				all.Go(func() {
 					for i := range count {
-						call := event.Begin(tracer, event.Call{Category: event.Put, Name: name, Target: who, Bytes: i})
-						event.Begin(tracer, event.Call{Category: event.Sync, Name: "Within", Target: event.None, Bytes: event.None}).End()
+						call := event.Tools{tracer}.Begin(event.Call{Category: event.Put, Name: name, Target: who, Bytes: i})
+						event.Tools{tracer}.Begin(event.Call{Category: event.Sync, Name: "Within", Target: event.None, Bytes: event.None}).End()
 						call.End()
 					}
 				})
@@ -98,7 +98,7 @@ func TestTimesAreMicroseconds(t *testing.T) {
 	var inner, outer time.Duration
 	events, _ := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
 		before := time.Now()
-		call := event.Begin(tracer, event.Call{Category: event.Wait, Name: "Sleep", Target: event.None, Bytes: event.None})
+		call := event.Tools{tracer}.Begin(event.Call{Category: event.Wait, Name: "Sleep", Target: event.None, Bytes: event.None})
 		start := time.Now()
 		time.Sleep(20 * time.Millisecond)
 		inner = time.Since(start)
@@ -113,7 +113,7 @@ func TestTimesAreMicroseconds(t *testing.T) {
 func TestGivingUpLeavesAValidFileThatSaysSo(t *testing.T) {
 	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
 		for range 10 {
-			event.Begin(tracer, event.Call{Category: event.Put, Name: "Put", Target: 0, Bytes: 8}).End()
+			event.Tools{tracer}.Begin(event.Call{Category: event.Put, Name: "Put", Target: 0, Bytes: 8}).End()
 		}
 	}, func(int, int) bool { return false })
 	const all = 12 // with the PE's name and the trace's state; a slow machine may have written them by then
@@ -133,7 +133,7 @@ func TestLastEventHasTheSizeOfTheJob(t *testing.T) {
 func TestRecordingDoesNotAllocate(t *testing.T) {
 	_, _ = record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
 		if n := testing.AllocsPerRun(200, func() {
-			defer event.Begin(tracer, event.Call{Category: event.Put, Name: "Put", Target: 0, Bytes: 8}).End()
+			defer event.Tools{tracer}.Begin(event.Call{Category: event.Put, Name: "Put", Target: 0, Bytes: 8}).End()
 		}); n != 0 {
 			t.Errorf("a call makes %v allocations", n)
 		}
@@ -142,8 +142,8 @@ func TestRecordingDoesNotAllocate(t *testing.T) {
 
 func TestOneNameInTwoCategories(t *testing.T) {
 	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
-		event.Begin(tracer, event.Call{Category: event.Get, Name: "Copy", Target: 0, Bytes: 8}).End()
-		event.Begin(tracer, event.Call{Category: event.Put, Name: "Copy", Target: 0, Bytes: 8}).End()
+		event.Tools{tracer}.Begin(event.Call{Category: event.Get, Name: "Copy", Target: 0, Bytes: 8}).End()
+		event.Tools{tracer}.Begin(event.Call{Category: event.Put, Name: "Copy", Target: 0, Bytes: 8}).End()
 	}, patient)
 	if err != nil || events[1].Cat != "get" || events[2].Cat != "put" {
 		t.Errorf("got %+v and the error %v", events, err)

@@ -36,9 +36,20 @@ type Call struct {
 
 func spread(address uint64, bits int) uint64 { return address * 0x9e3779b97f4a7c15 >> (64 - bits) }
 
-// Begin implements event.Observer. Calls that the goroutine makes meanwhile are part of this one.
+// Note implements event.Tool.
+func (t *Tracer) Note(s event.Step) {
+	t.Recorder.Note(s)
+	if s.Kind == event.Finalized {
+		t.Flush()
+	}
+}
+
+// Begin implements event.Tool. Calls that the goroutine makes meanwhile are part of this one.
 func (t *Tracer) Begin(e event.Call) event.Ender {
 	category, call := e.Category, e.Name
+	if category == event.Aside {
+		return t.pause()
+	}
 	c := t.borrow()
 	if c == nil {
 		return nil
@@ -70,21 +81,23 @@ func (c *Call) start(name Name, target, bytes int) {
 	atom.StoreRelease32(&c.track.Head, head+1)
 }
 
-// Pause implements event.Observer. The rest of the call is another event.
-func (t *Tracer) Pause() event.Resumer {
+// pause interrupts the goroutine's call, if there is one. The rest of it is another event.
+func (t *Tracer) pause() event.Ender {
 	self := callers.Running()
 	for c := t.lists[spread(self, listBits)].Load(); c != nil; c = c.next {
 		if c.goroutine.Load() == self && c.event != nil {
 			c.paused = append(c.paused, c.event.Name)
 			c.End(true)
-			return c
+			return pausedCall{c}
 		}
 	}
 	return nil
 }
 
-// Resume implements event.Resumer.
-func (c *Call) Resume() {
+type pausedCall struct{ *Call }
+
+// End ends the pause.
+func (c pausedCall) End(bool) {
 	last := len(c.paused) - 1
 	c.start(c.paused[last], continued, event.None)
 	c.paused = c.paused[:last]

@@ -12,6 +12,7 @@ import (
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/coll"
 	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/core/lock"
 	"github.com/farside/farside/internal/core/outbox"
 	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
@@ -34,15 +35,15 @@ func layoutHeader() string {
 	constant("SLOW_YIELD_NANOSECONDS", wait.SlowYield)
 	constant("YIELD_PAUSE_NANOSECONDS", wait.YieldPause)
 	constant("FORKED_DESCRIPTORS", sys.ForkedDescriptors)
-	constant("LOCK_CHANNELS", core.LockChannels)
+	constant("LOCK_CHANNELS", lock.Channels)
 	constant("OUTBOX_LARGEST", outbox.Largest)
 	constant("OUTBOX_BIAS_FROM", outbox.BiasFrom)
 	constant("RECORD_PUT_WORD", outbox.PutWord)
 	constant("RECORD_PUT", outbox.Put)
 	constant("RECORD_GET", outbox.Get)
-	constant("RECORD_ATOMIC", outbox.Atomic)
+	constant("RECORD_FIRST_ATOMIC", outbox.FirstAtomic)
 	constant("RECORD_FETCHES", outbox.Fetches)
-	constant("RECORD_WIDTH_SHIFT", outbox.WidthShift)
+	constant("RECORD_OP_SHIFT", outbox.OpShift)
 	constant("RECORD_PLACE_SHIFT", outbox.PlaceShift)
 	constant("RECORD_HEADER_SIZE", outbox.HeaderSize)
 	constant("RECORD_LENGTH_SIZE", outbox.LengthSize)
@@ -63,12 +64,7 @@ func layoutHeader() string {
 	for t := folds.Int8; t <= folds.Complex128; t++ {
 		constant("TYPE_"+t.String(), t)
 	}
-	for op, name := range [...]string{
-		core.AtomicLoad: "LOAD", core.AtomicSwap: "SWAP", core.AtomicCompareSwap: "COMPARE_SWAP", core.AtomicAdd: "ADD",
-		core.AtomicAnd: "AND", core.AtomicOr: "OR", core.AtomicXor: "XOR", core.AtomicMul: "MUL",
-		core.AtomicMinUnsigned: "MIN_UNSIGNED", core.AtomicMaxUnsigned: "MAX_UNSIGNED", core.AtomicMinSigned: "MIN_SIGNED", core.AtomicMaxSigned: "MAX_SIGNED",
-		core.AtomicAddFloat: "ADD_FLOAT", core.AtomicMulFloat: "MUL_FLOAT", core.AtomicMinFloat: "MIN_FLOAT", core.AtomicMaxFloat: "MAX_FLOAT",
-	} {
+	for op, name := range core.AtomicNames {
 		constant("ATOMIC_"+name, op)
 	}
 	for number, name := range categoryNames() {
@@ -92,7 +88,7 @@ func layoutHeader() string {
 	for _, t := range append(trace.SharedTypes(), record.SharedTypes()...) {
 		out.WriteString(cStruct(t))
 	}
-	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[core.LockWord](), reflect.TypeFor[outbox.HostRoute](), reflect.TypeFor[outbox.Landing](), reflect.TypeFor[outbox.Box]()) {
+	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[lock.TicketWord](), reflect.TypeFor[outbox.HostRoute](), reflect.TypeFor[outbox.Landing](), reflect.TypeFor[outbox.Outbox]()) {
 		out.WriteString(cStruct(t))
 	}
 	return out.String() + "\n#endif\n"

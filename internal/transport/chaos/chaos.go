@@ -66,6 +66,9 @@ func Install(pe *core.PE, seed uint64) *Transport {
 	return t
 }
 
+// Capabilities implements core.Transport.
+func (*Transport) Capabilities() core.Capabilities { return core.Capabilities{} }
+
 // Put implements core.Transport.
 func (t *Transport) Put(call string, to core.Target, src []byte, c core.Completion) {
 	t.mu.Lock()
@@ -168,7 +171,7 @@ func (t *Transport) noteRead() {
 	due := t.reads%readsPerWave == 0
 	t.mu.Unlock()
 	if due {
-		t.Advance()
+		t.advance()
 	}
 }
 
@@ -214,11 +217,16 @@ func (t *Transport) deliverContext(id core.ContextID) {
 	t.deliverWhere(func(o *operation) bool { return id == core.AllContexts || o.at.Context == id }, t.pause)
 }
 
-// Holding implements wait.Holder.
+// Holding implements wait.Mover.
 func (t *Transport) Holding() bool { return t.holding.Load() }
 
-// Advance implements wait.Holder.
-func (t *Transport) Advance() bool {
+// Advance implements wait.Mover. The value that a call waits for may depend on what is held.
+// Any other wait delivers nothing, so that a program which takes a sync for a barrier is caught.
+func (t *Transport) Advance(kind wait.Kind) bool {
+	return (kind == wait.Memory || kind == wait.Cancellable) && t.advance()
+}
+
+func (t *Transport) advance() bool {
 	if !t.Holding() {
 		return false
 	}

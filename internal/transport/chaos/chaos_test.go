@@ -16,6 +16,7 @@ import (
 	"github.com/farside/farside/internal/boot/inprocess"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/host/wait"
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
 	"github.com/farside/farside/internal/transport/chaos"
@@ -35,8 +36,11 @@ type recorder struct {
 	arrived []int
 }
 
-func (*recorder) Fence(string, core.ContextID) {}
-func (*recorder) Quiet(string, core.ContextID) {}
+func (*recorder) Capabilities() core.Capabilities { return core.Capabilities{} }
+func (*recorder) Advance(wait.Kind) bool          { return false }
+func (*recorder) Holding() bool                   { return false }
+func (*recorder) Fence(string, core.ContextID)    {}
+func (*recorder) Quiet(string, core.ContextID)    {}
 
 func (r *recorder) Atomic(_ string, _ core.Target, a core.Atomic, _ []byte, _ core.Completion) {
 	r.mu.Lock()
@@ -99,7 +103,7 @@ func TestFencesAndQuietsAreKept(t *testing.T) {
 				case "quiet":
 					transport.Quiet("call", c.To.Context)
 				default:
-					transport.Advance()
+					transport.Advance(wait.Memory)
 				}
 				arrivedAfter[i] = r.sofar()
 			}

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/host/wait"
 )
 
 // A program whose blocking calls have followed each other so often, with no gap, is trusted to make another soon.
@@ -24,7 +25,7 @@ type attendance struct {
 	lastCall    time.Duration
 }
 
-// Attend implements wait.Progress. It also starts each of the network's own calls that block.
+// Attend implements wait.Poller. It also starts each of the network's own calls that block.
 func (n *Network) Attend() {
 	n.pacing.Lock()
 	defer n.pacing.Unlock()
@@ -55,7 +56,7 @@ func (p *peer) flushForCall() {
 	p.n.lastCall = sys.Now()
 }
 
-// Poll implements wait.Progress.
+// Poll implements wait.Poller.
 func (n *Network) Poll(goesOn bool) (traffic bool) {
 	if n.anyUnsent.Load() {
 		n.flushAll()
@@ -71,7 +72,10 @@ func (n *Network) Poll(goesOn bool) (traffic bool) {
 	return n.serve()
 }
 
-// Leave implements wait.Progress.
+// Advance implements wait.Mover.
+func (n *Network) Advance(wait.Kind) bool { return n.Poll(false) }
+
+// Leave implements wait.Poller.
 func (n *Network) Leave(forLong bool) (handedBack bool) {
 	n.pacing.Lock()
 	defer n.pacing.Unlock()

@@ -5,21 +5,12 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/host/job"
 )
 
 // Hosts that share no job.Job use these to look for hangs together.
 
 // answerStream stands in place of a team, for the messages that answer inquiries: each is a length and the text.
 const answerStream = math.MaxUint64
-
-// Urge implements wait.Progress. It reaches the hosts of the PEs that this one has talked to.
-func (n *Network) Urge(u job.Urge) bool {
-	if !n.Supervised {
-		n.tellAll(codeUrge, uint64(u))
-	}
-	return !n.Supervised
-}
 
 // Inquire returns what a peer's Config.Explain does, or nil if the peer has
 // gone. It waits for a peer that is stopped. Calls must not overlap.

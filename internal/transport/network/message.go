@@ -3,6 +3,7 @@ package network
 import (
 	"encoding/binary"
 	"fmt"
+	"time"
 
 	"github.com/farside/farside/internal/core/outbox"
 	"github.com/farside/farside/internal/host/job"
@@ -61,7 +62,9 @@ func (n *Network) Receive(call string, kind wait.Kind, inWorld bool, m job.Meeti
 		p.mu.Unlock()
 	}
 	var asked *statusRequest
-	n.pe.AwaitPeer(call, kind, m, ready, func() string {
+	c := wait.Call{Name: call, Kind: kind, Errands: n.pe.Self().ErrandsIn(m.Team)}
+	// It has no context to fail with.
+	_ = n.pe.Waiter().Until(&c, ready, func() (string, job.Meeting) { return "", m }, func(time.Duration) string {
 		exited, state := p.hasExited(), p.lastState()
 		if !isDirect {
 			exited, state = n.job.Exited(from), n.stateOf(from, &asked)

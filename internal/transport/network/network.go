@@ -75,7 +75,7 @@ type Network struct {
 
 // New joins a PE to the network. No connection is made until one is needed.
 func New(pe *core.PE, config Config) (*Network, error) {
-	n := &Network{Config: config, pe: pe, job: pe.Job(), local: pe.SharedMemory(), peers: make([]atomic.Pointer[peer], pe.Size())}
+	n := &Network{Config: config, pe: pe, job: pe.Job(), local: pe.Transport(), peers: make([]atomic.Pointer[peer], pe.Size())}
 	n.dialing, n.stop = context.WithCancel(context.Background())
 	n.layOut(pe)
 	if err := cmp.Or(n.openInboxes(), n.startProgress()); err != nil {

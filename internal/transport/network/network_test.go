@@ -1,14 +1,17 @@
 package network_test
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/internal/boot/inprocess"
+	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testpes"
 	"github.com/farside/farside/shmem"
@@ -112,7 +115,35 @@ func TestAtomicsOfNearAndFarPEsMix(t *testing.T) {
 	})
 }
 
-// Most of these pass through a box, which belongs to one goroutine until another turns up.
+// A new operation is tested here with no change.
+func TestEveryAtomicMeansTheSameOnAnotherHost(t *testing.T) {
+	run(t, []int{0, 1}, func(pe *shmem.PE, _ *shmem.Array[int64]) {
+		self, random := mem.Cast[core.PE](pe), rand.New(rand.NewPCG(1, 2))
+		far := core.Target{At: must.Get(self.Alloc("Alloc", core.Request{Size: 8})).Ref(), Rank: 1 - pe.Rank()}
+		for op := range core.AtomicOps {
+			if core.AtomicNames[op] == "" {
+				t.Errorf("operation %d has no name", op)
+			}
+			for i := range 40 {
+				var got, old uint64
+				want := random.Uint64()
+				a := core.Atomic{Op: op, Width: 1 << (i % 4), Operand: random.Uint64(), Expected: want + uint64(i/20)}
+				if !a.Valid() && a.Width < 4 {
+					continue
+				}
+				self.Transport().Put("Put", far, mem.BytesOf(&want), core.Blocking)
+				self.Transport().Fence("Fence", core.DefaultContext)
+				self.Transport().Atomic("Atomic", far, a, mem.BytesOf(&old)[:a.Width], core.Blocking)
+				self.Transport().Get("Get", far, mem.BytesOf(&got), core.Blocking)
+				if wantOld := a.Apply(mem.BytesOf(&want)); old != wantOld || got != want {
+					t.Errorf("%+v returned %#x and left %#x, want %#x and %#x", a, old, got, wantOld, want)
+				}
+			}
+		}
+	})
+}
+
+// Most of these pass through an outbox, which belongs to one goroutine until another turns up.
 func TestStreamsOfManyGoroutinesLoseNothing(t *testing.T) {
 	const goroutines, each = 3, 30000
 	run(t, []int{0, 1, 1}, func(pe *shmem.PE, a *shmem.Array[int64]) {

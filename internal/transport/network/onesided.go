@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
@@ -14,8 +15,10 @@ import (
 )
 
 // await blocks until ready, which only traffic from p can bring about.
-func (p *peer) await(call string, kind wait.Kind, ready func() bool) {
-	p.n.pe.AwaitPeer(call, kind, job.Meeting{}, ready, func() string {
+func (p *peer) await(call string, ready func() bool) {
+	c := wait.Call{Name: call, Kind: wait.Transfer}
+	// It has no context to fail with.
+	_ = p.n.pe.Waiter().Until(&c, ready, func() (string, job.Meeting) { return "", job.Meeting{} }, func(time.Duration) string {
 		if p.hasExited() && !ready() {
 			return fmt.Sprintf("PE %d exited", p.rank)
 		}
@@ -29,13 +32,13 @@ func (p *peer) hasExited() bool { return p.n.job.Exited(p.rank) && !p.stateIs(li
 // lockWithRoom takes the peer's lock, once it may be sent another record. That then follows all that bindings have posted.
 func (p *peer) lockWithRoom(call string) {
 	for p.mu.Lock(); ; p.mu.Lock() {
-		p.emptyBox()
+		p.emptyOutbox()
 		if p.hasRoom() {
 			return
 		}
 		p.flush()
 		p.mu.Unlock()
-		p.await(call, wait.Transfer, func() bool {
+		p.await(call, func() bool {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			return p.hasRoom()
@@ -44,7 +47,7 @@ func (p *peer) lockWithRoom(call string) {
 }
 
 func (p *peer) awaitReply(call string, number uint64) {
-	p.await(call, wait.Transfer, func() bool { return p.answered.Load() >= number })
+	p.await(call, func() bool { return p.answered.Load() >= number })
 }
 
 // wrote follows each record with no reply, and lets go of the peer's lock. The last of a call has the pacer decide when they leave.

@@ -32,7 +32,7 @@ type pacer struct {
 
 	pacing       mutex
 	latest       time.Duration // when the last write, or the timer's flush, was done
-	burst        int           // writes so far, but for those that bindings put in a box
+	burst        int           // writes so far, but for those that bindings put in an outbox
 	prompt       int           // bursts in a row that a blocking call ended
 	period       time.Duration
 	heldOnTrust  bool // a write that would have gone at once is waiting for a call

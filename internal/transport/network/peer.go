@@ -26,7 +26,7 @@ const (
 	replyCost = 32
 )
 
-// A buffer has room for a full batch, a full box and one more record. They are pooled, so an idle peer holds none.
+// A buffer has room for a full batch, a full outbox and one more record. They are pooled, so an idle peer holds none.
 type buffer struct {
 	bytes []byte
 }
@@ -62,10 +62,10 @@ type peer struct {
 	state linkState
 	link  carrier.Link
 
-	box       *outbox.Box // what it holds comes after the batch
-	boxIsOpen bool
-	batch     *buffer
-	backlog   int // bytes that the link holds
+	outbox       *outbox.Outbox // what it holds comes after the batch
+	outboxIsOpen bool
+	batch        *buffer
+	backlog      int // bytes that the link holds
 	// The batch has replies, and the data of the last lies from replyStart to replyEnd.
 	owesReplies          bool
 	replyStart, replyEnd int
@@ -131,38 +131,38 @@ func (p *peer) askStatus(localRank int, state []byte) uint64 {
 	return p.expect(state)
 }
 
-// gather keeps the batch for more records, which bindings may add through the box.
+// gather keeps the batch for more records, which bindings may add through the outbox.
 func (p *peer) gather() {
 	p.flushIfFull()
 	p.sendSoon()
-	if p.box == nil {
-		p.box = p.n.table.NewBox(int(p.n.table.Routes[p.rank].Host))
+	if p.outbox == nil {
+		p.outbox = p.n.table.NewOutbox(int(p.n.table.Routes[p.rank].Host))
 	}
-	p.boxIsOpen = true
-	p.box.Open()
+	p.outboxIsOpen = true
+	p.outbox.Open()
 }
 
-// tryEmptyBox moves what bindings have posted to the batch, unless one is just posting.
-func (p *peer) tryEmptyBox() bool {
-	if !p.boxIsOpen {
+// tryEmptyOutbox moves what bindings have posted to the batch, unless one is just posting.
+func (p *peer) tryEmptyOutbox() bool {
+	if !p.outboxIsOpen {
 		return true
 	}
 	b := p.room()
 	size, count := len(*b), len(p.awaited)
-	if !p.box.TryClose(b, &p.awaited) {
+	if !p.outbox.TryClose(b, &p.awaited) {
 		return false
 	}
 	for _, landing := range p.awaited[count:] {
 		p.awaitedSize += len(landing.Bytes()) + replyCost
 	}
 	p.asked += uint64(len(p.awaited) - count)
-	p.boxIsOpen, p.unconfirmedWrites = false, p.unconfirmedWrites || len(*b) > size
+	p.outboxIsOpen, p.unconfirmedWrites = false, p.unconfirmedWrites || len(*b) > size
 	p.flushIfFull()
 	return true
 }
 
-func (p *peer) emptyBox() {
-	for !p.tryEmptyBox() {
+func (p *peer) emptyOutbox() {
+	for !p.tryEmptyOutbox() {
 		runtime.Gosched()
 		sys.Yield()
 	}

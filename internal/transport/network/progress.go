@@ -33,7 +33,7 @@ type progress struct {
 	polls  atomic.Uint32
 }
 
-// Holding implements wait.Progress.
+// Holding implements wait.Mover.
 func (n *Network) Holding() bool {
 	return n.anyUnsent.Load() || slices.ContainsFunc(n.knownPeers(), func(p *peer) bool { return p.stateIs(dialing) || p.stateIs(opening) })
 }
@@ -88,7 +88,7 @@ func (n *Network) flushAll() {
 		p.mu.Lock()
 		full := !p.hasRoom()
 		p.inUnsent = false
-		if !p.tryEmptyBox() { // its writer may need this very core to finish
+		if !p.tryEmptyOutbox() { // its writer may need this very core to finish
 			p.sendSoon()
 		}
 		p.flush()

@@ -37,7 +37,7 @@ func (n *Network) Quiet(call string, id core.ContextID) {
 	for i := range replies {
 		p := replies[i].from
 		p.mu.Lock()
-		p.emptyBox()
+		p.emptyOutbox()
 		if p.unconfirmedWrites || id == core.AllContexts && p.unconfirmedMessages {
 			p.askStatus(0, p.ignored[:])
 		}
@@ -78,7 +78,7 @@ func (n *Network) forgetQuietPeers() {
 			return false
 		}
 		defer p.mu.Unlock()
-		p.inUnquiet = p.boxIsOpen || p.unconfirmedWrites || p.answered.Load() < p.asked
+		p.inUnquiet = p.outboxIsOpen || p.unconfirmedWrites || p.answered.Load() < p.asked
 		return !p.inUnquiet
 	})
 	n.table.Unquiet.Store(uint32(len(n.unquiet)))

@@ -75,7 +75,7 @@ func (p *peer) applyAll(stream []byte) ([]byte, error) {
 
 // applyWords applies the records that streams are mostly made of, for as long as they are for one part. It returns what follows them.
 func applyWords(part heap.Part, stream []byte) []byte {
-	const addWord, size = outbox.Atomic | 3<<outbox.WidthShift | byte(core.AtomicAdd), outbox.HeaderSize + 8
+	const addWord, size = outbox.FirstAtomic + byte(core.AtomicAdd)<<outbox.OpShift + 3, outbox.HeaderSize + 8
 	words, done := mem.View[uint64](part.Bytes, len(part.Bytes)/8), 0
 	for ; len(stream)-done >= size; done += size {
 		r := (*[size]byte)(stream[done:])
@@ -125,11 +125,6 @@ func (p *peer) apply(r record) error {
 		p.announced.Store(uint32(r.place))
 	case codeEnding:
 		n.job.End(decodeEnding(r.place))
-	case codeUrge:
-		if r.place > uint64(job.Doomed) {
-			return fmt.Errorf("the unknown urge %d", r.place)
-		}
-		n.job.Urge(job.Urge(r.place))
 	case codeInquiry:
 		p.answerInquiry()
 	default:
@@ -141,7 +136,7 @@ func (p *peer) apply(r record) error {
 // memoryAt returns so many bytes at a place, which must all be one PE's.
 func (p *peer) memoryAt(place uint64, size int) ([]byte, error) {
 	if place-uint64(p.part.Start) >= uint64(len(p.part.Bytes)) {
-		if p.part = p.n.pe.PartAt(heap.Place(place)); p.part.Bytes != nil {
+		if p.part = p.n.pe.Heap().PartAt(heap.Place(place)); p.part.Bytes != nil {
 			p.touched[p.part.Rank/64] |= 1 << (p.part.Rank % 64)
 		}
 	}
@@ -165,7 +160,7 @@ func (p *peer) ringTouched() {
 
 func (p *peer) applyAtomic(r record) error {
 	width := outbox.WidthOf(r.code)
-	a := core.Atomic{Op: core.AtomicOp(r.code & outbox.OpMask), Width: uint8(width)}
+	a := core.Atomic{Op: core.AtomicOp(outbox.OpOf(r.code)), Width: uint8(width)}
 	mem.Copy(mem.BytesOf(&a.Operand), r.data[:width])
 	mem.Copy(mem.BytesOf(&a.Expected), r.data[width:])
 	if !a.Valid() || r.place&uint64(width-1) != 0 {

@@ -16,9 +16,12 @@ const (
 	codeStatus  // requests one byte, the job.State of the PE whose local rank is the number; the reply confirms all that came before
 	codeState   // the number is the sender's job.State
 	codeEnding  // the job is over; see encodeEnding
-	codeUrge    // the number is a job.Urge for the receiver's host
 	codeInquiry // asks what the PEs of that host are doing; see Inquire
+	codesEnd
 )
+
+// This fails to compile if they reach the codes of atomics.
+var _ [outbox.FirstAtomic - codesEnd]struct{}
 
 const (
 	// maxRecord bounds a record, so that a receiver needs no buffer of a size that the
@@ -56,13 +59,13 @@ func nextRecord(stream []byte) (r record, size int, err error) {
 		if r.code != outbox.Get {
 			length = r.length
 		}
-	case codeStatus, codeState, codeEnding, codeUrge, codeInquiry:
+	case codeStatus, codeState, codeEnding, codeInquiry:
 	default:
-		if r.code < outbox.Atomic {
+		if r.code < outbox.FirstAtomic {
 			return r, 0, fmt.Errorf("a record with the code %d", r.code)
 		}
 		length = outbox.WidthOf(r.code)
-		if r.code&outbox.OpMask == outbox.CompareSwap {
+		if outbox.OpOf(r.code) == outbox.CompareSwap {
 			length *= 2
 		}
 	}

@@ -49,7 +49,8 @@ const absentPE = 1 << 20
 
 var badRecords = map[string][]byte{
 	"code 0":                       outbox.AppendHeader(nil, 0, 0),
-	"code 99":                      outbox.AppendHeader(nil, 99, 0),
+	"code 15":                      outbox.AppendHeader(nil, 15, 0),
+	"invalid atomic 29 of width 8": atomicRecord(outbox.MostOps-1, 8, 0),
 	"length 65535":                 outbox.AppendSized(nil, outbox.Put, 0, 65535),
 	"2 bytes at 0xfffff, outside":  outbox.AppendPut(nil, absentPE-1, []byte{1, 1}),
 	"8 bytes at 0x100008, outside": outbox.AppendPut(outbox.AppendPut(nil, 0, make([]byte, 8)), absentPE+8, []byte("12345678")),

@@ -18,7 +18,7 @@ type routes struct {
 func (r *routes) layOut(pe *core.PE) {
 	numbers := map[int32]int{}
 	r.table.Routes = make([]outbox.HostRoute, pe.Size())
-	for rank, name := range pe.HostOf() {
+	for rank, name := range pe.Self().HostOf {
 		host, known := numbers[name]
 		if !known {
 			host, numbers[name] = len(r.hosts), len(r.hosts)
@@ -27,11 +27,18 @@ func (r *routes) layOut(pe *core.PE) {
 		r.table.Routes[rank] = outbox.HostRoute{Host: uint16(host), LocalRank: uint16(len(r.hosts[host]))}
 		r.hosts[host] = append(r.hosts[host], int32(rank))
 	}
-	r.table.Boxes, r.ownHost = make([]atomic.Pointer[outbox.Box], len(r.hosts)), int(r.table.Routes[pe.Rank()].Host)
+	r.table.Outboxes, r.ownHost = make([]atomic.Pointer[outbox.Outbox], len(r.hosts)), int(r.table.Routes[pe.Rank()].Host)
 }
 
-// Outboxes implements core.Network.
-func (n *Network) Outboxes() *outbox.Table { return &n.table }
+// Capabilities implements core.Transport. Each link keeps its order, and all that is for one PE takes the same link.
+func (n *Network) Capabilities() core.Capabilities {
+	near := n.local.Capabilities()
+	can := core.Capabilities{NearDirect: near.NearDirect, KeepsOrder: near.KeepsOrder}
+	if near.NearDirect { // or else the bindings are to call the transport for everything
+		can.Outboxes = &n.table
+	}
+	return can
+}
 
 func (r *routes) localRankOf(rank int) int { return int(r.table.Routes[rank].LocalRank) }
 
@@ -43,7 +50,7 @@ func (n *Network) gatewayTo(rank int) *peer {
 
 // placeOf returns a far target's place in the heap of its host.
 func (n *Network) placeOf(t core.Target) uint64 {
-	return uint64(n.pe.PlaceOf(n.localRankOf(t.Rank), t.At))
+	return uint64(n.pe.Heap().PlaceOf(n.localRankOf(t.Rank), t.At))
 }
 
 // mostCallers returns at least how many PEs have this one as their gateway.

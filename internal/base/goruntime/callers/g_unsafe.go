@@ -8,7 +8,7 @@ type g struct{ stackLow, stackHigh uintptr }
 func currentG() *g
 
 // Running tells the caller from all other live goroutines, in a nanosecond or two. It is
-// never zero. Unlike [Goroutine]'s number, it passes to a new goroutine when this one ends.
+// never zero. It passes to a new goroutine when this one ends.
 func Running() uint64 { return uint64(uintptr(unsafe.Pointer(currentG()))) }
 
 // StackBounds returns the ends of the caller's stack.

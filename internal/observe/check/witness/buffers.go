@@ -46,7 +46,7 @@ func (o *openBuffers) complete(id core.ContextID) {
 // noteBuffer takes the record of an operation, and notes what that does to the caller's own memory.
 func (l *log) noteBuffer(r record.Record, id core.ContextID, kind record.Kind, buffer []byte, s core.Strides) {
 	r.Kind, r.Flags = kind, r.Flags&record.Later|record.Local
-	ref, isSymmetric := l.pe.Locate(buffer)
+	ref, isSymmetric := l.pe.Heap().Locate(buffer)
 	r.Address = uint64(ref)
 	if !isSymmetric {
 		if r.Flags&record.Later != 0 {

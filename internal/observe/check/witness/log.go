@@ -26,21 +26,21 @@ type log struct {
 	events  []trace.Event
 	segment []record.Record
 	site    uint32 // of the current call
-	sites   map[place]site
+	sites   map[callPath]site
 	defined [record.Sites]trace.Name
 	open    openBuffers
 	// afterLeave has what the current collective of the world does to blocks. That counts once the PE has heard from the others.
 	afterLeave []record.Record
 }
 
-// A place is a call, and the stack that leads to it. Farside's own frames are fewer than it has room for.
-type place struct {
+// A callPath is a call, and the stack that leads to it. Farside's own frames are fewer than it has room for.
+type callPath struct {
 	call  string
-	stack [20]uintptr
+	stack [26]uintptr
 }
 
-// mostPlaces bounds those that a log remembers, as recursion can make any number.
-const mostPlaces = 1 << 13
+// mostPaths bounds those that a log remembers, as recursion can make any number.
+const mostPaths = 1 << 13
 
 type site struct {
 	number uint32
@@ -49,22 +49,23 @@ type site struct {
 
 // Install has the calls of a PE recorded. That has its other transports, and has not called Init.
 func Install(pe *core.PE, m *record.Member) error {
-	l := &log{pe: pe, member: m, sites: map[place]site{}}
+	l := &log{pe: pe, member: m, sites: map[callPath]site{}}
 	if l.track, l.events = m.NewTrack(); l.track == nil {
 		return errors.New("there is no memory for the records of --check")
 	}
 	l.only(record.Record{Kind: record.CallsOnly})
-	pe.SetWitness(l, &transport{pe.Transport(), l})
+	pe.SetTools(append(pe.Tools(), l))
+	pe.Wrap(&transport{pe.Transport(), l})
 	return nil
 }
 
 func (l *log) begin(call string) {
-	here := place{call: call}
+	here := callPath{call: call}
 	depth := runtime.Callers(3, here.stack[:])
 	l.Lock()
 	s, known := l.sites[here]
 	if !known {
-		if len(l.sites) == mostPlaces {
+		if len(l.sites) == mostPaths {
 			clear(l.sites)
 		}
 		lines := callers.Stack(slices.Clone(here.stack[:depth])).Lines(2) // more might not fit in a name

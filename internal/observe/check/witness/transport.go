@@ -8,9 +8,13 @@ import (
 
 // A transport records each operation, and passes it to the one that it wraps.
 type transport struct {
-	core.Transport
-	log *log
+	inner core.Transport
+	log   *log
 }
+
+func (*transport) Capabilities() core.Capabilities { return core.Capabilities{} }
+
+func (t *transport) Lend(rank int) { t.inner.Lend(rank) }
 
 func contextNumber(id core.ContextID) uint16 {
 	switch id {
@@ -64,22 +68,22 @@ func (l *log) get(call string, from core.Target, dst []byte, c core.Completion, 
 
 func (t *transport) Put(call string, to core.Target, src []byte, c core.Completion) {
 	t.log.put(call, to, borrow.Hide(src), c, whole(src))
-	t.Transport.Put(call, to, borrow.Hide(src), c)
+	t.inner.Put(call, to, borrow.Hide(src), c)
 }
 
 func (t *transport) PutStrided(call string, to core.Target, src []byte, s core.Strides) {
 	t.log.put(call, to, borrow.Hide(src), core.Blocking, s)
-	t.Transport.PutStrided(call, to, borrow.Hide(src), s)
+	t.inner.PutStrided(call, to, borrow.Hide(src), s)
 }
 
 func (t *transport) Get(call string, from core.Target, dst []byte, c core.Completion) {
 	t.log.get(call, from, borrow.Hide(dst), c, whole(dst))
-	t.Transport.Get(call, from, borrow.Hide(dst), c)
+	t.inner.Get(call, from, borrow.Hide(dst), c)
 }
 
 func (t *transport) GetStrided(call string, from core.Target, dst []byte, s core.Strides) {
 	t.log.get(call, from, borrow.Hide(dst), core.Blocking, s)
-	t.Transport.GetStrided(call, from, borrow.Hide(dst), s)
+	t.inner.GetStrided(call, from, borrow.Hide(dst), s)
 }
 
 func (t *transport) PutSignal(call string, to core.Target, src []byte, c core.Completion, s core.Signal) {
@@ -90,7 +94,7 @@ func (t *transport) PutSignal(call string, to core.Target, src []byte, c core.Co
 	t.log.notePut(data, to.Context, borrow.Hide(src), whole(src))
 	t.log.note(flag)
 	t.log.end()
-	t.Transport.PutSignal(call, to, borrow.Hide(src), c, s)
+	t.inner.PutSignal(call, to, borrow.Hide(src), c, s)
 }
 
 // plainAccesses travel as atomics, but race as a load and a store do.
@@ -113,24 +117,24 @@ func (t *transport) Atomic(call string, at core.Target, a core.Atomic, result []
 		t.log.noteBuffer(r, at.Context, record.Write, borrow.Hide(result), whole(result))
 	}
 	t.log.end()
-	t.Transport.Atomic(call, at, a, borrow.Hide(result), c)
+	t.inner.Atomic(call, at, a, borrow.Hide(result), c)
 	if r.Flags == record.Fetches {
 		t.log.only(record.Record{Kind: record.Observe, Address: r.Address, Size: r.Size, Target: r.Target})
 	}
 }
 
 func (t *transport) Fence(call string, id core.ContextID) {
-	t.Transport.Fence(call, id)
+	t.inner.Fence(call, id)
 	t.log.only(record.Record{Kind: record.Fence, Context: contextNumber(id)})
 }
 
 func (t *transport) Quiet(call string, id core.ContextID) {
-	t.Transport.Quiet(call, id)
-	t.log.Completed(id)
+	t.inner.Quiet(call, id)
+	t.log.completed(id)
 }
 
 func (t *transport) QuietOn(call string, id core.ContextID, ranks []int) {
-	t.Transport.QuietOn(call, id, borrow.Hide(ranks))
+	t.inner.QuietOn(call, id, borrow.Hide(ranks))
 	for _, rank := range ranks {
 		t.log.only(record.Record{Kind: record.QuietOn, Context: contextNumber(id), Target: uint16(rank)})
 	}

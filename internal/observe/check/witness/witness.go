@@ -2,21 +2,36 @@ package witness
 
 import (
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/host/heap"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/observe/check/record"
 )
 
-// These implement core.Witness.
+// Begin implements event.Tool. Only the steps of a call order accesses.
+func (*log) Begin(event.Call) event.Ender { return nil }
 
-func (l *log) Arrive(group uint64, passesOn bool) {
-	r := record.Record{Kind: record.Arrive, Address: group}
-	if !passesOn {
-		r.Flags = record.Silent
+// Note implements event.Tool.
+func (l *log) Note(s event.Step) {
+	switch s.Kind {
+	case event.Arrives:
+		l.only(record.Record{Kind: record.Arrive, Address: s.Name})
+	case event.ArrivesToTake:
+		l.only(record.Record{Kind: record.Arrive, Address: s.Name, Flags: record.Silent})
+	case event.Leaves:
+		l.leaves(s.Name)
+	case event.Completed:
+		l.completed(core.ContextID(s.Name))
+	case event.Releases:
+		l.only(record.Record{Kind: record.Release, Address: s.Name})
+	case event.Acquires:
+		l.only(record.Record{Kind: record.Acquire, Address: s.Name})
+	case event.Allocated:
+		l.noteBlock(record.Alloc, s)
+	case event.Freed:
+		l.noteBlock(record.Free, s)
 	}
-	l.only(r)
 }
 
-func (l *log) Leave(group uint64) {
+func (l *log) leaves(group uint64) {
 	l.Lock()
 	defer l.end()
 	l.note(record.Record{Kind: record.Leave, Address: group})
@@ -25,49 +40,41 @@ func (l *log) Leave(group uint64) {
 	}
 }
 
-func (l *log) Release(name uint64) { l.only(record.Record{Kind: record.Release, Address: name}) }
-func (l *log) Acquire(name uint64) { l.only(record.Record{Kind: record.Acquire, Address: name}) }
-
-func (l *log) Uses(call string, dst, src []byte) {
-	l.begin(call)
-	defer l.end()
-	own := record.Record{Target: uint16(l.pe.Rank())}
-	l.noteBuffer(own, core.DefaultContext, record.Read, src, whole(src))
-	l.noteBuffer(own, core.DefaultContext, record.Write, dst, whole(dst))
-}
-
-func (l *log) UsesStrided(call string, buffer []byte, s core.Strides, writes bool) {
-	l.begin(call)
-	defer l.end()
-	kind := record.Read
-	if writes {
+// Touch implements event.Tool.
+func (l *log) Touch(a event.Access, memory []byte) {
+	if a.Kind == event.Watches {
+		l.saw(a.Call, memory)
+		return
+	}
+	kind, strides := record.Read, whole(memory)
+	if a.Kind == event.Writes {
 		kind = record.Write
 	}
-	l.noteBuffer(record.Record{Target: uint16(l.pe.Rank())}, core.DefaultContext, kind, buffer, s)
+	if a.Count > 0 {
+		strides = core.Strides{LocalStep: a.Stride, Block: a.Size, Count: a.Count}
+	}
+	l.begin(a.Call)
+	defer l.end()
+	l.noteBuffer(record.Record{Target: uint16(l.pe.Rank())}, core.DefaultContext, kind, memory, strides)
 }
 
-func (l *log) Completed(id core.ContextID) {
+func (l *log) completed(id core.ContextID) {
 	l.Lock()
 	defer l.end()
 	l.open.complete(id)
 	l.note(record.Record{Kind: record.Quiet, Context: contextNumber(id)})
 }
 
-func (l *log) Saw(call string, memory []byte) {
-	if at, isSymmetric := l.pe.Locate(memory); isSymmetric {
+func (l *log) saw(call string, memory []byte) {
+	if at, isSymmetric := l.pe.Heap().Locate(memory); isSymmetric {
 		l.begin(call)
 		defer l.end()
 		l.note(record.Record{Kind: record.Observe, Address: uint64(at), Size: uint64(len(memory)), Flags: record.Local})
 	}
 }
 
-func (l *log) Allocated(call string, at heap.Ref, size int) {
-	l.noteBlock(record.Alloc, call, at, size)
-}
-func (l *log) Freed(call string, at heap.Ref, size int) { l.noteBlock(record.Free, call, at, size) }
-
-func (l *log) noteBlock(kind record.Kind, call string, at heap.Ref, size int) {
-	l.begin(call)
+func (l *log) noteBlock(kind record.Kind, s event.Step) {
+	l.begin(s.Call)
 	defer l.end()
-	l.afterLeave = append(l.afterLeave, record.Record{Kind: kind, Address: uint64(at), Size: uint64(size), Flags: record.Local, Site: l.site})
+	l.afterLeave = append(l.afterLeave, record.Record{Kind: kind, Address: s.Name, Size: uint64(s.Size), Flags: record.Local, Site: l.site})
 }

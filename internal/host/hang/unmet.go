@@ -1,4 +1,4 @@
-package wait
+package hang
 
 import (
 	"reflect"

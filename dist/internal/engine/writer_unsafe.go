@@ -12,8 +12,8 @@ type Lane struct {
 	batch       *Batch
 }
 
-// An Outbox is one goroutine's lanes for a box.
-type Outbox struct {
+// A Writer is one goroutine's lanes for a box.
+type Writer struct {
 	*Box
 	Lanes []Lane
 	// With a Stride, every message has that size, and Limit is a multiple of it. Most is then the most in a batch, or zero.
@@ -28,14 +28,14 @@ type Outbox struct {
 	hasSent  bool // since the last KeepUp
 }
 
-// NewOutbox returns lanes whose batches go to handOver, for Dispatch.
-func (b *Box) NewOutbox(handOver func(*Batch)) *Outbox {
+// NewWriter returns lanes whose batches go to handOver, for Dispatch.
+func (b *Box) NewWriter(handOver func(*Batch)) *Writer {
 	n := b.engine.pe.Size()
-	return &Outbox{Box: b, Lanes: make([]Lane, n), isUsed: make([]bool, n), handOver: handOver}
+	return &Writer{Box: b, Lanes: make([]Lane, n), isUsed: make([]bool, n), handOver: handOver}
 }
 
 // Reserve returns room for a message, which the caller fills before any other call. KeepUp follows.
-func (o *Outbox) Reserve(call string, to, size int) []byte {
+func (o *Writer) Reserve(call string, to, size int) []byte {
 	if uint(to) >= uint(len(o.Lanes)) || o.Lanes[to].Limit-o.Lanes[to].Used < size {
 		o.renew(call, to, size)
 	}
@@ -44,13 +44,13 @@ func (o *Outbox) Reserve(call string, to, size int) []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(l.Start, l.Used-size)), size)
 }
 
-func (o *Outbox) renew(call string, to, size int) {
+func (o *Writer) renew(call string, to, size int) {
 	e := o.engine
 	if o.handOver == nil && e.enter(call) {
 		defer e.leave()
 	}
 	o.CheckLive(call)
-	e.pe.CheckRank(call, to, len(o.Lanes), "job")
+	e.pe.CheckRank(call, to)
 	o.send(to)
 	b := e.lanePool.take(headerSize + size)
 	room := b.bytes[headerSize:cap(b.bytes)]
@@ -69,31 +69,31 @@ func (o *Outbox) renew(call string, to, size int) {
 }
 
 // BatchSize returns how many bytes of messages a lane usually takes.
-func (o *Outbox) BatchSize() int { return o.engine.lanePool.size - headerSize }
+func (o *Writer) BatchSize() int { return o.engine.lanePool.size - headerSize }
 
-// Hold has the engine flush the outbox when it is next idle.
-func (o *Outbox) Hold() {
+// Hold has the engine flush the writer when it is next idle.
+func (o *Writer) Hold() {
 	if !o.isHeld && o.handOver == nil {
 		o.isHeld, o.engine.open = true, append(o.engine.open, o)
 	}
 }
 
 // KeepUp lets handlers run, and waits for slow ones, if a batch has left since it was last called.
-func (o *Outbox) KeepUp(call string) {
+func (o *Writer) KeepUp(call string) {
 	if o.hasSent {
 		o.CatchUp(call)
 	}
 }
 
 // CatchUp is KeepUp in any case.
-func (o *Outbox) CatchUp(call string) {
+func (o *Writer) CatchUp(call string) {
 	o.hasSent = false
 	if o.handOver == nil {
 		o.engine.keepUp(call)
 	}
 }
 
-func (o *Outbox) send(to int) {
+func (o *Writer) send(to int) {
 	l := o.Lanes[to]
 	if l.batch == nil {
 		return
@@ -110,23 +110,23 @@ func (o *Outbox) send(to int) {
 }
 
 // SendNow sends one lane without waiting for more.
-func (o *Outbox) SendNow(call string, to int) {
+func (o *Writer) SendNow(call string, to int) {
 	e := o.engine
 	if e.enter(call) {
 		defer e.leave()
 	}
 	o.send(to)
 	if to != e.pe.Rank() && !e.isDirect() && e.pump(&e.links[e.route(to)], true) {
-		e.pe.Hurry(call, ringContext)
+		e.memory.Hurry(call)
 	}
 	if len(o.used) == 1 && int(o.used[0]) == to && o.BeforeFlush == nil {
 		o.Flush()
-		e.open = slices.DeleteFunc(e.open, func(open *Outbox) bool { return open == o })
+		e.open = slices.DeleteFunc(e.open, func(open *Writer) bool { return open == o })
 	}
 }
 
 // Flush sends every lane.
-func (o *Outbox) Flush() {
+func (o *Writer) Flush() {
 	if o.BeforeFlush != nil {
 		o.BeforeFlush()
 	}

@@ -1,0 +1,160 @@
+// Package cleanup lets a Go program's own failure past the collective calls that it defers: Free, Destroy and Finalize.
+//
+// A deferred clean-up may run because this PE alone is failing, while the others are anywhere. It is still a barrier, except in two cases.
+//
+// If it can see a panic, it is postponed, and the panic goes on.
+//
+// It cannot see a returned error. But if the job turns out to be doomed, as by a mismatch of collectives, it gives way: it
+// returns, and the report of the doom is postponed. The program's error, if there is one, then ends the job first.
+//
+// What was postponed runs before that goroutine's next collective or blocking call, or any goroutine's next collective on that team.
+package cleanup
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/host/job"
+)
+
+// longestDoom ends a doomed job whose program neither fails nor makes another call that would report the doom.
+const longestDoom = 10 * time.Second
+
+// These stand in place of a team's id.
+const (
+	NoTeam uint64 = math.MaxUint64 - iota
+	AllTeams
+)
+
+// A Tracker follows the clean-ups of one PE.
+type Tracker struct {
+	Job  *job.Job
+	Rank int
+
+	anyPostponed atomic.Bool
+	deadline     sync.Once
+
+	mu         sync.Mutex
+	inside     []mark // the clean-ups that are running
+	postponed  []step
+	gaveWay    bool
+	unreported int // give-ways after which the program has made no call
+}
+
+type mark struct{ goroutine, team uint64 }
+
+type step struct {
+	mark
+	run func()
+}
+
+// givingWay is the panic that unwinds a clean-up.
+type givingWay struct{}
+
+// KeepPanicking is deferred by a clean-up, with the result of its recover. No panic of the clean-up's own can then hide the program's.
+func KeepPanicking(cause any) {
+	if cause != nil {
+		panic(cause)
+	}
+}
+
+// Run runs a clean-up on a team. Once one has given way, it does nothing.
+func (t *Tracker) Run(team uint64, cleanUp func()) {
+	own := mark{callers.Running(), team}
+	if t.enter(own) {
+		defer t.leave(own)
+		t.RunPostponed(team)
+		cleanUp()
+	}
+}
+
+func (t *Tracker) enter(own mark) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.gaveWay {
+		t.inside = append(t.inside, own)
+		t.publish()
+	}
+	return !t.gaveWay
+}
+
+func (t *Tracker) leave(own mark) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	last := len(t.inside) - 1
+	t.inside[slices.Index(t.inside, own)] = t.inside[last]
+	t.inside = t.inside[:last]
+	t.publish()
+	if t.gaveWay {
+		if cause := recover(); cause != (givingWay{}) {
+			KeepPanicking(cause)
+		}
+	}
+}
+
+func (t *Tracker) publish() {
+	atom.StoreRelease32(&t.Job.PEInfo(t.Rank).CleanUps, uint32(len(t.inside)+t.unreported))
+}
+
+// Postpone keeps a clean-up for RunPostponed.
+func (t *Tracker) Postpone(team uint64, cleanUp func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.postponed = append(t.postponed, step{mark{callers.Running(), team}, cleanUp})
+	t.anyPostponed.Store(true)
+}
+
+// AnyPostponed reports whether RunPostponed may have something to do.
+func (t *Tracker) AnyPostponed() bool { return t.anyPostponed.Load() }
+
+// RunPostponed comes before a collective on a team, or another call that may wait for other PEs.
+func (t *Tracker) RunPostponed(team uint64) {
+	if t.anyPostponed.Load() {
+		t.runPostponed(team)
+	}
+}
+
+// runPostponed leaves other goroutines alone: the one that postponed may still be on its way to fail.
+func (t *Tracker) runPostponed(team uint64) {
+	var due []step
+	t.mu.Lock()
+	if slices.ContainsFunc(t.postponed, func(s step) bool { return s.goroutine == callers.Running() || s.team == team || team == AllTeams }) {
+		due, t.postponed, t.unreported = t.postponed, nil, 0
+		t.anyPostponed.Store(false)
+		t.publish()
+	}
+	t.mu.Unlock()
+	for _, s := range due {
+		s.run()
+	}
+}
+
+// GiveWay returns only if the caller is in no clean-up. Otherwise it dooms the job, postpones report, and has Run return.
+func (t *Tracker) GiveWay(doom string, report func()) {
+	t.mu.Lock()
+	i := slices.IndexFunc(t.inside, func(m mark) bool { return m.goroutine == callers.Running() })
+	if i < 0 {
+		t.mu.Unlock()
+		return
+	}
+	team := t.inside[i].team
+	t.gaveWay, t.unreported = true, t.unreported+1
+	t.mu.Unlock()
+	t.Doom(doom)
+	t.Postpone(team, report)
+	panic(givingWay{})
+}
+
+// Doom has every clean-up of this host give way, and makes sure that the job ends.
+func (t *Tracker) Doom(message string) {
+	t.Job.SetDoom(message)
+	t.deadline.Do(func() {
+		time.AfterFunc(longestDoom, func() { t.Job.End(job.Ending{Rank: t.Rank, Status: 1, Message: cmp.Or(t.Job.Doom(), message)}) })
+	})
+}

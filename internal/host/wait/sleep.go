@@ -1,0 +1,102 @@
+package wait
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/farside/farside/internal/base/sys"
+)
+
+const (
+	// Plain stores wake nobody, so a wait on memory looks again after a share
+	// of the time that it has waited, within these bounds.
+	shortestNap = 50 * time.Microsecond
+	longestNap  = 20 * time.Millisecond
+	napShare    = 8
+	// CheckEvery is how often other waits, which are woken, look up to see whether the job lives.
+	CheckEvery = 100 * time.Millisecond
+
+	// For this long a solitary wait sleeps behind the scheduler's back, in short spells.
+	dozeTime    = 100 * time.Millisecond
+	longestDoze = 10 * time.Millisecond
+
+	// Each futex sleep holds a thread. Further goroutines use Go's timers.
+	maxThreadsAsleep = 32
+	// Those nap for at least this long for each of them, which bounds the time that they take together.
+	napPerSleeper = 5 * time.Microsecond
+)
+
+// A Bell is what wakes a sleeping call. The zero Bell is the PE's own doorbell.
+type Bell struct {
+	// Doorbell is another that the waker rings. If it finds that armed in a job that has porters, it rings the PEs' own too.
+	Doorbell *atomic.Uint32
+	// Word has no room to be armed. The waker changes it, and wakes the Channels unless Sleepers is zero.
+	Word, Sleepers *atomic.Uint32
+	Channels       uint32
+	// Signal is for a waker in this process. Go parks and wakes goroutines so quickly that the call does not spin.
+	Signal <-chan struct{}
+}
+
+// arm announces a sleep, and returns the futex for it.
+func (w *wait) arm() (word *atomic.Uint32, seen, channels uint32) {
+	word = &w.pe.info.Doorbell
+	switch {
+	case w.Signal != nil:
+		return nil, 0, 0
+	case w.Word != nil:
+		w.Sleepers.Add(1) // pairs with the waker's load
+		return w.Word, w.Word.Load(), w.Channels
+	case w.Doorbell == nil:
+	case w.pe.HasPorter():
+		defer sys.Arm(w.Doorbell)
+	default:
+		word = w.Doorbell
+	}
+	return word, sys.Arm(word), sys.AllChannels
+}
+
+// sleep blocks for a while, or until the bell rings. It does not if isDue, once the sleep is announced, reports true.
+func (w *wait) sleep(isDue func() bool) {
+	w.stopPolling()
+	word, seen, channels := w.arm()
+	if w.Word != nil {
+		defer w.Sleepers.Add(^uint32(0))
+	}
+	if isDue() {
+		return
+	}
+	if w.pe.advance(w.Kind) {
+		w.rouse()
+		w.moved, w.woke = sys.Now(), 0
+		return
+	}
+	w.block(word, seen, channels)
+	w.woke = sys.Now()
+	if word != nil && word.Load() != seen {
+		w.rouse()
+	}
+}
+
+func (w *wait) block(word *atomic.Uint32, seen, channels uint32) {
+	nap := CheckEvery
+	if w.Kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep || w.pe.missesFrames(word) {
+		nap = min(max((sys.Now()-max(w.began, w.moved))/napShare, shortestNap), longestNap)
+	}
+	if w.Signal != nil {
+		select {
+		case <-w.Signal:
+		case <-w.done():
+		case <-time.After(nap):
+		}
+		return
+	}
+	switch sleepers := w.pe.sleepers.Add(1); {
+	case sleepers > maxThreadsAsleep:
+		time.Sleep(max(min(nap, longestNap), time.Duration(sleepers)*napPerSleeper))
+	case sys.Now()-w.began < dozeTime && w.pe.solitary():
+		sys.Doze(word, seen, channels, min(nap, longestDoze))
+	default:
+		w.pe.hooks.Sleep(word, seen, channels, nap)
+	}
+	w.pe.sleepers.Add(-1)
+}
