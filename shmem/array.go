@@ -89,7 +89,9 @@ func (a *Array[T]) Resize(n int) error {
 // Free releases the array. Its slices and remote views become invalid.
 //
 // Free is collective over the world, and starts with a barrier. It may be
-// deferred: if this PE alone returns an error or panics, that is what ends the job.
+// deferred: a panic gets past it, and so does an error of this PE alone if the others
+// are in another collective. A PE that recovers frees the array in its next
+// collective or blocking call.
 //
 // OpenSHMEM: shmem_free.
 func (a *Array[T]) Free() {

@@ -74,8 +74,9 @@
 //
 // # OpenSHMEM's atomics
 //
-// These take integers of 32 or 64 bits, and Load, Store and Swap also floats.
-// They do not wait for earlier puts, so call Fence between data and its flag.
+// These all take integers of 32 or 64 bits. Load, Store and Swap also take floats,
+// and Add, Mul, Min and Max, in each of their forms, any integer or float.
+// None waits for earlier puts, so call Fence between data and its flag.
 //
 //   - Read or replace: [Load], [Store], [Swap], [CompareSwap].
 //   - Update with no result, which saves a round trip between hosts: [Add], [Inc], [And], [Or], [Xor],
@@ -87,23 +88,22 @@
 //
 // # Atomics with an access mode
 //
-// These also take floats, bool, and integers of 8 or 16 bits. Each has a mode
+// These take bool, and integers and floats of any width, where the operation suits them. Each has a mode
 // that says how it is ordered with the caller's other accesses, so it needs no
 // Fence. [github.com/farside/farside/access] explains the modes. If in
-// doubt choose volatile, the strongest, which a name without a mode stands for.
+// doubt choose volatile, the strongest. The three that compare and name no mode are volatile.
+// [FetchAdd] and the others of the section above are not: they order nothing.
 //
 //   - Read: [LoadVolatile], [LoadAcquire], [LoadOpaque], [LoadPlain].
 //   - Write: [StoreVolatile], [StoreRelease], [StoreOpaque], [StorePlain].
 //   - Swap: [SwapVolatile], [SwapAcquire], [SwapRelease].
-//   - Add, to floats too: [FetchAddVolatile], [FetchAddAcquire], [FetchAddRelease].
+//   - Add: [FetchAddVolatile], [FetchAddAcquire], [FetchAddRelease].
 //   - Bitwise: [FetchAndVolatile], [FetchAndAcquire], [FetchAndRelease], [FetchOrVolatile],
 //     [FetchOrAcquire], [FetchOrRelease], [FetchXorVolatile], [FetchXorAcquire], [FetchXorRelease].
 //   - Compare, and report success: [CompareAndSet], [WeakCompareAndSet], [WeakCompareAndSetAcquire],
 //     [WeakCompareAndSetRelease], [WeakCompareAndSetPlain].
 //   - Compare, and return the old value: [CompareAndExchange], [CompareAndExchangeAcquire],
 //     [CompareAndExchangeRelease].
-//
-// For an atomic product, minimum or maximum, see [github.com/farside/farside/upc.Domain].
 //
 // # CompareSwap, CompareAndSet or CompareAndExchange
 //
@@ -160,5 +160,6 @@
 //
 // Misuse panics with an [*Error] that names the PE, the call and the cause. A
 // shortage of memory is returned as an error on every PE. When a PE fails, the
-// whole job ends.
+// whole job ends. [Main] reports a panic of misuse in one line; on another
+// goroutine, or without Main, Go prints its usual stack trace.
 package shmem
