@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 static atomic_long counted = 1;
 static atomic_bool stop;
@@ -19,6 +20,7 @@ int main(int argc, char **argv) {
     pthread_t thread;
     memset(ballast, 1, sizeof ballast);
     assert(argc == 2 && !dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD) && pthread_create(&thread, NULL, count, &total) == 0);
+    while (counted == 1) usleep(100);
     void *library = dlopen(argv[1], RTLD_NOW);
     assert(library);
     ((void (*)(void))dlsym(library, "shmem_init"))();
