@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { THREADS = 3, TURNS = 20 };
 
@@ -28,6 +29,11 @@ int main(int argc, char **argv) {
     for (int i = 0; i < THREADS; i++) pthread_create(&threads[i], NULL, work, NULL);
     for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
     shmem_barrier_all();
+
+    if (argc == 1) { /* long enough for the core's timers to start goroutines */
+        shmem_free(shmem_malloc(16 << 20));
+        sleep(3);
+    }
 
     long *block = shmem_calloc(4, sizeof *block), *volatile own = malloc(3 * sizeof *own);
     if (!strcmp(bug, "overrun")) shmem_long_get(own, block, 4, 0);

@@ -9,6 +9,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "valgrind.h"
+
 /* The launcher knows these lines, and prints one for the whole job. */
 __attribute__((noreturn)) static void stop(const char *line) {
     static bool stopping;
@@ -26,6 +28,8 @@ __attribute__((visibility("hidden"))) void *__wrap_mmap(void *address, size_t si
     struct rlimit space;
     if (mapped == MAP_FAILED && errno == ENOMEM && getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
         stop("shmem: out of address space; raise ulimit -v\n");
+    /* With GODEBUG=efence=1, each goroutine's stack is such a mapping. */
+    if (mapped != MAP_FAILED && !address && protection & PROT_WRITE) tell_valgrind_of_stack(mapped, size);
     return mapped;
 }
 
