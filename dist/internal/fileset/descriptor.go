@@ -5,6 +5,8 @@ import (
 	"io"
 	"io/fs"
 	"syscall"
+
+	"github.com/farside/farside/internal/base/sys"
 )
 
 // A descriptor is an open regular file. Package os would offer each to the poller, in five more system calls than a small file needs.
@@ -13,18 +15,10 @@ type descriptor struct {
 	path string
 }
 
-// A fileID tells the files of one host apart.
-type fileID struct{ device, inode uint64 }
-
-func idOf(info fs.FileInfo) fileID {
-	status := info.Sys().(*syscall.Stat_t)
-	return fileID{status.Dev, status.Ino}
-}
-
 // A stamp that is equal shows that a file is unchanged. One that differs shows nothing:
 // another host has other device numbers, a copy has other times, and a log grows.
 type stamp struct {
-	fileID
+	sys.FileID
 	size              int64
 	modified, changed syscall.Timespec
 }
@@ -43,7 +37,7 @@ func (d descriptor) close() { _ = syscall.Close(d.fd) }
 func (d descriptor) stamp() (stamp, error) {
 	var status syscall.Stat_t
 	err := d.call("stat", func() error { return syscall.Fstat(d.fd, &status) })
-	return stamp{fileID{status.Dev, status.Ino}, status.Size, status.Mtim, status.Ctim}, err
+	return stamp{sys.FileID{Device: status.Dev, Inode: status.Ino}, status.Size, status.Mtim, status.Ctim}, err
 }
 
 func (d descriptor) ReadAt(p []byte, offset int64) (n int, err error) {

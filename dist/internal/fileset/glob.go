@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/farside/farside/internal/base/sys"
 )
 
 func isGlob(path string) bool { return strings.ContainsAny(path, `*?[{\`) }
@@ -23,7 +25,7 @@ type glob struct {
 }
 
 type visit struct {
-	folder    fileID
+	folder    sys.FileID
 	partsLeft int
 }
 
@@ -50,7 +52,7 @@ func (g *glob) search(path string, parts []string) error {
 	if err != nil {
 		return err
 	}
-	here := visit{idOf(info), len(parts)}
+	here := visit{sys.IDOf(info), len(parts)}
 	if !info.IsDir() || g.visited[here] {
 		return nil
 	}

@@ -3,6 +3,8 @@ package fileset
 import (
 	"fmt"
 	"os"
+
+	"github.com/farside/farside/internal/base/sys"
 )
 
 // An Inspection finds out whether a host has the files that another host lists, or files of its own under
@@ -11,7 +13,7 @@ type Inspection struct{ found []File }
 
 // Inspect looks at what paths name on this host. It must come before the listing, so that a file which is added meanwhile raises no alarm.
 func Inspect(paths []string) Inspection {
-	w := walker{folders: map[fileID]bool{}}
+	w := walker{folders: map[sys.FileID]bool{}}
 	for _, path := range paths {
 		_ = w.addPath(path) // a pipe need exist only for the lister, and Compare names any file that is missing
 	}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/farside/farside/dist/internal/plaintext"
+	"github.com/farside/farside/internal/base/sys"
 )
 
 // examiners is how many files are examined at once, since on a network each step waits for the server.
@@ -34,7 +35,7 @@ type File struct {
 
 // List returns the files that paths name, in order. A path may be a file, a folder or a glob.
 func List(paths []string) ([]File, error) {
-	w := walker{folders: map[fileID]bool{}}
+	w := walker{folders: map[sys.FileID]bool{}}
 	for _, path := range paths {
 		if err := w.addPath(path); err != nil {
 			return nil, err
@@ -43,10 +44,10 @@ func List(paths []string) ([]File, error) {
 	if err := examineAll(w.files); err != nil {
 		return nil, err
 	}
-	seen := make(map[fileID]bool, len(w.files))
+	seen := make(map[sys.FileID]bool, len(w.files))
 	for i := range w.files {
 		f := &w.files[i]
-		f.isRepeat, seen[f.stamp.fileID] = seen[f.stamp.fileID], true
+		f.isRepeat, seen[f.stamp.FileID] = seen[f.stamp.FileID], true
 	}
 	return w.files, nil
 }

@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/sys"
 )
 
 // A walker gathers the paths of files. It may find one file under several.
 type walker struct {
 	files   []File
-	folders map[fileID]bool // those already entered, so that a loop of links ends
+	folders map[sys.FileID]bool // those already entered, so that a loop of links ends
 }
 
 // addPath adds what one of the caller's paths stands for.
@@ -41,16 +43,16 @@ func (w *walker) add(path string, isNamed bool) error {
 	case err != nil:
 		return err
 	case info.IsDir():
-		return w.addFolder(path, idOf(info))
+		return w.addFolder(path, sys.IDOf(info))
 	case info.Mode().IsRegular():
 		w.files = append(w.files, File{Path: path, isPrivate: isPrivate(path)})
 	case isNamed:
-		w.files = append(w.files, File{Path: path, IsStream: true, stamp: stamp{fileID: idOf(info)}})
+		w.files = append(w.files, File{Path: path, IsStream: true, stamp: stamp{FileID: sys.IDOf(info)}})
 	}
 	return nil
 }
 
-func (w *walker) addFolder(path string, id fileID) error {
+func (w *walker) addFolder(path string, id sys.FileID) error {
 	if w.folders[id] {
 		return nil
 	}
@@ -100,8 +102,7 @@ func follow(path string) (fs.FileInfo, error) {
 
 // isPrivate reports whether a path leads through a link in /proc, as /dev/stdin and /dev/fd/3 do.
 func isPrivate(path string) bool {
-	const maxLinks = 40 // as in the kernel
-	for range maxLinks {
+	for range sys.MostLinks {
 		target, err := os.Readlink(path)
 		if err != nil {
 			break

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/base/sys"
 )
 
 const (
@@ -30,7 +32,7 @@ const (
 // writers, and would have to end before the rename.
 type draft struct {
 	name, folder, target, keptName string
-	inode                          inode
+	inode                          sys.FileID
 	lock                           *os.File
 	old                            *access // nil if the target is new
 }
@@ -97,7 +99,7 @@ func (d *draft) create(mode fs.FileMode) (*os.File, error) {
 		file.Close()
 		return nil, err
 	}
-	d.inode = inodeOf(info)
+	d.inode = sys.IDOf(info)
 	return file, nil
 }
 

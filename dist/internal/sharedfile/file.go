@@ -12,8 +12,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"syscall"
 
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core/distcore"
 )
 
@@ -41,19 +41,11 @@ type File struct {
 	size     int
 }
 
-// An inode names a file within one kernel. Two mounts that have caches of their own differ in the device.
-type inode struct{ device, number uint64 }
-
-func inodeOf(info fs.FileInfo) inode {
-	stat := info.Sys().(*syscall.Stat_t)
-	return inode{stat.Dev, stat.Ino}
-}
-
 // Create starts an empty new version of the file at path. Unless it fails, Finish must follow.
 func Create(c distcore.Call, path string) (*File, error) {
 	f := &File{call: c, path: path}
 	var name string
-	var made inode
+	var made sys.FileID
 	var err error
 	if c.Rank() == 0 {
 		f.draft, f.handle, err = newDraft(path)
@@ -64,7 +56,7 @@ func Create(c distcore.Call, path string) (*File, error) {
 	if err := f.settle(err); err != nil {
 		return nil, err
 	}
-	name, made = string(distcore.Broadcast(c, 0, []byte(name))), distcore.Broadcast(c, 0, []inode{made})[0]
+	name, made = string(distcore.Broadcast(c, 0, []byte(name))), distcore.Broadcast(c, 0, []sys.FileID{made})[0]
 	if c.Rank() != 0 {
 		err = f.join(name, made)
 	}
@@ -76,7 +68,7 @@ func Create(c distcore.Call, path string) (*File, error) {
 }
 
 // join opens the draft if the caller shares the first member's cache of it. Any member must see it, or could not read the file later.
-func (f *File) join(name string, made inode) error {
+func (f *File) join(name string, made sys.FileID) error {
 	info, err := os.Lstat(name)
 	if errors.Is(err, fs.ErrNotExist) { // the folder may be new
 		refresh(name)
@@ -85,7 +77,7 @@ func (f *File) join(name string, made inode) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrNotShared
-	case err == nil && isNearFirst(f.call) && inodeOf(info) == made:
+	case err == nil && isNearFirst(f.call) && sys.IDOf(info) == made:
 		f.handle, err = os.OpenFile(name, os.O_WRONLY, 0)
 	}
 	return err

@@ -9,14 +9,13 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-)
 
-// mostLinks is how many symbolic links Linux follows in one path.
-const mostLinks = 40
+	"github.com/farside/farside/internal/base/sys"
+)
 
 // follow returns the end of a chain of symbolic links, which need not exist. It cleans no path, as ".." may come after a link.
 func follow(path string) (target string, info fs.FileInfo, err error) {
-	for range mostLinks {
+	for range sys.MostLinks {
 		if info, err = os.Lstat(path); errors.Is(err, fs.ErrNotExist) && path != "" {
 			return path, nil, nil
 		} else if err != nil || info.Mode()&fs.ModeSymlink == 0 {
@@ -41,7 +40,7 @@ func refresh(path string) {
 	if !filepath.IsAbs(path) {
 		rest = "./" + path
 	}
-	for rest != "" && links <= mostLinks {
+	for rest != "" && links <= sys.MostLinks {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		if !isLinkNow(cmp.Or(folder+name, "/")) {

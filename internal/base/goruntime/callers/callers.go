@@ -18,9 +18,6 @@ func Here() Stack {
 	return stack[:runtime.Callers(2, stack)]
 }
 
-// Line is Here().Line().
-func Line() string { return Here().Line() }
-
 // Line names the innermost line that is neither Farside's nor Go's runtime, as in "main.go:31". It is empty if there is none.
 func (s Stack) Line() string { return strings.Join(s.Lines(1), "") }
 
