@@ -18,6 +18,15 @@ import (
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
+func underHydra(t *testing.T, n int, line ...string) *exec.Cmd {
+	t.Helper()
+	testjob.Need(t, "mpiexec.hydra")
+	if testjob.UnderCheck() {
+		t.Skip("a program built with --check needs Farside's launcher")
+	}
+	return exec.Command("mpiexec.hydra", append([]string{"-n", strconv.Itoa(n)}, line...)...)
+}
+
 func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
 	t.Parallel()
 	const n = 6 // one for each thing that a PE may be doing
@@ -54,8 +63,7 @@ func TestCxxStreamsSurviveTheJobsEnd(t *testing.T) {
 		t.Run(how, func(t *testing.T) { check(t, testjob.Command(t, n, program, how), want.status, want.message) })
 		if how != "kill" { // Hydra then kills the rest at once
 			t.Run("hydra/"+how, func(t *testing.T) {
-				testjob.Need(t, "mpiexec.hydra")
-				check(t, exec.Command("mpiexec.hydra", "-n", strconv.Itoa(n), program, how), want.status, want.message)
+				check(t, underHydra(t, n, program, how), want.status, want.message)
 			})
 		}
 	}
@@ -149,8 +157,7 @@ func TestFailingExitHandlersAreReported(t *testing.T) {
 	check(t, "return", 2, segv, 3, `farside: PE 0 exited with status 3.*\n`)
 
 	t.Run("hydra", func(t *testing.T) {
-		testjob.Need(t, "mpiexec.hydra")
-		r := testjob.Exec(t, exec.Command("mpiexec.hydra", "-n", strconv.Itoa(n), program, "0", "2", "segv"))
+		r := testjob.Exec(t, underHydra(t, n, program, "0", "2", "segv"))
 		wantOutputOfAll(t, r, n)
 		if r.Status == 0 {
 			t.Errorf("want a failure, got %v", r)
@@ -164,7 +171,6 @@ const readersStall = 2500 * time.Millisecond
 func TestASlowReaderGetsEachLineOnce(t *testing.T) {
 	t.Parallel()
 	program := testjob.Compile(t, "oshc++", "-O2", "testdata/ending/counting.cpp")
-	static := testjob.Compile(t, "oshc++", "-O2", "-static-libstdc++", "testdata/ending/counting.cpp")
 	var jobs sync.WaitGroup // they mostly sleep
 	for _, c := range []struct {
 		how, who, end string
@@ -192,10 +198,10 @@ func TestASlowReaderGetsEachLineOnce(t *testing.T) {
 				cmd := testjob.Command(t, 2, program, c.how, c.who, c.end)
 				switch c.variant {
 				case "static":
+					static := testjob.CompileWith(t, "g++", "-O2", "-static-libstdc++", "testdata/ending/counting.cpp")
 					cmd = testjob.Command(t, 2, static, c.how, c.who, c.end)
 				case "hydra":
-					testjob.Need(t, "mpiexec.hydra")
-					cmd = exec.Command("mpiexec.hydra", "-n", "2", program, c.how, c.who, c.end)
+					cmd = underHydra(t, 2, program, c.how, c.who, c.end)
 				}
 				r := readLate(t, cmd, c.how == "fifo")
 				lines := strings.Split(r.Stdout, "\n")
