@@ -18,7 +18,7 @@ var oshrunOptions = []option{
 	{"tag-output prepend-rank l", 0, setFlag("tag"), "the same as --tag"},
 	{"wd", 1, setFlag("wdir"), "the same as --wdir"},
 	{"genv", 2, setJobVariable, "NAME value: the same as -x NAME=value, for all programs of the job"},
-	{"bind-to", 1, setBinding, "also takes hwthread for core, and socket, numa and the like for none"},
+	{"bind-to", 1, setPinning, "also takes hwthread for core, and socket, numa and the like for none"},
 	{"showme show", 0, func(l *runLine, _ []string) error { l.wantsShow = true; return nil }, "print the farside run command, and run nothing"},
 	{"version V", 0, func(l *runLine, _ []string) error { l.wantsVersion = true; return nil }, "print the version"},
 	{"help h", 0, func(l *runLine, _ []string) error { l.wantsHelp = true; return nil }, "print this text"},
@@ -48,7 +48,7 @@ func setJobVariable(l *runLine, values []string) error {
 
 func setPerHost(l *runLine, values []string) error { return (*peCount)(&l.perHost).Set(values[0]) }
 
-func setBinding(l *runLine, values []string) error {
+func setPinning(l *runLine, values []string) error {
 	unit, _, _ := strings.Cut(values[0], ":") // as in core:overload-allowed
 	switch unit {
 	case "hwthread":

@@ -10,30 +10,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Binding says how PEs are pinned to CPUs. A pointer to one is a flag value.
-type Binding int
+// A Pinning says how PEs are pinned to CPUs. A pointer to one is a flag value.
+type Pinning int
 
 const (
 	// BindNone leaves placement to the kernel.
-	BindNone Binding = iota
+	BindNone Pinning = iota
 	// BindCore pins PEs round-robin to the allowed CPUs, distinct physical cores first.
 	BindCore
 )
 
-var bindingNames = []string{BindNone: "none", BindCore: "core"}
+var pinningNames = []string{BindNone: "none", BindCore: "core"}
 
-func (b *Binding) String() string { return bindingNames[*b] }
+func (b *Pinning) String() string { return pinningNames[*b] }
 
 // Type lists the names that Set accepts.
-func (*Binding) Type() string { return "core|none" }
+func (*Pinning) Type() string { return "core|none" }
 
 // Set chooses a binding by name.
-func (b *Binding) Set(name string) error {
-	i := slices.Index(bindingNames, name)
+func (b *Pinning) Set(name string) error {
+	i := slices.Index(pinningNames, name)
 	if i < 0 {
 		return errors.New("want core or none")
 	}
-	*b = Binding(i)
+	*b = Pinning(i)
 	return nil
 }
 

@@ -163,7 +163,7 @@ var (
 )
 
 func mpirunOptions(cfg Config, hosts Hosts) []string {
-	binding := map[Binding]string{BindNone: "none", BindCore: "core:overload-allowed"}[cfg.Bind]
+	binding := map[Pinning]string{BindNone: "none", BindCore: "core:overload-allowed"}[cfg.Bind]
 	options := []string{"-n", strconv.Itoa(cfg.PEs), "--host", hosts.String(), "--map-by", "slot", "--bind-to", binding, "--allow-run-as-root"}
 	if cfg.Tag {
 		options = append(options, "--tag-output")

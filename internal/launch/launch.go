@@ -32,7 +32,7 @@ type Config struct {
 	Parts   []Part   // if set, these stand for Program and Args, and their PEs add up to PEs
 	Env     []string // NAME=value pairs that add to or replace the PEs' environment
 	Tag     bool     // prefix each line of output with its PE
-	Bind    Binding
+	Bind    Pinning
 	Hosts   Hosts // if PEs fall to any but this host, the cluster's launcher runs the job
 	// VirtualHosts, if over 1, splits the PEs into so many groups that share no memory and talk over loopback.
 	VirtualHosts int
@@ -85,7 +85,7 @@ type plan struct {
 	Env               []string
 	PEs, VirtualHosts int
 	Tag, Check        bool
-	Bind              Binding
+	Bind              Pinning
 	Chaos             env.Seed
 	Timeout           time.Duration
 	BuildDir          string // made by the keeper and removed by both; empty if there is no build

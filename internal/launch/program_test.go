@@ -98,7 +98,7 @@ func TestInheritedDescriptors(t *testing.T) {
 	must.Do(f.Close())
 }
 
-func TestBinding(t *testing.T) {
+func TestPinning(t *testing.T) {
 	t.Parallel()
 	var allowed unix.CPUSet
 	must.Do(unix.SchedGetaffinity(0, &allowed))

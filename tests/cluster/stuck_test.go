@@ -19,7 +19,7 @@ func TestStuckJobIsReportedAcrossHosts(t *testing.T) {
 	program := goProgram(t)
 	stuck := []*testjob.Job{start(t, hydra.command(block, program, "late", "timer")), start(t, mpirun.command(cyclic, program, "late", "timer"))}
 	slow := start(t, hydra.command(block, program, "late", "sleep"))
-	failing := []*testjob.Job{start(t, hydra.command(block, program, "fail", "wait")), start(t, hydra.command(block, program, "fail", "barrier"))}
+	failing := []*testjob.Job{start(t, mpirun.command(cyclic, program, "fail")), start(t, hydra.command(block, program, "fail"))}
 	for _, j := range stuck {
 		if r := j.Wait(); r.Status != 0 || len(report.FindAllString(r.Stderr, -1)) != 1 {
 			t.Errorf("want success and one report, got %v", r)

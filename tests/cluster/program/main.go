@@ -137,9 +137,6 @@ func fail(pe *shmem.PE) error {
 	if pe.Rank() == pe.Size()-1 {
 		return errors.New("the input is bad")
 	}
-	if os.Args[2] == "barrier" {
-		pe.Barrier()
-	}
-	shmem.WaitUntil(flag, 0, shmem.EQ, 1)
+	pe.Barrier()
 	return nil
 }
