@@ -18,7 +18,7 @@ type Chaos interface {
 // Disorder sends every operation through c, and has undefined memory poisoned. It comes between Connect and Init.
 func (pe *PE) Disorder(c Chaos) {
 	pe.chaos = c
-	pe.use(c)
+	pe.Interpose(c)
 	pe.self.Waiter.AddChaos(c)
 }
 

@@ -39,8 +39,21 @@ type Capabilities struct {
 	AllDirect bool
 	// KeepsOrder: operations on one PE arrive in their order, so the processor's store fence does for Fence.
 	KeepsOrder bool
-	// Outboxes, unless it is nil, takes the records of small operations for other hosts.
+	// Outboxes, unless it is nil, takes the records of small operations for other hosts. It also tells a binding
+	// that a Quiet has nothing to do, so a transport that holds operations back must not pass it on.
 	Outboxes *outbox.Table
+}
+
+// within returns as much of c as holds for a transport that wraps one with the inner capabilities.
+func (c Capabilities) within(inner Capabilities) Capabilities {
+	can := Capabilities{NearDirect: c.NearDirect && inner.NearDirect, KeepsOrder: c.KeepsOrder && inner.KeepsOrder}
+	if can.NearDirect && can.KeepsOrder { // bindings take these two for granted with either of the others
+		can.AllDirect = c.AllDirect && inner.AllDirect
+		if c.Outboxes != nil {
+			can.Outboxes = inner.Outboxes
+		}
+	}
+	return can
 }
 
 // Transport returns the outermost transport, which is the one that bindings call.
@@ -50,12 +63,18 @@ func (pe *PE) Transport() Transport { return pe.outermost }
 func (pe *PE) Unobserved() Transport { return pe.transport }
 
 // Wrap sends the program's operations through t, which wraps Transport. It comes just before Init.
-func (pe *PE) Wrap(t Transport) { pe.outermost, pe.Can = t, t.Capabilities() }
+// The quiet within a barrier or an unlock passes t by, so t must hold nothing back.
+func (pe *PE) Wrap(t Transport) { pe.outermost, pe.Can = t, t.Capabilities().within(pe.Can) }
 
-// use is Wrap for the core's own operations too.
-func (pe *PE) use(t Transport) {
+// Interpose is Wrap for the core's own operations too, so t may hold operations back. It comes before any Wrap.
+func (pe *PE) Interpose(t Transport) {
 	pe.transport = t
 	pe.Wrap(t)
+}
+
+// use is Interpose for shared memory and the network, which bring capabilities of their own.
+func (pe *PE) use(t Transport) {
+	pe.outermost, pe.transport, pe.Can = t, t, t.Capabilities()
 }
 
 // A Target is an address in one PE's symmetric memory, reached on a context. Its

@@ -33,6 +33,8 @@ type Options struct {
 	HostOf func(rank int) int
 	// Chaos, if set, delivers operations late and out of order.
 	Chaos env.Seed
+	// Install, if set, gives each PE a further transport.
+	Install func(*core.PE)
 }
 
 // placement returns nil if all the PEs are on one host.
@@ -80,6 +82,9 @@ func Run(size int, options Options, body func(*core.PE) error) error {
 		}
 		if options.Chaos.IsSet {
 			disorders = append(disorders, chaos.Install(pe, options.Chaos.Value))
+		}
+		if options.Install != nil {
+			options.Install(pe)
 		}
 		go func() {
 			defer func() { gone <- struct{}{} }()
