@@ -87,10 +87,16 @@ func Alloc[T any](pe *shmem.PE, n, blockSize int) (*Array[T], error) {
 		rows, rest := floorDivide(n, blockSize*l.threads)
 		a.inWholeRows, a.inLastRow = rows*blockSize, rest
 	}
-	if coreOf(pe).Can.NearDirect {
+	if staysInOrder(pe) {
 		a.direct = n
 	}
 	return a, nil
+}
+
+// staysInOrder reports whether a PE sees its own writes without a quiet, as it does on shared memory and the bare network.
+func staysInOrder(pe *shmem.PE) bool {
+	can := &coreOf(pe).Can
+	return can.NearDirect && can.KeepsOrder
 }
 
 func checkBlockSize(pe *shmem.PE, call string, size int) error {
@@ -242,9 +248,9 @@ func (a *Array[T]) store(call string, p location, v T) {
 	a.afterWrite()
 }
 
-// afterWrite keeps a transport from letting a later write or read overtake this one. The network alone keeps their order.
+// afterWrite keeps a transport from letting a later write or read overtake this one.
 func (a *Array[T]) afterWrite() {
-	if pe := coreOf(a.pe); !pe.Can.AllDirect && !pe.Can.NearDirect {
+	if !staysInOrder(a.pe) {
 		a.pe.Fence()
 		a.issued.Add(1)
 	}
