@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/boot/pmi"
 )
 
@@ -45,5 +46,12 @@ func TestAddressesOnASharedNetworkComeFirst(t *testing.T) {
 func TestUnknownNetworkListsTheKnownOnes(t *testing.T) {
 	if _, err := ownAddresses("nonesuch0"); err == nil || !strings.Contains(err.Error(), "lo 127.0.0.1/8") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnknownCarrierIsNotTakenForTCP(t *testing.T) {
+	const want = "FARSIDE_CARRIER=pigeon: no such carrier can be opened"
+	if _, err := listen(0, env.Settings{Carrier: "pigeon"}, "127.0.0.1/32"); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }

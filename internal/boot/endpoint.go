@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"slices"
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/core"
@@ -40,6 +41,9 @@ func newCard() (c card) {
 
 // listen opens the PE's port on the network that a setting chose, or on all.
 func listen(rank int, settings env.Settings, choice string) (e *endpoint, err error) {
+	if !slices.Contains([]string{"", "tcp", "ucx"}, settings.Carrier) { // or a carrier that only env knows would run over TCP unnoticed
+		return nil, fmt.Errorf("FARSIDE_CARRIER=%s: no such carrier can be opened", settings.Carrier)
+	}
 	e = &endpoint{card: newCard()}
 	if e.own, err = ownAddresses(choice); err != nil {
 		return nil, err
