@@ -81,6 +81,8 @@ func bitwiseIn[T Bitwise](m mode, r Remote[T], call string, i int, op core.Atomi
 		return rung(r.span, atom.And(r.pointer(i), v))
 	case op == core.AtomicOr:
 		return rung(r.span, atom.Or(r.pointer(i), v))
+	case op == core.AtomicXor:
+		return rung(r.span, atom.Xor(r.pointer(i), v))
 	}
-	return rung(r.span, atom.Xor(r.pointer(i), v))
+	panic("an AtomicOp has no case")
 }

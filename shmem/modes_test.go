@@ -3,6 +3,7 @@ package shmem_test
 import (
 	"testing"
 
+	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/shmem"
 )
 
@@ -108,5 +109,13 @@ func TestReleasePublishesPutsOfEveryContext(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestBitwiseOperationWithoutACaseIsNotTakenForXor(t *testing.T) {
+	transports["direct"].run(t, 1, func(pe *shmem.PE) {
+		r := alloc[int](pe, 1).On(0)
+		defer func() { equal[any](t, pe, "the panic", recover(), "an AtomicOp has no case") }()
+		shmem.BitwiseIn(r, core.AtomicMul)
 	})
 }
