@@ -39,7 +39,7 @@ test-race:
 # Those whose tests start jobs, and so take -launcher.
 EXAMPLES := $(patsubst %/main_test.go,./%,$(wildcard examples/*/main_test.go))
 
-# These tests only sleep, or ignore -launcher, so to repeat them with other flags gains nothing. Memcheck works only without them.
+# These tests only sleep, or ignore -launcher, so to repeat them with other flags gains nothing.
 NOT_REPEATED := Memcheck|Shmemtest|JavaHook|NeverEnds|SlowStart|GivesNoMapping|OpensNoPort|BatchScripts|TooFewThreads
 
 # No correct program may fail under chaos. Poison touches pages, which one test counts.

@@ -10,7 +10,7 @@ import (
 func TestMemcheck(t *testing.T) {
 	testjob.Need(t, testjob.Memcheck)
 	binary := testjob.Compile(t, "oshcc", "-g", "-pthread", "testdata/memcheck.c")
-	line := []string{"env", "GODEBUG=efence=1", "valgrind", "-q", "--error-exitcode=9", "--leak-check=full", "--suppressions=" + testjob.Checkout() + "/capi/valgrind.supp", binary}
+	line := []string{"valgrind", "-q", "--error-exitcode=9", "--leak-check=full", "--suppressions=" + testjob.Checkout() + "/capi/valgrind.supp", binary}
 	testjob.Run(t, 2, line...).Output(t)
 	for bug, want := range map[string]string{"overrun": "Invalid write", "uninitialised": "uninitialised value", "leak": "definitely lost"} {
 		if r := testjob.Run(t, 1, append(line, bug)...); r.Status != 9 || !strings.Contains(r.Stderr, want) {

@@ -43,6 +43,18 @@ static const struct core *open_core(call_t call) {
     return calls;
 }
 
+/* Go's runtime reads the environment that the process started with. */
+static char **first_environment;
+
+__attribute__((constructor)) static void find_environment(int count, char **arguments) { first_environment = arguments + count + 1; }
+
+/* Returns the entry by which memcheck preloads itself, or NULL. */
+static char **memcheck_entry(void) {
+    for (char **entry = first_environment; *entry; entry++)
+        if (!strncmp(*entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) && strstr(*entry, "vgpreload_memcheck")) return entry;
+    return NULL;
+}
+
 static void load_core(call_t call) {
     struct rlimit files;
     sigset_t all, mask;
@@ -50,11 +62,16 @@ static void load_core(call_t call) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
 
+    /* Memcheck takes the reuse of a stack's memory for an error. This setting, which the runtime sees only as it starts, prevents that. */
+    char **borrowed = memcheck_entry(), *preload = borrowed ? *borrowed : NULL;
+    if (borrowed) *borrowed = "GODEBUG=efence=1";
+
     prepares_core = true;
     core = open_core(call);
     prepares_core = false;
     prepare_thread(); /* returns once the runtime is up */
 
+    if (borrowed) *borrowed = preload;
     setrlimit(RLIMIT_NOFILE, &files);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }

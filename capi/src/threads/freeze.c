@@ -17,7 +17,7 @@
 #include "threads/stop.h"
 #include "threads/threads.h"
 
-enum { MOST_THREAD_IDS = 1 << 22, LARGEST_PIPE = 1 << 20 };
+enum { LARGEST_PIPE = 1 << 20 };
 /* A thread may live in a shared library. It stops there after so many signals, or so many steps away from a write. */
 enum { MOST_SIGNALS = 400, MOST_STEPS = 10000 };
 /* Enough to leave a stream's code, where that is linked into the program. Deeper calls than the write, such as the loader's, do not count. */

@@ -8,8 +8,6 @@
 #include "threads/stop.h"
 #include "threads/threads.h"
 
-enum { MOST_THREAD_IDS = 1 << 22 };
-
 /* In nanoseconds. */
 static const int64_t between_passes = 200000;
 static const int64_t longest_silence = 10000000000;

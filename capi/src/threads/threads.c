@@ -37,7 +37,7 @@ static bool read_about(int id, const char *file, char text[TEXT_SIZE]) {
 }
 
 bool read_status(int id, struct thread_status *status) {
-    enum { STATE = 3, FLAGS = 9, USER_TIME = 14, THREADS = 20 }; /* as proc(5) numbers them */
+    enum { STATE = 3, FLAGS = 9, THREADS = 20 }; /* as proc(5) numbers them */
     char text[TEXT_SIZE] = "";
     const char *next = NULL;
     if (!read_about(id, "stat", text)) return false;
@@ -47,7 +47,7 @@ bool read_status(int id, struct thread_status *status) {
     long fields[THREADS + 1];
     char state = *next;
     for (int i = STATE; i <= THREADS; i++) fields[i] = take_number(&next);
-    *status = (struct thread_status){state, fields[FLAGS], fields[USER_TIME], fields[THREADS]};
+    *status = (struct thread_status){state, fields[FLAGS], fields[THREADS]};
     return true;
 }
 
@@ -58,7 +58,7 @@ enum thread_state state_of(int id) {
 }
 
 /* As pthread_getcpuclockid makes it. */
-clockid_t processor_clock(int id) { return (clockid_t)(~(unsigned)id << 3 | 6); }
+static clockid_t processor_clock(int id) { return (clockid_t)(~(unsigned)id << 3 | 6); }
 
 int64_t cpu_time_of(int id) { return read_clock(processor_clock(id)); }
 

@@ -10,6 +10,7 @@
 #pragma GCC visibility push(hidden)
 
 #define THREAD_FOLDER "/proc/self/task"
+enum { MOST_THREAD_IDS = 1 << 22 };
 
 bool is_main_thread(void);
 
@@ -20,13 +21,12 @@ void each_thread(int list, bool (*visit)(int id, void *argument), void *argument
 
 struct thread_status {
     char state;
-    long flags, user_ticks, threads;
+    long flags, threads;
 };
 bool read_status(int id, struct thread_status *);
 /* A thread that is runnable may be waiting for a CPU. */
 enum thread_state { ASLEEP, RUNNABLE, ON_DISK, GONE };
 enum thread_state state_of(int id);
-clockid_t processor_clock(int id);
 /* Returns how many nanoseconds a thread has run for. */
 int64_t cpu_time_of(int id);
 

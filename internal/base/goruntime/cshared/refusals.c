@@ -28,7 +28,7 @@ __attribute__((visibility("hidden"))) void *__wrap_mmap(void *address, size_t si
     struct rlimit space;
     if (mapped == MAP_FAILED && errno == ENOMEM && getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
         stop("shmem: out of address space; raise ulimit -v\n");
-    /* With GODEBUG=efence=1, each goroutine's stack is such a mapping. */
+    /* Under memcheck, each goroutine's stack is such a mapping. */
     if (mapped != MAP_FAILED && !address && protection & PROT_WRITE) tell_valgrind_of_stack(mapped, size);
     return mapped;
 }
