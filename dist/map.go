@@ -169,6 +169,7 @@ func (m *Map[K, V]) serve(_ int, keys []string, results []lookup[V]) {
 func (m *Map[K, V]) Local() iter.Seq2[K, V] {
 	m.out.CheckLive("dist.Local")
 	return func(yield func(K, V) bool) {
+		m.pe.RunPostponed()
 		m.out.CheckLive("dist.Local")
 		for key, v := range m.owned.All() {
 			if !yield(m.keys.key(key), v) {

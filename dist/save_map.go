@@ -18,6 +18,11 @@ type storedEntry[K comparable, V any] struct {
 	value V
 }
 
+func (*Map[K, V]) is(argument any) bool {
+	_, is := argument.(*Map[K, V])
+	return is
+}
+
 func (m *Map[K, V]) box() *engine.Box { return m.out.Box }
 
 func (m *Map[K, V]) asPart(call string) part {

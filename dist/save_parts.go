@@ -25,6 +25,13 @@ type part interface {
 	stage(from source) (commit func(), err error)
 }
 
+// An anyMap is a *Map of any types.
+type anyMap interface {
+	is(argument any) bool
+	box() *engine.Box
+	asPart(call string) part
+}
+
 // A fileCall is a call of Save or Load.
 type fileCall struct {
 	distcore.Call
@@ -57,7 +64,7 @@ func beginFileCall(t *shmem.Team, name, path string, arguments []any) (fileCall,
 			e.Wait(name)
 		}
 		for _, argument := range arguments {
-			if m, isMap := argument.(interface{ box() *engine.Box }); isMap {
+			if m, isMap := argument.(anyMap); isMap {
 				m.box().Wait(name) // which checks that it is the same map on all
 			}
 		}
@@ -68,14 +75,16 @@ func beginFileCall(t *shmem.Team, name, path string, arguments []any) (fileCall,
 
 func (c fileCall) partOf(argument any) (part, error) {
 	v := reflect.ValueOf(argument)
-	m, isMap := argument.(interface{ asPart(call string) part })
+	m, isMap := argument.(anyMap)
+	isMap = isMap && m.is(argument) // a struct that embeds a map has its methods too
 	isPointer := v.Kind() == reflect.Pointer
 	if isPointer && v.IsNil() {
 		return nil, fmt.Errorf("the %T is nil", argument)
 	}
-	isSlice, array := isPointer && v.Type().Elem().Kind() == reflect.Slice, distcore.ArrayIn(argument)
+	isSlice := isPointer && v.Type().Elem().Kind() == reflect.Slice
+	array, isArray := distcore.ArrayIn(argument)
 	switch {
-	case !isPointer || !isSlice && !isMap && array == nil:
+	case !isPointer || !isSlice && !isMap && !isArray:
 		return nil, fmt.Errorf("%T is not a pointer to a slice, a *upc.Array or a *dist.Map", argument)
 	case isSlice:
 		return slicePart{v.Elem()}, codec.Of(v.Type().Elem().Elem()).Refusal
@@ -83,6 +92,8 @@ func (c fileCall) partOf(argument any) (part, error) {
 		return nil, fmt.Errorf("a %T spans all PEs, so the team must be the world", argument)
 	case isMap:
 		return m.asPart(c.Name), nil
+	case array == nil:
+		return nil, fmt.Errorf("the %T is a zero value, not one from upc.Alloc", argument)
 	}
 	return c.arrayPartOf(array), nil
 }

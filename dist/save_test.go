@@ -275,6 +275,9 @@ func TestSaveChecksItsArguments(t *testing.T) {
 	layout{Size: 2}.run(t, func(pe *shmem.PE) {
 		path, world, numbers := filepath.Join(folder, "saved"), pe.World(), []int{pe.Rank()}
 		wantErrorText(dist.Save(world, path, &numbers, numbers), "dist.Save: part 2: []int is not a pointer to a slice, a *upc.Array or a *dist.Map")
+		wantErrorText(dist.Save(world, path, &struct{ *upc.Array[int] }{must.Get(upc.Alloc[int](pe, 1, 1))}), "is not a pointer")
+		wantErrorText(dist.Save(world, path, &struct{ *dist.Map[int, int] }{}), "is not a pointer")
+		wantErrorText(dist.Save(world, path, new(upc.Array[int])), "is a zero value")
 		wantErrorText(dist.Save(world, path, nil), "<nil> is not a pointer")
 		wantErrorText(dist.Load(world, path, (*dist.Map[int, int])(nil)), "is nil")
 		wantErrorText(dist.Save(world, path, &[]struct{ P *int }{}), ".P is a pointer")

@@ -13,6 +13,7 @@ import (
 
 // A Service carries requests to a function on any PE, and brings its replies back.
 type Service[Q, R any] struct {
+	pe       *distcore.PE
 	requests Sender[Q]
 	replies  Sender[R]
 	asked    []pending[R] // by PE
@@ -52,7 +53,7 @@ func NewService[Q, R any](pe *shmem.PE, serve func(from int, requests []Q, repli
 }
 
 func openService[Q, R any](e *engine.Engine, call string, serve func(from int, requests []Q, replies []R)) *Service[Q, R] {
-	s := &Service[Q, R]{asked: make([]pending[R], e.PE().Size())}
+	s := &Service[Q, R]{pe: e.PE(), asked: make([]pending[R], e.PE().Size())}
 	var room []R
 	s.requests.init(e.Open(&engine.Box{Call: call, Answers: true, Handle: receiver(false, func(from int, requests []Q) {
 		for some := range slices.Chunk(requests, s.requests.out.Most) {
@@ -74,23 +75,24 @@ func (s *Service[Q, R]) Ask(to int, q Q, reply *R) {
 	if uint(to) >= uint(len(s.asked)) || reply == nil {
 		s.refuse(s.requests.out.Call, to)
 	}
+	s.pe.RunPostponed() // whose handlers may ask too
 	p := &s.asked[to]
 	p.places = append(p.places, reply)
 	s.requests.Send(to, q)
 }
 
 func (s *Service[Q, R]) refuse(call string, to int) {
-	pe := s.requests.out.Engine().PE()
-	pe.CheckRank(call, to)
-	panic(pe.Faultf(call, "reply is nil"))
+	s.pe.CheckRank(call, to)
+	panic(s.pe.Faultf(call, "reply is nil"))
 }
 
 // Call sends a request at once, and waits for its reply. Handlers run meanwhile. [Service.Ask] is far quicker for many requests.
 func (s *Service[Q, R]) Call(to int, q Q) R {
 	const call = "dist.Call"
 	out := s.requests.out
+	s.pe.RunPostponed()
 	out.CheckLive(call)
-	out.Engine().PE().RefuseInHandler(call)
+	s.pe.RefuseInHandler(call)
 	if uint(to) >= uint(len(s.asked)) {
 		s.refuse(call, to)
 	}

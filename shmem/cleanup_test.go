@@ -102,3 +102,85 @@ func TestMessagesDoNotOvertakeAPostponedFree(t *testing.T) {
 		}
 	})
 }
+
+// recoverPast panics through a deferred clean-up if asked, and recovers.
+func recoverPast[T interface{ Free() }](object T, panics bool) {
+	defer func() { _ = recover() }()
+	defer object.Free()
+	if panics {
+		panic("bad row")
+	}
+}
+
+func TestRepliesKeepTheirPlacesPastAPostponedFree(t *testing.T) {
+	run(t, 3, func(pe *shmem.PE) {
+		tenfold := must.Get(dist.NewService(pe, func(_ int, requests, replies []int) {
+			for i, q := range requests {
+				replies[i] = 10 * q
+			}
+		}))
+		for _, calls := range []bool{false, true} {
+			var own, handlers int
+			box := must.Get(dist.NewMailbox(pe, func(_ int, batch []int) { tenfold.Ask(2, batch[0], &handlers) }))
+			box.Send((pe.Rank()+1)%3, 7)
+			recoverPast(box, true)
+			if calls {
+				own = tenfold.Call(2, 5)
+			} else {
+				tenfold.Ask(2, 5, &own)
+			}
+			dist.Wait(pe)
+			if own != 50 || handlers != 70 {
+				t.Errorf("PE %d got %d, and its handler %d", pe.Rank(), own, handlers)
+			}
+		}
+	})
+}
+
+func TestGoroutinesRecoverApartOnTheirOwnTeams(t *testing.T) {
+	run(t, 3, func(pe *shmem.PE) {
+		var workers sync.WaitGroup
+		for worker := range 3 {
+			team := must.Get(pe.World().SplitStrided(0, 1, 3))
+			workers.Go(func() {
+				for round := range 40 {
+					func() {
+						defer func() { _ = recover() }()
+						defer must.Get(team.SplitStrided(0, 1, 3)).Destroy()
+						if (round+worker*pe.Rank())%4 > 0 {
+							panic("bad row")
+						}
+					}()
+					if sum := shmem.ReduceValue(team, shmem.OpSum, round); sum != 3*round {
+						t.Errorf("got %d in round %d", sum, round)
+					}
+				}
+			})
+		}
+		workers.Wait()
+	})
+}
+
+// The worker's lock and the barrier both need the Free, and either may be the one to make it.
+func TestACollectiveWaitsForAPostponedFreeThatIsRunning(t *testing.T) {
+	run(t, 3, func(pe *shmem.PE) {
+		lock, taken := must.Get(shmem.NewLock(pe)), 0
+		for range 30 {
+			var worker sync.WaitGroup
+			recovered := make(chan struct{})
+			worker.Go(func() {
+				recoverPast(must.Get(shmem.Alloc[int](pe, 1)), pe.Rank() > 0)
+				close(recovered)
+				lock.Lock()
+				taken++
+				lock.Unlock()
+			})
+			<-recovered
+			pe.Barrier()
+			worker.Wait()
+		}
+		if taken != 30 {
+			t.Errorf("got %d", taken)
+		}
+	})
+}

@@ -72,6 +72,7 @@ func TestErrorGetsPastDeferredCleanUps(t *testing.T) {
 		}
 	}
 	testjob.Run(t, 4, "--virtual-hosts=1", program(t), "fail-amid-clean-ups", "Barrier").WantFailure(t, `shmem: PE 1: the input is bad`)
+	testjob.Run(t, 2, program(t), "mismatch-and-sleep", "exit instead").WantFailure(t, `shmem: PE \d: Free: blocks differ: .*`)
 	testjob.Run(t, 2, program(t), "word-error", "Barrier").WantFailure(t, `shmem: PE 1: line 0 is bad`)
 }
 

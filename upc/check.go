@@ -1,8 +1,11 @@
 package upc
 
 import (
+	"fmt"
+
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/coll"
 	"github.com/farside/farside/shmem"
 )
 
@@ -13,11 +16,6 @@ func faultf(pe *shmem.PE, call, format string, args ...any) error {
 }
 
 // agree meets all PEs, and returns an error on each unless they bring equal arguments.
-func agree[A comparable](pe *shmem.PE, call string, mine A) error {
-	for rank, theirs := range shmem.Gather(pe.World(), mine) {
-		if theirs != mine {
-			return faultf(pe, call, "arguments differ: %v here, %v on PE %d", mine, theirs, rank)
-		}
-	}
-	return nil
+func agree(pe *shmem.PE, call string, arguments fmt.Stringer) error {
+	return coreOf(pe).World().Group().Compare("upc."+call, coll.SubjectOf("arguments", arguments.String()))
 }

@@ -60,7 +60,7 @@ type domainArguments struct {
 }
 
 func (a domainArguments) String() string {
-	return fmt.Sprintf("(%v, %v, hint %d)", a.named, a.ops, a.hints)
+	return fmt.Sprintf("(%v, %v, hint %d) on elements of %v", a.named, a.ops, a.hints, a.actual)
 }
 
 func newDomain[T Element](pe *shmem.PE, call string, t Type, ops Op, hints []Hint) (*Domain[T], error) {

@@ -25,7 +25,7 @@ func (t *Team) CleanUp(call string, panicked any, cleanUp func()) {
 func (pe *PE) FinalizeInGo(call string, panicked any) {
 	pe.world.CleanUp(call, panicked, func() { pe.Finalize(call) })
 	// Outside Guard the program may now exit with status 0, and only Farside's launcher would tell of the doom.
-	if doom := pe.self.Job.Doom(); doom != "" && !pe.guarded && !pe.self.Job.Supervised() {
+	if doom := pe.self.Job.Doom(); doom != "" && pe.self.Waiter.CleanUps.Main.Load() == 0 && !pe.self.Job.Supervised() {
 		fmt.Fprintln(os.Stderr, doom)
 	}
 }

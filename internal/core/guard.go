@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/host/cleanup"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
 )
@@ -18,14 +19,15 @@ const (
 // Guard runs a Go program's part as this PE, and finalizes. If body returns an
 // error, panics or stops its goroutine, the job ends with a message that says so.
 func (pe *PE) Guard(body func() error) {
-	pe.guarded = true
+	pe.self.Waiter.CleanUps.Main.Store(callers.Running())
+	defer pe.self.Waiter.CleanUps.Main.Store(0)
 	defer pe.background.Wait()
 	finished := false
 	defer func() {
 		if cause := recover(); cause != nil {
 			pe.endFor(cause)
 		} else if !finished {
-			pe.End(statusError, fmt.Sprintf("shmem: PE %d: its goroutine was stopped", pe.Rank()))
+			pe.End(statusError, cleanup.Stopped(pe.Rank()))
 		}
 	}()
 	if err := body(); err != nil {
@@ -38,7 +40,7 @@ func (pe *PE) Guard(body func() error) {
 	for pe.Initialized() {
 		pe.Finalize("Finalize") // not as a clean-up, since no error can follow
 	}
-	pe.guarded, finished = false, true
+	finished = true
 }
 
 // Go starts a goroutine of Farside's own, which Guard waits for. If f panics, the job ends.

@@ -127,6 +127,6 @@ func (pe *PE) publish(state job.State) {
 
 // Initialized reports whether Init has been called more often than Finalize.
 func (pe *PE) Initialized() bool {
-	pe.self.Waiter.CleanUps.RunPostponed(cleanup.AllTeams)
+	pe.self.Waiter.CleanUps.RunPostponed(cleanup.NoTeam)
 	return pe.inits.Load() > 0
 }

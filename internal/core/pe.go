@@ -50,7 +50,6 @@ type PE struct {
 	spareBlock *Block
 	allocated  int // how many blocks there have been
 
-	guarded    bool           // Guard is running
 	background sync.WaitGroup // see Go
 
 	mu    sync.Mutex // guards these

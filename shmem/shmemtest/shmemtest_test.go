@@ -276,3 +276,14 @@ func TestVirtualHostsHaveConsecutiveRanks(t *testing.T) {
 		}, options...)
 	}
 }
+
+func TestFatalGetsPastADeferredFree(t *testing.T) {
+	match(t, failureOf(t, 3, func(t testing.TB, pe *shmem.PE) {
+		flag := must.Get(shmem.Alloc[int](pe, 1))
+		defer flag.Free()
+		if pe.Rank() == 1 {
+			t.Fatal("the input is bad")
+		}
+		shmem.WaitUntil(flag, 0, shmem.EQ, 1)
+	}), "^the input is bad")
+}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/farside/farside/dist"
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/shmem"
 )
@@ -109,12 +110,21 @@ func failInStuckJob(pe *shmem.PE) error {
 func mismatchAndSleep(pe *shmem.PE) {
 	arrays := []*shmem.Array[int]{must.Get(shmem.Alloc[int](pe, 1)), must.Get(shmem.Alloc[int](pe, 1))}
 	arrays[pe.Rank()].Free()
+	if len(os.Args) > 2 {
+		pe.Exit(0)
+	}
 	time.Sleep(time.Hour)
 }
 
 // panicAmidCleanUps has PE 1 panic through a deferred Free, while the others go on to the named call.
 func panicAmidCleanUps(pe *shmem.PE) {
 	block, _ := blockingCall(pe, os.Args[2], 1)
+	lock, box := must.Get(shmem.NewLock(pe)), must.Get(dist.NewMailbox(pe, func(int, []bool) {}))
+	defer func() { // none of which may wait for the Free
+		lock.Lock()
+		defer lock.Unlock()
+		box.Send(0, pe.Initialized())
+	}()
 	defer must.Get(shmem.Alloc[int](pe, 1)).Free()
 	if pe.Rank() == 1 {
 		panic(errInput)

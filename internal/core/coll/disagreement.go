@@ -2,10 +2,10 @@ package coll
 
 import "errors"
 
-// A SubjectError is the cause of a fault in which the members make the same call, but on different things.
-type SubjectError string
+// A subjectError is the cause of a fault in which the members make the same call, but on different things.
+type subjectError string
 
-func (e SubjectError) Error() string { return string(e) }
+func (e subjectError) Error() string { return string(e) }
 
 // An agreement is what some members that follow each other have brought to a call.
 type agreement struct {
@@ -67,12 +67,12 @@ func (g *Group) disagreement(s Signature, v agreement) error {
 	return fault
 }
 
-func (s Subject) contrast(theirs string, rank int) SubjectError {
+func (s Subject) contrast(theirs string, rank int) subjectError {
 	text := differ(s.plural, s.text, theirs, rank)
 	if theirs == s.text {
 		text += ", which declares it otherwise"
 	}
-	return SubjectError(text)
+	return subjectError(text)
 }
 
 // subjectOf is a collective of its own.

@@ -2,11 +2,13 @@ package coll
 
 import (
 	"bytes"
+	"errors"
 	"hash/crc32"
 
 	"github.com/farside/farside/internal/base/folds"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/host/cleanup"
 )
 
 // Counts fit in the head of a contribution.
@@ -46,6 +48,19 @@ func (g *Group) Tally(call string, subject Subject, counts Counts) Counts {
 	}, func(earlier, later []byte) { add.apply(earlier, earlier, later) })
 	a.pass(0, data, a.mine)
 	return counts
+}
+
+// Compare is a Tally of nothing. If the members' subjects differ, it returns that fault instead of panicking.
+func (g *Group) Compare(call string, subject Subject) (err error) {
+	defer func() {
+		cause := recover()
+		err, _ = cause.(error)
+		if _, differ := errors.AsType[subjectError](err); !differ {
+			cleanup.KeepPanicking(cause)
+		}
+	}()
+	g.Tally(call, subject, Counts{})
+	return nil
 }
 
 func (g *Group) addUp(s Signature, add folder, data []byte) {

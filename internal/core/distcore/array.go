@@ -1,5 +1,7 @@
 package distcore
 
+import "reflect"
+
 // An Array is a upc.Array of any type. Each slice here is of that type.
 type Array interface {
 	Len() int
@@ -17,10 +19,16 @@ func Mark(a Array) ArrayMark { return ArrayMark{a} }
 
 func (m *ArrayMark) untyped() Array { return m.array }
 
-// ArrayIn returns the array that a pointer leads to, or nil if it leads to none. The pointer is not nil.
-func ArrayIn(pointer any) Array {
-	if marked, is := pointer.(interface{ untyped() Array }); is {
-		return marked.untyped()
+// ArrayIn reports whether a pointer, which is not nil, leads to a upc.Array. The array is nil if that is a zero value.
+func ArrayIn(pointer any) (a Array, isArray bool) {
+	marked, isArray := pointer.(interface{ untyped() Array })
+	if !isArray {
+		return nil, false
 	}
-	return nil
+	for field := range reflect.Indirect(reflect.ValueOf(pointer)).Type().Fields() { // a struct that embeds an array has the method too
+		if field.Type == reflect.TypeFor[ArrayMark]() {
+			return marked.untyped(), true
+		}
+	}
+	return nil, false
 }

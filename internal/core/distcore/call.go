@@ -1,8 +1,6 @@
 package distcore
 
 import (
-	"errors"
-
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/coll"
@@ -91,16 +89,8 @@ func (c Call) FirstError(err error) error {
 }
 
 // Agree returns an error on every member unless all give the same text. The plural names it, as in "element types".
-func (c Call) Agree(plural, text string) (err error) {
-	defer func() {
-		cause := recover()
-		err, _ = cause.(error)
-		if _, differ := errors.AsType[coll.SubjectError](err); !differ {
-			KeepPanicking(cause)
-		}
-	}()
-	c.Tally(SubjectOf(plural, text), Counts{})
-	return nil
+func (c Call) Agree(plural, text string) error {
+	return c.team.Group().Compare(c.Name, SubjectOf(plural, text))
 }
 
 var bytes = &coll.Element{Width: 1}

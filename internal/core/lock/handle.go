@@ -116,6 +116,7 @@ func (l *Handle) withdraw() {
 // TryLock takes the lock if nobody holds or wants it, and reports whether it did.
 func (l *Handle) TryLock(call string) bool {
 	defer l.block.PE.Observe(event.Lock, call).End()
+	l.block.PE.Waiter().CleanUps.RunPostponed(cleanup.NoTeam)
 	l.block.CheckLive(call)
 	isFirst := l.queued.CompareAndSwap(0, 1)
 	taken := isFirst && l.shared.TryAcquire(call)

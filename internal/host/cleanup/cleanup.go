@@ -8,12 +8,13 @@
 // returns, and the report of the doom is postponed. The program's error, if there is one, then ends the job first.
 //
 // What was postponed runs before that goroutine's next collective or blocking call, or any goroutine's next collective on that team.
+// Only a collective runs it while the panic is still under way.
 package cleanup
 
 import (
 	"cmp"
-	"math"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,33 +27,23 @@ import (
 // longestDoom ends a doomed job whose program neither fails nor makes another call that would report the doom.
 const longestDoom = 10 * time.Second
 
-// These stand in place of a team's id.
-const (
-	NoTeam uint64 = math.MaxUint64 - iota
-	AllTeams
-)
-
 // A Tracker follows the clean-ups of one PE.
 type Tracker struct {
 	Job  *job.Job
 	Rank int
+	// Main is the callers.Running of the goroutine whose end is the end of the PE, or zero.
+	Main atomic.Uint64
 
 	anyPostponed atomic.Bool
 	deadline     sync.Once
 
-	mu         sync.Mutex
-	inside     []mark // the clean-ups that are running
-	postponed  []step
-	gaveWay    bool
-	unreported int // give-ways after which the program has made no call
+	mu        sync.Mutex
+	inside    []mark  // the clean-ups that are running
+	postponed []*step // in order; each stays until it has run
+	gaveWay   bool
 }
 
 type mark struct{ goroutine, team uint64 }
-
-type step struct {
-	mark
-	run func()
-}
 
 // givingWay is the panic that unwinds a clean-up.
 type givingWay struct{}
@@ -99,40 +90,13 @@ func (t *Tracker) leave(own mark) {
 }
 
 func (t *Tracker) publish() {
-	atom.StoreRelease32(&t.Job.PEInfo(t.Rank).CleanUps, uint32(len(t.inside)+t.unreported))
-}
-
-// Postpone keeps a clean-up for RunPostponed.
-func (t *Tracker) Postpone(team uint64, cleanUp func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.postponed = append(t.postponed, step{mark{callers.Running(), team}, cleanUp})
-	t.anyPostponed.Store(true)
-}
-
-// AnyPostponed reports whether RunPostponed may have something to do.
-func (t *Tracker) AnyPostponed() bool { return t.anyPostponed.Load() }
-
-// RunPostponed comes before a collective on a team, or another call that may wait for other PEs.
-func (t *Tracker) RunPostponed(team uint64) {
-	if t.anyPostponed.Load() {
-		t.runPostponed(team)
+	count := len(t.inside)
+	for _, s := range t.postponed {
+		if s.isReport && s.runner == 0 { // the program has made no call since it gave way
+			count++
+		}
 	}
-}
-
-// runPostponed leaves other goroutines alone: the one that postponed may still be on its way to fail.
-func (t *Tracker) runPostponed(team uint64) {
-	var due []step
-	t.mu.Lock()
-	if slices.ContainsFunc(t.postponed, func(s step) bool { return s.goroutine == callers.Running() || s.team == team || team == AllTeams }) {
-		due, t.postponed, t.unreported = t.postponed, nil, 0
-		t.anyPostponed.Store(false)
-		t.publish()
-	}
-	t.mu.Unlock()
-	for _, s := range due {
-		s.run()
-	}
+	atom.StoreRelease32(&t.Job.PEInfo(t.Rank).CleanUps, uint32(count))
 }
 
 // GiveWay returns only if the caller is in no clean-up. Otherwise it dooms the job, postpones report, and has Run return.
@@ -143,12 +107,25 @@ func (t *Tracker) GiveWay(doom string, report func()) {
 		t.mu.Unlock()
 		return
 	}
-	team := t.inside[i].team
-	t.gaveWay, t.unreported = true, t.unreported+1
+	t.gaveWay = true
+	t.postponed = slices.DeleteFunc(t.postponed, func(s *step) bool { return !s.isReport && s.runner == 0 })
+	t.add(&step{mark: t.inside[i], run: report, isReport: true})
 	t.mu.Unlock()
 	t.Doom(doom)
-	t.Postpone(team, report)
 	panic(givingWay{})
+}
+
+// Doomed returns why the job must end, or "". A blocked clean-up asks now and then.
+func (t *Tracker) Doomed() string {
+	if t.Main.Load() == callers.Running() && callers.IsExiting() { // as after t.Fatal
+		return Stopped(t.Rank)
+	}
+	return t.Job.Doom()
+}
+
+// Stopped is the message for a PE whose main goroutine has called runtime.Goexit.
+func Stopped(rank int) string {
+	return "shmem: PE " + strconv.Itoa(rank) + ": its goroutine was stopped"
 }
 
 // Doom has every clean-up of this host give way, and makes sure that the job ends.

@@ -45,7 +45,7 @@ func (w *wait) check(describe func() (string, job.Meeting), hopeless func(time.D
 	w.nextCheck = t + CheckEvery
 	if w.Kind != Transfer {
 		pe.noteWaiting(t)
-		if doom := pe.job.Doom(); doom != "" {
+		if doom := pe.CleanUps.Doomed(); doom != "" {
 			pe.giveWay(doom, nil)
 		}
 	}

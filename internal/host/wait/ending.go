@@ -9,6 +9,9 @@ import (
 
 // End ends the job, unless it has ended already, and leaves it. A failure has a message.
 func (pe *Waiter) End(status int, message string) {
+	if doom := pe.job.Doom(); doom != "" && status == 0 {
+		status, message = 1, doom
+	}
 	pe.job.End(job.Ending{Rank: pe.rank, Status: status, Message: message, OnPurpose: message == ""})
 	pe.hooks.Leave(pe.job.AwaitEnding())
 }

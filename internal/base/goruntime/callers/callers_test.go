@@ -10,11 +10,29 @@ import (
 // The tests in tests/ cover Line, which needs a program outside these folders.
 
 func TestGoroutinesDiffer(t *testing.T) {
-	own, other := Running(), make(chan uint64)
-	go func() { other <- Running() }()
-	runtime.GC() // which may move the stack
-	if theirs := <-other; own == 0 || theirs == 0 || own == theirs || own != Running() {
-		t.Errorf("got %d and %d", own, theirs)
+	for name, identify := range map[string]func() uint64{"Goroutine": Goroutine, "Running": Running} {
+		own, other := identify(), make(chan uint64)
+		go func() { other <- identify() }()
+		runtime.GC() // which may move the stack
+		if theirs := <-other; own == 0 || theirs == 0 || own == theirs || own != identify() {
+			t.Errorf("%s: got %d and %d", name, own, theirs)
+		}
+	}
+}
+
+func TestUnwindingIsSeen(t *testing.T) {
+	for want, leave := range map[[2]bool]func(){{}: func() {}, {true, false}: func() { panic(1) }, {false, true}: runtime.Goexit} {
+		seen := make(chan [2]bool)
+		go func() {
+			defer func() {
+				_ = recover()
+				seen <- [2]bool{IsPanicking(), IsExiting()}
+			}()
+			leave()
+		}()
+		if got := <-seen; got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
 	}
 }
 
