@@ -113,7 +113,7 @@ func TestLocksAreLinearizable(t *testing.T) {
 }
 
 // inQueue matches the stack of a goroutine that has its ticket, or its place behind one that does.
-var inQueue = regexp.MustCompile(`(?s)^goroutine \d+ \[(syscall|select|chan send).*(\(\*wait\)\.block|awaitHandoff)\(.*\(\*Lock\)\.Lock\(`)
+var inQueue = regexp.MustCompile(`(?s)^goroutine \d+ \[(syscall|select|chan send).*(\(\*Call\)\.block|awaitHandoff)\(.*\(\*Lock\)\.Lock\(`)
 
 // awaitBlocked returns once so many goroutines have gone to sleep inside Lock.
 func awaitBlocked(n int) {

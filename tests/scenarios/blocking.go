@@ -97,7 +97,7 @@ func announceOnceBlocked() {
 		stacks := make([]byte, 16<<10)
 		for ; ; time.Sleep(5 * time.Millisecond) {
 			text := string(stacks[:runtime.Stack(stacks, true)])
-			if strings.Contains(text, "(*wait).block(") || strings.Contains(text, "main.poll(") {
+			if strings.Contains(text, "(*Call).block(") || strings.Contains(text, "main.poll(") {
 				announce()
 				return
 			}

@@ -56,7 +56,7 @@ func (g *Group) disagreement(s Signature, v agreement) error {
 	if isSubject {
 		theirs := g.subjectOf(g.members.Index(rank))
 		if s.differsInSubject(other) {
-			cause = g.subject.contrast(theirs, rank)
+			cause = g.contrastSubjects(s, theirs, rank)
 		}
 	}
 	// Some member may be in a deferred clean-up, with an error that is the real cause. That error ends the job before this
@@ -67,9 +67,13 @@ func (g *Group) disagreement(s Signature, v agreement) error {
 	return fault
 }
 
-func (s Subject) contrast(theirs string, rank int) subjectError {
-	text := differ(s.plural, s.text, theirs, rank)
-	if theirs == s.text {
+func (g *Group) contrastSubjects(s Signature, theirs string, rank int) subjectError {
+	plural := "element types"
+	if s.What.kind() == Named {
+		plural = g.subject.plural
+	}
+	text := differ(plural, g.subject.text, theirs, rank)
+	if theirs == g.subject.text {
 		text += ", which declares it otherwise"
 	}
 	return subjectError(text)

@@ -101,7 +101,7 @@ const hashShift = 32
 
 // sign returns the signature of a call on elements of type e, which is the call that the caller has entered.
 func (g *Group) sign(kind Kind, e *Element, bytes, detail int) Signature {
-	g.subject.plural, g.subject.text = "element types", e.Name
+	g.subject.text = e.Name
 	return Signature{What(kind) | What(e.Basic)<<typeShift | What(e.Width)<<widthShift, bytes, int(e.Hash)<<hashShift | int(uint32(detail))}
 }
 

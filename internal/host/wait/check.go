@@ -23,7 +23,7 @@ const (
 )
 
 // check comes before each sleep. It shows the wait, and leaves it if there is no point in going on.
-func (w *wait) check(describe func() (string, job.Meeting), hopeless func(time.Duration) string) {
+func (w *Call) check(describe func() (string, job.Meeting), hopeless func(time.Duration) string) {
 	pe, t := w.pe, sys.Now()
 	if w.nextCheck == 0 {
 		w.began = cmp.Or(w.began, t)
@@ -60,7 +60,7 @@ func (w *wait) check(describe func() (string, job.Meeting), hopeless func(time.D
 	}
 }
 
-func (w *wait) standing() hang.Standing {
+func (w *Call) standing() hang.Standing {
 	// Only a PE that runs can come to hold something back, so that is asked second.
 	isIdle := w.Kind == Final || w.Kind < Cancellable && w.pe.Alone()
 	switch {
@@ -74,7 +74,7 @@ func (w *wait) standing() hang.Standing {
 	return hang.Stalled
 }
 
-func (w *wait) failFor(cause string) {
+func (w *Call) failFor(cause string) {
 	if cause == "" {
 		return
 	}

@@ -38,7 +38,7 @@ type Bell struct {
 }
 
 // arm announces a sleep, and returns the futex for it.
-func (w *wait) arm() (word *atomic.Uint32, seen, channels uint32) {
+func (w *Call) arm() (word *atomic.Uint32, seen, channels uint32) {
 	word = &w.pe.info.Doorbell
 	switch {
 	case w.Signal != nil:
@@ -56,7 +56,7 @@ func (w *wait) arm() (word *atomic.Uint32, seen, channels uint32) {
 }
 
 // sleep blocks for a while, or until the bell rings. It does not if isDue, once the sleep is announced, reports true.
-func (w *wait) sleep(isDue func() bool) {
+func (w *Call) sleep(isDue func() bool) {
 	w.stopPolling()
 	word, seen, channels := w.arm()
 	if w.Word != nil {
@@ -77,7 +77,7 @@ func (w *wait) sleep(isDue func() bool) {
 	}
 }
 
-func (w *wait) block(word *atomic.Uint32, seen, channels uint32) {
+func (w *Call) block(word *atomic.Uint32, seen, channels uint32) {
 	nap := CheckEvery
 	if w.Kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep || w.pe.missesFrames(word) {
 		nap = min(max((sys.Now()-max(w.began, w.moved))/napShare, shortestNap), longestNap)

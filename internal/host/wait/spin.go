@@ -30,7 +30,7 @@ const (
 )
 
 // spin lets a moment pass. It reports false once the caller should sleep instead.
-func (w *wait) spin() bool {
+func (w *Call) spin() bool {
 	if w.pe.poller != nil && (w.pollsFirst && w.polls == 0 || w.turns == 0) {
 		// Where traffic comes, more follows, and it is served fastest from here.
 		if w.poll() {
@@ -50,7 +50,7 @@ func (w *wait) spin() bool {
 }
 
 // poll serves the transport. At first, and again after traffic, it does so in place of the transport's own thread.
-func (w *wait) poll() (traffic bool) {
+func (w *Call) poll() (traffic bool) {
 	if w.polls++; w.polls == 1 {
 		w.pe.poller.Attend()
 		w.polling = true
@@ -73,14 +73,14 @@ func (pe *Waiter) yieldToTransport() {
 	}
 }
 
-func (w *wait) stopPolling() {
+func (w *Call) stopPolling() {
 	if w.polling {
 		w.polling = false
 		w.pe.poller.Leave(true)
 	}
 }
 
-func (w *wait) yield() bool {
+func (w *Call) yield() bool {
 	w.pe.advance(w.Kind)
 	before := sys.Now()
 	if w.began == 0 {
@@ -112,7 +112,7 @@ func (pe *Waiter) pauseYields(now time.Duration) {
 
 // rouse has a sleeping wait yield again for a while. One update tends to bring
 // more, and each that finds the wait asleep costs its sender a system call.
-func (w *wait) rouse() {
+func (w *Call) rouse() {
 	w.roused = max(w.roused, sys.Now()-yieldTime*9/10)
 	w.polling, w.polls = w.pe.poller != nil, 1
 }

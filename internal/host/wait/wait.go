@@ -35,6 +35,7 @@ type Call struct {
 	// Errands, if set, interrupt the wait whenever they are due.
 	Errands Errands
 	Bell
+	state
 }
 
 // Errands run the program's own code while it waits: the handlers of package dist.
@@ -47,18 +48,17 @@ type Errands interface {
 	Run()
 }
 
-func (c *Call) hasErrands() bool { return c.Errands != nil && c.Errands.Due() }
+func (w *Call) hasErrands() bool { return w.Errands != nil && w.Errands.Due() }
 
-func (c *Call) done() <-chan struct{} {
-	if c.Context == nil {
+func (w *Call) done() <-chan struct{} {
+	if w.Context == nil {
 		return nil
 	}
-	return c.Context.Done()
+	return w.Context.Done()
 }
 
-// A wait is the state of one blocked call.
-type wait struct {
-	Call
+// A state is how far a call has come in its wait.
+type state struct {
 	pe                  *Waiter
 	turns               int // of spinning left
 	polls               int
@@ -79,36 +79,36 @@ type wait struct {
 //
 // Describe says what is missing, for a hang report. Hopeless, which may be nil, is told now and then how long the wait has lasted.
 // If it gives a reason why the wait cannot end, the job ends.
-func (pe *Waiter) Until(c *Call, ready func() bool, describe func() (string, job.Meeting), hopeless func(lasted time.Duration) string) error {
-	if c.Errands != nil {
-		c.Errands.Begin(c.Name)
-		defer c.Errands.End()
+func (pe *Waiter) Until(w *Call, ready func() bool, describe func() (string, job.Meeting), hopeless func(lasted time.Duration) string) error {
+	if w.Errands != nil {
+		w.Errands.Begin(w.Name)
+		defer w.Errands.End()
 	}
-	w := wait{Call: *c, pe: pe}
-	w.begin()
+	w.begin(pe)
 	defer w.end() // ready may panic
 	for isReady := false; !isReady && !ready(); {
 		switch {
-		case c.hasErrands():
+		case w.hasErrands():
 			w.end()
-			w = wait{Call: *c, pe: pe}
-			c.Errands.Run()
-			w.begin()
-		case c.Signal == nil && w.spin():
-		case c.Context != nil && c.Context.Err() != nil:
-			return c.Context.Err()
+			w.state = state{}
+			w.Errands.Run()
+			w.begin(pe)
+		case w.Signal == nil && w.spin():
+		case w.Context != nil && w.Context.Err() != nil:
+			return w.Context.Err()
 		default:
 			w.check(describe, hopeless)
 			w.sleep(func() bool {
 				isReady = ready()
-				return isReady || c.hasErrands()
+				return isReady || w.hasErrands()
 			})
 		}
 	}
 	return nil
 }
 
-func (w *wait) begin() {
+func (w *Call) begin(pe *Waiter) {
+	w.pe = pe
 	if skips := w.pe.info.SpinsToSkip.Load(); skips > 0 {
 		atom.StoreRelease32(&w.pe.info.SpinsToSkip, skips-1)
 	} else {
@@ -119,7 +119,7 @@ func (w *wait) begin() {
 	}
 }
 
-func (w *wait) end() {
+func (w *Call) end() {
 	if w.polling {
 		w.polling = false
 		if handedBack := w.pe.poller.Leave(false); handedBack && w.pe.spinTurns > 0 {
