@@ -149,3 +149,12 @@ func TestGlobalOfAnotherExecutable(t *testing.T) {
 			`shmem: PE 1: `+start+` 0x\w+ is a global, and PE 0 runs a different executable: only memory from shmem_malloc is symmetric between them`)
 	}
 }
+
+func TestForkHandlersOfEarlierLibraries(t *testing.T) {
+	t.Parallel()
+	testjob.Need(t, "cc")
+	program, library := filepath.Join(t.TempDir(), "early_atfork"), filepath.Join(testjob.Prefix(t), "lib/libfarside.so")
+	testjob.Do(t, "cc", "-o", program, "testdata/globals/early_atfork.c", "-pthread", "-ldl")
+	testjob.Run(t, 2, program, library).Output(t)
+	testjob.Run(t, 2, program, library, "closed").Output(t)
+}

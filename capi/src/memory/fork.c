@@ -8,10 +8,9 @@
 #include "memory/heap.h"
 #include "memory/move.h"
 
-static bool globals_are_shared(void) { return globals_file.size > 0; }
-
 static void before_fork(void) {
     lock_mapping();
+    if (!globals_are_offered) unshare_globals();
     for (struct segment *s = variables; globals_are_shared() && s < variables + variable_count; s++) {
         s->snapshot = mmap(NULL, s->pages_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (s->snapshot != MAP_FAILED) copy_segment(s, s->snapshot);
@@ -48,10 +47,9 @@ static void after_fork_in_child(void) {
         adopt_snapshots();
         if (globals_are_symmetric) part_from_job();
         leave_globals_file();
-        if (!globals_are_symmetric) try_moving_to_own_file(); /* the child may be the one that calls shmem_init */
     }
     unlock_mapping();
 }
 
-/* Registered before any of the program's, these run closest to the fork on both sides of it. */
+/* These run closer to the fork, on both sides of it, than any that are registered later. */
 __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }

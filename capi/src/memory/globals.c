@@ -11,14 +11,18 @@
 #include "memory/heap.h"
 #include "memory/move.h"
 
-bool globals_are_symmetric;
+bool globals_are_offered, globals_are_symmetric;
 
 static void open_windows(struct segment *list, int count, uint64_t block) {
     for (struct segment *s = list; s < list + count; s++) s->window = window_of_globals(s->start, s->size, block + s->offset + (s->start - (uintptr_t)s->pages));
 }
 
 void share_globals(call_t call) {
-    struct globals block = CORE(allocate_globals(call, executable, globals_file, block_size));
+    lock_mapping();
+    globals_are_offered = true;
+    struct globals_file offered = globals_are_shared() ? globals_file : (struct globals_file){0};
+    unlock_mapping();
+    struct globals block = CORE(allocate_globals(call, executable, offered, block_size));
     same_executable = block.same_executable;
     size_t block_start = file_offset_of(block.ref);
     open_windows(variables, variable_count, block.ref);

@@ -10,6 +10,8 @@ void share_globals(call_t);
 
 /* For fork.c. It changes under lock_mapping. */
 extern bool globals_are_symmetric;
+/* From the start of that, neighbours may map the globals' file. */
+extern bool globals_are_offered;
 
 #pragma GCC visibility pop
 

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "base/kernel.h"
@@ -18,6 +19,7 @@
 
 struct globals_file globals_file;
 static size_t start_in_file;
+static bool is_copy_on_write; /* the file is mapped privately, and holds the globals as they were at a fork */
 
 static pthread_mutex_t mapping = PTHREAD_MUTEX_INITIALIZER;
 static sigset_t unlocked_mask;
@@ -55,6 +57,18 @@ static bool file_is_open(void) {
 void leave_globals_file(void) {
     if (file_is_open()) KERNEL(close, globals_file.fd);
     globals_file = (struct globals_file){0};
+    is_copy_on_write = false;
+}
+
+bool globals_are_shared(void) { return globals_file.size > 0 && !is_copy_on_write; }
+
+/* Each new mapping shows the same bytes as the old one, so no thread need be held. */
+void unshare_globals(void) {
+    if (!globals_are_shared() || !file_is_open()) return;
+    for (const struct segment *s = variables; s < variables + variable_count; s++) {
+        if (KERNEL(mmap, s->pages, s->pages_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, globals_file.fd, s->offset) < 0) return;
+        is_copy_on_write = true;
+    }
 }
 
 /* Where a segment is copied to: memory, or else a file. */
@@ -94,21 +108,31 @@ static bool is_zero(const char *page) {
     return true;
 }
 
-/* Of private memory, the page map tells which pages of the bss were never touched. To look at a gigabyte of them would take long. */
-static int copy_all_but_zeros(const struct segment *s, struct destination to) {
+static bool has_swap(void) {
+    struct sysinfo host = {.totalswap = 1};
+    KERNEL(sysinfo, &host);
+    return host.totalswap > 0;
+}
+
+/* The page map tells which pages of the bss this process never touched. To look at a gigabyte of them would take long, and in a file commit them.
+ * Others may have touched those of a file. It has them in memory, unless there is swap. */
+static int copy_all_but_zeros(const struct segment *s, struct destination to, bool of_file) {
     enum { BATCH = 512 };
     const uint64_t present_or_swapped = 3ull << 62;
-    long page_map = globals_file.size > 0 ? -1 : KERNEL(openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    long page_map = of_file && has_swap() ? -1 : KERNEL(openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     uint64_t states[BATCH] = {0};
+    unsigned char in_file[BATCH] = {0};
     size_t known = 0;
     int error = 0;
     for (size_t i = 0; !error && i < s->pages_size / page_size; i++) {
         char *page = s->pages + i * page_size;
         if (page_map >= 0 && i % BATCH == 0) {
             long n = KERNEL(pread64, page_map, states, sizeof states, (uintptr_t)page / page_size * sizeof *states);
+            size_t left = s->pages_size - i * page_size;
+            if (of_file && KERNEL(mincore, page, left < BATCH * page_size ? left : BATCH * page_size, in_file) != 0) n = 0;
             known = n > 0 ? (size_t)n / sizeof *states : 0;
         }
-        bool untouched = (uintptr_t)page >= s->zero_from && i % BATCH < known && !(states[i % BATCH] & present_or_swapped);
+        bool untouched = (uintptr_t)page >= s->zero_from && i % BATCH < known && !(states[i % BATCH] & present_or_swapped) && !(in_file[i % BATCH] & 1);
         if (!untouched && !is_zero(page)) error = copy_range(s, i * page_size, (i + 1) * page_size, to);
     }
     if (page_map >= 0) KERNEL(close, page_map);
@@ -116,8 +140,10 @@ static int copy_all_but_zeros(const struct segment *s, struct destination to) {
 }
 
 static int copy_data(const struct segment *s, struct destination to) {
-    bool is_in_file = s->offset < variables_size && file_is_open();
-    return is_in_file ? copy_all_but_holes(s, to) : copy_all_but_zeros(s, to);
+    bool is_in_file = s->offset < variables_size && globals_file.size > 0;
+    if (!is_in_file || !file_is_open()) return copy_all_but_zeros(s, to, is_in_file);
+    int error = copy_all_but_holes(s, to);
+    return error || !is_copy_on_write ? error : copy_all_but_zeros(s, to, false);
 }
 
 void copy_segment(const struct segment *s, void *to) { copy_data(s, (struct destination){.memory = to}); }
@@ -166,7 +192,7 @@ int move_globals(int fd, size_t start) {
 }
 
 /* A failure is not reported, as the program may never call shmem_init. That call tries again. */
-void try_moving_to_own_file(void) {
+static void try_moving_to_own_file(void) {
     struct rlimit file_size;
     if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || variables_size > file_size.rlim_cur) return; /* it would raise SIGXFSZ */
     long made = KERNEL(memfd_create, "farside-globals", MFD_CLOEXEC);

@@ -12,12 +12,14 @@ void unlock_mapping(void);
 
 /* The rest is used under that lock. Each int that is returned is zero or an error number. */
 
-/* The file that holds the globals. Its size is zero while they are private. */
+/* The file that holds the globals. Its size is zero if none does. */
 extern struct globals_file globals_file;
 
 /* Moves the variables to a file, from start on, while with_threads_held keeps writes from being lost. */
 int move_globals(int fd, size_t start);
-void try_moving_to_own_file(void);
+/* Maps the library's own file privately, so that the kernel copies the globals for a child. Only move_globals undoes that. */
+void unshare_globals(void);
+bool globals_are_shared(void);
 /* Closes the file, once the globals are mapped from it no more. */
 void leave_globals_file(void);
 
