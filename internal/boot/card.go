@@ -15,7 +15,7 @@ import (
 )
 
 // protocol changes with the card, the network's records or the collectives' messages.
-const protocol = 4
+const protocol = 5
 
 const maxAddresses = 10
 
@@ -30,7 +30,7 @@ type card struct {
 	Rendezvous [16]byte
 	Leader     int32 // that PE
 	Port       uint16
-	Carrier    uint8
+	Carrier    uint8 // an index in carriers
 	Count      uint8
 	InClear    uint32 // 1 if encryption is off
 	Addresses  [maxAddresses][16]byte

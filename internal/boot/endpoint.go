@@ -4,21 +4,12 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
-	"slices"
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/transport/carrier"
-	"github.com/farside/farside/internal/transport/carrier/ucx"
 	"github.com/farside/farside/internal/transport/network"
-)
-
-// Which carrier a PE would use.
-const (
-	wantsTCP = iota
-	offersUCX
-	demandsUCX
 )
 
 // An endpoint is a PE's open port, before it knows the other PEs.
@@ -28,8 +19,8 @@ type endpoint struct {
 	listener  *carrier.Listener
 	own       []netip.Prefix
 	directory directory
-	ucx       carrier.Carrier // or nil
-	useUCX    bool
+	fabric    carrier.Carrier // or nil for TCP
+	isNamed   bool            // a setting chose the carrier
 }
 
 func newCard() (c card) {
@@ -41,9 +32,6 @@ func newCard() (c card) {
 
 // listen opens the PE's port on the network that a setting chose, or on all.
 func listen(rank int, settings env.Settings, choice string) (e *endpoint, err error) {
-	if !slices.Contains([]string{"", "tcp", "ucx"}, settings.Carrier) { // or a carrier that only env knows would run over TCP unnoticed
-		return nil, fmt.Errorf("FARSIDE_CARRIER=%s: no such carrier can be opened", settings.Carrier)
-	}
 	e = &endpoint{card: newCard()}
 	if e.own, err = ownAddresses(choice); err != nil {
 		return nil, err
@@ -59,16 +47,8 @@ func listen(rank int, settings env.Settings, choice string) (e *endpoint, err er
 		e.card.Addresses[e.card.Count] = prefix.Addr().As16()
 		e.card.Count++
 	}
-	if settings.Carrier == "ucx" || settings.Carrier == "" && !only.IsLoopback() && ucx.DevicePresent() {
-		switch e.ucx, err = ucx.New(settings.Carrier == ""); {
-		case settings.Carrier == "" && err == nil:
-			e.card.Carrier = offersUCX
-		case settings.Carrier == "": // TCP works there too
-		case err != nil:
-			return nil, fmt.Errorf("FARSIDE_CARRIER=ucx: %w", err)
-		default:
-			e.card.Carrier = demandsUCX
-		}
+	if err := e.openFabric(settings, only.IsLoopback()); err != nil {
+		return nil, err
 	}
 	if settings.InClear {
 		e.card.InClear = 1
@@ -79,33 +59,13 @@ func listen(rank int, settings env.Settings, choice string) (e *endpoint, err er
 	if e.listener, err = carrier.Listen(only); err != nil {
 		return nil, err
 	}
-	e.card.Key, e.card.Port, e.useUCX = e.identity.Fingerprint, e.listener.Port(), e.ucx != nil
+	e.card.Key, e.card.Port = e.identity.Fingerprint, e.listener.Port()
 	return e, nil
 }
 
-// agreeOnCarrier keeps UCX only if every PE has it, and checks that all or none encrypt. The directory must be full.
-func (e *endpoint) agreeOnCarrier() error {
-	for rank := range e.directory {
-		if e.directory[rank].card.InClear != e.card.InClear {
-			return network.EncryptionDiffers(rank)
-		}
-		if e.directory[rank].card.Carrier != wantsTCP {
-			continue
-		}
-		if e.card.Carrier == demandsUCX {
-			return fmt.Errorf("FARSIDE_CARRIER=ucx here, but PE %d does not use UCX", rank)
-		}
-		e.useUCX = false
-	}
-	return nil
-}
-
 func (e *endpoint) connect(pe *core.PE, config network.Config) (n *network.Network, err error) {
-	c := e.ucx
-	if !e.useUCX {
-		if e.ucx != nil {
-			e.ucx.Close()
-		}
+	c := e.fabric
+	if c == nil {
 		if c, err = carrier.NewTCP(); err != nil {
 			return nil, err
 		}

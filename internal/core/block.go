@@ -48,9 +48,10 @@ type Block struct {
 	all     []byte // from the start of the first near PE's copy
 	far     *Block // stands for the block on other hosts, and is never Direct; nil if there are none
 	extent  *heap.Extent
-	serial  int    // the same on every PE
-	index   int    // in PE.blocks
-	goneFor string // what ended it
+	start   heap.Ref // in far alone, as the heap may reuse the extent before the block ends
+	serial  int      // the same on every PE
+	index   int      // in PE.blocks
+	goneFor string   // what ended it
 }
 
 // In returns the block's bytes on the PE that has the given local rank on this host.
@@ -195,7 +196,9 @@ func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
 	}
 	if pe.network != nil {
 		b.far = new(*b)
+		b.far.start = b.Ref()
 		b.far.Direct, b.far.Outboxes, b.far.ToRef = false, pe.Can.Outboxes, uintptr(b.Ref())-mem.Address(b.all)
+		pe.network.BlockBegins(b.Ref(), size)
 	}
 	b.index, pe.blocks = len(pe.blocks), append(pe.blocks, b)
 	if pe.self.Tools != nil {
@@ -315,6 +318,7 @@ func (b *Block) end(cause string) {
 	}
 	if b.far != nil {
 		b.far.InARow, b.far.goneFor = 0, cause
+		b.PE.network.BlockEnds(b.far.start)
 	}
 }
 

@@ -2,6 +2,7 @@ package core
 
 import (
 	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
 )
@@ -13,6 +14,9 @@ type Network interface {
 	wait.Poller
 	// Announce tells the peers of a change in this PE's state.
 	Announce(job.State)
+	// BlockBegins and BlockEnds enclose the time in which a block keeps its pages. Every PE calls them in the same order.
+	BlockBegins(start heap.Ref, size int)
+	BlockEnds(start heap.Ref)
 }
 
 // Neighbours are the PEs of one host.

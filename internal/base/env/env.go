@@ -38,11 +38,11 @@ var table = []setting{
 		func(s *Settings, value string) (err error) { s.SymmetricSize, err = parseSize(value); return err }},
 	{ownPrefix + "NETWORK", "interface or network between hosts, such as ib0 or 10.1.0.0/16; by default the fastest that works",
 		func(s *Settings, value string) error { s.Network = value; return nil }},
-	{ownPrefix + "CARRIER", "tcp or ucx between hosts; by default ucx if all have an RDMA device",
+	{ownPrefix + "CARRIER", "tcp, ucx or libfabric between hosts; by default the one that suits the hardware of all",
 		func(s *Settings, value string) error {
 			s.Carrier = value
-			if value != "" && value != "tcp" && value != "ucx" {
-				return errors.New("want tcp or ucx")
+			if value != "" && value != "tcp" && value != "ucx" && value != "libfabric" {
+				return errors.New("want tcp, ucx or libfabric")
 			}
 			return nil
 		}},

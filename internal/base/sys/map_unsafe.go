@@ -87,6 +87,19 @@ func AddressRoom() (room int, limited bool) {
 	return int(limit.Cur) - Figure(string(status), "VmSize:")<<10, true
 }
 
+// Uncommitted returns how much memory it would take to touch every page of b.
+func Uncommitted(b []byte) int {
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+	lead := int(start) % PageSize
+	states := make([]byte, (lead+len(b)+PageSize-1)/PageSize)
+	_, _, _ = unix.Syscall(unix.SYS_MINCORE, start-uintptr(lead), uintptr(lead+len(b)), uintptr(unsafe.Pointer(&states[0]))) // if it fails, all count
+	absent := 0
+	for _, state := range states {
+		absent += int(^state & 1)
+	}
+	return absent * PageSize
+}
+
 // residentPrefix returns how many bytes at the start of mapped, which starts on a page, are in memory.
 func residentPrefix(mapped []byte) int {
 	var states [4096]byte

@@ -14,18 +14,30 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/transport/carrier"
 	ct "github.com/farside/farside/internal/transport/carrier/carriertest"
+	"github.com/farside/farside/internal/transport/carrier/fabric"
 	"github.com/farside/farside/internal/transport/carrier/ucx"
 )
 
 var carriers = map[string]func() (carrier.Carrier, error){
 	"tcp": func() (carrier.Carrier, error) { return carrier.NewTCP() },
-	"ucx": func() (carrier.Carrier, error) { return ucx.New(false) },
+	"ucx": over(ucx.New),
+}
+
+func over(start func(oneSided bool) (fabric.Provider, error)) func() (carrier.Carrier, error) {
+	return func() (carrier.Carrier, error) {
+		p, err := start(true)
+		if err != nil {
+			return nil, err
+		}
+		return fabric.New(p, false)
+	}
 }
 
 func TestMain(m *testing.M) {
-	ct.KeepUCXOnLoopback()
+	ct.KeepFabricsOnLoopback()
 	if len(os.Args) > 1 && os.Args[1] == "peer" {
 		if err := runPeer(os.Args[2], os.Args[3], os.Args[4]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
@@ -66,17 +78,15 @@ func pattern(seed, n int) []byte {
 	return b
 }
 
-func ready(c carrier.Carrier) []int32 { return c.Ready(make([]int32, 0, 4)) }
+var ready = ct.Ready
 
 // sleep reports false if the carrier's descriptor stayed quiet for the whole time.
 func sleep(c carrier.Carrier, limit time.Duration) bool {
-	fd, ok := c.Arm()
-	for ok {
+	for fd := c.Arm(); ; {
 		if n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(limit.Milliseconds())); !errors.Is(err, unix.EINTR) {
 			return n > 0
 		}
 	}
-	return true
 }
 
 // await waits as a progress thread does, so that a lost wake-up is an error.
@@ -227,6 +237,7 @@ func TestReceiverThatDoesNotReadCausesBacklog(t *testing.T) {
 		ct.Check(t, p.onA.Check())
 		var got []byte
 		ct.Until(t, "the backlog to clear", func() bool {
+			ready(p.b)
 			ct.Check(t, drain(p.onB, &got))
 			return send(t, p.onA, nil) == 0 && p.onA.Delivered() && len(got) >= len(data)
 		})
@@ -274,7 +285,7 @@ func TestDescriptorIsQuietUntilBytesComeWhoeverTakesThem(t *testing.T) {
 		tend(t, p.a)
 		for range 3 {
 			ct.Until(t, "quiet", func() bool { return !sleep(p.b, 20*time.Millisecond) })
-			fd, _ := p.b.Arm()
+			fd := p.b.Arm()
 			send(t, p.onA, []byte("x"))
 			ct.Until(t, "Ready", func() bool { return slices.Equal(ready(p.b), []int32{0}) })
 			if n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0); n != 1 {
@@ -289,17 +300,22 @@ func TestBytesRightBehindAGreetingAreAnnounced(t *testing.T) {
 	c, err := carrier.NewTCP()
 	ct.Check(t, err)
 	defer c.Close()
+	other, err := carrier.NewTCP()
+	ct.Check(t, err)
+	defer other.Close()
 	accepted, dialled := ct.Sessions(t, 1)
 	_, err = dialled.Write([]byte("hello"))
 	ct.Check(t, err)
-	_, err = dialled.Write([]byte("first"))
+	sender, err := other.Open(dialled)
 	ct.Check(t, err)
+	defer sender.Close()
+	send(t, sender, []byte("first"))
 	_, err = io.ReadFull(accepted, make([]byte, len("hello")))
 	ct.Check(t, err)
 	l, err := c.Open(accepted)
 	ct.Check(t, err)
 	defer l.Close()
-	ct.Check(t, expect(c, accepted.Protect(l), []byte("first")))
+	ct.Check(t, expect(c, l, []byte("first")))
 }
 
 func TestEndComesAfterDeliveredBytes(t *testing.T) {
@@ -348,11 +364,77 @@ func TestReadyTakesTurnsAmongManyLinks(t *testing.T) {
 			}
 			return len(seen) == len(links)
 		})
-		if got := p.a.Ready([]int32{7}); len(got) != 1 {
+		if got, _ := p.a.Ready([]int32{7}, false); len(got) != 1 {
 			t.Errorf("Ready went beyond its room: %v", got)
 		}
 		for peer := range seen {
 			ct.Check(t, expect(p.a, links[peer], pattern(int(peer), 100)))
+		}
+	})
+}
+
+func TestEachSessionAndDirectionHasItsOwnKeys(t *testing.T) {
+	eachCarrier(t, func(t *testing.T, p pair) {
+		seen := map[string]bool{}
+		for rank := 2; rank < 4; rank++ {
+			accepted, dialled := ct.Sessions(t, rank)
+			onA, onB := ct.Open(t, p.a, p.b, accepted, dialled)
+			ends := []struct {
+				session *carrier.Session
+				link    carrier.Link
+			}{{accepted, onA}, {dialled, onB}}
+			for i, from := range ends {
+				frame := append(make([]byte, carrier.HeaderSize, carrier.MaxFrame), "the same payload"...)
+				_, err := must.Get(from.session.Channel(from.link, false)).Send(frame)
+				ct.Check(t, err)
+				seen[string(frame)] = true
+				var got []byte
+				to := must.Get(ends[1-i].session.Channel(ends[1-i].link, false))
+				ct.Until(t, "the frame", func() bool {
+					ready(p.a)
+					ready(p.b)
+					got = bytes.Clone(must.Get(to.Receive()))
+					return got != nil
+				})
+				if string(got) != "the same payload" || bytes.Contains(frame, got) {
+					t.Errorf("sent %q, and got %q", frame, got)
+				}
+			}
+		}
+		if len(seen) != 4 {
+			t.Errorf("only %d of 4 frames differ", len(seen))
+		}
+	})
+}
+
+func TestTransfersReachExposedMemory(t *testing.T) {
+	eachCarrier(t, func(t *testing.T, p pair) {
+		from, to := p.onA.OneSided(), p.onB.OneSided()
+		if (from == nil) != (p.kind == "tcp") {
+			t.Fatalf("OneSided gives %v", from)
+		}
+		if from == nil {
+			return
+		}
+		tend(t, p.b) // as software stands in for the device
+		for _, size := range []int{1, 8, 5000, 1 << 20} {
+			memory, data, got := make([]byte, size+2), pattern(size, size), make([]byte, size+2)
+			key, withdraw := to.Expose(memory)
+			window := from.Import(key)
+			move := func(start func(int, []byte) int, offset int, local []byte) {
+				ct.Until(t, "the transfer", func() bool {
+					n := start(offset, local)
+					offset, local = offset+n, local[n:]
+					return ct.HasFinished(p.a, from) && len(local) == 0
+				})
+			}
+			move(window.Put, 1, data)
+			move(window.Get, 0, got)
+			if want := slices.Concat([]byte{0}, data, []byte{0}); !bytes.Equal(memory, want) || !bytes.Equal(got, want) {
+				t.Errorf("wrong bytes in a transfer of %d", size)
+			}
+			window.Close()
+			withdraw()
 		}
 	})
 }

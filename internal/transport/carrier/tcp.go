@@ -2,10 +2,10 @@ package carrier
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -18,12 +18,19 @@ import (
 const readsPerTurn = 16
 
 // TCP is the Carrier that keeps using the connection of the session.
-type TCP struct{ epoll int }
+type TCP struct {
+	epoll int
+	// The peer that was last heard is likely to be next. To read its link unasked saves a system call when it is.
+	likely atomic.Int32
+	spins  atomic.Uint32
+}
 
 // NewTCP returns a TCP carrier.
 func NewTCP() (*TCP, error) {
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	return &TCP{epoll}, os.NewSyscallError("epoll_create1", err)
+	c := &TCP{epoll: epoll}
+	c.likely.Store(-1)
+	return c, os.NewSyscallError("epoll_create1", err)
 }
 
 // Open implements Carrier.
@@ -32,8 +39,8 @@ func (c *TCP) Open(s *Session) (Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &tcpLink{fd: fd, carrier: c, reads: readsPerTurn}
-	if err := unix.EpollCtl(c.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(s.Peer)}); err != nil {
+	l := &tcpLink{fd: fd, peer: int32(s.Peer), carrier: c, reads: readsPerTurn}
+	if err := unix.EpollCtl(c.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: l.peer}); err != nil {
 		l.Close()
 		return nil, os.NewSyscallError("epoll_ctl", err)
 	}
@@ -41,18 +48,25 @@ func (c *TCP) Open(s *Session) (Link, error) {
 }
 
 // Ready implements Carrier.
-func (c *TCP) Ready(peers []int32) []int32 {
+func (c *TCP) Ready(peers []int32, isSpinning bool) (ready []int32, moved bool) {
+	const askEvery = 4
 	var events [16]unix.EpollEvent
-	if room := min(len(events), cap(peers)-len(peers)); room > 0 {
-		for _, event := range pollNow(c.epoll, events[:room]) {
-			peers = append(peers, event.Fd)
-		}
+	room := min(len(events), cap(peers)-len(peers))
+	if room == 0 {
+		return peers, false
 	}
-	return peers
+	if likely := c.likely.Load(); isSpinning && likely >= 0 && c.spins.Add(1)%askEvery != 0 {
+		return append(peers, likely), false
+	}
+	for _, event := range pollNow(c.epoll, events[:room]) {
+		peers, moved = append(peers, event.Fd), true
+		c.likely.Store(event.Fd)
+	}
+	return peers, moved
 }
 
 // Arm implements Carrier.
-func (c *TCP) Arm() (fd int, ok bool) { return c.epoll, true }
+func (c *TCP) Arm() (fd int) { return c.epoll }
 
 // Close implements Carrier.
 func (c *TCP) Close() { _ = unix.Close(c.epoll) }
@@ -70,6 +84,8 @@ func detach(conn net.Conn) (fd int, err error) {
 	if err = errors.Join(err, dupErr, conn.Close()); err == nil {
 		sys.CloseOnFork(fd, true)
 		limitUnacknowledged(fd, 0) // Check takes over
+		// The end of a link is a reset. An orderly one would wait behind bytes that may never get through, and the peer with it.
+		_ = unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1})
 	}
 	return fd, err
 }
@@ -79,15 +95,17 @@ func limitUnacknowledged(fd int, limit time.Duration) {
 	_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(limit.Milliseconds())) // cannot fail on a TCP socket
 }
 
-// A peer that closes with bytes unread resets the connection. What it had sent can still be read.
+// A peer that closes resets the connection. What it had sent can still be read.
 func peerClosed(errno unix.Errno) bool { return errno == unix.ECONNRESET || errno == unix.EPIPE }
 
 type tcpLink struct {
 	fd      int
+	peer    int32
 	carrier *TCP
 	backlog Queue
 	reads   int // how many more times Receive may ask the kernel in this turn
 	closed  bool
+	watch
 }
 
 func (l *tcpLink) Send(b []byte) (backlog int, err error) {
@@ -135,7 +153,7 @@ func (l *tcpLink) Receive(b []byte) (int, error) {
 		l.reads = readsPerTurn
 		return 0, nil
 	case errno != 0 && !peerClosed(errno):
-		return 0, errors.New(errno.Error()) // TLS would take ETIMEDOUT for temporary
+		return 0, errno
 	case n == 0:
 		l.reads = readsPerTurn
 		return 0, io.EOF
@@ -153,19 +171,15 @@ func (l *tcpLink) Delivered() bool {
 	return err != nil || info.State == unix.BPF_TCP_CLOSE
 }
 
-// Check covers a connection with data on its way, which gets no keep-alive
-// probes. TCP_USER_TIMEOUT would also end one whose reader is only stopped.
 func (l *tcpLink) Check() error {
 	info, err := unix.GetsockoptTCPInfo(l.fd, unix.IPPROTO_TCP, unix.TCP_INFO)
 	if err != nil {
 		return os.NewSyscallError("getsockopt", err)
 	}
-	silence := time.Duration(info.Last_ack_recv) * time.Millisecond
-	if silence > silenceLimit && (info.Retransmits > 1 || info.Probes > 1) {
-		return fmt.Errorf("no answer for %v", silence.Round(time.Second))
-	}
-	return nil
+	return l.watch.judge(info, sys.Now())
 }
+
+func (*tcpLink) OneSided() OneSided { return nil }
 
 func (l *tcpLink) Close() {
 	fd := l.fd
@@ -173,6 +187,7 @@ func (l *tcpLink) Close() {
 		return
 	}
 	l.closed = true
+	l.carrier.likely.CompareAndSwap(l.peer, -1)
 	_ = unix.EpollCtl(l.carrier.epoll, unix.EPOLL_CTL_DEL, fd, nil) // a forked child may hold a copy
 	sys.CloseOnFork(fd, false)
 	_ = unix.Close(fd)

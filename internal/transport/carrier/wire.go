@@ -1,82 +1,29 @@
 package carrier
 
 import (
-	"errors"
-	"io"
+	"encoding/binary"
 	"net"
-	"sync"
-
-	"golang.org/x/sys/unix"
 )
 
-// A wire lies under TLS. It starts as an ordinary connection. Once it has a link it
-// never blocks: reads fail for the moment, and writes gather for the link's Send.
+// A wire lies under TLS, and keeps it from reading past the record that it needs.
+// The first bytes of a Link would otherwise be lost in its buffer.
 type wire struct {
 	net.Conn
-	record recordLimit
-
-	link Link
-	out  *[]byte // from outBuffers, during a Send
+	header [5]byte // type, version and length
+	have   int     // bytes of header
+	left   int     // bytes of the body
 }
-
-var outBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// errNotNow is a temporary error, after which TLS keeps its partial record.
-var errNotNow error = unix.EAGAIN
 
 func (w *wire) Read(b []byte) (int, error) {
-	if w.link == nil {
-		return w.record.read(w.Conn, b)
+	if w.left > 0 {
+		n, err := w.Conn.Read(b[:min(len(b), w.left)])
+		w.left -= n
+		return n, err
 	}
-	n, err := w.link.Receive(b)
-	if n == 0 && err == nil {
-		err = errNotNow
+	n, err := w.Conn.Read(b[:min(len(b), len(w.header)-w.have)])
+	w.have += copy(w.header[w.have:], b[:n])
+	if w.have == len(w.header) {
+		w.have, w.left = 0, int(binary.BigEndian.Uint16(w.header[3:]))
 	}
 	return n, err
-}
-
-func (w *wire) Write(b []byte) (int, error) {
-	if w.link == nil {
-		return w.Conn.Write(b)
-	}
-	if w.out != nil { // otherwise it is an alert, and the link is about to fail
-		*w.out = append(*w.out, b...)
-	}
-	return len(b), nil
-}
-
-// Protect returns a Link that encrypts and authenticates all that it sends over the one that a Carrier made of s.
-func (s *Session) Protect(l Link) Link {
-	s.wire.link = l
-	return protected{l, s}
-}
-
-type protected struct {
-	Link
-	session *Session
-}
-
-func (l protected) Send(b []byte) (backlog int, err error) {
-	w := l.session.wire
-	w.out = outBuffers.Get().(*[]byte)
-	if _, err = l.session.Write(b); err == nil {
-		backlog, err = l.Link.Send(*w.out)
-	}
-	*w.out = (*w.out)[:0]
-	outBuffers.Put(w.out)
-	w.out = nil
-	return backlog, err
-}
-
-func (l protected) Receive(b []byte) (int, error) {
-	n, err := l.session.Read(b)
-	switch {
-	case n > 0: // an error will come again
-		return n, nil
-	case errors.Is(err, errNotNow):
-		return 0, nil
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return 0, io.EOF
-	}
-	return 0, err
 }

@@ -66,10 +66,7 @@ func (n *Network) Poll(goesOn bool) (traffic bool) {
 		n.takeThreadOff(true)
 		n.pacing.Unlock()
 	}
-	if goesOn {
-		return n.serveLikely()
-	}
-	return n.serve()
+	return n.serve(goesOn)
 }
 
 // Advance implements wait.Mover.
@@ -100,6 +97,7 @@ func (n *Network) takeThreadOff(off bool) {
 	event := unix.EpollEvent{Fd: int32(n.linksFD)}
 	n.threadIsOff.Store(off)
 	if !off {
+		n.Carrier.Arm() // or the thread would be woken only to do that
 		event.Events = unix.EPOLLIN
 	}
 	_ = unix.EpollCtl(n.watchFD, unix.EPOLL_CTL_MOD, n.linksFD, &event) // fails only once the network is closed

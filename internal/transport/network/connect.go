@@ -131,8 +131,11 @@ func (n *Network) admit(s *carrier.Session) {
 func (p *peer) open(s *carrier.Session) {
 	n := p.n
 	link, err := n.Carrier.Open(s)
-	if err == nil && !n.InClear {
-		link = s.Protect(link)
+	var channel *carrier.Channel
+	if err == nil {
+		if channel, err = s.Channel(link, n.InClear); err != nil {
+			link.Close()
+		}
 	}
 	p.mu.Lock()
 	switch {
@@ -142,13 +145,15 @@ func (p *peer) open(s *carrier.Session) {
 	case p.state == closed:
 		link.Close()
 	default:
-		p.state, p.link = linked, link
+		p.state, p.link, p.channel = linked, link, channel
+		if rdma := link.OneSided(); rdma != nil && n.InClear {
+			p.rdma.Store(&rdma)
+		}
 		if state := n.job.State(n.pe.Rank()); !n.Supervised && state >= job.Finalizing {
 			p.tell(codeState, uint64(state))
 		}
 		p.flush()
 	}
 	p.mu.Unlock()
-	n.receive(p) // the session may have read ahead, which the carrier cannot see
 	n.ringOwnDoorbell()
 }

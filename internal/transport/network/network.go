@@ -3,6 +3,7 @@
 // Operations travel as records, gathered in batches, on one ordered link from a PE to each
 // host that it talks to. The PE at the other end checks each record and applies it
 // with the same instructions as the target's neighbours use, so atomics stay atomic.
+// In the clear, on a fabric, gets and large puts bypass that PE: see transfer.go.
 //
 // A receiver never waits: it takes whatever comes, and the replies that it owes
 // are bounded by the asker. Senders wait for room, and receive meanwhile. So
@@ -65,6 +66,7 @@ type Network struct {
 
 	routes
 	mail
+	keys
 	pacer
 	attendance
 	progress

@@ -31,6 +31,7 @@ func (p *peer) hasExited() bool { return p.n.job.Exited(p.rank) && !p.stateIs(li
 
 // lockWithRoom takes the peer's lock, once it may be sent another record. That then follows all that bindings have posted.
 func (p *peer) lockWithRoom(call string) {
+	p.awaitEarlierTransfers(call)
 	for p.mu.Lock(); ; p.mu.Lock() {
 		p.emptyOutbox()
 		if p.hasRoom() {
@@ -47,7 +48,9 @@ func (p *peer) lockWithRoom(call string) {
 }
 
 func (p *peer) awaitReply(call string, number uint64) {
-	p.await(call, func() bool { return p.answered.Load() >= number })
+	if p.answered.Load() < number {
+		p.await(call, func() bool { return p.answered.Load() >= number })
+	}
 }
 
 // wrote follows each record with no reply, and lets go of the peer's lock. The last of a call has the pacer decide when they leave.
@@ -71,7 +74,14 @@ func (n *Network) Put(call string, to core.Target, src []byte, c core.Completion
 	if n.pe.Near(to.Rank) {
 		n.local.Put(call, to, borrow.Hide(src), c)
 	} else {
-		n.gatewayTo(to.Rank).put(call, n.placeOf(to), src, true)
+		n.putFar(call, to, src, c, true)
+	}
+}
+
+func (n *Network) putFar(call string, to core.Target, src []byte, c core.Completion, isLast bool) {
+	p := n.gatewayTo(to.Rank)
+	if len(src) < leastPut || borrow.IsOnStack(src) || !p.tryTransfer(call, to, borrow.Keep(src), true, c) {
+		p.put(call, n.placeOf(to), src, isLast)
 	}
 }
 
@@ -92,7 +102,7 @@ func (n *Network) PutSignal(call string, to core.Target, src []byte, c core.Comp
 		n.local.PutSignal(call, to, borrow.Hide(src), c, s)
 		return
 	}
-	n.gatewayTo(to.Rank).put(call, n.placeOf(to), src, false)
+	n.putFar(call, to, src, c, false)
 	n.Atomic(call, s.Beside(to), s.Update, nil, core.Blocking)
 }
 
@@ -126,10 +136,32 @@ func (n *Network) Get(call string, from core.Target, dst []byte, c core.Completi
 	switch {
 	case n.pe.Near(from.Rank):
 		n.local.Get(call, from, borrow.Hide(dst), c)
-	case c == core.NonBlocking:
-		n.gatewayTo(from.Rank).askFor(call, n.placeOf(from), borrow.Keep(dst), maxData, maxData, c)
+	case !borrow.IsOnStack(dst):
+		n.getFar(call, from, borrow.Keep(dst), c)
 	default:
-		n.GetStrided(call, from, dst, core.Strides{Block: len(dst), Count: 1})
+		landing := landings.Get().(*[]byte)
+		for done := 0; done < len(dst); done += maxAwaited {
+			n.getFar(call, from.Plus(done), resize(landing, min(len(dst)-done, maxAwaited)), c)
+			mem.Copy(dst[done:], *landing)
+		}
+		landings.Put(landing)
+	}
+}
+
+func resize(landing *[]byte, size int) []byte {
+	*landing = slices.Grow((*landing)[:0], size)[:size]
+	return *landing
+}
+
+// getFar fills memory that is on no stack.
+func (n *Network) getFar(call string, from core.Target, dst []byte, c core.Completion) {
+	p := n.gatewayTo(from.Rank)
+	if len(dst) == 0 || (c == core.Blocking || len(dst) >= leastLaterGet) && p.tryTransfer(call, from, dst, false, c) {
+		return
+	}
+	number := p.askFor(call, n.placeOf(from), dst, maxData, maxData, c)
+	if c == core.Blocking {
+		p.awaitReply(call, number)
 	}
 }
 
@@ -139,22 +171,17 @@ func (n *Network) GetStrided(call string, from core.Target, dst []byte, s core.S
 		n.local.GetStrided(call, from, borrow.Hide(dst), s)
 		return
 	}
+	if s.Block > maxData {
+		for i := range s.Count {
+			n.Get(call, from.Plus(i*s.RemoteStep), s.Local(dst, i), core.Blocking)
+		}
+		return
+	}
 	p, place, landing := n.gatewayTo(from.Rank), n.placeOf(from), landings.Get().(*[]byte)
 	defer landings.Put(landing)
-	fetch := func(offset, size, each, step int) []byte {
-		*landing = slices.Grow((*landing)[:0], size)[:size]
-		p.awaitReply(call, p.askFor(call, place+uint64(offset), *landing, each, step, core.Blocking))
-		return *landing
-	}
 	for first := 0; first < s.Count && s.Block > 0; {
-		if s.Block > maxData {
-			for done := 0; done < s.Block; done += maxAwaited {
-				mem.Copy(s.Local(dst, first)[done:], fetch(first*s.RemoteStep+done, min(s.Block-done, maxAwaited), maxData, maxData))
-			}
-			first++
-			continue
-		}
-		blocks := fetch(first*s.RemoteStep, min(s.Count-first, maxAwaited/s.Block)*s.Block, s.Block, s.RemoteStep)
+		blocks := resize(landing, min(s.Count-first, maxAwaited/s.Block)*s.Block)
+		p.awaitReply(call, p.askFor(call, place+uint64(first*s.RemoteStep), blocks, s.Block, s.RemoteStep, core.Blocking))
 		for ; len(blocks) > 0; first, blocks = first+1, blocks[s.Block:] {
 			mem.Copy(s.Local(dst, first), blocks)
 		}
@@ -205,8 +232,7 @@ func (n *Network) Atomic(call string, at core.Target, a core.Atomic, result []by
 		p.requested(c)
 	default:
 		landing := landings.Get().(*[]byte)
-		*landing = slices.Grow((*landing)[:0], len(result))[:len(result)]
-		number := p.expect(*landing)
+		number := p.expect(resize(landing, len(result)))
 		p.requested(c)
 		p.awaitReply(call, number)
 		copy(result, *landing)

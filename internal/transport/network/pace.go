@@ -108,7 +108,7 @@ func (n *Network) tick() {
 	n.heldOnTrust = false
 	n.takeThreadOff(false) // a call that is still polling takes it off again
 	n.pacing.Unlock()
-	if idle > 4*burstGap && (heldOwn || heldOthers && n.serve()) {
+	if idle > 4*burstGap && (heldOwn || heldOthers && n.serve(false)) {
 		n.pacing.Lock()
 		n.distrust()
 		n.calls, n.noTrustUntil = 0, now+distrustFactor*min(idle, longestPeriod)

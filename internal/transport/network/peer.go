@@ -26,17 +26,20 @@ const (
 	replyCost = 32
 )
 
-// A buffer has room for a full batch, a full outbox and one more record. They are pooled, so an idle peer holds none.
+// A buffer holds one frame. They are pooled, so an idle peer holds none.
 type buffer struct {
 	bytes []byte
 }
 
-var buffers = sync.Pool{New: func() any { return &buffer{bytes: make([]byte, 0, batchSize+outbox.Full+maxRecord+1<<10)} }}
+// This fails to compile unless a frame has room for a full batch, a full outbox and one more record.
+var _ [carrier.MaxPayload - (batchSize + outbox.Full + maxRecord + 1<<10)]struct{}
+
+var buffers = sync.Pool{New: func() any { return &buffer{bytes: make([]byte, carrier.HeaderSize, carrier.MaxFrame)} }}
 
 func newBuffer() *buffer { return buffers.Get().(*buffer) }
 
 func (b *buffer) release() {
-	b.bytes = b.bytes[:0]
+	b.bytes = b.bytes[:carrier.HeaderSize]
 	buffers.Put(b)
 }
 
@@ -55,12 +58,15 @@ type peer struct {
 	n    *Network
 	rank int
 
-	answered  atomic.Uint64 // how many replies have come
-	announced atomic.Uint32 // the job.State that it last told this PE of
+	answered  atomic.Uint64                    // how many replies have come
+	announced atomic.Uint32                    // the job.State that it last told this PE of
+	rdma      atomic.Pointer[carrier.OneSided] // nil unless the link is open, and has that
+	lastPut   atomic.Uint64                    // how many transfers had started after the last put among them
 
-	mu    mutex // guards the rest, and every call on link
-	state linkState
-	link  carrier.Link
+	mu      mutex // guards the rest, and every call on link
+	state   linkState
+	link    carrier.Link
+	channel *carrier.Channel
 
 	outbox       *outbox.Outbox // what it holds comes after the batch
 	outboxIsOpen bool
@@ -80,7 +86,6 @@ type peer struct {
 
 	inUnsent, inUnquiet bool
 
-	partial []byte    // the start of a record
 	part    heap.Part // where the last record went
 	touched []uint64  // a bit for each local rank that records have reached
 }
@@ -97,6 +102,13 @@ func (n *Network) peer(rank int) *peer {
 		n.peers[rank].Store(p)
 	}
 	return n.peers[rank].Load()
+}
+
+func (p *peer) oneSided() carrier.OneSided {
+	if link := p.rdma.Load(); link != nil {
+		return *link
+	}
+	return nil
 }
 
 // The methods below need the peer's lock, unless they take it.
@@ -135,6 +147,9 @@ func (p *peer) askStatus(localRank int, state []byte) uint64 {
 func (p *peer) gather() {
 	p.flushIfFull()
 	p.sendSoon()
+	if p.isTransferring() { // another goroutine's, whose next record must wait for that
+		return
+	}
 	if p.outbox == nil {
 		p.outbox = p.n.table.NewOutbox(int(p.n.table.Routes[p.rank].Host))
 	}
@@ -187,11 +202,11 @@ func (p *peer) flush() {
 		p.connect() // which flushes in the end
 		return
 	}
-	var records []byte
+	var frame []byte
 	if p.batch != nil {
-		records = p.batch.bytes
+		frame = p.batch.bytes
 	}
-	if len(records) == 0 && p.backlog == 0 {
+	if len(frame) <= carrier.HeaderSize && p.backlog == 0 {
 		p.dropBatch()
 		return
 	}
@@ -199,7 +214,7 @@ func (p *peer) flush() {
 		atom.FullFence() // a reply vouches for every record before its request
 	}
 	var err error
-	p.backlog, err = p.link.Send(records)
+	p.backlog, err = p.channel.Send(frame)
 	p.dropBatch()
 	if err != nil {
 		// The peer's last words may still be unread, and reading will meet the error too.

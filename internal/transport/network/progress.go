@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"os"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/goruntime"
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/wait"
 )
@@ -28,43 +27,23 @@ type progress struct {
 	watchFD int // an epoll of the links and the pacer's timer
 	linksFD int
 	stopped chan struct{}
-	// The peer that was last heard is likely to be next. To read its link unasked saves a system call when it is.
-	likely atomic.Pointer[peer]
-	polls  atomic.Uint32
 }
 
 // Holding implements wait.Mover.
 func (n *Network) Holding() bool {
-	return n.anyUnsent.Load() || slices.ContainsFunc(n.knownPeers(), func(p *peer) bool { return p.stateIs(dialing) || p.stateIs(opening) })
+	return n.anyUnsent.Load() || slices.ContainsFunc(n.knownPeers(), func(p *peer) bool { return p.stateIs(dialing) || p.stateIs(opening) || p.isTransferring() })
 }
 
-var readyLists = sync.Pool{New: func() any { return new([16]int32) }}
-
-// serve applies what has come, and reports whether anything had.
-func (n *Network) serve() bool {
-	list := readyLists.Get().(*[16]int32)
-	ready := n.Carrier.Ready(list[:0])
+// serve applies what has come, and reports whether anything had. A caller that is spinning will call again at once.
+func (n *Network) serve(isSpinning bool) (traffic bool) {
+	var room [16]int32
+	ready, traffic := n.Carrier.Ready(borrow.Hide(room[:])[:0], isSpinning)
 	for _, rank := range ready {
 		p := n.peer(int(rank))
-		n.likely.Store(p)
-		n.receive(p)
+		p.mu.Lock()
+		traffic = p.receive() || traffic
+		p.mu.Unlock()
 	}
-	readyLists.Put(list)
-	if len(ready) > 0 {
-		n.ringOwnDoorbell()
-	}
-	return len(ready) > 0
-}
-
-// serveLikely is serve for a caller that polls again at once.
-func (n *Network) serveLikely() bool {
-	const askEvery = 4
-	p := n.likely.Load()
-	if p == nil || n.polls.Add(1)%askEvery == 0 || !p.mu.TryLock() {
-		return n.serve()
-	}
-	traffic := p.receiveAndReply()
-	p.mu.Unlock()
 	if traffic {
 		n.ringOwnDoorbell()
 	}
@@ -107,7 +86,7 @@ func (n *Network) startProgress() (err error) {
 	if n.timerFD, err = unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC|unix.TFD_NONBLOCK); err != nil {
 		return os.NewSyscallError("timerfd_create", err)
 	}
-	n.linksFD, _ = n.Carrier.Arm()
+	n.linksFD = n.Carrier.Arm()
 	if err := cmp.Or(
 		unix.EpollCtl(n.watchFD, unix.EPOLL_CTL_ADD, n.linksFD, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(n.linksFD)}),
 		unix.EpollCtl(n.watchFD, unix.EPOLL_CTL_ADD, n.timerFD, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(n.timerFD)}),
@@ -136,19 +115,18 @@ func (n *Network) makeProgress() {
 	var spare goruntime.SpareP
 	for nextCheck, worked := sys.Now()+checkTime, false; n.dialing.Err() == nil; {
 		thread.Follow()
+		if !n.threadIsOff.Load() {
+			n.Carrier.Arm()
+		}
 		count := 0
-		switch _, mayRest := n.Carrier.Arm(); {
-		case !mayRest:
-			n.serve()
-			count = goruntime.RawEpoll(n.watchFD, events[:], 0)
-		case worked && n.SpareP:
+		if worked && n.SpareP {
 			count = goruntime.RawEpoll(n.watchFD, events[:], dozeTime)
-		default:
+		} else {
 			count, _ = unix.EpollWait(n.watchFD, events[:], int(checkTime.Milliseconds())) // if interrupted, it only looks again sooner
 		}
 		for _, event := range events[:max(count, 0)] {
 			if int(event.Fd) == n.linksFD {
-				n.serve()
+				n.serve(false)
 			} else {
 				n.tick()
 			}

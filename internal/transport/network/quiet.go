@@ -47,6 +47,7 @@ func (n *Network) Quiet(call string, id core.ContextID) {
 	}
 	for _, r := range replies {
 		r.from.awaitReply(call, r.number)
+		r.from.awaitEarlierTransfers(call)
 	}
 	n.forgetQuietPeers()
 }
@@ -78,7 +79,7 @@ func (n *Network) forgetQuietPeers() {
 			return false
 		}
 		defer p.mu.Unlock()
-		p.inUnquiet = p.outboxIsOpen || p.unconfirmedWrites || p.answered.Load() < p.asked
+		p.inUnquiet = p.outboxIsOpen || p.unconfirmedWrites || p.answered.Load() < p.asked || p.isTransferring()
 		return !p.inUnquiet
 	})
 	n.table.Unquiet.Store(uint32(len(n.unquiet)))

@@ -14,63 +14,42 @@ import (
 	"github.com/farside/farside/internal/host/job"
 )
 
-// receive applies what has come from a peer, and sends the replies.
-func (n *Network) receive(p *peer) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.receiveAndReply()
-}
-
-func (p *peer) receiveAndReply() (traffic bool) {
-	if p.state != linked {
-		return false
-	}
-	in := newBuffer()
-	defer in.release()
-	room := in.bytes[:cap(in.bytes)]
-	for stream := room[:copy(room, p.partial)]; ; {
-		if len(stream) == 0 || cap(stream) < maxRecord {
-			stream = room[:copy(room, stream)]
-		}
-		got, err := p.link.Receive(stream[len(stream):cap(stream)])
+// receive applies what has come, sends the replies, and reports whether there was anything. It needs the peer's lock.
+func (p *peer) receive() (traffic bool) {
+	for p.state == linked {
+		records, err := p.channel.Receive()
 		if err != nil {
 			p.lose(err)
 			return true
 		}
-		if got == 0 {
-			p.partial = append(p.partial[:0], stream...)
+		if records == nil {
 			break
 		}
 		traffic = true
-		if stream, err = p.applyAll(stream[:len(stream)+got]); err != nil {
+		if err := p.applyAll(records); err != nil {
 			p.disconnect()
 			p.n.fail("%s sent %v", p.n.describe(p.rank), err)
-			return true
 		}
-		if got < maxData/4 && len(stream) == 0 && p.owesReplies {
-			p.flush() // probably the last, and the asker need not wait to have that confirmed
+		if p.owesReplies {
+			p.flush()
 		}
-	}
-	if p.owesReplies {
-		p.flush()
+		p.ringTouched()
 	}
 	return traffic
 }
 
-// applyAll applies the whole records in a stream, and returns what follows them.
-func (p *peer) applyAll(stream []byte) ([]byte, error) {
-	defer p.ringTouched()
-	for {
-		stream = applyWords(p.part, stream)
-		r, size, err := nextRecord(stream)
-		if err == nil && size > 0 {
+func (p *peer) applyAll(records []byte) error {
+	for len(records) > 0 {
+		r, size, err := nextRecord(records)
+		if err == nil {
 			err = p.apply(r)
 		}
-		if err != nil || size == 0 {
-			return stream, err
+		if err != nil {
+			return err
 		}
-		stream = stream[size:]
+		records = applyWords(p.part, records[size:])
 	}
+	return nil
 }
 
 // applyWords applies the records that streams are mostly made of, for as long as they are for one part. It returns what follows them.
@@ -125,6 +104,8 @@ func (p *peer) apply(r record) error {
 		p.announced.Store(uint32(r.place))
 	case codeEnding:
 		n.job.End(decodeEnding(r.place))
+	case codeKey:
+		p.answerKeyRequest(r)
 	case codeInquiry:
 		p.answerInquiry()
 	default:
@@ -149,6 +130,9 @@ func (p *peer) memoryAt(place uint64, size int) ([]byte, error) {
 
 // ringTouched wakes the PEs whose memory may have changed.
 func (p *peer) ringTouched() {
+	if p.part.Bytes == nil {
+		return
+	}
 	p.part = heap.Part{} // it may be unmapped before the next records come
 	atom.FullFence()
 	for i, set := range p.touched {

@@ -2,6 +2,7 @@ package network
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/farside/farside/internal/core/outbox"
@@ -17,6 +18,7 @@ const (
 	codeState   // the number is the sender's job.State
 	codeEnding  // the job is over; see encodeEnding
 	codeInquiry // asks what the PEs of that host are doing; see Inquire
+	codeKey     // requests the key to a chunk; see keys.go
 	codesEnd
 )
 
@@ -24,14 +26,14 @@ const (
 var _ [outbox.FirstAtomic - codesEnd]struct{}
 
 const (
-	// maxRecord bounds a record, so that a receiver needs no buffer of a size that the
-	// sender chooses. The largest fills two of TLS's own records exactly.
-	maxRecord = 32 << 10
+	maxData   = 32 << 10
 	sizedHead = outbox.HeaderSize + outbox.LengthSize
-	maxData   = maxRecord - sizedHead
+	maxRecord = sizedHead + maxData
 )
 
-// A record is one that has been taken off a stream.
+var errCutShort = errors.New("a record that its frame cuts short")
+
+// A record is one that has been taken from a frame.
 type record struct {
 	code   byte
 	place  uint64 // or a number
@@ -39,26 +41,28 @@ type record struct {
 	data   []byte
 }
 
-// nextRecord returns the first record of a stream, and its size. That is zero if it has not come whole.
-func nextRecord(stream []byte) (r record, size int, err error) {
-	if len(stream) < outbox.HeaderSize {
-		return r, 0, nil
+// nextRecord returns the first of some records, and its size.
+func nextRecord(records []byte) (r record, size int, err error) {
+	if len(records) < outbox.HeaderSize {
+		return r, 0, errCutShort
 	}
-	r.code, r.place = stream[0], binary.LittleEndian.Uint64(stream)>>outbox.PlaceShift
+	r.code, r.place = records[0], binary.LittleEndian.Uint64(records)>>outbox.PlaceShift
 	start, length := outbox.HeaderSize, 0
 	switch r.code {
 	case outbox.PutWord:
 		length = 8
 	case outbox.Put, outbox.Get, codeReply, codeMessage:
-		if start = sizedHead; len(stream) < start {
-			return r, 0, nil
+		if start = sizedHead; len(records) < start {
+			return r, 0, errCutShort
 		}
-		if r.length = int(binary.LittleEndian.Uint16(stream[outbox.HeaderSize:])); r.length > maxData {
+		if r.length = int(binary.LittleEndian.Uint16(records[outbox.HeaderSize:])); r.length > maxData {
 			return r, 0, fmt.Errorf("a record of length %d", r.length)
 		}
 		if r.code != outbox.Get {
 			length = r.length
 		}
+	case codeKey:
+		length = keyRequestSize
 	case codeStatus, codeState, codeEnding, codeInquiry:
 	default:
 		if r.code < outbox.FirstAtomic {
@@ -69,9 +73,9 @@ func nextRecord(stream []byte) (r record, size int, err error) {
 			length *= 2
 		}
 	}
-	if len(stream) < start+length {
-		return r, 0, nil
+	if len(records) < start+length {
+		return r, 0, errCutShort
 	}
-	r.data = stream[start : start+length]
+	r.data = records[start : start+length]
 	return r, start + length, nil
 }

@@ -63,31 +63,18 @@ var badRecords = map[string][]byte{
 	"unknown state 9":              outbox.AppendHeader(nil, codeState, 9),
 	"PE 1 of a host that has 1":    append(outbox.AppendSized(nil, codeMessage, 1, 9), "team idsx"...),
 	"PE 7 of a host that has 1":    outbox.AppendHeader(nil, codeStatus, 7),
+	"its frame cuts short":         outbox.AppendPut(nil, 8, []byte{7, 8, 9})[:12],
 	"a message with no team":       append(outbox.AppendSized(nil, codeMessage, 0, 1), 1),
 }
 
 func TestBadRecordsTouchNoMemory(t *testing.T) {
 	p, memory := target(t)
 	for want, record := range badRecords {
-		if _, err := p.applyAll(record); err == nil || !strings.Contains(err.Error(), want) {
+		if err := p.applyAll(record); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 		if bytes.Count(memory, []byte{0}) != len(memory) {
 			t.Fatalf("%s: memory changed", want)
-		}
-	}
-}
-
-func TestRecordsWaitUntilWhole(t *testing.T) {
-	stream := append(outbox.AppendPut(nil, 8, []byte{7, 8, 9}), atomicRecord(core.AtomicAdd, 4, 8)...)
-	for cut := range len(stream) {
-		p, memory := target(t)
-		rest, err := p.applyAll(stream[:cut])
-		if err == nil {
-			rest, err = p.applyAll(append(bytes.Clone(rest), stream[cut:]...))
-		}
-		if got := memory[7:12]; err != nil || len(rest) != 0 || !bytes.Equal(got, []byte{0, 8, 8, 9, 0}) {
-			t.Fatalf("cut at %d: memory %v, %d bytes left, error %v", cut, got, len(rest), err)
 		}
 	}
 }
@@ -103,9 +90,14 @@ func FuzzRecords(f *testing.F) {
 		clear(p.n.unread)
 		p.dropBatch()
 		p.awaited, p.oldest = []outbox.Landing{outbox.LandingAt(make([]byte, 1)), outbox.LandingAt(make([]byte, 2))}, 0
-		rest, err := p.applyAll(stream)
-		if _, size, _ := nextRecord(rest); err == nil && (size != 0 || !bytes.HasSuffix(stream, rest)) {
-			t.Fatalf("left %v", rest)
+		p.part = heap.Part{}
+		if p.applyAll(stream) != nil {
+			return
+		}
+		for size, err := 0, error(nil); len(stream) > 0; stream = stream[size:] {
+			if _, size, err = nextRecord(stream); err != nil {
+				t.Fatalf("took %v, which has %v", stream, err)
+			}
 		}
 	})
 }

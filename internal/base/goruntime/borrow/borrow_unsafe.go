@@ -5,7 +5,11 @@
 // slice, the pointer would go stale when the stack next moves, so the test follows each hidden slice.
 package borrow
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/farside/farside/internal/base/goruntime/callers"
+)
 
 // Hide hides s from escape analysis. The result may be sliced, passed on and returned, but not stored.
 //
@@ -17,5 +21,14 @@ func Hide[T any](s []T) []T {
 	return unsafe.Slice(*(**T)(unsafe.Pointer(&address)), len(s))
 }
 
-// Keep is for a callee that holds on to s after a NonBlocking call. Callers never hide the slice of such a call.
+// IsOnStack reports whether s lies on the caller's stack.
+//
+//go:nocheckptr
+//go:norace
+func IsOnStack(s []byte) bool {
+	low, high := callers.StackBounds() // first, as any call may move the stack
+	return uintptr(unsafe.Pointer(unsafe.SliceData(s)))-low < high-low
+}
+
+// Keep is for a callee that holds on to s, which is on no stack. That is so in a NonBlocking call, whose slice callers never hide.
 func Keep(s []byte) []byte { return Hide(s) }

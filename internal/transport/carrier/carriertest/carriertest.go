@@ -17,8 +17,8 @@ const Patience = 20 * time.Second
 // Loopback is the only address that tests use.
 var Loopback = netip.MustParseAddr("127.0.0.1")
 
-// KeepUCXOnLoopback is for TestMain.
-func KeepUCXOnLoopback() {
+// KeepFabricsOnLoopback is for TestMain.
+func KeepFabricsOnLoopback() {
 	_ = os.Setenv("UCX_TLS", "tcp")
 	_ = os.Setenv("UCX_NET_DEVICES", "lo")
 }
@@ -102,15 +102,14 @@ func Sessions(t testing.TB, rank int) (accepted, dialled *carrier.Session) {
 	return server.Next(t), dialled
 }
 
-// Links joins PE 0 on carrier a to the given rank on b, with TLS.
+// Links joins PE 0 on carrier a to the given rank on b.
 func Links(t testing.TB, a, b carrier.Carrier, rank int) (onA, onB carrier.Link) {
 	accepted, dialled := Sessions(t, rank)
-	onA, onB = BareLinks(t, a, b, accepted, dialled)
-	return accepted.Protect(onA), dialled.Protect(onB)
+	return Open(t, a, b, accepted, dialled)
 }
 
-// BareLinks has the carriers open the two ends of a session.
-func BareLinks(t testing.TB, a, b carrier.Carrier, accepted, dialled *carrier.Session) (onA, onB carrier.Link) {
+// Open has the carriers open the two ends of a session.
+func Open(t testing.TB, a, b carrier.Carrier, accepted, dialled *carrier.Session) (onA, onB carrier.Link) {
 	opened := make(chan error, 1)
 	go func() {
 		var err error
@@ -123,6 +122,19 @@ func BareLinks(t testing.TB, a, b carrier.Carrier, accepted, dialled *carrier.Se
 	t.Cleanup(onA.Close)
 	t.Cleanup(onB.Close)
 	return onA, onB
+}
+
+// Ready polls c, and returns a few of the peers that are ready.
+func Ready(c carrier.Carrier) []int32 {
+	peers, _ := c.Ready(make([]int32, 0, 4), false)
+	return peers
+}
+
+// HasFinished polls c, and reports whether all transfers of one of its links have finished.
+func HasFinished(c carrier.Carrier, l carrier.OneSided) bool {
+	Ready(c)
+	started, finished := l.Transfers()
+	return started == finished
 }
 
 // Until repeats step until it returns true.

@@ -10,13 +10,17 @@ typedef struct ucp_address ucp_address_t;
 typedef struct ucp_context *ucp_context_h;
 typedef struct ucp_worker *ucp_worker_h;
 typedef struct ucp_ep *ucp_ep_h;
+typedef struct ucp_mem *ucp_mem_h;
+typedef struct ucp_rkey *ucp_rkey_h;
 
 enum {
     UCS_OK = 0,
+    UCS_INPROGRESS = 1,
     UCS_ERR_NO_MEMORY = -4,
     UCS_ERR_LAST = -100,
     UCS_THREAD_MODE_SERIALIZED = 1,
     UCP_PARAM_FIELD_FEATURES = 1 << 0,
+    UCP_FEATURE_RMA = 1 << 1,
     UCP_FEATURE_WAKEUP = 1 << 4,
     UCP_FEATURE_AM = 1 << 6,
     UCP_WORKER_PARAM_FIELD_THREAD_MODE = 1 << 0,
@@ -28,11 +32,17 @@ enum {
     UCP_OP_ATTR_FIELD_CALLBACK = 1 << 1,
     UCP_OP_ATTR_FIELD_USER_DATA = 1 << 2,
     UCP_OP_ATTR_FIELD_FLAGS = 1 << 4,
+    UCP_OP_ATTR_FIELD_MEMH = 1 << 8,
+    UCP_MEM_MAP_PARAM_FIELD_ADDRESS = 1 << 0,
+    UCP_MEM_MAP_PARAM_FIELD_LENGTH = 1 << 1,
+    UCP_AM_FLAG_WHOLE_MSG = 1 << 0,
+    UCP_AM_FLAG_PERSISTENT_DATA = 1 << 1,
     UCP_AM_HANDLER_PARAM_FIELD_ID = 1 << 0,
+    UCP_AM_HANDLER_PARAM_FIELD_FLAGS = 1 << 1,
     UCP_AM_HANDLER_PARAM_FIELD_CB = 1 << 2,
     UCP_AM_HANDLER_PARAM_FIELD_ARG = 1 << 3,
     UCP_AM_SEND_FLAG_EAGER = 1 << 1,
-    UCP_AM_RECV_ATTR_FLAG_RNDV = 1 << 17,
+    UCP_AM_RECV_ATTR_FLAG_DATA = 1 << 16,
 };
 
 typedef struct {
@@ -61,8 +71,17 @@ typedef struct {
         void (*send)(void *, ucs_status_t, void *);
     } cb;
     uint64_t datatype;
-    void *user_data;
+    void *user_data, *reply_buffer;
+    int memory_type;
+    void *recv_info;
+    ucp_mem_h memh;
 } ucp_request_param_t;
+
+typedef struct {
+    uint64_t field_mask;
+    void *address;
+    size_t length;
+} ucp_mem_map_params_t;
 
 typedef struct {
     uint64_t recv_attr;

@@ -5,10 +5,10 @@ package ucx
 import (
 	"errors"
 
-	"github.com/farside/farside/internal/transport/carrier"
+	"github.com/farside/farside/internal/transport/carrier/fabric"
 )
 
 // New fails, as only C can load UCX.
-func New(bool) (carrier.Carrier, error) {
+func New(bool) (fabric.Provider, error) {
 	return nil, errors.New("cannot load UCX: this program was built without cgo; build it with CGO_ENABLED=1")
 }

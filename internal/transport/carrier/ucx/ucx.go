@@ -1,26 +1,68 @@
-// Package ucx is the carrier for RDMA networks. It loads libucp when New is
-// called, so a program needs UCX neither to build nor to run without it.
-//
-// Bytes travel as active messages. A link's session stays open
-// beside them: it brings the peer's address and token, and tells when the peer
-// has gone, which UCX may never notice.
+// Package ucx is the fabric.Provider for UCX, whose active messages it uses. It loads libucp
+// when New is called, so a program needs UCX neither to build nor to run without it.
 package ucx
 
 import (
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 )
 
-// DevicePresent reports whether this host has an RDMA device with an active port.
-func DevicePresent() bool { return hasActivePort(os.DirFS("/sys/class/infiniband")) }
+var devices = os.DirFS("/sys/class/infiniband")
 
-func hasActivePort(devices fs.FS) bool {
-	states, _ := fs.Glob(devices, "*/ports/*/state")
-	for _, name := range states {
-		if state, _ := fs.ReadFile(devices, name); strings.TrimSpace(string(state)) == "4: ACTIVE" {
-			return true
-		}
+// DevicePresent reports whether this host has an RDMA device with an active port.
+func DevicePresent() bool { return hasActivePort(devices) }
+
+func hasActivePort(devices fs.FS) bool { return anyHasLine(devices, "*/ports/*/state", "4: ACTIVE") }
+
+// hasEFA reports whether UCX may choose its transport srd, which never wakes a sleeper.
+func hasEFA(devices fs.FS) bool { return anyHasLine(devices, "*/device/uevent", "DRIVER=efa") }
+
+func anyHasLine(files fs.FS, pattern, line string) bool {
+	names, _ := fs.Glob(files, pattern)
+	return slices.ContainsFunc(names, func(name string) bool {
+		text, _ := fs.ReadFile(files, name)
+		return slices.Contains(strings.Split(string(text), "\n"), line)
+	})
+}
+
+// A choice is the value of UCX_TLS: the transports to use, or after a ^ those to leave out.
+type choice string
+
+const defaultChoice choice = "^tcp"
+
+func (c choice) names() []string { return strings.Split(strings.ReplaceAll(string(c), `\`, ""), ",") }
+
+func (c choice) isOpenEnded() bool { return strings.HasPrefix(string(c), "^") || c == "all" }
+
+func (c choice) asksForTCP() bool { return !c.isOpenEnded() && slices.Contains(c.names(), "tcp") }
+
+// allowsVerbs reports whether a transport of an RDMA device may be used. Each of those connects through datagrams.
+func (c choice) allowsVerbs() bool {
+	return c.isOpenEnded() || slices.ContainsFunc(c.names(), func(name string) bool {
+		family, _, _ := strings.Cut(name, "_")
+		return slices.Contains([]string{"ib", "rc", "ud", "dc", "srd"}, family)
+	})
+}
+
+// defaults returns settings for UCX. It warns of any that it has no use for.
+func (c choice) defaults(hasDevice bool) map[string]string {
+	defaults := map[string]string{"UCX_TLS": string(c)}
+	if hasDevice && c.allowsVerbs() {
+		// Datagrams to a stopped PE would time out after 30 s, and end the job. UCX 1.13 even aborts the process.
+		defaults["UCX_UD_TIMEOUT"] = "1000000m"
 	}
-	return false
+	if c.asksForTCP() {
+		defaults["UCX_TCP_TX_SEG_SIZE"] = "64k"
+	}
+	return defaults
+}
+
+// maxBody fits one of UCX's segments, so that the receiver need not join a message.
+func (c choice) maxBody() int {
+	if c.asksForTCP() {
+		return 32 << 10
+	}
+	return 8 << 10
 }

@@ -58,3 +58,20 @@ func TestDeclarationsMatchUCXHeaders(t *testing.T) {
 		t.Errorf("abi.h has\n%s\nUCX has\n%s", ours, theirs)
 	}
 }
+
+func TestOnlyEFAMayMissWork(t *testing.T) {
+	devices := fstest.MapFS{"mlx5_0/device/uevent": {Data: []byte("DRIVER=mlx5_core\nPCI_CLASS=20700\n")}}
+	before := hasEFA(devices)
+	devices["rdmap0s6/device/uevent"] = &fstest.MapFile{Data: []byte("DRIVER=efa\nPCI_CLASS=20000\n")}
+	if before || !hasEFA(devices) {
+		t.Errorf("got %v without EFA, and %v with it", before, hasEFA(devices))
+	}
+}
+
+func TestDatagramsNeverTimeOut(t *testing.T) {
+	for transports, want := range map[choice]bool{defaultChoice: true, "all": true, "rc,ud": true, "sm,rc_x": true, `\ud_verbs`: true, "tcp": false, "posix,self": false} {
+		if _, got := transports.defaults(true)["UCX_UD_TIMEOUT"]; got != want {
+			t.Errorf("with UCX_TLS=%s, the timeout is lifted: %v", transports, got)
+		}
+	}
+}

@@ -1,6 +1,4 @@
-//go:build cgo
-
-package ucx
+package carriertest
 
 import (
 	"unsafe"
@@ -8,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// signalHandlers asks the kernel, whose struct sigaction starts with the handler.
-func signalHandlers() (handlers [65]uintptr) {
+// SignalHandlers asks the kernel, whose struct sigaction starts with the handler.
+func SignalHandlers() (handlers [65]uintptr) {
 	for signal := range handlers {
 		var action [4]uintptr
 		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), 0, uintptr(unsafe.Pointer(&action)), 8, 0, 0)

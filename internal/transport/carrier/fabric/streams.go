@@ -1,6 +1,4 @@
-//go:build cgo
-
-package ucx
+package fabric
 
 import (
 	"sync/atomic"
@@ -8,7 +6,7 @@ import (
 	"github.com/farside/farside/internal/base/sys"
 )
 
-// Any call of UCX may open something for a moment, as when a pool grows or a peer leaves. Holding the closed
+// Any call of a provider may open something for a moment, as when a pool grows or a peer leaves. Holding the closed
 // streams around each would cost system calls, so that is done only in a program that was last seen with one.
 var hasClosedStream atomic.Bool
 
