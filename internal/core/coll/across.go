@@ -123,19 +123,51 @@ func (a *across) meet(s Signature, mine flags, prepare func(), merge merger) agr
 	return v
 }
 
+// An agreedHead is the short form of an agreement, which keeps a barrier within the smallest message of a fabric.
+type agreedHead struct {
+	first Signature
+	// rest has from the top the size, the first rank, the flags, and a bit that is set if the whole agreement follows instead of data.
+	rest uint64
+}
+
+const flagsShift, rankShift, sizeShift = 1, 8, 24
+
+// This fails to compile if a rank does not fit.
+var _ [1<<(sizeShift-rankShift) - job.MaxSize]struct{}
+
+// sendAgreement sends the leader's data too.
+func (a *across) sendAgreement(host int, v *agreement) {
+	if !v.agreed() {
+		a.send(host, mem.BytesOf(&agreedHead{rest: 1}), mem.BytesOf(v))
+		return
+	}
+	head := agreedHead{v.first, uint64(v.size)<<sizeShift | uint64(v.firstRank)<<rankShift | uint64(v.flags)<<flagsShift}
+	a.send(host, mem.BytesOf(&head), a.mine)
+}
+
+// receiveAgreement leaves the data in theirs.
+func (a *across) receiveAgreement(host int) (v agreement) {
+	var head agreedHead
+	a.receive(host, mem.BytesOf(&head))
+	if head.rest&1 != 0 {
+		a.receive(host, mem.BytesOf(&v))
+		a.theirs = a.theirs[:0]
+		return v
+	}
+	v = agreement{first: head.first, firstRank: int32(uint16(head.rest >> rankShift)), otherRank: -1, flags: flags(uint8(head.rest) >> flagsShift), size: int(head.rest >> sizeShift)}
+	a.theirs = resized(a.theirs, v.size)
+	a.receive(host, a.theirs)
+	return v
+}
+
 // confer is recursive doubling among the leaders, which takes one exchange for
 // two hosts. Those beyond a power of two first pair up with a neighbour.
 func (a *across) confer(v agreement, merge merger) agreement {
 	tell := func(host int) {
 		v.size = len(a.mine)
-		a.send(host, mem.BytesOf(&v), a.mine)
+		a.sendAgreement(host, &v)
 	}
-	hear := func(host int) (heard agreement) {
-		a.receive(host, mem.BytesOf(&heard))
-		a.theirs = resized(a.theirs, heard.size)
-		a.receive(host, a.theirs)
-		return heard
-	}
+	hear := a.receiveAgreement
 	absorb := func(host int) {
 		later := hear(host)
 		if host < a.host {

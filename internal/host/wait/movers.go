@@ -17,13 +17,23 @@ type Mover interface {
 // A Poller is a Mover that is also worth asking while a call spins, which spares a thread of its own the work.
 type Poller interface {
 	Mover
-	// Attend comes before a call's first Poll.
+	// Attend comes before a call's first Poll, or a loop of tests' next.
 	Attend()
 	// Poll is Advance. With goesOn, it may count on the caller to go on polling, until that calls Leave.
 	Poll(goesOn bool) (traffic bool)
-	// Leave says that the caller stops polling: for long, or because its call returns. It reports whether the thread takes over.
-	Leave(forLong bool) (handedBack bool)
+	// Leave says that the caller stops polling. It reports whether the thread takes over.
+	Leave(Leaving) (handedBack bool)
 }
+
+// Leaving says why a call stops polling.
+type Leaving uint8
+
+// A call that ReturnsSoon has polled for no more than a few microseconds.
+const (
+	ReturnsSoon Leaving = iota
+	Returns
+	Sleeps
+)
 
 // AddPoller adds the network. It comes before the first wait.
 func (pe *Waiter) AddPoller(p Poller) {

@@ -10,10 +10,10 @@ import (
 const (
 	// spinTurns lasts a few microseconds, which covers a peer on another core.
 	spinTurns = 200
-	// A transport is not served during the spin.
-	spinTurnsPolling = 4
 	// With a core of its own, a wait polls a transport for about a round trip, and then this often between yields.
 	pollsBeforeYield, pollsPerTurn = 128, 16
+	// So many polls take a few microseconds at most.
+	briefPolls = 12
 	// A yield may give a whole time slice away, so a wait with no traffic for this long hands the transport back.
 	pollingTime = 100 * time.Microsecond
 	// A yield this slow ran something else. If the wait is then over, that was
@@ -31,13 +31,16 @@ const (
 
 // spin lets a moment pass. It reports false once the caller should sleep instead.
 func (w *Call) spin() bool {
-	if w.pe.poller != nil && (w.pollsFirst && w.polls == 0 || w.turns == 0) {
+	if w.pe.poller != nil && w.turns == 0 {
 		// Where traffic comes, more follows, and it is served fastest from here.
 		if w.poll() {
+			if w.began == 0 {
+				return true
+			}
 			w.roused = sys.Now()
-			return w.began == 0 || w.roused < max(w.nextCheck, w.began+CheckEvery)
+			return w.roused < max(w.nextCheck, w.began+CheckEvery)
 		}
-		if w.pe.spinTurns > 0 && w.turns == 0 && (w.polls < pollsBeforeYield || w.polls%pollsPerTurn != 0) {
+		if w.hasCore && (w.polls < pollsBeforeYield || w.polls%pollsPerTurn != 0) {
 			return true
 		}
 	}
@@ -51,10 +54,13 @@ func (w *Call) spin() bool {
 
 // poll serves the transport. At first, and again after traffic, it does so in place of the transport's own thread.
 func (w *Call) poll() (traffic bool) {
-	if w.polls++; w.polls == 1 {
-		w.pe.poller.Attend()
+	if w.polls == 0 {
 		w.polling = true
+		if !w.HasAttended {
+			w.pe.poller.Attend()
+		}
 	}
+	w.polls, w.allPolls = w.polls+1, w.allPolls+1
 	traffic = w.pe.poller.Poll(w.polling)
 	if traffic {
 		w.polling, w.polls = true, 1
@@ -76,7 +82,7 @@ func (pe *Waiter) yieldToTransport() {
 func (w *Call) stopPolling() {
 	if w.polling {
 		w.polling = false
-		w.pe.poller.Leave(true)
+		w.pe.poller.Leave(Sleeps)
 	}
 }
 

@@ -32,6 +32,8 @@ type Call struct {
 	Context context.Context
 	// Near says that only PEs of this host can end the wait. It spins as if there were no other host.
 	Near bool
+	// HasAttended says that the caller has just called the Poller's Attend.
+	HasAttended bool
 	// Errands, if set, interrupt the wait whenever they are due.
 	Errands Errands
 	Bell
@@ -59,11 +61,12 @@ func (w *Call) done() <-chan struct{} {
 
 // A state is how far a call has come in its wait.
 type state struct {
-	pe                  *Waiter
-	turns               int // of spinning left
-	polls               int
-	pollsFirst, polling bool
-	switched            bool // in the last yield
+	pe               *Waiter
+	turns            int // of spinning left
+	polls            int // since the last traffic
+	allPolls         int
+	hasCore, polling bool // hasCore is false if the peer may need this very one
+	switched         bool // in the last yield
 
 	began     time.Duration // zero until the spinning is over
 	roused    time.Duration // when the yielding started
@@ -112,17 +115,21 @@ func (w *Call) begin(pe *Waiter) {
 	if skips := w.pe.info.SpinsToSkip.Load(); skips > 0 {
 		atom.StoreRelease32(&w.pe.info.SpinsToSkip, skips-1)
 	} else {
-		w.turns = w.pe.spinTurns
+		w.turns, w.hasCore = w.pe.spinTurns, w.pe.spinTurns > 0
 	}
 	if w.pe.poller != nil && (!w.Near || w.Errands != nil) {
-		w.turns, w.pollsFirst = min(w.turns, spinTurnsPolling), true
+		w.turns = 0 // the transport is not served during those
 	}
 }
 
 func (w *Call) end() {
 	if w.polling {
 		w.polling = false
-		if handedBack := w.pe.poller.Leave(false); handedBack && w.pe.spinTurns > 0 {
+		how := Returns
+		if w.allPolls <= briefPolls && w.began == 0 {
+			how = ReturnsSoon
+		}
+		if handedBack := w.pe.poller.Leave(how); handedBack && w.pe.spinTurns > 0 {
 			w.pe.yieldToTransport()
 		}
 	}

@@ -6,60 +6,85 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/wait"
 )
 
-// A program whose blocking calls have followed each other so often, with no gap, is trusted to make another soon.
-const trustedCalls = 16
+// A program that has made so many blocking calls, and that no peer has needed between them, is trusted to go on that way.
+const trustedCalls = 8
 
 // A blocked call polls the links itself, which is twice as fast as being woken. The progress thread is
 // taken off them meanwhile, or every packet would wake it, and is put back when the call ends.
 //
-// Between calls that follow each other closely, it would still be woken for what the next is about to
-// take. So it then stays off, until the pacer's timer. The pacer's lock guards all this.
+// To put it back costs many round trips of a fabric. So it stays off between trusted calls,
+// until the pacer's timer. The pacer's lock guards all this but the two words.
 type attendance struct {
 	threadIsOff atomic.Bool
-	offOnTrust  bool // and no call is polling
+	isTrusted   atomic.Bool
+	offOnTrust  atomic.Uint32 // 1 if no call is polling either
+	wasAsked    atomic.Uint32 // 1 if a request has been answered since the last call
 	calls       int
 	lastCall    time.Duration
 }
 
-// Attend implements wait.Poller. It also starts each of the network's own calls that block.
+// Attend implements wait.Poller. The network's own calls make it once they have sent, when they have nothing better to do.
 func (n *Network) Attend() {
+	now := sys.Now()
 	n.pacing.Lock()
 	defer n.pacing.Unlock()
-	now := sys.Now()
 	n.endBurst(now)
-	if now-n.lastCall > burstGap {
-		n.calls /= 2 // a single gap may be an interruption
-		if n.calls < trustedCalls && n.prompt < trustedAfter {
+	calls := n.calls
+	if now-n.lastCall > burstGap && n.wasNeeded() {
+		calls /= 2 // a single gap may be an interruption
+		if calls < trustedCalls && n.prompt < trustedAfter {
 			n.period = shortestPeriod
 		}
 	}
 	if now > n.noTrustUntil {
-		n.calls = min(n.calls+1, 3*trustedCalls)
+		calls = min(calls+1, 3*trustedCalls)
 	}
-	n.lastCall, n.offOnTrust = now, false
-	if n.calls >= trustedCalls {
-		n.period = max(n.period, trustedCalls*shortestPeriod)
+	n.lastCall = now
+	n.setCalls(calls)
+	if calls >= trustedCalls {
+		n.period = max(n.period, 2*trustedCalls*shortestPeriod)
 		n.takeThreadOff(true)
-		n.arm()
+		n.putTimerOff()
 	}
 }
 
-// flushForCall is flush in a call that blocks. The time that it takes is no gap between calls.
-func (p *peer) flushForCall() {
-	p.flush()
-	p.n.pacing.Lock()
-	defer p.n.pacing.Unlock()
-	p.n.lastCall = sys.Now()
+// wasNeeded reports whether a request has come since the last call. It lets go of the pacer's lock meanwhile.
+func (n *Network) wasNeeded() bool {
+	if n.threadIsOff.Load() {
+		n.pacing.Unlock()
+		n.serve(false)
+		n.pacing.Lock()
+	}
+	return n.wasAsked.Swap(0) != 0
+}
+
+func (a *attendance) setCalls(calls int) {
+	a.calls = calls
+	if a.isTrusted.Load() != (calls >= trustedCalls) {
+		a.isTrusted.Store(calls >= trustedCalls)
+	}
+}
+
+// putTimerOff leaves the timer armed. To set it later costs a tenth of what it does to let it wake the thread.
+func (n *Network) putTimerOff() {
+	if n.due-n.lastCall < n.lasts/2 && !n.anyUnsent.Load() {
+		n.armed.Store(false)
+	}
+	n.arm()
 }
 
 // Poll implements wait.Poller.
 func (n *Network) Poll(goesOn bool) (traffic bool) {
 	if n.anyUnsent.Load() {
 		n.flushAll()
+	}
+	if goesOn {
+		atom.StoreRelease32(&n.offOnTrust, 0)
 	}
 	if goesOn && !n.threadIsOff.Load() {
 		n.pacing.Lock()
@@ -73,24 +98,25 @@ func (n *Network) Poll(goesOn bool) (traffic bool) {
 func (n *Network) Advance(wait.Kind) bool { return n.Poll(false) }
 
 // Leave implements wait.Poller.
-func (n *Network) Leave(forLong bool) (handedBack bool) {
+func (n *Network) Leave(how wait.Leaving) (handedBack bool) {
+	atom.StoreRelease32(&n.wasAsked, 0)
+	if how == wait.ReturnsSoon && n.isTrusted.Load() && n.armed.Load() { // the time of Attend will do for lastCall
+		atom.StoreRelease32(&n.offOnTrust, 1)
+		return false
+	}
 	n.pacing.Lock()
 	defer n.pacing.Unlock()
 	n.lastCall = sys.Now()
-	if forLong || n.calls < trustedCalls {
+	if how == wait.Sleeps || n.calls < trustedCalls {
 		n.takeThreadOff(false)
 		return true
 	}
-	n.offOnTrust = true
-	if n.due-n.lastCall < n.lasts/2 && !n.anyUnsent.Load() { // to put the timer off costs a tenth of what it does to let it wake the thread
-		n.armed.Store(false)
-	}
-	n.arm()
+	n.offOnTrust.Store(1)
+	n.putTimerOff()
 	return false
 }
 
 func (n *Network) takeThreadOff(off bool) {
-	n.offOnTrust = false
 	if n.threadIsOff.Load() == off {
 		return
 	}

@@ -146,6 +146,7 @@ func (p *peer) open(s *carrier.Session) {
 		link.Close()
 	default:
 		p.state, p.link, p.channel = linked, link, channel
+		p.hasLink.Store(true)
 		if rdma := link.OneSided(); rdma != nil && n.InClear {
 			p.rdma.Store(&rdma)
 		}

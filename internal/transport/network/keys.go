@@ -26,8 +26,8 @@ const (
 )
 
 type keys struct {
-	keying mutex    // comes after any peer's lock
-	blocks []*block // by their start
+	keying carrier.Mutex // comes after any peer's lock
+	blocks []*block      // by their start
 	serial uint32
 	asked  int // for so many chunks of them all
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/internal/host/job"
@@ -24,8 +25,15 @@ type mail struct {
 	// inboxes has the job.Offset of each PE's newest letter, or zero. Gateways add to it, and its owner takes all at once.
 	inboxes []atomic.Uint64
 
-	sorting mutex // comes after any peer's lock
-	unread  map[stream]carrier.Queue
+	sorting carrier.Mutex // comes after any peer's lock
+	unread  [][]unread    // by sender
+	streams atomic.Uint32 // how many there are in all
+}
+
+// unread bytes of one team's stream. There is at least one.
+type unread struct {
+	team uint64
+	carrier.Queue
 }
 
 // A letter starts a piece of the pool. The message's data follows.
@@ -48,7 +56,7 @@ func (n *Network) openInboxes() error {
 	}
 	b, err := n.job.Bytes(offset, size)
 	if err == nil {
-		n.inboxes, n.unread = mem.View[atomic.Uint64](b, n.pe.Size()), map[stream]carrier.Queue{}
+		n.inboxes, n.unread = mem.View[atomic.Uint64](b, n.pe.Size()), make([][]unread, n.pe.Size())
 	}
 	return err
 }
@@ -80,9 +88,16 @@ func (n *Network) deliver(from, to int, data []byte) error {
 
 func (m *mail) keep(from int, data []byte) {
 	s := stream{binary.LittleEndian.Uint64(data), from}
-	queue := m.unread[s]
-	queue.Push(data[teamSize:])
-	m.unread[s] = queue
+	i := m.find(s)
+	if i < 0 {
+		i, m.unread[from] = len(m.unread[from]), append(m.unread[from], unread{team: s.team})
+		atom.StoreRelease32(&m.streams, m.streams.Load()+1) // a doorbell follows
+	}
+	m.unread[from][i].Push(data[teamSize:])
+}
+
+func (m *mail) find(s stream) int {
+	return slices.IndexFunc(m.unread[s.from], func(u unread) bool { return u.team == s.team })
 }
 
 // sortLetters moves this PE's letters to their streams.
@@ -92,6 +107,9 @@ func (n *Network) sortLetters() {
 		bytes  []byte
 	}
 	letters := make([]piece, 0, 16)
+	// Another goroutine must not find both the inbox and the streams empty meanwhile.
+	n.streams.Add(1)
+	defer n.streams.Add(^uint32(0))
 	for offset := job.Offset(n.inboxes[n.pe.Rank()].Swap(0)); offset != 0; {
 		head, err := n.job.Bytes(offset, mem.SizeOf[letter]())
 		if err != nil {
@@ -111,16 +129,24 @@ func (n *Network) sortLetters() {
 
 // take moves unread bytes to dst, and returns how many.
 func (n *Network) take(s stream, dst []byte) int {
+	if n.inboxes[n.pe.Rank()].Load() == 0 && n.streams.Load() == 0 {
+		return 0
+	}
 	n.sorting.Lock()
 	defer n.sorting.Unlock()
 	if n.inboxes[n.pe.Rank()].Load() != 0 {
 		n.sortLetters()
 	}
-	queue := n.unread[s]
+	i := n.find(s)
+	if i < 0 {
+		return 0
+	}
+	queue := &n.unread[s.from][i]
 	taken := copy(dst, queue.Bytes())
 	queue.Drop(taken)
 	if queue.Len() == 0 {
-		delete(n.unread, s)
+		n.unread[s.from] = slices.Delete(n.unread[s.from], i, i+1)
+		atom.StoreRelease32(&n.streams, n.streams.Load()-1)
 	}
 	return taken
 }

@@ -22,16 +22,16 @@ const (
 // Send implements coll.Messenger.
 func (n *Network) Send(call string, team uint64, to int, head, body []byte) {
 	p := n.gatewayTo(to)
-	n.Attend()
 	for len(head)+len(body) > 0 {
 		p.lockWithRoom(call)
 		head, body = p.addMessage(team, to, head, body)
 		p.unconfirmedMessages = true
 		if len(head)+len(body) == 0 {
-			p.flushForCall()
+			p.flush()
 		}
 		p.mu.Unlock()
 	}
+	n.Attend()
 }
 
 // addMessage adds one record with as much of head and body as it takes, and returns the rest.
@@ -51,18 +51,19 @@ func (n *Network) Receive(call string, kind wait.Kind, inWorld bool, m job.Meeti
 		dst = dst[n.take(stream{m.Team, from}, dst):]
 		return len(dst) == 0
 	}
-	if ready() {
+	if len(dst) == 0 || ready() {
 		return
 	}
 	p := n.gatewayTo(from)
 	isDirect := n.localRankOf(from) == n.localRankOf(n.pe.Rank())
-	if isDirect {
+	if isDirect && !p.hasLink.Load() {
 		p.mu.Lock()
 		p.connect() // so that a peer that dies, or finalizes instead of sending, is noticed
 		p.mu.Unlock()
 	}
 	var asked *statusRequest
-	c := wait.Call{Name: call, Kind: kind, Errands: n.pe.Self().ErrandsIn(m.Team)}
+	// A collective sends before it receives.
+	c := wait.Call{Name: call, Kind: kind, HasAttended: true, Errands: n.pe.Self().ErrandsIn(m.Team)}
 	// It has no context to fail with.
 	_ = n.pe.Waiter().Until(&c, ready, func() (string, job.Meeting) { return "", m }, func(time.Duration) string {
 		exited, state := p.hasExited(), p.lastState()

@@ -58,7 +58,7 @@ type Network struct {
 	local core.Transport
 	peers []atomic.Pointer[peer] // by rank; nil until first used
 
-	lists     mutex // comes after any peer's lock
+	lists     carrier.Mutex // comes after any peer's lock
 	known     []*peer
 	unsent    []*peer // those with bytes that no link has taken
 	unquiet   []*peer // those with operations that may be incomplete

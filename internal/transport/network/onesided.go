@@ -15,8 +15,8 @@ import (
 )
 
 // await blocks until ready, which only traffic from p can bring about.
-func (p *peer) await(call string, ready func() bool) {
-	c := wait.Call{Name: call, Kind: wait.Transfer}
+func (p *peer) await(call string, hasAttended bool, ready func() bool) {
+	c := wait.Call{Name: call, Kind: wait.Transfer, HasAttended: hasAttended}
 	// It has no context to fail with.
 	_ = p.n.pe.Waiter().Until(&c, ready, func() (string, job.Meeting) { return "", job.Meeting{} }, func(time.Duration) string {
 		if p.hasExited() && !ready() {
@@ -39,7 +39,7 @@ func (p *peer) lockWithRoom(call string) {
 		}
 		p.flush()
 		p.mu.Unlock()
-		p.await(call, func() bool {
+		p.await(call, false, func() bool {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			return p.hasRoom()
@@ -49,7 +49,7 @@ func (p *peer) lockWithRoom(call string) {
 
 func (p *peer) awaitReply(call string, number uint64) {
 	if p.answered.Load() < number {
-		p.await(call, func() bool { return p.answered.Load() >= number })
+		p.await(call, true, func() bool { return p.answered.Load() >= number })
 	}
 }
 
@@ -205,12 +205,13 @@ func (p *peer) askFor(call string, place uint64, dst []byte, each, step int, c c
 // requested follows records that have replies, and lets go of the peer's lock.
 func (p *peer) requested(c core.Completion) {
 	if c == core.Blocking {
+		p.flush()
+		p.mu.Unlock()
 		p.n.Attend()
-		p.flushForCall()
-	} else {
-		p.markUnquiet()
-		p.gather()
+		return
 	}
+	p.markUnquiet()
+	p.gather()
 	p.mu.Unlock()
 }
 

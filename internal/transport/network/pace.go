@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/transport/carrier"
 )
 
 const (
@@ -30,7 +31,7 @@ type pacer struct {
 	timerFD int
 	armed   atomic.Bool
 
-	pacing       mutex
+	pacing       carrier.Mutex
 	latest       time.Duration // when the last write, or the timer's flush, was done
 	burst        int           // writes so far, but for those that bindings put in an outbox
 	prompt       int           // bursts in a row that a blocking call ended
@@ -69,7 +70,7 @@ func (p *pacer) sent() {
 	p.latest = sys.Now()
 }
 
-// endBurst comes before a blocking call sends what is gathered.
+// endBurst is for a blocking call, which sends what is gathered.
 func (n *Network) endBurst(now time.Duration) {
 	n.heldOnTrust = false
 	switch {
@@ -104,14 +105,15 @@ func (n *Network) tick() {
 	n.armed.Store(false)
 	now := sys.Now()
 	idle := now - max(n.lastCall, n.latest)
-	heldOwn, heldOthers := n.heldOnTrust, n.offOnTrust
+	heldOwn, heldOthers := n.heldOnTrust, n.offOnTrust.Swap(0) != 0 && n.threadIsOff.Load()
 	n.heldOnTrust = false
 	n.takeThreadOff(false) // a call that is still polling takes it off again
 	n.pacing.Unlock()
 	if idle > 4*burstGap && (heldOwn || heldOthers && n.serve(false)) {
 		n.pacing.Lock()
 		n.distrust()
-		n.calls, n.noTrustUntil = 0, now+distrustFactor*min(idle, longestPeriod)
+		n.setCalls(0)
+		n.noTrustUntil = now + distrustFactor*min(idle, longestPeriod)
 		n.pacing.Unlock()
 	}
 	if n.anyUnsent.Load() {

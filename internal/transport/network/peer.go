@@ -60,10 +60,11 @@ type peer struct {
 
 	answered  atomic.Uint64                    // how many replies have come
 	announced atomic.Uint32                    // the job.State that it last told this PE of
+	hasLink   atomic.Bool                      // or has had one
 	rdma      atomic.Pointer[carrier.OneSided] // nil unless the link is open, and has that
 	lastPut   atomic.Uint64                    // how many transfers had started after the last put among them
 
-	mu      mutex // guards the rest, and every call on link
+	mu      carrier.Mutex // guards the rest, and every call on link
 	state   linkState
 	link    carrier.Link
 	channel *carrier.Channel

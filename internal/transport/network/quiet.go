@@ -17,7 +17,6 @@ func (n *Network) Quiet(call string, id core.ContextID) {
 	if id != core.AllContexts && n.table.Unquiet.Load() == 0 {
 		return
 	}
-	n.Attend()
 	type reply struct {
 		from   *peer
 		number uint64
@@ -42,9 +41,10 @@ func (n *Network) Quiet(call string, id core.ContextID) {
 			p.askStatus(0, p.ignored[:])
 		}
 		replies[i].number = p.asked
-		p.flushForCall()
+		p.flush()
 		p.mu.Unlock()
 	}
+	n.Attend()
 	for _, r := range replies {
 		r.from.awaitReply(call, r.number)
 		r.from.awaitEarlierTransfers(call)

@@ -32,6 +32,7 @@ func (p *peer) receive() (traffic bool) {
 		}
 		if p.owesReplies {
 			p.flush()
+			atom.StoreRelease32(&p.n.wasAsked, 1)
 		}
 		p.ringTouched()
 	}

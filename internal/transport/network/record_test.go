@@ -13,7 +13,6 @@ import (
 	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
-	"github.com/farside/farside/internal/transport/carrier"
 )
 
 // target returns a peer whose records are applied to the only PE of a host, which has one arena, and most of that arena.
@@ -34,7 +33,7 @@ func target(t testing.TB) (*peer, []byte) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n := &Network{pe: pe, job: j, routes: routes{hosts: [][]int32{{0}}}, mail: mail{unread: map[stream]carrier.Queue{}}}
+	n := &Network{pe: pe, job: j, routes: routes{hosts: [][]int32{{0}}}, mail: mail{unread: make([][]unread, 1)}}
 	n.table.Routes = make([]outbox.HostRoute, 1)
 	// A closed peer drops its replies.
 	return &peer{n: n, state: closed, touched: make([]uint64, 1)}, block.In(0)

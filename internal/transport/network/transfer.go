@@ -41,7 +41,7 @@ func (p *peer) tryTransfer(call string, at core.Target, local []byte, isPut bool
 	}
 	for !p.start(pieces, isPut) {
 		p.mu.Unlock()
-		p.await(call, func() bool {
+		p.await(call, false, func() bool {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			return p.start(pieces, isPut)
@@ -103,6 +103,6 @@ func (p *peer) isTransferring() bool {
 // awaitEarlierTransfers does not wait for those that other goroutines start meanwhile.
 func (p *peer) awaitEarlierTransfers(call string) {
 	if started, finished := p.transfers(); finished < started {
-		p.await(call, func() bool { return p.transfersFinished() >= started })
+		p.await(call, false, func() bool { return p.transfersFinished() >= started })
 	}
 }

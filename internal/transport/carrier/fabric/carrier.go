@@ -6,7 +6,6 @@ package fabric
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/transport/carrier"
@@ -14,7 +13,7 @@ import (
 
 const (
 	// A spinning caller's poll looks so many times, as that is quicker than to return to Go between them.
-	spinningTurns = 8
+	spinningTurns = 32
 	// To look at the sessions is a system call, so only one in so many polls that find nothing does.
 	idlePollsPerLook = 512
 )
@@ -25,7 +24,7 @@ type fabricCarrier struct {
 	sessions *carrier.TCP
 	optional bool
 
-	mu        sync.Mutex
+	mu        carrier.Mutex
 	provider  Provider
 	byToken   map[token]*link
 	byPeer    map[int32][]*link

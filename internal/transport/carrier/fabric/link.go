@@ -40,7 +40,7 @@ type link struct {
 	in                         incoming
 	peerAsked                  int64
 	toldReceived, toldConsumed int64
-	reads                      int  // in this turn
+	reads                      int  // in this turn; only Receive uses it
 	listed                     bool // in carrier.ready
 
 	transfers
@@ -171,6 +171,10 @@ func (l *link) watchSession() {
 }
 
 func (l *link) Receive(b []byte) (int, error) {
+	if l.reads == readsPerTurn { // what is left keeps the link ready
+		l.reads = 0
+		return 0, nil
+	}
 	c := l.carrier
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -180,12 +184,12 @@ func (l *link) Receive(b []byte) (int, error) {
 	case l.in.unread() == 0:
 		l.reads = 0
 		return 0, l.ended
-	case l.reads == readsPerTurn:
-		l.reads = 0
-		return 0, nil
 	}
 	l.reads++
 	n := l.in.read(b)
+	if l.in.unread() == 0 {
+		l.reads = readsPerTurn
+	}
 	if l.in.consumed-l.toldConsumed >= window/4 && l.ended == nil {
 		l.sendReceipt()
 	}

@@ -1,4 +1,4 @@
-package network
+package carrier
 
 import (
 	"sync"
@@ -6,11 +6,12 @@ import (
 	"github.com/farside/farside/internal/base/sys"
 )
 
-// A mutex first yields the core, which its holder may have lost to the caller. A goroutine that parks
+// A Mutex first yields the core, which its holder may have lost to the caller. A goroutine that parks
 // would be woken onto the progress thread's P, and could wait there for milliseconds while that thread dozes.
-type mutex struct{ sync.Mutex }
+type Mutex struct{ sync.Mutex }
 
-func (m *mutex) Lock() {
+// Lock takes the mutex.
+func (m *Mutex) Lock() {
 	const yields = 200
 	for range yields {
 		if m.TryLock() {
