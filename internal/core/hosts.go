@@ -12,6 +12,8 @@ type Network interface {
 	Transport
 	coll.Messenger
 	wait.Poller
+	// Notify is Atomic with no result, for a protocol in which the target waits for it. It leaves at once, and only a Quiet of AllContexts completes it.
+	Notify(call string, at Target, a Atomic)
 	// Announce tells the peers of a change in this PE's state.
 	Announce(job.State)
 	// BlockBegins and BlockEnds enclose the time in which a block keeps its pages. Every PE calls them in the same order.

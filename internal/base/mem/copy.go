@@ -21,6 +21,12 @@ func Copy(dst, src []byte) {
 	}
 }
 
+// Append is Go's append by Copy, for a slice that has the capacity.
+func Append(b, more []byte) []byte {
+	Copy(b[len(b):len(b)+len(more)], more)
+	return b[:len(b)+len(more)]
+}
+
 // FaultAround is how much of a file Linux maps when a process first reads a page of it. A first write maps only that page.
 const FaultAround = 64 << 10
 

@@ -9,7 +9,7 @@ const (
 	ridesUpTo = 64 << 10
 	// An exchange sends so much to every member before it receives any.
 	exchangedFirst = 4 << 10
-	linkSize       = 192 << 10
+	linkSize       = 190 << 10 // fills three of the network's frames
 	// After this much, a sender waits for the receiver to catch up, as what is unread takes the receiver's memory.
 	window = 8 * linkSize
 )

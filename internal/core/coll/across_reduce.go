@@ -1,5 +1,7 @@
 package coll
 
+import "github.com/farside/farside/internal/base/mem"
+
 const (
 	// From this size for each host, a reduction is shared out, so that the traffic does not grow with the hosts.
 	shareFrom = 64 << 10
@@ -31,38 +33,43 @@ func (a *across) reduce(s Signature, fold folder, dst, src []byte) {
 		a.pass(0, dst, a.mine)
 	default:
 		a.meet(s, 0, nil, nil)
-		a.local.reduce(s, fold, dst, src)
+		if a.local.members.Size > 1 || mem.Overlap(dst, src) {
+			a.local.reduce(s, fold, dst, src)
+			src = dst
+		}
 		chunk := chunkOf(min(linkSize*len(a.leaders), keepUpTo), s)
 		for done := 0; a.leads() && done < n; done += chunk {
-			a.reduceInShares(fold, s.What.width(), dst[done:min(done+chunk, n)])
+			a.reduceInShares(fold, s.What.width(), part(dst[:n], done, chunk), part(src[:n], done, chunk))
 		}
 		a.pass(0, dst, dst)
 	}
 }
 
-// reduceInShares has each leader reduce one share of data, and send it to the others.
-func (a *across) reduceInShares(fold folder, width int, data []byte) {
-	hosts, elements := len(a.leaders), len(data)/width
-	share := func(host int) []byte { return data[elements*host/hosts*width : elements*(host+1)/hosts*width] }
-	own := share(a.host)
+// reduceInShares has each leader reduce one share of its host's src, and send it to the others. Dst is src, or apart from it.
+func (a *across) reduceInShares(fold folder, width int, dst, src []byte) {
+	hosts, elements := len(a.leaders), len(src)/width
+	share := func(of []byte, host int) []byte { return of[elements*host/hosts*width : elements*(host+1)/hosts*width] }
+	result, soFar := share(dst, a.host), share(src, a.host)
 	for step := 1; step < hosts; step++ {
-		a.send((a.host+step)%hosts, nil, share((a.host+step)%hosts))
+		a.send((a.host+step)%hosts, nil, share(src, (a.host+step)%hosts))
 	}
 	// Outwards from the caller's host, which keeps the operands in order.
-	a.theirs = resized(a.theirs, len(own))
+	a.theirs = resized(a.theirs, len(result))
 	for host := a.host - 1; host >= 0; host-- {
 		a.receive(host, a.theirs)
-		fold.apply(own, a.theirs, own)
+		fold.apply(result, a.theirs, soFar)
+		soFar = result
 	}
 	for host := a.host + 1; host < hosts; host++ {
 		a.receive(host, a.theirs)
-		fold.apply(own, own, a.theirs)
+		fold.apply(result, soFar, a.theirs)
+		soFar = result
 	}
 	for step := 1; step < hosts; step++ {
-		a.send((a.host+step)%hosts, nil, own)
+		a.send((a.host+step)%hosts, nil, result)
 	}
 	for step := 1; step < hosts; step++ {
-		a.receive((a.host-step+hosts)%hosts, share((a.host-step+hosts)%hosts))
+		a.receive((a.host-step+hosts)%hosts, share(dst, (a.host-step+hosts)%hosts))
 	}
 }
 

@@ -155,5 +155,6 @@ func (l *Handle) Free(call string) {
 	defer l.block.PE.Observe(event.Memory, call).End()
 	l.block.MeetToFree(call) // until which another PE may need a stand-in to pass the lock on
 	l.register.dismissStandIns(l)
+	l.block.PE.Unobserved().Quiet(call, core.AllContexts) // nobody waits for what stand-ins have told each other
 	l.block.Free(call)
 }

@@ -34,9 +34,7 @@ type protocol interface {
 // A position is a PE's in the queue of a lock.
 type position struct {
 	ticket uint16 // of a Ticket
-	// In a Queue, the PE before it or -1, and whether that had finalized with the lock.
-	before   int
-	isOrphan bool
+	before int    // in a Queue, the PE before it or -1
 }
 
 const (

@@ -67,8 +67,13 @@ func (l Queue) fetch(call string, at core.Target, op core.AtomicOp, operand, exp
 // tellNext sets a flag for the PE that a node names, if it names one.
 func (l Queue) tellNext(call string, node, flag uint32) {
 	if next := int(node & nextMask); next != 0 {
-		l.pe.Network().Atomic(call, core.Target{At: l.at, Rank: next - 1}, core.Atomic{Op: core.AtomicOr, Width: 4, Operand: uint64(flag)}, nil, core.Blocking)
+		l.tell(call, next-1, flag)
 	}
+}
+
+// tell sets bits in another PE's node.
+func (l Queue) tell(call string, rank int, bits uint32) {
+	l.pe.Network().Notify(call, core.Target{At: l.at, Rank: rank}, core.Atomic{Op: core.AtomicOr, Width: 4, Operand: uint64(bits)})
 }
 
 func (l Queue) await(call string, ready func() bool, hopeless func() string) {
@@ -109,16 +114,21 @@ func (l Queue) enqueue(call string) position {
 	if before >= l.pe.Size() {
 		panic(l.pe.Faultf(call, notZero))
 	}
-	isOrphan := before >= 0 && l.fetch(call, core.Target{At: l.at, Rank: before}, core.AtomicOr, l.self(), 0)&abandoned != 0
-	return position{before: before, isOrphan: isOrphan}
+	if before >= 0 {
+		l.tell(call, before, l.self())
+	}
+	return position{before: before}
 }
 
 func (l Queue) isGranted() bool { return l.word.node.Load()&granted != 0 }
 
 func (l Queue) awaitPosition(ctx context.Context, call string, p position) error {
 	if p.before >= 0 {
+		hasAsked := false // once is enough: if the PE before finalizes after it has heard of this one, it says so
 		err := l.awaitContext(ctx, call, l.isGranted, func() string {
-			if p.isOrphan || l.word.node.Load()&orphaned != 0 {
+			hadAbandoned := !hasAsked && l.fetch(call, core.Target{At: l.at, Rank: p.before}, core.AtomicLoad, 0, 0)&abandoned != 0
+			hasAsked = true
+			if hadAbandoned || l.word.node.Load()&orphaned != 0 {
 				return fmt.Sprintf(abandonedBy, p.before)
 			}
 			return ""
@@ -180,7 +190,7 @@ func (l Queue) leaveQueue(call string) {
 		l.tellNext(call, l.word.node.Load(), granted)
 	}
 	l.leaveNode()
-	l.pe.Network().Poll(false) // which sends that, and lets a waiter's request in before this PE's next
+	l.pe.Network().Poll(false) // which lets a waiter's request in before this PE's next
 }
 
 func (l Queue) remember(holds bool) {

@@ -38,6 +38,7 @@ const (
 // AddPoller adds the network. It comes before the first wait.
 func (pe *Waiter) AddPoller(p Poller) {
 	pe.poller, pe.sleepCost = p, sleepCost+takeoverCost
+	pe.pollMask = min(pe.pollMask, pollsPerServing-1)
 	pe.add(p)
 }
 

@@ -15,6 +15,8 @@ import (
 const (
 	pollsPerYield        = 1024
 	pollsPerYieldCrowded = 8
+	// A loop of tests serves the network more often than it yields.
+	pollsPerServing = 256
 )
 
 const successesPerCarry = 64
@@ -85,7 +87,9 @@ func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() str
 		pe.poller.Attend()
 	}
 	pe.advance(Memory)
-	pe.yield()
+	if pe.PollsPerYield() != pollsPerServing || failures%pollsPerYield == 0 {
+		pe.yield()
+	}
 	if _, ended := pe.job.Ending(); ended {
 		pe.reporter.BeginSleeping(call)
 		pe.LeaveIfEnded()

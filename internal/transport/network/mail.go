@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/internal/host/job"
@@ -30,10 +31,12 @@ type mail struct {
 	streams atomic.Uint32 // how many there are in all
 }
 
-// unread bytes of one team's stream. There is at least one.
+// unread bytes of one team's stream. There is at least one, or else a receiver that waits for them.
 type unread struct {
 	team uint64
 	carrier.Queue
+	wanted   []byte // what is left of the receiver's buffer
+	isWanted bool
 }
 
 // A letter starts a piece of the pool. The message's data follows.
@@ -87,17 +90,22 @@ func (n *Network) deliver(from, to int, data []byte) error {
 }
 
 func (m *mail) keep(from int, data []byte) {
-	s := stream{binary.LittleEndian.Uint64(data), from}
-	i := m.find(s)
-	if i < 0 {
-		i, m.unread[from] = len(m.unread[from]), append(m.unread[from], unread{team: s.team})
-		atom.StoreRelease32(&m.streams, m.streams.Load()+1) // a doorbell follows
-	}
-	m.unread[from][i].Push(data[teamSize:])
+	u := &m.unread[from][m.open(stream{binary.LittleEndian.Uint64(data), from})]
+	data = data[teamSize:]
+	direct := min(len(u.wanted), len(data))
+	mem.Copy(u.wanted, data)
+	u.wanted = u.wanted[direct:]
+	u.Push(data[direct:])
 }
 
-func (m *mail) find(s stream) int {
-	return slices.IndexFunc(m.unread[s.from], func(u unread) bool { return u.team == s.team })
+// open returns the index of a stream among its sender's.
+func (m *mail) open(s stream) int {
+	if i := slices.IndexFunc(m.unread[s.from], func(u unread) bool { return u.team == s.team }); i >= 0 {
+		return i
+	}
+	m.unread[s.from] = append(m.unread[s.from], unread{team: s.team})
+	atom.StoreRelease32(&m.streams, m.streams.Load()+1) // a doorbell follows
+	return len(m.unread[s.from]) - 1
 }
 
 // sortLetters moves this PE's letters to their streams.
@@ -127,9 +135,13 @@ func (n *Network) sortLetters() {
 	}
 }
 
-// take moves unread bytes to dst, and returns how many.
-func (n *Network) take(s stream, dst []byte) int {
-	if n.inboxes[n.pe.Rank()].Load() == 0 && n.streams.Load() == 0 {
+// From this size, a message goes straight to a receiver that waits for it.
+const leastWanted = 4 << 10
+
+// take fills the start of dst with unread bytes, and returns how many. The caller comes again with the rest, until it has all.
+func (n *Network) take(s stream, dst []byte) (taken int) {
+	mayKeep := len(dst) >= leastWanted && !borrow.IsOnStack(dst)
+	if n.inboxes[n.pe.Rank()].Load() == 0 && n.streams.Load() == 0 && !mayKeep {
 		return 0
 	}
 	n.sorting.Lock()
@@ -137,14 +149,18 @@ func (n *Network) take(s stream, dst []byte) int {
 	if n.inboxes[n.pe.Rank()].Load() != 0 {
 		n.sortLetters()
 	}
-	i := n.find(s)
-	if i < 0 {
-		return 0
+	i := n.open(s)
+	u := &n.unread[s.from][i]
+	if u.isWanted {
+		taken = len(dst) - len(u.wanted)
+	} else {
+		taken = copy(dst, u.Bytes())
+		u.Drop(taken)
 	}
-	queue := &n.unread[s.from][i]
-	taken := copy(dst, queue.Bytes())
-	queue.Drop(taken)
-	if queue.Len() == 0 {
+	u.wanted, u.isWanted = nil, (mayKeep || u.isWanted) && taken < len(dst)
+	if u.isWanted {
+		u.wanted = borrow.Keep(dst[taken:])
+	} else if u.Len() == 0 {
 		n.unread[s.from] = slices.Delete(n.unread[s.from], i, i+1)
 		atom.StoreRelease32(&n.streams, n.streams.Load()-1)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core/outbox"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
@@ -40,7 +41,7 @@ func (p *peer) addMessage(team uint64, to int, head, body []byte) (restOfHead, r
 	ofBody := min(len(body), maxMessage-ofHead)
 	b := p.room()
 	*b = binary.LittleEndian.AppendUint64(outbox.AppendSized(*b, codeMessage, uint64(p.n.localRankOf(to)), teamSize+ofHead+ofBody), team)
-	*b = append(append(*b, head[:ofHead]...), body[:ofBody]...)
+	*b = mem.Append(append(*b, head[:ofHead]...), body[:ofBody])
 	p.flushIfFull()
 	return head[ofHead:], body[ofBody:]
 }

@@ -90,7 +90,11 @@ func (p *peer) put(call string, place uint64, src []byte, isLast bool) {
 		part := src[:min(len(src), maxData)]
 		p.lockWithRoom(call)
 		b := p.room()
-		*b = outbox.AppendPut(*b, place, part)
+		if len(part) < mem.LargeCopy {
+			*b = outbox.AppendPut(*b, place, part)
+		} else {
+			*b = mem.Append(outbox.AppendSized(*b, outbox.Put, place, len(part)), part)
+		}
 		place, src = place+uint64(len(part)), src[len(part):]
 		p.wrote(isLast && len(src) == 0)
 	}
@@ -222,9 +226,7 @@ func (n *Network) Atomic(call string, at core.Target, a core.Atomic, result []by
 		return
 	}
 	p := n.gatewayTo(at.Rank)
-	p.lockWithRoom(call)
-	b := p.room()
-	*b = outbox.AppendAtomic(*b, outbox.AtomicCode(uint8(a.Op), a.Width, result != nil), n.placeOf(at), a.Operand, a.Expected)
+	p.addAtomic(call, at, a, result != nil)
 	switch {
 	case result == nil:
 		p.wrote(true)
@@ -239,4 +241,24 @@ func (n *Network) Atomic(call string, at core.Target, a core.Atomic, result []by
 		copy(result, *landing)
 		landings.Put(landing)
 	}
+}
+
+// Notify implements core.Network.
+func (n *Network) Notify(call string, at core.Target, a core.Atomic) {
+	if n.pe.Near(at.Rank) {
+		n.local.Atomic(call, at, a, nil, core.Blocking)
+		return
+	}
+	p := n.gatewayTo(at.Rank)
+	p.addAtomic(call, at, a, false)
+	p.unconfirmedMessages = true
+	p.flush()
+	p.mu.Unlock()
+}
+
+// addAtomic takes the peer's lock.
+func (p *peer) addAtomic(call string, at core.Target, a core.Atomic, fetches bool) {
+	p.lockWithRoom(call)
+	b := p.room()
+	*b = outbox.AppendAtomic(*b, outbox.AtomicCode(uint8(a.Op), a.Width, fetches), p.n.placeOf(at), a.Operand, a.Expected)
 }

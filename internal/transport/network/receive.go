@@ -169,9 +169,7 @@ func (p *peer) reply(result []byte) {
 		*b = outbox.AppendSized(*b, codeReply, 0, 0)
 		p.owesReplies, p.replyStart = true, len(*b)
 	}
-	start := len(*b)
-	*b = (*b)[:start+len(result)]
-	mem.Copy((*b)[start:], result) // which loads a word in one piece
+	*b = mem.Append(*b, result) // which loads a word in one piece
 	p.replyEnd = len(*b)
 	binary.LittleEndian.PutUint16((*b)[p.replyStart-outbox.LengthSize:], uint16(p.replyEnd-p.replyStart))
 	p.flushIfFull()

@@ -26,7 +26,8 @@ const (
 var _ [outbox.FirstAtomic - codesEnd]struct{}
 
 const (
-	maxData   = 32 << 10
+	// A frame with two of the largest records just fits one packet of the kernel's, which has less than 64 KiB.
+	maxData   = 32<<10 - 256
 	sizedHead = outbox.HeaderSize + outbox.LengthSize
 	maxRecord = sizedHead + maxData
 )

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/transport/carrier"
 )
 
@@ -65,7 +66,8 @@ func (in *incoming) read(b []byte) int {
 	in.kept.Drop(n)
 	for n < len(b) && in.firstLent < len(in.lent) {
 		body := &in.lent[in.firstLent]
-		copied := copy(b[n:], *body)
+		copied := min(len(b)-n, len(*body))
+		mem.Copy(b[n:], *body)
 		n, *body = n+copied, (*body)[copied:]
 		if len(*body) == 0 {
 			in.firstLent++
