@@ -8,15 +8,20 @@ IN_CLUSTER := tests/cluster/hosts.sh
 PEER_ACROSS := Open MPI=timeout 60 $(PEER_RUN) $(ACROSS) -x UCX_TLS=tcp,self -x UCX_NET_DEVICES=eth0
 RUN_ACROSS := timeout 120 $(PEER_RUN) $(ACROSS)
 
+# The contenders, given the command that starts a job. Only Farside runs the ping-pongs with no blocking call, in which Open MPI would hang.
+between_hosts = 'C=$(1) $(BENCH)/c-sweep -far $(WITH_PONGS)' 'Go=$(1) $(BENCH)/sweep $(WITH_PONGS)' \
+	'C, in clear=$(1) env FARSIDE_ENCRYPT=off $(BENCH)/c-sweep -far $(WITH_PONGS)' 'Go, in clear=$(1) env FARSIDE_ENCRYPT=off $(BENCH)/sweep $(WITH_PONGS)'
+WITH_PONGS = $(or $(PICKED),$(comma)unattended)
+
 .PHONY: bench-hosts bench-hosts-sweep
 
 bench-hosts: bench-hosts-sweep $(BENCH)/gups
 	@$(IN_CLUSTER) $(RUN_ACROSS) $(BENCH)/gups
 
 bench-hosts-sweep: all $(BENCH)/compare $(BENCH)/c-sweep $(BENCH)/peer-sweep $(BENCH)/sweep
-	@$(IN_CLUSTER) $(COMPARE) -worst-first -peer '$(PEER_ACROSS) $(BENCH)/peer-sweep -far $(PICKED)' \
-		'C=$(RUN_ACROSS) $(BENCH)/c-sweep -far $(PICKED)' 'Go=$(RUN_ACROSS) $(BENCH)/sweep $(PICKED)' \
-		'C, in clear=$(RUN_ACROSS) -x FARSIDE_ENCRYPT=off $(BENCH)/c-sweep -far $(PICKED)'
+	@$(IN_CLUSTER) $(COMPARE) -worst-first -kinds -peer '$(PEER_ACROSS) $(BENCH)/peer-sweep -far $(PICKED)' $(call between_hosts,$(RUN_ACROSS))
 
 $(BENCH)/gups: FORCE
 	CGO_ENABLED=1 $(GO) build -o $@ ./examples/gups
+
+include bench/fabric.mk

@@ -4,7 +4,8 @@
  *
  * PE 0 prints the nanoseconds per call of the rows whose names start with a PREFIX.
  * A name has the call, the bytes and the setting. It ends in * if the row only copies
- * so much that memory sets its speed. internal/tools/bench does the same work in Go.
+ * so much that memory sets its speed. The unattended ping-pongs hang in a library that makes progress only in blocking calls,
+ * so they run only if a PREFIX names them. internal/tools/bench does the same work in Go.
  *
  * With -threads, a second thread makes the same one-sided calls on other elements, and PE 1 sleeps.
  * With -far, for PEs on two hosts, a round has as many calls as take a few milliseconds, and strided calls stop at 2 KiB. */
@@ -84,15 +85,23 @@ COLLECTIVE(alltoall, shmem_alltoall64(dest, source, words, 0, 0, pes, psync))
 LOOP(malloc_fill, shmem_free(memset(shmem_malloc(words * sizeof(long)), 1, words * sizeof(long))))
 LOOP(malloc_varied, shmem_free(shmem_malloc(words * sizeof(long) + (size_t)i % 100 * 8)))
 LOOP(calloc_fill, shmem_free(memset(shmem_calloc(words, sizeof(long)), 1, words * sizeof(long))))
-LOOP(lock_contended, shmem_set_lock(&lock); shmem_clear_lock(&lock))
 
-static void there_and_back(void) {
-    strokes++;
-    if (rank == 0) shmem_long_atomic_set(ball, strokes, 1);
-    shmem_long_wait_until(ball, SHMEM_CMP_EQ, strokes);
-    if (rank == 1) shmem_long_atomic_set(ball, strokes, 0);
+/* The barrier has PE 0 time the others too, which a lock that favours it would otherwise hide. */
+static void lock_contended(const struct setting *s, size_t words, long n) {
+    lock_unlock(s, words, n);
+    shmem_barrier_all();
 }
-LOOP(ping_pong, if (rank < 2) there_and_back())
+
+#define PONG(name, after_stroke, await)                                                           \
+    LOOP(name, if (rank < 2) {                                                                    \
+        strokes++;                                                                                \
+        if (rank == 0) (shmem_long_atomic_set(ball, strokes, 1), after_stroke);                   \
+        await;                                                                                    \
+        if (rank == 1) (shmem_long_atomic_set(ball, strokes, 0), after_stroke);                   \
+    })
+PONG(ping_pong, (void)0, shmem_long_wait_until(ball, SHMEM_CMP_EQ, strokes))
+PONG(unattended_test, (void)0, while (!shmem_long_test(ball, SHMEM_CMP_EQ, strokes)) continue)
+PONG(unattended_poll, shmem_quiet(), while (*(volatile long *)ball != strokes) continue)
 
 /* All PEs call the kinds from MEETING on, and only PE 0 the others. */
 static const struct family {
@@ -109,7 +118,7 @@ static const struct family {
     FAMILY(lock_unlock, LOCK),     FAMILY(barrier, MEETING),        FAMILY(broadcast, TOGETHER),   FAMILY(sum, TOGETHER),
     FAMILY(max_short, TOGETHER),   FAMILY(fcollect, TOGETHER),      FAMILY(collect, TOGETHER),     FAMILY(alltoall, TOGETHER),
     FAMILY(alltoalls, TOGETHER),   FAMILY(malloc_varied, TOGETHER), FAMILY(malloc_fill, TOGETHER), FAMILY(calloc_fill, TOGETHER),
-    FAMILY(ping_pong, MEETING),    FAMILY(lock_contended, MEETING),
+    FAMILY(ping_pong, MEETING),    FAMILY(lock_contended, MEETING), FAMILY(unattended_test, MEETING), FAMILY(unattended_poll, MEETING),
 };
 
 struct errand {
@@ -136,6 +145,7 @@ static long calls_far(const struct family *f, const struct setting *s, size_t by
 static void measure(const struct family *f, const struct setting *s, size_t bytes, const char *prefix) {
     char name[NAME_SIZE];
     if (!name_row(name, f->name, bytes, s->name, f->kind == COPY && bytes >= PLAIN_COPY, prefix)) return;
+    if (strstr(name, "unattended") && !strstr(prefix, "unattended")) return;
     pthread_t other;
     struct errand errand = {.family = f, .words = bytes / sizeof(long)};
     if (threaded && pthread_create(&other, NULL, repeat, &errand) != 0) shmem_global_exit(1);

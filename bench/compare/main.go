@@ -1,6 +1,6 @@
 // Compare runs benchmark programs in turn, and prints their times and ratios.
 //
-//	compare [-repeat N] [-whole ROW] [-worst-first] -peer NAME=COMMAND NAME=COMMAND...
+//	compare [-repeat N] [-whole ROW] [-worst-first] [-kinds] -peer NAME=COMMAND NAME=COMMAND...
 //
 // Each command prints lines of a row's name and its nanoseconds. With -whole,
 // the command's own running time is the one row. A row's figure is the median
@@ -80,14 +80,19 @@ func (c *contender) median(row string) float64 {
 	if c.times[row] == nil {
 		return 0
 	}
-	times := slices.Sorted(slices.Values(c.times[row]))
-	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2
+	return median(c.times[row])
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 func compare() error {
 	repeat := flag.Int("repeat", 5, "how often to run each command")
 	whole := flag.String("whole", "", "time the whole command, as a row of this name")
 	worstFirst := flag.Bool("worst-first", false, "sort the rows by their ratio to the peer")
+	byKind := flag.Bool("kinds", false, "end with a summary for each kind of work between hosts")
 	peerSpec := flag.String("peer", "", "NAME=COMMAND of the library to beat")
 	flag.Parse()
 	var subjects []*contender
@@ -111,6 +116,11 @@ func compare() error {
 			slices.SortStableFunc(subject.rows, func(a, b string) int { return cmp.Compare(lead(a), lead(b)) })
 		}
 		fmt.Println(table(subject, peer))
+	}
+	for _, subject := range subjects {
+		if *byKind {
+			fmt.Println(kindsTable(subject, peer))
+		}
 	}
 	return nil
 }

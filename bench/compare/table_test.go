@@ -21,6 +21,19 @@ func TestTableGivesRatiosAndTheirGeometricMean(t *testing.T) {
 	}
 }
 
+func TestKindsAreReportedApart(t *testing.T) {
+	ours, peer := newContender("ours="), newContender("peer=")
+	for row, times := range map[string][2]float64{"g/8/one": {4, 2}, "get/512/one": {8, 1}, "p/8/one": {1, 100}, "get/65536/one*": {3, 9}, "ptr/8/one": {1, 1}} {
+		ours.record(row, times[0])
+		peer.record(row, times[1])
+	}
+	got := strings.Join(strings.Fields(kindsTable(ours, peer)), " ")
+	const want = "| round trips | 2 | 0.25 | 0.12 | get/512/one | 4 | | streams | 1 | 100.00 | 100.00 | p/8/one | -99 | | bulk transfers | 1 | 3.00 | 3.00 | get/65536/one* | -6 |"
+	if !strings.HasSuffix(got, want) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestFailingCommandIsAnError(t *testing.T) {
 	if err := newContender("x=false").run(""); err == nil {
 		t.Error("no error")

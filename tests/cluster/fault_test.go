@@ -89,8 +89,13 @@ func TestCutLinkEndsTheJob(t *testing.T) {
 	}
 	// Here the launcher loses the host too, so each side must end by itself.
 	isolated := hold(t, hydra, layout{hosts: []string{"alpha", "gamma"}, each: 2})
+	// Here only large packets are lost. Each PE's shell outlives it, so the launcher does not end the other.
+	const outlive = `"$0" hold; sleep 60`
+	choked := awaitHold(t, mpirun.command(pair, "FARSIDE_NETWORK=eth0", "HOLD_LOUDLY=1", "sh", "-c", outlive, goProgram(t)), pair)
 
 	deadline := time.Now().Add(30 * time.Second)
+	port := regexp.MustCompile(`192\.0\.2\.1]?:(\d+)`).FindStringSubmatch(strings.Join(choked.sockets(pair, 0, ""), ""))[1]
+	drop(t, "alpha", "meta length > 1400 tcp dport "+port, "meta length > 1400 tcp sport "+port)
 	drop(t, "beta", "iifname eth1", "oifname eth1")
 	drop(t, "gamma", "iifname != lo", "oifname != lo")
 	for _, j := range jobs {
@@ -98,6 +103,7 @@ func TestCutLinkEndsTheJob(t *testing.T) {
 		wantFailure(t, j.Wait(), `PE \d.*PE \d.*(alpha|beta|198\.51\.100\.[12])`)
 	}
 	isolated.awaitDeath(deadline)
+	choked.awaitDeath(deadline)
 }
 
 func TestUnreachablePeerFailsAtStart(t *testing.T) {

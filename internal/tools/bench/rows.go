@@ -12,6 +12,9 @@ import (
 // Basic names a few rows that stand for all.
 const Basic = "basic"
 
+// Rows whose names start so wait in no blocking call. They run only if a prefix names them.
+const unattended = "unattended"
+
 //go:embed basic.txt
 var basicRows string
 
@@ -74,6 +77,10 @@ func (r row) exists() bool {
 	return r.kind < local || r.setting == "one"
 }
 
+func (r row) isNamedBy(prefix string) bool {
+	return strings.HasPrefix(r.String(), prefix) && strings.HasPrefix(r.name, unattended) == strings.HasPrefix(prefix, unattended)
+}
+
 // Options choose the rows, and say how to run them.
 type Options struct {
 	Package  string   // shmem, upc or access
@@ -121,7 +128,7 @@ func (o Options) rows() (rows []row) {
 		for _, setting := range o.settings() {
 			for _, bytes := range sizes {
 				r := row{f, bytes, setting}
-				if r.exists() && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(r.String(), prefix) }) {
+				if r.exists() && slices.ContainsFunc(prefixes, r.isNamedBy) {
 					rows = append(rows, r)
 				}
 			}

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"runtime"
+	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/tools/must"
@@ -252,8 +253,19 @@ var shmemFamilies = []family{
 			a.Free()
 		}
 	}},
-	{"ping_pong", meeting, pingPong},
-	{"lock_contended", meeting, lockAndUnlock},
+	pingPong("ping_pong", false, func(w *sweep) { shmem.WaitUntil(w.ball, 0, shmem.EQ, w.strokes) }),
+	{"lock_contended", meeting, func(w *sweep, s *setting, words, n int) {
+		lockAndUnlock(w, s, words, n)
+		w.pe.Barrier() // so that PE 0 times the others too
+	}},
+	pingPong(unattended+"_test", false, func(w *sweep) {
+		for !shmem.Test(w.ball, 0, shmem.EQ, w.strokes) {
+		}
+	}),
+	pingPong(unattended+"_poll", true, func(w *sweep) {
+		for word := &w.ball.Local()[0]; atomic.LoadInt64(word) != w.strokes; {
+		}
+	}),
 }
 
 func lockAndUnlock(w *sweep, _ *setting, _, n int) {
@@ -264,19 +276,23 @@ func lockAndUnlock(w *sweep, _ *setting, _, n int) {
 }
 
 // pingPong goes from PE 0 to PE 1 and back.
-func pingPong(w *sweep, _ *setting, _, n int) {
-	if w.pe.Rank() > 1 {
-		return
-	}
-	other := w.ball.On(1 - w.pe.Rank())
-	for range n {
-		w.strokes++
-		if w.isFirst {
-			shmem.Store(other, 0, w.strokes)
-		}
-		shmem.WaitUntil(w.ball, 0, shmem.EQ, w.strokes)
-		if !w.isFirst {
-			shmem.Store(other, 0, w.strokes)
+func pingPong(name string, quiets bool, await func(*sweep)) family {
+	stroke := func(w *sweep) {
+		shmem.Store(w.ball.On(1-w.pe.Rank()), 0, w.strokes)
+		if quiets {
+			w.pe.Quiet()
 		}
 	}
+	return family{name, meeting, func(w *sweep, _ *setting, _, n int) {
+		for i := 0; i < n && w.pe.Rank() < 2; i++ {
+			w.strokes++
+			if w.isFirst {
+				stroke(w)
+			}
+			await(w)
+			if !w.isFirst {
+				stroke(w)
+			}
+		}
+	}}
 }

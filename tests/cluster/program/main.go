@@ -71,13 +71,16 @@ func expect(what string, got, want int) {
 	}
 }
 
-// hold keeps the PEs talking until one gets SIGUSR1.
+// hold keeps the PEs talking until one gets SIGUSR1. With HOLD_LOUDLY set, the last also sends large packets.
 func hold(pe *shmem.PE) {
 	cue := make(chan os.Signal, 1)
 	signal.Notify(cue, syscall.SIGUSR1)
-	pe.Barrier()
+	large := must.Get(shmem.Alloc[byte](pe, 10000))
 	fmt.Println("PE", pe.Rank(), "is process", os.Getpid())
 	for shmem.ReduceValue(pe.World(), shmem.OpSum, len(cue)) == 0 {
+		if os.Getenv("HOLD_LOUDLY") != "" && pe.Rank() == pe.Size()-1 {
+			large.On(0).Put(0, large.Local())
+		}
 		time.Sleep(20 * time.Millisecond)
 	}
 }
