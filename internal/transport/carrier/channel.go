@@ -2,6 +2,7 @@ package carrier
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"sync"
 )
@@ -38,9 +39,12 @@ type Channel struct {
 	failure    error
 }
 
-// Channel returns the Channel over the Link that a Carrier has made of s.
+// Channel returns the Channel over the Link that a Carrier has made of s. There is only one, as a second would repeat its nonces.
 func (s *Session) Channel(l Link, inClear bool) (c *Channel, err error) {
-	c = &Channel{link: l}
+	if s.hasChannel {
+		return nil, errors.New("the session has a channel already")
+	}
+	c, s.hasChannel = &Channel{link: l}, true
 	if inClear {
 		return c, nil
 	}

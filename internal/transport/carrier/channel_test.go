@@ -2,6 +2,8 @@ package carrier
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"io"
 	"slices"
@@ -138,6 +140,33 @@ func TestKeysChangeAndNoNonceRepeats(t *testing.T) {
 	underOneKey, _ := play(keyLife, slices.Concat(frames...), MaxFrame)
 	if len(seen) != len(same) || seen["same"] || len(underOneKey) != 3 {
 		t.Errorf("%d of %d frames differ, and the first key opens %d", len(seen), len(same), len(underOneKey))
+	}
+}
+
+// The answers come from OpenSSL's HMAC and AES-GCM, for a first secret of zeros.
+func TestFramesUnderTheFirstTwoKeys(t *testing.T) {
+	frames := framesOf(1, []byte("same"), []byte("same"))
+	for i, want := range []string{"219beab34c64d4c274d8ffd7c52eb6a714faef4e", "72f6785598145e3c26758845bcbb2be12fbe51c2"} {
+		if got := hex.EncodeToString(frames[i][HeaderSize:]); got != want {
+			t.Errorf("key %d: got %s, want %s", i, got, want)
+		}
+	}
+}
+
+func TestEveryBitOfAFramesNumberIsInItsNonce(t *testing.T) {
+	k, seen := keyedChannel(nil, keyLife).out, map[[nonceSize]byte]bool{}
+	for bit := range 65 {
+		k.frames = 1 << bit
+		if err := k.advance(1); err != nil || seen[k.nonce] {
+			t.Fatalf("frame 1<<%d: the nonce repeats, or %v", bit, err)
+		}
+		seen[k.nonce] = true
+	}
+}
+
+func TestLengthsOutOfRangeAreRefusedAtOnce(t *testing.T) {
+	for _, length := range []int{0, tagSize, MaxPayload + tagSize + 1, 1<<lengthBits - 1} {
+		wantOnly(t, 0, keyLife, binary.LittleEndian.AppendUint32(nil, headerFor(length)), false)
 	}
 }
 

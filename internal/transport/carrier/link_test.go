@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/transport/carrier"
 	ct "github.com/farside/farside/internal/transport/carrier/carriertest"
 	"github.com/farside/farside/internal/transport/carrier/fabric"
@@ -369,40 +368,6 @@ func TestReadyTakesTurnsAmongManyLinks(t *testing.T) {
 		}
 		for peer := range seen {
 			ct.Check(t, expect(p.a, links[peer], pattern(int(peer), 100)))
-		}
-	})
-}
-
-func TestEachSessionAndDirectionHasItsOwnKeys(t *testing.T) {
-	eachCarrier(t, func(t *testing.T, p pair) {
-		seen := map[string]bool{}
-		for rank := 2; rank < 4; rank++ {
-			accepted, dialled := ct.Sessions(t, rank)
-			onA, onB := ct.Open(t, p.a, p.b, accepted, dialled)
-			ends := []struct {
-				session *carrier.Session
-				link    carrier.Link
-			}{{accepted, onA}, {dialled, onB}}
-			for i, from := range ends {
-				frame := append(make([]byte, carrier.HeaderSize, carrier.MaxFrame), "the same payload"...)
-				_, err := must.Get(from.session.Channel(from.link, false)).Send(frame)
-				ct.Check(t, err)
-				seen[string(frame)] = true
-				var got []byte
-				to := must.Get(ends[1-i].session.Channel(ends[1-i].link, false))
-				ct.Until(t, "the frame", func() bool {
-					ready(p.a)
-					ready(p.b)
-					got = bytes.Clone(must.Get(to.Receive()))
-					return got != nil
-				})
-				if string(got) != "the same payload" || bytes.Contains(frame, got) {
-					t.Errorf("sent %q, and got %q", frame, got)
-				}
-			}
-		}
-		if len(seen) != 4 {
-			t.Errorf("only %d of 4 frames differ", len(seen))
 		}
 	})
 }

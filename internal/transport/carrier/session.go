@@ -38,9 +38,9 @@ var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interva
 // A Session is a connection to a PE of the job. Until a Carrier opens it, it reads and writes as any other.
 type Session struct {
 	*tls.Conn
-	Peer      int
-	wire      *wire
-	hasDialed bool
+	Peer                  int
+	wire                  *wire
+	hasDialed, hasChannel bool
 }
 
 // Dial reaches a PE at whichever of its addresses first proves to be that PE.
@@ -113,7 +113,7 @@ func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrP
 		return nil, fmt.Errorf("%v: %w", address, err)
 	}
 	w := &wire{Conn: conn}
-	s := &Session{tls.Client(w, config), peer, w, true}
+	s := &Session{tls.Client(w, config), peer, w, true, false}
 	stop := context.AfterFunc(ctx, s.Abandon)
 	_, err = io.ReadFull(s, make([]byte, 1)) // the handshake, then admitted
 	if !stop() {

@@ -1,6 +1,7 @@
 package carrier
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net"
@@ -105,6 +106,7 @@ type tcpLink struct {
 	backlog Queue
 	reads   int // how many more times Receive may ask the kernel in this turn
 	closed  bool
+	failure error // of a send, after which the stream would have a gap
 	watch
 }
 
@@ -129,14 +131,17 @@ func (l *tcpLink) Send(b []byte) (backlog int, err error) {
 
 // send returns how much of b it is done with.
 func (l *tcpLink) send(b []byte) (int, error) {
+	if l.failure != nil {
+		return 0, l.failure
+	}
 	n, errno := transfer(unix.SYS_SENDTO, l.fd, b, unix.MSG_NOSIGNAL)
 	switch {
 	case peerClosed(errno):
 		return len(b), nil
-	case errno != 0 && errno != unix.EAGAIN:
-		return 0, os.NewSyscallError("send", errno)
+	case errno != 0 && errno != unix.EAGAIN && errno != unix.ENOBUFS && errno != unix.ENOMEM:
+		l.failure = os.NewSyscallError("send", errno)
 	}
-	return n, nil
+	return n, l.failure
 }
 
 func (l *tcpLink) Receive(b []byte) (int, error) {
@@ -176,7 +181,7 @@ func (l *tcpLink) Check() error {
 	if err != nil {
 		return os.NewSyscallError("getsockopt", err)
 	}
-	return l.watch.judge(info, sys.Now())
+	return cmp.Or(l.failure, l.judge(info, sys.Now()))
 }
 
 func (*tcpLink) OneSided() OneSided { return nil }

@@ -34,3 +34,17 @@ func TestOnlyACutOrAStallEndsALink(t *testing.T) {
 		}
 	}
 }
+
+func TestFailedSendIsFinal(t *testing.T) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = unix.Close(pair[0]), unix.Close(pair[1]) }()
+	l := &tcpLink{fd: -1}
+	_, first := l.Send([]byte("lost"))
+	l.fd = pair[0]
+	if _, second := l.Send([]byte("after the gap")); first == nil || second == nil {
+		t.Errorf("got %v, and then %v", first, second)
+	}
+}

@@ -218,7 +218,7 @@ func (p *peer) flush() {
 	p.backlog, err = p.channel.Send(frame)
 	p.dropBatch()
 	if err != nil {
-		// The peer's last words may still be unread, and reading will meet the error too.
+		// The peer's last words may still be unread. The link sends nothing more, and Receive or Check gives the error too.
 		p.backlog = 0
 	} else if p.backlog > 0 {
 		p.sendSoon()

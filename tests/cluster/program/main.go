@@ -96,12 +96,14 @@ func exit(pe *shmem.PE) {
 
 // tell moves its argument between hosts, in a put, a get and a collective. It is in lower case there, as the launcher sends it too.
 func tell(pe *shmem.PE) {
-	text := []byte(strings.Repeat(strings.ToLower(os.Args[2]), 100))
+	text := []byte(strings.Repeat(strings.ToLower(os.Args[2]), 2000))
 	a, got := must.Get(shmem.Alloc[byte](pe, len(text))), make([]byte, len(text))
 	next := a.On((pe.Rank() + 1) % pe.Size())
-	next.Put(0, text)
-	pe.Barrier()
-	next.Get(0, got)
+	for range 2 { // the second time by RDMA, where that is allowed
+		next.Put(0, text)
+		pe.Barrier()
+		next.Get(0, got)
+	}
 	shmem.Broadcast(pe.World(), 0, got, got)
 	expect("the text", bytes.Compare(got, text), 0)
 }
