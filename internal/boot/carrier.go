@@ -31,10 +31,12 @@ func (e *endpoint) openFabric(settings env.Settings, onlyLoopback bool) error {
 	if e.isNamed && !slices.Contains(carriers, settings.Carrier) { // or a carrier that only env knows would run over TCP unnoticed
 		return fmt.Errorf("FARSIDE_CARRIER=%s: no such carrier can be opened", settings.Carrier)
 	}
+	tried := map[string]bool{}
 	for _, f := range fabrics {
-		if f.carrier != settings.Carrier && (e.isNamed || onlyLoopback || !f.hasHardware()) {
+		if tried[f.carrier] || f.carrier != settings.Carrier && (e.isNamed || onlyLoopback || !f.hasHardware()) {
 			continue
 		}
+		tried[f.carrier] = true
 		provider, err := f.start(settings.InClear) // transfers bypass the cipher
 		if err == nil {
 			e.fabric, err = fabric.New(provider, !e.isNamed)

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -17,12 +18,29 @@ import (
 	"github.com/farside/farside/internal/transport/carrier"
 	ct "github.com/farside/farside/internal/transport/carrier/carriertest"
 	"github.com/farside/farside/internal/transport/carrier/fabric"
+	"github.com/farside/farside/internal/transport/carrier/libfabric"
 	"github.com/farside/farside/internal/transport/carrier/ucx"
 )
 
 var carriers = map[string]func() (carrier.Carrier, error){
 	"tcp": func() (carrier.Carrier, error) { return carrier.NewTCP() },
 	"ucx": over(ucx.New),
+
+	"libfabric-tcp": overLibfabric("tcp"),
+	"libfabric-shm": overLibfabric("shm"),
+}
+
+// overLibfabric names both providers, as the library forgets all but those that it is first told of.
+func overLibfabric(provider string) func() (carrier.Carrier, error) {
+	return over(func(oneSided bool) (fabric.Provider, error) {
+		_ = os.Setenv("FI_PROVIDER", provider+",tcp,shm")
+		p, err := libfabric.New(oneSided)
+		if err == nil && !strings.Contains(p.Traits().Name, provider) {
+			p.Close(false)
+			return nil, errors.New("libfabric lacks its provider " + provider)
+		}
+		return p, err
+	})
 }
 
 func over(start func(oneSided bool) (fabric.Provider, error)) func() (carrier.Carrier, error) {
@@ -283,7 +301,9 @@ func TestDescriptorIsQuietUntilBytesComeWhoeverTakesThem(t *testing.T) {
 	eachCarrier(t, func(t *testing.T, p pair) {
 		tend(t, p.a)
 		for range 3 {
-			ct.Until(t, "quiet", func() bool { return !sleep(p.b, 20*time.Millisecond) })
+			if p.kind != "libfabric-shm" { // which has no descriptor, and so takes naps
+				ct.Until(t, "quiet", func() bool { return !sleep(p.b, 20*time.Millisecond) })
+			}
 			fd := p.b.Arm()
 			send(t, p.onA, []byte("x"))
 			ct.Until(t, "Ready", func() bool { return slices.Equal(ready(p.b), []int32{0}) })

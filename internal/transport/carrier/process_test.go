@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"net/netip"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -52,7 +54,13 @@ func startPeer(t *testing.T, p pair) (*exec.Cmd, carrier.Link) {
 	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
 	cmd.Stderr = os.Stderr
 	ct.Check(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
+	t.Cleanup(func() {
+		_ = cmd.Wait()
+		left, _ := filepath.Glob(fmt.Sprintf("/dev/shm/%d:%d:*", cmd.Process.Pid, os.Getuid())) // by libfabric's shm, as the peer closes nothing
+		for _, name := range left {
+			_ = os.Remove(name)
+		}
+	})
 	l, err := p.a.Open(server.Next(t))
 	ct.Check(t, err)
 	t.Cleanup(l.Close)

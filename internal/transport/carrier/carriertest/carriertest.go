@@ -21,6 +21,8 @@ var Loopback = netip.MustParseAddr("127.0.0.1")
 func KeepFabricsOnLoopback() {
 	_ = os.Setenv("UCX_TLS", "tcp")
 	_ = os.Setenv("UCX_NET_DEVICES", "lo")
+	_ = os.Setenv("FI_PROVIDER", "tcp")
+	_ = os.Setenv("FI_TCP_IFACE", "lo")
 }
 
 // Check ends the test on an error.

@@ -1,4 +1,5 @@
-// Package libfabric is the fabric.Provider for libfabric.
+//go:build !cgo
+
 package libfabric
 
 import (
@@ -6,9 +7,6 @@ import (
 
 	"github.com/farside/farside/internal/transport/carrier/fabric"
 )
-
-// DevicePresent reports whether this host has a device for which libfabric is the best library.
-func DevicePresent() bool { return false }
 
 // New fails, as only C can load libfabric.
 func New(bool) (fabric.Provider, error) {

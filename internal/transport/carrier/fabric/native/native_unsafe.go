@@ -6,12 +6,15 @@ package native
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
+extern char **environ;
 */
 import "C"
 
 import (
 	"errors"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 )
@@ -34,6 +37,9 @@ func Load(name string, bind func(library unsafe.Pointer) (missing string)) (err 
 	return err
 }
 
+// IsLoaded reports whether the process has a library already.
+func IsLoaded(name string) bool { return C.dlopen(cString(name), C.RTLD_LAZY|C.RTLD_NOLOAD) != nil }
+
 // WithoutSignals calls f with signals blocked. A thread that f starts inherits that, and so takes none of the program's.
 func WithoutSignals(f func()) {
 	runtime.LockOSThread()
@@ -43,6 +49,47 @@ func WithoutSignals(f func()) {
 	C.pthread_sigmask(C.SIG_SETMASK, &all, &before)
 	defer C.pthread_sigmask(C.SIG_SETMASK, &before, nil)
 	f()
+}
+
+// KeepingHandlers is like WithoutSignals, and then puts back the signal handlers that f has changed.
+func KeepingHandlers(f func()) {
+	WithoutSignals(func() {
+		before := make([]C.struct_sigaction, C.NSIG)
+		for signal := range before {
+			C.sigaction(C.int(signal), nil, &before[signal])
+		}
+		f()
+		for signal := range before {
+			var now C.struct_sigaction
+			C.sigaction(C.int(signal), nil, &now)
+			if handler(&now) != handler(&before[signal]) {
+				C.sigaction(C.int(signal), &before[signal], nil)
+			}
+		}
+	})
+}
+
+// handler reads the union with which the structure starts.
+func handler(action *C.struct_sigaction) uintptr { return *(*uintptr)(unsafe.Pointer(action)) }
+
+// Variables returns the names in C's environment.
+func Variables() (names []string) {
+	for p := C.environ; p != nil && *p != nil; p = (**C.char)(unsafe.Add(unsafe.Pointer(p), unsafe.Sizeof(*p))) {
+		name, _, _ := strings.Cut(C.GoString(*p), "=")
+		names = append(names, name)
+	}
+	return names
+}
+
+// KeepingEnvironment calls f, and then removes the variables that it has added.
+func KeepingEnvironment(f func()) {
+	before := Variables()
+	f()
+	for _, name := range Variables() {
+		if !slices.Contains(before, name) {
+			C.unsetenv(cString(name))
+		}
+	}
 }
 
 // Getenv reads C's environment, which a C program may have changed since Go copied it.

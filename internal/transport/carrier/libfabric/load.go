@@ -1,0 +1,82 @@
+//go:build cgo
+
+package libfabric
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/farside/farside/internal/transport/carrier/fabric"
+	"github.com/farside/farside/internal/transport/carrier/fabric/native"
+)
+
+const library = "libfabric.so.1"
+
+// defaults are read as the library is loaded or started.
+var defaults = map[string]string{
+	// A cache of registrations patches mmap and malloc, and still misses pages that go back to the system.
+	"FI_MR_CACHE_MAX_COUNT":  "0",
+	"FI_MR_CACHE_MONITOR":    "disabled",
+	"FI_EFA_MR_CACHE_ENABLE": "0",
+	// Or else it loads and starts the GPUs' libraries.
+	"FI_HMEM": "system",
+	// A flood of messages then overflows into software, where it would stall the device.
+	"FI_CXI_RX_MATCH_MODE": "hybrid",
+	// PEs on one host do not use the carrier, and efa has no wait descriptor beside its shared memory.
+	"FI_EFA_ENABLE_SHM_TRANSFER": "0",
+	// Or else a fork aborts the process, on an older kernel.
+	"FI_EFA_FORK_SAFE": "1",
+	// PSM's libraries would listen on a port, bind the thread to a core, and take over signals.
+	"FI_PSM2_NAME_SERVER": "0",
+	"HFI_NO_CPUAFFINITY":  "1",
+	"IPATH_NO_BACKTRACE":  "1",
+}
+
+// load also reports whether the library may cache registrations, as the user or an MPI in this process has had the say.
+var load = sync.OnceValues(func() (mayCache bool, err error) {
+	count, _ := native.Getenv("FI_MR_CACHE_MAX_COUNT")
+	mayCache = count != "0" || native.IsLoaded(library)
+	return mayCache, loadLibrary(library)
+})
+
+// New loads libfabric, and starts the first provider that works. Unless oneSided, no peer can have it touch this process's memory.
+func New(oneSided bool) (p fabric.Provider, err error) {
+	native.Starting.Lock()
+	defer native.Starting.Unlock()
+	native.KeepingEnvironment(func() {
+		native.WithDefaults(defaults, func() {
+			native.KeepingHandlers(func() { p, err = startFirst(oneSided) })
+		})
+	})
+	return p, err
+}
+
+func startFirst(oneSided bool) (fabric.Provider, error) {
+	mayCache, err := load()
+	if err != nil {
+		return nil, err
+	}
+	setting, _ := native.Getenv("FI_PROVIDER")
+	for _, name := range candidates(setting) {
+		attempts := []bool{false} // messages alone are better than nothing
+		if oneSided && (!mayCache || profiles[name].isSoftware) {
+			attempts = []bool{true, false}
+		}
+		for _, hasTransfers := range attempts {
+			p, failure := start(name, hasTransfers)
+			if p != nil {
+				return p, nil
+			}
+			err = cmp.Or(err, failure)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case setting != "":
+		return nil, fmt.Errorf("cannot start libfabric: FI_PROVIDER=%s leaves no provider that fits; fi_info -t FI_EP_RDM lists those of this host", setting)
+	}
+	return nil, errors.New("cannot start libfabric: it finds no fabric's device; FI_PROVIDER=tcp allows its own TCP provider")
+}
