@@ -26,10 +26,10 @@ const (
 )
 
 type keys struct {
-	keying carrier.Mutex // comes after any peer's lock
-	blocks []*block      // by their start
-	serial uint32
-	asked  int // for so many chunks of them all
+	keying      carrier.Mutex // comes after any peer's lock
+	blocks      []*block      // by their start
+	serial      uint32
+	chunksAsked int // in them all
 }
 
 type block struct {
@@ -105,7 +105,7 @@ func (n *Network) BlockEnds(start heap.Ref) {
 	for _, e := range n.blocks[i].exposed {
 		e.withdraw()
 	}
-	n.keys.asked -= len(n.blocks[i].far)
+	n.chunksAsked -= len(n.blocks[i].far)
 	n.blocks = slices.Delete(n.blocks, i, i+1)
 }
 
@@ -138,7 +138,7 @@ func (p *peer) cut(pieces []piece, at core.Target, local []byte) []piece {
 func (p *peer) windowOn(b *block, which chunk, most int) carrier.Window {
 	c := b.far[which]
 	if c == nil {
-		if p.n.keys.asked >= most {
+		if p.n.chunksAsked >= most {
 			return nil
 		}
 		if b.far == nil {
@@ -146,7 +146,7 @@ func (p *peer) windowOn(b *block, which chunk, most int) carrier.Window {
 		}
 		c = new(farChunk)
 		b.far[which] = c
-		p.n.keys.asked++
+		p.n.chunksAsked++
 	}
 	if c.reply != nil && p.answered.Load() >= c.number {
 		if key := c.reply[1:][:c.reply[0]]; len(key) > 0 {

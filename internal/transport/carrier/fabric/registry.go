@@ -31,9 +31,26 @@ type stage struct {
 }
 
 func newRegistry() registry {
+	return registry{regions: map[Region]struct{}{}, mayPin: Lockable() / pinnedShare, mayWaste: maxWaste}
+}
+
+// Lockable returns how many bytes this process may pin.
+func Lockable() int {
 	var limit unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) // cannot fail
-	return registry{regions: map[Region]struct{}{}, mayPin: int(min(limit.Cur/pinnedShare, math.MaxInt)), mayWaste: maxWaste}
+	if limit.Cur > math.MaxInt/2 || mayLock(int(limit.Cur)+sys.PageSize) {
+		return math.MaxInt
+	}
+	return int(limit.Cur)
+}
+
+// mayLock commits nothing. It tells whether CAP_IPC_LOCK lifts the limit, which the capability does not do in a user namespace.
+func mayLock(size int) bool {
+	bytes, err := unix.Mmap(-1, 0, size, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE|unix.MAP_LOCKED)
+	if err == nil {
+		_ = unix.Munmap(bytes)
+	}
+	return err == nil
 }
 
 // register returns nil if it cannot.

@@ -38,6 +38,16 @@ func New(oneSided bool) (p fabric.Provider, err error) {
 	traits := fabric.Traits{
 		Name: "UCX", MissesWork: hasEFA(devices), MaxBody: transports.maxBody(), OneSided: oneSided, Pins: hasDevice && transports.allowsVerbs(),
 	}
-	native.WithDefaults(transports.defaults(hasDevice), func() { p, err = start(traits) })
+	defaults := transports.defaults(hasDevice)
+	if traits.Pins {
+		if err := fitPools(defaults, fabric.Lockable()); err != nil {
+			return nil, err
+		}
+	}
+	if oneSided {
+		// No message is a rendezvous. While one could be, UCX 1.22 passes over cma and dc unless they can revoke keys, and emulates transfers.
+		defaults["UCX_RNDV_THRESH"] = "inf"
+	}
+	native.WithDefaults(defaults, func() { p, err = start(traits) })
 	return p, err
 }

@@ -3,6 +3,7 @@
 package ucx
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -57,6 +58,23 @@ func (c choice) defaults(hasDevice bool) map[string]string {
 		defaults["UCX_TCP_TX_SEG_SIZE"] = "64k"
 	}
 	return defaults
+}
+
+// UCX pins about 60 MiB of buffers for each port of a device. Where it may not, it starts all the same, and then prints errors without end.
+const leastLockable, ampleLockable = 8 << 20, 512 << 20
+
+// fitPools adds the defaults that keep those buffers within so many bytes.
+func fitPools(defaults map[string]string, lockable int) error {
+	if lockable < leastLockable {
+		return fmt.Errorf("cannot start UCX: ulimit -l is %d KiB, and an RDMA device needs %d", lockable>>10, leastLockable>>10)
+	}
+	if lockable < ampleLockable {
+		buffers := fmt.Sprint(min(lockable/leastLockable*64, 1024)) // of about 8 KiB, in each of four pools
+		for _, name := range []string{"UCX_IB_RX_QUEUE_LEN", "UCX_IB_RX_BUFS_GROW", "UCX_IB_TX_BUFS_GROW"} {
+			defaults[name] = buffers
+		}
+	}
+	return nil
 }
 
 // maxBody fits one of UCX's segments, so that the receiver need not join a message.

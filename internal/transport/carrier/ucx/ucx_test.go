@@ -75,3 +75,16 @@ func TestDatagramsNeverTimeOut(t *testing.T) {
 		}
 	}
 }
+
+func TestPoolsFitLockedMemory(t *testing.T) {
+	const want = "cannot start UCX: ulimit -l is 64 KiB, and an RDMA device needs 8192"
+	if err := fitPools(nil, 64<<10); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+	for lockable, want := range map[int]string{8 << 20: "64", 64 << 20: "512", 1 << 30: ""} {
+		defaults := map[string]string{}
+		if err := fitPools(defaults, lockable); err != nil || defaults["UCX_IB_RX_QUEUE_LEN"] != want {
+			t.Errorf("for %d bytes: got %v and %v, want a queue of %q", lockable, defaults, err, want)
+		}
+	}
+}
