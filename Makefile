@@ -20,7 +20,7 @@ include probes/probes.mk
 include packaging/install.mk
 else
 
-.PHONY: all install test test-race test-chaos test-check test-arm64 test-hosts test-cluster test-guest lint clean FORCE
+.PHONY: all install test test-race test-chaos test-check test-arm64 test-hosts test-cma test-cluster test-guest lint clean FORCE
 
 # A second make does the work: on all cores, and under a lock, as tests install side by side.
 all install:
@@ -57,21 +57,42 @@ test-arm64:
 	GOARCH=arm64 $(GO) vet ./...
 	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 -skip 'TestStoreBuffering|HugePages' ./access ./upc ./shmem/... ./internal/host/heap ./internal/base/folds ./internal/base/mem ./internal/base/sys
 
-# The Go and C suites over virtual hosts, and part of them again over UCX's own TCP transport, from Debian's libucx-dev.
+# The Go and C suites over virtual hosts, and part of them again over the software transports of Debian's libucx-dev and libfabric-dev.
 OVER_HOSTS := -launcher '--virtual-hosts 2'
 OVER_UCX := FARSIDE_CARRIER=ucx UCX_TLS=tcp UCX_NET_DEVICES=lo
+OVER_UCX_POSIX := FARSIDE_CARRIER=ucx UCX_TLS=posix,self UCX_POSIX_ERROR_HANDLING=y
+OVER_LIBFABRIC := FARSIDE_CARRIER=libfabric FI_PROVIDER=tcp FI_TCP_IFACE=lo
+OVER_LIBFABRIC_SHM := FARSIDE_CARRIER=libfabric FI_PROVIDER=shm
+IN_CLEAR := FARSIDE_ENCRYPT=off
+# The go command does not see what a C library reads of the environment, and would reuse another carrier's result.
+MIX := $(GO) test -count=1 ./internal/transport/network -run RandomMix
 test-hosts:
 	$(GO) test ./shmem -short -transport hosts
 	$(GO) test -p 1 ./tests ./tests/capi $(EXAMPLES) -skip '$(NOT_REPEATED)' $(OVER_HOSTS)
 	$(OVER_UCX) $(GO) test ./internal/transport/network
 	$(OVER_UCX) $(GO) test ./tests/capi -run EveryName $(OVER_HOSTS)
+	$(IN_CLEAR) $(OVER_UCX) $(MIX)
+	$(IN_CLEAR) $(OVER_UCX_POSIX) $(MIX) -short
+	$(OVER_LIBFABRIC) $(GO) test -count=1 -short ./internal/transport/network
+	$(OVER_LIBFABRIC) $(IN_CLEAR) $(GO) test -count=1 ./tests/capi -run EveryName $(OVER_HOSTS)
+	$(IN_CLEAR) $(OVER_LIBFABRIC) $(MIX)
+	$(OVER_LIBFABRIC_SHM) $(MIX) -short
+	$(IN_CLEAR) $(OVER_LIBFABRIC_SHM) $(MIX) -short
+
+# Transfers with stopped targets. Debian's UCX is too old to make them without a device, so this needs micromamba.
+test-cma: $(BUILD)/ucx/lib/libucp.so.0
+	$(GO) test -tags cma -count=1 ./tests/rdma
+	$(IN_CLEAR) $(OVER_UCX_POSIX) UCX_TLS=posix,cma LD_LIBRARY_PATH=$(abspath $(<D)) $(MIX)
+
+$(BUILD)/ucx/lib/libucp.so.0:
+	micromamba create --quiet --yes --prefix $(abspath $(BUILD)/ucx) --override-channels --channel conda-forge ucx=1.22
 
 # Needs root and the launchers: see docs/cluster.md.
 test-cluster:
 	$(GO) test -tags cluster -count=1 ./tests/cluster
 
-# NFS and SMB servers in a QEMU guest. Needs Debian's qemu-system-x86, busybox-static and kmod, but not root.
-GUEST_PACKAGES := acl cifs-utils e2fsprogs iproute2 nfs-kernel-server samba
+# NFS and SMB servers, and an RDMA device, in a QEMU guest. Needs Debian's qemu-system-x86, busybox-static, kmod, libucx-dev and libfabric-dev, but not root.
+GUEST_PACKAGES := acl cifs-utils e2fsprogs ibverbs-providers iproute2 nfs-kernel-server samba
 test-guest: $(BUILD)/guest
 	$(GO) test -tags guest -count=1 -timeout 30m ./tests/guest
 
@@ -79,8 +100,8 @@ $(BUILD)/guest: internal/tools/testguest/unpack.sh Makefile
 	$< $@ $(GUEST_PACKAGES)
 
 lint:
-	$(GO) vet -tags cluster,guest,manual ./...
-	golangci-lint run --build-tags cluster,guest,manual ./...
+	$(GO) vet -tags cluster,cma,guest,manual ./...
+	golangci-lint run --build-tags cluster,cma,guest,manual ./...
 
 clean:
 	rm -rf $(BUILD)

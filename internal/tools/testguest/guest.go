@@ -34,7 +34,7 @@ const (
 	qemu = "qemu-system-x86_64"
 	// deadline is only meant to catch a hang. The test in the guest has a minute less, so that it can say where it hangs.
 	deadline = 9 * time.Minute
-	// programsVariable is set only in the guest, and lists the paths of the programs.
+	// programsVariable is set only in the guest, and lists the programs, each as name=path.
 	programsVariable = "TEST_GUEST_PROGRAMS"
 	statusLine       = "the guest's test ended with status "
 )
@@ -45,6 +45,8 @@ var accelerator = flag.String("accel", "tcg", "QEMU's accelerator: tcg emulates 
 type Guest struct {
 	// Programs are main packages, which the host builds since the guest is slow.
 	Programs []string
+	// Built are the paths of other programs, by name.
+	Built map[string]string
 	// Flags are further ones of QEMU, such as -numa.
 	Flags []string
 }
@@ -55,11 +57,11 @@ func Inside() bool {
 	return isSet
 }
 
-// Program returns, in the guest, the binary of the program whose package has the given last name.
+// Program returns, in the guest, the binary of the program that has the given name, or whose package has it as its last.
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	for _, path := range filepath.SplitList(os.Getenv(programsVariable)) {
-		if filepath.Base(path) == name {
+	for _, program := range filepath.SplitList(os.Getenv(programsVariable)) {
+		if path, ok := strings.CutPrefix(program, name+"="); ok {
 			return path
 		}
 	}
@@ -116,7 +118,11 @@ func textOf(path string) string {
 func (g Guest) command(t *testing.T) string {
 	var programs []string
 	for _, pkg := range g.Programs {
-		programs = append(programs, testjob.Build(t, pkg))
+		path := testjob.Build(t, pkg)
+		programs = append(programs, filepath.Base(path)+"="+path)
+	}
+	for name, path := range g.Built {
+		programs = append(programs, name+"="+path)
 	}
 	pattern := "^" + regexp.QuoteMeta(t.Name()) + "$"
 	if _, subtests, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); ok {
