@@ -20,7 +20,7 @@ type alarm struct {
 	nap     time.Duration
 }
 
-func (a *alarm) open(t Traits, sessionsFD int) (err error) {
+func (a *alarm) openAlarm(t Traits, sessionsFD int) (err error) {
 	a.epoll, a.eventFD, a.timerFD = -1, -1, -1
 	if a.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return os.NewSyscallError("epoll_create1", err)
@@ -45,7 +45,7 @@ func (a *alarm) open(t Traits, sessionsFD int) (err error) {
 	return nil
 }
 
-// ring makes the descriptor readable, until set.
+// ring makes the descriptor readable, until setAlarm.
 func (a *alarm) ring() {
 	if !a.isRung {
 		a.isRung, a.nap = true, shortestNap
@@ -53,7 +53,7 @@ func (a *alarm) ring() {
 	}
 }
 
-func (a *alarm) set() {
+func (a *alarm) setAlarm() {
 	if a.isRung {
 		var count [8]byte
 		_, _ = unix.Read(a.eventFD, count[:])

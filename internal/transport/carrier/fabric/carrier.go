@@ -50,7 +50,7 @@ func New(p Provider, optional bool) (carrier.Carrier, error) {
 		p.Close(false)
 		return nil, err
 	}
-	if err := c.alarm.open(c.traits, sessions.Arm()); err != nil {
+	if err := c.openAlarm(c.traits, sessions.Arm()); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func (c *fabricCarrier) Arm() (fd int) {
 	if moved || len(c.ready) > 0 || !c.provider.Arm() {
 		c.ring()
 	} else {
-		c.alarm.set()
+		c.setAlarm()
 	}
 	return c.epoll
 }
