@@ -6,7 +6,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/transport/carrier/fabric"
 	"github.com/farside/farside/internal/transport/carrier/fabric/native"
@@ -14,24 +17,33 @@ import (
 
 const library = "libfabric.so.1"
 
-// defaults are read as the library is loaded or started.
-var defaults = map[string]string{
-	// A cache of registrations patches mmap and malloc, and still misses pages that go back to the system.
-	"FI_MR_CACHE_MAX_COUNT":  "0",
-	"FI_MR_CACHE_MONITOR":    "disabled",
-	"FI_EFA_MR_CACHE_ENABLE": "0",
-	// Or else it loads and starts the GPUs' libraries.
-	"FI_HMEM": "system",
-	// A flood of messages then overflows into software, where it would stall the device.
-	"FI_CXI_RX_MATCH_MODE": "hybrid",
-	// PEs on one host do not use the carrier, and efa has no wait descriptor beside its shared memory.
-	"FI_EFA_ENABLE_SHM_TRANSFER": "0",
-	// Or else a fork aborts the process, on an older kernel.
-	"FI_EFA_FORK_SAFE": "1",
-	// PSM's libraries would listen on a port, bind the thread to a core, and take over signals.
-	"FI_PSM2_NAME_SERVER": "0",
-	"HFI_NO_CPUAFFINITY":  "1",
-	"IPATH_NO_BACKTRACE":  "1",
+// defaults returns settings that the library reads as it is loaded or started.
+func defaults() map[string]string {
+	settings := map[string]string{
+		// A cache of registrations patches mmap and malloc, and still misses pages that go back to the system.
+		"FI_MR_CACHE_MAX_COUNT":  "0",
+		"FI_MR_CACHE_MONITOR":    "disabled",
+		"FI_EFA_MR_CACHE_ENABLE": "0",
+		// Or else it loads and starts the GPUs' libraries.
+		"FI_HMEM": "system",
+		// A flood of messages then overflows into software, where it would stall the device.
+		"FI_CXI_RX_MATCH_MODE": "hybrid",
+		// PEs on one host do not use the carrier, and efa has no wait descriptor beside its shared memory.
+		"FI_EFA_ENABLE_SHM_TRANSFER": "0",
+		// Or else a fork aborts the process, on an older kernel.
+		"FI_EFA_FORK_SAFE": "1",
+		// PSM's libraries would listen on a port, bind the thread to a core, and take over signals.
+		"FI_PSM2_NAME_SERVER": "0",
+		"HFI_NO_CPUAFFINITY":  "1",
+		"IPATH_NO_BACKTRACE":  "1",
+	}
+	// Over verbs, ofi_rxm pins its buffers by the thousand. Each of its two pools would start with 17 MiB.
+	var limit unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) // cannot fail
+	if devices, _ := os.ReadDir("/sys/class/infiniband"); len(devices) > 0 && limit.Cur < 128<<20 {
+		settings["FI_OFI_RXM_BUFFER_SIZE"] = "1024"
+	}
+	return settings
 }
 
 // load also reports whether the library may cache registrations, as the user or an MPI in this process has had the say.
@@ -46,7 +58,7 @@ func New(oneSided bool) (p fabric.Provider, err error) {
 	native.Starting.Lock()
 	defer native.Starting.Unlock()
 	native.KeepingEnvironment(func() {
-		native.WithDefaults(defaults, func() {
+		native.WithDefaults(defaults(), func() {
 			native.KeepingHandlers(func() { p, err = startFirst(oneSided) })
 		})
 	})
