@@ -32,6 +32,7 @@ type fabricCarrier struct {
 	ready     []*link        // all that are receivable, and some that were
 	busy      []*link        // those with transfers under way
 	halfOpen  int            // endpoints that were never seen to finish connecting
+	untold    bool           // a transfer has finished since the last Ready
 	idlePolls uint
 	closed    bool
 	alarm
@@ -122,7 +123,8 @@ func (c *fabricCarrier) Ready(peers []int32, isSpinning bool) (ready []int32, mo
 	if isSpinning && len(c.ready) == 0 {
 		turns = spinningTurns
 	}
-	moved = c.poll(turns)
+	moved = c.poll(turns) || c.untold
+	c.untold = false
 	if !moved {
 		c.idlePolls++
 	}
@@ -159,7 +161,7 @@ func (c *fabricCarrier) Arm() (fd int) {
 	c.lookAtSessions()
 	moved := c.poll(1)
 	c.prune()
-	if moved || len(c.ready) > 0 || !c.provider.Arm() {
+	if moved || c.untold || len(c.ready) > 0 || !c.provider.Arm() {
 		c.ring()
 	} else {
 		c.setAlarm()

@@ -114,7 +114,7 @@ func (c *fabricCarrier) finishTransfers() (moved bool) {
 		started, finished := l.Transfers()
 		for unfinished := l.endpoint.Unfinished(); finished < started && unfinished>>(finished%MaxTransfers)&1 == 0; {
 			l.vacate(&l.slots[finished%MaxTransfers])
-			finished, moved = finished+1, true
+			finished, moved, c.untold = finished+1, true, true
 			l.finished.Store(finished) // publishes a get's data; pairs with the load in Transfers
 		}
 		if finished == started {

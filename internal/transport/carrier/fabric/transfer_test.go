@@ -86,3 +86,25 @@ func TestPinnedMemoryIsBounded(t *testing.T) {
 		t.Error("the provider's refusal went unnoticed")
 	}
 }
+
+// Only Ready's caller wakes those who wait for a transfer.
+func TestReadyTellsOfTransfersThatOtherCallsFinish(t *testing.T) {
+	a, b := twoCarriers(t, 0, false)
+	l, onB := join(t, a, b, 1)
+	key, _ := onB.Expose(make([]byte, 8))
+	l.Import(key).Get(0, make([]byte, 8))
+	ct.Until(t, "the get", func() bool {
+		a.Arm()
+		started, finished := l.Transfers()
+		return finished == started
+	})
+	for range 100 {
+		a.Arm()
+	}
+	if !a.isRung {
+		t.Error("the descriptor asks for no Ready")
+	}
+	if _, moved := a.Ready(nil, false); !moved {
+		t.Error("Ready tells of nothing")
+	}
+}
