@@ -45,8 +45,7 @@ func New(oneSided bool) (p fabric.Provider, err error) {
 		}
 	}
 	if oneSided {
-		// No message is a rendezvous. While one could be, UCX 1.22 passes over cma and dc unless they can revoke keys, and emulates transfers.
-		defaults["UCX_RNDV_THRESH"] = "inf"
+		prepareTransfers(defaults, minorVersion(), traits.Pins)
 	}
 	native.WithDefaults(defaults, func() { p, err = start(traits) })
 	return p, err

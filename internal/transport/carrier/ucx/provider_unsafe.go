@@ -61,6 +61,8 @@ func loadLibrary(name string) error {
 	return nil
 }
 
+func minorVersion() int { return int(C.fs_ucx_minor_version()) }
+
 func start(traits fabric.Traits) (_ fabric.Provider, err error) {
 	w := native.New[C.fs_ucx_worker]()
 	native.WithoutSignals(func() { err = statusError(C.fs_ucx_start(w, C.size_t(traits.MaxBody), C.bool(traits.OneSided))) })

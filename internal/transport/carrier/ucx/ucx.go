@@ -60,6 +60,19 @@ func (c choice) defaults(hasDevice bool) map[string]string {
 	return defaults
 }
 
+// prepareTransfers adds the defaults that those need, in UCX 1.minor.
+func prepareTransfers(defaults map[string]string, minor int, overVerbs bool) {
+	// No message is a rendezvous. While one could be, UCX 1.22 passes over cma and dc unless they can revoke keys, and emulates transfers.
+	defaults["UCX_RNDV_THRESH"] = "inf"
+	// UCX caches registrations if an MPI has loaded it first. It does not see pages go back to the system, and would hand out keys to those.
+	if minor >= 13 {
+		defaults["UCX_RCACHE_ENABLE"] = "n"
+	}
+	if minor <= 15 && overVerbs {
+		defaults["UCX_IB_REG_METHODS"] = "direct"
+	}
+}
+
 // UCX pins about 60 MiB of buffers for each port of a device. Where it may not, it starts all the same, and then prints errors without end.
 const leastLockable, ampleLockable = 8 << 20, 512 << 20
 

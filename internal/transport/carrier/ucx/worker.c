@@ -24,6 +24,8 @@ const char *fs_ucx_bind(void *library) {
     return major_version == 1 && minor_version < 11 ? "the lasting messages of UCX 1.11" : NULL;
 }
 
+unsigned fs_ucx_minor_version(void) { return minor_version; }
+
 const char *fs_ucx_describe(ucs_status_t status) { return ucs_status_string(status); }
 
 // Receiving.

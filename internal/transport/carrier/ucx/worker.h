@@ -48,6 +48,7 @@ typedef struct {
 #pragma GCC visibility push(hidden)
 // Returns the name of something that the library lacks, or NULL.
 const char *fs_ucx_bind(void *library);
+unsigned fs_ucx_minor_version(void);
 const char *fs_ucx_describe(ucs_status_t status);
 // w starts zeroed. fs_ucx_stop frees it, even after a failed start.
 ucs_status_t fs_ucx_start(fs_ucx_worker *w, size_t max_body, bool one_sided);
