@@ -1,6 +1,7 @@
 /* A forked child gets the globals as they were at the fork, and no part in the job. */
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/failure.h"
@@ -26,7 +27,8 @@ static void after_fork_in_parent(void) {
 static void adopt_snapshots(void) {
     static const struct call call = {.name = "fork", .name_length = 4};
     for (const struct segment *s = variables; s < variables + variable_count; s++) {
-        if (s->snapshot != MAP_FAILED && mremap(s->snapshot, s->pages_size, s->pages_size, MREMAP_MAYMOVE | MREMAP_FIXED, s->pages) != MAP_FAILED) continue;
+        /* UCX 1.13 may have patched the C library's mremap, and drops the last argument. */
+        if (s->snapshot != MAP_FAILED && syscall(SYS_mremap, s->snapshot, s->pages_size, s->pages_size, MREMAP_MAYMOVE | MREMAP_FIXED, s->pages) != -1) continue;
         set_phase(FORKED); /* or the failure would be the job's */
         fail(&call, "no memory for the child's copy of %zu bytes of globals", s->size);
     }
