@@ -28,7 +28,7 @@ func (f Fabric) Prove(t *testing.T, program string, scenarios ...string) {
 	f.run(t, []string{"env"}, program, "stopped", scenarios)
 }
 
-// RunUnder runs scenarios under a command that takes rights away, so that transfers may need their targets.
+// RunUnder runs scenarios under a command, such as prlimit, with which gets and puts may need their targets.
 func (f Fabric) RunUnder(t *testing.T, wrapper []string, program string, scenarios ...string) {
 	t.Helper()
 	f.run(t, wrapper, program, "running", scenarios)

@@ -37,7 +37,7 @@ func TestRandomMix(t *testing.T) {
 		{[]int{0, 1, 2}, 2, true},
 	} {
 		for seed := range *seeds {
-			t.Run(fmt.Sprintf("%v/seed=%d", layout, seed), func(t *testing.T) {
+			t.Run(fmt.Sprintf("hosts=%v,goroutines=%d,chaos=%v,seed=%d", layout.hostOf, layout.goroutines, layout.chaos, seed), func(t *testing.T) {
 				options := inprocess.Options{HostOf: func(rank int) int { return layout.hostOf[rank] }, Chaos: env.Seed{Value: seed, IsSet: layout.chaos}}
 				m := mix{seed: seed<<8 | uint64(i), goroutines: layout.goroutines, model: make([][mixBlocks][]uint64, len(layout.hostOf))}
 				testpes.Run(t, len(layout.hostOf), options, m.run)

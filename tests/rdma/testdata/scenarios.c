@@ -317,8 +317,8 @@ static void sparse(void) {
 
 /* More chunks than a low limit on locked memory has room for. */
 static void plenty(void) {
-    word *block = allocate(8 * MIB);
-    for (int i = 0; i < 8; i += 2) transfer(block + i * MIB + MIB - MEDIUM, 2 * MEDIUM);
+    word *block = allocate(16 * MIB);
+    for (int i = 0; i < 16; i += 2) transfer(block + i * MIB + MIB - MEDIUM, 2 * MEDIUM);
     shmem_free(block);
 }
 
