@@ -180,6 +180,7 @@ func (s *supervisor) reap() {
 		}
 		if rank, ok := s.ranks[pid]; ok {
 			delete(s.ranks, pid)
+			removeLeftovers(pid)
 			s.exited(death{rank: rank, how: status})
 		}
 	}

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -48,4 +49,9 @@ func reap(pid int) {
 			return
 		}
 	}
+}
+
+// removeLeftovers removes the file of libfabric's shm provider, which a PE needs until its very end.
+func removeLeftovers(pid int) {
+	_ = unix.Unlink(fmt.Sprintf("/dev/shm/%d:%d:0", pid, os.Getuid()))
 }
