@@ -21,7 +21,7 @@ var fabrics = []struct {
 	start       func(oneSided bool) (fabric.Provider, error)
 }{
 	{"libfabric", libfabric.DevicePresent, libfabric.New},
-	{"ucx", ucx.DevicePresent, ucx.New},
+	{"ucx", ucx.HasHardware, ucx.New},
 	{"libfabric", ucx.DevicePresent, libfabric.New},
 }
 

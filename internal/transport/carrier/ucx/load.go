@@ -3,6 +3,7 @@
 package ucx
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 
@@ -22,17 +23,23 @@ var load = sync.OnceValue(func() (err error) {
 	return err
 })
 
-// New loads and starts UCX. Unless oneSided, no peer can have it touch this process's memory.
+func chosenTransports() choice {
+	value, _ := native.Getenv("UCX_TLS")
+	return choice(cmp.Or(value, "all")).safest()
+}
+
+// HasHardware reports whether UCX would use an RDMA device.
+func HasHardware() bool { return DevicePresent() && chosenTransports().allowsVerbs() }
+
+// New loads and starts UCX. Unless oneSided, it opens none of the program's memory to the fabric.
 func New(oneSided bool) (p fabric.Provider, err error) {
 	native.Starting.Lock()
 	defer native.Starting.Unlock()
 	if err := load(); err != nil {
 		return nil, err
 	}
-	transports, hasDevice := defaultChoice, DevicePresent()
-	if value, isSet := native.Getenv("UCX_TLS"); isSet {
-		transports = choice(value)
-	} else if !hasDevice {
+	transports, hasDevice := chosenTransports(), DevicePresent()
+	if transports.isOpenEnded() && !hasDevice {
 		return nil, errors.New("cannot start UCX: no RDMA device is active; UCX_TLS=tcp allows its own TCP transport")
 	}
 	traits := fabric.Traits{
@@ -47,6 +54,8 @@ func New(oneSided bool) (p fabric.Provider, err error) {
 	if oneSided {
 		prepareTransfers(defaults, minorVersion(), traits.Pins)
 	}
-	native.WithDefaults(defaults, func() { p, err = start(traits) })
+	native.WithVariable("UCX_TLS", string(transports), func() {
+		native.WithDefaults(defaults, func() { p, err = start(traits) })
+	})
 	return p, err
 }

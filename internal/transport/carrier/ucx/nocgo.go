@@ -12,3 +12,6 @@ import (
 func New(bool) (fabric.Provider, error) {
 	return nil, errors.New("cannot load UCX: this program was built without cgo; build it with CGO_ENABLED=1")
 }
+
+// HasHardware reports whether UCX would use an RDMA device.
+func HasHardware() bool { return false }

@@ -31,13 +31,25 @@ func anyHasLine(files fs.FS, pattern, line string) bool {
 // A choice is the value of UCX_TLS: the transports to use, or after a ^ those to leave out.
 type choice string
 
-const defaultChoice choice = "^tcp"
-
 func (c choice) names() []string { return strings.Split(strings.ReplaceAll(string(c), `\`, ""), ",") }
 
 func (c choice) isOpenEnded() bool { return strings.HasPrefix(string(c), "^") || c == "all" }
 
 func (c choice) asksForTCP() bool { return !c.isOpenEnded() && slices.Contains(c.names(), "tcp") }
+
+// safest leaves out UCX's TCP transport, unless that is the only network that c names. It opens a port, and writes wherever a stranger there says.
+func (c choice) safest() choice {
+	names := slices.DeleteFunc(strings.Split(strings.TrimPrefix(string(c), "^"), ","), func(name string) bool {
+		return strings.TrimPrefix(name, `\`) == "tcp" || name == "all"
+	})
+	switch {
+	case c.isOpenEnded():
+		return choice("^" + strings.Join(append(names, "tcp"), ","))
+	case c.allowsVerbs():
+		return choice(strings.Join(names, ","))
+	}
+	return c
+}
 
 // allowsVerbs reports whether a transport of an RDMA device may be used. Each of those connects through datagrams.
 func (c choice) allowsVerbs() bool {
@@ -49,7 +61,7 @@ func (c choice) allowsVerbs() bool {
 
 // defaults returns settings for UCX. It warns of any that it has no use for.
 func (c choice) defaults(hasDevice bool) map[string]string {
-	defaults := map[string]string{"UCX_TLS": string(c)}
+	defaults := map[string]string{}
 	if hasDevice && c.allowsVerbs() {
 		// Datagrams to a stopped PE would time out after 30 s, and end the job. UCX 1.13 even aborts the process.
 		defaults["UCX_UD_TIMEOUT"] = "1000000m"

@@ -69,9 +69,20 @@ func TestOnlyEFAMayMissWork(t *testing.T) {
 }
 
 func TestDatagramsNeverTimeOut(t *testing.T) {
-	for transports, want := range map[choice]bool{defaultChoice: true, "all": true, "rc,ud": true, "sm,rc_x": true, `\ud_verbs`: true, "tcp": false, "posix,self": false} {
+	for transports, want := range map[choice]bool{"^tcp": true, "all": true, "rc,ud": true, "sm,rc_x": true, `\ud_verbs`: true, "tcp": false, "posix,self": false} {
 		if _, got := transports.defaults(true)["UCX_UD_TIMEOUT"]; got != want {
 			t.Errorf("with UCX_TLS=%s, the timeout is lifted: %v", transports, got)
+		}
+	}
+}
+
+func TestTCPIsLeftOutUnlessItIsTheOnlyNetwork(t *testing.T) {
+	for given, want := range map[choice]choice{
+		"all": "^tcp", "^ud": "^ud,tcp", "^tcp,ud": "^ud,tcp",
+		"rc,tcp,sm": "rc,sm", `\tcp,dc_x`: "dc_x", "rc,ud": "rc,ud", "tcp": "tcp", "tcp,self": "tcp,self", "posix,cma": "posix,cma",
+	} {
+		if got := given.safest(); got != want {
+			t.Errorf("UCX_TLS=%s became %s, want %s", given, got, want)
 		}
 	}
 }

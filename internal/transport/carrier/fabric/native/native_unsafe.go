@@ -109,6 +109,17 @@ func WithDefaults(variables map[string]string, f func()) {
 	f()
 }
 
+// WithVariable calls f with a variable set, whatever the user has set it to.
+func WithVariable(name, value string, f func()) {
+	if before, ok := Getenv(name); ok {
+		defer C.setenv(cString(name), cString(before), 1)
+	} else {
+		defer C.unsetenv(cString(name))
+	}
+	C.setenv(cString(name), cString(value), 1)
+	f()
+}
+
 // New returns a zero T in C's memory, to which a library may keep pointers.
 func New[T any]() *T {
 	var zero T
