@@ -18,12 +18,13 @@ const trustedCalls = 8
 // taken off them meanwhile, or every packet would wake it, and is put back when the call ends.
 //
 // To put it back costs many round trips of a fabric. So it stays off between trusted calls,
-// until the pacer's timer. The pacer's lock guards all this but the two words.
+// until the pacer's timer. The pacer's lock guards all this but the atomic words.
 type attendance struct {
 	threadIsOff atomic.Bool
 	isTrusted   atomic.Bool
 	offOnTrust  atomic.Uint32 // 1 if no call is polling either
 	wasAsked    atomic.Uint32 // 1 if a request has been answered since the last call
+	wasGiven    atomic.Uint32 // 1 if something has come that a PE may await without a call: a write, or a neighbour's message
 	calls       int
 	lastCall    time.Duration
 }
@@ -61,6 +62,13 @@ func (n *Network) wasNeeded() bool {
 		n.pacing.Lock()
 	}
 	return n.wasAsked.Swap(0) != 0
+}
+
+// servesLate applies what came while nobody read the links, and reports whether that may have kept anyone waiting.
+// A collective's message for this PE has not, as the PE has yet to ask for it.
+func (n *Network) servesLate() bool {
+	n.wasGiven.Store(0)
+	return n.serve(false) && n.wasAsked.Load()|n.wasGiven.Load() != 0
 }
 
 func (a *attendance) setCalls(calls int) {

@@ -86,6 +86,7 @@ func (n *Network) deliver(from, to int, data []byte) error {
 		l.older = job.Offset(n.inboxes[to].Load())
 	}
 	n.job.PEInfo(to).Ring()
+	atom.StoreRelease32(&n.wasGiven, 1)
 	return nil
 }
 

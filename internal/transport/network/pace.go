@@ -109,7 +109,7 @@ func (n *Network) tick() {
 	n.heldOnTrust = false
 	n.takeThreadOff(false) // a call that is still polling takes it off again
 	n.pacing.Unlock()
-	if idle > 4*burstGap && (heldOwn || heldOthers && n.serve(false)) {
+	if idle > 4*burstGap && (heldOwn || heldOthers && n.servesLate()) {
 		n.pacing.Lock()
 		n.distrust()
 		n.setCalls(0)

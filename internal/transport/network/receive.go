@@ -135,6 +135,7 @@ func (p *peer) ringTouched() {
 		return
 	}
 	p.part = heap.Part{} // it may be unmapped before the next records come
+	atom.StoreRelease32(&p.n.wasGiven, 1)
 	atom.FullFence()
 	for i, set := range p.touched {
 		for p.touched[i] = 0; set != 0; set &= set - 1 {
