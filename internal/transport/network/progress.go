@@ -125,10 +125,11 @@ func (n *Network) makeProgress() {
 			count, _ = unix.EpollWait(n.watchFD, events[:], int(checkTime.Milliseconds())) // if interrupted, it only looks again sooner
 		}
 		for _, event := range events[:max(count, 0)] {
-			if int(event.Fd) == n.linksFD {
-				n.serve(false)
-			} else {
+			switch {
+			case int(event.Fd) != n.linksFD:
 				n.tick()
+			case !n.serve(false):
+				sys.Yield() // a fabric that cannot send yet must be polled, and the peer that it waits for may need this core
 			}
 		}
 		if worked = count > 0; worked && n.SpareP {
