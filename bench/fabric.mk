@@ -8,5 +8,5 @@ RUN_ON_FABRIC := env $(WIRE) UCX_POSIX_ERROR_HANDLING=y FARSIDE_CARRIER=ucx $(RU
 .PHONY: bench-fabric
 
 bench-fabric: all $(BENCH)/compare $(BENCH)/c-sweep $(BENCH)/peer-sweep $(BENCH)/sweep
-	@$(COMPARE) -worst-first -kinds -peer '$(PEER_ON_FABRIC) $(BENCH)/peer-sweep -far $(PICKED)' $(call between_hosts,$(RUN_ON_FABRIC))
+	@$(COMPARE) -worst-first -kinds -peer '$(PEER_ON_FABRIC) $(BENCH)/peer-sweep -far $(WITHOUT_PONGS)' $(call between_hosts,$(RUN_ON_FABRIC))
 	@$(GO) test ./internal/transport/carrier -run '^$$' -bench Cipher | awk '/^Benchmark/ { print "To seal 1 MiB takes", $$3, "ns." }'

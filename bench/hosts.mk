@@ -12,6 +12,7 @@ RUN_ACROSS := timeout 120 $(PEER_RUN) $(ACROSS)
 between_hosts = 'C=$(1) $(BENCH)/c-sweep -far $(WITH_PONGS)' 'Go=$(1) $(BENCH)/sweep $(WITH_PONGS)' \
 	'C, in clear=$(1) env FARSIDE_ENCRYPT=off $(BENCH)/c-sweep -far $(WITH_PONGS)' 'Go, in clear=$(1) env FARSIDE_ENCRYPT=off $(BENCH)/sweep $(WITH_PONGS)'
 WITH_PONGS = $(or $(PICKED),$(comma)unattended)
+WITHOUT_PONGS = $(subst unattended,ping_pong,$(PICKED))
 
 .PHONY: bench-hosts bench-hosts-sweep
 
@@ -19,7 +20,7 @@ bench-hosts: bench-hosts-sweep $(BENCH)/gups
 	@$(IN_CLUSTER) $(RUN_ACROSS) $(BENCH)/gups
 
 bench-hosts-sweep: all $(BENCH)/compare $(BENCH)/c-sweep $(BENCH)/peer-sweep $(BENCH)/sweep
-	@$(IN_CLUSTER) $(COMPARE) -worst-first -kinds -peer '$(PEER_ACROSS) $(BENCH)/peer-sweep -far $(PICKED)' $(call between_hosts,$(RUN_ACROSS))
+	@$(IN_CLUSTER) $(COMPARE) -worst-first -kinds -peer '$(PEER_ACROSS) $(BENCH)/peer-sweep -far $(WITHOUT_PONGS)' $(call between_hosts,$(RUN_ACROSS))
 
 $(BENCH)/gups: FORCE
 	CGO_ENABLED=1 $(GO) build -o $@ ./examples/gups
