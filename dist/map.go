@@ -88,7 +88,9 @@ func (m *Map[K, V]) Add(key K, v V) {
 // beginChange returns the credit, which is negative until endChange puts it back. No handler may run meanwhile.
 // Like the flag in Go's maps, that costs next to nothing, and a second goroutine soon sees it.
 func (m *Map[K, V]) beginChange(call string) (credit int) {
-	m.pe.RunPostponed() // which runs handlers, so it cannot come later
+	if m.pe.AnyPostponed() {
+		m.pe.RunPostponed() // which runs handlers, so it cannot come later
+	}
 	credit, m.credit = m.credit, -1
 	if credit < 0 {
 		m.failForGoroutines(call)

@@ -75,7 +75,9 @@ func (s *Service[Q, R]) Ask(to int, q Q, reply *R) {
 	if uint(to) >= uint(len(s.asked)) || reply == nil {
 		s.refuse(s.requests.out.Call, to)
 	}
-	s.pe.RunPostponed() // whose handlers may ask too
+	if s.pe.AnyPostponed() {
+		s.pe.RunPostponed() // whose handlers may ask too
+	}
 	p := &s.asked[to]
 	p.places = append(p.places, reply)
 	s.requests.Send(to, q)

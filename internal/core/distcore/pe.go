@@ -67,6 +67,9 @@ func (pe *PE) CleanUp(call string, panicked any, f func()) {
 // RunPostponed comes first in a call that may send or wait. See package cleanup.
 func (pe *PE) RunPostponed() { pe.core().Waiter().CleanUps.RunPostponed(cleanup.NoTeam) }
 
+// AnyPostponed reports whether RunPostponed has work. Unlike that, it inlines.
+func (pe *PE) AnyPostponed() bool { return pe.core().Waiter().CleanUps.AnyPostponed() }
+
 // Await blocks until ready. Whatever brings that about must then ring this PE's doorbell.
 func (pe *PE) Await(call string, ready func() bool, describe func() string) {
 	if ready() {
