@@ -2,6 +2,7 @@ package tests
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,5 +47,30 @@ func TestEncryptionSetting(t *testing.T) {
 	}
 	with(`export FARSIDE_ENCRYPT=off`).Output(t)
 	with(`export FARSIDE_ENCRYPT=no`).WantFailure(t, `.*FARSIDE_ENCRYPT.*want on or off`)
-	with(`[ $FARSIDE_PE = 0 ] || export FARSIDE_ENCRYPT=off`).WantFailure(t, `.*FARSIDE_ENCRYPT differs here and on PE \d, and must be the same for all`)
+	with(`[ $FARSIDE_PE = 0 ] || export FARSIDE_ENCRYPT=off`).WantFailure(t, `.*FARSIDE_ENCRYPT differs on PE 0 and PE \d, and must be the same for all`)
+}
+
+const overLibfabricShm = `export FARSIDE_CARRIER=libfabric FI_PROVIDER=shm`
+
+func TestCarriersThatDifferAreNamed(t *testing.T) {
+	t.Parallel()
+	testjob.Need(t, testjob.Cgo, "libfabric.pc")
+	onVirtualHosts(t, 2, 2, "sh", "-c", overLibfabricShm+`; [ $FARSIDE_PE = 0 ] || export FARSIDE_CARRIER=tcp; exec "$0"`, idleC(t)).
+		WantFailure(t, `.*FARSIDE_CARRIER must be the same for all, but PE 0 uses libfabric and PE 1 tcp`)
+}
+
+func TestLibfabricLeavesNoFile(t *testing.T) {
+	t.Parallel()
+	testjob.Need(t, testjob.Cgo, "libfabric.pc")
+	// The launcher does not reap a wrapper's child.
+	pids := onVirtualHosts(t, 2, 2, "sh", "-c", overLibfabricShm+`; "$0" & echo $!; wait $!`, idleC(t)).Output(t)
+	for pid := range strings.FieldsSeq(pids) {
+		if left, _ := filepath.Glob("/dev/shm/" + pid + ":*"); left != nil {
+			t.Errorf("%s is left", left)
+		}
+	}
+}
+
+func idleC(t *testing.T) string {
+	return testjob.Compile(t, "oshcc", testjob.Source("idle.c", "#include <shmem.h>\nint main(void) { shmem_init(); shmem_finalize(); }\n"))
 }

@@ -47,6 +47,18 @@ func ownAddresses(choice string) ([]netip.Prefix, error) {
 	return chosen, nil
 }
 
+// interfaceOf returns the name of the interface that has an address, or nothing.
+func interfaceOf(address netip.Addr) string {
+	interfaces, _ := net.Interfaces() // ownAddresses has reported any error
+	for _, i := range interfaces {
+		addresses, _ := i.Addrs()
+		if slices.ContainsFunc(addresses, func(a net.Addr) bool { return strings.HasPrefix(a.String(), address.String()+"/") }) {
+			return i.Name
+		}
+	}
+	return ""
+}
+
 // speedOf returns an interface's megabits a second, or zero if it does not say.
 func speedOf(name string) int {
 	text, _ := os.ReadFile("/sys/class/net/" + name + "/speed")

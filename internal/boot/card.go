@@ -32,8 +32,16 @@ type card struct {
 	Port       uint16
 	Carrier    uint8 // an index in carriers
 	Count      uint8
-	InClear    uint32 // 1 if encryption is off
+	InClear    uint16 // 1 if encryption is off
+	Insists    uint16 // 1 if a setting has named a fabric, so that TCP will not do
 	Addresses  [maxAddresses][16]byte
+}
+
+func flag(isSet bool) uint16 {
+	if isSet {
+		return 1
+	}
+	return 0
 }
 
 func version() string { return fmt.Sprintf("%s (protocol %d)", env.Version(), protocol) }
@@ -60,7 +68,7 @@ func decodeCard(encoded string, rank int, own *card) (c card, err error) {
 		return c, fmt.Errorf("PE %d cannot start: %s", rank, strings.ToValidUTF8(excuse, "?"))
 	case err == nil && c.Version != own.Version:
 		return c, fmt.Errorf("versions of Farside differ: %s here, %s on PE %d", text(own.Version[:]), strings.ToValidUTF8(text(c.Version[:]), "?"), rank)
-	case err != nil || len(raw) != mem.SizeOf[card]() || c.Count > maxAddresses:
+	case err != nil || len(raw) != mem.SizeOf[card]() || c.Count > maxAddresses || int(c.Carrier) >= len(carriers):
 		return c, fmt.Errorf("the launcher has garbled what PE %d published", rank)
 	}
 	return c, nil

@@ -1,14 +1,15 @@
 package boot
 
 import (
+	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/transport/carrier/fabric"
 	"github.com/farside/farside/internal/transport/carrier/libfabric"
 	"github.com/farside/farside/internal/transport/carrier/ucx"
-	"github.com/farside/farside/internal/transport/network"
 )
 
 // carriers are the values of FARSIDE_CARRIER.
@@ -18,7 +19,7 @@ var carriers = []string{"tcp", "ucx", "libfabric"}
 var fabrics = []struct {
 	carrier     string
 	hasHardware func() bool
-	start       func(oneSided bool) (fabric.Provider, error)
+	start       func(fabric.Options) (fabric.Provider, error)
 }{
 	{"libfabric", libfabric.DevicePresent, libfabric.New},
 	{"ucx", ucx.HasHardware, ucx.New},
@@ -26,45 +27,61 @@ var fabrics = []struct {
 }
 
 // openFabric starts the carrier that a setting names, or else the first that works on this host's hardware. Without one, TCP serves.
-func (e *endpoint) openFabric(settings env.Settings, onlyLoopback bool) error {
-	e.isNamed = settings.Carrier != ""
-	if e.isNamed && !slices.Contains(carriers, settings.Carrier) { // or a carrier that only env knows would run over TCP unnoticed
+// Only is the PE's one address, if it is kept to that.
+func (e *endpoint) openFabric(settings env.Settings, only netip.Addr) error {
+	isNamed := settings.Carrier != ""
+	if isNamed && !slices.Contains(carriers, settings.Carrier) { // or a carrier that only env knows would run over TCP unnoticed
 		return fmt.Errorf("FARSIDE_CARRIER=%s: no such carrier can be opened", settings.Carrier)
 	}
 	tried := map[string]bool{}
 	for _, f := range fabrics {
-		if tried[f.carrier] || f.carrier != settings.Carrier && (e.isNamed || onlyLoopback || !f.hasHardware()) {
+		if tried[f.carrier] || f.carrier != settings.Carrier && (isNamed || only.IsLoopback() || !f.hasHardware()) {
 			continue
 		}
 		tried[f.carrier] = true
-		provider, err := f.start(settings.InClear) // transfers bypass the cipher
+		provider, err := f.start(fabric.Options{OneSided: settings.InClear, Interface: interfaceOf(only)}) // transfers bypass the cipher
 		if err == nil {
-			e.fabric, err = fabric.New(provider, !e.isNamed)
+			e.fabric, err = fabric.New(provider, !isNamed)
 		}
 		if err == nil {
-			e.card.Carrier = uint8(slices.Index(carriers, f.carrier))
+			e.card.Carrier, e.card.Insists = uint8(slices.Index(carriers, f.carrier)), flag(isNamed)
 			return nil
 		}
-		if e.isNamed {
+		if isNamed {
 			return fmt.Errorf("FARSIDE_CARRIER=%s: %w", f.carrier, err)
 		}
 	}
 	return nil
 }
 
-// agreeOnCarrier keeps a fabric only if every PE has the same, and checks that all or none encrypt. The directory must be full.
+// agreeOnCarrier keeps a fabric only if every PE has the same. All PEs fail if any two cannot be joined. The directory must be full.
 func (e *endpoint) agreeOnCarrier() error {
+	model := e.rank
 	for rank := range e.directory {
-		switch theirs := &e.directory[rank].card; {
-		case theirs.InClear != e.card.InClear:
-			return network.EncryptionDiffers(rank)
-		case theirs.Carrier == e.card.Carrier || e.fabric == nil:
-		case e.isNamed:
-			return fmt.Errorf("FARSIDE_CARRIER=%s here, but PE %d uses %s", carriers[e.card.Carrier], rank, carriers[theirs.Carrier])
-		default:
+		if e.directory[rank].card.Insists != 0 {
+			model = rank
+		}
+	}
+	for rank := range e.directory {
+		if err := e.directory.mismatch(model, rank); err != nil {
+			return err
+		}
+		if e.directory[rank].card.Carrier != e.card.Carrier && e.fabric != nil {
 			e.fabric.Close()
 			e.fabric = nil
 		}
+	}
+	return nil
+}
+
+// mismatch returns why the settings of two PEs allow no link, if they do not.
+func (d directory) mismatch(one, other int) error {
+	one, other = min(one, other), max(one, other)
+	switch a, b := &d[one].card, &d[other].card; {
+	case a.InClear != b.InClear:
+		return fmt.Errorf("FARSIDE_ENCRYPT differs on PE %d and PE %d, and must be the same for all", one, other)
+	case a.Carrier != b.Carrier && cmp.Or(a.Insists, b.Insists) != 0:
+		return fmt.Errorf("FARSIDE_CARRIER must be the same for all, but PE %d uses %s and PE %d %s", one, carriers[a.Carrier], other, carriers[b.Carrier])
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package boot
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -43,16 +44,20 @@ func TestChoiceOfCarrier(t *testing.T) {
 		fabrics = slices.Clone(known)
 		for i, f := range known {
 			fabrics[i].hasHardware = func() bool { return c.hardware[i] }
-			fabrics[i].start = func(oneSided bool) (fabric.Provider, error) {
+			fabrics[i].start = func(o fabric.Options) (fabric.Provider, error) {
 				tried = append(tried, f.carrier)
-				if oneSided || !strings.Contains(c.working, f.carrier) { // encryption is on
+				if o.OneSided || !strings.Contains(c.working, f.carrier) { // encryption is on
 					return nil, errors.New("absent")
 				}
 				return idleProvider{}, nil
 			}
 		}
 		var e endpoint
-		err := e.openFabric(env.Settings{Carrier: c.setting}, c.onlyLoopback)
+		var only netip.Addr
+		if c.onlyLoopback {
+			only = loopback
+		}
+		err := e.openFabric(env.Settings{Carrier: c.setting}, only)
 		outcome := carriers[e.card.Carrier]
 		if err != nil {
 			outcome = err.Error()
@@ -62,6 +67,25 @@ func TestChoiceOfCarrier(t *testing.T) {
 		}
 		if e.fabric != nil {
 			e.fabric.Close()
+		}
+	}
+}
+
+func TestEveryPEFindsTheSameMismatch(t *testing.T) {
+	tcp, found, named := card{}, card{Carrier: 1}, card{Carrier: 1, Insists: 1}
+	for want, cards := range map[string][]card{
+		"<nil>": {found, tcp, found},
+		"FARSIDE_CARRIER must be the same for all, but PE 1 uses ucx and PE 2 tcp": {found, named, tcp},
+	} {
+		d := make(directory, len(cards))
+		for rank, c := range cards {
+			d.fill(rank, c)
+		}
+		for rank, c := range cards {
+			e := endpoint{rank: rank, card: c, directory: d}
+			if got := fmt.Sprint(e.agreeOnCarrier()); got != want {
+				t.Errorf("PE %d: got %s, want %s", rank, got, want)
+			}
 		}
 	}
 }

@@ -14,13 +14,13 @@ import (
 
 // An endpoint is a PE's open port, before it knows the other PEs.
 type endpoint struct {
+	rank      int
 	card      card
 	identity  *carrier.Identity
 	listener  *carrier.Listener
 	own       []netip.Prefix
 	directory directory
 	fabric    carrier.Carrier // or nil for TCP
-	isNamed   bool            // a setting chose the carrier
 }
 
 func newCard() (c card) {
@@ -32,7 +32,7 @@ func newCard() (c card) {
 
 // listen opens the PE's port on the network that a setting chose, or on all.
 func listen(rank int, settings env.Settings, choice string) (e *endpoint, err error) {
-	e = &endpoint{card: newCard()}
+	e = &endpoint{rank: rank, card: newCard()}
 	if e.own, err = ownAddresses(choice); err != nil {
 		return nil, err
 	}
@@ -47,12 +47,10 @@ func listen(rank int, settings env.Settings, choice string) (e *endpoint, err er
 		e.card.Addresses[e.card.Count] = prefix.Addr().As16()
 		e.card.Count++
 	}
-	if err := e.openFabric(settings, only.IsLoopback()); err != nil {
+	if err := e.openFabric(settings, only); err != nil {
 		return nil, err
 	}
-	if settings.InClear {
-		e.card.InClear = 1
-	}
+	e.card.InClear = flag(settings.InClear)
 	if e.identity, err = carrier.NewIdentity(rank); err != nil {
 		return nil, err
 	}
@@ -88,7 +86,7 @@ func (e *endpoint) lookup(rank int) (network.Contact, bool) {
 	if c.Machine != e.card.Machine || c.Machine == [8]byte{} {
 		addresses = bestFirst(c.addresses(), e.own)
 	}
-	contact := network.Contact{Host: text(c.Host[:]), Key: c.Key, InClear: c.InClear != 0}
+	contact := network.Contact{Host: text(c.Host[:]), Key: c.Key, Mismatch: e.directory.mismatch(e.rank, rank)}
 	for _, address := range addresses {
 		contact.Addresses = append(contact.Addresses, netip.AddrPortFrom(address, c.Port))
 	}

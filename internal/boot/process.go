@@ -20,6 +20,7 @@ import (
 	"github.com/farside/farside/internal/host/wait"
 	"github.com/farside/farside/internal/observe/check/record"
 	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/transport/carrier/libfabric"
 	"github.com/farside/farside/internal/transport/chaos"
 	"github.com/farside/farside/internal/transport/network"
 )
@@ -82,6 +83,7 @@ func Join(call string, b Binding) (*Process, error) {
 		err = p.takeMembership(s)
 	}
 	if err != nil {
+		libfabric.RemoveLeftovers(os.Getpid())
 		return nil, job.Faultf(s.rank, call, "%w", err)
 	}
 	return p, nil
@@ -212,6 +214,9 @@ func (p *Process) Depart() {
 	p.departure.Do(func() {
 		if p.Network != nil && p.binding.DepartsAtExit {
 			p.Network.Halt() // exit runs UCX's destructors next
+		}
+		if p.Network != nil {
+			libfabric.RemoveLeftovers(os.Getpid())
 		}
 		if p.launcher != nil {
 			_ = p.launcher.Finalize() // the launcher says so itself if it minds

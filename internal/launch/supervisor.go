@@ -15,6 +15,7 @@ import (
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/check"
 	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/transport/carrier/libfabric"
 )
 
 const (
@@ -178,9 +179,9 @@ func (s *supervisor) reap() {
 			s.hasChildren = err == nil
 			return
 		}
+		libfabric.RemoveLeftovers(pid)
 		if rank, ok := s.ranks[pid]; ok {
 			delete(s.ranks, pid)
-			removeLeftovers(pid)
 			s.exited(death{rank: rank, how: status})
 		}
 	}

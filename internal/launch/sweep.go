@@ -2,10 +2,11 @@ package launch
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/transport/carrier/libfabric"
 )
 
 // adoptOrphans makes this process the parent of any descendant that loses its own.
@@ -34,6 +35,7 @@ func sweep() {
 		}
 		for _, pid := range killed {
 			reap(pid)
+			libfabric.RemoveLeftovers(pid)
 		}
 	}
 }
@@ -49,9 +51,4 @@ func reap(pid int) {
 			return
 		}
 	}
-}
-
-// removeLeftovers removes the file of libfabric's shm provider, which a PE needs until its very end.
-func removeLeftovers(pid int) {
-	_ = unix.Unlink(fmt.Sprintf("/dev/shm/%d:%d:0", pid, os.Getuid()))
 }

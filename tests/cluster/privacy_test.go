@@ -5,6 +5,7 @@ package cluster
 import (
 	"bytes"
 	"crypto/rand"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,5 +40,16 @@ func TestDataIsPrivateUnlessEncryptionIsOff(t *testing.T) {
 				t.Errorf("over %s with FARSIDE_ENCRYPT=%q, data crossed in the clear: %v", carrier, setting, got)
 			}
 		}
+	}
+}
+
+func TestLibrariesListenOnTheChosenNetworkAlone(t *testing.T) {
+	for _, carrier := range []string{"ucx", "libfabric"} {
+		j := hold(t, hydra, pair, "FARSIDE_CARRIER="+carrier, "UCX_TLS=tcp", "FI_PROVIDER=tcp", "FARSIDE_NETWORK=eth0")
+		ports := slices.DeleteFunc(j.sockets(pair, 1, "--listening"), func(line string) bool { return strings.Contains(line, "hydra") })
+		if len(ports) < 2 || strings.Count(strings.Join(ports, ""), "192.0.2.") != len(ports) {
+			t.Errorf("over %s, want Farside's port and the library's, on eth0 alone; got %q", carrier, ports)
+		}
+		j.release()
 	}
 }

@@ -32,9 +32,9 @@ var carriers = map[string]func() (carrier.Carrier, error){
 
 // overLibfabric names both providers, as the library forgets all but those that it is first told of.
 func overLibfabric(provider string) func() (carrier.Carrier, error) {
-	return over(func(oneSided bool) (fabric.Provider, error) {
+	return over(func(o fabric.Options) (fabric.Provider, error) {
 		_ = os.Setenv("FI_PROVIDER", provider+",tcp,shm")
-		p, err := libfabric.New(oneSided)
+		p, err := libfabric.New(o)
 		if err == nil && !strings.Contains(p.Traits().Name, provider) {
 			p.Close(false)
 			return nil, errors.New("libfabric lacks its provider " + provider)
@@ -43,9 +43,9 @@ func overLibfabric(provider string) func() (carrier.Carrier, error) {
 	})
 }
 
-func over(start func(oneSided bool) (fabric.Provider, error)) func() (carrier.Carrier, error) {
+func over(start func(o fabric.Options) (fabric.Provider, error)) func() (carrier.Carrier, error) {
 	return func() (carrier.Carrier, error) {
-		p, err := start(true)
+		p, err := start(fabric.Options{OneSided: true})
 		if err != nil {
 			return nil, err
 		}

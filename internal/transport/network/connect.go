@@ -1,7 +1,6 @@
 package network
 
 import (
-	"fmt"
 	"io"
 	"time"
 
@@ -28,20 +27,15 @@ func (n *Network) trusts(rank int, key carrier.Fingerprint) bool {
 		return false
 	}
 	contact, ok := n.Lookup(rank)
-	return ok && contact.Key == key && n.agreesWith(rank, contact)
+	return ok && contact.Key == key && n.agreesWith(contact)
 }
 
-// agreesWith ends the job if one end of a link would encrypt, and the other not.
-func (n *Network) agreesWith(rank int, contact Contact) bool {
-	if contact.InClear != n.InClear {
-		n.fail("%v", EncryptionDiffers(rank))
+// agreesWith ends the job if the settings of two PEs allow no link.
+func (n *Network) agreesWith(contact Contact) bool {
+	if contact.Mismatch != nil {
+		n.fail("%v", contact.Mismatch)
 	}
-	return contact.InClear == n.InClear
-}
-
-// EncryptionDiffers returns the cause of a failure to join a PE.
-func EncryptionDiffers(rank int) error {
-	return fmt.Errorf("FARSIDE_ENCRYPT differs here and on PE %d, and must be the same for all", rank)
+	return contact.Mismatch == nil
 }
 
 // connect starts to dial, unless a link is there or on its way. It needs the peer's lock.
@@ -58,7 +52,7 @@ func (p *peer) dial() {
 	for ; !ok && n.dialing.Err() == nil; contact, ok = n.Lookup(p.rank) {
 		time.Sleep(time.Millisecond) // the PE is still starting
 	}
-	if ok && !n.agreesWith(p.rank, contact) {
+	if ok && !n.agreesWith(contact) {
 		return
 	}
 	var failingSince time.Time

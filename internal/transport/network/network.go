@@ -28,7 +28,7 @@ import (
 type Contact struct {
 	Host      string
 	Key       carrier.Fingerprint
-	InClear   bool             // it has encryption turned off
+	Mismatch  error            // why its settings allow no link, or nil
 	Addresses []netip.AddrPort // best first
 }
 

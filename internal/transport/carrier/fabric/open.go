@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/farside/farside/internal/base/mem"
@@ -61,34 +63,52 @@ type connectError struct {
 	cause error
 }
 
-func (e *connectError) Error() string { return "connecting over " + e.name + ": " + e.cause.Error() }
+func (e *connectError) Error() string {
+	return "connecting over " + e.name + ": " + strings.TrimPrefix(e.cause.Error(), e.name+": ")
+}
 
 // agree runs a step on both ends of a session, and fails on both if it does on one. The step may give up once it gets the other's refusal.
 func (c *fabricCarrier) agree(s *carrier.Session, step func(refusal <-chan error) error) error {
 	refusal, theirs := make(chan error, 1), make(chan error, 1)
 	go func() {
-		var succeeded [1]byte
-		_, err := io.ReadFull(s, succeeded[:])
+		reason, err := readReason(s)
 		if err != nil {
 			err = fmt.Errorf("connecting over %s: %w", c.traits.Name, err)
-		} else if succeeded[0] == 0 {
-			err = &connectError{c.traits.Name, errors.New("it failed at the peer")}
+		} else if reason != "" {
+			err = &connectError{c.traits.Name, errors.New("it failed at the peer: " + reason)}
 		}
 		if err != nil {
 			refusal <- err
 		}
 		theirs <- err
 	}()
-	own, succeeded := step(refusal), byte(0)
-	if own == nil {
-		succeeded = 1
-	}
-	_, _ = s.Write([]byte{succeeded}) // if the session has failed, reading tells
+	own := step(refusal)
+	writeReason(s, own)
 	err := <-theirs
 	if _, isRefusal := errors.AsType[*connectError](err); own != nil && (err == nil || isRefusal && !errors.Is(own, err)) {
 		return &connectError{c.traits.Name, own}
 	}
 	return err
+}
+
+// writeReason tells the peer why a step has failed, or that it has not. If the session has failed, reading tells.
+func writeReason(w io.Writer, failure error) {
+	var reason []byte
+	if failure != nil {
+		reason = []byte(failure.Error())
+	}
+	reason = reason[:min(len(reason), math.MaxUint8)]
+	_, _ = w.Write(append([]byte{byte(len(reason))}, reason...))
+}
+
+func readReason(r io.Reader) (string, error) {
+	var length [1]byte
+	if _, err := io.ReadFull(r, length[:]); err != nil {
+		return "", err
+	}
+	reason := make([]byte, length[0])
+	_, err := io.ReadFull(r, reason)
+	return string(reason), err
 }
 
 func (c *fabricCarrier) openPlain(s *carrier.Session) (l carrier.Link, err error) {
@@ -117,14 +137,14 @@ func (c *fabricCarrier) introduce(l *link, s *carrier.Session) error {
 	}
 	var g greeting
 	if err := binary.Read(s, binary.LittleEndian, &g); err != nil {
-		return fmt.Errorf("waiting for the peer's %s address: %w", name, err)
+		return fmt.Errorf("connecting over %s: waiting for the peer's address: %w", name, err)
 	}
 	if g.Magic != magic || g.AddressLength == 0 {
 		return c.errOtherCarrier()
 	}
 	rest := make([]byte, int(g.NameLength)+int(g.AddressLength))
 	if _, err := io.ReadFull(s, rest); err != nil {
-		return fmt.Errorf("waiting for the peer's %s address: %w", name, err)
+		return fmt.Errorf("connecting over %s: waiting for the peer's address: %w", name, err)
 	}
 	// Neither end sends a message until the other knows its token and can answer.
 	return c.agree(s, func(<-chan error) error {

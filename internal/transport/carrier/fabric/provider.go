@@ -20,6 +20,14 @@ type Provider interface {
 	Close(isConnecting bool)
 }
 
+// Options are for starting a Provider.
+type Options struct {
+	// OneSided asks for transfers. Without it, the Provider opens none of the program's memory to the fabric.
+	OneSided bool
+	// Interface, unless empty, is the only one on which the library's own TCP transport should listen.
+	Interface string
+}
+
 // Traits are what the carrier must know of a Provider.
 type Traits struct {
 	// Name is for messages, such as UCX. Both ends of a link must have the same.

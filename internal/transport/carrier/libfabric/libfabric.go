@@ -3,6 +3,7 @@
 package libfabric
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -61,4 +62,9 @@ func candidates(setting string) (names []string) {
 		}
 	}
 	return names
+}
+
+// RemoveLeftovers removes the file that the provider shm keeps for a process which exits without closing it.
+func RemoveLeftovers(pid int) {
+	_ = os.Remove(fmt.Sprintf("/dev/shm/%d:%d:0", pid, os.Getuid())) // there is mostly none
 }

@@ -18,7 +18,7 @@ import (
 const library = "libfabric.so.1"
 
 // defaults returns settings that the library reads as it is loaded or started.
-func defaults() map[string]string {
+func defaults(o fabric.Options) map[string]string {
 	settings := map[string]string{
 		// A cache of registrations patches mmap and malloc, and still misses pages that go back to the system.
 		"FI_MR_CACHE_MAX_COUNT":  "0",
@@ -37,6 +37,9 @@ func defaults() map[string]string {
 		"HFI_NO_CPUAFFINITY":  "1",
 		"IPATH_NO_BACKTRACE":  "1",
 	}
+	if o.Interface != "" {
+		settings["FI_TCP_IFACE"] = o.Interface
+	}
 	// Over verbs, ofi_rxm pins its buffers by the thousand. Each of its two pools would start with 17 MiB.
 	var limit unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) // cannot fail
@@ -53,13 +56,13 @@ var load = sync.OnceValues(func() (mayCache bool, err error) {
 	return mayCache, loadLibrary(library)
 })
 
-// New loads libfabric, and starts the first provider that works. Unless oneSided, no peer can have it touch this process's memory.
-func New(oneSided bool) (p fabric.Provider, err error) {
+// New loads libfabric, and starts the first provider that works.
+func New(o fabric.Options) (p fabric.Provider, err error) {
 	native.Starting.Lock()
 	defer native.Starting.Unlock()
 	native.KeepingEnvironment(func() {
-		native.WithDefaults(defaults(), func() {
-			native.KeepingHandlers(func() { p, err = startFirst(oneSided) })
+		native.WithDefaults(defaults(o), func() {
+			native.KeepingHandlers(func() { p, err = startFirst(o.OneSided) })
 		})
 	})
 	return p, err
@@ -90,5 +93,5 @@ func startFirst(oneSided bool) (fabric.Provider, error) {
 	case setting != "":
 		return nil, fmt.Errorf("cannot start libfabric: FI_PROVIDER=%s leaves no provider that fits; fi_info -t FI_EP_RDM lists those of this host", setting)
 	}
-	return nil, errors.New("cannot start libfabric: it finds no fabric's device; FI_PROVIDER=tcp allows its own TCP provider")
+	return nil, errors.New("cannot start libfabric: it finds no fabric's device; to try it on one machine, set FI_PROVIDER=shm")
 }

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 }
 
 func started(t *testing.T, oneSided bool) fabric.Provider {
-	p, err := New(oneSided)
+	p, err := New(fabric.Options{OneSided: oneSided})
 	if err != nil {
 		ct.Missing(t, err)
 	}
@@ -57,12 +57,12 @@ func TestMissingLibraryIsNamed(t *testing.T) {
 }
 
 func TestLackOfAProviderIsExplained(t *testing.T) {
-	for provider, want := range map[string]string{"^cxi,efa,opx,psm2,verbs": "leaves no provider", "absent": "FI_PROVIDER=absent leaves no", "": "FI_PROVIDER=tcp allows"} {
+	for provider, want := range map[string]string{"^cxi,efa,opx,psm2,verbs": "leaves no provider", "absent": "FI_PROVIDER=absent leaves no", "": "set FI_PROVIDER=shm"} {
 		if devices, _ := filepath.Glob("/sys/class/infiniband/*"); provider == "" && (len(devices) > 0 || DevicePresent()) {
 			continue
 		}
 		inFreshProcess(t, provider, func(t *testing.T) {
-			if _, err := New(true); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := New(fabric.Options{OneSided: true}); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		})

@@ -9,6 +9,6 @@ import (
 )
 
 // New fails, as only C can load libfabric.
-func New(bool) (fabric.Provider, error) {
+func New(fabric.Options) (fabric.Provider, error) {
 	return nil, errors.New("cannot load libfabric: this program was built without cgo; build it with CGO_ENABLED=1")
 }

@@ -31,8 +31,8 @@ func chosenTransports() choice {
 // HasHardware reports whether UCX would use an RDMA device.
 func HasHardware() bool { return DevicePresent() && chosenTransports().allowsVerbs() }
 
-// New loads and starts UCX. Unless oneSided, it opens none of the program's memory to the fabric.
-func New(oneSided bool) (p fabric.Provider, err error) {
+// New loads and starts UCX.
+func New(o fabric.Options) (p fabric.Provider, err error) {
 	native.Starting.Lock()
 	defer native.Starting.Unlock()
 	if err := load(); err != nil {
@@ -40,18 +40,21 @@ func New(oneSided bool) (p fabric.Provider, err error) {
 	}
 	transports, hasDevice := chosenTransports(), DevicePresent()
 	if transports.isOpenEnded() && !hasDevice {
-		return nil, errors.New("cannot start UCX: no RDMA device is active; UCX_TLS=tcp allows its own TCP transport")
+		return nil, errors.New("cannot start UCX: no RDMA device is active; to try it on one machine, set UCX_TLS=posix,self and UCX_POSIX_ERROR_HANDLING=y")
 	}
 	traits := fabric.Traits{
-		Name: "UCX", MissesWork: hasEFA(devices), MaxBody: transports.maxBody(), OneSided: oneSided, Pins: hasDevice && transports.allowsVerbs(),
+		Name: "UCX", MissesWork: hasEFA(devices), MaxBody: transports.maxBody(), OneSided: o.OneSided, Pins: hasDevice && transports.allowsVerbs(),
 	}
 	defaults := transports.defaults(hasDevice)
+	if transports.asksForTCP() && o.Interface != "" {
+		defaults["UCX_NET_DEVICES"] = o.Interface
+	}
 	if traits.Pins {
 		if err := fitPools(defaults, fabric.Lockable()); err != nil {
 			return nil, err
 		}
 	}
-	if oneSided {
+	if o.OneSided {
 		prepareTransfers(defaults, minorVersion(), traits.Pins)
 	}
 	native.WithVariable("UCX_TLS", string(transports), func() {

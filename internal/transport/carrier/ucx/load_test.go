@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 }
 
 func open(t *testing.T) carrier.Carrier {
-	p, err := New(true)
+	p, err := New(fabric.Options{OneSided: true})
 	if err != nil {
 		ct.Missing(t, err)
 	}
@@ -46,7 +46,7 @@ func TestTCPTransportIsUsedOnlyOnRequest(t *testing.T) {
 	open(t)
 	t.Setenv("UCX_TLS", "")
 	ct.Check(t, os.Unsetenv("UCX_TLS"))
-	if c, err := New(false); err == nil {
+	if c, err := New(fabric.Options{}); err == nil {
 		defer c.Close(false)
 		if !DevicePresent() {
 			t.Error("started with neither a device nor UCX_TLS")

@@ -9,7 +9,7 @@ import (
 )
 
 // New fails, as only C can load UCX.
-func New(bool) (fabric.Provider, error) {
+func New(fabric.Options) (fabric.Provider, error) {
 	return nil, errors.New("cannot load UCX: this program was built without cgo; build it with CGO_ENABLED=1")
 }
 
