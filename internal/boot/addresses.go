@@ -4,85 +4,91 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"net"
 	"net/netip"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
-// ownAddresses returns this host's addresses, those of the fastest interface
+// ownAddresses returns this host's addresses, the likeliest to serve a peer well
 // first. Choice, if not empty, is the name of an interface or a network.
-func ownAddresses(choice string) ([]netip.Prefix, error) {
-	interfaces, err := net.Interfaces()
+func ownAddresses(choice string) ([]hostAddress, error) {
+	all, err := hostAddresses()
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(interfaces, func(a, b net.Interface) int { return cmp.Compare(speedOf(b.Name), speedOf(a.Name)) })
 	wanted, _ := netip.ParsePrefix(choice) // invalid, and so containing nothing, if it is a name
-	var chosen []netip.Prefix
-	var all []string
-	for _, i := range interfaces {
-		addresses, err := i.Addrs()
-		if err != nil {
-			return nil, err
-		}
-		for _, address := range addresses {
-			prefix, err := netip.ParsePrefix(address.String())
-			if err != nil || i.Flags&net.FlagUp == 0 || prefix.Addr().IsLinkLocalUnicast() && prefix.Addr().Is6() {
-				continue
-			}
-			all = append(all, i.Name+" "+prefix.String())
-			if choice == i.Name || wanted.Contains(prefix.Addr()) || choice == "" && !prefix.Addr().IsLoopback() {
-				chosen = append(chosen, prefix)
-			}
+	var chosen []hostAddress
+	var names []string
+	for _, a := range all {
+		names = append(names, a.on.name+" "+a.String())
+		if choice == a.on.name || wanted.Contains(a.Addr()) || choice == "" && !a.Addr().IsLoopback() {
+			chosen = append(chosen, a)
 		}
 	}
 	if choice != "" && chosen == nil {
-		return nil, fmt.Errorf("FARSIDE_NETWORK=%q matches none of this host's networks: %s", choice, strings.Join(all, ", "))
+		return nil, fmt.Errorf("FARSIDE_NETWORK=%q matches none of this host's networks: %s", choice, strings.Join(names, ", "))
 	}
-	return chosen, nil
+	return likeliestFirst(chosen, speedOf), nil
+}
+
+// likeliestFirst orders addresses by their reach, and then the fastest first. A card has room for only
+// so many, so each subnet has one of its addresses ahead of any subnet's second.
+func likeliestFirst(addresses []hostAddress, speedOf func(name string) int) []hostAddress {
+	speeds := map[*netInterface]int{}
+	for _, a := range addresses {
+		if _, isKnown := speeds[a.on]; !isKnown && a.on.reach != inward {
+			speeds[a.on] = speedOf(a.on.name)
+		}
+	}
+	slices.SortStableFunc(addresses, func(a, b hostAddress) int {
+		return cmp.Or(cmp.Compare(a.on.reach, b.on.reach), cmp.Compare(speeds[b.on], speeds[a.on]))
+	})
+	var firsts, others []hostAddress
+	isTaken := map[netip.Prefix]bool{}
+	for _, a := range addresses {
+		if isTaken[a.Masked()] {
+			others = append(others, a)
+		} else {
+			firsts = append(firsts, a)
+		}
+		isTaken[a.Masked()] = true
+	}
+	return append(firsts, others...)
 }
 
 // interfaceOf returns the name of the interface that has an address, or nothing.
 func interfaceOf(address netip.Addr) string {
-	interfaces, _ := net.Interfaces() // ownAddresses has reported any error
-	for _, i := range interfaces {
-		addresses, _ := i.Addrs()
-		if slices.ContainsFunc(addresses, func(a net.Addr) bool { return strings.HasPrefix(a.String(), address.String()+"/") }) {
-			return i.Name
+	all, _ := hostAddresses() // ownAddresses has reported any error
+	for _, a := range all {
+		if a.Addr() == address {
+			return a.on.name
 		}
 	}
 	return ""
 }
 
-// speedOf returns an interface's megabits a second, or zero if it does not say.
-func speedOf(name string) int {
-	text, _ := os.ReadFile("/sys/class/net/" + name + "/speed")
-	speed, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	return max(speed, 0)
-}
-
-// bestFirst orders a peer's addresses: those on one of this host's networks,
-// the others, and last any that this host has too, as a container bridge's.
-func bestFirst(theirs []netip.Addr, own []netip.Prefix) []netip.Addr {
+// bestFirst orders a peer's addresses by where this host would send a call to each.
+func bestFirst(theirs []netip.Addr, own []hostAddress) []netip.Addr {
+	const sharedSubnet, router, ownBridge, itself = 0, 1, 2, 3
 	distance := func(address netip.Addr) int {
 		switch {
-		case slices.ContainsFunc(own, func(p netip.Prefix) bool { return p.Addr() == address }):
-			return 2
-		case slices.ContainsFunc(own, func(p netip.Prefix) bool { return p.Contains(address) }):
-			return 0
+		case slices.ContainsFunc(own, func(a hostAddress) bool { return a.Addr() == address }):
+			return itself
+		case slices.ContainsFunc(own, func(a hostAddress) bool { return a.Contains(address) && a.on.reach != inward }):
+			return sharedSubnet
+		case slices.ContainsFunc(own, func(a hostAddress) bool { return a.Contains(address) }):
+			return ownBridge
 		}
-		return 1
+		return router
 	}
 	slices.SortStableFunc(theirs, func(a, b netip.Addr) int { return cmp.Compare(distance(a), distance(b)) })
 	return theirs
 }
 
-// machineID is equal for processes that share a loopback interface, and zero if that cannot be told.
+// machineID is equal for processes that share a loopback interface and abstract sockets, and zero if that cannot be told.
 func machineID() (id [8]byte) {
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, linkErr := os.Readlink("/proc/self/ns/net")

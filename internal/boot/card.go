@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -15,9 +16,7 @@ import (
 )
 
 // protocol changes with the card, the network's records or the collectives' messages.
-const protocol = 5
-
-const maxAddresses = 10
+const protocol = 6
 
 // A card is what one PE tells the others at start-up. None of it is secret.
 type card struct {
@@ -25,16 +24,16 @@ type card struct {
 	Version [64]byte
 	Host    [64]byte
 	Key     carrier.Fingerprint
-	Machine [8]byte // equal where 127.0.0.1 is the same; zero if the PE does not listen there
+	Machine [8]byte // see machineID
 	// Rendezvous names the socket at which the host's first PE hands out the shared memory.
 	Rendezvous [16]byte
 	Leader     int32 // that PE
 	Port       uint16
-	Carrier    uint8 // an index in carriers
-	Count      uint8
+	Carrier    uint8  // an index in carriers
+	Everywhere uint8  // 1 if the PE listens at all its addresses, 127.0.0.1 included
 	InClear    uint16 // 1 if encryption is off
 	Insists    uint16 // 1 if a setting has named a fabric, so that TCP will not do
-	Addresses  [maxAddresses][16]byte
+	Addresses  addressList
 }
 
 func flag(isSet bool) uint16 {
@@ -68,17 +67,39 @@ func decodeCard(encoded string, rank int, own *card) (c card, err error) {
 		return c, fmt.Errorf("PE %d cannot start: %s", rank, strings.ToValidUTF8(excuse, "?"))
 	case err == nil && c.Version != own.Version:
 		return c, fmt.Errorf("versions of Farside differ: %s here, %s on PE %d", text(own.Version[:]), strings.ToValidUTF8(text(c.Version[:]), "?"), rank)
-	case err != nil || len(raw) != mem.SizeOf[card]() || c.Count > maxAddresses || int(c.Carrier) >= len(carriers):
+	case err != nil || len(raw) != mem.SizeOf[card]() || int(c.Carrier) >= len(carriers):
 		return c, fmt.Errorf("the launcher has garbled what PE %d published", rank)
 	}
 	return c, nil
 }
 
-func (c *card) addresses() (all []netip.Addr) {
-	for _, address := range c.Addresses[:c.Count] {
-		all = append(all, netip.AddrFrom16(address).Unmap())
+// An addressList has each address after its length, and zeros after the last. It has room for 32 of IPv4, or 9 of IPv6.
+type addressList [160]byte
+
+// listOf leaves out what is repeated or does not fit.
+func listOf(addresses []hostAddress) (list addressList) {
+	free := list[:]
+	for _, a := range addresses {
+		if raw := a.Addr().AsSlice(); len(raw) < len(free) && !slices.Contains(list.all(), a.Addr()) {
+			free[0] = byte(len(raw))
+			copy(free[1:], raw)
+			free = free[1+len(raw):]
+		}
 	}
-	return all
+	return list
+}
+
+func (l *addressList) all() (addresses []netip.Addr) {
+	for rest := l[:]; len(rest) > 0 && int(rest[0]) < len(rest); {
+		end := 1 + int(rest[0])
+		address, ok := netip.AddrFromSlice(rest[1:end])
+		if !ok {
+			break
+		}
+		addresses = append(addresses, address)
+		rest = rest[end:]
+	}
+	return addresses
 }
 
 // A directory holds every PE's card, once for each host.

@@ -27,7 +27,7 @@ var fabrics = []struct {
 }
 
 // openFabric starts the carrier that a setting names, or else the first that works on this host's hardware. Without one, TCP serves.
-// Only is the PE's one address, if it is kept to that.
+// Only is the PE's first address, if it is kept to one network.
 func (e *endpoint) openFabric(settings env.Settings, only netip.Addr) error {
 	isNamed := settings.Carrier != ""
 	if isNamed && !slices.Contains(carriers, settings.Carrier) { // or a carrier that only env knows would run over TCP unnoticed
@@ -39,7 +39,7 @@ func (e *endpoint) openFabric(settings env.Settings, only netip.Addr) error {
 			continue
 		}
 		tried[f.carrier] = true
-		provider, err := f.start(fabric.Options{OneSided: settings.InClear, Interface: interfaceOf(only)}) // transfers bypass the cipher
+		provider, err := f.start(fabric.Options{OneSided: settings.InClear, Interface: interfaceOf(only), Ports: settings.Ports}) // transfers bypass the cipher
 		if err == nil {
 			e.fabric, err = fabric.New(provider, !isNamed)
 		}

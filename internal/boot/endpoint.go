@@ -18,7 +18,7 @@ type endpoint struct {
 	card      card
 	identity  *carrier.Identity
 	listener  *carrier.Listener
-	own       []netip.Prefix
+	own       []hostAddress
 	directory directory
 	fabric    carrier.Carrier // or nil for TCP
 }
@@ -27,6 +27,7 @@ func newCard() (c card) {
 	copy(c.Version[:], version())
 	host, _ := os.Hostname() // only for messages
 	copy(c.Host[:], host)
+	c.Machine = machineID()
 	return c
 }
 
@@ -36,16 +37,14 @@ func listen(rank int, settings env.Settings, choice string) (e *endpoint, err er
 	if e.own, err = ownAddresses(choice); err != nil {
 		return nil, err
 	}
+	e.card.Addresses = listOf(e.own)
+	var chosen []netip.Addr
 	var only netip.Addr
 	if choice != "" {
-		e.own = e.own[:1]
-		only = e.own[0].Addr()
+		chosen = e.card.Addresses.all()
+		only = chosen[0]
 	} else {
-		e.card.Machine = machineID()
-	}
-	for _, prefix := range e.own[:min(len(e.own), maxAddresses)] {
-		e.card.Addresses[e.card.Count] = prefix.Addr().As16()
-		e.card.Count++
+		e.card.Everywhere = 1
 	}
 	if err := e.openFabric(settings, only); err != nil {
 		return nil, err
@@ -54,7 +53,7 @@ func listen(rank int, settings env.Settings, choice string) (e *endpoint, err er
 	if e.identity, err = carrier.NewIdentity(rank); err != nil {
 		return nil, err
 	}
-	if e.listener, err = carrier.Listen(only); err != nil {
+	if e.listener, err = openPort(rank, settings.Ports, chosen); err != nil {
 		return nil, err
 	}
 	e.card.Key, e.card.Port = e.identity.Fingerprint, e.listener.Port()
@@ -83,8 +82,8 @@ func (e *endpoint) lookup(rank int) (network.Contact, bool) {
 	}
 	c := &e.directory[rank].card
 	addresses := []netip.Addr{loopback}
-	if c.Machine != e.card.Machine || c.Machine == [8]byte{} {
-		addresses = bestFirst(c.addresses(), e.own)
+	if c.Everywhere == 0 || c.Machine != e.card.Machine || c.Machine == [8]byte{} {
+		addresses = bestFirst(c.Addresses.all(), e.own)
 	}
 	contact := network.Contact{Host: text(c.Host[:]), Key: c.Key, Mismatch: e.directory.mismatch(e.rank, rank)}
 	for _, address := range addresses {

@@ -14,7 +14,8 @@ type Settings struct {
 	Version, Info, Debug bool
 	SymmetricSize        int64  // bytes for each PE; 0 if not set
 	Network, Carrier     string // empty if not set
-	InClear              bool   // encryption is off
+	Ports                Ports
+	InClear              bool // encryption is off
 	Chaos                Seed
 }
 
@@ -38,6 +39,8 @@ var table = []setting{
 		func(s *Settings, value string) (err error) { s.SymmetricSize, err = parseSize(value); return err }},
 	{ownPrefix + "NETWORK", "interface or network between hosts, such as ib0 or 10.1.0.0/16; by default the fastest that works",
 		func(s *Settings, value string) error { s.Network = value; return nil }},
+	{PortsVariable, "ports that PEs may listen on between hosts, such as 20000-20099, one for each PE of a host; by default any",
+		func(s *Settings, value string) (err error) { s.Ports, err = parsePorts(value); return err }},
 	{ownPrefix + "CARRIER", "tcp, ucx or libfabric between hosts; by default the one that suits the hardware of all",
 		func(s *Settings, value string) error {
 			s.Carrier = value

@@ -5,11 +5,14 @@ import (
 	"container/list"
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/netip"
 	"os"
+	"strconv"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -28,34 +31,57 @@ const (
 
 // A Listener accepts sessions.
 type Listener struct {
-	socket *os.File // not a net.Listener, which cannot wait for a connection without taking it
-	port   uint16
-	closed atomic.Bool
+	sockets []*os.File // not net.Listeners, which cannot wait for a connection without taking it
+	port    uint16
+	closed  atomic.Bool
 
 	mu        sync.Mutex
 	strangers list.List // of net.Conn, oldest first
 }
 
-// Listen opens a port on one address, or on all if that is the zero Addr.
-func Listen(address netip.Addr) (*Listener, error) {
+// Listen opens the same port at each of the addresses, or at all if there are none. Port zero is any that is free.
+func Listen(port uint16, addresses ...netip.Addr) (*Listener, error) {
+	if len(addresses) == 0 {
+		addresses = []netip.Addr{{}}
+	}
+	// The kernel's choice for the first address may be in use at another. It stays open meanwhile, so as not to be chosen again.
+	l := &Listener{port: port}
+	for i, address := range addresses {
+		if err := l.open(address); err != nil {
+			defer l.Close()
+			if port == 0 && i > 0 && errors.Is(err, unix.EADDRINUSE) {
+				return Listen(0, addresses...)
+			}
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func (l *Listener) open(address netip.Addr) error {
 	host := ""
 	if address.IsValid() {
 		host = address.String()
 	}
-	config := net.ListenConfig{}
+	config := net.ListenConfig{Control: func(_, _ string, c syscall.RawConn) error {
+		// An interface may have an IPv6 address that is not usable yet, or never will be. Its others must still serve.
+		return c.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_FREEBIND, 1) })
+	}}
 	config.SetMultipathTCP(false) // which would hide the state that Check reads
-	l, err := config.Listen(context.Background(), "tcp", net.JoinHostPort(host, "0"))
+	opened, err := config.Listen(context.Background(), "tcp", net.JoinHostPort(host, strconv.Itoa(int(l.port))))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	listener := l.(*net.TCPListener)
+	listener := opened.(*net.TCPListener)
 	defer listener.Close()
 	socket, err := listener.File()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	sys.CloseConnOnFork(socket, true)
-	return &Listener{socket: socket, port: listener.Addr().(*net.TCPAddr).AddrPort().Port()}, nil
+	l.sockets = append(l.sockets, socket)
+	l.port = listener.Addr().(*net.TCPAddr).AddrPort().Port()
+	return nil
 }
 
 // Port returns the port that the listener got.
@@ -64,13 +90,15 @@ func (l *Listener) Port() uint16 { return l.port }
 // Close ends Serve.
 func (l *Listener) Close() {
 	l.closed.Store(true)
-	sys.CloseConnOnFork(l.socket, false)
-	_ = l.socket.Close()
+	for _, socket := range l.sockets {
+		sys.CloseConnOnFork(socket, false)
+		_ = socket.Close()
+	}
 }
 
 // accept holds the closed streams only once a connection is there.
-func (l *Listener) accept() (net.Conn, error) {
-	raw, err := l.socket.SyscallConn()
+func accept(socket *os.File) (net.Conn, error) {
+	raw, err := socket.SyscallConn()
 	if err != nil {
 		return nil, err
 	}
@@ -104,8 +132,15 @@ func (l *Listener) accept() (net.Conn, error) {
 // itself. Nothing that anyone else sends is read past the handshake. So many peers are expected, perhaps all at once.
 func (l *Listener) Serve(id *Identity, expected int, trust Trust, admit func(*Session)) {
 	config := id.config(trust)
+	for _, socket := range l.sockets[1:] {
+		go l.serve(socket, config, expected, admit)
+	}
+	l.serve(l.sockets[0], config, expected, admit)
+}
+
+func (l *Listener) serve(socket *os.File, config *tls.Config, expected int, admit func(*Session)) {
 	for {
-		conn, err := l.accept()
+		conn, err := accept(socket)
 		if err != nil && l.closed.Load() {
 			for l.evictBeyond(0) {
 			}

@@ -21,7 +21,7 @@ import (
 
 const (
 	connectTimeout = 10 * time.Second
-	// Each further address of a peer is tried this much later than the one before.
+	// Each further address of a peer is tried this much later than the one before, or as soon as one fails.
 	addressStagger = 100 * time.Millisecond
 	// silenceLimit is how long a peer's kernel may leave this one unanswered.
 	silenceLimit = 20 * time.Second
@@ -52,36 +52,38 @@ func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, address
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type outcome struct {
+		index   int
 		session *Session
 		err     error
 	}
 	config := id.config(func(rank int, k Fingerprint) bool { return rank == peer && k == key })
 	outcomes := make(chan outcome)
-	for i, address := range addresses {
-		go func() {
-			select {
-			case <-time.After(time.Duration(i) * addressStagger):
-			case <-ctx.Done():
-				return
-			}
-			s, err := dialUntilHeard(ctx, config, peer, address)
-			select {
-			case outcomes <- outcome{s, err}:
-			case <-ctx.Done():
-				if s != nil {
-					s.Abandon()
-				}
-			}
-		}()
-	}
-	var failures []string
-	for range addresses {
+	try := func(index int) {
+		s, err := dialUntilHeard(ctx, config, peer, addresses[index])
 		select {
+		case outcomes <- outcome{index, s, err}:
+		case <-ctx.Done():
+			if s != nil {
+				s.Abandon()
+			}
+		}
+	}
+	failures := make([]string, len(addresses)) // the best address first, as a long message may be cut
+	for started, failed := 0, 0; failed < len(addresses); {
+		var nextIsDue <-chan time.Time
+		if started < len(addresses) {
+			go try(started)
+			started++
+			nextIsDue = time.After(addressStagger)
+		}
+		select {
+		case <-nextIsDue:
 		case o := <-outcomes:
 			if o.err == nil {
 				return o.session, nil
 			}
-			failures = append(failures, o.err.Error())
+			failures[o.index] = o.err.Error()
+			failed++
 		case <-ctx.Done():
 			return nil, fmt.Errorf("no answer at %v: %w", addresses, ctx.Err())
 		}

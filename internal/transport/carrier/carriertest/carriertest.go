@@ -66,7 +66,7 @@ type Server struct {
 // Serve starts a Server.
 func Serve(t testing.TB, trust carrier.Trust) *Server {
 	id := Identity(t, 0)
-	l, err := carrier.Listen(Loopback)
+	l, err := carrier.Listen(0, Loopback)
 	Check(t, err)
 	t.Cleanup(l.Close)
 	s := &Server{id.Fingerprint, netip.AddrPortFrom(Loopback, l.Port()), make(chan *carrier.Session, 1024)}

@@ -1,5 +1,7 @@
 package fabric
 
+import "github.com/farside/farside/internal/base/env"
+
 // A Provider is a library that reaches a fabric. Calls on it, and on all that it returns, never overlap and never block.
 // It delivers each message once and whole, but in any order.
 type Provider interface {
@@ -26,6 +28,8 @@ type Options struct {
 	OneSided bool
 	// Interface, unless empty, is the only one on which the library's own TCP transport should listen.
 	Interface string
+	// Ports, if set, are the only ones on which that should listen.
+	Ports env.Ports
 }
 
 // Traits are what the carrier must know of a Provider.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +40,10 @@ func defaults(o fabric.Options) map[string]string {
 	}
 	if o.Interface != "" {
 		settings["FI_TCP_IFACE"] = o.Interface
+	}
+	if o.Ports.IsSet() {
+		settings["FI_TCP_PORT_LOW_RANGE"] = strconv.Itoa(int(o.Ports.Low))
+		settings["FI_TCP_PORT_HIGH_RANGE"] = strconv.Itoa(int(o.Ports.High))
 	}
 	// Over verbs, ofi_rxm pins its buffers by the thousand. Each of its two pools would start with 17 MiB.
 	var limit unix.Rlimit

@@ -49,6 +49,9 @@ func New(o fabric.Options) (p fabric.Provider, err error) {
 	if transports.asksForTCP() && o.Interface != "" {
 		defaults["UCX_NET_DEVICES"] = o.Interface
 	}
+	if transports.asksForTCP() && o.Ports.IsSet() {
+		defaults["UCX_TCP_PORT_RANGE"] = o.Ports.String()
+	}
 	if traits.Pins {
 		if err := fitPools(defaults, fabric.Lockable()); err != nil {
 			return nil, err
