@@ -100,15 +100,16 @@ func AllToAll[T any](t *Team, dst, src []T) {
 
 // AllToAllStrided is [AllToAll] on every srcStride-th element of src and every
 // dstStride-th of dst, with n elements in each part. The gaps stay untouched.
+// A srcStride of 0 sends src[0] as every element.
 //
 // OpenSHMEM: shmem_alltoalls.
 func AllToAllStrided[T any](t *Team, dst []T, dstStride int, src []T, srcStride, n int) {
 	const call = "AllToAllStrided"
 	team, e := carrying[T](t, call)
 	pe := team.PE()
-	total := pe.StridedReach(call, max(n, 1), n, team.Size())
-	checkLength(pe, call, "src", len(src), pe.StridedReach(call, srcStride, 1, total))
-	checkLength(pe, call, "dst", len(dst), pe.StridedReach(call, dstStride, 1, total))
+	total := pe.StridedReach(call, core.Destination, max(n, 1), n, team.Size())
+	checkStrided(pe, call, "src", core.Source, len(src), srcStride, 1, total)
+	checkStrided(pe, call, "dst", core.Destination, len(dst), dstStride, 1, total)
 	sent, received := make([]T, total), make([]T, total)
 	noteStrided(pe, call, event.Reads, src, srcStride, total)
 	copyBlocks(sent, 1, src, srcStride, 1, total)

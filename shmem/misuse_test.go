@@ -65,9 +65,16 @@ func TestBadArguments(t *testing.T) {
 
 			{"PutStrided: range [0:10] is outside an array of length 8", func() { r.PutStrided(0, 3, four, 1, 4) }},
 			{"PutStrided: the local slice has 4 elements, and needs 5", func() { r.PutStrided(0, 1, four, 2, 3) }},
-			{"GetStrided: the stride 0 is less than 1", func() { r.GetStrided(0, 0, four, 1, 2) }},
+			{"PutStrided: the stride is 0, so blocks of length 1 overlap", func() { r.PutStrided(0, 0, four, 1, 2) }},
+			{"GetStrided: the stride is 0, so blocks of length 1 overlap", func() { r.GetStrided(0, 1, four, 0, 2) }},
+			{"GetStrided: range [-1:3] is outside an array of length 8", func() { r.GetStrided(2, -1, four, 1, 4) }},
+			{"GetStrided: range [8:9] is outside an array of length 8", func() { r.GetStrided(8, 0, four, 1, 4) }},
+			{"PutBlocks: range [5:9] is outside an array of length 8", func() { r.PutBlocks(7, -2, four, 2, 2, 2) }},
+			{"PutStrided: the local slice has the stride -1, and nothing lies before its start", func() { r.PutStrided(0, 1, four, -1, 2) }},
+			{"PutStrided: the local slice has 0 elements, and needs 1", func() { r.PutStrided(0, 1, nil, 0, 2) }},
+			{"GetStrided: 2 strides of -9223372036854775808 elements overflow", func() { r.GetStrided(0, math.MinInt, four, 1, 2) }},
 			{"GetStrided: the count -1 is negative", func() { r.GetStrided(0, 1, four, 1, -1) }},
-			{"PutBlocks: the stride 1 is less than 2", func() { r.PutBlocks(0, 2, four, 1, 2, 2) }},
+			{"PutBlocks: the stride is 1, so blocks of length 2 overlap", func() { r.PutBlocks(0, 2, four, 1, 2, 2) }},
 			{"GetBlocks: 3 strides of 9223372036854775807 elements overflow", func() { r.GetBlocks(0, math.MaxInt, four, 1, 1, 3) }},
 
 			{"PutSignal: index 2 is outside an array of length 2", func() { r.PutSignal(0, four, signals, 2, shmem.SignalSet, 1) }},

@@ -102,6 +102,7 @@ func stridedTransfers[T comparable](t *testing.T) {
 	patterns := []struct{ i, stride, localStride, blockLen, n int }{
 		{0, 1, 1, 1, 0}, {length, 2, 2, 1, 0}, {5, 9, 7, 1, 1}, {0, 1, 1, 1, length}, {3, 6, 2, 1, 11}, {1, 1, 5, 1, 13},
 		{2, 4, 4, 0, 3}, {2, 3, 3, 3, 5}, {4, 14, 5, 4, 5}, {0, 2, 9, 2, 7},
+		{length - 1, -1, 1, 1, length}, {30, -3, 2, 1, 11}, {length - 4, -15, 5, 4, 5}, {0, -7, 1, 1, 1}, {0, -1, -1, 1, 0}, {7, 0, 0, 2, 1},
 	}
 	oneSided(t, []int{1, 3}, func(t *testing.T, pe *shmem.PE) {
 		for _, p := range patterns {
@@ -125,6 +126,20 @@ func stridedTransfers[T comparable](t *testing.T) {
 			equalSlices(t, pe, fmt.Sprintf("get %+v", p), back, wantBack)
 			a.Free()
 		}
+	})
+}
+
+func TestZeroStrideRepeatsTheSource(t *testing.T) {
+	oneSided(t, []int{1, 3}, func(t *testing.T, pe *shmem.PE) {
+		a, got, p, me := alloc[int](pe, 7), make([]int, 5), 10+previous(pe), 10+pe.Rank()
+		a.On(next(pe)).PutStrided(6, -3, []int{me}, 0, 3)
+		a.On(next(pe)).PutBlocks(1, 3, []int{1, 2}, 0, 2, 2)
+		pe.Barrier()
+		equalSlices(t, pe, "put", a.Local(), []int{p, 1, 2, p, 1, 2, p})
+		a.On(next(pe)).GetBlocks(5, 0, got, 3, 2, 2)
+		equalSlices(t, pe, "get", got, []int{2, me, 0, 2, me})
+		shmem.AllToAllStrided(pe.World(), got, 1, []int{me}, 0, 1)
+		equalSlices(t, pe, "all to all", got[:pe.Size()], []int{10, 11, 12}[:pe.Size()])
 	})
 }
 

@@ -9,7 +9,11 @@ import (
 )
 
 // PutStrided stores src[k*srcStride] as element i + k*stride, for k below n.
-// It completes like [Remote.Put]. Strides are at least 1.
+// It completes like [Remote.Put].
+//
+// A negative stride walks down from i, and so reverses the elements. A srcStride
+// of 0 stores src[0] in all of them. PutStrided panics if n is above 1 and
+// stride is 0, or srcStride is negative, as nothing lies before src[0].
 //
 // OpenSHMEM: shmem_iput.
 func (r Remote[T]) PutStrided(i, stride int, src []T, srcStride, n int) {
@@ -17,7 +21,9 @@ func (r Remote[T]) PutStrided(i, stride int, src []T, srcStride, n int) {
 }
 
 // GetStrided sets dst[k*dstStride] to element i + k*stride, for k below n.
-// Strides are at least 1.
+//
+// A negative stride walks down from i, and a stride of 0 repeats element i.
+// GetStrided panics if n is above 1 and dstStride is below 1.
 //
 // OpenSHMEM: shmem_iget.
 func (r Remote[T]) GetStrided(i, stride int, dst []T, dstStride, n int) {
@@ -25,7 +31,8 @@ func (r Remote[T]) GetStrided(i, stride int, dst []T, dstStride, n int) {
 }
 
 // PutBlocks is [Remote.PutStrided] for n blocks of blockLen elements each.
-// Strides count elements, from one block's start to the next, and are at least blockLen.
+// Strides count elements, from one block's start to the next. Blocks must not
+// overlap, unless the source's stride is 0. Their own elements are never reversed.
 //
 // OpenSHMEM: shmem_ibput.
 func (r Remote[T]) PutBlocks(i, stride int, src []T, srcStride, blockLen, n int) {
@@ -42,7 +49,7 @@ func (r Remote[T]) GetBlocks(i, stride int, dst []T, dstStride, blockLen, n int)
 func (r Remote[T]) putBlocks(call string, i, stride int, src []T, srcStride, blockLen, n int) {
 	if r.reaches(i) && mem.SizeOf[T]() > 0 && blocksFit(r.n-i, stride, blockLen, n) && blocksFit(len(src), srcStride, blockLen, n) {
 		copyBlocks(r.elements()[i:], stride, src, srcStride, blockLen, n)
-	} else if s := r.checkBlocks(call, i, stride, len(src), srcStride, blockLen, n); s.Count > 0 || !r.block.Direct {
+	} else if s := r.checkBlocks(call, core.Destination, i, stride, len(src), srcStride, blockLen, n); s.Count > 0 || !r.block.Direct {
 		r.transport().PutStrided(call, r.target(i*mem.SizeOf[T]()), borrow.Hide(mem.Bytes(src)), s)
 	}
 }
@@ -50,28 +57,40 @@ func (r Remote[T]) putBlocks(call string, i, stride int, src []T, srcStride, blo
 func (r Remote[T]) getBlocks(call string, i, stride int, dst []T, dstStride, blockLen, n int) {
 	if r.reaches(i) && mem.SizeOf[T]() > 0 && blocksFit(r.n-i, stride, blockLen, n) && blocksFit(len(dst), dstStride, blockLen, n) {
 		copyBlocks(dst, dstStride, r.elements()[i:], stride, blockLen, n)
-	} else if s := r.checkBlocks(call, i, stride, len(dst), dstStride, blockLen, n); s.Count > 0 || !r.block.Direct {
+	} else if s := r.checkBlocks(call, core.Source, i, stride, len(dst), dstStride, blockLen, n); s.Count > 0 || !r.block.Direct {
 		r.transport().GetStrided(call, r.target(i*mem.SizeOf[T]()), borrow.Hide(mem.Bytes(dst)), s)
 	}
 }
 
-// blocksFit reports whether n blocks make a valid pattern, not empty, within so many elements.
+// blocksFit reports whether n blocks make a valid pattern, forward and not empty, within so many elements.
 func blocksFit(elements, stride, blockLen, n int) bool {
 	high, last := bits.Mul64(uint64(n-1), uint64(stride))
 	return n > 0 && blockLen > 0 && stride >= blockLen && elements >= blockLen && high == 0 && last <= uint64(elements-blockLen)
 }
 
 // checkBlocks checks both sides of a strided transfer, and returns its layout, which has no blocks if it moves nothing.
-func (r Remote[T]) checkBlocks(call string, i, stride, localLen, localStride, blockLen, n int) core.Strides {
+func (r Remote[T]) checkBlocks(call string, remote core.Side, i, stride, localLen, localStride, blockLen, n int) core.Strides {
 	r.checkLive(call)
 	pe, size := r.block.PE, mem.SizeOf[T]()
-	reach := pe.StridedReach(call, stride, blockLen, n)
-	r.checkRange(call, i, reach)
-	checkLength(pe, call, "the local slice", localLen, pe.StridedReach(call, localStride, blockLen, n))
+	lowest, reach := i, pe.StridedReach(call, remote, stride, blockLen, n)
+	if stride < 0 && reach > 0 {
+		lowest -= reach - blockLen
+	}
+	r.checkRange(call, lowest, reach)
+	checkStrided(pe, call, "the local slice", !remote, localLen, localStride, blockLen, n)
 	if reach == 0 || size == 0 {
 		return core.Strides{}
 	}
 	return core.Strides{RemoteStep: stride * size, LocalStep: localStride * size, Block: blockLen * size, Count: n}
+}
+
+// checkStrided checks the blocks in a slice of the caller's, which has so many elements.
+func checkStrided(pe *core.PE, call, what string, side core.Side, have, stride, blockLen, n int) {
+	need := pe.StridedReach(call, side, stride, blockLen, n)
+	if stride < 0 && need > blockLen {
+		panic(pe.Faultf(call, "%s has the stride %d, and nothing lies before its start", what, stride))
+	}
+	checkLength(pe, call, what, have, need)
 }
 
 func checkLength(pe *core.PE, call, what string, have, need int) {

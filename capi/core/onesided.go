@@ -20,7 +20,7 @@ func atomicOf(a C.struct_atomic_op, width C.int) core.Atomic {
 
 // stridedAt returns a layout of at least one block, and the caller's bytes that it spans.
 func stridedAt(local unsafe.Pointer, s C.struct_byte_strides) ([]byte, core.Strides) {
-	return bytesAt(local, (s.count-1)*s.local_step+s.block),
+	return bytesAt(local, (s.count-1)*C.size_t(s.local_step)+s.block),
 		core.Strides{RemoteStep: int(s.remote_step), LocalStep: int(s.local_step), Block: int(s.block), Count: int(s.count)}
 }
 

@@ -62,7 +62,7 @@ func TestScenarios(t *testing.T) {
 		"stacks": s.testStacks, "closed streams": s.testClosedStreams,
 		"environment": s.testEnvironment, "threads": s.testThreads, "signals": s.testSignals, "heap": s.testHeap, "cost": s.testCost,
 		"misuse": s.testMisuse, "mismatch": s.testMismatch, "not running": s.testNotRunning, "debugger": s.testDebugger,
-		"meetings": s.testMeetings, "collectives": s.testCollectives,
+		"meetings": s.testMeetings, "collectives": s.testCollectives, "strides": s.testStrides,
 	} {
 		testjob.Parallel(t, name, test)
 	}
@@ -78,6 +78,11 @@ func (s scenarios) testCollectives(t *testing.T) {
 	for _, n := range []int{1, 2, 3, 5, 17} {
 		s.pass(t, n, "collective_model")
 	}
+}
+
+func (s scenarios) testStrides(t *testing.T) {
+	s.pass(t, 1, "stride_model")
+	s.pass(t, 3, "stride_model")
 }
 
 func (s scenarios) testThreads(t *testing.T) {

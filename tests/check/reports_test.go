@@ -45,6 +45,8 @@ func TestReports(t *testing.T) {
 		"crash": {137, raceOnSecond + `farside: PE 1 was killed by SIGKILL.*\n` + foundOne},
 		"overrun": {statusRaces, `farside: a transfer runs past the end of (first, into second|second, into first)\n` +
 			`  PE [01]: shmem_getmem takes 24 bytes at offset 16 of 32 \(reports.c:19\)\n(?:.*\n)?farside: the check found 1 overrun\n`},
+		"underrun": {statusRaces, `farside: a transfer runs past the start of (first, into second|second, into first)\n` +
+			`  PE [01]: shmem_long_iget takes 16 bytes before offset 8 of 32 \(reports.c:20\)\n(?:.*\n)?farside: the check found 1 overrun\n`},
 		"aborts":       {134, `farside: data race on first of PE 1\n(?s:.*)` + foundOne},
 		"wide_atomics": {0, ``},
 	} {

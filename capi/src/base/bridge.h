@@ -103,7 +103,8 @@ struct far_lock {
 };
 
 struct byte_strides {
-    size_t remote_step, local_step, block, count;
+    ptrdiff_t remote_step, local_step;
+    size_t block, count;
 };
 
 struct atomic_op {

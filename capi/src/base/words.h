@@ -2,6 +2,7 @@
 #ifndef FARSIDE_WORDS_H
 #define FARSIDE_WORDS_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -36,6 +37,8 @@ INLINE void store_word(void *at, uint64_t bits, size_t bytes) {
     else if (bytes == 2) WORD_AT(16, at) = (uint16_t)bits;
     else WORD_AT(8, at) = (uint8_t)bits;
 }
+
+INLINE size_t magnitude(ptrdiff_t distance) { return distance < 0 ? -(size_t)distance : (size_t)distance; }
 
 INLINE void copy(void *dest, const void *source, size_t bytes) {
     if (bytes == 8) store_word(dest, load_word(source, 8), 8);

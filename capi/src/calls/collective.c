@@ -111,8 +111,8 @@ int all_to_all(call_t call, const struct group *group, void *dest, const void *s
 int all_to_all_strided(call_t call, const struct group *group, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t count) {
     if (count == 0 || (dst == 1 && sst == 1)) return all_to_all(call, group, dest, source, count);
     struct strides packing = {1, sst, 1, times_members(call, group, count)}, unpacking = {dst, 1, 1, packing.count};
-    own_copy(call, "source", source, strided_reach(call, "sst", sst, packing), READ);
-    own_copy(call, "dest", dest, strided_reach(call, "dst", dst, unpacking), WRITE);
+    locate_around(call, "source", source, strided_extent(call, packing, READ), job.info.rank, READ);
+    locate_around(call, "dest", dest, strided_extent(call, unpacking, WRITE), job.info.rank, WRITE);
     size_t bytes = bytes_of(call, packing.count);
     char *sent = calloc(2, bytes);
     if (!sent) fail(call, "no memory to pack %zu bytes", bytes);

@@ -3,13 +3,16 @@
 #include "calls/rma.h"
 #include "crossing/entry.h"
 
-size_t strided_reach(call_t call, const char *name, ptrdiff_t stride, struct strides s) {
+struct extent strided_extent(call_t call, struct strides s, enum access access) {
+    if (s.count == 0 || s.block == 0) return (struct extent){0};
+    ptrdiff_t stride = access == WRITE ? s.dest : s.source;
     size_t elements;
-    if (s.count == 0 || s.block == 0) return 0;
-    if (stride < 1 || (size_t)stride < s.block) fail(call, "the stride %s is %td, and must be at least %zu", name, stride, s.block);
-    if (__builtin_mul_overflow(s.count - 1, stride, &elements) || __builtin_add_overflow(elements, s.block, &elements))
+    if (s.count > 1 && magnitude(stride) < s.block && (access == WRITE || stride != 0))
+        fail(call, "the stride %s is %td, so blocks of length %zu overlap", access == WRITE ? "dst" : "sst", stride, s.block);
+    if (__builtin_mul_overflow(s.count - 1, magnitude(stride), &elements) || __builtin_add_overflow(elements, s.block, &elements))
         fail(call, "%zu strides of %td elements overflow", s.count, stride);
-    return bytes_of(call, elements);
+    size_t bytes = bytes_of(call, elements), before = stride < 0 ? bytes - s.block * call->size : 0;
+    return (struct extent){before, bytes - before};
 }
 
 void copy_strided(char *dest, const char *source, struct strides s, size_t size) {
@@ -23,21 +26,34 @@ void copy_strided(char *dest, const char *source, struct strides s, size_t size)
     }
 }
 
+/* The core takes the caller's buffer as a slice, which it can only walk upwards. So a walk down that buffer is made from its other end. */
+static void send_strided(call_t call, struct target remote, char *local, struct byte_strides s, enum access access) {
+    if (s.local_step < 0) {
+        remote.ref += (s.count - 1) * s.remote_step;
+        local -= (s.count - 1) * magnitude(s.local_step);
+        s.remote_step = -(size_t)s.remote_step;
+        s.local_step = magnitude(s.local_step);
+    }
+    if (access == WRITE) CORE(put_strided(call, remote, local, s));
+    else CORE(get_strided(call, remote, local, s));
+}
+
 void transfer_strided(call_t call, shmem_ctx_t context, char *dest, const char *source, struct strides s, int pe, enum access access) {
     struct route route = route_to(call, context, pe);
     require_running(call);
     require_pe(call, route.pe);
-    size_t dest_bytes = strided_reach(call, "dst", s.dest, s), source_bytes = strided_reach(call, "sst", s.source, s);
-    if (dest_bytes == 0) return;
+    struct extent written = strided_extent(call, s, WRITE), read = strided_extent(call, s, READ);
+    if (written.after == 0) return;
     require_pointer(call, dest, "dest");
     require_pointer(call, source, "source");
-    struct location location = access == WRITE ? locate(call, "dest", dest, dest_bytes, route.pe, WRITE)
-                                         : locate(call, "source", source, source_bytes, route.pe, READ);
+    struct location location = access == WRITE ? locate_around(call, "dest", dest, written, route.pe, WRITE)
+                                               : locate_around(call, "source", source, read, route.pe, READ);
     if (location.direct) {
         copy_strided(access == WRITE ? location.at : dest, access == WRITE ? source : location.at, s, call->size);
         return;
     }
     size_t dest_step = (size_t)s.dest * call->size, source_step = (size_t)s.source * call->size, block = s.block * call->size;
-    if (access == WRITE) CORE(put_strided(call, target_at(location, route), source, (struct byte_strides){dest_step, source_step, block, s.count}));
-    else CORE(get_strided(call, target_at(location, route), dest, (struct byte_strides){source_step, dest_step, block, s.count}));
+    struct target remote = target_at(location, route);
+    if (access == WRITE) send_strided(call, remote, (char *)source, (struct byte_strides){dest_step, source_step, block, s.count}, WRITE);
+    else send_strided(call, remote, dest, (struct byte_strides){source_step, dest_step, block, s.count}, READ);
 }

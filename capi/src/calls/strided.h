@@ -8,7 +8,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Count blocks of block elements each. */
+/* Count blocks of block elements each. A stride may be negative, and the source's may be zero. */
 struct strides {
     ptrdiff_t dest, source;
     size_t block, count;
@@ -16,17 +16,17 @@ struct strides {
 
 /* Puts for WRITE, and gets for READ. */
 void transfer_strided(call_t, shmem_ctx_t, char *dest, const char *source, struct strides, int pe, enum access);
-/* Returns the bytes from the start of the first block to the end of the last. */
-size_t strided_reach(call_t, const char *name, ptrdiff_t stride, struct strides);
+/* Returns what the dest covers for WRITE, and the source for READ. It ends the job if the stride is wrong. */
+struct extent strided_extent(call_t, struct strides, enum access);
 void copy_strided(char *dest, const char *source, struct strides, size_t size);
 
 INLINE void copy_each(char *dest, const char *source, struct strides s, size_t size, size_t block_bytes) {
     size_t dest_step = (size_t)s.dest * size, source_step = (size_t)s.source * size;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < s.count; i++) copy(dest + i * dest_step, source + i * source_step, block_bytes);
+    for (size_t i = 0; i < s.count; i++) copy(dest + (ptrdiff_t)(i * dest_step), source + (ptrdiff_t)(i * source_step), block_bytes);
 }
 
-/* Is strided_reach for a fast path, and reports false for a pattern that is empty or wrong. */
+/* Is strided_extent for a fast path, and reports false for a pattern that is empty, wrong or not forward. */
 INLINE bool has_reach(call_t call, ptrdiff_t stride, struct strides s, size_t *bytes) {
     return s.count > 0 && s.block > 0 && stride > 0 && (size_t)stride >= s.block && !__builtin_mul_overflow(s.count - 1, stride, bytes) &&
            !__builtin_add_overflow(*bytes, s.block, bytes) && !__builtin_mul_overflow(*bytes, call->size, bytes);

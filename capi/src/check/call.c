@@ -1,5 +1,6 @@
 #include "check/call.h"
 
+#include "base/words.h"
 #include "teams/context.h"
 
 struct log *begin_segment(void) {
@@ -18,31 +19,36 @@ struct record towards(const struct log *log, int kind, shmem_ctx_t context, int 
     return (struct record){.kind = kind, .site = log->site, .context = number, .target = target};
 }
 
+/* Returns how far the lowest block lies before the first. */
+static size_t descent(struct blocks b) { return b.step < 0 ? (b.count - 1) * magnitude(b.step) : 0; }
+
+/* The room counts from the lowest block. */
 static bool fits(struct blocks b, size_t room) {
-    size_t reach;
-    return b.size > 0 && b.count > 0 && b.step >= b.size && !__builtin_mul_overflow(b.count - 1, b.step, &reach) && reach < room && b.size <= room - reach;
+    size_t reach, step = magnitude(b.step);
+    bool is_pattern = b.size > 0 && b.count > 0 && (step >= b.size || step == 0 || b.count == 1);
+    return is_pattern && !__builtin_mul_overflow(b.count - 1, step, &reach) && reach < room && b.size <= room - reach;
 }
 
 static void note_blocks(struct log *log, struct record r, struct blocks b) {
-    if (b.step == b.size) b.size *= b.count;
+    if ((size_t)b.step == b.size) b.size *= b.count;
     else if (b.count > 1) note(log, (struct record){.kind = CHECK_STRIDES, .address = b.step, .size = b.count});
     r.size = b.size;
     note(log, r);
 }
 
 void note_remote(struct log *log, struct record r, struct blocks b) {
-    struct whereabouts p = whereabouts_of((uintptr_t)b.start);
-    r.address = p.ref;
+    struct whereabouts p = whereabouts_of((uintptr_t)b.start - descent(b));
+    r.address = p.ref + descent(b);
     if (r.kind && p.owner == job.info.rank && fits(b, p.room)) note_blocks(log, r, b);
 }
 
 void note_buffer(struct log *log, struct record r, int kind, struct blocks b) {
     const size_t largest_private = (size_t)1 << 36;
     uintptr_t start = (uintptr_t)b.start;
-    struct whereabouts p = whereabouts_of(start);
+    struct whereabouts p = whereabouts_of(start - descent(b));
     if (!r.kind || p.owner != job.info.rank || !start || !fits(b, p.room ? p.room : largest_private)) return;
     if (!p.room && r.flags & CHECK_LATER) watch_range(start, b.size, WATCH_ALL);
-    r.kind = kind, r.type = 0, r.address = p.room ? p.ref : start;
+    r.kind = kind, r.type = 0, r.address = p.room ? p.ref + descent(b) : start;
     r.flags = (r.flags & CHECK_LATER) | CHECK_LOCAL | (p.room ? 0 : CHECK_PRIVATE);
     if (p.room || watch_at(start) == WATCH_ALL) note_blocks(log, r, b);
 }

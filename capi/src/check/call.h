@@ -13,7 +13,9 @@ struct log *begin_segment(void);
 /* The blocks of a transfer's one end, in bytes. */
 struct blocks {
     const void *start;
-    size_t size, step, count;
+    size_t size;
+    ptrdiff_t step;
+    size_t count;
 };
 
 INLINE struct blocks whole(const void *start, size_t size) { return (struct blocks){start, size, size, 1}; }

@@ -43,7 +43,9 @@ long double checked_get_long_double(call_t call, shmem_ctx_t context, const long
 }
 
 static struct blocks blocks_of(call_t call, const void *start, ptrdiff_t stride, struct strides s) {
-    return (struct blocks){start, size_of(call, s.block), size_of(call, (size_t)stride), s.count};
+    ptrdiff_t step;
+    if (__builtin_mul_overflow(stride, call->size, &step)) step = PTRDIFF_MAX;
+    return (struct blocks){start, size_of(call, s.block), step, s.count};
 }
 
 void checked_put_strided(call_t call, shmem_ctx_t context, void *dest, const void *source, struct strides s, int pe) {

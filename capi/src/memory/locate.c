@@ -71,6 +71,18 @@ struct location locate(call_t call, const char *name, const void *address, size_
     return LIKELY(window) ? location_in(window, (uintptr_t)address, pe) : search(call, name, address, bytes, pe, access);
 }
 
+struct location locate_around(call_t call, const char *name, const void *address, struct extent e, int pe, enum access access) {
+    struct location location = locate(call, name, address, e.after, pe, access);
+    uintptr_t lowest = (uintptr_t)address - e.before;
+    size_t bytes = e.before + e.after;
+    if (e.before == 0 || mapped_window(lowest, bytes) || try_locate((void *)lowest, pe, access).room >= bytes) return location;
+    const struct window *block = find_block((uintptr_t)address);
+    if (block)
+        fail(call, "%s passes the start of its heap block: %zu bytes back from offset %zu", name, e.before,
+             (size_t)((uintptr_t)address - block->start));
+    fail(call, "%s passes the start of the program's globals: %zu bytes back from %p", name, e.before, address);
+}
+
 void require_aligned(call_t call, const char *name, const void *address, size_t alignment) {
     if (UNLIKELY((uintptr_t)address & (alignment - 1)))
         fail(call, "%s %p is misaligned: it must be a multiple of %zu", name, address, alignment);

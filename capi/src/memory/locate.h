@@ -35,9 +35,16 @@ struct location {
 
 enum access { READ, WRITE };
 
+/* The bytes that lie before an address, and those from there on. Their sum does not overflow. */
+struct extent {
+    size_t before, after;
+};
+
 /* Finds the bytes at address on a PE. It ends the job unless they are all
  * symmetric. Name is the argument that the address came in. */
 struct location locate(call_t, const char *name, const void *address, size_t bytes, int pe, enum access);
+/* Is locate for bytes on both sides of the address. */
+struct location locate_around(call_t, const char *name, const void *address, struct extent, int pe, enum access);
 /* Is locate for a caller that needs the room. The address map may be wrong about that while another thread allocates. */
 struct location search(call_t, const char *name, const void *address, size_t bytes, int pe, enum access);
 /* Is search for one byte, and returns a location with no room instead of failing. */

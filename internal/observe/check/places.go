@@ -92,16 +92,31 @@ func (c *Checker) noteSegment(rank int, segment []record.Record) {
 		case r.Kind == record.Free:
 			delete(c.blocks, blockName{rank, r.Address})
 		case r.Kind >= record.Read && r.Kind <= record.AtomicLoad:
-			reach := r.Size
+			var toLast int64
 			if before := &segment[max(i-1, 0)]; before.Kind == record.Strides {
-				reach += (before.Size - 1) * before.Address
+				toLast = int64((before.Size - 1) * before.Address)
 			}
-			if file, address := c.globalAt(rank, r.Address); file != nil {
-				if v := file.VariableAt(address); v != nil && address+reach > v.End {
-					c.reportOverrun(rank, r, reach, address-v.Start, v, file.VariableAfter(address))
-				}
-			}
+			c.checkBounds(rank, r, uint64(max(-toLast, 0)), r.Size+uint64(max(toLast, 0)))
 		}
+	}
+}
+
+// checkBounds reports an access that leaves the global in which it starts. It takes so many bytes before its address, and so many from there on.
+func (c *Checker) checkBounds(rank int, r *record.Record, before, after uint64) {
+	file, address := c.globalAt(rank, r.Address)
+	if file == nil {
+		return
+	}
+	switch v := file.VariableAt(address); {
+	case v == nil:
+	case address+after > v.End:
+		next := file.VariableAfter(address)
+		if next != nil && next.Start >= address+after {
+			next = nil
+		}
+		c.reportOverrun(rank, r, "end", plural(int(after), "byte")+" at", address, v, next)
+	case before > address-v.Start:
+		c.reportOverrun(rank, r, "start", plural(int(before), "byte")+" before", address, v, file.VariableAt(address-before))
 	}
 }
 

@@ -87,7 +87,7 @@ func (c *Checker) describeAccess(a model.Access) (text, line string) {
 	return text, lines[0]
 }
 
-func (c *Checker) reportOverrun(rank int, r *record.Record, reach, offset uint64, v, next *symbols.Variable) {
+func (c *Checker) reportOverrun(rank int, r *record.Record, edge, bytes string, address uint64, v, neighbour *symbols.Variable) {
 	if c.overrunSites[r.Site] {
 		return
 	}
@@ -97,12 +97,12 @@ func (c *Checker) reportOverrun(rank int, r *record.Record, reach, offset uint64
 		return
 	}
 	into := ""
-	if next != nil && next.Start < v.Start+offset+reach {
-		into = fmt.Sprint(", into ", next)
+	if neighbour != nil {
+		into = fmt.Sprint(", into ", neighbour)
 	}
 	c.overruns++
-	c.say(fmt.Sprintf("farside: a transfer runs past the end of %v%s\n  PE %d: %s takes %s at offset %d of %d (%s)\n",
-		v, into, rank, call, plural(int(reach), "byte"), offset, v.End-v.Start, lines[0]))
+	c.say(fmt.Sprintf("farside: a transfer runs past the %s of %v%s\n  PE %d: %s takes %s offset %d of %d (%s)\n",
+		edge, v, into, rank, call, bytes, address-v.Start, v.End-v.Start, lines[0]))
 }
 
 func (r *reporter) say(text string) {

@@ -37,6 +37,15 @@ final class Location {
         return new Location(block, at, start, symmetric);
     }
 
+    /** Returns the location that lies count elements before this one. */
+    Location back(String method, long count, int width) {
+        block.requireLive(method);
+        if (count > offset / width) {
+            throw Misuse.range(method, "%d elements of %d bytes before offset %d are outside the block", count, width, offset);
+        }
+        return new Location(block, offset - count * width, start, symmetric);
+    }
+
     /** Returns the same location in a PE's copy, for local accesses only. */
     Location on(String method, int pe) throws ShMemException {
         Job.requirePE(method, pe);

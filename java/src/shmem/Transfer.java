@@ -52,18 +52,21 @@ final class Transfer {
     }
 
     static Transfer iPut(String method, Element type, Buffer source, int tst, int sst, int len, int pe) {
-        checkStrides(method, source, sst, tst, sst, len);
+        checkStrides(method, source, sst, tst, len);
         return new Transfer(method, Kind.STRIDED, true, type, source, len, sst, tst, pe);
     }
 
     static Transfer iGet(String method, Element type, Buffer target, int tst, int sst, int len, int pe) {
-        checkStrides(method, target, tst, tst, sst, len);
+        checkStrides(method, target, tst, tst, len);
         return new Transfer(method, Kind.STRIDED, false, type, target, len, tst, sst, pe);
     }
 
-    private static void checkStrides(String method, Buffer local, int localStride, int tst, int sst, int len) {
-        if (Misuse.nonNegative(method, "count", len) > 0 && (tst < 1 || sst < 1)) {
-            throw Misuse.argument(method, "the strides are %d and %d, and must be at least 1", tst, sst);
+    private static void checkStrides(String method, Buffer local, int localStride, int tst, int len) {
+        if (Misuse.nonNegative(method, "count", len) > 1 && tst == 0) {
+            throw Misuse.argument(method, "the stride tst is 0, so the elements overlap");
+        }
+        if (len > 1 && localStride < 0) {
+            throw Misuse.argument(method, "the array or buffer has the stride %d, and nothing lies before its start", localStride);
         }
         if (span(len, localStride) > local.capacity()) {
             throw Misuse.range(method, "%d elements with a stride of %d are outside an array or buffer of %d",
@@ -71,21 +74,27 @@ final class Transfer {
         }
     }
 
-    /** Returns the number of elements from the first of n to the last. */
+    /** Returns the number of elements from the lowest of n to the highest. */
     private static long span(int n, int stride) {
-        return n == 0 ? 0 : (n - 1L) * stride + 1;
+        return n == 0 ? 0 : Math.abs((n - 1L) * stride) + 1;
+    }
+
+    /** Returns how many elements the lowest of n lies before the first. */
+    private static long descent(int n, int stride) {
+        return n > 0 && stride < 0 ? span(n, stride) - 1 : 0;
     }
 
     void run(int function, Location location, long index) {
-        long span = span(count, remoteStride);
-        long near = location.nearUnlessProbed(index, span, type.width, pe);
-        long address = near != 0 ? 0 : location.symmetric(method, index, span, type.width);
+        long span = span(count, remoteStride), descent = descent(count, remoteStride);
+        Location lowest = descent == 0 ? location : location.back(method, descent, type.width);
+        long near = lowest.nearUnlessProbed(index, span, type.width, pe);
+        long address = near != 0 ? 0 : lowest.symmetric(method, index, span, type.width);
         beginEvent();
         try {
             if (near != 0) {
-                copyNear(near);
+                copyNear(near + descent * type.width);
             } else {
-                runInC(function, location, address, null);
+                runInC(function, location, address + descent * type.width, null);
             }
         } finally {
             Trace.end();
@@ -136,12 +145,12 @@ final class Transfer {
 
     private void copyNear(long address) {
         long bytes = (long) count * type.width;
-        if (bytes <= Long.BYTES && Long.bitCount(bytes) == 1 && span(count, remoteStride) == count) {
+        if (bytes <= Long.BYTES && Long.bitCount(bytes) == 1 && (count == 1 || remoteStride == 1)) {
             copyWord(address, (int) bytes);
             return;
         }
         long step = (long) remoteStride * type.width;
-        int most = count * step <= PIECE ? count : (int) Math.max(PIECE / step, 1);
+        int most = (int) Math.max(PIECE / Math.max(Math.abs(step), type.width), 1);
         for (int done = 0, n; done < count; done += n) {
             n = Math.min(most, count - done);
             copy(address + done * step, remoteStride, done, n);
@@ -172,11 +181,12 @@ final class Transfer {
 
     /** Copies between native memory and the n elements of the buffer that follow those done. */
     private void copy(long address, int stride, int done, int n) {
-        Buffer memory = type.view(Memory.view(address, (int) span(n, stride) * type.width));
+        int first = (int) descent(n, stride);
+        Buffer memory = type.view(Memory.view(address - first * type.width, (int) span(n, stride) * type.width));
         if (isPut) {
-            type.copy(memory, 0, stride, buffer, done * localStride, localStride, n);
+            type.copy(memory, first, stride, buffer, done * localStride, localStride, n);
         } else {
-            type.copy(buffer, done * localStride, localStride, memory, 0, stride, n);
+            type.copy(buffer, done * localStride, localStride, memory, first, stride, n);
         }
     }
 

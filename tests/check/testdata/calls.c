@@ -33,6 +33,16 @@ CASE(strides_leave_gaps) {
     if (me == 1) data[is_fixed ? 13 : 14] = 1;        /* races */
 }
 
+CASE(reversed_strides_leave_gaps) {
+    if (me == 0) shmem_iput(data + 14, other, -2, 0, 8, 1); /* races */
+    if (me == 1) data[is_fixed ? 16 : 0] = 1;               /* races */
+}
+
+CASE(zero_stride_reads_one_element) {
+    if (me == 0) shmem_iget(other + 7, data + 1, -1, 0, 8, 1); /* races */
+    if (me == 1) data[is_fixed ? 2 : 1] = 1;                   /* races */
+}
+
 CASE(two_puts) {
     if (me == 1) return;
     shmem_p(data, 0, 1); /* races */

@@ -17,6 +17,7 @@ static void race(void) {
 
 CASE(heap) { shmem_p(allocate() + 3, me, 1); }
 CASE(overrun) { shmem_getmem(allocate(), &first[0] < &second[0] ? first + 2 : second + 2, 24, 0); }
+CASE(underrun) { shmem_long_iget(allocate(), &first[0] < &second[0] ? second + 1 : first + 1, 1, -1, 3, 0); }
 CASE(mixed) { fill(first), race(); }
 CASE(crash) { race(), me ? raise(SIGKILL) : pause(); }
 CASE(stuck) { race(), puts("raced"), pause(); }

@@ -44,10 +44,15 @@ public class FaultTest extends PE {
             badRange("array or buffer of 3", () -> a.iGetInt(local, 3, 1, 2, NEXT));
             badRange("block of 16 bytes", () -> a.iPutInt(local, 4, 1, 2, NEXT));
             badRange("block of 16 bytes", () -> a.iGetInt(local, 1, 4, 2, NEXT));
-            badArgument("at least 1", () -> a.iPutInt(local, -1, 1, 2, NEXT));
+            badRange("before offset 4", () -> a.slice(4).iGetInt(local, 1, -1, 3, NEXT));
+            badRange("block of 16 bytes", () -> a.slice(16).iGetInt(local, 1, -1, 2, NEXT));
+            badArgument("overlap", () -> a.iPutInt(local, 0, 1, 2, NEXT));
+            badArgument("overlap", () -> a.iGetInt(local, 0, 1, 2, NEXT));
+            badArgument("before its start", () -> a.iPutInt(local, 1, -1, 2, NEXT));
             badArgument("negative", () -> a.iGetInt(local, 1, 1, -1, NEXT));
             a.iGetInt(local, 5, 7, 0, NEXT);
             a.iPutInt(local, 0, 0, 0, NEXT);
+            a.iGetInt(new int[1], -1, 0, 1, NEXT);
             assertArrayEquals(new int[] {1, 2, 3}, local);
         }
     }

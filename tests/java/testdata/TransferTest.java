@@ -118,14 +118,21 @@ public class TransferTest extends PE {
         int[] model = new int[64], local = new int[32], found = new int[model.length];
         try (Addr a = Addr.zeroed(4 * model.length)) {
             for (int round = 0; round < 200; round++) {
-                int at = random.nextInt(model.length + 1), tst = 1 + random.nextInt(5), sst = 1 + random.nextInt(5), len = random.nextInt(12);
+                int at = random.nextInt(model.length + 1), sst = random.nextInt(6), len = random.nextInt(12);
+                int tst = (1 + random.nextInt(5)) * (random.nextBoolean() ? 1 : -1), last = at + (len - 1) * tst;
                 Arrays.setAll(local, i -> random.nextInt());
-                if (len > 0 && (at + (len - 1) * tst >= model.length || (len - 1) * sst >= local.length)) {
+                if (len > 0 && (last < 0 || Math.max(at, last) >= model.length || (len - 1) * sst >= local.length)) {
                     badRange("outside", () -> a.slice(4 * at).iPutInt(local, tst, sst, len, NEXT));
                 } else {
                     a.slice(4 * at).iPutInt(local, tst, sst, len, NEXT);
                     for (int i = 0; i < len; i++) {
                         model[at + i * tst] = local[i * sst];
+                    }
+                    ShMem.quiet();
+                    int stride = round % 3 == 0 ? 0 : tst;
+                    a.slice(4 * at).iGetInt(local, 2, stride, len, NEXT);
+                    for (int i = 0; i < len; i++) {
+                        assertEquals(model[at + i * stride], local[2 * i]);
                     }
                 }
                 ShMem.quiet();

@@ -151,6 +151,9 @@ func (m *Model) tick(t *thread) {
 }
 
 func (m *Model) accessBlocks(t *thread, block record.Record, step, count uint64) {
+	if step == 0 {
+		count = 1
+	}
 	for range count {
 		m.access(t, &block)
 		block.Address += step

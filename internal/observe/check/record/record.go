@@ -40,7 +40,7 @@ const (
 	Collected  // a Write of all that the members have brought to the meeting that Size names
 
 	Observe // a wait, a test or an atomic has seen the bytes
-	Strides // the next access is Size blocks, Address bytes apart
+	Strides // the next access is Size blocks, Address bytes apart, which is signed
 	Fence
 	Quiet
 	QuietOn // the Target only

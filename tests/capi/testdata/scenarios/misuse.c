@@ -49,6 +49,12 @@ SCENARIO(misuse) {
     WHEN("globals overrun") shmem_getmem(local, global, (size_t)1 << 40, 0);
     WHEN("overflow") shmem_long_put(block, local, ((size_t)1 << 61) + 1, 0);
     WHEN("stride") shmem_long_iput(block, local, 0, 1, 2, 0);
+    WHEN("overlapping blocks") shmem_long_ibget(local, block + 1, 2, -1, 2, 2, 0);
+    WHEN("strided underrun") shmem_long_iget(local, block + 2, 1, -1, 4, 0);
+    WHEN("reversed overrun") shmem_long_ibput(block + 3, local, -2, 0, 2, 2, 0);
+    WHEN("globals underrun") shmem_long_iput(global, local, -((ptrdiff_t)1 << 30), 1, 2, 0);
+    WHEN("collective underrun") shmem_long_alltoalls(SHMEM_TEAM_WORLD, block, global, -1, 1, 1);
+    WHEN("least stride") shmem_long_iget(local, block, 1, PTRDIFF_MIN, 3, 0);
     WHEN("use after free") shmem_long_p(freed, 1, 0);
     WHEN("use after large free") shmem_long_g(large + 1000, 0);
     WHEN("double free") shmem_free(freed);
