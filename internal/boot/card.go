@@ -15,7 +15,7 @@ import (
 	"github.com/farside/farside/internal/transport/carrier"
 )
 
-// protocol changes with the card, the network's records or the collectives' messages.
+// protocol changes with the card, the rendezvous, the network's records or the collectives' messages.
 const protocol = 6
 
 // A card is what one PE tells the others at start-up. None of it is secret.

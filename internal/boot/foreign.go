@@ -2,58 +2,95 @@ package boot
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/farside/farside/internal/base/env"
-	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/boot/pmi"
 	"github.com/farside/farside/internal/host/job"
 )
 
+// errApart says that some host's PEs are in different network namespaces, and so cannot come to one rendezvous.
+// Every PE of the job learns of it.
+var errApart = errors.New("the PEs of a host are in different network namespaces")
+
+// A joiner is a PE on its way into a job under another launcher.
+type joiner struct {
+	membership
+	launcher    pmi.Launcher
+	prepare     func(j *job.Job, leader int) error
+	isRecounted bool // its neighbours are known to share its network namespace
+}
+
 // foreignMembership joins a job under another launcher. Each PE publishes one
 // card. The first PE of each host, its leader, makes the shared memory, reads
 // all the cards into it, and hands it to its neighbours.
-func foreignMembership(l pmi.Launcher, prepare func(j *job.Job, leader int) error) (s membership, err error) {
-	s.rank = l.Rank()
+//
+// If the cards show containers with networks of their own, the PEs start over, with each of those as a host.
+// To ask that beforehand would slow every job's start.
+func foreignMembership(l pmi.Launcher, prepare func(j *job.Job, leader int) error) (membership, error) {
+	p := joiner{membership: membership{rank: l.Rank()}, launcher: l, prepare: prepare}
+	err := p.join()
+	if errors.Is(err, errApart) {
+		p.launcher, p.isRecounted = pmi.Recount(l), true
+		err = p.join()
+	}
+	if err != nil || p.endpoint == nil {
+		return p.membership, err
+	}
+
+	d, err := openDirectory(p.job)
+	if err != nil {
+		return p.membership, err
+	}
+	for rank := range d {
+		p.hostOf = append(p.hostOf, d[rank].card.Leader)
+	}
+	p.endpoint.directory = d
+	return p.membership, p.endpoint.agreeOnCarrier()
+}
+
+// join gets the host's shared memory.
+func (p *joiner) join() error {
+	l := p.launcher
 	allJoined := sync.OnceFunc(noticeSlowTasks(l))
 	defer allJoined()
 	near, err := l.Neighbours()
 	if err != nil {
-		return s, withdraw(l, err)
+		return withdraw(l, err)
 	}
-	s.elsewhere = l.Size() - len(near)
-	own := new(newCard())
-	if len(near) < l.Size() {
-		settings, err := env.Read()
-		if err != nil {
-			return s, withdraw(l, err)
-		}
-		if s.endpoint, err = listen(s.rank, settings, settings.Network); err != nil {
-			return s, withdraw(l, err)
-		}
-		own = &s.endpoint.card
+	p.elsewhere = l.Size() - len(near)
+	own, err := p.makeCard()
+	if err != nil {
+		return withdraw(l, err)
 	}
 	own.Leader = int32(near[0])
-	if near[0] == s.rank {
-		s.job, err = lead(l, own, near, prepare, allJoined)
+	if near[0] == p.rank {
+		p.job, err = p.lead(own, near[1:], allJoined)
 	} else {
-		s.job, err = follow(l, own, allJoined)
+		p.job, err = p.follow(own, allJoined)
 	}
-	if err != nil || s.endpoint == nil {
-		return s, err
-	}
+	return err
+}
 
-	d, err := openDirectory(s.job)
+// makeCard opens the PE's port, if the job has other hosts.
+func (p *joiner) makeCard() (*card, error) {
+	if p.endpoint != nil {
+		return &p.endpoint.card, nil
+	}
+	if p.elsewhere == 0 {
+		return new(newCard()), nil
+	}
+	settings, err := env.Read()
 	if err != nil {
-		return s, err
+		return nil, err
 	}
-	for rank := range d {
-		s.hostOf = append(s.hostOf, d[rank].card.Leader)
+	if p.endpoint, err = listen(p.rank, settings, settings.Network); err != nil {
+		return nil, err
 	}
-	s.endpoint.directory = d
-	return s, s.endpoint.agreeOnCarrier()
+	return &p.endpoint.card, nil
 }
 
 // withdraw publishes an excuse in place of a card, and returns its cause.
@@ -63,17 +100,8 @@ func withdraw(l pmi.Launcher, cause error) error {
 	return cause
 }
 
-func lead(l pmi.Launcher, own *card, near []int, prepare func(j *job.Job, leader int) error, allJoined func()) (*job.Job, error) {
-	// The launcher may have bound this PE to one core, so its own share says
-	// little. The PEs on other hosts bring their own cores.
-	cpus, _ := filepath.Glob("/sys/devices/system/cpu/cpu[0-9]*")
-	j, err := job.Create(l.Size(), max(sys.Cores(), min(len(cpus), sys.Quota()))+l.Size()-len(near))
-	if err != nil {
-		return nil, withdraw(l, err)
-	}
-	if err := prepare(j, l.Rank()); err != nil {
-		return nil, withdraw(l, err)
-	}
+func (p *joiner) lead(own *card, followers []int, allJoined func()) (*job.Job, error) {
+	l := p.launcher
 	_, _ = rand.Read(own.Rendezvous[:]) // never fails
 	rendezvous, err := openRendezvous(own)
 	if err != nil {
@@ -82,21 +110,53 @@ func lead(l pmi.Launcher, own *card, near []int, prepare func(j *job.Job, leader
 	if err := l.Exchange(own.encode()); err != nil {
 		return nil, err
 	}
-	d, err := openDirectory(j)
-	for rank := 0; rank < l.Size() && err == nil; rank++ {
-		var c card
-		if c, err = readCard(l, rank, own); err == nil {
-			d.fill(rank, c)
-		}
-	}
+	cards, err := readCards(l, own)
 	if err != nil {
 		return nil, err
 	}
 	allJoined()
-	return j, rendezvous.serve(l, j, own, near)
+	if err := rendezvous.gather(l, slices.DeleteFunc(followers, func(rank int) bool { return p.areApart(own, &cards[rank]) })); err != nil {
+		return nil, err
+	}
+	j, err := p.createJob(cards, rendezvous.cores())
+	if err != nil {
+		rendezvous.turnAway(err)
+		return nil, err
+	}
+	rendezvous.handOut(j, own)
+	return j, nil
 }
 
-func follow(l pmi.Launcher, own *card, allJoined func()) (*job.Job, error) {
+// areApart reports whether two PEs that the launcher takes for neighbours may not be.
+func (p *joiner) areApart(one, other *card) bool {
+	return !p.isRecounted && one.Machine != other.Machine
+}
+
+func (p *joiner) createJob(cards []card, cores int) (*job.Job, error) {
+	lastOnHost := map[int32]*card{} // by leader
+	for rank := range cards {
+		c := &cards[rank]
+		if last := lastOnHost[c.Leader]; last != nil && p.areApart(last, c) {
+			return nil, errApart
+		}
+		lastOnHost[c.Leader] = c
+	}
+	j, err := job.Create(len(cards), cores+p.elsewhere) // the PEs on other hosts bring their own cores
+	if err != nil {
+		return nil, err
+	}
+	if err := p.prepare(j, p.rank); err != nil {
+		return nil, err
+	}
+	d, err := openDirectory(j)
+	for rank := range d {
+		d.fill(rank, cards[rank])
+	}
+	return j, err
+}
+
+func (p *joiner) follow(own *card, allJoined func()) (*job.Job, error) {
+	l := p.launcher
 	if err := l.Exchange(own.encode()); err != nil {
 		return nil, err
 	}
@@ -104,16 +164,31 @@ func follow(l pmi.Launcher, own *card, allJoined func()) (*job.Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.areApart(own, &leader) {
+		// Nobody would tell this PE of a card that has made the others give up.
+		if _, err := readCards(l, own); err != nil {
+			return nil, err
+		}
+		return nil, errApart
+	}
 	allJoined()
 	// The leader knows more, so it has the first word.
 	defer noticeIfSlow(l, "door", 2*slowStart, func() string {
 		return fmt.Sprintf("PE %d to hand over this host's shared memory; unless it is only slow, check whether it is stopped", own.Leader)
 	})()
-	j, err := knock(&leader, l.Rank())
+	j, err := knock(&leader, p.rank)
 	if err != nil {
 		return nil, fmt.Errorf("get this host's shared memory from PE %d: %w", own.Leader, err)
 	}
 	return j, nil
+}
+
+func readCards(l pmi.Launcher, own *card) (cards []card, err error) {
+	cards = make([]card, l.Size())
+	for rank := 0; rank < len(cards) && err == nil; rank++ {
+		cards[rank], err = readCard(l, rank, own)
+	}
+	return cards, err
 }
 
 func readCard(l pmi.Launcher, rank int, own *card) (card, error) {

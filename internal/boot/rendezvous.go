@@ -20,22 +20,43 @@ import (
 // A rendezvous is where a host's leader hands its neighbours the shared memory. It
 // is an abstract socket, which leaves no file, and it opens only to the same
 // user. Each connection then stays, as its end tells of a death.
-type rendezvous struct{ *net.UnixListener }
+type rendezvous struct {
+	*net.UnixListener
+	callers map[int]*net.UnixConn // by rank
+	cpus    unix.CPUSet           // on which the leader or any caller may run
+}
+
+// A greeting is what a neighbour sends first.
+type greeting struct {
+	Rank int64
+	CPUs unix.CPUSet
+}
+
+// The leader's answer starts with one of these.
+const (
+	withMemory byte = iota // the descriptors come with it
+	startOver              // errApart
+	withCause              // the text of the leader's error follows
+)
+
+// ownCPUs is empty on a machine that has more than a set can hold.
+func ownCPUs() (cpus unix.CPUSet) {
+	_ = unix.SchedGetaffinity(0, &cpus)
+	return cpus
+}
 
 func rendezvousAddress(leader *card) *net.UnixAddr {
 	return &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("@farside-%x", leader.Rendezvous)}
 }
 
-func openRendezvous(own *card) (rendezvous, error) {
+func openRendezvous(own *card) (*rendezvous, error) {
 	l, err := net.ListenUnix("unix", rendezvousAddress(own))
-	return rendezvous{l}, err
+	return &rendezvous{l, map[int]*net.UnixConn{}, ownCPUs()}, err
 }
 
-// serve returns when every neighbour has come.
-func (d rendezvous) serve(l pmi.Launcher, j *job.Job, own *card, near []int) error {
+// gather returns when every one of the expected has come.
+func (d *rendezvous) gather(l pmi.Launcher, expected []int) error {
 	defer d.Close()
-	heapFD, controlFD, _ := j.Descriptors()
-	expected := near[1:]
 	var missing atomic.Value // expected, for the notice
 	missing.Store(expected)
 	defer noticeIfSlow(l, "door", slowStart, func() string {
@@ -47,17 +68,43 @@ func (d rendezvous) serve(l pmi.Launcher, j *job.Job, own *card, near []int) err
 		if err != nil {
 			return err
 		}
-		var rank int32
-		if !sys.FromSameUser(c) || binary.Read(c, binary.LittleEndian, &rank) != nil || !slices.Contains(expected, int(rank)) {
+		var g greeting
+		if !sys.FromSameUser(c) || binary.Read(c, binary.LittleEndian, &g) != nil || !slices.Contains(expected, int(g.Rank)) {
 			_ = c.Close()
 			continue
 		}
-		expected = slices.DeleteFunc(slices.Clone(expected), func(r int) bool { return r == int(rank) })
+		expected = slices.DeleteFunc(slices.Clone(expected), func(r int) bool { return r == int(g.Rank) })
 		missing.Store(expected)
-		_, _, _ = c.WriteMsgUnix([]byte{0}, unix.UnixRights(controlFD, heapFD), nil) // if it has died, watch says so
-		watch(c, j, near[0], int(rank), own)
+		d.callers[int(g.Rank)] = c
+		for i, word := range g.CPUs {
+			d.cpus[i] |= word
+		}
 	}
 	return nil
+}
+
+// cores returns how many CPUs the gathered PEs can keep busy. No one of them can tell: the launcher
+// may have bound each to a core of its own, or kept them all to a part of the machine.
+func (d *rendezvous) cores() int { return max(sys.Cores(), min(d.cpus.Count(), sys.Quota())) }
+
+func (d *rendezvous) handOut(j *job.Job, own *card) {
+	heapFD, controlFD, _ := j.Descriptors()
+	for rank, c := range d.callers {
+		_, _, _ = c.WriteMsgUnix([]byte{withMemory}, unix.UnixRights(controlFD, heapFD), nil) // if it has died, watch says so
+		watch(c, j, int(own.Leader), rank, own)
+	}
+}
+
+// turnAway tells the callers why there is no shared memory.
+func (d *rendezvous) turnAway(cause error) {
+	answer := append([]byte{withCause}, cause.Error()...)
+	if errors.Is(cause, errApart) {
+		answer = []byte{startOver}
+	}
+	for _, c := range d.callers {
+		_, _ = c.Write(answer) // one that has died needs none
+		_ = c.Close()
+	}
 }
 
 func knock(leader *card, rank int) (*job.Job, error) {
@@ -68,13 +115,21 @@ func knock(leader *card, rank int) (*job.Job, error) {
 	if !sys.FromSameUser(c) {
 		return nil, errors.New("it belongs to another user")
 	}
-	if err := binary.Write(c, binary.LittleEndian, int32(rank)); err != nil {
+	if err := binary.Write(c, binary.LittleEndian, greeting{int64(rank), ownCPUs()}); err != nil {
 		return nil, err
 	}
-	rights := make([]byte, unix.CmsgSpace(2*4))
-	_, n, _, _, err := c.ReadMsgUnix(make([]byte, 1), rights)
+	answer, rights := make([]byte, 1), make([]byte, unix.CmsgSpace(2*4))
+	_, n, _, _, err := c.ReadMsgUnix(answer, rights)
 	if err != nil {
 		return nil, err
+	}
+	switch answer[0] {
+	case startOver:
+		_ = c.Close()
+		return nil, errApart
+	case withCause:
+		cause, _ := io.ReadAll(c) // as much as there is
+		return nil, errors.New(string(cause))
 	}
 	var fds []int
 	if messages, _ := unix.ParseSocketControlMessage(rights[:n]); len(messages) == 1 {

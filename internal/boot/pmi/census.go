@@ -15,7 +15,7 @@ import (
 	"github.com/farside/farside/internal/base/sys"
 )
 
-// A census finds a PE's neighbours when the launcher does not name them. PE 0
+// A census finds a PE's neighbours when the launcher does not know them. PE 0
 // publishes a random name, and every PE tries to open an abstract socket of that
 // name. On each host one succeeds, and the others give it their ranks. After a
 // barrier it has them all, and answers with the list.
@@ -24,22 +24,27 @@ import (
 
 const censusKey = "farside-census"
 
-// census must be called by every PE, with c.mu held.
-func (c *textClient) census() ([]int, error) {
-	if c.rank == 0 {
-		if err := c.put(censusKey, rand.Text()); err != nil {
+// census must be called by every PE.
+func (p task) census(b board, key string) ([]int, error) {
+	neighbours, err := p.takeCensus(b, key)
+	return neighbours, p.failed("find the PEs of this host", err)
+}
+
+func (p task) takeCensus(b board, key string) ([]int, error) {
+	if p.rank == 0 {
+		if err := b.post(key, rand.Text()); err != nil {
 			return nil, err
 		}
 	}
-	if err := c.barrier(); err != nil {
+	if err := b.meet(); err != nil {
 		return nil, err
 	}
-	name, err := c.get(censusKey)
+	name, err := b.read(0, key)
 	if err != nil {
 		return nil, err
 	}
-	finish, err := enrol(&net.UnixAddr{Net: "unix", Name: "@" + censusKey + "-" + name}, c.rank)
-	barrierErr := c.barrier() // the others wait for a PE that has failed too
+	finish, err := enrol(&net.UnixAddr{Net: "unix", Name: "@" + censusKey + "-" + name}, p.rank)
+	barrierErr := b.meet() // the others wait for a PE that has failed too
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +55,7 @@ func (c *textClient) census() ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	return neighboursInList(list, c.rank, c.size)
+	return neighboursInList(list, p.rank, p.size)
 }
 
 // enrol returns once this PE is on its host's list. When all PEs are, finish returns the list.

@@ -32,6 +32,8 @@ type Launcher interface {
 	// Finalize tells the launcher that this PE's exit is in order. Call it
 	// once, as late as possible.
 	Finalize() error
+
+	board
 }
 
 // Slurm is the Name of srun.

@@ -71,25 +71,34 @@ func (c *textClient) ask(request, want string, timeout time.Duration) (message, 
 	return parseReply(line, want)
 }
 
+func (c *textClient) askAlone(request, want string, timeout time.Duration) (message, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.ask(request, want, timeout)
+}
+
 func (c *textClient) get(key string) (string, error) {
-	reply, err := c.ask(fmt.Sprintf("cmd=get kvsname=%s key=%s", c.store, key), "get_result", replyTimeout)
+	reply, err := c.askAlone(fmt.Sprintf("cmd=get kvsname=%s key=%s", c.store, key), "get_result", replyTimeout)
 	return reply["value"], err
 }
 
-func (c *textClient) put(key, value string) error {
-	_, err := c.ask(fmt.Sprintf("cmd=put kvsname=%s key=%s value=%s", c.store, key, value), "put_result", replyTimeout)
+// keyOf keeps the PEs' keys apart, as they share one store.
+func keyOf(rank int, key string) string { return fmt.Sprintf("%s-%d", key, rank) }
+
+func (c *textClient) read(rank int, key string) (string, error) { return c.get(keyOf(rank, key)) }
+
+func (c *textClient) post(key, value string) error {
+	_, err := c.askAlone(fmt.Sprintf("cmd=put kvsname=%s key=%s value=%s", c.store, keyOf(c.rank, key), value), "put_result", replyTimeout)
 	return err
 }
 
-// barrier has no timeout, as another PE may take any time to get there.
-func (c *textClient) barrier() error {
-	_, err := c.ask("cmd=barrier_in", "barrier_out", 0)
+// meet has no timeout, as another PE may take any time to get there.
+func (c *textClient) meet() error {
+	_, err := c.askAlone("cmd=barrier_in", "barrier_out", 0)
 	return err
 }
 
 func (c *textClient) Neighbours() ([]int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	// Every PE gets the same reply, and so all take the census or none does.
 	// Flux and Hydra refuse the key when its value would be too long.
 	mapping, err := c.get("PMI_process_mapping")
@@ -99,43 +108,26 @@ func (c *textClient) Neighbours() ([]int, error) {
 	neighbours, err := neighboursInMapping(mapping, c.rank, c.size)
 	// Slurm also says that all are apart when it cannot describe the placement.
 	if err != nil || c.name == slurm && c.size > 1 && keepsAllApart(mapping, c.size) {
-		neighbours, err = c.census()
+		return c.census(c, censusKey)
 	}
-	return neighbours, c.failed("find the PEs of this host", err)
+	return neighbours, nil
 }
 
 func (c *textClient) Exchange(card string) error {
-	if err := checkCard(card); err != nil {
-		return err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := c.put(fmt.Sprintf("%s-%d", cardKey, c.rank), card); err != nil {
-		return c.failed("publish this PE's address", err)
-	}
-	err := c.barrier()
+	err := c.exchange(c, cardKey, card)
 	c.unfetched.Store(err == nil)
-	return c.failed("wait for the other PEs", err)
+	return err
 }
 
 func (c *textClient) Card(rank int) (string, error) {
-	if err := c.checkRank(rank); err != nil {
-		return "", err
-	}
 	if card, ok := c.cards.Load(rank); ok {
 		return card.(string), nil
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	card, err := c.get(fmt.Sprintf("%s-%d", cardKey, rank))
+	card, err := c.card(c, cardKey, rank)
 	if err == nil {
-		err = checkCard(card)
+		c.cards.Store(rank, card)
 	}
-	if err != nil {
-		return "", c.failed(fmt.Sprintf("ask for PE %d's address", rank), err)
-	}
-	c.cards.Store(rank, card)
-	return card, nil
+	return card, err
 }
 
 func (c *textClient) Finalize() error {
