@@ -3,6 +3,7 @@ package tests
 import (
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -57,6 +58,17 @@ func TestCarriersThatDifferAreNamed(t *testing.T) {
 	testjob.Need(t, testjob.Cgo, "libfabric.pc")
 	onVirtualHosts(t, 2, 2, "sh", "-c", overLibfabricShm+`; [ $FARSIDE_PE = 0 ] || export FARSIDE_CARRIER=tcp; exec "$0"`, idleC(t)).
 		WantFailure(t, `.*FARSIDE_CARRIER must be the same for all, but PE 0 uses libfabric and PE 1 tcp`)
+}
+
+func TestFailureToListenIsSaidOnce(t *testing.T) {
+	t.Parallel()
+	for _, line := range [][]string{{program(t), "all-to-all"}, {idleC(t)}} {
+		with := func(variables ...string) testjob.Result {
+			return onVirtualHosts(t, 2, 4, slices.Concat([]string{"env"}, variables, line)...)
+		}
+		with("FARSIDE_CARRIER=libfabric", "FI_PROVIDER=absent").WantFailure(t, `shmem: PE \d: FARSIDE_CARRIER=libfabric: .*`)
+		with("FARSIDE_PORTS=21710-21711").WantFailure(t, `shmem: PE \d: FARSIDE_PORTS=21710-21711: every port is in use, .*`)
+	}
 }
 
 func TestLibfabricLeavesNoFile(t *testing.T) {

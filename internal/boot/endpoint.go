@@ -9,6 +9,7 @@ import (
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/transport/carrier"
+	"github.com/farside/farside/internal/transport/carrier/libfabric"
 	"github.com/farside/farside/internal/transport/network"
 )
 
@@ -21,6 +22,7 @@ type endpoint struct {
 	own       []hostAddress
 	directory directory
 	fabric    carrier.Carrier // or nil for TCP
+	failure   error           // why the port is not open; see listenSupervised
 }
 
 func newCard() (c card) {
@@ -60,7 +62,25 @@ func listen(rank int, settings env.Settings, choice string) (e *endpoint, err er
 	return e, nil
 }
 
+// listenSupervised is listen under Farside's launcher. The other PEs probably fail alike, so a failure
+// is kept until the PE can end the job with it. The launcher then prints one line for all.
+func listenSupervised(rank int, settings env.Settings, choice string) *endpoint {
+	e, err := listen(rank, settings, choice)
+	if err != nil {
+		return &endpoint{rank: rank, failure: err}
+	}
+	return e
+}
+
+func (e *endpoint) endIfFailed(pe *core.PE) {
+	if e.failure != nil {
+		libfabric.RemoveLeftovers(os.Getpid())
+		pe.End(1, fmt.Sprintf("shmem: PE %d: %v", e.rank, e.failure))
+	}
+}
+
 func (e *endpoint) connect(pe *core.PE, config network.Config) (n *network.Network, err error) {
+	e.endIfFailed(pe)
 	c := e.fabric
 	if c == nil {
 		if c, err = carrier.NewTCP(); err != nil {
@@ -114,8 +134,9 @@ func virtualMembership(j *job.Job, rank int, hostOf []int32) (membership, error)
 	if err != nil {
 		return s, err
 	}
-	if s.endpoint, err = listen(rank, settings, loopback.String()+"/32"); err != nil {
-		return s, err
+	s.endpoint = listenSupervised(rank, settings, loopback.String()+"/32")
+	if s.endpoint.failure != nil {
+		return s, nil
 	}
 	for _, host := range hostOf {
 		if host < hostOf[rank] {
@@ -136,6 +157,9 @@ func ConnectVirtual(pe *core.PE, hostOf []int32) (*network.Network, error) {
 	s, err := virtualMembership(pe.Job(), pe.Rank(), hostOf)
 	if err != nil {
 		return nil, err
+	}
+	if s.endpoint.failure != nil {
+		return nil, s.endpoint.failure
 	}
 	return s.endpoint.connect(pe, network.Config{Supervised: true})
 }
