@@ -91,8 +91,8 @@ $(BUILD)/ucx/lib/libucp.so.0:
 test-cluster:
 	$(GO) test -tags cluster -count=1 ./tests/cluster
 
-# NFS and SMB servers, and an RDMA device, in a QEMU guest. Needs Debian's qemu-system-x86, busybox-static, kmod, libucx-dev and libfabric-dev, but not root.
-GUEST_PACKAGES := acl cifs-utils e2fsprogs ibverbs-providers iproute2 nfs-kernel-server samba
+# NFS and SMB servers, an RDMA device, and two memory nodes, in a QEMU guest. Needs Debian's qemu-system-x86, busybox-static, kmod, libucx-dev and libfabric-dev, but not root.
+GUEST_PACKAGES := acl cifs-utils e2fsprogs ibverbs-providers iproute2 nfs-kernel-server numactl samba
 test-guest: $(BUILD)/guest
 	$(GO) test -tags guest -count=1 -timeout 30m ./tests/guest
 

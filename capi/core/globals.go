@@ -51,7 +51,25 @@ func goAllocateGlobals(call C.call_t, executable C.struct_executable, file C.str
 	b.Keep()
 	globals.ref = C.uint64_t(b.Ref())
 	globals.file_is_mapped = C.bool(mapGlobalsFiles(nameOf(call), file, b))
+	if globals.file_is_mapped { // otherwise they are copied into the heap, which has its home
+		gatherGlobals(executable)
+	}
 	return globals
+}
+
+// gatherGlobals brings the file of globals to the PE's home. The program has used it since before it had one.
+func gatherGlobals(executable C.struct_executable) {
+	pageMask := C.Elf64_Addr(sys.PageSize - 1)
+	for _, segment := range segmentsOf(executable) {
+		if segment.p_type == C.PT_LOAD && segment.p_flags&C.PF_W != 0 && segment.p_memsz > 0 {
+			start, end := segment.p_vaddr&^pageMask, (segment.p_vaddr+segment.p_memsz+pageMask)&^pageMask
+			pe.Heap().Home().Gather(bytesAt(C.loaded_at(executable, start), end-start))
+		}
+	}
+}
+
+func segmentsOf(executable C.struct_executable) []C.Elf64_Phdr {
+	return unsafe.Slice((*C.Elf64_Phdr)(executable.headers), executable.header_count)
 }
 
 // An offer tells the PEs of a host where to find one's file of globals.
@@ -118,7 +136,7 @@ func compareExecutables(call string, own uint64) *C.bool {
 
 // fingerprint is the same for copies of an executable, stripped or not, and differs between builds.
 func fingerprint(executable C.struct_executable) uint64 {
-	segments := unsafe.Slice((*C.Elf64_Phdr)(executable.headers), executable.header_count)
+	segments := segmentsOf(executable)
 	sum := sha256.New()
 	if id := buildID(executable, segments); id != nil {
 		sum.Write(id)

@@ -47,8 +47,7 @@ func (pe *PE) start(call string) (err error) {
 	}
 	pe.publish(job.Running)
 	pe.announce()
-	pe.world.group.Barrier(call, coll.Init)
-	return nil
+	return pe.findHome(func() { pe.world.group.Barrier(call, coll.Init) })
 }
 
 func (pe *PE) announce() {

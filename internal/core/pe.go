@@ -20,6 +20,7 @@ import (
 const (
 	worldName = iota + 1
 	hostName
+	affinitiesName
 	activeSetName // with the set's members in the higher bytes
 )
 

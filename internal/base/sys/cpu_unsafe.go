@@ -1,7 +1,6 @@
 package sys
 
 import (
-	"runtime"
 	"time"
 	"unsafe"
 
@@ -15,19 +14,10 @@ func CPU() int {
 	return int(cpu)
 }
 
-// LeaveCPU moves the calling thread to another CPU that it may use, if there is one. It stays free to run on all of them.
-func LeaveCPU() {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var allowed unix.CPUSet
-	if unix.SchedGetaffinity(0, &allowed) != nil {
-		return
-	}
-	others := allowed
-	others.Clear(CPU())
-	if others.Count() > 0 && unix.SchedSetaffinity(0, &others) == nil {
-		_ = unix.SchedSetaffinity(0, &allowed) // it was allowed a moment ago
-	}
+// AllowedCPUs returns those that the calling thread may use, or none if the kernel does not tell.
+func AllowedCPUs() (allowed unix.CPUSet) {
+	_ = unix.SchedGetaffinity(0, &allowed)
+	return allowed
 }
 
 // A PromptThread has the shortest time slice. From Linux 6.12 on, it takes the core from a thread that computes as soon as it wakes.

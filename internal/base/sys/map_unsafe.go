@@ -89,15 +89,20 @@ func AddressRoom() (room int, limited bool) {
 
 // Uncommitted returns how much memory it would take to touch every page of b.
 func Uncommitted(b []byte) int {
-	start := uintptr(unsafe.Pointer(unsafe.SliceData(b)))
-	lead := int(start) % PageSize
-	states := make([]byte, (lead+len(b)+PageSize-1)/PageSize)
-	_, _, _ = unix.Syscall(unix.SYS_MINCORE, start-uintptr(lead), uintptr(lead+len(b)), uintptr(unsafe.Pointer(&states[0]))) // if it fails, all count
 	absent := 0
-	for _, state := range states {
+	for _, state := range residency(b) {
 		absent += int(^state & 1)
 	}
 	return absent * PageSize
+}
+
+// residency returns a byte for each page of b, whose lowest bit is set if that is in memory.
+func residency(b []byte) []byte {
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+	lead := int(start) % PageSize
+	states := make([]byte, (lead+len(b)+PageSize-1)/PageSize)
+	_, _, _ = unix.Syscall(unix.SYS_MINCORE, start-uintptr(lead), uintptr(lead+len(b)), uintptr(unsafe.Pointer(&states[0]))) // if it fails, none is
+	return states
 }
 
 // residentPrefix returns how many bytes at the start of mapped, which starts on a page, are in memory.

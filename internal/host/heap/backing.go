@@ -58,6 +58,8 @@ func (b fileBacking) zero(a *Arena, lo, hi int) (committed int) {
 	return committed
 }
 
+func (fileBacking) isPlaceable() bool { return true }
+
 func (fileBacking) hugePage() int { return sys.HugePageSize }
 
 func (fileBacking) collapse(a *Arena, offset int) {
@@ -134,6 +136,7 @@ func (b *processBacking) zero(a *Arena, lo, hi int) int {
 	return 0
 }
 
+func (*processBacking) isPlaceable() bool    { return false }
 func (*processBacking) hugePage() int        { return 0 }
 func (*processBacking) collapse(*Arena, int) {}
 func (*processBacking) committed() int64     { return 0 }

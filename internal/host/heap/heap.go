@@ -49,6 +49,7 @@ func (a *Arena) Part(rank, offset, n int) []byte { return a.All[rank*a.Stride+of
 type Heap struct {
 	backing     Backing
 	rank, ranks int
+	home        sys.Home
 
 	arenas    atomic.Pointer[[]*Arena]
 	allocator allocator
@@ -66,6 +67,15 @@ func New(backing Backing, rank, ranks int) *Heap {
 	h.arenas.Store(new([]*Arena))
 	return h
 }
+
+// IsPlaceable reports whether the heap may have a home.
+func (h *Heap) IsPlaceable() bool { return h.backing.isPlaceable() }
+
+// SetHome says where this PE's parts of the arenas to come lie.
+func (h *Heap) SetHome(home sys.Home) { h.home = home }
+
+// Home returns where this PE's pages lie.
+func (h *Heap) Home() *sys.Home { return &h.home }
 
 // Live returns the number of bytes allocated on this PE.
 func (h *Heap) Live() int { return h.live }
@@ -111,6 +121,7 @@ func (h *Heap) Map(stride, unit int) (*Arena, error) {
 	}
 	// An earlier program that ran as this PE may have left data behind.
 	h.backing.discard(a, h.rank*stride, stride)
+	h.home.Place(a.Part(h.rank, 0, stride))
 	h.setArena(index, a) // before any peer can refer to it
 	return a, nil
 }
@@ -311,6 +322,8 @@ type Backing interface {
 	discard(a *Arena, offset, n int)
 	// zero clears the range between lo and hi, and commits no page. It returns how many of its bytes it knows to be committed.
 	zero(a *Arena, lo, hi int) int
+	// isPlaceable reports whether each PE is a process, whose pages a sys.Home can place.
+	isPlaceable() bool
 	// hugePage returns the size of a huge page, or zero if the backing has none.
 	hugePage() int
 	// collapse turns the pages at offset into one huge page, if all are committed.

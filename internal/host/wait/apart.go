@@ -18,6 +18,9 @@ const (
 // calm is added to the time without a move after which the pause is short again.
 const calm = 50 * time.Millisecond
 
+// SetHome says where the PE may move itself to.
+func (pe *Waiter) SetHome(home sys.Home) { pe.home.Store(&home) }
+
 // noteYield follows a wait that ended with a yield. If that gave the core away, the peer is probably on it. The kernel
 // often starts or wakes two PEs on one core, and takes tens of milliseconds to part them. So one of them moves by itself.
 func (pe *Waiter) noteYield(switched bool) {
@@ -33,7 +36,7 @@ func (pe *Waiter) noteYield(switched bool) {
 	if pause == 0 || since > 8*pause+calm {
 		pause = shortestMovePause
 	}
-	sys.LeaveCPU()
+	pe.home.Load().LeaveCPU()
 	pe.movePause.Store(int64(min(2*pause, longestMovePause)))
 	pe.lastMove.Store(int64(sys.Now()))
 }

@@ -47,6 +47,7 @@ type Waiter struct {
 	yieldPause          atomic.Int64
 	noYieldsUntil       atomic.Int64
 	lastMove, movePause atomic.Int64 // see noteYield
+	home                atomic.Pointer[sys.Home]
 	sleepers            atomic.Int32
 	polling
 }
@@ -62,6 +63,7 @@ func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
 		reporter: hang.NewReporter(j, rank, hooks.InGo), goroutines: others, spinTurns: spinTurns, sleepCost: sleepCost,
 	}
 	w.movers.Store(new([]Mover))
+	w.SetHome(sys.Home{})
 	w.asked, w.pollMask = &w.info.Asked, pollsPerYield-1
 	if j.Crowded() {
 		w.spinTurns, w.pollMask = 0, pollsPerYieldCrowded-1 // the peer probably needs this very core
