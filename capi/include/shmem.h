@@ -7,15 +7,31 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A program that has its own use for a newer name can ask for an older standard: -DSHMEMX_VERSION=104 hides all that came after 1.4. */
+#ifndef SHMEMX_VERSION
+#define SHMEMX_VERSION 106
+#endif
+
 #define SHMEM_MAJOR_VERSION 1
+#if SHMEMX_VERSION == 106
 #define SHMEM_MINOR_VERSION 6
+#elif SHMEMX_VERSION == 105
+#define SHMEM_MINOR_VERSION 5
+#elif SHMEMX_VERSION == 104
+#define SHMEM_MINOR_VERSION 4
+#elif SHMEMX_VERSION == 103
+#define SHMEM_MINOR_VERSION 3
+#elif SHMEMX_VERSION == 102
+#define SHMEM_MINOR_VERSION 2
+#elif SHMEMX_VERSION == 101
+#define SHMEM_MINOR_VERSION 1
+#elif SHMEMX_VERSION == 100
+#define SHMEM_MINOR_VERSION 0
+#else
+#error "SHMEMX_VERSION must be from 100 to 106: 104 means OpenSHMEM 1.4"
+#endif
 #define SHMEM_MAX_NAME_LEN 256
 #define SHMEM_VENDOR_STRING "Farside"
-
-#define SHMEM_THREAD_SINGLE 0
-#define SHMEM_THREAD_FUNNELED 1
-#define SHMEM_THREAD_SERIALIZED 2
-#define SHMEM_THREAD_MULTIPLE 3
 
 #define SHMEM_CMP_EQ 0
 #define SHMEM_CMP_NE 1
@@ -23,6 +39,38 @@
 #define SHMEM_CMP_GE 3
 #define SHMEM_CMP_LT 4
 #define SHMEM_CMP_LE 5
+
+/* Farside never touches a pSync or a pWrk. The sizes are all equal, since programs mix them up. */
+#define SHMEMX_SYNC_SIZE 16
+#define SHMEM_SYNC_VALUE 0L
+#define SHMEM_BARRIER_SYNC_SIZE SHMEMX_SYNC_SIZE
+#define SHMEM_BCAST_SYNC_SIZE SHMEMX_SYNC_SIZE
+#define SHMEM_COLLECT_SYNC_SIZE SHMEMX_SYNC_SIZE
+#define SHMEM_REDUCE_SYNC_SIZE SHMEMX_SYNC_SIZE
+#define SHMEM_REDUCE_MIN_WRKDATA_SIZE SHMEMX_SYNC_SIZE
+
+#if SHMEMX_VERSION >= 103
+#define SHMEM_ALLTOALL_SYNC_SIZE SHMEMX_SYNC_SIZE
+#define SHMEM_ALLTOALLS_SYNC_SIZE SHMEMX_SYNC_SIZE
+#endif
+
+#if SHMEMX_VERSION >= 104
+#define SHMEM_SYNC_SIZE SHMEMX_SYNC_SIZE
+
+#define SHMEM_THREAD_SINGLE 0
+#define SHMEM_THREAD_FUNNELED 1
+#define SHMEM_THREAD_SERIALIZED 2
+#define SHMEM_THREAD_MULTIPLE 3
+
+typedef struct shmemx_ctx *shmem_ctx_t;
+#define SHMEM_CTX_DEFAULT ((shmem_ctx_t)3)
+#define SHMEM_CTX_SERIALIZED 1L
+#define SHMEM_CTX_PRIVATE 2L
+#define SHMEM_CTX_NOSTORE 4L
+#endif
+
+#if SHMEMX_VERSION >= 105
+#define SHMEM_CTX_INVALID ((shmem_ctx_t)0)
 
 #define SHMEM_SIGNAL_SET 0
 #define SHMEM_SIGNAL_ADD 1
@@ -39,30 +87,20 @@ typedef struct {
     int num_contexts;
 } shmem_team_config_t;
 #define SHMEM_TEAM_NUM_CONTEXTS 1L
+#endif
 
-typedef struct shmemx_ctx *shmem_ctx_t;
-#define SHMEM_CTX_INVALID ((shmem_ctx_t)0)
-#define SHMEM_CTX_DEFAULT ((shmem_ctx_t)3)
-#define SHMEM_CTX_SERIALIZED 1L
-#define SHMEM_CTX_PRIVATE 2L
-#define SHMEM_CTX_NOSTORE 4L
-
+#if SHMEMX_VERSION >= 106
 typedef struct {
     size_t total_ops;
 } shmem_ctx_session_config_t;
 #define SHMEM_CTX_SESSION_TOTAL_OPS 1L
 #define SHMEM_CTX_SESSION_BATCH 1L
+#endif
 
-/* Farside never touches a pSync or a pWrk. The sizes are all equal, since programs mix them up. */
-#define SHMEM_SYNC_VALUE 0L
-#define SHMEM_SYNC_SIZE 16
-#define SHMEM_BARRIER_SYNC_SIZE SHMEM_SYNC_SIZE
-#define SHMEM_BCAST_SYNC_SIZE SHMEM_SYNC_SIZE
-#define SHMEM_COLLECT_SYNC_SIZE SHMEM_SYNC_SIZE
-#define SHMEM_REDUCE_SYNC_SIZE SHMEM_SYNC_SIZE
-#define SHMEM_ALLTOALL_SYNC_SIZE SHMEM_SYNC_SIZE
-#define SHMEM_ALLTOALLS_SYNC_SIZE SHMEM_SYNC_SIZE
-#define SHMEM_REDUCE_MIN_WRKDATA_SIZE SHMEM_SYNC_SIZE
+#if SHMEMX_VERSION < 103
+/* A function on long, until the name became generic. */
+#define shmem_swap shmem_long_swap
+#endif
 
 /* Deprecated names. */
 #define _SHMEM_MAJOR_VERSION SHMEM_MAJOR_VERSION
@@ -107,7 +145,7 @@ typedef struct {
 
 /* shmem4py redefines all that is newer than OpenSHMEM 1.4, unless it knows the vendor or is told what exists.
  * Only its own build is a cffi module with this file on the include path. */
-#if defined(_CFFI_) && defined(__has_include)
+#if defined(_CFFI_) && defined(__has_include) && SHMEMX_VERSION >= 105
 #if __has_include(<libshmem/fallback.h>)
 #define PySHMEM_HAVE_SHMEM_CTX_INVALID 1
 #define PySHMEM_HAVE_shmem_alltoall 1
@@ -169,11 +207,7 @@ extern "C" {
 #endif
 
 /* setup */
-SHMEMX_API void shmem_init(void);
-SHMEMX_API int shmem_init_thread(int requested, int *provided);
 SHMEMX_API void start_pes(int npes);
-SHMEMX_API void shmem_finalize(void);
-SHMEMX_API SHMEMX_NORETURN void shmem_global_exit(int status);
 SHMEMX_API SHMEMX_PURE int shmem_my_pe(void);
 SHMEMX_API SHMEMX_PURE int _my_pe(void);
 SHMEMX_API SHMEMX_PURE int shmem_n_pes(void);
@@ -181,64 +215,188 @@ SHMEMX_API SHMEMX_PURE int _num_pes(void);
 SHMEMX_API int shmem_pe_accessible(int pe);
 SHMEMX_API int shmem_addr_accessible(const void *addr, int pe);
 SHMEMX_API void *shmem_ptr(const void *dest, int pe);
+#if SHMEMX_VERSION >= 102
+SHMEMX_API void shmem_init(void);
+SHMEMX_API void shmem_finalize(void);
+SHMEMX_API SHMEMX_NORETURN void shmem_global_exit(int status);
 SHMEMX_API void shmem_info_get_version(int *major, int *minor);
 SHMEMX_API void shmem_info_get_name(char *name);
-SHMEMX_API void shmem_query_initialized(int *initialized);
+#endif
+#if SHMEMX_VERSION >= 104
+SHMEMX_API int shmem_init_thread(int requested, int *provided);
 SHMEMX_API void shmem_query_thread(int *provided);
+#endif
+#if SHMEMX_VERSION >= 105
 SHMEMX_API void shmem_pcontrol(int level, ...);
+#endif
+#if SHMEMX_VERSION >= 106
+SHMEMX_API void shmem_query_initialized(int *initialized);
+#endif
 
 /* memory */
-SHMEMX_API void *shmem_malloc(size_t size);
 SHMEMX_API void *shmalloc(size_t size);
-SHMEMX_API void shmem_free(void *ptr);
 SHMEMX_API void shfree(void *ptr);
-SHMEMX_API void *shmem_realloc(void *ptr, size_t size);
 SHMEMX_API void *shrealloc(void *ptr, size_t size);
-SHMEMX_API void *shmem_align(size_t alignment, size_t size);
 SHMEMX_API void *shmemalign(size_t alignment, size_t size);
-SHMEMX_API void *shmem_malloc_with_hints(size_t size, long hints);
+#if SHMEMX_VERSION >= 102
+SHMEMX_API void *shmem_malloc(size_t size);
+SHMEMX_API void shmem_free(void *ptr);
+SHMEMX_API void *shmem_realloc(void *ptr, size_t size);
+SHMEMX_API void *shmem_align(size_t alignment, size_t size);
+#endif
+#if SHMEMX_VERSION >= 104
 SHMEMX_API void *shmem_calloc(size_t count, size_t size);
+#endif
+#if SHMEMX_VERSION >= 105
+SHMEMX_API void *shmem_malloc_with_hints(size_t size, long hints);
+#endif
 
 /* team */
+#if SHMEMX_VERSION >= 105
 SHMEMX_API int shmem_team_my_pe(shmem_team_t team);
 SHMEMX_API int shmem_team_n_pes(shmem_team_t team);
 SHMEMX_API int shmem_team_get_config(shmem_team_t team, long config_mask, shmem_team_config_t *config);
 SHMEMX_API int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team);
-SHMEMX_API void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe);
 SHMEMX_API int shmem_team_split_strided(shmem_team_t parent_team, int start, int stride, int size, const shmem_team_config_t *config, long config_mask, shmem_team_t *new_team);
 SHMEMX_API int shmem_team_split_2d(shmem_team_t parent_team, int xrange, const shmem_team_config_t *xaxis_config, long xaxis_mask, shmem_team_t *xaxis_team, const shmem_team_config_t *yaxis_config, long yaxis_mask, shmem_team_t *yaxis_team);
 SHMEMX_API void shmem_team_destroy(shmem_team_t team);
+#endif
+#if SHMEMX_VERSION >= 106
+SHMEMX_API void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe);
+#endif
 
 /* context */
+SHMEMX_API void shmem_fence(void);
+SHMEMX_API void shmem_quiet(void);
+#if SHMEMX_VERSION >= 104
 SHMEMX_API int shmem_ctx_create(long options, shmem_ctx_t *ctx);
-SHMEMX_API int shmem_team_create_ctx(shmem_team_t team, long options, shmem_ctx_t *ctx);
 SHMEMX_API void shmem_ctx_destroy(shmem_ctx_t ctx);
+SHMEMX_API void shmem_ctx_fence(shmem_ctx_t ctx);
+SHMEMX_API void shmem_ctx_quiet(shmem_ctx_t ctx);
+#endif
+#if SHMEMX_VERSION >= 105
+SHMEMX_API int shmem_team_create_ctx(shmem_team_t team, long options, shmem_ctx_t *ctx);
 SHMEMX_API int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team);
+#endif
+#if SHMEMX_VERSION >= 106
 SHMEMX_API void shmem_ctx_session_start(shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t *config, long config_mask);
 SHMEMX_API void shmem_ctx_session_stop(shmem_ctx_t ctx);
-SHMEMX_API void shmem_fence(void);
-SHMEMX_API void shmem_ctx_fence(shmem_ctx_t ctx);
-SHMEMX_API void shmem_quiet(void);
-SHMEMX_API void shmem_ctx_quiet(shmem_ctx_t ctx);
 SHMEMX_API void shmem_pe_quiet(const int *target_pes, size_t npes);
 SHMEMX_API void shmem_ctx_pe_quiet(shmem_ctx_t ctx, const int *target_pes, size_t npes);
+#endif
 
 /* rma */
 SHMEMX_API void shmem_float_p(float *dest, float value, int pe);
-SHMEMX_API void shmem_ctx_float_p(shmem_ctx_t ctx, float *dest, float value, int pe);
 SHMEMX_API void shmem_double_p(double *dest, double value, int pe);
-SHMEMX_API void shmem_ctx_double_p(shmem_ctx_t ctx, double *dest, double value, int pe);
+SHMEMX_API void shmem_short_p(short *dest, short value, int pe);
+SHMEMX_API void shmem_int_p(int *dest, int value, int pe);
+SHMEMX_API void shmem_long_p(long *dest, long value, int pe);
+SHMEMX_API void shmem_longlong_p(long long *dest, long long value, int pe);
+SHMEMX_API void shmem_longdouble_p(long double *dest, long double value, int pe);
+SHMEMX_API float shmem_float_g(const float *source, int pe);
+SHMEMX_API double shmem_double_g(const double *source, int pe);
+SHMEMX_API short shmem_short_g(const short *source, int pe);
+SHMEMX_API int shmem_int_g(const int *source, int pe);
+SHMEMX_API long shmem_long_g(const long *source, int pe);
+SHMEMX_API long long shmem_longlong_g(const long long *source, int pe);
+SHMEMX_API long double shmem_longdouble_g(const long double *source, int pe);
+SHMEMX_API void shmem_float_put(float *dest, const float *source, size_t nelems, int pe);
+SHMEMX_API void shmem_double_put(double *dest, const double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_char_put(char *dest, const char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_short_put(short *dest, const short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int_put(int *dest, const int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_long_put(long *dest, const long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_longlong_put(long long *dest, const long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_longdouble_put(long double *dest, const long double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put32(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put64(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put128(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_putmem(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_float_iput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_double_iput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_short_iput(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_int_iput(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_long_iput(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_longlong_iput(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_longdouble_iput(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iput32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iput64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iput128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_float_get(float *dest, const float *source, size_t nelems, int pe);
+SHMEMX_API void shmem_double_get(double *dest, const double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_char_get(char *dest, const char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_short_get(short *dest, const short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int_get(int *dest, const int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_long_get(long *dest, const long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_longlong_get(long long *dest, const long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_longdouble_get(long double *dest, const long double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get32(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get64(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get128(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_getmem(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_float_iget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_double_iget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_short_iget(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_int_iget(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_long_iget(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_longlong_iget(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_longdouble_iget(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iget32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iget64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iget128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+#if SHMEMX_VERSION >= 101
 SHMEMX_API void shmem_char_p(char *dest, char value, int pe);
+SHMEMX_API char shmem_char_g(const char *source, int pe);
+#endif
+#if SHMEMX_VERSION >= 103
+SHMEMX_API void shmem_put8(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put16(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_float_put_nbi(float *dest, const float *source, size_t nelems, int pe);
+SHMEMX_API void shmem_double_put_nbi(double *dest, const double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_char_put_nbi(char *dest, const char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_short_put_nbi(short *dest, const short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int_put_nbi(int *dest, const int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_long_put_nbi(long *dest, const long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_longlong_put_nbi(long long *dest, const long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_longdouble_put_nbi(long double *dest, const long double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put8_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put16_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put32_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put64_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_put128_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_putmem_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_char_iput(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iput8(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iput16(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_get8(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get16(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_float_get_nbi(float *dest, const float *source, size_t nelems, int pe);
+SHMEMX_API void shmem_double_get_nbi(double *dest, const double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_char_get_nbi(char *dest, const char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_short_get_nbi(short *dest, const short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int_get_nbi(int *dest, const int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_long_get_nbi(long *dest, const long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_longlong_get_nbi(long long *dest, const long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_longdouble_get_nbi(long double *dest, const long double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get8_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get16_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get32_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get64_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_get128_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_getmem_nbi(void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_char_iget(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iget8(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_iget16(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+#endif
+#if SHMEMX_VERSION >= 104
+SHMEMX_API void shmem_ctx_float_p(shmem_ctx_t ctx, float *dest, float value, int pe);
+SHMEMX_API void shmem_ctx_double_p(shmem_ctx_t ctx, double *dest, double value, int pe);
 SHMEMX_API void shmem_ctx_char_p(shmem_ctx_t ctx, char *dest, char value, int pe);
 SHMEMX_API void shmem_schar_p(signed char *dest, signed char value, int pe);
 SHMEMX_API void shmem_ctx_schar_p(shmem_ctx_t ctx, signed char *dest, signed char value, int pe);
-SHMEMX_API void shmem_short_p(short *dest, short value, int pe);
 SHMEMX_API void shmem_ctx_short_p(shmem_ctx_t ctx, short *dest, short value, int pe);
-SHMEMX_API void shmem_int_p(int *dest, int value, int pe);
 SHMEMX_API void shmem_ctx_int_p(shmem_ctx_t ctx, int *dest, int value, int pe);
-SHMEMX_API void shmem_long_p(long *dest, long value, int pe);
 SHMEMX_API void shmem_ctx_long_p(shmem_ctx_t ctx, long *dest, long value, int pe);
-SHMEMX_API void shmem_longlong_p(long long *dest, long long value, int pe);
 SHMEMX_API void shmem_ctx_longlong_p(shmem_ctx_t ctx, long long *dest, long long value, int pe);
 SHMEMX_API void shmem_uchar_p(unsigned char *dest, unsigned char value, int pe);
 SHMEMX_API void shmem_ctx_uchar_p(shmem_ctx_t ctx, unsigned char *dest, unsigned char value, int pe);
@@ -270,23 +428,15 @@ SHMEMX_API void shmem_size_p(size_t *dest, size_t value, int pe);
 SHMEMX_API void shmem_ctx_size_p(shmem_ctx_t ctx, size_t *dest, size_t value, int pe);
 SHMEMX_API void shmem_ptrdiff_p(ptrdiff_t *dest, ptrdiff_t value, int pe);
 SHMEMX_API void shmem_ctx_ptrdiff_p(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_longdouble_p(long double *dest, long double value, int pe);
 SHMEMX_API void shmem_ctx_longdouble_p(shmem_ctx_t ctx, long double *dest, long double value, int pe);
-SHMEMX_API float shmem_float_g(const float *source, int pe);
 SHMEMX_API float shmem_ctx_float_g(shmem_ctx_t ctx, const float *source, int pe);
-SHMEMX_API double shmem_double_g(const double *source, int pe);
 SHMEMX_API double shmem_ctx_double_g(shmem_ctx_t ctx, const double *source, int pe);
-SHMEMX_API char shmem_char_g(const char *source, int pe);
 SHMEMX_API char shmem_ctx_char_g(shmem_ctx_t ctx, const char *source, int pe);
 SHMEMX_API signed char shmem_schar_g(const signed char *source, int pe);
 SHMEMX_API signed char shmem_ctx_schar_g(shmem_ctx_t ctx, const signed char *source, int pe);
-SHMEMX_API short shmem_short_g(const short *source, int pe);
 SHMEMX_API short shmem_ctx_short_g(shmem_ctx_t ctx, const short *source, int pe);
-SHMEMX_API int shmem_int_g(const int *source, int pe);
 SHMEMX_API int shmem_ctx_int_g(shmem_ctx_t ctx, const int *source, int pe);
-SHMEMX_API long shmem_long_g(const long *source, int pe);
 SHMEMX_API long shmem_ctx_long_g(shmem_ctx_t ctx, const long *source, int pe);
-SHMEMX_API long long shmem_longlong_g(const long long *source, int pe);
 SHMEMX_API long long shmem_ctx_longlong_g(shmem_ctx_t ctx, const long long *source, int pe);
 SHMEMX_API unsigned char shmem_uchar_g(const unsigned char *source, int pe);
 SHMEMX_API unsigned char shmem_ctx_uchar_g(shmem_ctx_t ctx, const unsigned char *source, int pe);
@@ -318,23 +468,15 @@ SHMEMX_API size_t shmem_size_g(const size_t *source, int pe);
 SHMEMX_API size_t shmem_ctx_size_g(shmem_ctx_t ctx, const size_t *source, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_g(const ptrdiff_t *source, int pe);
 SHMEMX_API ptrdiff_t shmem_ctx_ptrdiff_g(shmem_ctx_t ctx, const ptrdiff_t *source, int pe);
-SHMEMX_API long double shmem_longdouble_g(const long double *source, int pe);
 SHMEMX_API long double shmem_ctx_longdouble_g(shmem_ctx_t ctx, const long double *source, int pe);
-SHMEMX_API void shmem_float_put(float *dest, const float *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_float_put(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe);
-SHMEMX_API void shmem_double_put(double *dest, const double *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_double_put(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_char_put(char *dest, const char *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_char_put(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe);
 SHMEMX_API void shmem_schar_put(signed char *dest, const signed char *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_schar_put(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_short_put(short *dest, const short *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_short_put(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int_put(int *dest, const int *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_int_put(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_long_put(long *dest, const long *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_long_put(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_longlong_put(long long *dest, const long long *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_longlong_put(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe);
 SHMEMX_API void shmem_uchar_put(unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_uchar_put(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
@@ -366,35 +508,21 @@ SHMEMX_API void shmem_size_put(size_t *dest, const size_t *source, size_t nelems
 SHMEMX_API void shmem_ctx_size_put(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ptrdiff_put(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_ptrdiff_put(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_longdouble_put(long double *dest, const long double *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_longdouble_put(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put8(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put8(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put16(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put16(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put32(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put32(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put64(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put64(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put128(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put128(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_putmem(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_putmem(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_float_put_nbi(float *dest, const float *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_float_put_nbi(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe);
-SHMEMX_API void shmem_double_put_nbi(double *dest, const double *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_double_put_nbi(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_char_put_nbi(char *dest, const char *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_char_put_nbi(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe);
 SHMEMX_API void shmem_schar_put_nbi(signed char *dest, const signed char *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_schar_put_nbi(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_short_put_nbi(short *dest, const short *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_short_put_nbi(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int_put_nbi(int *dest, const int *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_int_put_nbi(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_long_put_nbi(long *dest, const long *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_long_put_nbi(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_longlong_put_nbi(long long *dest, const long long *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_longlong_put_nbi(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe);
 SHMEMX_API void shmem_uchar_put_nbi(unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_uchar_put_nbi(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
@@ -426,35 +554,21 @@ SHMEMX_API void shmem_size_put_nbi(size_t *dest, const size_t *source, size_t ne
 SHMEMX_API void shmem_ctx_size_put_nbi(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ptrdiff_put_nbi(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_ptrdiff_put_nbi(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_longdouble_put_nbi(long double *dest, const long double *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_longdouble_put_nbi(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put8_nbi(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put8_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put16_nbi(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put16_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put32_nbi(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put32_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put64_nbi(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put64_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_put128_nbi(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_put128_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_putmem_nbi(void *dest, const void *source, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_putmem_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_float_iput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_float_iput(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_double_iput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_double_iput(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_char_iput(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_char_iput(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_schar_iput(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_schar_iput(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_short_iput(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_short_iput(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_int_iput(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_int_iput(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_long_iput(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_long_iput(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_longlong_iput(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_longlong_iput(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_uchar_iput(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_uchar_iput(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
@@ -486,18 +600,151 @@ SHMEMX_API void shmem_size_iput(size_t *dest, const size_t *source, ptrdiff_t ds
 SHMEMX_API void shmem_ctx_size_iput(shmem_ctx_t ctx, size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ptrdiff_iput(ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_ptrdiff_iput(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_longdouble_iput(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_longdouble_iput(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iput8(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_iput8(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iput16(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_iput16(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iput32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_iput32(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iput64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_iput64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iput128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_ctx_iput128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_float_get(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_double_get(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_char_get(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_schar_get(signed char *dest, const signed char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_schar_get(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_short_get(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int_get(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_long_get(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_longlong_get(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uchar_get(unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uchar_get(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ushort_get(unsigned short *dest, const unsigned short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ushort_get(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint_get(unsigned int *dest, const unsigned int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint_get(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ulong_get(unsigned long *dest, const unsigned long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ulong_get(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ulonglong_get(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_get(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int8_get(int8_t *dest, const int8_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int8_get(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int16_get(int16_t *dest, const int16_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int16_get(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int32_get(int32_t *dest, const int32_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int32_get(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int64_get(int64_t *dest, const int64_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int64_get(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint8_get(uint8_t *dest, const uint8_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint8_get(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint16_get(uint16_t *dest, const uint16_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint16_get(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint32_get(uint32_t *dest, const uint32_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint32_get(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint64_get(uint64_t *dest, const uint64_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint64_get(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_size_get(size_t *dest, const size_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_size_get(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ptrdiff_get(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ptrdiff_get(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_longdouble_get(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get8(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get16(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get32(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get64(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get128(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_getmem(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_float_get_nbi(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_double_get_nbi(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_char_get_nbi(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_schar_get_nbi(signed char *dest, const signed char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_schar_get_nbi(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_short_get_nbi(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int_get_nbi(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_long_get_nbi(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_longlong_get_nbi(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uchar_get_nbi(unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uchar_get_nbi(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ushort_get_nbi(unsigned short *dest, const unsigned short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ushort_get_nbi(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint_get_nbi(unsigned int *dest, const unsigned int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint_get_nbi(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ulong_get_nbi(unsigned long *dest, const unsigned long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ulong_get_nbi(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ulonglong_get_nbi(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_get_nbi(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int8_get_nbi(int8_t *dest, const int8_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int8_get_nbi(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int16_get_nbi(int16_t *dest, const int16_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int16_get_nbi(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int32_get_nbi(int32_t *dest, const int32_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int32_get_nbi(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_int64_get_nbi(int64_t *dest, const int64_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int64_get_nbi(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint8_get_nbi(uint8_t *dest, const uint8_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint8_get_nbi(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint16_get_nbi(uint16_t *dest, const uint16_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint16_get_nbi(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint32_get_nbi(uint32_t *dest, const uint32_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint32_get_nbi(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_uint64_get_nbi(uint64_t *dest, const uint64_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint64_get_nbi(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_size_get_nbi(size_t *dest, const size_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_size_get_nbi(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ptrdiff_get_nbi(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ptrdiff_get_nbi(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_longdouble_get_nbi(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get8_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get16_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get32_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get64_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_get128_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_getmem_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_float_iget(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_double_iget(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_char_iget(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_schar_iget(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_schar_iget(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_short_iget(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int_iget(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_long_iget(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_longlong_iget(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_uchar_iget(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uchar_iget(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ushort_iget(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ushort_iget(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_uint_iget(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint_iget(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ulong_iget(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ulong_iget(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ulonglong_iget(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_iget(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_int8_iget(int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int8_iget(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_int16_iget(int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int16_iget(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_int32_iget(int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int32_iget(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_int64_iget(int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_int64_iget(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_uint8_iget(uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint8_iget(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_uint16_iget(uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint16_iget(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_uint32_iget(uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint32_iget(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_uint64_iget(uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_uint64_iget(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_size_iget(size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_size_iget(shmem_ctx_t ctx, size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ptrdiff_iget(ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_ptrdiff_iget(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_longdouble_iget(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_iget8(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_iget16(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_iget32(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_iget64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+SHMEMX_API void shmem_ctx_iget128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
+#endif
+#if SHMEMX_VERSION >= 106
 SHMEMX_API void shmem_float_ibput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 SHMEMX_API void shmem_ctx_float_ibput(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 SHMEMX_API void shmem_double_ibput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
@@ -556,184 +803,6 @@ SHMEMX_API void shmem_ibput64(void *dest, const void *source, ptrdiff_t dst, ptr
 SHMEMX_API void shmem_ctx_ibput64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 SHMEMX_API void shmem_ibput128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 SHMEMX_API void shmem_ctx_ibput128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
-SHMEMX_API void shmem_float_get(float *dest, const float *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_float_get(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe);
-SHMEMX_API void shmem_double_get(double *dest, const double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_double_get(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_char_get(char *dest, const char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_char_get(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_schar_get(signed char *dest, const signed char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_schar_get(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_short_get(short *dest, const short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_short_get(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int_get(int *dest, const int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int_get(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_long_get(long *dest, const long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_long_get(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_longlong_get(long long *dest, const long long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_longlong_get(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uchar_get(unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uchar_get(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ushort_get(unsigned short *dest, const unsigned short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ushort_get(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint_get(unsigned int *dest, const unsigned int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint_get(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ulong_get(unsigned long *dest, const unsigned long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ulong_get(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ulonglong_get(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_get(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int8_get(int8_t *dest, const int8_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int8_get(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int16_get(int16_t *dest, const int16_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int16_get(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int32_get(int32_t *dest, const int32_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int32_get(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int64_get(int64_t *dest, const int64_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int64_get(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint8_get(uint8_t *dest, const uint8_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint8_get(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint16_get(uint16_t *dest, const uint16_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint16_get(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint32_get(uint32_t *dest, const uint32_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint32_get(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint64_get(uint64_t *dest, const uint64_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint64_get(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_size_get(size_t *dest, const size_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_size_get(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ptrdiff_get(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ptrdiff_get(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_longdouble_get(long double *dest, const long double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_longdouble_get(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get8(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get8(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get16(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get16(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get32(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get32(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get64(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get64(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get128(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get128(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_getmem(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_getmem(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_float_get_nbi(float *dest, const float *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_float_get_nbi(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe);
-SHMEMX_API void shmem_double_get_nbi(double *dest, const double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_double_get_nbi(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_char_get_nbi(char *dest, const char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_char_get_nbi(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_schar_get_nbi(signed char *dest, const signed char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_schar_get_nbi(shmem_ctx_t ctx, signed char *dest, const signed char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_short_get_nbi(short *dest, const short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_short_get_nbi(shmem_ctx_t ctx, short *dest, const short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int_get_nbi(int *dest, const int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int_get_nbi(shmem_ctx_t ctx, int *dest, const int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_long_get_nbi(long *dest, const long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_long_get_nbi(shmem_ctx_t ctx, long *dest, const long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_longlong_get_nbi(long long *dest, const long long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_longlong_get_nbi(shmem_ctx_t ctx, long long *dest, const long long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uchar_get_nbi(unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uchar_get_nbi(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ushort_get_nbi(unsigned short *dest, const unsigned short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ushort_get_nbi(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint_get_nbi(unsigned int *dest, const unsigned int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint_get_nbi(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ulong_get_nbi(unsigned long *dest, const unsigned long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ulong_get_nbi(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ulonglong_get_nbi(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_get_nbi(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int8_get_nbi(int8_t *dest, const int8_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int8_get_nbi(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int16_get_nbi(int16_t *dest, const int16_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int16_get_nbi(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int32_get_nbi(int32_t *dest, const int32_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int32_get_nbi(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_int64_get_nbi(int64_t *dest, const int64_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int64_get_nbi(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint8_get_nbi(uint8_t *dest, const uint8_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint8_get_nbi(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint16_get_nbi(uint16_t *dest, const uint16_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint16_get_nbi(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint32_get_nbi(uint32_t *dest, const uint32_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint32_get_nbi(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_uint64_get_nbi(uint64_t *dest, const uint64_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint64_get_nbi(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_size_get_nbi(size_t *dest, const size_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_size_get_nbi(shmem_ctx_t ctx, size_t *dest, const size_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ptrdiff_get_nbi(ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ptrdiff_get_nbi(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int pe);
-SHMEMX_API void shmem_longdouble_get_nbi(long double *dest, const long double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_longdouble_get_nbi(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get8_nbi(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get8_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get16_nbi(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get16_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get32_nbi(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get32_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get64_nbi(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get64_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_get128_nbi(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_get128_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_getmem_nbi(void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_getmem_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, int pe);
-SHMEMX_API void shmem_float_iget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_float_iget(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_double_iget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_double_iget(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_char_iget(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_char_iget(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_schar_iget(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_schar_iget(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_short_iget(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_short_iget(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_int_iget(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int_iget(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_long_iget(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_long_iget(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_longlong_iget(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_longlong_iget(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_uchar_iget(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uchar_iget(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ushort_iget(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ushort_iget(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_uint_iget(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint_iget(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ulong_iget(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ulong_iget(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ulonglong_iget(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_iget(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_int8_iget(int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int8_iget(shmem_ctx_t ctx, int8_t *dest, const int8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_int16_iget(int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int16_iget(shmem_ctx_t ctx, int16_t *dest, const int16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_int32_iget(int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int32_iget(shmem_ctx_t ctx, int32_t *dest, const int32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_int64_iget(int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_int64_iget(shmem_ctx_t ctx, int64_t *dest, const int64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_uint8_iget(uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint8_iget(shmem_ctx_t ctx, uint8_t *dest, const uint8_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_uint16_iget(uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint16_iget(shmem_ctx_t ctx, uint16_t *dest, const uint16_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_uint32_iget(uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint32_iget(shmem_ctx_t ctx, uint32_t *dest, const uint32_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_uint64_iget(uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_uint64_iget(shmem_ctx_t ctx, uint64_t *dest, const uint64_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_size_iget(size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_size_iget(shmem_ctx_t ctx, size_t *dest, const size_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ptrdiff_iget(ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_ptrdiff_iget(shmem_ctx_t ctx, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_longdouble_iget(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_longdouble_iget(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iget8(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_iget8(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iget16(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_iget16(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iget32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_iget32(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iget64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_iget64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_iget128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
-SHMEMX_API void shmem_ctx_iget128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe);
 SHMEMX_API void shmem_float_ibget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 SHMEMX_API void shmem_ctx_float_ibget(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 SHMEMX_API void shmem_double_ibget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
@@ -792,8 +861,42 @@ SHMEMX_API void shmem_ibget64(void *dest, const void *source, ptrdiff_t dst, ptr
 SHMEMX_API void shmem_ctx_ibget64(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 SHMEMX_API void shmem_ibget128(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 SHMEMX_API void shmem_ctx_ibget128(shmem_ctx_t ctx, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
+#endif
 
 /* atomic */
+SHMEMX_API float shmem_float_swap(float *dest, float value, int pe);
+SHMEMX_API double shmem_double_swap(double *dest, double value, int pe);
+SHMEMX_API int shmem_int_swap(int *dest, int value, int pe);
+SHMEMX_API long shmem_long_swap(long *dest, long value, int pe);
+SHMEMX_API long long shmem_longlong_swap(long long *dest, long long value, int pe);
+SHMEMX_API int shmem_int_cswap(int *dest, int cond, int value, int pe);
+SHMEMX_API long shmem_long_cswap(long *dest, long cond, long value, int pe);
+SHMEMX_API long long shmem_longlong_cswap(long long *dest, long long cond, long long value, int pe);
+SHMEMX_API int shmem_int_finc(int *dest, int pe);
+SHMEMX_API long shmem_long_finc(long *dest, int pe);
+SHMEMX_API long long shmem_longlong_finc(long long *dest, int pe);
+SHMEMX_API void shmem_int_inc(int *dest, int pe);
+SHMEMX_API void shmem_long_inc(long *dest, int pe);
+SHMEMX_API void shmem_longlong_inc(long long *dest, int pe);
+SHMEMX_API int shmem_int_fadd(int *dest, int value, int pe);
+SHMEMX_API long shmem_long_fadd(long *dest, long value, int pe);
+SHMEMX_API long long shmem_longlong_fadd(long long *dest, long long value, int pe);
+SHMEMX_API void shmem_int_add(int *dest, int value, int pe);
+SHMEMX_API void shmem_long_add(long *dest, long value, int pe);
+SHMEMX_API void shmem_longlong_add(long long *dest, long long value, int pe);
+#if SHMEMX_VERSION >= 103
+SHMEMX_API float shmem_float_fetch(const float *source, int pe);
+SHMEMX_API double shmem_double_fetch(const double *source, int pe);
+SHMEMX_API int shmem_int_fetch(const int *source, int pe);
+SHMEMX_API long shmem_long_fetch(const long *source, int pe);
+SHMEMX_API long long shmem_longlong_fetch(const long long *source, int pe);
+SHMEMX_API void shmem_float_set(float *dest, float value, int pe);
+SHMEMX_API void shmem_double_set(double *dest, double value, int pe);
+SHMEMX_API void shmem_int_set(int *dest, int value, int pe);
+SHMEMX_API void shmem_long_set(long *dest, long value, int pe);
+SHMEMX_API void shmem_longlong_set(long long *dest, long long value, int pe);
+#endif
+#if SHMEMX_VERSION >= 104
 SHMEMX_API float shmem_float_atomic_fetch(const float *source, int pe);
 SHMEMX_API float shmem_ctx_float_atomic_fetch(shmem_ctx_t ctx, const float *source, int pe);
 SHMEMX_API double shmem_double_atomic_fetch(const double *source, int pe);
@@ -822,11 +925,6 @@ SHMEMX_API size_t shmem_size_atomic_fetch(const size_t *source, int pe);
 SHMEMX_API size_t shmem_ctx_size_atomic_fetch(shmem_ctx_t ctx, const size_t *source, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_atomic_fetch(const ptrdiff_t *source, int pe);
 SHMEMX_API ptrdiff_t shmem_ctx_ptrdiff_atomic_fetch(shmem_ctx_t ctx, const ptrdiff_t *source, int pe);
-SHMEMX_API float shmem_float_fetch(const float *source, int pe);
-SHMEMX_API double shmem_double_fetch(const double *source, int pe);
-SHMEMX_API int shmem_int_fetch(const int *source, int pe);
-SHMEMX_API long shmem_long_fetch(const long *source, int pe);
-SHMEMX_API long long shmem_longlong_fetch(const long long *source, int pe);
 SHMEMX_API unsigned int shmem_uint_fetch(const unsigned int *source, int pe);
 SHMEMX_API unsigned long shmem_ulong_fetch(const unsigned long *source, int pe);
 SHMEMX_API unsigned long long shmem_ulonglong_fetch(const unsigned long long *source, int pe);
@@ -836,34 +934,6 @@ SHMEMX_API uint32_t shmem_uint32_fetch(const uint32_t *source, int pe);
 SHMEMX_API uint64_t shmem_uint64_fetch(const uint64_t *source, int pe);
 SHMEMX_API size_t shmem_size_fetch(const size_t *source, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_fetch(const ptrdiff_t *source, int pe);
-SHMEMX_API void shmem_float_atomic_fetch_nbi(float *fetch, const float *source, int pe);
-SHMEMX_API void shmem_ctx_float_atomic_fetch_nbi(shmem_ctx_t ctx, float *fetch, const float *source, int pe);
-SHMEMX_API void shmem_double_atomic_fetch_nbi(double *fetch, const double *source, int pe);
-SHMEMX_API void shmem_ctx_double_atomic_fetch_nbi(shmem_ctx_t ctx, double *fetch, const double *source, int pe);
-SHMEMX_API void shmem_int_atomic_fetch_nbi(int *fetch, const int *source, int pe);
-SHMEMX_API void shmem_ctx_int_atomic_fetch_nbi(shmem_ctx_t ctx, int *fetch, const int *source, int pe);
-SHMEMX_API void shmem_long_atomic_fetch_nbi(long *fetch, const long *source, int pe);
-SHMEMX_API void shmem_ctx_long_atomic_fetch_nbi(shmem_ctx_t ctx, long *fetch, const long *source, int pe);
-SHMEMX_API void shmem_longlong_atomic_fetch_nbi(long long *fetch, const long long *source, int pe);
-SHMEMX_API void shmem_ctx_longlong_atomic_fetch_nbi(shmem_ctx_t ctx, long long *fetch, const long long *source, int pe);
-SHMEMX_API void shmem_uint_atomic_fetch_nbi(unsigned int *fetch, const unsigned int *source, int pe);
-SHMEMX_API void shmem_ctx_uint_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned int *fetch, const unsigned int *source, int pe);
-SHMEMX_API void shmem_ulong_atomic_fetch_nbi(unsigned long *fetch, const unsigned long *source, int pe);
-SHMEMX_API void shmem_ctx_ulong_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long *fetch, const unsigned long *source, int pe);
-SHMEMX_API void shmem_ulonglong_atomic_fetch_nbi(unsigned long long *fetch, const unsigned long long *source, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long long *fetch, const unsigned long long *source, int pe);
-SHMEMX_API void shmem_int32_atomic_fetch_nbi(int32_t *fetch, const int32_t *source, int pe);
-SHMEMX_API void shmem_ctx_int32_atomic_fetch_nbi(shmem_ctx_t ctx, int32_t *fetch, const int32_t *source, int pe);
-SHMEMX_API void shmem_int64_atomic_fetch_nbi(int64_t *fetch, const int64_t *source, int pe);
-SHMEMX_API void shmem_ctx_int64_atomic_fetch_nbi(shmem_ctx_t ctx, int64_t *fetch, const int64_t *source, int pe);
-SHMEMX_API void shmem_uint32_atomic_fetch_nbi(uint32_t *fetch, const uint32_t *source, int pe);
-SHMEMX_API void shmem_ctx_uint32_atomic_fetch_nbi(shmem_ctx_t ctx, uint32_t *fetch, const uint32_t *source, int pe);
-SHMEMX_API void shmem_uint64_atomic_fetch_nbi(uint64_t *fetch, const uint64_t *source, int pe);
-SHMEMX_API void shmem_ctx_uint64_atomic_fetch_nbi(shmem_ctx_t ctx, uint64_t *fetch, const uint64_t *source, int pe);
-SHMEMX_API void shmem_size_atomic_fetch_nbi(size_t *fetch, const size_t *source, int pe);
-SHMEMX_API void shmem_ctx_size_atomic_fetch_nbi(shmem_ctx_t ctx, size_t *fetch, const size_t *source, int pe);
-SHMEMX_API void shmem_ptrdiff_atomic_fetch_nbi(ptrdiff_t *fetch, const ptrdiff_t *source, int pe);
-SHMEMX_API void shmem_ctx_ptrdiff_atomic_fetch_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, const ptrdiff_t *source, int pe);
 SHMEMX_API float shmem_float_atomic_swap(float *dest, float value, int pe);
 SHMEMX_API float shmem_ctx_float_atomic_swap(shmem_ctx_t ctx, float *dest, float value, int pe);
 SHMEMX_API double shmem_double_atomic_swap(double *dest, double value, int pe);
@@ -892,11 +962,6 @@ SHMEMX_API size_t shmem_size_atomic_swap(size_t *dest, size_t value, int pe);
 SHMEMX_API size_t shmem_ctx_size_atomic_swap(shmem_ctx_t ctx, size_t *dest, size_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_atomic_swap(ptrdiff_t *dest, ptrdiff_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ctx_ptrdiff_atomic_swap(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API float shmem_float_swap(float *dest, float value, int pe);
-SHMEMX_API double shmem_double_swap(double *dest, double value, int pe);
-SHMEMX_API int shmem_int_swap(int *dest, int value, int pe);
-SHMEMX_API long shmem_long_swap(long *dest, long value, int pe);
-SHMEMX_API long long shmem_longlong_swap(long long *dest, long long value, int pe);
 SHMEMX_API unsigned int shmem_uint_swap(unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API unsigned long shmem_ulong_swap(unsigned long *dest, unsigned long value, int pe);
 SHMEMX_API unsigned long long shmem_ulonglong_swap(unsigned long long *dest, unsigned long long value, int pe);
@@ -906,34 +971,6 @@ SHMEMX_API uint32_t shmem_uint32_swap(uint32_t *dest, uint32_t value, int pe);
 SHMEMX_API uint64_t shmem_uint64_swap(uint64_t *dest, uint64_t value, int pe);
 SHMEMX_API size_t shmem_size_swap(size_t *dest, size_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_swap(ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_float_atomic_swap_nbi(float *fetch, float *dest, float value, int pe);
-SHMEMX_API void shmem_ctx_float_atomic_swap_nbi(shmem_ctx_t ctx, float *fetch, float *dest, float value, int pe);
-SHMEMX_API void shmem_double_atomic_swap_nbi(double *fetch, double *dest, double value, int pe);
-SHMEMX_API void shmem_ctx_double_atomic_swap_nbi(shmem_ctx_t ctx, double *fetch, double *dest, double value, int pe);
-SHMEMX_API void shmem_int_atomic_swap_nbi(int *fetch, int *dest, int value, int pe);
-SHMEMX_API void shmem_ctx_int_atomic_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe);
-SHMEMX_API void shmem_long_atomic_swap_nbi(long *fetch, long *dest, long value, int pe);
-SHMEMX_API void shmem_ctx_long_atomic_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe);
-SHMEMX_API void shmem_longlong_atomic_swap_nbi(long long *fetch, long long *dest, long long value, int pe);
-SHMEMX_API void shmem_ctx_longlong_atomic_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe);
-SHMEMX_API void shmem_uint_atomic_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ctx_uint_atomic_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ulong_atomic_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ctx_ulong_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ulonglong_atomic_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_int32_atomic_swap_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_ctx_int32_atomic_swap_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_int64_atomic_swap_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_ctx_int64_atomic_swap_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_uint32_atomic_swap_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_ctx_uint32_atomic_swap_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_uint64_atomic_swap_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
-SHMEMX_API void shmem_ctx_uint64_atomic_swap_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
-SHMEMX_API void shmem_size_atomic_swap_nbi(size_t *fetch, size_t *dest, size_t value, int pe);
-SHMEMX_API void shmem_ctx_size_atomic_swap_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t value, int pe);
-SHMEMX_API void shmem_ptrdiff_atomic_swap_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_ctx_ptrdiff_atomic_swap_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe);
 SHMEMX_API void shmem_float_atomic_set(float *dest, float value, int pe);
 SHMEMX_API void shmem_ctx_float_atomic_set(shmem_ctx_t ctx, float *dest, float value, int pe);
 SHMEMX_API void shmem_double_atomic_set(double *dest, double value, int pe);
@@ -962,11 +999,6 @@ SHMEMX_API void shmem_size_atomic_set(size_t *dest, size_t value, int pe);
 SHMEMX_API void shmem_ctx_size_atomic_set(shmem_ctx_t ctx, size_t *dest, size_t value, int pe);
 SHMEMX_API void shmem_ptrdiff_atomic_set(ptrdiff_t *dest, ptrdiff_t value, int pe);
 SHMEMX_API void shmem_ctx_ptrdiff_atomic_set(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_float_set(float *dest, float value, int pe);
-SHMEMX_API void shmem_double_set(double *dest, double value, int pe);
-SHMEMX_API void shmem_int_set(int *dest, int value, int pe);
-SHMEMX_API void shmem_long_set(long *dest, long value, int pe);
-SHMEMX_API void shmem_longlong_set(long long *dest, long long value, int pe);
 SHMEMX_API void shmem_uint_set(unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API void shmem_ulong_set(unsigned long *dest, unsigned long value, int pe);
 SHMEMX_API void shmem_ulonglong_set(unsigned long long *dest, unsigned long long value, int pe);
@@ -1000,9 +1032,6 @@ SHMEMX_API size_t shmem_size_atomic_compare_swap(size_t *dest, size_t cond, size
 SHMEMX_API size_t shmem_ctx_size_atomic_compare_swap(shmem_ctx_t ctx, size_t *dest, size_t cond, size_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_atomic_compare_swap(ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ctx_ptrdiff_atomic_compare_swap(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe);
-SHMEMX_API int shmem_int_cswap(int *dest, int cond, int value, int pe);
-SHMEMX_API long shmem_long_cswap(long *dest, long cond, long value, int pe);
-SHMEMX_API long long shmem_longlong_cswap(long long *dest, long long cond, long long value, int pe);
 SHMEMX_API unsigned int shmem_uint_cswap(unsigned int *dest, unsigned int cond, unsigned int value, int pe);
 SHMEMX_API unsigned long shmem_ulong_cswap(unsigned long *dest, unsigned long cond, unsigned long value, int pe);
 SHMEMX_API unsigned long long shmem_ulonglong_cswap(unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe);
@@ -1012,30 +1041,6 @@ SHMEMX_API uint32_t shmem_uint32_cswap(uint32_t *dest, uint32_t cond, uint32_t v
 SHMEMX_API uint64_t shmem_uint64_cswap(uint64_t *dest, uint64_t cond, uint64_t value, int pe);
 SHMEMX_API size_t shmem_size_cswap(size_t *dest, size_t cond, size_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_cswap(ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_int_atomic_compare_swap_nbi(int *fetch, int *dest, int cond, int value, int pe);
-SHMEMX_API void shmem_ctx_int_atomic_compare_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int cond, int value, int pe);
-SHMEMX_API void shmem_long_atomic_compare_swap_nbi(long *fetch, long *dest, long cond, long value, int pe);
-SHMEMX_API void shmem_ctx_long_atomic_compare_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long cond, long value, int pe);
-SHMEMX_API void shmem_longlong_atomic_compare_swap_nbi(long long *fetch, long long *dest, long long cond, long long value, int pe);
-SHMEMX_API void shmem_ctx_longlong_atomic_compare_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long cond, long long value, int pe);
-SHMEMX_API void shmem_uint_atomic_compare_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe);
-SHMEMX_API void shmem_ctx_uint_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe);
-SHMEMX_API void shmem_ulong_atomic_compare_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe);
-SHMEMX_API void shmem_ctx_ulong_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe);
-SHMEMX_API void shmem_ulonglong_atomic_compare_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe);
-SHMEMX_API void shmem_int32_atomic_compare_swap_nbi(int32_t *fetch, int32_t *dest, int32_t cond, int32_t value, int pe);
-SHMEMX_API void shmem_ctx_int32_atomic_compare_swap_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t cond, int32_t value, int pe);
-SHMEMX_API void shmem_int64_atomic_compare_swap_nbi(int64_t *fetch, int64_t *dest, int64_t cond, int64_t value, int pe);
-SHMEMX_API void shmem_ctx_int64_atomic_compare_swap_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t cond, int64_t value, int pe);
-SHMEMX_API void shmem_uint32_atomic_compare_swap_nbi(uint32_t *fetch, uint32_t *dest, uint32_t cond, uint32_t value, int pe);
-SHMEMX_API void shmem_ctx_uint32_atomic_compare_swap_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t cond, uint32_t value, int pe);
-SHMEMX_API void shmem_uint64_atomic_compare_swap_nbi(uint64_t *fetch, uint64_t *dest, uint64_t cond, uint64_t value, int pe);
-SHMEMX_API void shmem_ctx_uint64_atomic_compare_swap_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t cond, uint64_t value, int pe);
-SHMEMX_API void shmem_size_atomic_compare_swap_nbi(size_t *fetch, size_t *dest, size_t cond, size_t value, int pe);
-SHMEMX_API void shmem_ctx_size_atomic_compare_swap_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t cond, size_t value, int pe);
-SHMEMX_API void shmem_ptrdiff_atomic_compare_swap_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_ctx_ptrdiff_atomic_compare_swap_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe);
 SHMEMX_API int shmem_int_atomic_fetch_inc(int *dest, int pe);
 SHMEMX_API int shmem_ctx_int_atomic_fetch_inc(shmem_ctx_t ctx, int *dest, int pe);
 SHMEMX_API long shmem_long_atomic_fetch_inc(long *dest, int pe);
@@ -1060,9 +1065,6 @@ SHMEMX_API size_t shmem_size_atomic_fetch_inc(size_t *dest, int pe);
 SHMEMX_API size_t shmem_ctx_size_atomic_fetch_inc(shmem_ctx_t ctx, size_t *dest, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_atomic_fetch_inc(ptrdiff_t *dest, int pe);
 SHMEMX_API ptrdiff_t shmem_ctx_ptrdiff_atomic_fetch_inc(shmem_ctx_t ctx, ptrdiff_t *dest, int pe);
-SHMEMX_API int shmem_int_finc(int *dest, int pe);
-SHMEMX_API long shmem_long_finc(long *dest, int pe);
-SHMEMX_API long long shmem_longlong_finc(long long *dest, int pe);
 SHMEMX_API unsigned int shmem_uint_finc(unsigned int *dest, int pe);
 SHMEMX_API unsigned long shmem_ulong_finc(unsigned long *dest, int pe);
 SHMEMX_API unsigned long long shmem_ulonglong_finc(unsigned long long *dest, int pe);
@@ -1072,30 +1074,6 @@ SHMEMX_API uint32_t shmem_uint32_finc(uint32_t *dest, int pe);
 SHMEMX_API uint64_t shmem_uint64_finc(uint64_t *dest, int pe);
 SHMEMX_API size_t shmem_size_finc(size_t *dest, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_finc(ptrdiff_t *dest, int pe);
-SHMEMX_API void shmem_int_atomic_fetch_inc_nbi(int *fetch, int *dest, int pe);
-SHMEMX_API void shmem_ctx_int_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int pe);
-SHMEMX_API void shmem_long_atomic_fetch_inc_nbi(long *fetch, long *dest, int pe);
-SHMEMX_API void shmem_ctx_long_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long *fetch, long *dest, int pe);
-SHMEMX_API void shmem_longlong_atomic_fetch_inc_nbi(long long *fetch, long long *dest, int pe);
-SHMEMX_API void shmem_ctx_longlong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, int pe);
-SHMEMX_API void shmem_uint_atomic_fetch_inc_nbi(unsigned int *fetch, unsigned int *dest, int pe);
-SHMEMX_API void shmem_ctx_uint_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, int pe);
-SHMEMX_API void shmem_ulong_atomic_fetch_inc_nbi(unsigned long *fetch, unsigned long *dest, int pe);
-SHMEMX_API void shmem_ctx_ulong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, int pe);
-SHMEMX_API void shmem_ulonglong_atomic_fetch_inc_nbi(unsigned long long *fetch, unsigned long long *dest, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, int pe);
-SHMEMX_API void shmem_int32_atomic_fetch_inc_nbi(int32_t *fetch, int32_t *dest, int pe);
-SHMEMX_API void shmem_ctx_int32_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int pe);
-SHMEMX_API void shmem_int64_atomic_fetch_inc_nbi(int64_t *fetch, int64_t *dest, int pe);
-SHMEMX_API void shmem_ctx_int64_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int pe);
-SHMEMX_API void shmem_uint32_atomic_fetch_inc_nbi(uint32_t *fetch, uint32_t *dest, int pe);
-SHMEMX_API void shmem_ctx_uint32_atomic_fetch_inc_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, int pe);
-SHMEMX_API void shmem_uint64_atomic_fetch_inc_nbi(uint64_t *fetch, uint64_t *dest, int pe);
-SHMEMX_API void shmem_ctx_uint64_atomic_fetch_inc_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, int pe);
-SHMEMX_API void shmem_size_atomic_fetch_inc_nbi(size_t *fetch, size_t *dest, int pe);
-SHMEMX_API void shmem_ctx_size_atomic_fetch_inc_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, int pe);
-SHMEMX_API void shmem_ptrdiff_atomic_fetch_inc_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, int pe);
-SHMEMX_API void shmem_ctx_ptrdiff_atomic_fetch_inc_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, int pe);
 SHMEMX_API void shmem_int_atomic_inc(int *dest, int pe);
 SHMEMX_API void shmem_ctx_int_atomic_inc(shmem_ctx_t ctx, int *dest, int pe);
 SHMEMX_API void shmem_long_atomic_inc(long *dest, int pe);
@@ -1120,9 +1098,6 @@ SHMEMX_API void shmem_size_atomic_inc(size_t *dest, int pe);
 SHMEMX_API void shmem_ctx_size_atomic_inc(shmem_ctx_t ctx, size_t *dest, int pe);
 SHMEMX_API void shmem_ptrdiff_atomic_inc(ptrdiff_t *dest, int pe);
 SHMEMX_API void shmem_ctx_ptrdiff_atomic_inc(shmem_ctx_t ctx, ptrdiff_t *dest, int pe);
-SHMEMX_API void shmem_int_inc(int *dest, int pe);
-SHMEMX_API void shmem_long_inc(long *dest, int pe);
-SHMEMX_API void shmem_longlong_inc(long long *dest, int pe);
 SHMEMX_API void shmem_uint_inc(unsigned int *dest, int pe);
 SHMEMX_API void shmem_ulong_inc(unsigned long *dest, int pe);
 SHMEMX_API void shmem_ulonglong_inc(unsigned long long *dest, int pe);
@@ -1156,9 +1131,6 @@ SHMEMX_API size_t shmem_size_atomic_fetch_add(size_t *dest, size_t value, int pe
 SHMEMX_API size_t shmem_ctx_size_atomic_fetch_add(shmem_ctx_t ctx, size_t *dest, size_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_atomic_fetch_add(ptrdiff_t *dest, ptrdiff_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ctx_ptrdiff_atomic_fetch_add(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API int shmem_int_fadd(int *dest, int value, int pe);
-SHMEMX_API long shmem_long_fadd(long *dest, long value, int pe);
-SHMEMX_API long long shmem_longlong_fadd(long long *dest, long long value, int pe);
 SHMEMX_API unsigned int shmem_uint_fadd(unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API unsigned long shmem_ulong_fadd(unsigned long *dest, unsigned long value, int pe);
 SHMEMX_API unsigned long long shmem_ulonglong_fadd(unsigned long long *dest, unsigned long long value, int pe);
@@ -1168,30 +1140,6 @@ SHMEMX_API uint32_t shmem_uint32_fadd(uint32_t *dest, uint32_t value, int pe);
 SHMEMX_API uint64_t shmem_uint64_fadd(uint64_t *dest, uint64_t value, int pe);
 SHMEMX_API size_t shmem_size_fadd(size_t *dest, size_t value, int pe);
 SHMEMX_API ptrdiff_t shmem_ptrdiff_fadd(ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_int_atomic_fetch_add_nbi(int *fetch, int *dest, int value, int pe);
-SHMEMX_API void shmem_ctx_int_atomic_fetch_add_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe);
-SHMEMX_API void shmem_long_atomic_fetch_add_nbi(long *fetch, long *dest, long value, int pe);
-SHMEMX_API void shmem_ctx_long_atomic_fetch_add_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe);
-SHMEMX_API void shmem_longlong_atomic_fetch_add_nbi(long long *fetch, long long *dest, long long value, int pe);
-SHMEMX_API void shmem_ctx_longlong_atomic_fetch_add_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe);
-SHMEMX_API void shmem_uint_atomic_fetch_add_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ctx_uint_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ulong_atomic_fetch_add_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ctx_ulong_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ulonglong_atomic_fetch_add_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_int32_atomic_fetch_add_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_ctx_int32_atomic_fetch_add_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_int64_atomic_fetch_add_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_ctx_int64_atomic_fetch_add_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_uint32_atomic_fetch_add_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_ctx_uint32_atomic_fetch_add_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_uint64_atomic_fetch_add_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
-SHMEMX_API void shmem_ctx_uint64_atomic_fetch_add_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
-SHMEMX_API void shmem_size_atomic_fetch_add_nbi(size_t *fetch, size_t *dest, size_t value, int pe);
-SHMEMX_API void shmem_ctx_size_atomic_fetch_add_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t value, int pe);
-SHMEMX_API void shmem_ptrdiff_atomic_fetch_add_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_ctx_ptrdiff_atomic_fetch_add_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe);
 SHMEMX_API void shmem_int_atomic_add(int *dest, int value, int pe);
 SHMEMX_API void shmem_ctx_int_atomic_add(shmem_ctx_t ctx, int *dest, int value, int pe);
 SHMEMX_API void shmem_long_atomic_add(long *dest, long value, int pe);
@@ -1216,9 +1164,6 @@ SHMEMX_API void shmem_size_atomic_add(size_t *dest, size_t value, int pe);
 SHMEMX_API void shmem_ctx_size_atomic_add(shmem_ctx_t ctx, size_t *dest, size_t value, int pe);
 SHMEMX_API void shmem_ptrdiff_atomic_add(ptrdiff_t *dest, ptrdiff_t value, int pe);
 SHMEMX_API void shmem_ctx_ptrdiff_atomic_add(shmem_ctx_t ctx, ptrdiff_t *dest, ptrdiff_t value, int pe);
-SHMEMX_API void shmem_int_add(int *dest, int value, int pe);
-SHMEMX_API void shmem_long_add(long *dest, long value, int pe);
-SHMEMX_API void shmem_longlong_add(long long *dest, long long value, int pe);
 SHMEMX_API void shmem_uint_add(unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API void shmem_ulong_add(unsigned long *dest, unsigned long value, int pe);
 SHMEMX_API void shmem_ulonglong_add(unsigned long long *dest, unsigned long long value, int pe);
@@ -1248,20 +1193,6 @@ SHMEMX_API long shmem_long_atomic_fetch_and(long *dest, long value, int pe);
 SHMEMX_API long shmem_ctx_long_atomic_fetch_and(shmem_ctx_t ctx, long *dest, long value, int pe);
 SHMEMX_API long long shmem_longlong_atomic_fetch_and(long long *dest, long long value, int pe);
 SHMEMX_API long long shmem_ctx_longlong_atomic_fetch_and(shmem_ctx_t ctx, long long *dest, long long value, int pe);
-SHMEMX_API void shmem_uint_atomic_fetch_and_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ctx_uint_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ulong_atomic_fetch_and_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ctx_ulong_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ulonglong_atomic_fetch_and_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_int32_atomic_fetch_and_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_ctx_int32_atomic_fetch_and_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_int64_atomic_fetch_and_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_ctx_int64_atomic_fetch_and_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_uint32_atomic_fetch_and_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_ctx_uint32_atomic_fetch_and_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_uint64_atomic_fetch_and_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
-SHMEMX_API void shmem_ctx_uint64_atomic_fetch_and_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
 SHMEMX_API void shmem_uint_atomic_and(unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API void shmem_ctx_uint_atomic_and(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API void shmem_ulong_atomic_and(unsigned long *dest, unsigned long value, int pe);
@@ -1302,20 +1233,6 @@ SHMEMX_API long shmem_long_atomic_fetch_or(long *dest, long value, int pe);
 SHMEMX_API long shmem_ctx_long_atomic_fetch_or(shmem_ctx_t ctx, long *dest, long value, int pe);
 SHMEMX_API long long shmem_longlong_atomic_fetch_or(long long *dest, long long value, int pe);
 SHMEMX_API long long shmem_ctx_longlong_atomic_fetch_or(shmem_ctx_t ctx, long long *dest, long long value, int pe);
-SHMEMX_API void shmem_uint_atomic_fetch_or_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ctx_uint_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ulong_atomic_fetch_or_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ctx_ulong_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ulonglong_atomic_fetch_or_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_int32_atomic_fetch_or_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_ctx_int32_atomic_fetch_or_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_int64_atomic_fetch_or_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_ctx_int64_atomic_fetch_or_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_uint32_atomic_fetch_or_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_ctx_uint32_atomic_fetch_or_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_uint64_atomic_fetch_or_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
-SHMEMX_API void shmem_ctx_uint64_atomic_fetch_or_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
 SHMEMX_API void shmem_uint_atomic_or(unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API void shmem_ctx_uint_atomic_or(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API void shmem_ulong_atomic_or(unsigned long *dest, unsigned long value, int pe);
@@ -1356,20 +1273,6 @@ SHMEMX_API long shmem_long_atomic_fetch_xor(long *dest, long value, int pe);
 SHMEMX_API long shmem_ctx_long_atomic_fetch_xor(shmem_ctx_t ctx, long *dest, long value, int pe);
 SHMEMX_API long long shmem_longlong_atomic_fetch_xor(long long *dest, long long value, int pe);
 SHMEMX_API long long shmem_ctx_longlong_atomic_fetch_xor(shmem_ctx_t ctx, long long *dest, long long value, int pe);
-SHMEMX_API void shmem_uint_atomic_fetch_xor_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ctx_uint_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
-SHMEMX_API void shmem_ulong_atomic_fetch_xor_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ctx_ulong_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
-SHMEMX_API void shmem_ulonglong_atomic_fetch_xor_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
-SHMEMX_API void shmem_int32_atomic_fetch_xor_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_ctx_int32_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
-SHMEMX_API void shmem_int64_atomic_fetch_xor_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_ctx_int64_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
-SHMEMX_API void shmem_uint32_atomic_fetch_xor_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_ctx_uint32_atomic_fetch_xor_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
-SHMEMX_API void shmem_uint64_atomic_fetch_xor_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
-SHMEMX_API void shmem_ctx_uint64_atomic_fetch_xor_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
 SHMEMX_API void shmem_uint_atomic_xor(unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API void shmem_ctx_uint_atomic_xor(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe);
 SHMEMX_API void shmem_ulong_atomic_xor(unsigned long *dest, unsigned long value, int pe);
@@ -1390,8 +1293,182 @@ SHMEMX_API void shmem_long_atomic_xor(long *dest, long value, int pe);
 SHMEMX_API void shmem_ctx_long_atomic_xor(shmem_ctx_t ctx, long *dest, long value, int pe);
 SHMEMX_API void shmem_longlong_atomic_xor(long long *dest, long long value, int pe);
 SHMEMX_API void shmem_ctx_longlong_atomic_xor(shmem_ctx_t ctx, long long *dest, long long value, int pe);
+#endif
+#if SHMEMX_VERSION >= 105
+SHMEMX_API void shmem_float_atomic_fetch_nbi(float *fetch, const float *source, int pe);
+SHMEMX_API void shmem_ctx_float_atomic_fetch_nbi(shmem_ctx_t ctx, float *fetch, const float *source, int pe);
+SHMEMX_API void shmem_double_atomic_fetch_nbi(double *fetch, const double *source, int pe);
+SHMEMX_API void shmem_ctx_double_atomic_fetch_nbi(shmem_ctx_t ctx, double *fetch, const double *source, int pe);
+SHMEMX_API void shmem_int_atomic_fetch_nbi(int *fetch, const int *source, int pe);
+SHMEMX_API void shmem_ctx_int_atomic_fetch_nbi(shmem_ctx_t ctx, int *fetch, const int *source, int pe);
+SHMEMX_API void shmem_long_atomic_fetch_nbi(long *fetch, const long *source, int pe);
+SHMEMX_API void shmem_ctx_long_atomic_fetch_nbi(shmem_ctx_t ctx, long *fetch, const long *source, int pe);
+SHMEMX_API void shmem_longlong_atomic_fetch_nbi(long long *fetch, const long long *source, int pe);
+SHMEMX_API void shmem_ctx_longlong_atomic_fetch_nbi(shmem_ctx_t ctx, long long *fetch, const long long *source, int pe);
+SHMEMX_API void shmem_uint_atomic_fetch_nbi(unsigned int *fetch, const unsigned int *source, int pe);
+SHMEMX_API void shmem_ctx_uint_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned int *fetch, const unsigned int *source, int pe);
+SHMEMX_API void shmem_ulong_atomic_fetch_nbi(unsigned long *fetch, const unsigned long *source, int pe);
+SHMEMX_API void shmem_ctx_ulong_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long *fetch, const unsigned long *source, int pe);
+SHMEMX_API void shmem_ulonglong_atomic_fetch_nbi(unsigned long long *fetch, const unsigned long long *source, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long long *fetch, const unsigned long long *source, int pe);
+SHMEMX_API void shmem_int32_atomic_fetch_nbi(int32_t *fetch, const int32_t *source, int pe);
+SHMEMX_API void shmem_ctx_int32_atomic_fetch_nbi(shmem_ctx_t ctx, int32_t *fetch, const int32_t *source, int pe);
+SHMEMX_API void shmem_int64_atomic_fetch_nbi(int64_t *fetch, const int64_t *source, int pe);
+SHMEMX_API void shmem_ctx_int64_atomic_fetch_nbi(shmem_ctx_t ctx, int64_t *fetch, const int64_t *source, int pe);
+SHMEMX_API void shmem_uint32_atomic_fetch_nbi(uint32_t *fetch, const uint32_t *source, int pe);
+SHMEMX_API void shmem_ctx_uint32_atomic_fetch_nbi(shmem_ctx_t ctx, uint32_t *fetch, const uint32_t *source, int pe);
+SHMEMX_API void shmem_uint64_atomic_fetch_nbi(uint64_t *fetch, const uint64_t *source, int pe);
+SHMEMX_API void shmem_ctx_uint64_atomic_fetch_nbi(shmem_ctx_t ctx, uint64_t *fetch, const uint64_t *source, int pe);
+SHMEMX_API void shmem_size_atomic_fetch_nbi(size_t *fetch, const size_t *source, int pe);
+SHMEMX_API void shmem_ctx_size_atomic_fetch_nbi(shmem_ctx_t ctx, size_t *fetch, const size_t *source, int pe);
+SHMEMX_API void shmem_ptrdiff_atomic_fetch_nbi(ptrdiff_t *fetch, const ptrdiff_t *source, int pe);
+SHMEMX_API void shmem_ctx_ptrdiff_atomic_fetch_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, const ptrdiff_t *source, int pe);
+SHMEMX_API void shmem_float_atomic_swap_nbi(float *fetch, float *dest, float value, int pe);
+SHMEMX_API void shmem_ctx_float_atomic_swap_nbi(shmem_ctx_t ctx, float *fetch, float *dest, float value, int pe);
+SHMEMX_API void shmem_double_atomic_swap_nbi(double *fetch, double *dest, double value, int pe);
+SHMEMX_API void shmem_ctx_double_atomic_swap_nbi(shmem_ctx_t ctx, double *fetch, double *dest, double value, int pe);
+SHMEMX_API void shmem_int_atomic_swap_nbi(int *fetch, int *dest, int value, int pe);
+SHMEMX_API void shmem_ctx_int_atomic_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe);
+SHMEMX_API void shmem_long_atomic_swap_nbi(long *fetch, long *dest, long value, int pe);
+SHMEMX_API void shmem_ctx_long_atomic_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe);
+SHMEMX_API void shmem_longlong_atomic_swap_nbi(long long *fetch, long long *dest, long long value, int pe);
+SHMEMX_API void shmem_ctx_longlong_atomic_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe);
+SHMEMX_API void shmem_uint_atomic_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ctx_uint_atomic_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ulong_atomic_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ctx_ulong_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ulonglong_atomic_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_int32_atomic_swap_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_ctx_int32_atomic_swap_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_int64_atomic_swap_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_ctx_int64_atomic_swap_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_uint32_atomic_swap_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_ctx_uint32_atomic_swap_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_uint64_atomic_swap_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_ctx_uint64_atomic_swap_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_size_atomic_swap_nbi(size_t *fetch, size_t *dest, size_t value, int pe);
+SHMEMX_API void shmem_ctx_size_atomic_swap_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t value, int pe);
+SHMEMX_API void shmem_ptrdiff_atomic_swap_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe);
+SHMEMX_API void shmem_ctx_ptrdiff_atomic_swap_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe);
+SHMEMX_API void shmem_int_atomic_compare_swap_nbi(int *fetch, int *dest, int cond, int value, int pe);
+SHMEMX_API void shmem_ctx_int_atomic_compare_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int cond, int value, int pe);
+SHMEMX_API void shmem_long_atomic_compare_swap_nbi(long *fetch, long *dest, long cond, long value, int pe);
+SHMEMX_API void shmem_ctx_long_atomic_compare_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long cond, long value, int pe);
+SHMEMX_API void shmem_longlong_atomic_compare_swap_nbi(long long *fetch, long long *dest, long long cond, long long value, int pe);
+SHMEMX_API void shmem_ctx_longlong_atomic_compare_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long cond, long long value, int pe);
+SHMEMX_API void shmem_uint_atomic_compare_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe);
+SHMEMX_API void shmem_ctx_uint_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe);
+SHMEMX_API void shmem_ulong_atomic_compare_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe);
+SHMEMX_API void shmem_ctx_ulong_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe);
+SHMEMX_API void shmem_ulonglong_atomic_compare_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe);
+SHMEMX_API void shmem_int32_atomic_compare_swap_nbi(int32_t *fetch, int32_t *dest, int32_t cond, int32_t value, int pe);
+SHMEMX_API void shmem_ctx_int32_atomic_compare_swap_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t cond, int32_t value, int pe);
+SHMEMX_API void shmem_int64_atomic_compare_swap_nbi(int64_t *fetch, int64_t *dest, int64_t cond, int64_t value, int pe);
+SHMEMX_API void shmem_ctx_int64_atomic_compare_swap_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t cond, int64_t value, int pe);
+SHMEMX_API void shmem_uint32_atomic_compare_swap_nbi(uint32_t *fetch, uint32_t *dest, uint32_t cond, uint32_t value, int pe);
+SHMEMX_API void shmem_ctx_uint32_atomic_compare_swap_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t cond, uint32_t value, int pe);
+SHMEMX_API void shmem_uint64_atomic_compare_swap_nbi(uint64_t *fetch, uint64_t *dest, uint64_t cond, uint64_t value, int pe);
+SHMEMX_API void shmem_ctx_uint64_atomic_compare_swap_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t cond, uint64_t value, int pe);
+SHMEMX_API void shmem_size_atomic_compare_swap_nbi(size_t *fetch, size_t *dest, size_t cond, size_t value, int pe);
+SHMEMX_API void shmem_ctx_size_atomic_compare_swap_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t cond, size_t value, int pe);
+SHMEMX_API void shmem_ptrdiff_atomic_compare_swap_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe);
+SHMEMX_API void shmem_ctx_ptrdiff_atomic_compare_swap_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t cond, ptrdiff_t value, int pe);
+SHMEMX_API void shmem_int_atomic_fetch_inc_nbi(int *fetch, int *dest, int pe);
+SHMEMX_API void shmem_ctx_int_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int pe);
+SHMEMX_API void shmem_long_atomic_fetch_inc_nbi(long *fetch, long *dest, int pe);
+SHMEMX_API void shmem_ctx_long_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long *fetch, long *dest, int pe);
+SHMEMX_API void shmem_longlong_atomic_fetch_inc_nbi(long long *fetch, long long *dest, int pe);
+SHMEMX_API void shmem_ctx_longlong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, int pe);
+SHMEMX_API void shmem_uint_atomic_fetch_inc_nbi(unsigned int *fetch, unsigned int *dest, int pe);
+SHMEMX_API void shmem_ctx_uint_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, int pe);
+SHMEMX_API void shmem_ulong_atomic_fetch_inc_nbi(unsigned long *fetch, unsigned long *dest, int pe);
+SHMEMX_API void shmem_ctx_ulong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, int pe);
+SHMEMX_API void shmem_ulonglong_atomic_fetch_inc_nbi(unsigned long long *fetch, unsigned long long *dest, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, int pe);
+SHMEMX_API void shmem_int32_atomic_fetch_inc_nbi(int32_t *fetch, int32_t *dest, int pe);
+SHMEMX_API void shmem_ctx_int32_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int pe);
+SHMEMX_API void shmem_int64_atomic_fetch_inc_nbi(int64_t *fetch, int64_t *dest, int pe);
+SHMEMX_API void shmem_ctx_int64_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int pe);
+SHMEMX_API void shmem_uint32_atomic_fetch_inc_nbi(uint32_t *fetch, uint32_t *dest, int pe);
+SHMEMX_API void shmem_ctx_uint32_atomic_fetch_inc_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, int pe);
+SHMEMX_API void shmem_uint64_atomic_fetch_inc_nbi(uint64_t *fetch, uint64_t *dest, int pe);
+SHMEMX_API void shmem_ctx_uint64_atomic_fetch_inc_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, int pe);
+SHMEMX_API void shmem_size_atomic_fetch_inc_nbi(size_t *fetch, size_t *dest, int pe);
+SHMEMX_API void shmem_ctx_size_atomic_fetch_inc_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, int pe);
+SHMEMX_API void shmem_ptrdiff_atomic_fetch_inc_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, int pe);
+SHMEMX_API void shmem_ctx_ptrdiff_atomic_fetch_inc_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, int pe);
+SHMEMX_API void shmem_int_atomic_fetch_add_nbi(int *fetch, int *dest, int value, int pe);
+SHMEMX_API void shmem_ctx_int_atomic_fetch_add_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe);
+SHMEMX_API void shmem_long_atomic_fetch_add_nbi(long *fetch, long *dest, long value, int pe);
+SHMEMX_API void shmem_ctx_long_atomic_fetch_add_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe);
+SHMEMX_API void shmem_longlong_atomic_fetch_add_nbi(long long *fetch, long long *dest, long long value, int pe);
+SHMEMX_API void shmem_ctx_longlong_atomic_fetch_add_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe);
+SHMEMX_API void shmem_uint_atomic_fetch_add_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ctx_uint_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ulong_atomic_fetch_add_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ctx_ulong_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ulonglong_atomic_fetch_add_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_int32_atomic_fetch_add_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_ctx_int32_atomic_fetch_add_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_int64_atomic_fetch_add_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_ctx_int64_atomic_fetch_add_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_uint32_atomic_fetch_add_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_ctx_uint32_atomic_fetch_add_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_uint64_atomic_fetch_add_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_ctx_uint64_atomic_fetch_add_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_size_atomic_fetch_add_nbi(size_t *fetch, size_t *dest, size_t value, int pe);
+SHMEMX_API void shmem_ctx_size_atomic_fetch_add_nbi(shmem_ctx_t ctx, size_t *fetch, size_t *dest, size_t value, int pe);
+SHMEMX_API void shmem_ptrdiff_atomic_fetch_add_nbi(ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe);
+SHMEMX_API void shmem_ctx_ptrdiff_atomic_fetch_add_nbi(shmem_ctx_t ctx, ptrdiff_t *fetch, ptrdiff_t *dest, ptrdiff_t value, int pe);
+SHMEMX_API void shmem_uint_atomic_fetch_and_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ctx_uint_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ulong_atomic_fetch_and_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ctx_ulong_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ulonglong_atomic_fetch_and_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_int32_atomic_fetch_and_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_ctx_int32_atomic_fetch_and_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_int64_atomic_fetch_and_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_ctx_int64_atomic_fetch_and_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_uint32_atomic_fetch_and_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_ctx_uint32_atomic_fetch_and_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_uint64_atomic_fetch_and_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_ctx_uint64_atomic_fetch_and_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_uint_atomic_fetch_or_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ctx_uint_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ulong_atomic_fetch_or_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ctx_ulong_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ulonglong_atomic_fetch_or_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_int32_atomic_fetch_or_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_ctx_int32_atomic_fetch_or_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_int64_atomic_fetch_or_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_ctx_int64_atomic_fetch_or_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_uint32_atomic_fetch_or_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_ctx_uint32_atomic_fetch_or_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_uint64_atomic_fetch_or_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_ctx_uint64_atomic_fetch_or_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_uint_atomic_fetch_xor_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ctx_uint_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe);
+SHMEMX_API void shmem_ulong_atomic_fetch_xor_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ctx_ulong_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe);
+SHMEMX_API void shmem_ulonglong_atomic_fetch_xor_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_ctx_ulonglong_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe);
+SHMEMX_API void shmem_int32_atomic_fetch_xor_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_ctx_int32_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe);
+SHMEMX_API void shmem_int64_atomic_fetch_xor_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_ctx_int64_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe);
+SHMEMX_API void shmem_uint32_atomic_fetch_xor_nbi(uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_ctx_uint32_atomic_fetch_xor_nbi(shmem_ctx_t ctx, uint32_t *fetch, uint32_t *dest, uint32_t value, int pe);
+SHMEMX_API void shmem_uint64_atomic_fetch_xor_nbi(uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+SHMEMX_API void shmem_ctx_uint64_atomic_fetch_xor_nbi(shmem_ctx_t ctx, uint64_t *fetch, uint64_t *dest, uint64_t value, int pe);
+#endif
 
 /* signal */
+#if SHMEMX_VERSION >= 105
 SHMEMX_API void shmem_float_put_signal(float *dest, const float *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe);
 SHMEMX_API void shmem_ctx_float_put_signal(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe);
 SHMEMX_API void shmem_double_put_signal(double *dest, const double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe);
@@ -1512,19 +1589,81 @@ SHMEMX_API void shmem_put128_signal_nbi(void *dest, const void *source, size_t n
 SHMEMX_API void shmem_ctx_put128_signal_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe);
 SHMEMX_API void shmem_putmem_signal_nbi(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe);
 SHMEMX_API void shmem_ctx_putmem_signal_nbi(shmem_ctx_t ctx, void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe);
+SHMEMX_API uint64_t shmem_signal_fetch(const uint64_t *sig_addr);
+SHMEMX_API uint64_t shmem_signal_wait_until(shmemx_uint64_ptr sig_addr, int cmp, uint64_t cmp_value);
+#endif
+#if SHMEMX_VERSION >= 106
 SHMEMX_API void shmem_signal_set(uint64_t *sig_addr, uint64_t signal, int pe);
 SHMEMX_API void shmem_ctx_signal_set(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe);
 SHMEMX_API void shmem_signal_add(uint64_t *sig_addr, uint64_t signal, int pe);
 SHMEMX_API void shmem_ctx_signal_add(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe);
-SHMEMX_API uint64_t shmem_signal_fetch(const uint64_t *sig_addr);
-SHMEMX_API uint64_t shmem_signal_wait_until(shmemx_uint64_ptr sig_addr, int cmp, uint64_t cmp_value);
+#endif
 
 /* collective */
 SHMEMX_API void shmem_barrier_all(void);
 SHMEMX_API void shmem_barrier(int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_broadcast32(void *dest, const void *source, size_t nelems, int PE_root, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_broadcast64(void *dest, const void *source, size_t nelems, int PE_root, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_collect32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_collect64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_fcollect32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_fcollect64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_short_and_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
+SHMEMX_API void shmem_int_and_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
+SHMEMX_API void shmem_long_and_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
+SHMEMX_API void shmem_longlong_and_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
+SHMEMX_API void shmem_short_or_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
+SHMEMX_API void shmem_int_or_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
+SHMEMX_API void shmem_long_or_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
+SHMEMX_API void shmem_longlong_or_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
+SHMEMX_API void shmem_short_xor_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
+SHMEMX_API void shmem_int_xor_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
+SHMEMX_API void shmem_long_xor_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
+SHMEMX_API void shmem_longlong_xor_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
+SHMEMX_API void shmem_short_max_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
+SHMEMX_API void shmem_int_max_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
+SHMEMX_API void shmem_long_max_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
+SHMEMX_API void shmem_longlong_max_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
+SHMEMX_API void shmem_float_max_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync);
+SHMEMX_API void shmem_double_max_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync);
+SHMEMX_API void shmem_longdouble_max_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync);
+SHMEMX_API void shmem_short_min_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
+SHMEMX_API void shmem_int_min_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
+SHMEMX_API void shmem_long_min_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
+SHMEMX_API void shmem_longlong_min_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
+SHMEMX_API void shmem_float_min_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync);
+SHMEMX_API void shmem_double_min_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync);
+SHMEMX_API void shmem_longdouble_min_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync);
+SHMEMX_API void shmem_short_sum_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
+SHMEMX_API void shmem_int_sum_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
+SHMEMX_API void shmem_long_sum_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
+SHMEMX_API void shmem_longlong_sum_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
+SHMEMX_API void shmem_float_sum_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync);
+SHMEMX_API void shmem_double_sum_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync);
+SHMEMX_API void shmem_longdouble_sum_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync);
+SHMEMX_API void shmem_complexd_sum_to_all(double _Complex *dest, const double _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double _Complex *pWrk, long *pSync);
+SHMEMX_API void shmem_complexf_sum_to_all(float _Complex *dest, const float _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float _Complex *pWrk, long *pSync);
+SHMEMX_API void shmem_short_prod_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
+SHMEMX_API void shmem_int_prod_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
+SHMEMX_API void shmem_long_prod_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
+SHMEMX_API void shmem_longlong_prod_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
+SHMEMX_API void shmem_float_prod_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync);
+SHMEMX_API void shmem_double_prod_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync);
+SHMEMX_API void shmem_longdouble_prod_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync);
+SHMEMX_API void shmem_complexd_prod_to_all(double _Complex *dest, const double _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double _Complex *pWrk, long *pSync);
+SHMEMX_API void shmem_complexf_prod_to_all(float _Complex *dest, const float _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float _Complex *pWrk, long *pSync);
+#if SHMEMX_VERSION >= 103
+SHMEMX_API void shmem_alltoall32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_alltoall64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_alltoalls32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
+SHMEMX_API void shmem_alltoalls64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
+#endif
+#if SHMEMX_VERSION >= 104
 SHMEMX_API void shmem_sync_all(void);
-SHMEMX_API int shmem_team_sync(shmem_team_t team);
 SHMEMX_API void shmem_sync(int PE_start, int logPE_stride, int PE_size, long *pSync);
+#endif
+#if SHMEMX_VERSION >= 105
+SHMEMX_API int shmem_team_sync(shmem_team_t team);
 SHMEMX_API int shmem_float_alltoall(shmem_team_t team, float *dest, const float *source, size_t nelems);
 SHMEMX_API int shmem_double_alltoall(shmem_team_t team, double *dest, const double *source, size_t nelems);
 SHMEMX_API int shmem_char_alltoall(shmem_team_t team, char *dest, const char *source, size_t nelems);
@@ -1550,8 +1689,6 @@ SHMEMX_API int shmem_size_alltoall(shmem_team_t team, size_t *dest, const size_t
 SHMEMX_API int shmem_ptrdiff_alltoall(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems);
 SHMEMX_API int shmem_longdouble_alltoall(shmem_team_t team, long double *dest, const long double *source, size_t nelems);
 SHMEMX_API int shmem_alltoallmem(shmem_team_t team, void *dest, const void *source, size_t nelems);
-SHMEMX_API void shmem_alltoall32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
-SHMEMX_API void shmem_alltoall64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
 SHMEMX_API int shmem_float_alltoalls(shmem_team_t team, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems);
 SHMEMX_API int shmem_double_alltoalls(shmem_team_t team, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems);
 SHMEMX_API int shmem_char_alltoalls(shmem_team_t team, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems);
@@ -1577,8 +1714,6 @@ SHMEMX_API int shmem_size_alltoalls(shmem_team_t team, size_t *dest, const size_
 SHMEMX_API int shmem_ptrdiff_alltoalls(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems);
 SHMEMX_API int shmem_longdouble_alltoalls(shmem_team_t team, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems);
 SHMEMX_API int shmem_alltoallsmem(shmem_team_t team, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems);
-SHMEMX_API void shmem_alltoalls32(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
-SHMEMX_API void shmem_alltoalls64(void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
 SHMEMX_API int shmem_float_broadcast(shmem_team_t team, float *dest, const float *source, size_t nelems, int PE_root);
 SHMEMX_API int shmem_double_broadcast(shmem_team_t team, double *dest, const double *source, size_t nelems, int PE_root);
 SHMEMX_API int shmem_char_broadcast(shmem_team_t team, char *dest, const char *source, size_t nelems, int PE_root);
@@ -1604,8 +1739,6 @@ SHMEMX_API int shmem_size_broadcast(shmem_team_t team, size_t *dest, const size_
 SHMEMX_API int shmem_ptrdiff_broadcast(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems, int PE_root);
 SHMEMX_API int shmem_longdouble_broadcast(shmem_team_t team, long double *dest, const long double *source, size_t nelems, int PE_root);
 SHMEMX_API int shmem_broadcastmem(shmem_team_t team, void *dest, const void *source, size_t nelems, int PE_root);
-SHMEMX_API void shmem_broadcast32(void *dest, const void *source, size_t nelems, int PE_root, int PE_start, int logPE_stride, int PE_size, long *pSync);
-SHMEMX_API void shmem_broadcast64(void *dest, const void *source, size_t nelems, int PE_root, int PE_start, int logPE_stride, int PE_size, long *pSync);
 SHMEMX_API int shmem_float_collect(shmem_team_t team, float *dest, const float *source, size_t nelems);
 SHMEMX_API int shmem_double_collect(shmem_team_t team, double *dest, const double *source, size_t nelems);
 SHMEMX_API int shmem_char_collect(shmem_team_t team, char *dest, const char *source, size_t nelems);
@@ -1631,8 +1764,6 @@ SHMEMX_API int shmem_size_collect(shmem_team_t team, size_t *dest, const size_t 
 SHMEMX_API int shmem_ptrdiff_collect(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems);
 SHMEMX_API int shmem_longdouble_collect(shmem_team_t team, long double *dest, const long double *source, size_t nelems);
 SHMEMX_API int shmem_collectmem(shmem_team_t team, void *dest, const void *source, size_t nelems);
-SHMEMX_API void shmem_collect32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
-SHMEMX_API void shmem_collect64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
 SHMEMX_API int shmem_float_fcollect(shmem_team_t team, float *dest, const float *source, size_t nelems);
 SHMEMX_API int shmem_double_fcollect(shmem_team_t team, double *dest, const double *source, size_t nelems);
 SHMEMX_API int shmem_char_fcollect(shmem_team_t team, char *dest, const char *source, size_t nelems);
@@ -1658,8 +1789,6 @@ SHMEMX_API int shmem_size_fcollect(shmem_team_t team, size_t *dest, const size_t
 SHMEMX_API int shmem_ptrdiff_fcollect(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nelems);
 SHMEMX_API int shmem_longdouble_fcollect(shmem_team_t team, long double *dest, const long double *source, size_t nelems);
 SHMEMX_API int shmem_fcollectmem(shmem_team_t team, void *dest, const void *source, size_t nelems);
-SHMEMX_API void shmem_fcollect32(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
-SHMEMX_API void shmem_fcollect64(void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride, int PE_size, long *pSync);
 SHMEMX_API int shmem_uchar_and_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce);
 SHMEMX_API int shmem_ushort_and_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce);
 SHMEMX_API int shmem_uint_and_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce);
@@ -1674,10 +1803,6 @@ SHMEMX_API int shmem_uint16_and_reduce(shmem_team_t team, uint16_t *dest, const 
 SHMEMX_API int shmem_uint32_and_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce);
 SHMEMX_API int shmem_uint64_and_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce);
 SHMEMX_API int shmem_size_and_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce);
-SHMEMX_API void shmem_short_and_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
-SHMEMX_API void shmem_int_and_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
-SHMEMX_API void shmem_long_and_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
-SHMEMX_API void shmem_longlong_and_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
 SHMEMX_API int shmem_uchar_or_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce);
 SHMEMX_API int shmem_ushort_or_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce);
 SHMEMX_API int shmem_uint_or_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce);
@@ -1692,10 +1817,6 @@ SHMEMX_API int shmem_uint16_or_reduce(shmem_team_t team, uint16_t *dest, const u
 SHMEMX_API int shmem_uint32_or_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce);
 SHMEMX_API int shmem_uint64_or_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce);
 SHMEMX_API int shmem_size_or_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce);
-SHMEMX_API void shmem_short_or_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
-SHMEMX_API void shmem_int_or_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
-SHMEMX_API void shmem_long_or_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
-SHMEMX_API void shmem_longlong_or_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
 SHMEMX_API int shmem_uchar_xor_reduce(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nreduce);
 SHMEMX_API int shmem_ushort_xor_reduce(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nreduce);
 SHMEMX_API int shmem_uint_xor_reduce(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nreduce);
@@ -1710,10 +1831,6 @@ SHMEMX_API int shmem_uint16_xor_reduce(shmem_team_t team, uint16_t *dest, const 
 SHMEMX_API int shmem_uint32_xor_reduce(shmem_team_t team, uint32_t *dest, const uint32_t *source, size_t nreduce);
 SHMEMX_API int shmem_uint64_xor_reduce(shmem_team_t team, uint64_t *dest, const uint64_t *source, size_t nreduce);
 SHMEMX_API int shmem_size_xor_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce);
-SHMEMX_API void shmem_short_xor_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
-SHMEMX_API void shmem_int_xor_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
-SHMEMX_API void shmem_long_xor_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
-SHMEMX_API void shmem_longlong_xor_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
 SHMEMX_API int shmem_float_max_reduce(shmem_team_t team, float *dest, const float *source, size_t nreduce);
 SHMEMX_API int shmem_double_max_reduce(shmem_team_t team, double *dest, const double *source, size_t nreduce);
 SHMEMX_API int shmem_char_max_reduce(shmem_team_t team, char *dest, const char *source, size_t nreduce);
@@ -1738,13 +1855,6 @@ SHMEMX_API int shmem_uint64_max_reduce(shmem_team_t team, uint64_t *dest, const 
 SHMEMX_API int shmem_size_max_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce);
 SHMEMX_API int shmem_ptrdiff_max_reduce(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nreduce);
 SHMEMX_API int shmem_longdouble_max_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce);
-SHMEMX_API void shmem_short_max_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
-SHMEMX_API void shmem_int_max_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
-SHMEMX_API void shmem_long_max_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
-SHMEMX_API void shmem_longlong_max_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
-SHMEMX_API void shmem_float_max_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync);
-SHMEMX_API void shmem_double_max_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync);
-SHMEMX_API void shmem_longdouble_max_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync);
 SHMEMX_API int shmem_float_min_reduce(shmem_team_t team, float *dest, const float *source, size_t nreduce);
 SHMEMX_API int shmem_double_min_reduce(shmem_team_t team, double *dest, const double *source, size_t nreduce);
 SHMEMX_API int shmem_char_min_reduce(shmem_team_t team, char *dest, const char *source, size_t nreduce);
@@ -1769,13 +1879,6 @@ SHMEMX_API int shmem_uint64_min_reduce(shmem_team_t team, uint64_t *dest, const 
 SHMEMX_API int shmem_size_min_reduce(shmem_team_t team, size_t *dest, const size_t *source, size_t nreduce);
 SHMEMX_API int shmem_ptrdiff_min_reduce(shmem_team_t team, ptrdiff_t *dest, const ptrdiff_t *source, size_t nreduce);
 SHMEMX_API int shmem_longdouble_min_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce);
-SHMEMX_API void shmem_short_min_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
-SHMEMX_API void shmem_int_min_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
-SHMEMX_API void shmem_long_min_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
-SHMEMX_API void shmem_longlong_min_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
-SHMEMX_API void shmem_float_min_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync);
-SHMEMX_API void shmem_double_min_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync);
-SHMEMX_API void shmem_longdouble_min_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync);
 SHMEMX_API int shmem_float_sum_reduce(shmem_team_t team, float *dest, const float *source, size_t nreduce);
 SHMEMX_API int shmem_double_sum_reduce(shmem_team_t team, double *dest, const double *source, size_t nreduce);
 SHMEMX_API int shmem_char_sum_reduce(shmem_team_t team, char *dest, const char *source, size_t nreduce);
@@ -1802,15 +1905,6 @@ SHMEMX_API int shmem_ptrdiff_sum_reduce(shmem_team_t team, ptrdiff_t *dest, cons
 SHMEMX_API int shmem_longdouble_sum_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce);
 SHMEMX_API int shmem_complexd_sum_reduce(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nreduce);
 SHMEMX_API int shmem_complexf_sum_reduce(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nreduce);
-SHMEMX_API void shmem_short_sum_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
-SHMEMX_API void shmem_int_sum_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
-SHMEMX_API void shmem_long_sum_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
-SHMEMX_API void shmem_longlong_sum_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
-SHMEMX_API void shmem_float_sum_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync);
-SHMEMX_API void shmem_double_sum_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync);
-SHMEMX_API void shmem_longdouble_sum_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync);
-SHMEMX_API void shmem_complexd_sum_to_all(double _Complex *dest, const double _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double _Complex *pWrk, long *pSync);
-SHMEMX_API void shmem_complexf_sum_to_all(float _Complex *dest, const float _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float _Complex *pWrk, long *pSync);
 SHMEMX_API int shmem_float_prod_reduce(shmem_team_t team, float *dest, const float *source, size_t nreduce);
 SHMEMX_API int shmem_double_prod_reduce(shmem_team_t team, double *dest, const double *source, size_t nreduce);
 SHMEMX_API int shmem_char_prod_reduce(shmem_team_t team, char *dest, const char *source, size_t nreduce);
@@ -1837,15 +1931,8 @@ SHMEMX_API int shmem_ptrdiff_prod_reduce(shmem_team_t team, ptrdiff_t *dest, con
 SHMEMX_API int shmem_longdouble_prod_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce);
 SHMEMX_API int shmem_complexd_prod_reduce(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nreduce);
 SHMEMX_API int shmem_complexf_prod_reduce(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nreduce);
-SHMEMX_API void shmem_short_prod_to_all(short *dest, const short *source, int nreduce, int PE_start, int logPE_stride, int PE_size, short *pWrk, long *pSync);
-SHMEMX_API void shmem_int_prod_to_all(int *dest, const int *source, int nreduce, int PE_start, int logPE_stride, int PE_size, int *pWrk, long *pSync);
-SHMEMX_API void shmem_long_prod_to_all(long *dest, const long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long *pWrk, long *pSync);
-SHMEMX_API void shmem_longlong_prod_to_all(long long *dest, const long long *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long long *pWrk, long *pSync);
-SHMEMX_API void shmem_float_prod_to_all(float *dest, const float *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float *pWrk, long *pSync);
-SHMEMX_API void shmem_double_prod_to_all(double *dest, const double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double *pWrk, long *pSync);
-SHMEMX_API void shmem_longdouble_prod_to_all(long double *dest, const long double *source, int nreduce, int PE_start, int logPE_stride, int PE_size, long double *pWrk, long *pSync);
-SHMEMX_API void shmem_complexd_prod_to_all(double _Complex *dest, const double _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, double _Complex *pWrk, long *pSync);
-SHMEMX_API void shmem_complexf_prod_to_all(float _Complex *dest, const float _Complex *source, int nreduce, int PE_start, int logPE_stride, int PE_size, float _Complex *pWrk, long *pSync);
+#endif
+#if SHMEMX_VERSION >= 106
 SHMEMX_API int shmem_float_sum_inscan(shmem_team_t team, float *dest, const float *source, size_t nelems);
 SHMEMX_API int shmem_double_sum_inscan(shmem_team_t team, double *dest, const double *source, size_t nelems);
 SHMEMX_API int shmem_char_sum_inscan(shmem_team_t team, char *dest, const char *source, size_t nelems);
@@ -1898,13 +1985,21 @@ SHMEMX_API int shmem_ptrdiff_sum_exscan(shmem_team_t team, ptrdiff_t *dest, cons
 SHMEMX_API int shmem_longdouble_sum_exscan(shmem_team_t team, long double *dest, const long double *source, size_t nelems);
 SHMEMX_API int shmem_complexd_sum_exscan(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nelems);
 SHMEMX_API int shmem_complexf_sum_exscan(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nelems);
+#endif
 
 /* wait */
 SHMEMX_API void shmem_short_wait_until(shmemx_short_ptr ivar, int cmp, short cmp_value);
-SHMEMX_API void shmem_ushort_wait_until(shmemx_ushort_ptr ivar, int cmp, unsigned short cmp_value);
 SHMEMX_API void shmem_int_wait_until(shmemx_int_ptr ivar, int cmp, int cmp_value);
 SHMEMX_API void shmem_long_wait_until(shmemx_long_ptr ivar, int cmp, long cmp_value);
 SHMEMX_API void shmem_longlong_wait_until(shmemx_longlong_ptr ivar, int cmp, long long cmp_value);
+SHMEMX_API void shmem_wait_until(shmemx_long_ptr ivar, int cmp, long cmp_value);
+SHMEMX_API void shmem_short_wait(shmemx_short_ptr ivar, short cmp_value);
+SHMEMX_API void shmem_int_wait(shmemx_int_ptr ivar, int cmp_value);
+SHMEMX_API void shmem_long_wait(shmemx_long_ptr ivar, long cmp_value);
+SHMEMX_API void shmem_longlong_wait(shmemx_longlong_ptr ivar, long long cmp_value);
+SHMEMX_API void shmem_wait(shmemx_long_ptr ivar, long cmp_value);
+#if SHMEMX_VERSION >= 104
+SHMEMX_API void shmem_ushort_wait_until(shmemx_ushort_ptr ivar, int cmp, unsigned short cmp_value);
 SHMEMX_API void shmem_uint_wait_until(shmemx_uint_ptr ivar, int cmp, unsigned int cmp_value);
 SHMEMX_API void shmem_ulong_wait_until(shmemx_ulong_ptr ivar, int cmp, unsigned long cmp_value);
 SHMEMX_API void shmem_ulonglong_wait_until(shmemx_ulonglong_ptr ivar, int cmp, unsigned long long cmp_value);
@@ -1914,12 +2009,6 @@ SHMEMX_API void shmem_uint32_wait_until(shmemx_uint32_ptr ivar, int cmp, uint32_
 SHMEMX_API void shmem_uint64_wait_until(shmemx_uint64_ptr ivar, int cmp, uint64_t cmp_value);
 SHMEMX_API void shmem_size_wait_until(shmemx_size_ptr ivar, int cmp, size_t cmp_value);
 SHMEMX_API void shmem_ptrdiff_wait_until(shmemx_ptrdiff_ptr ivar, int cmp, ptrdiff_t cmp_value);
-SHMEMX_API void shmem_wait_until(shmemx_long_ptr ivar, int cmp, long cmp_value);
-SHMEMX_API void shmem_short_wait(shmemx_short_ptr ivar, short cmp_value);
-SHMEMX_API void shmem_int_wait(shmemx_int_ptr ivar, int cmp_value);
-SHMEMX_API void shmem_long_wait(shmemx_long_ptr ivar, long cmp_value);
-SHMEMX_API void shmem_longlong_wait(shmemx_longlong_ptr ivar, long long cmp_value);
-SHMEMX_API void shmem_wait(shmemx_long_ptr ivar, long cmp_value);
 SHMEMX_API int shmem_short_test(shmemx_short_ptr ivar, int cmp, short cmp_value);
 SHMEMX_API int shmem_ushort_test(shmemx_ushort_ptr ivar, int cmp, unsigned short cmp_value);
 SHMEMX_API int shmem_int_test(shmemx_int_ptr ivar, int cmp, int cmp_value);
@@ -1934,6 +2023,8 @@ SHMEMX_API int shmem_uint32_test(shmemx_uint32_ptr ivar, int cmp, uint32_t cmp_v
 SHMEMX_API int shmem_uint64_test(shmemx_uint64_ptr ivar, int cmp, uint64_t cmp_value);
 SHMEMX_API int shmem_size_test(shmemx_size_ptr ivar, int cmp, size_t cmp_value);
 SHMEMX_API int shmem_ptrdiff_test(shmemx_ptrdiff_ptr ivar, int cmp, ptrdiff_t cmp_value);
+#endif
+#if SHMEMX_VERSION >= 105
 SHMEMX_API void shmem_int_wait_until_all(shmemx_int_ptr ivars, size_t nelems, const int *status, int cmp, int cmp_value);
 SHMEMX_API void shmem_long_wait_until_all(shmemx_long_ptr ivars, size_t nelems, const int *status, int cmp, long cmp_value);
 SHMEMX_API void shmem_longlong_wait_until_all(shmemx_longlong_ptr ivars, size_t nelems, const int *status, int cmp, long long cmp_value);
@@ -2102,34 +2193,136 @@ SHMEMX_API size_t shmem_size_test_some_vector(shmemx_size_ptr ivars, size_t nele
 SHMEMX_API size_t shmem_ptrdiff_test_some_vector(shmemx_ptrdiff_ptr ivars, size_t nelems, size_t *indices, const int *status, int cmp, const ptrdiff_t *cmp_values);
 SHMEMX_API size_t shmemx_short_test_some_vector(shmemx_short_ptr ivars, size_t nelems, size_t *indices, const int *status, int cmp, const short *cmp_values);
 SHMEMX_API size_t shmemx_ushort_test_some_vector(shmemx_ushort_ptr ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned short *cmp_values);
+#endif
 
 /* lock */
 SHMEMX_API void shmem_set_lock(shmemx_long_ptr lock);
 SHMEMX_API int shmem_test_lock(shmemx_long_ptr lock);
 SHMEMX_API void shmem_clear_lock(shmemx_long_ptr lock);
 
+/* cache */
+SHMEMX_API void shmem_clear_cache_inv(void);
+SHMEMX_API void shmem_set_cache_inv(void);
+SHMEMX_API void shmem_clear_cache_line_inv(void *dest);
+SHMEMX_API void shmem_set_cache_line_inv(void *dest);
+SHMEMX_API void shmem_udcflush(void);
+SHMEMX_API void shmem_udcflush_line(void *dest);
+
 #ifdef __cplusplus
 }
 
 /* The generic names, as overloads. The linkage is stated, as programs include this file inside extern "C". */
 extern "C++" {
+#if SHMEMX_VERSION >= 105
 static inline int shmem_sync(shmem_team_t team) { return shmem_team_sync(team); }
+#endif
+#if SHMEMX_VERSION >= 106
 static inline void shmem_signal_set(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe) { shmem_ctx_signal_set(ctx, sig_addr, signal, pe); }
 static inline void shmem_signal_add(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe) { shmem_ctx_signal_add(ctx, sig_addr, signal, pe); }
+#endif
+#if SHMEMX_VERSION >= 103
 static inline void shmem_p(float *dest, float value, int pe) { return shmem_float_p(dest, value, pe); }
 static inline void shmem_p(double *dest, double value, int pe) { return shmem_double_p(dest, value, pe); }
 static inline void shmem_p(char *dest, char value, int pe) { return shmem_char_p(dest, value, pe); }
-static inline void shmem_p(signed char *dest, signed char value, int pe) { return shmem_schar_p(dest, value, pe); }
 static inline void shmem_p(short *dest, short value, int pe) { return shmem_short_p(dest, value, pe); }
 static inline void shmem_p(int *dest, int value, int pe) { return shmem_int_p(dest, value, pe); }
 static inline void shmem_p(long *dest, long value, int pe) { return shmem_long_p(dest, value, pe); }
 static inline void shmem_p(long long *dest, long long value, int pe) { return shmem_longlong_p(dest, value, pe); }
+static inline void shmem_p(long double *dest, long double value, int pe) { return shmem_longdouble_p(dest, value, pe); }
+static inline float shmem_g(const float *source, int pe) { return shmem_float_g(source, pe); }
+static inline double shmem_g(const double *source, int pe) { return shmem_double_g(source, pe); }
+static inline char shmem_g(const char *source, int pe) { return shmem_char_g(source, pe); }
+static inline short shmem_g(const short *source, int pe) { return shmem_short_g(source, pe); }
+static inline int shmem_g(const int *source, int pe) { return shmem_int_g(source, pe); }
+static inline long shmem_g(const long *source, int pe) { return shmem_long_g(source, pe); }
+static inline long long shmem_g(const long long *source, int pe) { return shmem_longlong_g(source, pe); }
+static inline long double shmem_g(const long double *source, int pe) { return shmem_longdouble_g(source, pe); }
+static inline void shmem_put(float *dest, const float *source, size_t nelems, int pe) { return shmem_float_put(dest, source, nelems, pe); }
+static inline void shmem_put(double *dest, const double *source, size_t nelems, int pe) { return shmem_double_put(dest, source, nelems, pe); }
+static inline void shmem_put(char *dest, const char *source, size_t nelems, int pe) { return shmem_char_put(dest, source, nelems, pe); }
+static inline void shmem_put(short *dest, const short *source, size_t nelems, int pe) { return shmem_short_put(dest, source, nelems, pe); }
+static inline void shmem_put(int *dest, const int *source, size_t nelems, int pe) { return shmem_int_put(dest, source, nelems, pe); }
+static inline void shmem_put(long *dest, const long *source, size_t nelems, int pe) { return shmem_long_put(dest, source, nelems, pe); }
+static inline void shmem_put(long long *dest, const long long *source, size_t nelems, int pe) { return shmem_longlong_put(dest, source, nelems, pe); }
+static inline void shmem_put(long double *dest, const long double *source, size_t nelems, int pe) { return shmem_longdouble_put(dest, source, nelems, pe); }
+static inline void shmem_put_nbi(float *dest, const float *source, size_t nelems, int pe) { return shmem_float_put_nbi(dest, source, nelems, pe); }
+static inline void shmem_put_nbi(double *dest, const double *source, size_t nelems, int pe) { return shmem_double_put_nbi(dest, source, nelems, pe); }
+static inline void shmem_put_nbi(char *dest, const char *source, size_t nelems, int pe) { return shmem_char_put_nbi(dest, source, nelems, pe); }
+static inline void shmem_put_nbi(short *dest, const short *source, size_t nelems, int pe) { return shmem_short_put_nbi(dest, source, nelems, pe); }
+static inline void shmem_put_nbi(int *dest, const int *source, size_t nelems, int pe) { return shmem_int_put_nbi(dest, source, nelems, pe); }
+static inline void shmem_put_nbi(long *dest, const long *source, size_t nelems, int pe) { return shmem_long_put_nbi(dest, source, nelems, pe); }
+static inline void shmem_put_nbi(long long *dest, const long long *source, size_t nelems, int pe) { return shmem_longlong_put_nbi(dest, source, nelems, pe); }
+static inline void shmem_put_nbi(long double *dest, const long double *source, size_t nelems, int pe) { return shmem_longdouble_put_nbi(dest, source, nelems, pe); }
+static inline void shmem_iput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_float_iput(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_double_iput(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iput(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_char_iput(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iput(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_short_iput(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iput(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_int_iput(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iput(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_long_iput(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iput(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_longlong_iput(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iput(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_longdouble_iput(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_get(float *dest, const float *source, size_t nelems, int pe) { return shmem_float_get(dest, source, nelems, pe); }
+static inline void shmem_get(double *dest, const double *source, size_t nelems, int pe) { return shmem_double_get(dest, source, nelems, pe); }
+static inline void shmem_get(char *dest, const char *source, size_t nelems, int pe) { return shmem_char_get(dest, source, nelems, pe); }
+static inline void shmem_get(short *dest, const short *source, size_t nelems, int pe) { return shmem_short_get(dest, source, nelems, pe); }
+static inline void shmem_get(int *dest, const int *source, size_t nelems, int pe) { return shmem_int_get(dest, source, nelems, pe); }
+static inline void shmem_get(long *dest, const long *source, size_t nelems, int pe) { return shmem_long_get(dest, source, nelems, pe); }
+static inline void shmem_get(long long *dest, const long long *source, size_t nelems, int pe) { return shmem_longlong_get(dest, source, nelems, pe); }
+static inline void shmem_get(long double *dest, const long double *source, size_t nelems, int pe) { return shmem_longdouble_get(dest, source, nelems, pe); }
+static inline void shmem_get_nbi(float *dest, const float *source, size_t nelems, int pe) { return shmem_float_get_nbi(dest, source, nelems, pe); }
+static inline void shmem_get_nbi(double *dest, const double *source, size_t nelems, int pe) { return shmem_double_get_nbi(dest, source, nelems, pe); }
+static inline void shmem_get_nbi(char *dest, const char *source, size_t nelems, int pe) { return shmem_char_get_nbi(dest, source, nelems, pe); }
+static inline void shmem_get_nbi(short *dest, const short *source, size_t nelems, int pe) { return shmem_short_get_nbi(dest, source, nelems, pe); }
+static inline void shmem_get_nbi(int *dest, const int *source, size_t nelems, int pe) { return shmem_int_get_nbi(dest, source, nelems, pe); }
+static inline void shmem_get_nbi(long *dest, const long *source, size_t nelems, int pe) { return shmem_long_get_nbi(dest, source, nelems, pe); }
+static inline void shmem_get_nbi(long long *dest, const long long *source, size_t nelems, int pe) { return shmem_longlong_get_nbi(dest, source, nelems, pe); }
+static inline void shmem_get_nbi(long double *dest, const long double *source, size_t nelems, int pe) { return shmem_longdouble_get_nbi(dest, source, nelems, pe); }
+static inline void shmem_iget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_float_iget(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_double_iget(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iget(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_char_iget(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iget(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_short_iget(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iget(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_int_iget(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iget(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_long_iget(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iget(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_longlong_iget(dest, source, dst, sst, nelems, pe); }
+static inline void shmem_iget(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_longdouble_iget(dest, source, dst, sst, nelems, pe); }
+static inline float shmem_fetch(const float *source, int pe) { return shmem_float_fetch(source, pe); }
+static inline double shmem_fetch(const double *source, int pe) { return shmem_double_fetch(source, pe); }
+static inline int shmem_fetch(const int *source, int pe) { return shmem_int_fetch(source, pe); }
+static inline long shmem_fetch(const long *source, int pe) { return shmem_long_fetch(source, pe); }
+static inline long long shmem_fetch(const long long *source, int pe) { return shmem_longlong_fetch(source, pe); }
+static inline float shmem_swap(float *dest, float value, int pe) { return shmem_float_swap(dest, value, pe); }
+static inline double shmem_swap(double *dest, double value, int pe) { return shmem_double_swap(dest, value, pe); }
+static inline int shmem_swap(int *dest, int value, int pe) { return shmem_int_swap(dest, value, pe); }
+static inline long shmem_swap(long *dest, long value, int pe) { return shmem_long_swap(dest, value, pe); }
+static inline long long shmem_swap(long long *dest, long long value, int pe) { return shmem_longlong_swap(dest, value, pe); }
+static inline void shmem_set(float *dest, float value, int pe) { return shmem_float_set(dest, value, pe); }
+static inline void shmem_set(double *dest, double value, int pe) { return shmem_double_set(dest, value, pe); }
+static inline void shmem_set(int *dest, int value, int pe) { return shmem_int_set(dest, value, pe); }
+static inline void shmem_set(long *dest, long value, int pe) { return shmem_long_set(dest, value, pe); }
+static inline void shmem_set(long long *dest, long long value, int pe) { return shmem_longlong_set(dest, value, pe); }
+static inline int shmem_cswap(int *dest, int cond, int value, int pe) { return shmem_int_cswap(dest, cond, value, pe); }
+static inline long shmem_cswap(long *dest, long cond, long value, int pe) { return shmem_long_cswap(dest, cond, value, pe); }
+static inline long long shmem_cswap(long long *dest, long long cond, long long value, int pe) { return shmem_longlong_cswap(dest, cond, value, pe); }
+static inline int shmem_finc(int *dest, int pe) { return shmem_int_finc(dest, pe); }
+static inline long shmem_finc(long *dest, int pe) { return shmem_long_finc(dest, pe); }
+static inline long long shmem_finc(long long *dest, int pe) { return shmem_longlong_finc(dest, pe); }
+static inline void shmem_inc(int *dest, int pe) { return shmem_int_inc(dest, pe); }
+static inline void shmem_inc(long *dest, int pe) { return shmem_long_inc(dest, pe); }
+static inline void shmem_inc(long long *dest, int pe) { return shmem_longlong_inc(dest, pe); }
+static inline int shmem_fadd(int *dest, int value, int pe) { return shmem_int_fadd(dest, value, pe); }
+static inline long shmem_fadd(long *dest, long value, int pe) { return shmem_long_fadd(dest, value, pe); }
+static inline long long shmem_fadd(long long *dest, long long value, int pe) { return shmem_longlong_fadd(dest, value, pe); }
+static inline void shmem_add(int *dest, int value, int pe) { return shmem_int_add(dest, value, pe); }
+static inline void shmem_add(long *dest, long value, int pe) { return shmem_long_add(dest, value, pe); }
+static inline void shmem_add(long long *dest, long long value, int pe) { return shmem_longlong_add(dest, value, pe); }
+#endif
+#if SHMEMX_VERSION >= 104
+static inline void shmem_p(signed char *dest, signed char value, int pe) { return shmem_schar_p(dest, value, pe); }
 static inline void shmem_p(unsigned char *dest, unsigned char value, int pe) { return shmem_uchar_p(dest, value, pe); }
 static inline void shmem_p(unsigned short *dest, unsigned short value, int pe) { return shmem_ushort_p(dest, value, pe); }
 static inline void shmem_p(unsigned int *dest, unsigned int value, int pe) { return shmem_uint_p(dest, value, pe); }
 static inline void shmem_p(unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_p(dest, value, pe); }
 static inline void shmem_p(unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_p(dest, value, pe); }
-static inline void shmem_p(long double *dest, long double value, int pe) { return shmem_longdouble_p(dest, value, pe); }
 static inline void shmem_p(shmem_ctx_t ctx, float *dest, float value, int pe) { return shmem_ctx_float_p(ctx, dest, value, pe); }
 static inline void shmem_p(shmem_ctx_t ctx, double *dest, double value, int pe) { return shmem_ctx_double_p(ctx, dest, value, pe); }
 static inline void shmem_p(shmem_ctx_t ctx, char *dest, char value, int pe) { return shmem_ctx_char_p(ctx, dest, value, pe); }
@@ -2144,20 +2337,12 @@ static inline void shmem_p(shmem_ctx_t ctx, unsigned int *dest, unsigned int val
 static inline void shmem_p(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_p(ctx, dest, value, pe); }
 static inline void shmem_p(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_p(ctx, dest, value, pe); }
 static inline void shmem_p(shmem_ctx_t ctx, long double *dest, long double value, int pe) { return shmem_ctx_longdouble_p(ctx, dest, value, pe); }
-static inline float shmem_g(const float *source, int pe) { return shmem_float_g(source, pe); }
-static inline double shmem_g(const double *source, int pe) { return shmem_double_g(source, pe); }
-static inline char shmem_g(const char *source, int pe) { return shmem_char_g(source, pe); }
 static inline signed char shmem_g(const signed char *source, int pe) { return shmem_schar_g(source, pe); }
-static inline short shmem_g(const short *source, int pe) { return shmem_short_g(source, pe); }
-static inline int shmem_g(const int *source, int pe) { return shmem_int_g(source, pe); }
-static inline long shmem_g(const long *source, int pe) { return shmem_long_g(source, pe); }
-static inline long long shmem_g(const long long *source, int pe) { return shmem_longlong_g(source, pe); }
 static inline unsigned char shmem_g(const unsigned char *source, int pe) { return shmem_uchar_g(source, pe); }
 static inline unsigned short shmem_g(const unsigned short *source, int pe) { return shmem_ushort_g(source, pe); }
 static inline unsigned int shmem_g(const unsigned int *source, int pe) { return shmem_uint_g(source, pe); }
 static inline unsigned long shmem_g(const unsigned long *source, int pe) { return shmem_ulong_g(source, pe); }
 static inline unsigned long long shmem_g(const unsigned long long *source, int pe) { return shmem_ulonglong_g(source, pe); }
-static inline long double shmem_g(const long double *source, int pe) { return shmem_longdouble_g(source, pe); }
 static inline float shmem_g(shmem_ctx_t ctx, const float *source, int pe) { return shmem_ctx_float_g(ctx, source, pe); }
 static inline double shmem_g(shmem_ctx_t ctx, const double *source, int pe) { return shmem_ctx_double_g(ctx, source, pe); }
 static inline char shmem_g(shmem_ctx_t ctx, const char *source, int pe) { return shmem_ctx_char_g(ctx, source, pe); }
@@ -2172,20 +2357,12 @@ static inline unsigned int shmem_g(shmem_ctx_t ctx, const unsigned int *source, 
 static inline unsigned long shmem_g(shmem_ctx_t ctx, const unsigned long *source, int pe) { return shmem_ctx_ulong_g(ctx, source, pe); }
 static inline unsigned long long shmem_g(shmem_ctx_t ctx, const unsigned long long *source, int pe) { return shmem_ctx_ulonglong_g(ctx, source, pe); }
 static inline long double shmem_g(shmem_ctx_t ctx, const long double *source, int pe) { return shmem_ctx_longdouble_g(ctx, source, pe); }
-static inline void shmem_put(float *dest, const float *source, size_t nelems, int pe) { return shmem_float_put(dest, source, nelems, pe); }
-static inline void shmem_put(double *dest, const double *source, size_t nelems, int pe) { return shmem_double_put(dest, source, nelems, pe); }
-static inline void shmem_put(char *dest, const char *source, size_t nelems, int pe) { return shmem_char_put(dest, source, nelems, pe); }
 static inline void shmem_put(signed char *dest, const signed char *source, size_t nelems, int pe) { return shmem_schar_put(dest, source, nelems, pe); }
-static inline void shmem_put(short *dest, const short *source, size_t nelems, int pe) { return shmem_short_put(dest, source, nelems, pe); }
-static inline void shmem_put(int *dest, const int *source, size_t nelems, int pe) { return shmem_int_put(dest, source, nelems, pe); }
-static inline void shmem_put(long *dest, const long *source, size_t nelems, int pe) { return shmem_long_put(dest, source, nelems, pe); }
-static inline void shmem_put(long long *dest, const long long *source, size_t nelems, int pe) { return shmem_longlong_put(dest, source, nelems, pe); }
 static inline void shmem_put(unsigned char *dest, const unsigned char *source, size_t nelems, int pe) { return shmem_uchar_put(dest, source, nelems, pe); }
 static inline void shmem_put(unsigned short *dest, const unsigned short *source, size_t nelems, int pe) { return shmem_ushort_put(dest, source, nelems, pe); }
 static inline void shmem_put(unsigned int *dest, const unsigned int *source, size_t nelems, int pe) { return shmem_uint_put(dest, source, nelems, pe); }
 static inline void shmem_put(unsigned long *dest, const unsigned long *source, size_t nelems, int pe) { return shmem_ulong_put(dest, source, nelems, pe); }
 static inline void shmem_put(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) { return shmem_ulonglong_put(dest, source, nelems, pe); }
-static inline void shmem_put(long double *dest, const long double *source, size_t nelems, int pe) { return shmem_longdouble_put(dest, source, nelems, pe); }
 static inline void shmem_put(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe) { return shmem_ctx_float_put(ctx, dest, source, nelems, pe); }
 static inline void shmem_put(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe) { return shmem_ctx_double_put(ctx, dest, source, nelems, pe); }
 static inline void shmem_put(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe) { return shmem_ctx_char_put(ctx, dest, source, nelems, pe); }
@@ -2200,20 +2377,12 @@ static inline void shmem_put(shmem_ctx_t ctx, unsigned int *dest, const unsigned
 static inline void shmem_put(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe) { return shmem_ctx_ulong_put(ctx, dest, source, nelems, pe); }
 static inline void shmem_put(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) { return shmem_ctx_ulonglong_put(ctx, dest, source, nelems, pe); }
 static inline void shmem_put(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe) { return shmem_ctx_longdouble_put(ctx, dest, source, nelems, pe); }
-static inline void shmem_put_nbi(float *dest, const float *source, size_t nelems, int pe) { return shmem_float_put_nbi(dest, source, nelems, pe); }
-static inline void shmem_put_nbi(double *dest, const double *source, size_t nelems, int pe) { return shmem_double_put_nbi(dest, source, nelems, pe); }
-static inline void shmem_put_nbi(char *dest, const char *source, size_t nelems, int pe) { return shmem_char_put_nbi(dest, source, nelems, pe); }
 static inline void shmem_put_nbi(signed char *dest, const signed char *source, size_t nelems, int pe) { return shmem_schar_put_nbi(dest, source, nelems, pe); }
-static inline void shmem_put_nbi(short *dest, const short *source, size_t nelems, int pe) { return shmem_short_put_nbi(dest, source, nelems, pe); }
-static inline void shmem_put_nbi(int *dest, const int *source, size_t nelems, int pe) { return shmem_int_put_nbi(dest, source, nelems, pe); }
-static inline void shmem_put_nbi(long *dest, const long *source, size_t nelems, int pe) { return shmem_long_put_nbi(dest, source, nelems, pe); }
-static inline void shmem_put_nbi(long long *dest, const long long *source, size_t nelems, int pe) { return shmem_longlong_put_nbi(dest, source, nelems, pe); }
 static inline void shmem_put_nbi(unsigned char *dest, const unsigned char *source, size_t nelems, int pe) { return shmem_uchar_put_nbi(dest, source, nelems, pe); }
 static inline void shmem_put_nbi(unsigned short *dest, const unsigned short *source, size_t nelems, int pe) { return shmem_ushort_put_nbi(dest, source, nelems, pe); }
 static inline void shmem_put_nbi(unsigned int *dest, const unsigned int *source, size_t nelems, int pe) { return shmem_uint_put_nbi(dest, source, nelems, pe); }
 static inline void shmem_put_nbi(unsigned long *dest, const unsigned long *source, size_t nelems, int pe) { return shmem_ulong_put_nbi(dest, source, nelems, pe); }
 static inline void shmem_put_nbi(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) { return shmem_ulonglong_put_nbi(dest, source, nelems, pe); }
-static inline void shmem_put_nbi(long double *dest, const long double *source, size_t nelems, int pe) { return shmem_longdouble_put_nbi(dest, source, nelems, pe); }
 static inline void shmem_put_nbi(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe) { return shmem_ctx_float_put_nbi(ctx, dest, source, nelems, pe); }
 static inline void shmem_put_nbi(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe) { return shmem_ctx_double_put_nbi(ctx, dest, source, nelems, pe); }
 static inline void shmem_put_nbi(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe) { return shmem_ctx_char_put_nbi(ctx, dest, source, nelems, pe); }
@@ -2228,20 +2397,12 @@ static inline void shmem_put_nbi(shmem_ctx_t ctx, unsigned int *dest, const unsi
 static inline void shmem_put_nbi(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe) { return shmem_ctx_ulong_put_nbi(ctx, dest, source, nelems, pe); }
 static inline void shmem_put_nbi(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) { return shmem_ctx_ulonglong_put_nbi(ctx, dest, source, nelems, pe); }
 static inline void shmem_put_nbi(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe) { return shmem_ctx_longdouble_put_nbi(ctx, dest, source, nelems, pe); }
-static inline void shmem_iput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_float_iput(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_double_iput(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iput(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_char_iput(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_schar_iput(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iput(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_short_iput(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iput(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_int_iput(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iput(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_long_iput(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iput(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_longlong_iput(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_uchar_iput(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ushort_iput(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_uint_iput(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ulong_iput(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ulonglong_iput(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iput(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_longdouble_iput(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_float_iput(ctx, dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_double_iput(ctx, dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_char_iput(ctx, dest, source, dst, sst, nelems, pe); }
@@ -2256,48 +2417,12 @@ static inline void shmem_iput(shmem_ctx_t ctx, unsigned int *dest, const unsigne
 static inline void shmem_iput(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_ulong_iput(ctx, dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_ulonglong_iput(ctx, dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iput(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_longdouble_iput(ctx, dest, source, dst, sst, nelems, pe); }
-static inline void shmem_ibput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_float_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_double_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_char_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_schar_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_short_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_int_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_long_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_longlong_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_uchar_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ushort_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_uint_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ulong_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ulonglong_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_longdouble_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_float_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_double_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_char_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_schar_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_short_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_int_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_long_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_longlong_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_uchar_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ushort_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_uint_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ulong_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ulonglong_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibput(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_longdouble_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_get(float *dest, const float *source, size_t nelems, int pe) { return shmem_float_get(dest, source, nelems, pe); }
-static inline void shmem_get(double *dest, const double *source, size_t nelems, int pe) { return shmem_double_get(dest, source, nelems, pe); }
-static inline void shmem_get(char *dest, const char *source, size_t nelems, int pe) { return shmem_char_get(dest, source, nelems, pe); }
 static inline void shmem_get(signed char *dest, const signed char *source, size_t nelems, int pe) { return shmem_schar_get(dest, source, nelems, pe); }
-static inline void shmem_get(short *dest, const short *source, size_t nelems, int pe) { return shmem_short_get(dest, source, nelems, pe); }
-static inline void shmem_get(int *dest, const int *source, size_t nelems, int pe) { return shmem_int_get(dest, source, nelems, pe); }
-static inline void shmem_get(long *dest, const long *source, size_t nelems, int pe) { return shmem_long_get(dest, source, nelems, pe); }
-static inline void shmem_get(long long *dest, const long long *source, size_t nelems, int pe) { return shmem_longlong_get(dest, source, nelems, pe); }
 static inline void shmem_get(unsigned char *dest, const unsigned char *source, size_t nelems, int pe) { return shmem_uchar_get(dest, source, nelems, pe); }
 static inline void shmem_get(unsigned short *dest, const unsigned short *source, size_t nelems, int pe) { return shmem_ushort_get(dest, source, nelems, pe); }
 static inline void shmem_get(unsigned int *dest, const unsigned int *source, size_t nelems, int pe) { return shmem_uint_get(dest, source, nelems, pe); }
 static inline void shmem_get(unsigned long *dest, const unsigned long *source, size_t nelems, int pe) { return shmem_ulong_get(dest, source, nelems, pe); }
 static inline void shmem_get(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) { return shmem_ulonglong_get(dest, source, nelems, pe); }
-static inline void shmem_get(long double *dest, const long double *source, size_t nelems, int pe) { return shmem_longdouble_get(dest, source, nelems, pe); }
 static inline void shmem_get(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe) { return shmem_ctx_float_get(ctx, dest, source, nelems, pe); }
 static inline void shmem_get(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe) { return shmem_ctx_double_get(ctx, dest, source, nelems, pe); }
 static inline void shmem_get(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe) { return shmem_ctx_char_get(ctx, dest, source, nelems, pe); }
@@ -2312,20 +2437,12 @@ static inline void shmem_get(shmem_ctx_t ctx, unsigned int *dest, const unsigned
 static inline void shmem_get(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe) { return shmem_ctx_ulong_get(ctx, dest, source, nelems, pe); }
 static inline void shmem_get(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) { return shmem_ctx_ulonglong_get(ctx, dest, source, nelems, pe); }
 static inline void shmem_get(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe) { return shmem_ctx_longdouble_get(ctx, dest, source, nelems, pe); }
-static inline void shmem_get_nbi(float *dest, const float *source, size_t nelems, int pe) { return shmem_float_get_nbi(dest, source, nelems, pe); }
-static inline void shmem_get_nbi(double *dest, const double *source, size_t nelems, int pe) { return shmem_double_get_nbi(dest, source, nelems, pe); }
-static inline void shmem_get_nbi(char *dest, const char *source, size_t nelems, int pe) { return shmem_char_get_nbi(dest, source, nelems, pe); }
 static inline void shmem_get_nbi(signed char *dest, const signed char *source, size_t nelems, int pe) { return shmem_schar_get_nbi(dest, source, nelems, pe); }
-static inline void shmem_get_nbi(short *dest, const short *source, size_t nelems, int pe) { return shmem_short_get_nbi(dest, source, nelems, pe); }
-static inline void shmem_get_nbi(int *dest, const int *source, size_t nelems, int pe) { return shmem_int_get_nbi(dest, source, nelems, pe); }
-static inline void shmem_get_nbi(long *dest, const long *source, size_t nelems, int pe) { return shmem_long_get_nbi(dest, source, nelems, pe); }
-static inline void shmem_get_nbi(long long *dest, const long long *source, size_t nelems, int pe) { return shmem_longlong_get_nbi(dest, source, nelems, pe); }
 static inline void shmem_get_nbi(unsigned char *dest, const unsigned char *source, size_t nelems, int pe) { return shmem_uchar_get_nbi(dest, source, nelems, pe); }
 static inline void shmem_get_nbi(unsigned short *dest, const unsigned short *source, size_t nelems, int pe) { return shmem_ushort_get_nbi(dest, source, nelems, pe); }
 static inline void shmem_get_nbi(unsigned int *dest, const unsigned int *source, size_t nelems, int pe) { return shmem_uint_get_nbi(dest, source, nelems, pe); }
 static inline void shmem_get_nbi(unsigned long *dest, const unsigned long *source, size_t nelems, int pe) { return shmem_ulong_get_nbi(dest, source, nelems, pe); }
 static inline void shmem_get_nbi(unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) { return shmem_ulonglong_get_nbi(dest, source, nelems, pe); }
-static inline void shmem_get_nbi(long double *dest, const long double *source, size_t nelems, int pe) { return shmem_longdouble_get_nbi(dest, source, nelems, pe); }
 static inline void shmem_get_nbi(shmem_ctx_t ctx, float *dest, const float *source, size_t nelems, int pe) { return shmem_ctx_float_get_nbi(ctx, dest, source, nelems, pe); }
 static inline void shmem_get_nbi(shmem_ctx_t ctx, double *dest, const double *source, size_t nelems, int pe) { return shmem_ctx_double_get_nbi(ctx, dest, source, nelems, pe); }
 static inline void shmem_get_nbi(shmem_ctx_t ctx, char *dest, const char *source, size_t nelems, int pe) { return shmem_ctx_char_get_nbi(ctx, dest, source, nelems, pe); }
@@ -2340,20 +2457,12 @@ static inline void shmem_get_nbi(shmem_ctx_t ctx, unsigned int *dest, const unsi
 static inline void shmem_get_nbi(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, size_t nelems, int pe) { return shmem_ctx_ulong_get_nbi(ctx, dest, source, nelems, pe); }
 static inline void shmem_get_nbi(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, size_t nelems, int pe) { return shmem_ctx_ulonglong_get_nbi(ctx, dest, source, nelems, pe); }
 static inline void shmem_get_nbi(shmem_ctx_t ctx, long double *dest, const long double *source, size_t nelems, int pe) { return shmem_ctx_longdouble_get_nbi(ctx, dest, source, nelems, pe); }
-static inline void shmem_iget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_float_iget(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_double_iget(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iget(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_char_iget(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_schar_iget(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iget(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_short_iget(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iget(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_int_iget(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iget(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_long_iget(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iget(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_longlong_iget(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_uchar_iget(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ushort_iget(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_uint_iget(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ulong_iget(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ulonglong_iget(dest, source, dst, sst, nelems, pe); }
-static inline void shmem_iget(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_longdouble_iget(dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_float_iget(ctx, dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_double_iget(ctx, dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_char_iget(ctx, dest, source, dst, sst, nelems, pe); }
@@ -2368,34 +2477,6 @@ static inline void shmem_iget(shmem_ctx_t ctx, unsigned int *dest, const unsigne
 static inline void shmem_iget(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_ulong_iget(ctx, dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_ulonglong_iget(ctx, dest, source, dst, sst, nelems, pe); }
 static inline void shmem_iget(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe) { return shmem_ctx_longdouble_iget(ctx, dest, source, dst, sst, nelems, pe); }
-static inline void shmem_ibget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_float_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_double_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_char_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_schar_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_short_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_int_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_long_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_longlong_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_uchar_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ushort_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_uint_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ulong_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ulonglong_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_longdouble_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_float_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_double_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_char_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_schar_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_short_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_int_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_long_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_longlong_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_uchar_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ushort_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_uint_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ulong_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ulonglong_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
-static inline void shmem_ibget(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_longdouble_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
 static inline float shmem_atomic_fetch(const float *source, int pe) { return shmem_float_atomic_fetch(source, pe); }
 static inline double shmem_atomic_fetch(const double *source, int pe) { return shmem_double_atomic_fetch(source, pe); }
 static inline int shmem_atomic_fetch(const int *source, int pe) { return shmem_int_atomic_fetch(source, pe); }
@@ -2412,30 +2493,9 @@ static inline long long shmem_atomic_fetch(shmem_ctx_t ctx, const long long *sou
 static inline unsigned int shmem_atomic_fetch(shmem_ctx_t ctx, const unsigned int *source, int pe) { return shmem_ctx_uint_atomic_fetch(ctx, source, pe); }
 static inline unsigned long shmem_atomic_fetch(shmem_ctx_t ctx, const unsigned long *source, int pe) { return shmem_ctx_ulong_atomic_fetch(ctx, source, pe); }
 static inline unsigned long long shmem_atomic_fetch(shmem_ctx_t ctx, const unsigned long long *source, int pe) { return shmem_ctx_ulonglong_atomic_fetch(ctx, source, pe); }
-static inline float shmem_fetch(const float *source, int pe) { return shmem_float_fetch(source, pe); }
-static inline double shmem_fetch(const double *source, int pe) { return shmem_double_fetch(source, pe); }
-static inline int shmem_fetch(const int *source, int pe) { return shmem_int_fetch(source, pe); }
-static inline long shmem_fetch(const long *source, int pe) { return shmem_long_fetch(source, pe); }
-static inline long long shmem_fetch(const long long *source, int pe) { return shmem_longlong_fetch(source, pe); }
 static inline unsigned int shmem_fetch(const unsigned int *source, int pe) { return shmem_uint_fetch(source, pe); }
 static inline unsigned long shmem_fetch(const unsigned long *source, int pe) { return shmem_ulong_fetch(source, pe); }
 static inline unsigned long long shmem_fetch(const unsigned long long *source, int pe) { return shmem_ulonglong_fetch(source, pe); }
-static inline void shmem_atomic_fetch_nbi(float *fetch, const float *source, int pe) { return shmem_float_atomic_fetch_nbi(fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(double *fetch, const double *source, int pe) { return shmem_double_atomic_fetch_nbi(fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(int *fetch, const int *source, int pe) { return shmem_int_atomic_fetch_nbi(fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(long *fetch, const long *source, int pe) { return shmem_long_atomic_fetch_nbi(fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(long long *fetch, const long long *source, int pe) { return shmem_longlong_atomic_fetch_nbi(fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(unsigned int *fetch, const unsigned int *source, int pe) { return shmem_uint_atomic_fetch_nbi(fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(unsigned long *fetch, const unsigned long *source, int pe) { return shmem_ulong_atomic_fetch_nbi(fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(unsigned long long *fetch, const unsigned long long *source, int pe) { return shmem_ulonglong_atomic_fetch_nbi(fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, float *fetch, const float *source, int pe) { return shmem_ctx_float_atomic_fetch_nbi(ctx, fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, double *fetch, const double *source, int pe) { return shmem_ctx_double_atomic_fetch_nbi(ctx, fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, int *fetch, const int *source, int pe) { return shmem_ctx_int_atomic_fetch_nbi(ctx, fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, long *fetch, const long *source, int pe) { return shmem_ctx_long_atomic_fetch_nbi(ctx, fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, long long *fetch, const long long *source, int pe) { return shmem_ctx_longlong_atomic_fetch_nbi(ctx, fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned int *fetch, const unsigned int *source, int pe) { return shmem_ctx_uint_atomic_fetch_nbi(ctx, fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long *fetch, const unsigned long *source, int pe) { return shmem_ctx_ulong_atomic_fetch_nbi(ctx, fetch, source, pe); }
-static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long long *fetch, const unsigned long long *source, int pe) { return shmem_ctx_ulonglong_atomic_fetch_nbi(ctx, fetch, source, pe); }
 static inline float shmem_atomic_swap(float *dest, float value, int pe) { return shmem_float_atomic_swap(dest, value, pe); }
 static inline double shmem_atomic_swap(double *dest, double value, int pe) { return shmem_double_atomic_swap(dest, value, pe); }
 static inline int shmem_atomic_swap(int *dest, int value, int pe) { return shmem_int_atomic_swap(dest, value, pe); }
@@ -2452,30 +2512,9 @@ static inline long long shmem_atomic_swap(shmem_ctx_t ctx, long long *dest, long
 static inline unsigned int shmem_atomic_swap(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_swap(ctx, dest, value, pe); }
 static inline unsigned long shmem_atomic_swap(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_swap(ctx, dest, value, pe); }
 static inline unsigned long long shmem_atomic_swap(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_swap(ctx, dest, value, pe); }
-static inline float shmem_swap(float *dest, float value, int pe) { return shmem_float_swap(dest, value, pe); }
-static inline double shmem_swap(double *dest, double value, int pe) { return shmem_double_swap(dest, value, pe); }
-static inline int shmem_swap(int *dest, int value, int pe) { return shmem_int_swap(dest, value, pe); }
-static inline long shmem_swap(long *dest, long value, int pe) { return shmem_long_swap(dest, value, pe); }
-static inline long long shmem_swap(long long *dest, long long value, int pe) { return shmem_longlong_swap(dest, value, pe); }
 static inline unsigned int shmem_swap(unsigned int *dest, unsigned int value, int pe) { return shmem_uint_swap(dest, value, pe); }
 static inline unsigned long shmem_swap(unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_swap(dest, value, pe); }
 static inline unsigned long long shmem_swap(unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_swap(dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(float *fetch, float *dest, float value, int pe) { return shmem_float_atomic_swap_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(double *fetch, double *dest, double value, int pe) { return shmem_double_atomic_swap_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(int *fetch, int *dest, int value, int pe) { return shmem_int_atomic_swap_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(long *fetch, long *dest, long value, int pe) { return shmem_long_atomic_swap_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(long long *fetch, long long *dest, long long value, int pe) { return shmem_longlong_atomic_swap_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_swap_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_swap_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_swap_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, float *fetch, float *dest, float value, int pe) { return shmem_ctx_float_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, double *fetch, double *dest, double value, int pe) { return shmem_ctx_double_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe) { return shmem_ctx_int_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe) { return shmem_ctx_long_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe) { return shmem_ctx_longlong_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
 static inline void shmem_atomic_set(float *dest, float value, int pe) { return shmem_float_atomic_set(dest, value, pe); }
 static inline void shmem_atomic_set(double *dest, double value, int pe) { return shmem_double_atomic_set(dest, value, pe); }
 static inline void shmem_atomic_set(int *dest, int value, int pe) { return shmem_int_atomic_set(dest, value, pe); }
@@ -2492,11 +2531,6 @@ static inline void shmem_atomic_set(shmem_ctx_t ctx, long long *dest, long long 
 static inline void shmem_atomic_set(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_set(ctx, dest, value, pe); }
 static inline void shmem_atomic_set(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_set(ctx, dest, value, pe); }
 static inline void shmem_atomic_set(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_set(ctx, dest, value, pe); }
-static inline void shmem_set(float *dest, float value, int pe) { return shmem_float_set(dest, value, pe); }
-static inline void shmem_set(double *dest, double value, int pe) { return shmem_double_set(dest, value, pe); }
-static inline void shmem_set(int *dest, int value, int pe) { return shmem_int_set(dest, value, pe); }
-static inline void shmem_set(long *dest, long value, int pe) { return shmem_long_set(dest, value, pe); }
-static inline void shmem_set(long long *dest, long long value, int pe) { return shmem_longlong_set(dest, value, pe); }
 static inline void shmem_set(unsigned int *dest, unsigned int value, int pe) { return shmem_uint_set(dest, value, pe); }
 static inline void shmem_set(unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_set(dest, value, pe); }
 static inline void shmem_set(unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_set(dest, value, pe); }
@@ -2512,24 +2546,9 @@ static inline long long shmem_atomic_compare_swap(shmem_ctx_t ctx, long long *de
 static inline unsigned int shmem_atomic_compare_swap(shmem_ctx_t ctx, unsigned int *dest, unsigned int cond, unsigned int value, int pe) { return shmem_ctx_uint_atomic_compare_swap(ctx, dest, cond, value, pe); }
 static inline unsigned long shmem_atomic_compare_swap(shmem_ctx_t ctx, unsigned long *dest, unsigned long cond, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_compare_swap(ctx, dest, cond, value, pe); }
 static inline unsigned long long shmem_atomic_compare_swap(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_compare_swap(ctx, dest, cond, value, pe); }
-static inline int shmem_cswap(int *dest, int cond, int value, int pe) { return shmem_int_cswap(dest, cond, value, pe); }
-static inline long shmem_cswap(long *dest, long cond, long value, int pe) { return shmem_long_cswap(dest, cond, value, pe); }
-static inline long long shmem_cswap(long long *dest, long long cond, long long value, int pe) { return shmem_longlong_cswap(dest, cond, value, pe); }
 static inline unsigned int shmem_cswap(unsigned int *dest, unsigned int cond, unsigned int value, int pe) { return shmem_uint_cswap(dest, cond, value, pe); }
 static inline unsigned long shmem_cswap(unsigned long *dest, unsigned long cond, unsigned long value, int pe) { return shmem_ulong_cswap(dest, cond, value, pe); }
 static inline unsigned long long shmem_cswap(unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) { return shmem_ulonglong_cswap(dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(int *fetch, int *dest, int cond, int value, int pe) { return shmem_int_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(long *fetch, long *dest, long cond, long value, int pe) { return shmem_long_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(long long *fetch, long long *dest, long long cond, long long value, int pe) { return shmem_longlong_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe) { return shmem_uint_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe) { return shmem_ulong_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) { return shmem_ulonglong_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int cond, int value, int pe) { return shmem_ctx_int_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long cond, long value, int pe) { return shmem_ctx_long_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long cond, long long value, int pe) { return shmem_ctx_longlong_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe) { return shmem_ctx_uint_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
-static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
 static inline int shmem_atomic_fetch_inc(int *dest, int pe) { return shmem_int_atomic_fetch_inc(dest, pe); }
 static inline long shmem_atomic_fetch_inc(long *dest, int pe) { return shmem_long_atomic_fetch_inc(dest, pe); }
 static inline long long shmem_atomic_fetch_inc(long long *dest, int pe) { return shmem_longlong_atomic_fetch_inc(dest, pe); }
@@ -2542,24 +2561,9 @@ static inline long long shmem_atomic_fetch_inc(shmem_ctx_t ctx, long long *dest,
 static inline unsigned int shmem_atomic_fetch_inc(shmem_ctx_t ctx, unsigned int *dest, int pe) { return shmem_ctx_uint_atomic_fetch_inc(ctx, dest, pe); }
 static inline unsigned long shmem_atomic_fetch_inc(shmem_ctx_t ctx, unsigned long *dest, int pe) { return shmem_ctx_ulong_atomic_fetch_inc(ctx, dest, pe); }
 static inline unsigned long long shmem_atomic_fetch_inc(shmem_ctx_t ctx, unsigned long long *dest, int pe) { return shmem_ctx_ulonglong_atomic_fetch_inc(ctx, dest, pe); }
-static inline int shmem_finc(int *dest, int pe) { return shmem_int_finc(dest, pe); }
-static inline long shmem_finc(long *dest, int pe) { return shmem_long_finc(dest, pe); }
-static inline long long shmem_finc(long long *dest, int pe) { return shmem_longlong_finc(dest, pe); }
 static inline unsigned int shmem_finc(unsigned int *dest, int pe) { return shmem_uint_finc(dest, pe); }
 static inline unsigned long shmem_finc(unsigned long *dest, int pe) { return shmem_ulong_finc(dest, pe); }
 static inline unsigned long long shmem_finc(unsigned long long *dest, int pe) { return shmem_ulonglong_finc(dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(int *fetch, int *dest, int pe) { return shmem_int_atomic_fetch_inc_nbi(fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(long *fetch, long *dest, int pe) { return shmem_long_atomic_fetch_inc_nbi(fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(long long *fetch, long long *dest, int pe) { return shmem_longlong_atomic_fetch_inc_nbi(fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(unsigned int *fetch, unsigned int *dest, int pe) { return shmem_uint_atomic_fetch_inc_nbi(fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(unsigned long *fetch, unsigned long *dest, int pe) { return shmem_ulong_atomic_fetch_inc_nbi(fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(unsigned long long *fetch, unsigned long long *dest, int pe) { return shmem_ulonglong_atomic_fetch_inc_nbi(fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int pe) { return shmem_ctx_int_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long *fetch, long *dest, int pe) { return shmem_ctx_long_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, int pe) { return shmem_ctx_longlong_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, int pe) { return shmem_ctx_uint_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, int pe) { return shmem_ctx_ulong_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
-static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, int pe) { return shmem_ctx_ulonglong_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
 static inline void shmem_atomic_inc(int *dest, int pe) { return shmem_int_atomic_inc(dest, pe); }
 static inline void shmem_atomic_inc(long *dest, int pe) { return shmem_long_atomic_inc(dest, pe); }
 static inline void shmem_atomic_inc(long long *dest, int pe) { return shmem_longlong_atomic_inc(dest, pe); }
@@ -2572,9 +2576,6 @@ static inline void shmem_atomic_inc(shmem_ctx_t ctx, long long *dest, int pe) { 
 static inline void shmem_atomic_inc(shmem_ctx_t ctx, unsigned int *dest, int pe) { return shmem_ctx_uint_atomic_inc(ctx, dest, pe); }
 static inline void shmem_atomic_inc(shmem_ctx_t ctx, unsigned long *dest, int pe) { return shmem_ctx_ulong_atomic_inc(ctx, dest, pe); }
 static inline void shmem_atomic_inc(shmem_ctx_t ctx, unsigned long long *dest, int pe) { return shmem_ctx_ulonglong_atomic_inc(ctx, dest, pe); }
-static inline void shmem_inc(int *dest, int pe) { return shmem_int_inc(dest, pe); }
-static inline void shmem_inc(long *dest, int pe) { return shmem_long_inc(dest, pe); }
-static inline void shmem_inc(long long *dest, int pe) { return shmem_longlong_inc(dest, pe); }
 static inline void shmem_inc(unsigned int *dest, int pe) { return shmem_uint_inc(dest, pe); }
 static inline void shmem_inc(unsigned long *dest, int pe) { return shmem_ulong_inc(dest, pe); }
 static inline void shmem_inc(unsigned long long *dest, int pe) { return shmem_ulonglong_inc(dest, pe); }
@@ -2590,24 +2591,9 @@ static inline long long shmem_atomic_fetch_add(shmem_ctx_t ctx, long long *dest,
 static inline unsigned int shmem_atomic_fetch_add(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_add(ctx, dest, value, pe); }
 static inline unsigned long shmem_atomic_fetch_add(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_add(ctx, dest, value, pe); }
 static inline unsigned long long shmem_atomic_fetch_add(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_add(ctx, dest, value, pe); }
-static inline int shmem_fadd(int *dest, int value, int pe) { return shmem_int_fadd(dest, value, pe); }
-static inline long shmem_fadd(long *dest, long value, int pe) { return shmem_long_fadd(dest, value, pe); }
-static inline long long shmem_fadd(long long *dest, long long value, int pe) { return shmem_longlong_fadd(dest, value, pe); }
 static inline unsigned int shmem_fadd(unsigned int *dest, unsigned int value, int pe) { return shmem_uint_fadd(dest, value, pe); }
 static inline unsigned long shmem_fadd(unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_fadd(dest, value, pe); }
 static inline unsigned long long shmem_fadd(unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_fadd(dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(int *fetch, int *dest, int value, int pe) { return shmem_int_atomic_fetch_add_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(long *fetch, long *dest, long value, int pe) { return shmem_long_atomic_fetch_add_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(long long *fetch, long long *dest, long long value, int pe) { return shmem_longlong_atomic_fetch_add_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_fetch_add_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_fetch_add_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_fetch_add_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe) { return shmem_ctx_int_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe) { return shmem_ctx_long_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe) { return shmem_ctx_longlong_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
 static inline void shmem_atomic_add(int *dest, int value, int pe) { return shmem_int_atomic_add(dest, value, pe); }
 static inline void shmem_atomic_add(long *dest, long value, int pe) { return shmem_long_atomic_add(dest, value, pe); }
 static inline void shmem_atomic_add(long long *dest, long long value, int pe) { return shmem_longlong_atomic_add(dest, value, pe); }
@@ -2620,9 +2606,6 @@ static inline void shmem_atomic_add(shmem_ctx_t ctx, long long *dest, long long 
 static inline void shmem_atomic_add(shmem_ctx_t ctx, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_add(ctx, dest, value, pe); }
 static inline void shmem_atomic_add(shmem_ctx_t ctx, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_add(ctx, dest, value, pe); }
 static inline void shmem_atomic_add(shmem_ctx_t ctx, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_add(ctx, dest, value, pe); }
-static inline void shmem_add(int *dest, int value, int pe) { return shmem_int_add(dest, value, pe); }
-static inline void shmem_add(long *dest, long value, int pe) { return shmem_long_add(dest, value, pe); }
-static inline void shmem_add(long long *dest, long long value, int pe) { return shmem_longlong_add(dest, value, pe); }
 static inline void shmem_add(unsigned int *dest, unsigned int value, int pe) { return shmem_uint_add(dest, value, pe); }
 static inline void shmem_add(unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_add(dest, value, pe); }
 static inline void shmem_add(unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_add(dest, value, pe); }
@@ -2638,16 +2621,6 @@ static inline unsigned long long shmem_atomic_fetch_and(shmem_ctx_t ctx, unsigne
 static inline int32_t shmem_atomic_fetch_and(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_and(ctx, dest, value, pe); }
 static inline int64_t shmem_atomic_fetch_and(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_and(ctx, dest, value, pe); }
 static inline long long shmem_atomic_fetch_and(shmem_ctx_t ctx, long long *dest, long long value, int pe) { return shmem_ctx_longlong_atomic_fetch_and(ctx, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_fetch_and_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_fetch_and_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_fetch_and_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_int32_atomic_fetch_and_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_int64_atomic_fetch_and_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
 static inline void shmem_atomic_and(unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_and(dest, value, pe); }
 static inline void shmem_atomic_and(unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_and(dest, value, pe); }
 static inline void shmem_atomic_and(unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_and(dest, value, pe); }
@@ -2672,16 +2645,6 @@ static inline unsigned long long shmem_atomic_fetch_or(shmem_ctx_t ctx, unsigned
 static inline int32_t shmem_atomic_fetch_or(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_or(ctx, dest, value, pe); }
 static inline int64_t shmem_atomic_fetch_or(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_or(ctx, dest, value, pe); }
 static inline long long shmem_atomic_fetch_or(shmem_ctx_t ctx, long long *dest, long long value, int pe) { return shmem_ctx_longlong_atomic_fetch_or(ctx, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_fetch_or_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_fetch_or_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_fetch_or_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_int32_atomic_fetch_or_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_int64_atomic_fetch_or_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
 static inline void shmem_atomic_or(unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_or(dest, value, pe); }
 static inline void shmem_atomic_or(unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_or(dest, value, pe); }
 static inline void shmem_atomic_or(unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_or(dest, value, pe); }
@@ -2706,16 +2669,6 @@ static inline unsigned long long shmem_atomic_fetch_xor(shmem_ctx_t ctx, unsigne
 static inline int32_t shmem_atomic_fetch_xor(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_xor(ctx, dest, value, pe); }
 static inline int64_t shmem_atomic_fetch_xor(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_xor(ctx, dest, value, pe); }
 static inline long long shmem_atomic_fetch_xor(shmem_ctx_t ctx, long long *dest, long long value, int pe) { return shmem_ctx_longlong_atomic_fetch_xor(ctx, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_int32_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_int64_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
-static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
 static inline void shmem_atomic_xor(unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_xor(dest, value, pe); }
 static inline void shmem_atomic_xor(unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_xor(dest, value, pe); }
 static inline void shmem_atomic_xor(unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_xor(dest, value, pe); }
@@ -2728,6 +2681,121 @@ static inline void shmem_atomic_xor(shmem_ctx_t ctx, unsigned long long *dest, u
 static inline void shmem_atomic_xor(shmem_ctx_t ctx, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_xor(ctx, dest, value, pe); }
 static inline void shmem_atomic_xor(shmem_ctx_t ctx, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_xor(ctx, dest, value, pe); }
 static inline void shmem_atomic_xor(shmem_ctx_t ctx, long long *dest, long long value, int pe) { return shmem_ctx_longlong_atomic_xor(ctx, dest, value, pe); }
+static inline void shmem_wait_until(short *ivar, int cmp, short cmp_value) { return shmem_short_wait_until(ivar, cmp, cmp_value); }
+static inline void shmem_wait_until(unsigned short *ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_wait_until(ivar, cmp, cmp_value); }
+static inline void shmem_wait_until(int *ivar, int cmp, int cmp_value) { return shmem_int_wait_until(ivar, cmp, cmp_value); }
+static inline void shmem_wait_until(long long *ivar, int cmp, long long cmp_value) { return shmem_longlong_wait_until(ivar, cmp, cmp_value); }
+static inline void shmem_wait_until(unsigned int *ivar, int cmp, unsigned int cmp_value) { return shmem_uint_wait_until(ivar, cmp, cmp_value); }
+static inline void shmem_wait_until(unsigned long *ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_wait_until(ivar, cmp, cmp_value); }
+static inline void shmem_wait_until(unsigned long long *ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_wait_until(ivar, cmp, cmp_value); }
+static inline int shmem_test(short *ivar, int cmp, short cmp_value) { return shmem_short_test(ivar, cmp, cmp_value); }
+static inline int shmem_test(unsigned short *ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_test(ivar, cmp, cmp_value); }
+static inline int shmem_test(int *ivar, int cmp, int cmp_value) { return shmem_int_test(ivar, cmp, cmp_value); }
+static inline int shmem_test(long *ivar, int cmp, long cmp_value) { return shmem_long_test(ivar, cmp, cmp_value); }
+static inline int shmem_test(long long *ivar, int cmp, long long cmp_value) { return shmem_longlong_test(ivar, cmp, cmp_value); }
+static inline int shmem_test(unsigned int *ivar, int cmp, unsigned int cmp_value) { return shmem_uint_test(ivar, cmp, cmp_value); }
+static inline int shmem_test(unsigned long *ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_test(ivar, cmp, cmp_value); }
+static inline int shmem_test(unsigned long long *ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_test(ivar, cmp, cmp_value); }
+#endif
+#if SHMEMX_VERSION >= 105
+static inline void shmem_atomic_fetch_nbi(float *fetch, const float *source, int pe) { return shmem_float_atomic_fetch_nbi(fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(double *fetch, const double *source, int pe) { return shmem_double_atomic_fetch_nbi(fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(int *fetch, const int *source, int pe) { return shmem_int_atomic_fetch_nbi(fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(long *fetch, const long *source, int pe) { return shmem_long_atomic_fetch_nbi(fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(long long *fetch, const long long *source, int pe) { return shmem_longlong_atomic_fetch_nbi(fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(unsigned int *fetch, const unsigned int *source, int pe) { return shmem_uint_atomic_fetch_nbi(fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(unsigned long *fetch, const unsigned long *source, int pe) { return shmem_ulong_atomic_fetch_nbi(fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(unsigned long long *fetch, const unsigned long long *source, int pe) { return shmem_ulonglong_atomic_fetch_nbi(fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, float *fetch, const float *source, int pe) { return shmem_ctx_float_atomic_fetch_nbi(ctx, fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, double *fetch, const double *source, int pe) { return shmem_ctx_double_atomic_fetch_nbi(ctx, fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, int *fetch, const int *source, int pe) { return shmem_ctx_int_atomic_fetch_nbi(ctx, fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, long *fetch, const long *source, int pe) { return shmem_ctx_long_atomic_fetch_nbi(ctx, fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, long long *fetch, const long long *source, int pe) { return shmem_ctx_longlong_atomic_fetch_nbi(ctx, fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned int *fetch, const unsigned int *source, int pe) { return shmem_ctx_uint_atomic_fetch_nbi(ctx, fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long *fetch, const unsigned long *source, int pe) { return shmem_ctx_ulong_atomic_fetch_nbi(ctx, fetch, source, pe); }
+static inline void shmem_atomic_fetch_nbi(shmem_ctx_t ctx, unsigned long long *fetch, const unsigned long long *source, int pe) { return shmem_ctx_ulonglong_atomic_fetch_nbi(ctx, fetch, source, pe); }
+static inline void shmem_atomic_swap_nbi(float *fetch, float *dest, float value, int pe) { return shmem_float_atomic_swap_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(double *fetch, double *dest, double value, int pe) { return shmem_double_atomic_swap_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(int *fetch, int *dest, int value, int pe) { return shmem_int_atomic_swap_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(long *fetch, long *dest, long value, int pe) { return shmem_long_atomic_swap_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(long long *fetch, long long *dest, long long value, int pe) { return shmem_longlong_atomic_swap_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_swap_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_swap_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_swap_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, float *fetch, float *dest, float value, int pe) { return shmem_ctx_float_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, double *fetch, double *dest, double value, int pe) { return shmem_ctx_double_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe) { return shmem_ctx_int_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe) { return shmem_ctx_long_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe) { return shmem_ctx_longlong_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_swap_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(int *fetch, int *dest, int cond, int value, int pe) { return shmem_int_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(long *fetch, long *dest, long cond, long value, int pe) { return shmem_long_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(long long *fetch, long long *dest, long long cond, long long value, int pe) { return shmem_longlong_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe) { return shmem_uint_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe) { return shmem_ulong_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) { return shmem_ulonglong_atomic_compare_swap_nbi(fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int cond, int value, int pe) { return shmem_ctx_int_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long cond, long value, int pe) { return shmem_ctx_long_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long cond, long long value, int pe) { return shmem_ctx_longlong_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int cond, unsigned int value, int pe) { return shmem_ctx_uint_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long cond, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_compare_swap_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long cond, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_compare_swap_nbi(ctx, fetch, dest, cond, value, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(int *fetch, int *dest, int pe) { return shmem_int_atomic_fetch_inc_nbi(fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(long *fetch, long *dest, int pe) { return shmem_long_atomic_fetch_inc_nbi(fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(long long *fetch, long long *dest, int pe) { return shmem_longlong_atomic_fetch_inc_nbi(fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(unsigned int *fetch, unsigned int *dest, int pe) { return shmem_uint_atomic_fetch_inc_nbi(fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(unsigned long *fetch, unsigned long *dest, int pe) { return shmem_ulong_atomic_fetch_inc_nbi(fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(unsigned long long *fetch, unsigned long long *dest, int pe) { return shmem_ulonglong_atomic_fetch_inc_nbi(fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int pe) { return shmem_ctx_int_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long *fetch, long *dest, int pe) { return shmem_ctx_long_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, int pe) { return shmem_ctx_longlong_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, int pe) { return shmem_ctx_uint_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, int pe) { return shmem_ctx_ulong_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
+static inline void shmem_atomic_fetch_inc_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, int pe) { return shmem_ctx_ulonglong_atomic_fetch_inc_nbi(ctx, fetch, dest, pe); }
+static inline void shmem_atomic_fetch_add_nbi(int *fetch, int *dest, int value, int pe) { return shmem_int_atomic_fetch_add_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(long *fetch, long *dest, long value, int pe) { return shmem_long_atomic_fetch_add_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(long long *fetch, long long *dest, long long value, int pe) { return shmem_longlong_atomic_fetch_add_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_fetch_add_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_fetch_add_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_fetch_add_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, int *fetch, int *dest, int value, int pe) { return shmem_ctx_int_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, long *fetch, long *dest, long value, int pe) { return shmem_ctx_long_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, long long *fetch, long long *dest, long long value, int pe) { return shmem_ctx_longlong_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_add_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_add_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_fetch_and_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_fetch_and_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_fetch_and_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_int32_atomic_fetch_and_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_int64_atomic_fetch_and_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_and_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_and_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_fetch_or_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_fetch_or_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_fetch_or_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_int32_atomic_fetch_or_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_int64_atomic_fetch_or_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_or_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_or_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_uint_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ulong_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ulonglong_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_int32_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_int64_atomic_fetch_xor_nbi(fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned int *fetch, unsigned int *dest, unsigned int value, int pe) { return shmem_ctx_uint_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long *fetch, unsigned long *dest, unsigned long value, int pe) { return shmem_ctx_ulong_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, unsigned long long *fetch, unsigned long long *dest, unsigned long long value, int pe) { return shmem_ctx_ulonglong_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int32_t *fetch, int32_t *dest, int32_t value, int pe) { return shmem_ctx_int32_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
+static inline void shmem_atomic_fetch_xor_nbi(shmem_ctx_t ctx, int64_t *fetch, int64_t *dest, int64_t value, int pe) { return shmem_ctx_int64_atomic_fetch_xor_nbi(ctx, fetch, dest, value, pe); }
 static inline void shmem_put_signal(float *dest, const float *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) { return shmem_float_put_signal(dest, source, nelems, sig_addr, signal, sig_op, pe); }
 static inline void shmem_put_signal(double *dest, const double *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) { return shmem_double_put_signal(dest, source, nelems, sig_addr, signal, sig_op, pe); }
 static inline void shmem_put_signal(char *dest, const char *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) { return shmem_char_put_signal(dest, source, nelems, sig_addr, signal, sig_op, pe); }
@@ -2941,53 +3009,6 @@ static inline int shmem_prod_reduce(shmem_team_t team, unsigned long long *dest,
 static inline int shmem_prod_reduce(shmem_team_t team, long double *dest, const long double *source, size_t nreduce) { return shmem_longdouble_prod_reduce(team, dest, source, nreduce); }
 static inline int shmem_prod_reduce(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nreduce) { return shmem_complexd_prod_reduce(team, dest, source, nreduce); }
 static inline int shmem_prod_reduce(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nreduce) { return shmem_complexf_prod_reduce(team, dest, source, nreduce); }
-static inline int shmem_sum_inscan(shmem_team_t team, float *dest, const float *source, size_t nelems) { return shmem_float_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, double *dest, const double *source, size_t nelems) { return shmem_double_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, char *dest, const char *source, size_t nelems) { return shmem_char_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) { return shmem_schar_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, short *dest, const short *source, size_t nelems) { return shmem_short_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, int *dest, const int *source, size_t nelems) { return shmem_int_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, long *dest, const long *source, size_t nelems) { return shmem_long_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, long long *dest, const long long *source, size_t nelems) { return shmem_longlong_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) { return shmem_uchar_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) { return shmem_ushort_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) { return shmem_uint_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) { return shmem_ulong_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) { return shmem_ulonglong_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, long double *dest, const long double *source, size_t nelems) { return shmem_longdouble_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nelems) { return shmem_complexd_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_inscan(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nelems) { return shmem_complexf_sum_inscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, float *dest, const float *source, size_t nelems) { return shmem_float_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, double *dest, const double *source, size_t nelems) { return shmem_double_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, char *dest, const char *source, size_t nelems) { return shmem_char_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) { return shmem_schar_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, short *dest, const short *source, size_t nelems) { return shmem_short_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, int *dest, const int *source, size_t nelems) { return shmem_int_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, long *dest, const long *source, size_t nelems) { return shmem_long_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, long long *dest, const long long *source, size_t nelems) { return shmem_longlong_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) { return shmem_uchar_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) { return shmem_ushort_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) { return shmem_uint_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) { return shmem_ulong_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) { return shmem_ulonglong_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, long double *dest, const long double *source, size_t nelems) { return shmem_longdouble_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nelems) { return shmem_complexd_sum_exscan(team, dest, source, nelems); }
-static inline int shmem_sum_exscan(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nelems) { return shmem_complexf_sum_exscan(team, dest, source, nelems); }
-static inline void shmem_wait_until(short *ivar, int cmp, short cmp_value) { return shmem_short_wait_until(ivar, cmp, cmp_value); }
-static inline void shmem_wait_until(unsigned short *ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_wait_until(ivar, cmp, cmp_value); }
-static inline void shmem_wait_until(int *ivar, int cmp, int cmp_value) { return shmem_int_wait_until(ivar, cmp, cmp_value); }
-static inline void shmem_wait_until(long long *ivar, int cmp, long long cmp_value) { return shmem_longlong_wait_until(ivar, cmp, cmp_value); }
-static inline void shmem_wait_until(unsigned int *ivar, int cmp, unsigned int cmp_value) { return shmem_uint_wait_until(ivar, cmp, cmp_value); }
-static inline void shmem_wait_until(unsigned long *ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_wait_until(ivar, cmp, cmp_value); }
-static inline void shmem_wait_until(unsigned long long *ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_wait_until(ivar, cmp, cmp_value); }
-static inline int shmem_test(short *ivar, int cmp, short cmp_value) { return shmem_short_test(ivar, cmp, cmp_value); }
-static inline int shmem_test(unsigned short *ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_test(ivar, cmp, cmp_value); }
-static inline int shmem_test(int *ivar, int cmp, int cmp_value) { return shmem_int_test(ivar, cmp, cmp_value); }
-static inline int shmem_test(long *ivar, int cmp, long cmp_value) { return shmem_long_test(ivar, cmp, cmp_value); }
-static inline int shmem_test(long long *ivar, int cmp, long long cmp_value) { return shmem_longlong_test(ivar, cmp, cmp_value); }
-static inline int shmem_test(unsigned int *ivar, int cmp, unsigned int cmp_value) { return shmem_uint_test(ivar, cmp, cmp_value); }
-static inline int shmem_test(unsigned long *ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_test(ivar, cmp, cmp_value); }
-static inline int shmem_test(unsigned long long *ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_test(ivar, cmp, cmp_value); }
 static inline void shmem_wait_until_all(int *ivars, size_t nelems, const int *status, int cmp, int cmp_value) { return shmem_int_wait_until_all(ivars, nelems, status, cmp, cmp_value); }
 static inline void shmem_wait_until_all(long *ivars, size_t nelems, const int *status, int cmp, long cmp_value) { return shmem_long_wait_until_all(ivars, nelems, status, cmp, cmp_value); }
 static inline void shmem_wait_until_all(long long *ivars, size_t nelems, const int *status, int cmp, long long cmp_value) { return shmem_longlong_wait_until_all(ivars, nelems, status, cmp, cmp_value); }
@@ -3084,18 +3105,118 @@ static inline size_t shmem_test_some_vector(unsigned long *ivars, size_t nelems,
 static inline size_t shmem_test_some_vector(unsigned long long *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned long long *cmp_values) { return shmem_ulonglong_test_some_vector(ivars, nelems, indices, status, cmp, cmp_values); }
 static inline size_t shmem_test_some_vector(short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const short *cmp_values) { return shmemx_short_test_some_vector(ivars, nelems, indices, status, cmp, cmp_values); }
 static inline size_t shmem_test_some_vector(unsigned short *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned short *cmp_values) { return shmemx_ushort_test_some_vector(ivars, nelems, indices, status, cmp, cmp_values); }
+#endif
+#if SHMEMX_VERSION >= 106
+static inline void shmem_ibput(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_float_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_double_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_char_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_schar_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_short_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_int_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_long_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_longlong_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_uchar_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ushort_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_uint_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ulong_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ulonglong_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_longdouble_ibput(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_float_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_double_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_char_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_schar_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_short_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_int_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_long_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_longlong_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_uchar_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ushort_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_uint_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ulong_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ulonglong_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibput(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_longdouble_ibput(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_float_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_double_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_char_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_schar_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_short_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_int_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_long_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_longlong_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_uchar_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ushort_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_uint_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ulong_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ulonglong_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_longdouble_ibget(dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, float *dest, const float *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_float_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, double *dest, const double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_double_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, char *dest, const char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_char_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, signed char *dest, const signed char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_schar_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, short *dest, const short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_short_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, int *dest, const int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_int_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, long *dest, const long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_long_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, long long *dest, const long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_longlong_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, unsigned char *dest, const unsigned char *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_uchar_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, unsigned short *dest, const unsigned short *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ushort_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, unsigned int *dest, const unsigned int *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_uint_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, unsigned long *dest, const unsigned long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ulong_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, unsigned long long *dest, const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_ulonglong_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline void shmem_ibget(shmem_ctx_t ctx, long double *dest, const long double *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe) { return shmem_ctx_longdouble_ibget(ctx, dest, source, dst, sst, bsize, nblocks, pe); }
+static inline int shmem_sum_inscan(shmem_team_t team, float *dest, const float *source, size_t nelems) { return shmem_float_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, double *dest, const double *source, size_t nelems) { return shmem_double_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, char *dest, const char *source, size_t nelems) { return shmem_char_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) { return shmem_schar_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, short *dest, const short *source, size_t nelems) { return shmem_short_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, int *dest, const int *source, size_t nelems) { return shmem_int_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, long *dest, const long *source, size_t nelems) { return shmem_long_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, long long *dest, const long long *source, size_t nelems) { return shmem_longlong_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) { return shmem_uchar_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) { return shmem_ushort_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) { return shmem_uint_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) { return shmem_ulong_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) { return shmem_ulonglong_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, long double *dest, const long double *source, size_t nelems) { return shmem_longdouble_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nelems) { return shmem_complexd_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_inscan(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nelems) { return shmem_complexf_sum_inscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, float *dest, const float *source, size_t nelems) { return shmem_float_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, double *dest, const double *source, size_t nelems) { return shmem_double_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, char *dest, const char *source, size_t nelems) { return shmem_char_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, signed char *dest, const signed char *source, size_t nelems) { return shmem_schar_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, short *dest, const short *source, size_t nelems) { return shmem_short_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, int *dest, const int *source, size_t nelems) { return shmem_int_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, long *dest, const long *source, size_t nelems) { return shmem_long_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, long long *dest, const long long *source, size_t nelems) { return shmem_longlong_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, unsigned char *dest, const unsigned char *source, size_t nelems) { return shmem_uchar_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, unsigned short *dest, const unsigned short *source, size_t nelems) { return shmem_ushort_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, unsigned int *dest, const unsigned int *source, size_t nelems) { return shmem_uint_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, unsigned long *dest, const unsigned long *source, size_t nelems) { return shmem_ulong_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, unsigned long long *dest, const unsigned long long *source, size_t nelems) { return shmem_ulonglong_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, long double *dest, const long double *source, size_t nelems) { return shmem_longdouble_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, double _Complex *dest, const double _Complex *source, size_t nelems) { return shmem_complexd_sum_exscan(team, dest, source, nelems); }
+static inline int shmem_sum_exscan(shmem_team_t team, float _Complex *dest, const float _Complex *source, size_t nelems) { return shmem_complexf_sum_exscan(team, dest, source, nelems); }
+#endif
 
 /* Volatile words. A conversion to a class ranks last, so a null pointer still chooses the function itself. */
 template <typename shmemx_word> struct shmemx_volatile {
     shmemx_volatile(volatile shmemx_word *word) : plain(const_cast<shmemx_word *>(word)) {}
     shmemx_word *plain;
 };
-static inline uint64_t shmem_signal_wait_until(shmemx_volatile<uint64_t> sig_addr, int cmp, uint64_t cmp_value) { return shmem_signal_wait_until(sig_addr.plain, cmp, cmp_value); }
 static inline void shmem_short_wait_until(shmemx_volatile<short> ivar, int cmp, short cmp_value) { return shmem_short_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_ushort_wait_until(shmemx_volatile<unsigned short> ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_wait_until(ivar.plain, cmp, cmp_value); }
 static inline void shmem_int_wait_until(shmemx_volatile<int> ivar, int cmp, int cmp_value) { return shmem_int_wait_until(ivar.plain, cmp, cmp_value); }
 static inline void shmem_long_wait_until(shmemx_volatile<long> ivar, int cmp, long cmp_value) { return shmem_long_wait_until(ivar.plain, cmp, cmp_value); }
 static inline void shmem_longlong_wait_until(shmemx_volatile<long long> ivar, int cmp, long long cmp_value) { return shmem_longlong_wait_until(ivar.plain, cmp, cmp_value); }
+static inline void shmem_wait_until(shmemx_volatile<long> ivar, int cmp, long cmp_value) { return shmem_wait_until(ivar.plain, cmp, cmp_value); }
+static inline void shmem_short_wait(shmemx_volatile<short> ivar, short cmp_value) { return shmem_short_wait(ivar.plain, cmp_value); }
+static inline void shmem_int_wait(shmemx_volatile<int> ivar, int cmp_value) { return shmem_int_wait(ivar.plain, cmp_value); }
+static inline void shmem_long_wait(shmemx_volatile<long> ivar, long cmp_value) { return shmem_long_wait(ivar.plain, cmp_value); }
+static inline void shmem_longlong_wait(shmemx_volatile<long long> ivar, long long cmp_value) { return shmem_longlong_wait(ivar.plain, cmp_value); }
+static inline void shmem_wait(shmemx_volatile<long> ivar, long cmp_value) { return shmem_wait(ivar.plain, cmp_value); }
+static inline void shmem_set_lock(shmemx_volatile<long> lock) { return shmem_set_lock(lock.plain); }
+static inline int shmem_test_lock(shmemx_volatile<long> lock) { return shmem_test_lock(lock.plain); }
+static inline void shmem_clear_lock(shmemx_volatile<long> lock) { return shmem_clear_lock(lock.plain); }
+#if SHMEMX_VERSION >= 104
+static inline void shmem_ushort_wait_until(shmemx_volatile<unsigned short> ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_wait_until(ivar.plain, cmp, cmp_value); }
 static inline void shmem_uint_wait_until(shmemx_volatile<unsigned int> ivar, int cmp, unsigned int cmp_value) { return shmem_uint_wait_until(ivar.plain, cmp, cmp_value); }
 static inline void shmem_ulong_wait_until(shmemx_volatile<unsigned long> ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_wait_until(ivar.plain, cmp, cmp_value); }
 static inline void shmem_ulonglong_wait_until(shmemx_volatile<unsigned long long> ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_wait_until(ivar.plain, cmp, cmp_value); }
@@ -3105,12 +3226,6 @@ static inline void shmem_uint32_wait_until(shmemx_volatile<uint32_t> ivar, int c
 static inline void shmem_uint64_wait_until(shmemx_volatile<uint64_t> ivar, int cmp, uint64_t cmp_value) { return shmem_uint64_wait_until(ivar.plain, cmp, cmp_value); }
 static inline void shmem_size_wait_until(shmemx_volatile<size_t> ivar, int cmp, size_t cmp_value) { return shmem_size_wait_until(ivar.plain, cmp, cmp_value); }
 static inline void shmem_ptrdiff_wait_until(shmemx_volatile<ptrdiff_t> ivar, int cmp, ptrdiff_t cmp_value) { return shmem_ptrdiff_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_wait_until(shmemx_volatile<long> ivar, int cmp, long cmp_value) { return shmem_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_short_wait(shmemx_volatile<short> ivar, short cmp_value) { return shmem_short_wait(ivar.plain, cmp_value); }
-static inline void shmem_int_wait(shmemx_volatile<int> ivar, int cmp_value) { return shmem_int_wait(ivar.plain, cmp_value); }
-static inline void shmem_long_wait(shmemx_volatile<long> ivar, long cmp_value) { return shmem_long_wait(ivar.plain, cmp_value); }
-static inline void shmem_longlong_wait(shmemx_volatile<long long> ivar, long long cmp_value) { return shmem_longlong_wait(ivar.plain, cmp_value); }
-static inline void shmem_wait(shmemx_volatile<long> ivar, long cmp_value) { return shmem_wait(ivar.plain, cmp_value); }
 static inline int shmem_short_test(shmemx_volatile<short> ivar, int cmp, short cmp_value) { return shmem_short_test(ivar.plain, cmp, cmp_value); }
 static inline int shmem_ushort_test(shmemx_volatile<unsigned short> ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_test(ivar.plain, cmp, cmp_value); }
 static inline int shmem_int_test(shmemx_volatile<int> ivar, int cmp, int cmp_value) { return shmem_int_test(ivar.plain, cmp, cmp_value); }
@@ -3125,6 +3240,24 @@ static inline int shmem_uint32_test(shmemx_volatile<uint32_t> ivar, int cmp, uin
 static inline int shmem_uint64_test(shmemx_volatile<uint64_t> ivar, int cmp, uint64_t cmp_value) { return shmem_uint64_test(ivar.plain, cmp, cmp_value); }
 static inline int shmem_size_test(shmemx_volatile<size_t> ivar, int cmp, size_t cmp_value) { return shmem_size_test(ivar.plain, cmp, cmp_value); }
 static inline int shmem_ptrdiff_test(shmemx_volatile<ptrdiff_t> ivar, int cmp, ptrdiff_t cmp_value) { return shmem_ptrdiff_test(ivar.plain, cmp, cmp_value); }
+static inline void shmem_wait_until(shmemx_volatile<short> ivar, int cmp, short cmp_value) { return shmem_short_wait_until(ivar.plain, cmp, cmp_value); }
+static inline void shmem_wait_until(shmemx_volatile<unsigned short> ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_wait_until(ivar.plain, cmp, cmp_value); }
+static inline void shmem_wait_until(shmemx_volatile<int> ivar, int cmp, int cmp_value) { return shmem_int_wait_until(ivar.plain, cmp, cmp_value); }
+static inline void shmem_wait_until(shmemx_volatile<long long> ivar, int cmp, long long cmp_value) { return shmem_longlong_wait_until(ivar.plain, cmp, cmp_value); }
+static inline void shmem_wait_until(shmemx_volatile<unsigned int> ivar, int cmp, unsigned int cmp_value) { return shmem_uint_wait_until(ivar.plain, cmp, cmp_value); }
+static inline void shmem_wait_until(shmemx_volatile<unsigned long> ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_wait_until(ivar.plain, cmp, cmp_value); }
+static inline void shmem_wait_until(shmemx_volatile<unsigned long long> ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_wait_until(ivar.plain, cmp, cmp_value); }
+static inline int shmem_test(shmemx_volatile<short> ivar, int cmp, short cmp_value) { return shmem_short_test(ivar.plain, cmp, cmp_value); }
+static inline int shmem_test(shmemx_volatile<unsigned short> ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_test(ivar.plain, cmp, cmp_value); }
+static inline int shmem_test(shmemx_volatile<int> ivar, int cmp, int cmp_value) { return shmem_int_test(ivar.plain, cmp, cmp_value); }
+static inline int shmem_test(shmemx_volatile<long> ivar, int cmp, long cmp_value) { return shmem_long_test(ivar.plain, cmp, cmp_value); }
+static inline int shmem_test(shmemx_volatile<long long> ivar, int cmp, long long cmp_value) { return shmem_longlong_test(ivar.plain, cmp, cmp_value); }
+static inline int shmem_test(shmemx_volatile<unsigned int> ivar, int cmp, unsigned int cmp_value) { return shmem_uint_test(ivar.plain, cmp, cmp_value); }
+static inline int shmem_test(shmemx_volatile<unsigned long> ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_test(ivar.plain, cmp, cmp_value); }
+static inline int shmem_test(shmemx_volatile<unsigned long long> ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_test(ivar.plain, cmp, cmp_value); }
+#endif
+#if SHMEMX_VERSION >= 105
+static inline uint64_t shmem_signal_wait_until(shmemx_volatile<uint64_t> sig_addr, int cmp, uint64_t cmp_value) { return shmem_signal_wait_until(sig_addr.plain, cmp, cmp_value); }
 static inline void shmem_int_wait_until_all(shmemx_volatile<int> ivars, size_t nelems, const int *status, int cmp, int cmp_value) { return shmem_int_wait_until_all(ivars.plain, nelems, status, cmp, cmp_value); }
 static inline void shmem_long_wait_until_all(shmemx_volatile<long> ivars, size_t nelems, const int *status, int cmp, long cmp_value) { return shmem_long_wait_until_all(ivars.plain, nelems, status, cmp, cmp_value); }
 static inline void shmem_longlong_wait_until_all(shmemx_volatile<long long> ivars, size_t nelems, const int *status, int cmp, long long cmp_value) { return shmem_longlong_wait_until_all(ivars.plain, nelems, status, cmp, cmp_value); }
@@ -3293,24 +3426,6 @@ static inline size_t shmem_size_test_some_vector(shmemx_volatile<size_t> ivars, 
 static inline size_t shmem_ptrdiff_test_some_vector(shmemx_volatile<ptrdiff_t> ivars, size_t nelems, size_t *indices, const int *status, int cmp, const ptrdiff_t *cmp_values) { return shmem_ptrdiff_test_some_vector(ivars.plain, nelems, indices, status, cmp, cmp_values); }
 static inline size_t shmemx_short_test_some_vector(shmemx_volatile<short> ivars, size_t nelems, size_t *indices, const int *status, int cmp, const short *cmp_values) { return shmemx_short_test_some_vector(ivars.plain, nelems, indices, status, cmp, cmp_values); }
 static inline size_t shmemx_ushort_test_some_vector(shmemx_volatile<unsigned short> ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned short *cmp_values) { return shmemx_ushort_test_some_vector(ivars.plain, nelems, indices, status, cmp, cmp_values); }
-static inline void shmem_set_lock(shmemx_volatile<long> lock) { return shmem_set_lock(lock.plain); }
-static inline int shmem_test_lock(shmemx_volatile<long> lock) { return shmem_test_lock(lock.plain); }
-static inline void shmem_clear_lock(shmemx_volatile<long> lock) { return shmem_clear_lock(lock.plain); }
-static inline void shmem_wait_until(shmemx_volatile<short> ivar, int cmp, short cmp_value) { return shmem_short_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_wait_until(shmemx_volatile<unsigned short> ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_wait_until(shmemx_volatile<int> ivar, int cmp, int cmp_value) { return shmem_int_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_wait_until(shmemx_volatile<long long> ivar, int cmp, long long cmp_value) { return shmem_longlong_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_wait_until(shmemx_volatile<unsigned int> ivar, int cmp, unsigned int cmp_value) { return shmem_uint_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_wait_until(shmemx_volatile<unsigned long> ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_wait_until(ivar.plain, cmp, cmp_value); }
-static inline void shmem_wait_until(shmemx_volatile<unsigned long long> ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_wait_until(ivar.plain, cmp, cmp_value); }
-static inline int shmem_test(shmemx_volatile<short> ivar, int cmp, short cmp_value) { return shmem_short_test(ivar.plain, cmp, cmp_value); }
-static inline int shmem_test(shmemx_volatile<unsigned short> ivar, int cmp, unsigned short cmp_value) { return shmem_ushort_test(ivar.plain, cmp, cmp_value); }
-static inline int shmem_test(shmemx_volatile<int> ivar, int cmp, int cmp_value) { return shmem_int_test(ivar.plain, cmp, cmp_value); }
-static inline int shmem_test(shmemx_volatile<long> ivar, int cmp, long cmp_value) { return shmem_long_test(ivar.plain, cmp, cmp_value); }
-static inline int shmem_test(shmemx_volatile<long long> ivar, int cmp, long long cmp_value) { return shmem_longlong_test(ivar.plain, cmp, cmp_value); }
-static inline int shmem_test(shmemx_volatile<unsigned int> ivar, int cmp, unsigned int cmp_value) { return shmem_uint_test(ivar.plain, cmp, cmp_value); }
-static inline int shmem_test(shmemx_volatile<unsigned long> ivar, int cmp, unsigned long cmp_value) { return shmem_ulong_test(ivar.plain, cmp, cmp_value); }
-static inline int shmem_test(shmemx_volatile<unsigned long long> ivar, int cmp, unsigned long long cmp_value) { return shmem_ulonglong_test(ivar.plain, cmp, cmp_value); }
 static inline void shmem_wait_until_all(shmemx_volatile<int> ivars, size_t nelems, const int *status, int cmp, int cmp_value) { return shmem_int_wait_until_all(ivars.plain, nelems, status, cmp, cmp_value); }
 static inline void shmem_wait_until_all(shmemx_volatile<long> ivars, size_t nelems, const int *status, int cmp, long cmp_value) { return shmem_long_wait_until_all(ivars.plain, nelems, status, cmp, cmp_value); }
 static inline void shmem_wait_until_all(shmemx_volatile<long long> ivars, size_t nelems, const int *status, int cmp, long long cmp_value) { return shmem_longlong_wait_until_all(ivars.plain, nelems, status, cmp, cmp_value); }
@@ -3407,6 +3522,7 @@ static inline size_t shmem_test_some_vector(shmemx_volatile<unsigned long> ivars
 static inline size_t shmem_test_some_vector(shmemx_volatile<unsigned long long> ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned long long *cmp_values) { return shmem_ulonglong_test_some_vector(ivars.plain, nelems, indices, status, cmp, cmp_values); }
 static inline size_t shmem_test_some_vector(shmemx_volatile<short> ivars, size_t nelems, size_t *indices, const int *status, int cmp, const short *cmp_values) { return shmemx_short_test_some_vector(ivars.plain, nelems, indices, status, cmp, cmp_values); }
 static inline size_t shmem_test_some_vector(shmemx_volatile<unsigned short> ivars, size_t nelems, size_t *indices, const int *status, int cmp, const unsigned short *cmp_values) { return shmemx_ushort_test_some_vector(ivars.plain, nelems, indices, status, cmp, cmp_values); }
+#endif
 
 /* std::complex. It is matched by its shape, which spares other programs the time and the names of <complex>. */
 template <typename shmemx_any> struct shmemx_same { typedef shmemx_any type; };
@@ -3415,26 +3531,30 @@ template <typename shmemx_c, typename shmemx_complex> static inline shmemx_c *sh
     (void)sizeof(char[sizeof(shmemx_complex) == sizeof(shmemx_c) ? 1 : -1]);
     return reinterpret_cast<shmemx_c *>(const_cast<shmemx_complex *>(numbers));
 }
-template <template <typename> class shmemx_complex> static inline int shmem_complexd_sum_reduce(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nreduce) { return shmem_complexd_sum_reduce(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nreduce); }
-template <template <typename> class shmemx_complex> static inline int shmem_complexf_sum_reduce(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nreduce) { return shmem_complexf_sum_reduce(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nreduce); }
 template <template <typename> class shmemx_complex> static inline void shmem_complexd_sum_to_all(shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, int nreduce, int PE_start, int logPE_stride, int PE_size, typename shmemx_same<shmemx_complex<double> >::type *pWrk, long *pSync) { return shmem_complexd_sum_to_all(shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nreduce, PE_start, logPE_stride, PE_size, shmemx_native<double _Complex>(pWrk), pSync); }
 template <template <typename> class shmemx_complex> static inline void shmem_complexf_sum_to_all(shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, int nreduce, int PE_start, int logPE_stride, int PE_size, typename shmemx_same<shmemx_complex<float> >::type *pWrk, long *pSync) { return shmem_complexf_sum_to_all(shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nreduce, PE_start, logPE_stride, PE_size, shmemx_native<float _Complex>(pWrk), pSync); }
-template <template <typename> class shmemx_complex> static inline int shmem_complexd_prod_reduce(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nreduce) { return shmem_complexd_prod_reduce(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nreduce); }
-template <template <typename> class shmemx_complex> static inline int shmem_complexf_prod_reduce(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nreduce) { return shmem_complexf_prod_reduce(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nreduce); }
 template <template <typename> class shmemx_complex> static inline void shmem_complexd_prod_to_all(shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, int nreduce, int PE_start, int logPE_stride, int PE_size, typename shmemx_same<shmemx_complex<double> >::type *pWrk, long *pSync) { return shmem_complexd_prod_to_all(shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nreduce, PE_start, logPE_stride, PE_size, shmemx_native<double _Complex>(pWrk), pSync); }
 template <template <typename> class shmemx_complex> static inline void shmem_complexf_prod_to_all(shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, int nreduce, int PE_start, int logPE_stride, int PE_size, typename shmemx_same<shmemx_complex<float> >::type *pWrk, long *pSync) { return shmem_complexf_prod_to_all(shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nreduce, PE_start, logPE_stride, PE_size, shmemx_native<float _Complex>(pWrk), pSync); }
-template <template <typename> class shmemx_complex> static inline int shmem_complexd_sum_inscan(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nelems) { return shmem_complexd_sum_inscan(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nelems); }
-template <template <typename> class shmemx_complex> static inline int shmem_complexf_sum_inscan(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nelems) { return shmem_complexf_sum_inscan(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nelems); }
-template <template <typename> class shmemx_complex> static inline int shmem_complexd_sum_exscan(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nelems) { return shmem_complexd_sum_exscan(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nelems); }
-template <template <typename> class shmemx_complex> static inline int shmem_complexf_sum_exscan(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nelems) { return shmem_complexf_sum_exscan(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nelems); }
+#if SHMEMX_VERSION >= 105
+template <template <typename> class shmemx_complex> static inline int shmem_complexd_sum_reduce(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nreduce) { return shmem_complexd_sum_reduce(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nreduce); }
+template <template <typename> class shmemx_complex> static inline int shmem_complexf_sum_reduce(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nreduce) { return shmem_complexf_sum_reduce(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nreduce); }
+template <template <typename> class shmemx_complex> static inline int shmem_complexd_prod_reduce(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nreduce) { return shmem_complexd_prod_reduce(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nreduce); }
+template <template <typename> class shmemx_complex> static inline int shmem_complexf_prod_reduce(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nreduce) { return shmem_complexf_prod_reduce(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nreduce); }
 template <template <typename> class shmemx_complex> static inline int shmem_sum_reduce(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nreduce) { return shmem_complexd_sum_reduce(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nreduce); }
 template <template <typename> class shmemx_complex> static inline int shmem_sum_reduce(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nreduce) { return shmem_complexf_sum_reduce(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nreduce); }
 template <template <typename> class shmemx_complex> static inline int shmem_prod_reduce(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nreduce) { return shmem_complexd_prod_reduce(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nreduce); }
 template <template <typename> class shmemx_complex> static inline int shmem_prod_reduce(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nreduce) { return shmem_complexf_prod_reduce(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nreduce); }
+#endif
+#if SHMEMX_VERSION >= 106
+template <template <typename> class shmemx_complex> static inline int shmem_complexd_sum_inscan(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nelems) { return shmem_complexd_sum_inscan(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nelems); }
+template <template <typename> class shmemx_complex> static inline int shmem_complexf_sum_inscan(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nelems) { return shmem_complexf_sum_inscan(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nelems); }
+template <template <typename> class shmemx_complex> static inline int shmem_complexd_sum_exscan(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nelems) { return shmem_complexd_sum_exscan(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nelems); }
+template <template <typename> class shmemx_complex> static inline int shmem_complexf_sum_exscan(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nelems) { return shmem_complexf_sum_exscan(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nelems); }
 template <template <typename> class shmemx_complex> static inline int shmem_sum_inscan(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nelems) { return shmem_complexd_sum_inscan(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nelems); }
 template <template <typename> class shmemx_complex> static inline int shmem_sum_inscan(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nelems) { return shmem_complexf_sum_inscan(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nelems); }
 template <template <typename> class shmemx_complex> static inline int shmem_sum_exscan(shmem_team_t team, shmemx_complex<double> *dest, const typename shmemx_same<shmemx_complex<double> >::type *source, size_t nelems) { return shmem_complexd_sum_exscan(team, shmemx_native<double _Complex>(dest), shmemx_native<double _Complex>(source), nelems); }
 template <template <typename> class shmemx_complex> static inline int shmem_sum_exscan(shmem_team_t team, shmemx_complex<float> *dest, const typename shmemx_same<shmemx_complex<float> >::type *source, size_t nelems) { return shmem_complexf_sum_exscan(team, shmemx_native<float _Complex>(dest), shmemx_native<float _Complex>(source), nelems); }
+#endif
 }
 
 #elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L && !defined(SHMEMX_NO_GENERICS)
@@ -3445,9 +3565,139 @@ template <template <typename> class shmemx_complex> static inline int shmem_sum_
 /* Never defined: a call on a context that selects this has a pointer of no supported type. */
 void shmemx_type_not_supported(void);
 
+#if SHMEMX_VERSION >= 105
 #define shmem_sync(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), shmem_team_t: shmem_team_sync, default: shmem_sync)(__VA_ARGS__)
+#endif
+#if SHMEMX_VERSION >= 106
 #define shmem_signal_set(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), shmem_ctx_t: shmem_ctx_signal_set, default: shmem_signal_set)(__VA_ARGS__)
 #define shmem_signal_add(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), shmem_ctx_t: shmem_ctx_signal_add, default: shmem_signal_add)(__VA_ARGS__)
+#endif
+#if SHMEMX_VERSION >= 103 && SHMEMX_VERSION <= 103
+#define shmem_p(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_p, \
+    double *: shmem_double_p, \
+    char *: shmem_char_p, \
+    short *: shmem_short_p, \
+    int *: shmem_int_p, \
+    long *: shmem_long_p, \
+    long long *: shmem_longlong_p, \
+    long double *: shmem_longdouble_p)(__VA_ARGS__)
+#define shmem_g(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_g, \
+    const float *: shmem_float_g, \
+    double *: shmem_double_g, \
+    const double *: shmem_double_g, \
+    char *: shmem_char_g, \
+    const char *: shmem_char_g, \
+    short *: shmem_short_g, \
+    const short *: shmem_short_g, \
+    int *: shmem_int_g, \
+    const int *: shmem_int_g, \
+    long *: shmem_long_g, \
+    const long *: shmem_long_g, \
+    long long *: shmem_longlong_g, \
+    const long long *: shmem_longlong_g, \
+    long double *: shmem_longdouble_g, \
+    const long double *: shmem_longdouble_g)(__VA_ARGS__)
+#define shmem_put(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_put, \
+    double *: shmem_double_put, \
+    char *: shmem_char_put, \
+    short *: shmem_short_put, \
+    int *: shmem_int_put, \
+    long *: shmem_long_put, \
+    long long *: shmem_longlong_put, \
+    long double *: shmem_longdouble_put)(__VA_ARGS__)
+#define shmem_put_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_put_nbi, \
+    double *: shmem_double_put_nbi, \
+    char *: shmem_char_put_nbi, \
+    short *: shmem_short_put_nbi, \
+    int *: shmem_int_put_nbi, \
+    long *: shmem_long_put_nbi, \
+    long long *: shmem_longlong_put_nbi, \
+    long double *: shmem_longdouble_put_nbi)(__VA_ARGS__)
+#define shmem_iput(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_iput, \
+    double *: shmem_double_iput, \
+    char *: shmem_char_iput, \
+    short *: shmem_short_iput, \
+    int *: shmem_int_iput, \
+    long *: shmem_long_iput, \
+    long long *: shmem_longlong_iput, \
+    long double *: shmem_longdouble_iput)(__VA_ARGS__)
+#define shmem_get(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_get, \
+    double *: shmem_double_get, \
+    char *: shmem_char_get, \
+    short *: shmem_short_get, \
+    int *: shmem_int_get, \
+    long *: shmem_long_get, \
+    long long *: shmem_longlong_get, \
+    long double *: shmem_longdouble_get)(__VA_ARGS__)
+#define shmem_get_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_get_nbi, \
+    double *: shmem_double_get_nbi, \
+    char *: shmem_char_get_nbi, \
+    short *: shmem_short_get_nbi, \
+    int *: shmem_int_get_nbi, \
+    long *: shmem_long_get_nbi, \
+    long long *: shmem_longlong_get_nbi, \
+    long double *: shmem_longdouble_get_nbi)(__VA_ARGS__)
+#define shmem_iget(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_iget, \
+    double *: shmem_double_iget, \
+    char *: shmem_char_iget, \
+    short *: shmem_short_iget, \
+    int *: shmem_int_iget, \
+    long *: shmem_long_iget, \
+    long long *: shmem_longlong_iget, \
+    long double *: shmem_longdouble_iget)(__VA_ARGS__)
+#define shmem_fetch(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_fetch, \
+    const float *: shmem_float_fetch, \
+    double *: shmem_double_fetch, \
+    const double *: shmem_double_fetch, \
+    int *: shmem_int_fetch, \
+    const int *: shmem_int_fetch, \
+    long *: shmem_long_fetch, \
+    const long *: shmem_long_fetch, \
+    long long *: shmem_longlong_fetch, \
+    const long long *: shmem_longlong_fetch)(__VA_ARGS__)
+#define shmem_swap(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_swap, \
+    double *: shmem_double_swap, \
+    int *: shmem_int_swap, \
+    long *: shmem_long_swap, \
+    long long *: shmem_longlong_swap)(__VA_ARGS__)
+#define shmem_set(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    float *: shmem_float_set, \
+    double *: shmem_double_set, \
+    int *: shmem_int_set, \
+    long *: shmem_long_set, \
+    long long *: shmem_longlong_set)(__VA_ARGS__)
+#define shmem_cswap(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    int *: shmem_int_cswap, \
+    long *: shmem_long_cswap, \
+    long long *: shmem_longlong_cswap)(__VA_ARGS__)
+#define shmem_finc(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    int *: shmem_int_finc, \
+    long *: shmem_long_finc, \
+    long long *: shmem_longlong_finc)(__VA_ARGS__)
+#define shmem_inc(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    int *: shmem_int_inc, \
+    long *: shmem_long_inc, \
+    long long *: shmem_longlong_inc)(__VA_ARGS__)
+#define shmem_fadd(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    int *: shmem_int_fadd, \
+    long *: shmem_long_fadd, \
+    long long *: shmem_longlong_fadd)(__VA_ARGS__)
+#define shmem_add(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    int *: shmem_int_add, \
+    long *: shmem_long_add, \
+    long long *: shmem_longlong_add)(__VA_ARGS__)
+#endif
+#if SHMEMX_VERSION >= 104
 #define shmem_p(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     float *: shmem_ctx_float_p, \
@@ -3631,37 +3881,6 @@ void shmemx_type_not_supported(void);
     unsigned long *: shmem_ulong_iput, \
     unsigned long long *: shmem_ulonglong_iput, \
     long double *: shmem_longdouble_iput)(__VA_ARGS__)
-#define shmem_ibput(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    float *: shmem_ctx_float_ibput, \
-    double *: shmem_ctx_double_ibput, \
-    char *: shmem_ctx_char_ibput, \
-    signed char *: shmem_ctx_schar_ibput, \
-    short *: shmem_ctx_short_ibput, \
-    int *: shmem_ctx_int_ibput, \
-    long *: shmem_ctx_long_ibput, \
-    long long *: shmem_ctx_longlong_ibput, \
-    unsigned char *: shmem_ctx_uchar_ibput, \
-    unsigned short *: shmem_ctx_ushort_ibput, \
-    unsigned int *: shmem_ctx_uint_ibput, \
-    unsigned long *: shmem_ctx_ulong_ibput, \
-    unsigned long long *: shmem_ctx_ulonglong_ibput, \
-    long double *: shmem_ctx_longdouble_ibput, \
-    default: shmemx_type_not_supported), \
-    float *: shmem_float_ibput, \
-    double *: shmem_double_ibput, \
-    char *: shmem_char_ibput, \
-    signed char *: shmem_schar_ibput, \
-    short *: shmem_short_ibput, \
-    int *: shmem_int_ibput, \
-    long *: shmem_long_ibput, \
-    long long *: shmem_longlong_ibput, \
-    unsigned char *: shmem_uchar_ibput, \
-    unsigned short *: shmem_ushort_ibput, \
-    unsigned int *: shmem_uint_ibput, \
-    unsigned long *: shmem_ulong_ibput, \
-    unsigned long long *: shmem_ulonglong_ibput, \
-    long double *: shmem_longdouble_ibput)(__VA_ARGS__)
 #define shmem_get(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     float *: shmem_ctx_float_get, \
@@ -3755,37 +3974,6 @@ void shmemx_type_not_supported(void);
     unsigned long *: shmem_ulong_iget, \
     unsigned long long *: shmem_ulonglong_iget, \
     long double *: shmem_longdouble_iget)(__VA_ARGS__)
-#define shmem_ibget(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    float *: shmem_ctx_float_ibget, \
-    double *: shmem_ctx_double_ibget, \
-    char *: shmem_ctx_char_ibget, \
-    signed char *: shmem_ctx_schar_ibget, \
-    short *: shmem_ctx_short_ibget, \
-    int *: shmem_ctx_int_ibget, \
-    long *: shmem_ctx_long_ibget, \
-    long long *: shmem_ctx_longlong_ibget, \
-    unsigned char *: shmem_ctx_uchar_ibget, \
-    unsigned short *: shmem_ctx_ushort_ibget, \
-    unsigned int *: shmem_ctx_uint_ibget, \
-    unsigned long *: shmem_ctx_ulong_ibget, \
-    unsigned long long *: shmem_ctx_ulonglong_ibget, \
-    long double *: shmem_ctx_longdouble_ibget, \
-    default: shmemx_type_not_supported), \
-    float *: shmem_float_ibget, \
-    double *: shmem_double_ibget, \
-    char *: shmem_char_ibget, \
-    signed char *: shmem_schar_ibget, \
-    short *: shmem_short_ibget, \
-    int *: shmem_int_ibget, \
-    long *: shmem_long_ibget, \
-    long long *: shmem_longlong_ibget, \
-    unsigned char *: shmem_uchar_ibget, \
-    unsigned short *: shmem_ushort_ibget, \
-    unsigned int *: shmem_uint_ibget, \
-    unsigned long *: shmem_ulong_ibget, \
-    unsigned long long *: shmem_ulonglong_ibget, \
-    long double *: shmem_longdouble_ibget)(__VA_ARGS__)
 #define shmem_atomic_fetch(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     float *: shmem_ctx_float_atomic_fetch, \
@@ -3838,25 +4026,6 @@ void shmemx_type_not_supported(void);
     const unsigned long *: shmem_ulong_fetch, \
     unsigned long long *: shmem_ulonglong_fetch, \
     const unsigned long long *: shmem_ulonglong_fetch)(__VA_ARGS__)
-#define shmem_atomic_fetch_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    float *: shmem_ctx_float_atomic_fetch_nbi, \
-    double *: shmem_ctx_double_atomic_fetch_nbi, \
-    int *: shmem_ctx_int_atomic_fetch_nbi, \
-    long *: shmem_ctx_long_atomic_fetch_nbi, \
-    long long *: shmem_ctx_longlong_atomic_fetch_nbi, \
-    unsigned int *: shmem_ctx_uint_atomic_fetch_nbi, \
-    unsigned long *: shmem_ctx_ulong_atomic_fetch_nbi, \
-    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_nbi, \
-    default: shmemx_type_not_supported), \
-    float *: shmem_float_atomic_fetch_nbi, \
-    double *: shmem_double_atomic_fetch_nbi, \
-    int *: shmem_int_atomic_fetch_nbi, \
-    long *: shmem_long_atomic_fetch_nbi, \
-    long long *: shmem_longlong_atomic_fetch_nbi, \
-    unsigned int *: shmem_uint_atomic_fetch_nbi, \
-    unsigned long *: shmem_ulong_atomic_fetch_nbi, \
-    unsigned long long *: shmem_ulonglong_atomic_fetch_nbi)(__VA_ARGS__)
 #define shmem_atomic_swap(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     float *: shmem_ctx_float_atomic_swap, \
@@ -3885,25 +4054,6 @@ void shmemx_type_not_supported(void);
     unsigned int *: shmem_uint_swap, \
     unsigned long *: shmem_ulong_swap, \
     unsigned long long *: shmem_ulonglong_swap)(__VA_ARGS__)
-#define shmem_atomic_swap_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    float *: shmem_ctx_float_atomic_swap_nbi, \
-    double *: shmem_ctx_double_atomic_swap_nbi, \
-    int *: shmem_ctx_int_atomic_swap_nbi, \
-    long *: shmem_ctx_long_atomic_swap_nbi, \
-    long long *: shmem_ctx_longlong_atomic_swap_nbi, \
-    unsigned int *: shmem_ctx_uint_atomic_swap_nbi, \
-    unsigned long *: shmem_ctx_ulong_atomic_swap_nbi, \
-    unsigned long long *: shmem_ctx_ulonglong_atomic_swap_nbi, \
-    default: shmemx_type_not_supported), \
-    float *: shmem_float_atomic_swap_nbi, \
-    double *: shmem_double_atomic_swap_nbi, \
-    int *: shmem_int_atomic_swap_nbi, \
-    long *: shmem_long_atomic_swap_nbi, \
-    long long *: shmem_longlong_atomic_swap_nbi, \
-    unsigned int *: shmem_uint_atomic_swap_nbi, \
-    unsigned long *: shmem_ulong_atomic_swap_nbi, \
-    unsigned long long *: shmem_ulonglong_atomic_swap_nbi)(__VA_ARGS__)
 #define shmem_atomic_set(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     float *: shmem_ctx_float_atomic_set, \
@@ -3954,21 +4104,6 @@ void shmemx_type_not_supported(void);
     unsigned int *: shmem_uint_cswap, \
     unsigned long *: shmem_ulong_cswap, \
     unsigned long long *: shmem_ulonglong_cswap)(__VA_ARGS__)
-#define shmem_atomic_compare_swap_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    int *: shmem_ctx_int_atomic_compare_swap_nbi, \
-    long *: shmem_ctx_long_atomic_compare_swap_nbi, \
-    long long *: shmem_ctx_longlong_atomic_compare_swap_nbi, \
-    unsigned int *: shmem_ctx_uint_atomic_compare_swap_nbi, \
-    unsigned long *: shmem_ctx_ulong_atomic_compare_swap_nbi, \
-    unsigned long long *: shmem_ctx_ulonglong_atomic_compare_swap_nbi, \
-    default: shmemx_type_not_supported), \
-    int *: shmem_int_atomic_compare_swap_nbi, \
-    long *: shmem_long_atomic_compare_swap_nbi, \
-    long long *: shmem_longlong_atomic_compare_swap_nbi, \
-    unsigned int *: shmem_uint_atomic_compare_swap_nbi, \
-    unsigned long *: shmem_ulong_atomic_compare_swap_nbi, \
-    unsigned long long *: shmem_ulonglong_atomic_compare_swap_nbi)(__VA_ARGS__)
 #define shmem_atomic_fetch_inc(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     int *: shmem_ctx_int_atomic_fetch_inc, \
@@ -3991,21 +4126,6 @@ void shmemx_type_not_supported(void);
     unsigned int *: shmem_uint_finc, \
     unsigned long *: shmem_ulong_finc, \
     unsigned long long *: shmem_ulonglong_finc)(__VA_ARGS__)
-#define shmem_atomic_fetch_inc_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    int *: shmem_ctx_int_atomic_fetch_inc_nbi, \
-    long *: shmem_ctx_long_atomic_fetch_inc_nbi, \
-    long long *: shmem_ctx_longlong_atomic_fetch_inc_nbi, \
-    unsigned int *: shmem_ctx_uint_atomic_fetch_inc_nbi, \
-    unsigned long *: shmem_ctx_ulong_atomic_fetch_inc_nbi, \
-    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_inc_nbi, \
-    default: shmemx_type_not_supported), \
-    int *: shmem_int_atomic_fetch_inc_nbi, \
-    long *: shmem_long_atomic_fetch_inc_nbi, \
-    long long *: shmem_longlong_atomic_fetch_inc_nbi, \
-    unsigned int *: shmem_uint_atomic_fetch_inc_nbi, \
-    unsigned long *: shmem_ulong_atomic_fetch_inc_nbi, \
-    unsigned long long *: shmem_ulonglong_atomic_fetch_inc_nbi)(__VA_ARGS__)
 #define shmem_atomic_inc(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     int *: shmem_ctx_int_atomic_inc, \
@@ -4050,21 +4170,6 @@ void shmemx_type_not_supported(void);
     unsigned int *: shmem_uint_fadd, \
     unsigned long *: shmem_ulong_fadd, \
     unsigned long long *: shmem_ulonglong_fadd)(__VA_ARGS__)
-#define shmem_atomic_fetch_add_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    int *: shmem_ctx_int_atomic_fetch_add_nbi, \
-    long *: shmem_ctx_long_atomic_fetch_add_nbi, \
-    long long *: shmem_ctx_longlong_atomic_fetch_add_nbi, \
-    unsigned int *: shmem_ctx_uint_atomic_fetch_add_nbi, \
-    unsigned long *: shmem_ctx_ulong_atomic_fetch_add_nbi, \
-    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_add_nbi, \
-    default: shmemx_type_not_supported), \
-    int *: shmem_int_atomic_fetch_add_nbi, \
-    long *: shmem_long_atomic_fetch_add_nbi, \
-    long long *: shmem_longlong_atomic_fetch_add_nbi, \
-    unsigned int *: shmem_uint_atomic_fetch_add_nbi, \
-    unsigned long *: shmem_ulong_atomic_fetch_add_nbi, \
-    unsigned long long *: shmem_ulonglong_atomic_fetch_add_nbi)(__VA_ARGS__)
 #define shmem_atomic_add(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     int *: shmem_ctx_int_atomic_add, \
@@ -4102,19 +4207,6 @@ void shmemx_type_not_supported(void);
     int32_t *: shmem_int32_atomic_fetch_and, \
     int64_t *: shmem_int64_atomic_fetch_and, \
     long long *: shmem_longlong_atomic_fetch_and)(__VA_ARGS__)
-#define shmem_atomic_fetch_and_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    unsigned int *: shmem_ctx_uint_atomic_fetch_and_nbi, \
-    unsigned long *: shmem_ctx_ulong_atomic_fetch_and_nbi, \
-    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_and_nbi, \
-    int32_t *: shmem_ctx_int32_atomic_fetch_and_nbi, \
-    int64_t *: shmem_ctx_int64_atomic_fetch_and_nbi, \
-    default: shmemx_type_not_supported), \
-    unsigned int *: shmem_uint_atomic_fetch_and_nbi, \
-    unsigned long *: shmem_ulong_atomic_fetch_and_nbi, \
-    unsigned long long *: shmem_ulonglong_atomic_fetch_and_nbi, \
-    int32_t *: shmem_int32_atomic_fetch_and_nbi, \
-    int64_t *: shmem_int64_atomic_fetch_and_nbi)(__VA_ARGS__)
 #define shmem_atomic_and(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     unsigned int *: shmem_ctx_uint_atomic_and, \
@@ -4145,19 +4237,6 @@ void shmemx_type_not_supported(void);
     int32_t *: shmem_int32_atomic_fetch_or, \
     int64_t *: shmem_int64_atomic_fetch_or, \
     long long *: shmem_longlong_atomic_fetch_or)(__VA_ARGS__)
-#define shmem_atomic_fetch_or_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    unsigned int *: shmem_ctx_uint_atomic_fetch_or_nbi, \
-    unsigned long *: shmem_ctx_ulong_atomic_fetch_or_nbi, \
-    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_or_nbi, \
-    int32_t *: shmem_ctx_int32_atomic_fetch_or_nbi, \
-    int64_t *: shmem_ctx_int64_atomic_fetch_or_nbi, \
-    default: shmemx_type_not_supported), \
-    unsigned int *: shmem_uint_atomic_fetch_or_nbi, \
-    unsigned long *: shmem_ulong_atomic_fetch_or_nbi, \
-    unsigned long long *: shmem_ulonglong_atomic_fetch_or_nbi, \
-    int32_t *: shmem_int32_atomic_fetch_or_nbi, \
-    int64_t *: shmem_int64_atomic_fetch_or_nbi)(__VA_ARGS__)
 #define shmem_atomic_or(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     unsigned int *: shmem_ctx_uint_atomic_or, \
@@ -4188,19 +4267,6 @@ void shmemx_type_not_supported(void);
     int32_t *: shmem_int32_atomic_fetch_xor, \
     int64_t *: shmem_int64_atomic_fetch_xor, \
     long long *: shmem_longlong_atomic_fetch_xor)(__VA_ARGS__)
-#define shmem_atomic_fetch_xor_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    unsigned int *: shmem_ctx_uint_atomic_fetch_xor_nbi, \
-    unsigned long *: shmem_ctx_ulong_atomic_fetch_xor_nbi, \
-    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_xor_nbi, \
-    int32_t *: shmem_ctx_int32_atomic_fetch_xor_nbi, \
-    int64_t *: shmem_ctx_int64_atomic_fetch_xor_nbi, \
-    default: shmemx_type_not_supported), \
-    unsigned int *: shmem_uint_atomic_fetch_xor_nbi, \
-    unsigned long *: shmem_ulong_atomic_fetch_xor_nbi, \
-    unsigned long long *: shmem_ulonglong_atomic_fetch_xor_nbi, \
-    int32_t *: shmem_int32_atomic_fetch_xor_nbi, \
-    int64_t *: shmem_int64_atomic_fetch_xor_nbi)(__VA_ARGS__)
 #define shmem_atomic_xor(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     unsigned int *: shmem_ctx_uint_atomic_xor, \
@@ -4216,6 +4282,164 @@ void shmemx_type_not_supported(void);
     int32_t *: shmem_int32_atomic_xor, \
     int64_t *: shmem_int64_atomic_xor, \
     long long *: shmem_longlong_atomic_xor)(__VA_ARGS__)
+#define shmem_wait_until(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    short *: shmem_short_wait_until, \
+    volatile short *: shmem_short_wait_until, \
+    unsigned short *: shmem_ushort_wait_until, \
+    volatile unsigned short *: shmem_ushort_wait_until, \
+    int *: shmem_int_wait_until, \
+    volatile int *: shmem_int_wait_until, \
+    long *: shmem_long_wait_until, \
+    volatile long *: shmem_long_wait_until, \
+    long long *: shmem_longlong_wait_until, \
+    volatile long long *: shmem_longlong_wait_until, \
+    unsigned int *: shmem_uint_wait_until, \
+    volatile unsigned int *: shmem_uint_wait_until, \
+    unsigned long *: shmem_ulong_wait_until, \
+    volatile unsigned long *: shmem_ulong_wait_until, \
+    unsigned long long *: shmem_ulonglong_wait_until, \
+    volatile unsigned long long *: shmem_ulonglong_wait_until)(__VA_ARGS__)
+#define shmem_test(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    short *: shmem_short_test, \
+    volatile short *: shmem_short_test, \
+    unsigned short *: shmem_ushort_test, \
+    volatile unsigned short *: shmem_ushort_test, \
+    int *: shmem_int_test, \
+    volatile int *: shmem_int_test, \
+    long *: shmem_long_test, \
+    volatile long *: shmem_long_test, \
+    long long *: shmem_longlong_test, \
+    volatile long long *: shmem_longlong_test, \
+    unsigned int *: shmem_uint_test, \
+    volatile unsigned int *: shmem_uint_test, \
+    unsigned long *: shmem_ulong_test, \
+    volatile unsigned long *: shmem_ulong_test, \
+    unsigned long long *: shmem_ulonglong_test, \
+    volatile unsigned long long *: shmem_ulonglong_test)(__VA_ARGS__)
+#endif
+#if SHMEMX_VERSION >= 105
+#define shmem_atomic_fetch_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    float *: shmem_ctx_float_atomic_fetch_nbi, \
+    double *: shmem_ctx_double_atomic_fetch_nbi, \
+    int *: shmem_ctx_int_atomic_fetch_nbi, \
+    long *: shmem_ctx_long_atomic_fetch_nbi, \
+    long long *: shmem_ctx_longlong_atomic_fetch_nbi, \
+    unsigned int *: shmem_ctx_uint_atomic_fetch_nbi, \
+    unsigned long *: shmem_ctx_ulong_atomic_fetch_nbi, \
+    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_nbi, \
+    default: shmemx_type_not_supported), \
+    float *: shmem_float_atomic_fetch_nbi, \
+    double *: shmem_double_atomic_fetch_nbi, \
+    int *: shmem_int_atomic_fetch_nbi, \
+    long *: shmem_long_atomic_fetch_nbi, \
+    long long *: shmem_longlong_atomic_fetch_nbi, \
+    unsigned int *: shmem_uint_atomic_fetch_nbi, \
+    unsigned long *: shmem_ulong_atomic_fetch_nbi, \
+    unsigned long long *: shmem_ulonglong_atomic_fetch_nbi)(__VA_ARGS__)
+#define shmem_atomic_swap_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    float *: shmem_ctx_float_atomic_swap_nbi, \
+    double *: shmem_ctx_double_atomic_swap_nbi, \
+    int *: shmem_ctx_int_atomic_swap_nbi, \
+    long *: shmem_ctx_long_atomic_swap_nbi, \
+    long long *: shmem_ctx_longlong_atomic_swap_nbi, \
+    unsigned int *: shmem_ctx_uint_atomic_swap_nbi, \
+    unsigned long *: shmem_ctx_ulong_atomic_swap_nbi, \
+    unsigned long long *: shmem_ctx_ulonglong_atomic_swap_nbi, \
+    default: shmemx_type_not_supported), \
+    float *: shmem_float_atomic_swap_nbi, \
+    double *: shmem_double_atomic_swap_nbi, \
+    int *: shmem_int_atomic_swap_nbi, \
+    long *: shmem_long_atomic_swap_nbi, \
+    long long *: shmem_longlong_atomic_swap_nbi, \
+    unsigned int *: shmem_uint_atomic_swap_nbi, \
+    unsigned long *: shmem_ulong_atomic_swap_nbi, \
+    unsigned long long *: shmem_ulonglong_atomic_swap_nbi)(__VA_ARGS__)
+#define shmem_atomic_compare_swap_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    int *: shmem_ctx_int_atomic_compare_swap_nbi, \
+    long *: shmem_ctx_long_atomic_compare_swap_nbi, \
+    long long *: shmem_ctx_longlong_atomic_compare_swap_nbi, \
+    unsigned int *: shmem_ctx_uint_atomic_compare_swap_nbi, \
+    unsigned long *: shmem_ctx_ulong_atomic_compare_swap_nbi, \
+    unsigned long long *: shmem_ctx_ulonglong_atomic_compare_swap_nbi, \
+    default: shmemx_type_not_supported), \
+    int *: shmem_int_atomic_compare_swap_nbi, \
+    long *: shmem_long_atomic_compare_swap_nbi, \
+    long long *: shmem_longlong_atomic_compare_swap_nbi, \
+    unsigned int *: shmem_uint_atomic_compare_swap_nbi, \
+    unsigned long *: shmem_ulong_atomic_compare_swap_nbi, \
+    unsigned long long *: shmem_ulonglong_atomic_compare_swap_nbi)(__VA_ARGS__)
+#define shmem_atomic_fetch_inc_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    int *: shmem_ctx_int_atomic_fetch_inc_nbi, \
+    long *: shmem_ctx_long_atomic_fetch_inc_nbi, \
+    long long *: shmem_ctx_longlong_atomic_fetch_inc_nbi, \
+    unsigned int *: shmem_ctx_uint_atomic_fetch_inc_nbi, \
+    unsigned long *: shmem_ctx_ulong_atomic_fetch_inc_nbi, \
+    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_inc_nbi, \
+    default: shmemx_type_not_supported), \
+    int *: shmem_int_atomic_fetch_inc_nbi, \
+    long *: shmem_long_atomic_fetch_inc_nbi, \
+    long long *: shmem_longlong_atomic_fetch_inc_nbi, \
+    unsigned int *: shmem_uint_atomic_fetch_inc_nbi, \
+    unsigned long *: shmem_ulong_atomic_fetch_inc_nbi, \
+    unsigned long long *: shmem_ulonglong_atomic_fetch_inc_nbi)(__VA_ARGS__)
+#define shmem_atomic_fetch_add_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    int *: shmem_ctx_int_atomic_fetch_add_nbi, \
+    long *: shmem_ctx_long_atomic_fetch_add_nbi, \
+    long long *: shmem_ctx_longlong_atomic_fetch_add_nbi, \
+    unsigned int *: shmem_ctx_uint_atomic_fetch_add_nbi, \
+    unsigned long *: shmem_ctx_ulong_atomic_fetch_add_nbi, \
+    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_add_nbi, \
+    default: shmemx_type_not_supported), \
+    int *: shmem_int_atomic_fetch_add_nbi, \
+    long *: shmem_long_atomic_fetch_add_nbi, \
+    long long *: shmem_longlong_atomic_fetch_add_nbi, \
+    unsigned int *: shmem_uint_atomic_fetch_add_nbi, \
+    unsigned long *: shmem_ulong_atomic_fetch_add_nbi, \
+    unsigned long long *: shmem_ulonglong_atomic_fetch_add_nbi)(__VA_ARGS__)
+#define shmem_atomic_fetch_and_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    unsigned int *: shmem_ctx_uint_atomic_fetch_and_nbi, \
+    unsigned long *: shmem_ctx_ulong_atomic_fetch_and_nbi, \
+    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_and_nbi, \
+    int32_t *: shmem_ctx_int32_atomic_fetch_and_nbi, \
+    int64_t *: shmem_ctx_int64_atomic_fetch_and_nbi, \
+    default: shmemx_type_not_supported), \
+    unsigned int *: shmem_uint_atomic_fetch_and_nbi, \
+    unsigned long *: shmem_ulong_atomic_fetch_and_nbi, \
+    unsigned long long *: shmem_ulonglong_atomic_fetch_and_nbi, \
+    int32_t *: shmem_int32_atomic_fetch_and_nbi, \
+    int64_t *: shmem_int64_atomic_fetch_and_nbi)(__VA_ARGS__)
+#define shmem_atomic_fetch_or_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    unsigned int *: shmem_ctx_uint_atomic_fetch_or_nbi, \
+    unsigned long *: shmem_ctx_ulong_atomic_fetch_or_nbi, \
+    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_or_nbi, \
+    int32_t *: shmem_ctx_int32_atomic_fetch_or_nbi, \
+    int64_t *: shmem_ctx_int64_atomic_fetch_or_nbi, \
+    default: shmemx_type_not_supported), \
+    unsigned int *: shmem_uint_atomic_fetch_or_nbi, \
+    unsigned long *: shmem_ulong_atomic_fetch_or_nbi, \
+    unsigned long long *: shmem_ulonglong_atomic_fetch_or_nbi, \
+    int32_t *: shmem_int32_atomic_fetch_or_nbi, \
+    int64_t *: shmem_int64_atomic_fetch_or_nbi)(__VA_ARGS__)
+#define shmem_atomic_fetch_xor_nbi(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    unsigned int *: shmem_ctx_uint_atomic_fetch_xor_nbi, \
+    unsigned long *: shmem_ctx_ulong_atomic_fetch_xor_nbi, \
+    unsigned long long *: shmem_ctx_ulonglong_atomic_fetch_xor_nbi, \
+    int32_t *: shmem_ctx_int32_atomic_fetch_xor_nbi, \
+    int64_t *: shmem_ctx_int64_atomic_fetch_xor_nbi, \
+    default: shmemx_type_not_supported), \
+    unsigned int *: shmem_uint_atomic_fetch_xor_nbi, \
+    unsigned long *: shmem_ulong_atomic_fetch_xor_nbi, \
+    unsigned long long *: shmem_ulonglong_atomic_fetch_xor_nbi, \
+    int32_t *: shmem_int32_atomic_fetch_xor_nbi, \
+    int64_t *: shmem_int64_atomic_fetch_xor_nbi)(__VA_ARGS__)
 #define shmem_put_signal(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
     float *: shmem_ctx_float_put_signal, \
@@ -4447,74 +4671,6 @@ void shmemx_type_not_supported(void);
     long double *: shmem_longdouble_prod_reduce, \
     double _Complex *: shmem_complexd_prod_reduce, \
     float _Complex *: shmem_complexf_prod_reduce)(__VA_ARGS__)
-#define shmem_sum_inscan(...) _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    float *: shmem_float_sum_inscan, \
-    double *: shmem_double_sum_inscan, \
-    char *: shmem_char_sum_inscan, \
-    signed char *: shmem_schar_sum_inscan, \
-    short *: shmem_short_sum_inscan, \
-    int *: shmem_int_sum_inscan, \
-    long *: shmem_long_sum_inscan, \
-    long long *: shmem_longlong_sum_inscan, \
-    unsigned char *: shmem_uchar_sum_inscan, \
-    unsigned short *: shmem_ushort_sum_inscan, \
-    unsigned int *: shmem_uint_sum_inscan, \
-    unsigned long *: shmem_ulong_sum_inscan, \
-    unsigned long long *: shmem_ulonglong_sum_inscan, \
-    long double *: shmem_longdouble_sum_inscan, \
-    double _Complex *: shmem_complexd_sum_inscan, \
-    float _Complex *: shmem_complexf_sum_inscan)(__VA_ARGS__)
-#define shmem_sum_exscan(...) _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
-    float *: shmem_float_sum_exscan, \
-    double *: shmem_double_sum_exscan, \
-    char *: shmem_char_sum_exscan, \
-    signed char *: shmem_schar_sum_exscan, \
-    short *: shmem_short_sum_exscan, \
-    int *: shmem_int_sum_exscan, \
-    long *: shmem_long_sum_exscan, \
-    long long *: shmem_longlong_sum_exscan, \
-    unsigned char *: shmem_uchar_sum_exscan, \
-    unsigned short *: shmem_ushort_sum_exscan, \
-    unsigned int *: shmem_uint_sum_exscan, \
-    unsigned long *: shmem_ulong_sum_exscan, \
-    unsigned long long *: shmem_ulonglong_sum_exscan, \
-    long double *: shmem_longdouble_sum_exscan, \
-    double _Complex *: shmem_complexd_sum_exscan, \
-    float _Complex *: shmem_complexf_sum_exscan)(__VA_ARGS__)
-#define shmem_wait_until(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    short *: shmem_short_wait_until, \
-    volatile short *: shmem_short_wait_until, \
-    unsigned short *: shmem_ushort_wait_until, \
-    volatile unsigned short *: shmem_ushort_wait_until, \
-    int *: shmem_int_wait_until, \
-    volatile int *: shmem_int_wait_until, \
-    long *: shmem_long_wait_until, \
-    volatile long *: shmem_long_wait_until, \
-    long long *: shmem_longlong_wait_until, \
-    volatile long long *: shmem_longlong_wait_until, \
-    unsigned int *: shmem_uint_wait_until, \
-    volatile unsigned int *: shmem_uint_wait_until, \
-    unsigned long *: shmem_ulong_wait_until, \
-    volatile unsigned long *: shmem_ulong_wait_until, \
-    unsigned long long *: shmem_ulonglong_wait_until, \
-    volatile unsigned long long *: shmem_ulonglong_wait_until)(__VA_ARGS__)
-#define shmem_test(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
-    short *: shmem_short_test, \
-    volatile short *: shmem_short_test, \
-    unsigned short *: shmem_ushort_test, \
-    volatile unsigned short *: shmem_ushort_test, \
-    int *: shmem_int_test, \
-    volatile int *: shmem_int_test, \
-    long *: shmem_long_test, \
-    volatile long *: shmem_long_test, \
-    long long *: shmem_longlong_test, \
-    volatile long long *: shmem_longlong_test, \
-    unsigned int *: shmem_uint_test, \
-    volatile unsigned int *: shmem_uint_test, \
-    unsigned long *: shmem_ulong_test, \
-    volatile unsigned long *: shmem_ulong_test, \
-    unsigned long long *: shmem_ulonglong_test, \
-    volatile unsigned long long *: shmem_ulonglong_test)(__VA_ARGS__)
 #define shmem_wait_until_all(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
     int *: shmem_int_wait_until_all, \
     volatile int *: shmem_int_wait_until_all, \
@@ -4719,6 +4875,105 @@ void shmemx_type_not_supported(void);
     volatile short *: shmemx_short_test_some_vector, \
     unsigned short *: shmemx_ushort_test_some_vector, \
     volatile unsigned short *: shmemx_ushort_test_some_vector)(__VA_ARGS__)
+#endif
+#if SHMEMX_VERSION >= 106
+#define shmem_ibput(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    float *: shmem_ctx_float_ibput, \
+    double *: shmem_ctx_double_ibput, \
+    char *: shmem_ctx_char_ibput, \
+    signed char *: shmem_ctx_schar_ibput, \
+    short *: shmem_ctx_short_ibput, \
+    int *: shmem_ctx_int_ibput, \
+    long *: shmem_ctx_long_ibput, \
+    long long *: shmem_ctx_longlong_ibput, \
+    unsigned char *: shmem_ctx_uchar_ibput, \
+    unsigned short *: shmem_ctx_ushort_ibput, \
+    unsigned int *: shmem_ctx_uint_ibput, \
+    unsigned long *: shmem_ctx_ulong_ibput, \
+    unsigned long long *: shmem_ctx_ulonglong_ibput, \
+    long double *: shmem_ctx_longdouble_ibput, \
+    default: shmemx_type_not_supported), \
+    float *: shmem_float_ibput, \
+    double *: shmem_double_ibput, \
+    char *: shmem_char_ibput, \
+    signed char *: shmem_schar_ibput, \
+    short *: shmem_short_ibput, \
+    int *: shmem_int_ibput, \
+    long *: shmem_long_ibput, \
+    long long *: shmem_longlong_ibput, \
+    unsigned char *: shmem_uchar_ibput, \
+    unsigned short *: shmem_ushort_ibput, \
+    unsigned int *: shmem_uint_ibput, \
+    unsigned long *: shmem_ulong_ibput, \
+    unsigned long long *: shmem_ulonglong_ibput, \
+    long double *: shmem_longdouble_ibput)(__VA_ARGS__)
+#define shmem_ibget(...) _Generic(SHMEMX_ARGUMENT0(__VA_ARGS__, 0), \
+    shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    float *: shmem_ctx_float_ibget, \
+    double *: shmem_ctx_double_ibget, \
+    char *: shmem_ctx_char_ibget, \
+    signed char *: shmem_ctx_schar_ibget, \
+    short *: shmem_ctx_short_ibget, \
+    int *: shmem_ctx_int_ibget, \
+    long *: shmem_ctx_long_ibget, \
+    long long *: shmem_ctx_longlong_ibget, \
+    unsigned char *: shmem_ctx_uchar_ibget, \
+    unsigned short *: shmem_ctx_ushort_ibget, \
+    unsigned int *: shmem_ctx_uint_ibget, \
+    unsigned long *: shmem_ctx_ulong_ibget, \
+    unsigned long long *: shmem_ctx_ulonglong_ibget, \
+    long double *: shmem_ctx_longdouble_ibget, \
+    default: shmemx_type_not_supported), \
+    float *: shmem_float_ibget, \
+    double *: shmem_double_ibget, \
+    char *: shmem_char_ibget, \
+    signed char *: shmem_schar_ibget, \
+    short *: shmem_short_ibget, \
+    int *: shmem_int_ibget, \
+    long *: shmem_long_ibget, \
+    long long *: shmem_longlong_ibget, \
+    unsigned char *: shmem_uchar_ibget, \
+    unsigned short *: shmem_ushort_ibget, \
+    unsigned int *: shmem_uint_ibget, \
+    unsigned long *: shmem_ulong_ibget, \
+    unsigned long long *: shmem_ulonglong_ibget, \
+    long double *: shmem_longdouble_ibget)(__VA_ARGS__)
+#define shmem_sum_inscan(...) _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    float *: shmem_float_sum_inscan, \
+    double *: shmem_double_sum_inscan, \
+    char *: shmem_char_sum_inscan, \
+    signed char *: shmem_schar_sum_inscan, \
+    short *: shmem_short_sum_inscan, \
+    int *: shmem_int_sum_inscan, \
+    long *: shmem_long_sum_inscan, \
+    long long *: shmem_longlong_sum_inscan, \
+    unsigned char *: shmem_uchar_sum_inscan, \
+    unsigned short *: shmem_ushort_sum_inscan, \
+    unsigned int *: shmem_uint_sum_inscan, \
+    unsigned long *: shmem_ulong_sum_inscan, \
+    unsigned long long *: shmem_ulonglong_sum_inscan, \
+    long double *: shmem_longdouble_sum_inscan, \
+    double _Complex *: shmem_complexd_sum_inscan, \
+    float _Complex *: shmem_complexf_sum_inscan)(__VA_ARGS__)
+#define shmem_sum_exscan(...) _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \
+    float *: shmem_float_sum_exscan, \
+    double *: shmem_double_sum_exscan, \
+    char *: shmem_char_sum_exscan, \
+    signed char *: shmem_schar_sum_exscan, \
+    short *: shmem_short_sum_exscan, \
+    int *: shmem_int_sum_exscan, \
+    long *: shmem_long_sum_exscan, \
+    long long *: shmem_longlong_sum_exscan, \
+    unsigned char *: shmem_uchar_sum_exscan, \
+    unsigned short *: shmem_ushort_sum_exscan, \
+    unsigned int *: shmem_uint_sum_exscan, \
+    unsigned long *: shmem_ulong_sum_exscan, \
+    unsigned long long *: shmem_ulonglong_sum_exscan, \
+    long double *: shmem_longdouble_sum_exscan, \
+    double _Complex *: shmem_complexd_sum_exscan, \
+    float _Complex *: shmem_complexf_sum_exscan)(__VA_ARGS__)
+#endif
 
 #endif
 

@@ -62,32 +62,39 @@ func (f Function) elementSize() string {
 
 func declarations(prototype func(Function) string) string {
 	var out strings.Builder
-	topic := ""
-	for _, f := range Functions() {
-		if f.Topic != topic {
-			topic = f.Topic
-			fmt.Fprintf(&out, "\n/* %s */\n", topic)
+	all := Functions()
+	for _, topic := range table {
+		lines := guarded{}
+		for _, f := range all {
+			if f.Topic == topic.name {
+				lines.add(f.since(), f.attributes()+prototype(f)+";\n")
+			}
 		}
-		out.WriteString("SHMEMX_API ")
-		switch f.Op {
-		case "global_exit":
-			out.WriteString("SHMEMX_NORETURN ")
-		case "my_pe", "n_pes", "num_pes":
-			out.WriteString("SHMEMX_PURE ")
-		}
-		out.WriteString(prototype(f) + ";\n")
+		fmt.Fprintf(&out, "\n/* %s */\n%s", topic.name, lines)
 	}
 	return out.String()
 }
 
+func (f Function) attributes() string {
+	switch f.Op {
+	case "global_exit":
+		return "SHMEMX_API SHMEMX_NORETURN "
+	case "my_pe", "n_pes", "num_pes":
+		return "SHMEMX_API SHMEMX_PURE "
+	}
+	return "SHMEMX_API "
+}
+
 func mainHeader() string {
-	var macros, overloads, out strings.Builder
+	var out strings.Builder
+	macros, overloads := guarded{}, guarded{}
 	for _, g := range Generics() {
-		macros.WriteString(g.macro())
-		overloads.WriteString(g.overloads())
+		g.addMacros(macros)
+		g.addOverloads(overloads)
 	}
 	err := template.Must(template.New("").Parse(headerTemplate)).Execute(&out, map[string]string{
 		"Declarations": declarations(Function.publicPrototype),
+		"MinorVersion": minorVersions(),
 		"WordPointers": wordPointers(),
 		"Macros":       macros.String(),
 		"Overloads":    overloads.String(),

@@ -8,13 +8,13 @@ import (
 
 // complexOverloads returns the C++ definitions, typed and generic, that take std::complex.
 func complexOverloads() string {
-	var out strings.Builder
+	out := guarded{}
 	for _, f := range Functions() {
-		out.WriteString(f.complexOverload(f.Name))
+		out.add(f.since(), f.complexOverload(f.Name))
 	}
 	for _, g := range Generics() {
 		for _, f := range g.Plain {
-			out.WriteString(f.complexOverload(g.Name))
+			out.add(g.since(f), f.complexOverload(g.Name))
 		}
 	}
 	return out.String()

@@ -57,25 +57,37 @@ func selection(choices []Function) (position int, associations string) {
 
 // macro returns the C11 definition. With a context in front, the pointer comes one place later.
 func (g Generic) macro() string {
+	if len(g.Plain) == 0 {
+		return ""
+	}
 	position, plain := selection(g.Plain)
-	if g.OnCtx != nil {
+	if len(g.OnCtx) > 0 {
 		_, onCtx := selection(g.OnCtx)
 		plain = fmt.Sprintf("shmem_ctx_t: _Generic(SHMEMX_ARGUMENT1(__VA_ARGS__, 0), \\\n    %s, \\\n    default: shmemx_type_not_supported), \\\n    %s", onCtx, plain)
 	}
 	return fmt.Sprintf("#define %s(...) _Generic(SHMEMX_ARGUMENT%d(__VA_ARGS__, 0), \\\n    %s)(__VA_ARGS__)\n", g.Name, position, plain)
 }
 
+// addMacros adds a definition for each set of choices that the name has had, as a selection can name only what is declared.
+func (g Generic) addMacros(macros guarded) {
+	first := firstVersion
+	for v := firstVersion; v <= lastVersion; v++ {
+		if macro := g.in(v).macro(); v == lastVersion || macro != g.in(v+1).macro() {
+			macros[span{first, v}] += macro
+			first = v + 1
+		}
+	}
+}
+
 // isFunction reports whether the library has a function with the generic name and the parameters of f.
 func (g Generic) isFunction(f Function) bool { return g.Name == "shmem_wait_until" && f.Type == cLong }
 
-// overloads returns the C++ definitions.
-func (g Generic) overloads() string {
-	var out strings.Builder
+// addOverloads adds the C++ definitions.
+func (g Generic) addOverloads(overloads guarded) {
 	for _, f := range slices.Concat(g.Plain, g.OnCtx) {
 		if g.isFunction(f) {
 			continue
 		}
-		fmt.Fprintf(&out, "static inline %s { return %s(%s); }\n", f.Prototype(g.Name), f.Name, f.Arguments())
+		overloads.add(g.since(f), fmt.Sprintf("static inline %s { return %s(%s); }\n", f.Prototype(g.Name), f.Name, f.Arguments()))
 	}
-	return out.String()
 }

@@ -98,7 +98,7 @@ func (f Function) Category() event.Category {
 		return event.Wait
 	case "lock":
 		return event.Lock
-	case "setup":
+	case "setup", "cache":
 		return event.Setup
 	}
 	switch {

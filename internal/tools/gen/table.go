@@ -20,6 +20,7 @@ var table = []struct {
 	{"collective", collectives()},
 	{"wait", waits()},
 	{"lock", locks},
+	{"cache", caches},
 }
 
 var setup = []family{
@@ -305,4 +306,14 @@ var locks = []family{
 	{Op: "set_lock", Params: "long *lock", Body: "set_lock(call, lock)"},
 	{Op: "test_lock", Result: "int", Params: "long *lock", Body: "test_lock(call, lock)"},
 	{Op: "clear_lock", Params: "long *lock", Body: "clear_lock(call, lock)"},
+}
+
+// OpenSHMEM 1.5 removed these. They have nothing to do, as caches are coherent.
+var caches = []family{
+	{Op: "clear_cache_inv", Borrowed: true, Body: "(void)call"},
+	{Op: "set_cache_inv", Borrowed: true, Body: "(void)call"},
+	{Op: "clear_cache_line_inv", Borrowed: true, Params: "void *dest", Body: "(void)call"},
+	{Op: "set_cache_line_inv", Borrowed: true, Params: "void *dest", Body: "(void)call"},
+	{Op: "udcflush", Borrowed: true, Body: "(void)call"},
+	{Op: "udcflush_line", Borrowed: true, Params: "void *dest", Body: "(void)call"},
 }

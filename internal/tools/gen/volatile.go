@@ -45,21 +45,21 @@ func (f Function) publicPrototype() string {
 
 // volatileOverloads returns the C++ definitions, typed and generic, that take volatile words.
 func volatileOverloads() string {
-	var out strings.Builder
-	add := func(name string, f Function) {
+	out := guarded{}
+	add := func(since version, name string, f Function) {
 		if t, ok := f.watched(); ok {
 			word := f.Params[0].Name
-			fmt.Fprintf(&out, "static inline %s { return %s(%s); }\n",
-				f.withFirstParam("shmemx_volatile<"+t.C+">").Prototype(name), f.Name, strings.Replace(f.Arguments(), word, word+".plain", 1))
+			out.add(since, fmt.Sprintf("static inline %s { return %s(%s); }\n",
+				f.withFirstParam("shmemx_volatile<"+t.C+">").Prototype(name), f.Name, strings.Replace(f.Arguments(), word, word+".plain", 1)))
 		}
 	}
 	for _, f := range Functions() {
-		add(f.Name, f)
+		add(f.since(), f.Name, f)
 	}
 	for _, g := range Generics() {
 		for _, f := range g.Plain {
 			if !g.isFunction(f) {
-				add(g.Name, f)
+				add(g.since(f), g.Name, f)
 			}
 		}
 	}

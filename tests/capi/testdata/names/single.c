@@ -186,10 +186,22 @@ static void check_locks(void) {
     EXPECT(shmem_long_g(&count, n - 1) == 20 * n);
 }
 
+static void check_caches(void) {
+    long before = global;
+    API(shmem_clear_cache_inv)();
+    API(shmem_set_cache_inv)();
+    API(shmem_clear_cache_line_inv)(&global);
+    API(shmem_set_cache_line_inv)(&before);
+    API(shmem_udcflush)();
+    API(shmem_udcflush_line)(NULL);
+    EXPECT(global == before);
+}
+
 void check_single_functions(void) {
     check_setup();
     check_memory();
     check_teams();
     check_contexts();
     check_locks();
+    check_caches();
 }
