@@ -57,7 +57,7 @@ install: export ROOT = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(sub
 install: all
 	install -d "$$ROOT/bin" "$$ROOT/lib/pkgconfig" "$$ROOT/include/mpp" "$$ROOT/include/farside"
 	install -m 755 $(BUILD)/bin/farside "$$ROOT/bin"
-	for name in oshrun oshcc oshc++ oshCC oshcxx; do ln -sf farside "$$ROOT/bin/$$name" || exit; done
+	for name in oshrun oshcc oshc++ oshCC oshcxx oshfort; do ln -sf farside "$$ROOT/bin/$$name" || exit; done
 	install -m 755 $(BUILD)/lib/libfarside.so $(BUILD)/lib/libfarside-core.so "$$ROOT/lib"
 	install -m 644 capi/include/*.h "$$ROOT/include"
 	install -m 644 capi/include/mpp/*.h "$$ROOT/include/mpp"

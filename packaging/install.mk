@@ -1,7 +1,7 @@
 # What build systems, shells and man look for in an installed tree. As prerequisites of install, these rules get its ROOT.
 
-.PHONY: install-aliases install-cmake install-manual install-valgrind
-install: install-aliases install-cmake install-manual install-valgrind
+.PHONY: install-aliases install-cmake install-manual install-modulefile install-valgrind
+install: install-aliases install-cmake install-manual install-modulefile install-valgrind
 
 # Makefiles name the libraries of Open MPI and SOS. The wrappers search lib/farside first, which is ours alone.
 # In lib, any file of such a name belongs to another package, which even a new link beside it could hide.
@@ -27,7 +27,12 @@ install-cmake: all
 
 install-manual: all
 	umask 022 && CGO_ENABLED=0 GOARCH= $(GO) run -trimpath -tags manual ./cmd/farside manual "$$ROOT/share" \
-		oshrun oshcc oshc++ oshCC oshcxx $(if $(HAS_JDK),oshjavac)
+		oshrun oshcc oshc++ oshCC oshcxx oshfort $(if $(HAS_JDK),oshjavac)
+
+install-modulefile: all
+	version=$$($(BUILD)/bin/farside --version) && sed "s/@VERSION@/$${version##* }/" packaging/modulefile.in >$(BUILD)/modulefile
+	install -D -m 644 $(BUILD)/modulefile "$$ROOT/share/modulefiles/farside"
+	rm $(BUILD)/modulefile
 
 install-valgrind: all
 	install -D -m 644 capi/valgrind.supp "$$ROOT/share/farside/valgrind.supp"

@@ -32,6 +32,11 @@ These options print something, and run nothing:
   --showme:help      this text
 `
 
+const oshfortNote = `
+OpenSHMEM 1.5 dropped its Fortran interface, so there is no shmem.fh. A program
+declares the C functions that it calls, with bind(C).
+`
+
 const oshjavacHelp = `Usage: oshjavac [javac arguments]
 
 Compiles Java programs with Farside.
@@ -57,6 +62,8 @@ func toolHelp(name string) string {
 		return fmt.Sprintf(wrapperHelp, name, "C", "cc", "OSHMEM_CC")
 	case "oshc++", "oshCC", "oshcxx":
 		return fmt.Sprintf(wrapperHelp, name, "C++", "c++", "OSHMEM_CXX")
+	case "oshfort":
+		return fmt.Sprintf(wrapperHelp, name, "Fortran", "gfortran", "OSHMEM_FC") + oshfortNote
 	}
 	return ""
 }

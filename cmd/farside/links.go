@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// What GCC and Clang make of their arguments.
+// What GCC, Clang and their Fortran compilers make of their arguments.
 var (
 	stopsBeforeLinking = strings.Fields("-c -E -S -M -MM -r -fsyntax-only --compile --preprocess --assemble --version --help")
 	takesNextArgument  = strings.Fields(`-o -I -L -D -U -B -T -e -u -z -MF -MT -MQ -MJ -include -imacros -isystem -iquote
 		-idirafter -iprefix -isysroot -iwithprefix --sysroot --param -target -mllvm -dumpbase -dumpdir -aux-info
-		-Xassembler -Xpreprocessor -Xclang`)
+		-Xassembler -Xpreprocessor -Xclang -J -fintrinsic-modules-path -module-dir`)
 	headerExtensions = strings.Fields(".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc")
 )
 

@@ -1,5 +1,5 @@
 // Farside runs programs as jobs of PEs that share symmetric memory.
-// Under the names oshrun, oshcc, oshc++ and oshjavac it is OpenSHMEM's usual tools.
+// Under the names oshrun, oshcc, oshc++, oshfort and oshjavac it is OpenSHMEM's usual tools.
 package main
 
 import (
@@ -45,6 +45,8 @@ func chooseTool(name string) (tool string, run func(args []string) error) {
 		return name, wrapper{name: name, variable: "OSHMEM_CC", compiler: "cc"}.run
 	case "oshc++", "oshCC", "oshcxx":
 		return name, wrapper{name: name, variable: "OSHMEM_CXX", compiler: "c++"}.run
+	case "oshfort":
+		return name, wrapper{name: name, variable: "OSHMEM_FC", compiler: "gfortran"}.run
 	}
 	return "farside", execute(newRootCommand())
 }

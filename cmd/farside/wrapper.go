@@ -36,6 +36,9 @@ func (w wrapper) run(args []string) error {
 	if args, err = tree.cutCheck(compiler, args); err != nil {
 		return err
 	}
+	if w.name == "oshfort" { // gfortran warns of each flag that is only for C
+		tree.checkFlags = slices.DeleteFunc(tree.checkFlags, func(flag string) bool { return strings.HasPrefix(flag, "-fno-builtin-") })
+	}
 	if query == "showme:help" {
 		_, err := fmt.Print(toolHelp(w.name))
 		return err

@@ -1,6 +1,6 @@
 ! Each PE puts the square of its number into an array on PE 0.
 !
-!   OSHMEM_CC=gfortran oshcc squares.f90 -o squares && oshrun -np 4 ./squares
+!   oshfort squares.f90 -o squares && oshrun -np 4 ./squares
 program squares
   use, intrinsic :: iso_c_binding
   implicit none

@@ -1,6 +1,7 @@
 package capi_test
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -80,10 +81,30 @@ func TestOnlyShmem4pySeesItsFlags(t *testing.T) {
 
 func TestFortranExample(t *testing.T) {
 	t.Parallel()
-	program := testjob.CompileWith(t, "gfortran", "-O2", "-std=f2008", "../../examples/fortran/squares.f90")
+	testjob.Need(t, "gfortran")
+	program := filepath.Join(t.TempDir(), "squares")
+	testjob.Do(t, testjob.Tool(t, "oshfort"), "-O2", "-std=f2008", "-Wall", "-Wextra", "-Werror", "-o", program, "../../examples/fortran/squares.f90")
 	for n, want := range map[int]string{1: "0\n", 4: "0 1 4 9\n"} {
 		if got := testjob.Run(t, n, program).Output(t); got != want {
 			t.Errorf("on %d PEs got %q, want %q", n, got, want)
+		}
+	}
+}
+
+func TestOlderVersionsHideLaterNames(t *testing.T) {
+	t.Parallel()
+	for version := 100; version <= 106; version++ {
+		for _, compiler := range []string{"gcc -std=c11", "g++ -xc++"} {
+			t.Run(fmt.Sprint(version, " ", compiler), func(t *testing.T) {
+				line := strings.Fields(fmt.Sprintf("%s -pedantic -DSHMEMX_VERSION=%d testdata/sources/versions.c", compiler, version))
+				testjob.Run(t, 2, testjob.CompileWith(t, line[0], line[1:]...)).Output(t)
+			})
+		}
+	}
+	for _, version := range []string{"14", "107"} {
+		out, err := exec.Command(testjob.Tool(t, "oshcc"), "-E", "-DSHMEMX_VERSION="+version, "testdata/sources/wtime.c").CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "SHMEMX_VERSION must be from 100 to 106") {
+			t.Errorf("version %s is not refused (%v)", version, err)
 		}
 	}
 }
