@@ -95,7 +95,7 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 func describeEnding(p *boot.Process, info *C.struct_job_info) {
 	j := p.PE.Job()
 	info.rank, info.size = C.int(p.PE.Rank()), C.int(p.PE.Size())
-	info.foreign, info.linger = C.bool(p.Foreign()), C.int(p.Linger().Milliseconds())
+	info.foreign, info.linger = C.bool(p.MustFinalize()), C.int(p.Linger().Milliseconds())
 	info.handler_time = (*C.uint32_t)(unsafe.Pointer(j.HandlerTime()))
 	info.cut_short = (*C.uint32_t)(unsafe.Pointer(j.CutShort()))
 	info.in_handlers = (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(p.PE.Rank()).InHandlers))

@@ -59,6 +59,7 @@ type Process struct {
 
 	binding    Binding
 	supervised bool         // by Farside's launcher, which prints the job's last words
+	onNodes    bool         // that launcher has a node on each of several hosts
 	launcher   pmi.Launcher // or nil
 
 	farewell, departure sync.Once
@@ -80,7 +81,7 @@ func Join(call string, b Binding) (*Process, error) {
 	p := &Process{binding: b}
 	s, err := p.findMembership()
 	if err == nil {
-		err = p.takeMembership(s)
+		err = p.takeMembership(call, s)
 	}
 	if err != nil {
 		libfabric.RemoveLeftovers(os.Getpid())
@@ -95,7 +96,14 @@ func (p *Process) findMembership() (s membership, err error) {
 		if err := pmi.Disregard(); err != nil {
 			return s, err
 		}
-		return virtualMembership(s.job, s.rank, BlockPlacement(s.job.Size(), s.job.VirtualHosts()))
+		hostOf, areVirtual, err := s.job.Hosts()
+		if err != nil {
+			return s, err
+		}
+		if p.onNodes = hostOf != nil && !areVirtual; p.onNodes {
+			return nodeMembership(s.job, s.rank, hostOf)
+		}
+		return virtualMembership(s.job, s.rank, hostOf)
 	}
 	s.rank = job.RankOfProcess()
 	if !errors.Is(err, job.ErrNoLauncher) {
@@ -114,7 +122,7 @@ func (p *Process) findMembership() (s membership, err error) {
 	return s, p.startTrace(s.job, 0)
 }
 
-func (p *Process) takeMembership(s membership) (err error) {
+func (p *Process) takeMembership(call string, s membership) (err error) {
 	config := core.Config{
 		Job: s.job, Rank: s.rank, HostOf: s.hostOf, RaceTokens: new(sync.Map), Hooks: p.binding.Hooks,
 		Backing: heap.InFile(s.job.Heap(), s.job.Size(), s.others),
@@ -136,9 +144,12 @@ func (p *Process) takeMembership(s membership) (err error) {
 		p.binding.Prepare(p)
 	}
 	s.job.PEInfo(s.rank).RunsHandlers.Store(p.binding.Oversee != nil)
+	if p.onNodes {
+		s.endpoint.awaitCards(call, p.PE)
+	}
 	if s.hostOf != nil {
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // for the progress thread
-		if p.Network, err = s.endpoint.connect(p.PE, network.Config{Supervised: p.supervised, SpareP: true, Explain: hangs.explain}); err != nil {
+		if p.Network, err = s.endpoint.connect(p.PE, network.Config{Supervised: p.supervised, OnNodes: p.onNodes, SpareP: true, Explain: hangs.explain}); err != nil {
 			return err
 		}
 	}
@@ -206,8 +217,8 @@ func (p *Process) Linger() time.Duration {
 	return linger
 }
 
-// Foreign reports whether Slurm, Hydra or mpirun started the job.
-func (p *Process) Foreign() bool { return p.launcher != nil }
+// MustFinalize reports whether the PE may not simply exit: another launcher would take that for a failure, and other hosts may need its memory.
+func (p *Process) MustFinalize() bool { return p.launcher != nil || p.onNodes }
 
 // Depart tells another launcher that this process's exit is in order. The job's own links stay.
 func (p *Process) Depart() {

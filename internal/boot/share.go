@@ -10,7 +10,7 @@ var defaultProcs = runtime.GOMAXPROCS(0)
 // takeShareOfCores keeps each PE's scheduler and collector from taking the
 // machine for its own, unless the user has chosen how many threads run Go code.
 func takeShareOfCores(cores, pes int, inGo bool) {
-	share := (cores + pes - 1) / pes
+	share := max((cores+pes-1)/pes, 1)
 	if !inGo {
 		share = max(share, 2) // a thread keeps its P when it returns to C
 	}

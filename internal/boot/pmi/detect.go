@@ -62,7 +62,7 @@ func detect(m mpi) (Launcher, error) {
 // launchIdentity differs between a PE and the processes of any launcher that it runs.
 func launchIdentity() string {
 	var values []string
-	for _, name := range []string{"PMI_FD", "PMI_RANK", "PMI_PORT", "PMIX_NAMESPACE", "PMIX_RANK", "SLURM_JOB_ID", "SLURM_STEP_ID", "FLUX_JOB_ID", "PALS_APID"} {
+	for _, name := range []string{"PMI_FD", "PMI_RANK", "PMI_PORT", "PMIX_NAMESPACE", "PMIX_RANK", "SLURM_JOB_ID", "SLURM_STEP_ID", "FLUX_JOB_ID", "PALS_APID", "WORLD_SIZE", "RANK"} {
 		values = append(values, os.Getenv(name))
 	}
 	for _, s := range signs {

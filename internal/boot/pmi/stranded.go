@@ -38,6 +38,10 @@ var signs = []sign{
 
 // checkAlone fails in one of several tasks, each of which would otherwise run as a job of its own.
 func checkAlone() error {
+	if number("WORLD_SIZE") > 1 && isSet("RANK") { // as PyTorch's launchers and Kubeflow set them
+		return fmt.Errorf("this is task %s of WORLD_SIZE=%s, with no launcher to find the others by; "+
+			"start each with farside run --join HOST:PORT --nodes $WORLD_SIZE --node $RANK, or with farside run -n 1 to run alone", os.Getenv("RANK"), os.Getenv("WORLD_SIZE"))
+	}
 	for _, s := range signs {
 		if number(s.variable) >= s.least {
 			return fmt.Errorf("%s started several tasks (%s=%s) with neither PMI_FD nor PMIx to find each other by; %s",

@@ -19,6 +19,7 @@ type Sighting struct {
 	// Only a launcher knows these.
 	Death     string // as in "exited with status 1", or empty
 	IsStopped bool
+	IsUnseen  bool // its node has not answered
 }
 
 // Sight reads what a PE of this host shows.
@@ -108,6 +109,9 @@ func describeAbsence(pes []Sighting, m job.Activity) string {
 }
 
 func (pe Sighting) describe(absences map[meetingName]string) (lines []string) {
+	if pe.IsUnseen {
+		return []string{"on a node that does not answer"}
+	}
 	if pe.Death != "" {
 		return []string{pe.Death + [...]string{
 			job.Starting: " before init", job.Running: " without finalizing", job.Finalizing: " while finalizing", job.Finalized: " after finalizing",
@@ -149,21 +153,23 @@ func (pe Sighting) describe(absences map[meetingName]string) (lines []string) {
 	return lines
 }
 
-// namePEs lists ranks that are in rising order, as in "PEs 0-3, 7".
-func namePEs(ranks []int) string {
-	if len(ranks) == 1 {
-		return "PE " + strconv.Itoa(ranks[0])
+func namePEs(ranks []int) string { return List("PE", ranks) }
+
+// List names things by their numbers, which are in rising order, as in "PEs 0-3, 7".
+func List(noun string, numbers []int) string {
+	if len(numbers) == 1 {
+		return noun + " " + strconv.Itoa(numbers[0])
 	}
 	var runs []string
-	for first, last := 0, 0; first < len(ranks); first = last + 1 {
-		for last = first; last+1 < len(ranks) && ranks[last+1] == ranks[last]+1; {
+	for first, last := 0, 0; first < len(numbers); first = last + 1 {
+		for last = first; last+1 < len(numbers) && numbers[last+1] == numbers[last]+1; {
 			last++
 		}
-		run := strconv.Itoa(ranks[first])
+		run := strconv.Itoa(numbers[first])
 		if last > first {
-			run += "-" + strconv.Itoa(ranks[last])
+			run += "-" + strconv.Itoa(numbers[last])
 		}
 		runs = append(runs, run)
 	}
-	return "PEs " + strings.Join(runs, ", ")
+	return noun + "s " + strings.Join(runs, ", ")
 }

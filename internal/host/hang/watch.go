@@ -29,8 +29,8 @@ const (
 type Watch struct {
 	job      *job.Job
 	pes      []watched
-	stuckFor int             // looks
-	reported map[string]bool // by the calls that the PEs were in
+	stuckFor int // looks
+	reported Reported
 }
 
 type watched struct {
@@ -42,7 +42,7 @@ type watched struct {
 
 // NewWatch returns a Watch on the PEs for which isNear holds, or on all if that is nil.
 func NewWatch(j *job.Job, isNear func(rank int) bool) *Watch {
-	w := &Watch{job: j, reported: map[string]bool{}}
+	w := &Watch{job: j, reported: Reported{}}
 	for rank := range j.Size() {
 		if isNear == nil || isNear(rank) {
 			w.pes = append(w.pes, watched{rank: rank})
@@ -98,9 +98,19 @@ func (w *Watch) Respond(sight map[int]Sighting) string {
 		return ""
 	}
 	pes := make([]Sighting, w.job.Size())
-	var calls strings.Builder
 	for rank := range pes {
 		pes[rank] = sight[rank]
+	}
+	return w.reported.Once(pes)
+}
+
+// Reported holds the sets of calls in which a job has been found stuck.
+type Reported map[string]bool
+
+// Once returns the report of a job that is stuck, unless it has been so in the same calls before.
+func (r Reported) Once(pes []Sighting) string {
+	var calls strings.Builder
+	for rank := range pes {
 		for _, a := range pes[rank].Blocked {
 			fmt.Fprintln(&calls, rank, a.Call, a.Line)
 		}
@@ -108,10 +118,10 @@ func (w *Watch) Respond(sight map[int]Sighting) string {
 			fmt.Fprintln(&calls, rank, pe.Polled.Call, pe.Polled.Line)
 		}
 	}
-	if w.reported[calls.String()] {
+	if r[calls.String()] {
 		return ""
 	}
-	w.reported[calls.String()] = true
+	r[calls.String()] = true
 	return fmt.Sprintf("farside: every PE has been blocked or finished for %v; the job goes on\n%s", Patience, Report(pes))
 }
 

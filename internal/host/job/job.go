@@ -20,7 +20,7 @@ const MaxSize = 65535
 
 // layoutVersion changes whenever anything in shared memory changes its place
 // or meaning, as the launcher and the program may be built years apart.
-const layoutVersion = 0xfa51de_04
+const layoutVersion = 0xfa51de_05
 
 // A header starts the control file. The creator writes the plain fields
 // before any PE exists.
@@ -28,7 +28,7 @@ type header struct {
 	version uint32
 	size    uint32
 	cores   uint32
-	hosts   uint32        // how many virtual hosts the PEs are to be split over, or zero
+	hosts   uint32        // the Offset of each PE's host, or zero; see SetHosts
 	ended   atomic.Uint32 // running, claimed or published; see End
 	exits   atomic.Uint32 // how many PEs MarkExited has seen
 	noticed atomic.Uint32 // see ClaimNotice
@@ -38,7 +38,8 @@ type header struct {
 	lastOnCPU   [23]atomic.Uint32 // see MeetsOn
 
 	lockSleepers atomic.Uint32 // waiters add themselves, Unlock reads
-	_            [4]byte
+	areVirtual   bool          // the hosts
+	_            [3]byte
 	id           uint64 // random; see source
 	_            [112]byte
 
@@ -169,12 +170,6 @@ const (
 
 // ClaimNotice reports true to the first caller on the host.
 func (j *Job) ClaimNotice(n Notice) bool { return j.header.noticed.Or(uint32(n))&uint32(n) == 0 }
-
-// SetVirtualHosts has the PEs, which have not started yet, act as if on so many hosts.
-func (j *Job) SetVirtualHosts(hosts int) { j.header.hosts = uint32(hosts) }
-
-// VirtualHosts returns what SetVirtualHosts was given, or zero.
-func (j *Job) VirtualHosts() int { return int(j.header.hosts) }
 
 // LockSleepers counts the waiters that are asleep on any lock, so that an
 // unlock can skip the system call.

@@ -32,7 +32,7 @@ type PEInfo struct {
 	InHandlers atomic.Uint32
 
 	state  atomic.Uint32 // the PE writes
-	exited atomic.Uint32 // the launcher writes
+	exited atomic.Uint32 // the launcher writes isDead, and then hasExited
 
 	// The PE writes the rest, and anyone may read it.
 
@@ -105,14 +105,25 @@ func (r *PEInfo) Call() string {
 // State returns how far a PE has come. It stays as it was when the PE exits.
 func (j *Job) State(rank int) State { return State(j.pes[rank].state.Load()) }
 
+const (
+	isDead = 1 << iota
+	hasExited
+)
+
+// MarkDead explains why the links to a far PE have ended. Unlike MarkExited, it ends no call that waits for that PE.
+func (j *Job) MarkDead(rank int) { j.pes[rank].exited.Or(isDead) }
+
+// IsDead reports whether MarkDead or MarkExited has been called.
+func (j *Job) IsDead(rank int) bool { return j.pes[rank].exited.Load() != 0 }
+
 // MarkExited records that a PE's process is gone.
 func (j *Job) MarkExited(rank int) {
-	j.pes[rank].exited.Store(1)
+	j.pes[rank].exited.Or(hasExited)
 	j.header.exits.Add(1)
 }
 
 // Exited reports whether a PE's process is gone.
-func (j *Job) Exited(rank int) bool { return j.pes[rank].exited.Load() != 0 }
+func (j *Job) Exited(rank int) bool { return j.pes[rank].exited.Load()&hasExited != 0 }
 
 // AnyExited reports whether Exited holds for some PE.
 func (j *Job) AnyExited() bool { return j.header.exits.Load() != 0 }

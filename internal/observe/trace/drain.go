@@ -52,11 +52,15 @@ func start(j *job.Job, path string, drainer uint32) (*Drain, error) {
 	}
 	if err := d.open(); err != nil {
 		_ = d.closeFiles()
-		return nil, fmt.Errorf("cannot write the trace %q: %w", path, withoutPath(err))
+		return nil, cannotWrite(path, err)
 	}
 	d.header.drainer.Store(drainer)
 	go d.run()
 	return d, nil
+}
+
+func cannotWrite(path string, cause error) error {
+	return fmt.Errorf("cannot write the trace %q: %w", path, withoutPath(cause))
 }
 
 func withoutPath(err error) error {
@@ -67,19 +71,14 @@ func withoutPath(err error) error {
 }
 
 func (d *Drain) open() (err error) {
-	if info, err := os.Stat(d.path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file")
-	}
 	if d.header, err = headerOf(d.job); err != nil {
 		return err
 	}
-	if d.spool, err = newSpool(filepath.Dir(d.path)); err != nil {
+	if err := d.document.create(d.path, d.format.appendClosing(nil, false, 0)); err != nil {
 		return err
 	}
-	if d.document.file, err = os.Create(d.path); err != nil {
-		return err
-	}
-	return d.document.write([]byte(opening), d.format.appendClosing(nil, false, 0))
+	d.spool, err = newSpool(filepath.Dir(d.path))
+	return err
 }
 
 func (d *Drain) closeFiles() error {

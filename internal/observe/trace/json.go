@@ -19,6 +19,17 @@ type document struct {
 	tail []byte
 }
 
+// create starts the file with no events.
+func (d *document) create(path string, tail []byte) (err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	if d.file, err = os.Create(path); err != nil {
+		return err
+	}
+	return d.write([]byte(opening), tail)
+}
+
 func (d *document) write(lines, tail []byte) error {
 	if len(lines) == 0 && bytes.Equal(tail, d.tail) {
 		return nil
@@ -49,12 +60,19 @@ const FirstPID = 100000
 // first thread has its pid, and thread 2 of PE 7 is 200007.
 func threadID(rank int32, number int64) int64 { return number*FirstPID + int64(rank) }
 
-const opening = "{\"traceEvents\":[\n"
+const (
+	opening    = "{\"traceEvents\":[\n"
+	stateStart = `{"name":"trace_state"`
+)
 
 // appendClosing adds the last event, which says whether any others are missing, and how many PEs the job has on all hosts.
 func (f *formatter) appendClosing(b []byte, complete bool, missed uint64) []byte {
-	return fmt.Appendf(b, `{"name":"trace_state","ph":"M","pid":%d,"args":{"version":%d,"complete":%t,"missed":%d,"pes":%d}}`+"\n]}\n",
-		FirstPID+f.named, Version, complete && missed == 0, missed, f.job.Size())
+	return appendState(b, f.named, f.job.Size(), complete, missed)
+}
+
+func appendState(b []byte, rank uint32, pes int, complete bool, missed uint64) []byte {
+	return fmt.Appendf(b, stateStart+`,"ph":"M","pid":%d,"args":{"version":%d,"complete":%t,"missed":%d,"pes":%d}}`+"\n]}\n",
+		FirstPID+rank, Version, complete && missed == 0, missed, pes)
 }
 
 // A formatter turns events into lines of JSON.

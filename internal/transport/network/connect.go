@@ -70,7 +70,7 @@ func (p *peer) dial() {
 		case failingSince.IsZero():
 			failingSince = attempt
 		case time.Since(failingSince) > dialPatience:
-			n.fail("cannot reach %s: %v", n.describe(p.rank), err)
+			n.failLink(p.rank, "cannot reach %s: %v", n.describe(p.rank), err)
 			return
 		}
 		time.Sleep(redialPause)
@@ -144,7 +144,7 @@ func (p *peer) open(s *carrier.Session) {
 		if rdma := link.OneSided(); rdma != nil && n.InClear {
 			p.rdma.Store(&rdma)
 		}
-		if state := n.job.State(n.pe.Rank()); !n.Supervised && state >= job.Finalizing {
+		if state := n.job.State(n.pe.Rank()); !n.sharesJob() && state >= job.Finalizing {
 			p.tell(codeState, uint64(state))
 		}
 		p.flush()

@@ -90,7 +90,7 @@ type statusRequest struct {
 
 // stateOf returns how far a far PE is known to have come. It takes that from the last request, if it has been answered, and makes another.
 func (n *Network) stateOf(rank int, asked **statusRequest) job.State {
-	if n.Supervised {
+	if n.sharesJob() {
 		return n.job.State(rank)
 	}
 	p, state := n.gatewayTo(rank), job.Running

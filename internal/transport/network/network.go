@@ -41,9 +41,10 @@ type Config struct {
 	InClear bool
 	// Lookup returns a PE's contact, or false if it has none yet.
 	Lookup func(rank int) (Contact, bool)
-	// Supervised says that all hosts share one job.Job and a launcher that
-	// reports deaths. Otherwise such news travels over the links.
+	// Supervised says that Farside's launcher tells of deaths and endings. Otherwise such news travels over the links.
 	Supervised bool
+	// OnNodes says that each host has a job.Job of its own even so. Virtual hosts share one.
+	OnNodes bool
 	// Explain answers Inquire. It must not block.
 	Explain func() []byte
 	// SpareP says that GOMAXPROCS was raised for the progress thread.
@@ -108,6 +109,8 @@ func (n *Network) Close() {
 	n.Carrier.Close()
 }
 
+func (n *Network) sharesJob() bool { return n.Supervised && !n.OnNodes }
+
 func (n *Network) knownPeers() []*peer {
 	n.lists.Lock()
 	defer n.lists.Unlock()
@@ -116,7 +119,7 @@ func (n *Network) knownPeers() []*peer {
 
 // Announce implements core.Network. After Finalized, the PE may exit.
 func (n *Network) Announce(state job.State) {
-	if !n.Supervised {
+	if !n.sharesJob() {
 		n.tellAll(codeState, uint64(state))
 	}
 	if state == job.Finalized {
@@ -175,10 +178,29 @@ func (n *Network) drain(patience time.Duration) {
 }
 
 // fail ends the job, for a cause that no call of this PE is to blame for.
-func (n *Network) fail(format string, args ...any) {
+func (n *Network) fail(format string, args ...any) { n.end(fmt.Sprintf(format, args...), false) }
+
+// newsOfDeath is how long the launcher gets to tell of a death on another node. A broken link looks the same from here.
+const newsOfDeath = 3 * time.Second
+
+// failLink ends the job for want of a link, unless the launcher knows that the peer has died.
+func (n *Network) failLink(rank int, format string, args ...any) {
+	cause := fmt.Sprintf(format, args...)
+	if !n.OnNodes {
+		n.end(cause, true)
+		return
+	}
+	time.AfterFunc(newsOfDeath, func() {
+		if !n.job.IsDead(rank) {
+			n.end(cause, true)
+		}
+	})
+}
+
+func (n *Network) end(cause string, lostLink bool) {
 	if n.dialing.Err() == nil {
-		message := fmt.Sprintf("shmem: PE %d: %s", n.pe.Rank(), fmt.Sprintf(format, args...))
-		n.job.End(job.Ending{Rank: n.pe.Rank(), Status: 1, Message: message})
+		message := fmt.Sprintf("shmem: PE %d: %s", n.pe.Rank(), cause)
+		n.job.End(job.Ending{Rank: n.pe.Rank(), Status: 1, Message: message, LostLink: lostLink})
 	}
 }
 

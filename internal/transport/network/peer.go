@@ -262,7 +262,7 @@ func (p *peer) disconnect() {
 // lastState returns how far the peer is known to have come. What a link has told
 // stays out of the host's records, where a slower PE would overwrite it with older news.
 func (p *peer) lastState() job.State {
-	if p.n.Supervised {
+	if p.n.sharesJob() {
 		return p.n.job.State(p.rank)
 	}
 	return job.State(p.announced.Load())
@@ -273,13 +273,13 @@ func (p *peer) lose(err error) {
 	n := p.n
 	p.disconnect()
 	switch exited := errors.Is(err, io.EOF) || strings.Contains(err.Error(), "connection reset"); {
-	case p.lastState() == job.Finalized || exited && n.Supervised:
-	case exited:
+	case p.lastState() == job.Finalized || exited && n.sharesJob():
+	case exited && !n.Supervised:
 		n.fail("%s died, or exited without finalizing", n.describe(p.rank))
 	default:
-		n.fail("lost the link to %s: %v", n.describe(p.rank), err)
+		n.failLink(p.rank, "lost the link to %s: %v", n.describe(p.rank), err)
 	}
-	if !n.Supervised {
+	if !n.Supervised || n.OnNodes && p.lastState() == job.Finalized { // the launcher tells of all other exits
 		n.job.PEInfo(p.rank).SetState(p.lastState())
 		n.job.MarkExited(p.rank)
 	}
