@@ -51,6 +51,7 @@ type runLine struct {
 	given   []string // its flags so far
 	jobEnv  []string // the variables of -genv
 	perHost int
+	ranking string // of --rank-by
 
 	wantsHelp, wantsVersion, wantsShow bool
 }
@@ -71,6 +72,9 @@ func (l *runLine) parse(args []string) (program []string, err error) {
 		if args, err = l.parseOption(word, args); err != nil {
 			return nil, err
 		}
+	}
+	if l.ranking != "" && !l.config.Placement.RanksBy(l.ranking) {
+		return nil, fmt.Errorf("--rank-by %s is not supported with this mapping, as ranks follow the order of --map-by", l.ranking)
 	}
 	if l.perHost > 0 {
 		err = l.applyPerHost()

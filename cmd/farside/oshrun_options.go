@@ -1,6 +1,12 @@
 package main
 
-import "strings"
+import (
+	"errors"
+	"os"
+	"regexp"
+
+	"github.com/farside/farside/internal/launch/placement"
+)
 
 // An option is one of oshrun's. The flags of farside run need no entry.
 type option struct {
@@ -18,14 +24,19 @@ var oshrunOptions = []option{
 	{"tag-output prepend-rank l", 0, setFlag("tag"), "the same as --tag"},
 	{"wd", 1, setFlag("wdir"), "the same as --wdir"},
 	{"genv", 2, setJobVariable, "NAME value: the same as -x NAME=value, for all programs of the job"},
-	{"bind-to", 1, setPinning, "also takes hwthread for core, and socket, numa and the like for none"},
+	{"bynode", 0, mapBy(placement.Node), "the same as --map-by node"},
+	{"byslot", 0, mapBy(placement.Slot), "the same as --map-by slot"},
+	{"bycore", 0, mapBy(placement.Core), "the same as --map-by core"},
+	{"rank-by", 1, setRanking, "accepted if --map-by gives that order anyway"},
+	{"launcher", 1, setLauncher, ""},
+	{"mca gmca omca prtemca", 2, setParameter, "NAME value: a parameter for Open MPI, if the job uses that; its policies for mapping and binding apply to any job"},
 	{"showme show", 0, func(l *runLine, _ []string) error { l.wantsShow = true; return nil }, "print the farside run command, and run nothing"},
 	{"version V", 0, func(l *runLine, _ []string) error { l.wantsVersion = true; return nil }, "print the version"},
 	{"help h", 0, func(l *runLine, _ []string) error { l.wantsHelp = true; return nil }, "print this text"},
 	{"oversubscribe allow-run-as-root use-hwthread-cpus report-bindings", 0, ignore, "ignored"},
-	{"display-map bynode byslot bycore genvall envall quiet q verbose v", 0, ignore, "ignored"},
-	{"map-by rank-by prefix launcher", 1, ignore, "ignored, with one value"},
-	{"mca gmca omca pmixmca prtemca", 2, ignore, "ignored, with a name and a value"},
+	{"display-map genvall envall quiet q verbose v", 0, ignore, "ignored"},
+	{"prefix", 1, ignore, "ignored, with one value"},
+	{"pmixmca", 2, ignore, "ignored, with a name and a value"},
 }
 
 func ignore(*runLine, []string) error { return nil }
@@ -48,13 +59,42 @@ func setJobVariable(l *runLine, values []string) error {
 
 func setPerHost(l *runLine, values []string) error { return (*peCount)(&l.perHost).Set(values[0]) }
 
-func setPinning(l *runLine, values []string) error {
-	unit, _, _ := strings.Cut(values[0], ":") // as in core:overload-allowed
-	switch unit {
-	case "hwthread":
-		unit = "core"
-	case "socket", "package", "numa", "board", "l1cache", "l2cache", "l3cache":
-		unit = "none"
+func mapBy(unit placement.Unit) func(*runLine, []string) error {
+	return func(l *runLine, _ []string) error { return l.set("map-by", string(unit)) }
+}
+
+// setLauncher also takes Hydra's word for this host alone.
+func setLauncher(l *runLine, values []string) error {
+	if values[0] == "fork" {
+		return nil
 	}
-	return l.set("bind-to", unit)
+	return l.set("launcher", values[0])
+}
+
+// Of Open MPI's parameters, those with these names place PEs.
+var (
+	placingParameter = regexp.MustCompile(`^(?:rmaps|hwloc)_(?:base_|default_)?(.*)`)
+	optionOfPolicy   = map[string]string{"mapping_policy": "map-by", "binding_policy": "bind-to", "ranking_policy": "rank-by"}
+	changesNothing   = regexp.MustCompile(`^oversubscribe$|hwthreads|report|display|verbose`)
+)
+
+// setParameter leaves a parameter where mpirun and an MPI in the program look for it.
+func setParameter(l *runLine, values []string) error {
+	match := placingParameter.FindStringSubmatch(values[0])
+	switch {
+	case match == nil:
+		return os.Setenv("OMPI_MCA_"+values[0], values[1])
+	case changesNothing.MatchString(match[1]):
+		return nil
+	case optionOfPolicy[match[1]] == "rank-by":
+		return setRanking(l, values[1:])
+	case optionOfPolicy[match[1]] != "":
+		return l.set(optionOfPolicy[match[1]], values[1])
+	}
+	return errors.New("this parameter places PEs, and is not supported; use --map-by and --bind-to")
+}
+
+func setRanking(l *runLine, values []string) error {
+	l.ranking = values[0]
+	return nil
 }

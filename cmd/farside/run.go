@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/farside/farside/internal/base/env"
-	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch"
 )
@@ -23,8 +22,6 @@ func newRunCommand() *cobra.Command { return newRunCommandFor(new(launch.Config)
 
 // newRunCommandFor has the flags fill in cfg.
 func newRunCommandFor(cfg *launch.Config) *cobra.Command {
-	cfg.PEs = sys.Cores()
-	var folder string
 	cmd := &cobra.Command{
 		Use:   "run [flags] PROGRAM [args]",
 		Short: "Run a program on several PEs",
@@ -40,11 +37,8 @@ which is built once. All that follows PROGRAM is passed to it.`,
 			if _, err := strconv.ParseUint(args[0], 10, 64); err == nil && cfg.Chaos.IsSet {
 				return fmt.Errorf("a seed is joined to its flag, as in --chaos=%s; write ./%[1]s for a program of that name", args[0])
 			}
-			if err := enter(folder); err != nil {
+			if err := enter(cfg.Dir); err != nil {
 				return err
-			}
-			if len(cfg.Hosts) > 0 && !cmd.Flags().Changed("pes") {
-				cfg.PEs = cfg.Hosts.Slots()
 			}
 			cfg.Program, cfg.Args = args[0], args[1:]
 			cfg.Env = append(javaVariables(), cfg.Env...)
@@ -54,17 +48,19 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.VarP((*peCount)(&cfg.PEs), "pes", "n", "number of PEs; one for each core unless given")
-	flags.VarP(&cfg.Hosts, "hosts", "H", "run on these hosts, through srun, mpiexec.hydra or mpirun; one PE for each slot unless given")
+	flags.VarP(&cfg.Hosts, "hosts", "H", "run on these hosts; one PE for each slot unless given")
 	flags.Func("hostfile", "add the hosts of `FILE`, one on each line", cfg.Hosts.AddFile)
+	flags.Var(&cfg.Launcher, "launcher", "what starts the PEs on those hosts; the best at hand unless given")
 	flags.BoolVar(&cfg.Tag, "tag", false, "prefix each line of output with its PE")
-	flags.Var(&cfg.Bind, "bind-to", "pin each PE to a CPU, or not")
+	flags.Var(&cfg.Placement.Mapping, "map-by", "deal the PEs out by slot, node, socket, numa or core; ppr:N: puts N on each, and PE=N gives each N cores")
+	flags.Var(&cfg.Placement.Binding, "bind-to", "pin each PE to a core, a socket, a numa node, or none")
 	flags.VarP((*variables)(&cfg.Env), "env", "x", "set a variable for the PEs, which inherit all others")
 	flags.Var((*peCount)(&cfg.VirtualHosts), "virtual-hosts", "split the PEs over N hosts that talk over loopback, at most one for each PE")
 	flags.StringVar(&cfg.Trace, "trace", "", "record every call in `FILE`, as Chrome trace JSON")
 	flags.BoolVar(&cfg.Check, "check", false, "report data races between library calls; oshcc --check also sees loads and stores")
 	flags.VarPF((*chaosSeed)(&cfg.Chaos), "chaos", "", "deliver operations as late and as out of order as OpenSHMEM allows").NoOptDefVal = anySeed
 	flags.Var((*timeout)(&cfg.Timeout), "timeout", "report what each PE is doing and end the job, if it runs for longer")
-	flags.StringVar(&folder, "wdir", "", "change to `DIR` first")
+	flags.StringVar(&cfg.Dir, "wdir", "", "change to `DIR` first")
 	return cmd
 }
 

@@ -29,7 +29,7 @@ var hostName = regexp.MustCompile(`^\w[\w.@-]*$`)
 func (h *Hosts) String() string {
 	var entries []string
 	for _, host := range *h {
-		entries = append(entries, host.Name+":"+strconv.Itoa(host.Slots))
+		entries = append(entries, withSlots(host.Name, strconv.Itoa(host.Slots)))
 	}
 	return strings.Join(entries, ",")
 }
@@ -54,21 +54,43 @@ func (h *Hosts) Set(list string) error {
 }
 
 func parseHost(entry string) (Host, error) {
-	if address, err := netip.ParseAddr(entry); err == nil && address.IsLoopback() {
-		return Host{"localhost", 1}, nil // no launcher takes ::1
+	name, count, hasCount := entry, "", false
+	if inside, rest, found := strings.Cut(entry, "]"); found && entry[0] == '[' {
+		name = inside[1:]
+		if count, hasCount = strings.CutPrefix(rest, ":"); !hasCount && rest != "" {
+			name = entry
+		}
+	} else if !(Host{Name: entry}).isIPv6() {
+		name, count, hasCount = strings.Cut(entry, ":")
 	}
-	name, count, hasCount := strings.Cut(entry, ":")
-	if !hostName.MatchString(name) {
-		return Host{}, fmt.Errorf("%q is not a host's name or IPv4 address", entry)
+	host := Host{name, 1}
+	if !hostName.MatchString(name) && !host.isIPv6() {
+		return Host{}, fmt.Errorf("%q is not a host's name or address", entry)
+	}
+	if host.isIPv6() && isThisHost(name) {
+		host.Name = "localhost" // which every launcher takes
 	}
 	if !hasCount {
-		return Host{name, 1}, nil
+		return host, nil
 	}
-	slots, err := strconv.Atoi(count)
-	if err != nil || slots < 1 || slots > job.MaxSize {
+	var err error
+	if host.Slots, err = strconv.Atoi(count); err != nil || host.Slots < 1 || host.Slots > job.MaxSize {
 		return Host{}, fmt.Errorf("%q: want a number of slots from 1 to %d", entry, job.MaxSize)
 	}
-	return Host{name, slots}, nil
+	return host, nil
+}
+
+func (h Host) isIPv6() bool {
+	address, err := netip.ParseAddr(h.Name)
+	return err == nil && address.Is6() && (address.Zone() == "" || hostName.MatchString(address.Zone()))
+}
+
+// withSlots writes an entry that parseHost reads.
+func withSlots(name, slots string) string {
+	if (Host{Name: name}).isIPv6() {
+		name = "[" + name + "]"
+	}
+	return name + ":" + slots
 }
 
 // AddFile adds the hosts of a file. Each line is HOST, HOST:slots as for Hydra,
@@ -88,7 +110,7 @@ func (h *Hosts) AddFile(path string) error {
 		entry := words[0]
 		for _, word := range words[1:] {
 			if slots, ok := strings.CutPrefix(word, "slots="); ok {
-				entry += ":" + slots
+				entry = withSlots(entry, slots)
 			} else if !strings.HasPrefix(strings.ReplaceAll(word, "-", "_"), "max_slots=") {
 				return fmt.Errorf("line %d: want slots=N after the host, not %q", number+1, word)
 			}
@@ -104,29 +126,33 @@ func (h *Hosts) AddFile(path string) error {
 	return nil
 }
 
-// Slots returns the sum of the hosts' slots.
-func (h Hosts) Slots() (total int) {
+func (h Hosts) names() (names []string) {
 	for _, host := range h {
-		total += host.Slots
+		names = append(names, host.Name)
 	}
-	return total
+	return names
 }
 
-// deal returns the hosts that get any of a job's PEs, with those as their
-// slots. PEs fill the slots in order, and go round again if there are more.
-func (h Hosts) deal(pes int) (dealt Hosts) {
-	if len(h) == 0 {
-		return nil
-	}
-	rounds, rest := pes/h.Slots(), pes%h.Slots()
-	for _, host := range h {
-		extra := min(rest, host.Slots)
-		rest -= extra
-		if host.Slots = rounds*host.Slots + extra; host.Slots > 0 {
-			dealt = append(dealt, host)
+// areEvenlyFilled reports whether the slots are what dealing to each host in turn gives.
+func (h Hosts) areEvenlyFilled() bool {
+	return len(h) == 0 || slices.IsSortedFunc(h, func(a, b Host) int { return b.Slots - a.Slots }) && h[0].Slots-h[len(h)-1].Slots <= 1
+}
+
+// differOnlyAfterADot reports whether two names do so. This host's own counts too.
+func (h Hosts) differOnlyAfterADot() bool {
+	own, _ := os.Hostname()
+	byLabel := map[string]string{}
+	for _, name := range append(h.names(), own) {
+		label, _, hasDot := strings.Cut(name, ".")
+		if _, err := netip.ParseAddr(name); err == nil || !hasDot {
+			continue
 		}
+		if other, found := byLabel[label]; found && other != name {
+			return true
+		}
+		byLabel[label] = name
 	}
-	return dealt
+	return false
 }
 
 func (h Hosts) includeAnother() bool {

@@ -10,30 +10,30 @@ package launch
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/farside/farside/internal/base/env"
-	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/launch/placement"
 )
 
 // Config describes a job.
 type Config struct {
 	Program string   // a binary, by path or on PATH, a Go package folder or a .go file
 	Args    []string // the program's arguments, without its name
-	PEs     int
+	PEs     int      // zero for one in each slot; with Join, those of this node
 	Parts   []Part   // if set, these stand for Program and Args, and their PEs add up to PEs
 	Env     []string // NAME=value pairs that add to or replace the PEs' environment
 	Tag     bool     // prefix each line of output with its PE
-	Bind    Pinning
-	Hosts   Hosts // if PEs fall to any but this host, the cluster's launcher runs the job
+
+	Placement placement.Policy
+	Hosts     Hosts    // empty for this host
+	Launcher  Launcher // empty for the best at hand
+	Join      Join     // with an address, this host is one node of the job
+	Dir       string   // the working directory, if other hosts must have it too
+	Restarts  int      // how often to run the job again, if a PE is killed or a link is lost
 	// VirtualHosts, if over 1, splits the PEs into so many groups that share no memory and talk over loopback.
 	VirtualHosts int
 	// Trace, if set, is the file in which to record every call.
@@ -61,90 +61,19 @@ const (
 // process for one of the job's. So run one job at a time, and nothing beside it.
 func Run(cfg Config) int {
 	stdio := [3]*os.File{cmp.Or(cfg.Stdin, os.Stdin), cmp.Or(cfg.Stdout, os.Stdout), cmp.Or(cfg.Stderr, os.Stderr)}
-	cfg.settleTrace()
-	p, err := newPlan(cfg)
-	if err != nil {
-		return complain(stdio[2], err)
-	}
 	var status int
-	if cfg.Hosts.deal(cfg.PEs).includeAnother() {
-		cfg.Env = p.Env
-		status, err = handOver(cfg, p.Chaos, p.Parts[0].Program, stdio)
-	} else {
+	p, err := newPlan(cfg)
+	switch {
+	case err != nil:
+	case p.Route.handsOver():
+		status, err = handOver(p, stdio)
+	default:
 		status, err = runFront(p, stdio)
 	}
 	if err != nil {
 		return complain(stdio[2], err)
 	}
 	return status
-}
-
-// A plan is a checked Config, as the front sends it to the keeper.
-type plan struct {
-	Parts             []part
-	Env               []string
-	PEs, VirtualHosts int
-	Tag, Check        bool
-	Bind              Pinning
-	Chaos             env.Seed
-	Timeout           time.Duration
-	BuildDir          string // made by the keeper and removed by both; empty if there is no build
-	FrontGroup        int
-	Trace             string
-}
-
-func newPlan(cfg Config) (plan, error) {
-	if cfg.PEs < 1 || cfg.PEs > job.MaxSize {
-		return plan{}, failf(StatusUsage, "a job has 1 to %d PEs, not %d", job.MaxSize, cfg.PEs)
-	}
-	if cfg.VirtualHosts < 0 {
-		return plan{}, failf(StatusUsage, "the number of virtual hosts is %d", cfg.VirtualHosts)
-	}
-	if cfg.Timeout > 0 && cfg.Hosts.deal(cfg.PEs).includeAnother() {
-		return plan{}, failf(StatusUsage, "--timeout cannot watch PEs on other hosts; use their launcher's time limit")
-	}
-	if len(cfg.Parts) > 0 && cfg.Hosts.deal(cfg.PEs).includeAnother() {
-		return plan{}, failf(StatusUsage, `":" joins programs on this host only; for other hosts, give them to mpirun, mpiexec.hydra or srun --multi-prog`)
-	}
-	if cfg.Check && cfg.Hosts.deal(cfg.PEs).includeAnother() {
-		return plan{}, failf(StatusUsage, "--check cannot follow PEs on other hosts; use --virtual-hosts")
-	}
-	seed, err := chaosSeed(cfg)
-	if err != nil {
-		return plan{}, err
-	}
-	if seed.IsSet {
-		cfg.Env = append(slices.Clip(cfg.Env), env.ChaosVariable+"="+seed.String())
-	}
-	parts, err := findParts(cfg)
-	if err != nil {
-		return plan{}, err
-	}
-	p := plan{
-		Parts: parts, Env: cfg.Env, PEs: cfg.PEs, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Check: cfg.Check, Bind: cfg.Bind,
-		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace, Chaos: seed, Timeout: cfg.Timeout,
-	}
-	if slices.ContainsFunc(parts, func(p part) bool { return p.Program.IsSource }) {
-		p.BuildDir, err = filepath.Abs(filepath.Join(os.TempDir(), "farside-"+rand.Text()))
-	}
-	return p, err
-}
-
-// chaosSeed returns the seed that the PEs will have.
-func chaosSeed(cfg Config) (seed env.Seed, err error) {
-	text := os.Getenv(env.ChaosVariable)
-	for _, pair := range cfg.Env {
-		if value, found := strings.CutPrefix(pair, env.ChaosVariable+"="); found {
-			text = value
-		}
-	}
-	if cfg.Chaos.IsSet || text == "" {
-		return cfg.Chaos, nil
-	}
-	if err := seed.Set(text); err != nil {
-		return seed, failf(StatusUsage, "%s=%q: %v", env.ChaosVariable, text, err)
-	}
-	return seed, nil
 }
 
 // A failure is an error that has an exit status of its own.

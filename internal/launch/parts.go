@@ -22,13 +22,13 @@ type Part struct {
 type part struct {
 	Program   program
 	Args, Env []string
-	PEs       int
+	PEs       int    // zero if it is the only part
 	Dir       string // absolute, or empty
 }
 
 func findParts(cfg Config) (parts []part, err error) {
 	if len(cfg.Parts) == 0 {
-		cfg.Parts = []Part{{Program: cfg.Program, Args: cfg.Args, PEs: cfg.PEs}}
+		cfg.Parts = []Part{{Program: cfg.Program, Args: cfg.Args}}
 	}
 	parts = make([]part, len(cfg.Parts))
 	for i, given := range cfg.Parts {
@@ -73,10 +73,18 @@ func pathFrom(dir, name string) string {
 // partOf returns the part that a PE runs.
 func (p *plan) partOf(rank int) part {
 	i := 0
-	for ; rank >= p.Parts[i].PEs; i++ {
+	for ; i < len(p.Parts)-1 && rank >= p.Parts[i].PEs; i++ {
 		rank -= p.Parts[i].PEs
 	}
 	return p.Parts[i]
+}
+
+// makePathsAbsolute readies the programs for a process that may work elsewhere.
+func (p *plan) makePathsAbsolute() (err error) {
+	for i := 0; i < len(p.Parts) && err == nil; i++ {
+		p.Parts[i].Program.Path, err = filepath.Abs(p.Parts[i].Program.Path)
+	}
+	return err
 }
 
 // buildParts replaces sources with binaries. Its status is as for build.

@@ -78,7 +78,7 @@ func TestBadProgram(t *testing.T) {
 		l.Dir = folder
 		l.start().finish(c.status, fmt.Sprintf("farside: cannot run %q: %s\n", c.program, c.cause))
 	}
-	start(t, script(0, "true")).finish(2, "farside: a job has 1 to 65535 PEs, not 0\n")
+	start(t, script(65536, "true")).finish(2, "farside: a job has 1 to 65535 PEs, not 65536\n")
 }
 
 func TestEnvironment(t *testing.T) {
@@ -104,7 +104,7 @@ func TestPinning(t *testing.T) {
 	must.Do(unix.SchedGetaffinity(0, &allowed))
 	cpus := min(allowed.Count(), 8)
 	cfg := script(2*cpus, `awk '/^Cpus_allowed_list/ { print ENVIRON["FARSIDE_PE"], $2 }' /proc/self/status`)
-	cfg.Bind = launch.BindCore
+	must.Do(cfg.Placement.Binding.Set("core"))
 	cpuOf := map[int]int{}
 	for line := range strings.Lines(start(t, cfg).finish(0, "")) {
 		var rank, cpu int

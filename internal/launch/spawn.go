@@ -22,10 +22,10 @@ type spawner struct {
 	controlFD int
 	heapFD    int
 	noInput   *os.File
-	binder    *binder // nil if PEs are not pinned
+	pinner    *pinner // nil if PEs are not pinned
 }
 
-func newSpawner(p plan, j *job.Job, out *output) (*spawner, error) {
+func newSpawner(p plan, j *job.Job, ranks []int, out *output) (*spawner, error) {
 	files, err := inheritedDescriptors()
 	if err != nil {
 		return nil, err
@@ -36,9 +36,7 @@ func newSpawner(p plan, j *job.Job, out *output) (*spawner, error) {
 	if s.noInput, err = os.Open(os.DevNull); err != nil {
 		return nil, err
 	}
-	if p.Bind == BindCore {
-		s.binder, err = newBinder()
-	}
+	s.pinner, err = newPinner(p.Placement, ranks)
 	return s, err
 }
 
@@ -66,11 +64,11 @@ func (s *spawner) spawn(rank int) (int, error) {
 	defer closeDescriptor(lifeline)
 	identity := job.Environ(rank, s.plan.PEs, s.controlFD, s.heapFD, files.add(uintptr(lifeline)))
 
-	if s.binder != nil {
-		if err := s.binder.pin(rank); err != nil {
+	if s.pinner != nil {
+		if err := s.pinner.pin(rank); err != nil {
 			return 0, s.resourceError(rank, err)
 		}
-		defer s.binder.unpin()
+		defer s.pinner.unpin()
 	}
 	part := s.plan.partOf(rank)
 	program := part.Program

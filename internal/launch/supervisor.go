@@ -12,7 +12,9 @@ import (
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/boot"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/launch/placement"
 	"github.com/farside/farside/internal/observe/check"
 	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/internal/transport/carrier/libfabric"
@@ -62,7 +64,11 @@ func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.SetVirtualHosts(p.VirtualHosts)
+	if hostOf := boot.BlockPlacement(p.PEs, p.VirtualHosts); hostOf != nil {
+		if err := j.SetHosts(hostOf, true); err != nil {
+			return nil, err
+		}
+	}
 	s := &supervisor{
 		size: p.PEs, job: j, inbox: in, terminal: tty, output: newOutput(p.PEs, p.Tag),
 		ranks: map[int]int{}, children: notifyChildren(), endings: make(chan job.Ending, 1),
@@ -76,7 +82,7 @@ func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
 		return nil, err
 	}
 	s.chaos, s.timeout, s.deaths = p.Chaos, p.Timeout, map[int]death{}
-	s.spawner, err = newSpawner(p, j, s.output)
+	s.spawner, err = newSpawner(p, j, placement.RanksOn(0, make([]int32, p.PEs)), s.output)
 	return s, err
 }
 
