@@ -64,7 +64,7 @@ func decodeCard(encoded string, rank int, own *card) (c card, err error) {
 	copy(mem.BytesOf(&c), raw)
 	switch excuse, isExcuse := strings.CutPrefix(string(raw), excuseMark); {
 	case isExcuse:
-		return c, fmt.Errorf("PE %d cannot start: %s", rank, strings.ToValidUTF8(excuse, "?"))
+		return c, commonFailure{rank, fmt.Errorf("PE %d cannot start: %s", rank, strings.ToValidUTF8(excuse, "?"))}
 	case err == nil && c.Version != own.Version:
 		return c, fmt.Errorf("versions of Farside differ: %s here, %s on PE %d", text(own.Version[:]), strings.ToValidUTF8(text(c.Version[:]), "?"), rank)
 	case err != nil || len(raw) != mem.SizeOf[card]() || int(c.Carrier) >= len(carriers):

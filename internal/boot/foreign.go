@@ -4,17 +4,25 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/boot/pmi"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/transport/carrier/libfabric"
 )
 
 // errApart says that some host's PEs are in different network namespaces, and so cannot come to one rendezvous.
 // Every PE of the job learns of it.
 var errApart = errors.New("the PEs of a host are in different network namespaces")
+
+// A commonFailure stops many PEs at start-up. Only the speaker reports it.
+type commonFailure struct {
+	speaker int
+	error
+}
 
 // A joiner is a PE on its way into a job under another launcher.
 type joiner struct {
@@ -37,19 +45,40 @@ func foreignMembership(l pmi.Launcher, prepare func(j *job.Job, leader int) erro
 		p.launcher, p.isRecounted = pmi.Recount(l), true
 		err = p.join()
 	}
-	if err != nil || p.endpoint == nil {
-		return p.membership, err
+	if err == nil && p.endpoint != nil {
+		err = p.findFarPEs()
 	}
+	if failure, ok := errors.AsType[commonFailure](err); ok && l.Size() > 1 {
+		return endedMembership(l, failure)
+	}
+	return p.membership, err
+}
 
+// endedMembership is in a job that no other PE joins, and that has ended already.
+// The PE leaves it as it would any other: in silence unless it is the speaker, and not before that one has had its say.
+func endedMembership(l pmi.Launcher, failure commonFailure) (membership, error) {
+	j, err := job.Create(l.Size(), 1)
+	if err != nil {
+		return membership{rank: l.Rank()}, failure
+	}
+	libfabric.RemoveLeftovers(os.Getpid())
+	j.End(job.Ending{Rank: failure.speaker, Status: 1, Message: fmt.Sprintf("shmem: PE %d: %v", failure.speaker, failure)})
+	return membership{job: j, rank: l.Rank()}, nil
+}
+
+func (p *joiner) findFarPEs() error {
 	d, err := openDirectory(p.job)
 	if err != nil {
-		return p.membership, err
+		return err
 	}
 	for rank := range d {
 		p.hostOf = append(p.hostOf, d[rank].card.Leader)
 	}
 	p.endpoint.directory = d
-	return p.membership, p.endpoint.agreeOnCarrier()
+	if err := p.endpoint.agreeOnCarrier(); err != nil {
+		return commonFailure{0, err}
+	}
+	return nil
 }
 
 // join gets the host's shared memory.
@@ -93,11 +122,17 @@ func (p *joiner) makeCard() (*card, error) {
 	return &p.endpoint.card, nil
 }
 
-// withdraw publishes an excuse in place of a card, and returns its cause.
-// Slurm would leave the other PEs waiting for this one.
+// withdraw publishes an excuse in place of a card, as Slurm would leave the other PEs
+// waiting for this one. Of all that withdraw, the first speaks.
 func withdraw(l pmi.Launcher, cause error) error {
-	_ = l.Exchange(encodeExcuse(cause)) // the cause matters more
-	return cause
+	if l.Exchange(encodeExcuse(cause)) != nil {
+		return cause // which matters more
+	}
+	_, err := readCards(l, new(newCard()))
+	if first, ok := errors.AsType[commonFailure](err); ok && first.speaker != l.Rank() {
+		return first
+	}
+	return commonFailure{l.Rank(), cause}
 }
 
 func (p *joiner) lead(own *card, followers []int, allJoined func()) (*job.Job, error) {
@@ -107,6 +142,7 @@ func (p *joiner) lead(own *card, followers []int, allJoined func()) (*job.Job, e
 	if err != nil {
 		return nil, withdraw(l, err)
 	}
+	defer rendezvous.Close()
 	if err := l.Exchange(own.encode()); err != nil {
 		return nil, err
 	}
@@ -177,10 +213,13 @@ func (p *joiner) follow(own *card, allJoined func()) (*job.Job, error) {
 		return fmt.Sprintf("PE %d to hand over this host's shared memory; unless it is only slow, check whether it is stopped", own.Leader)
 	})()
 	j, err := knock(&leader, p.rank)
-	if err != nil {
-		return nil, fmt.Errorf("get this host's shared memory from PE %d: %w", own.Leader, err)
+	if err == nil || errors.Is(err, errApart) {
+		return j, err
 	}
-	return j, nil
+	if _, err := readCards(l, own); err != nil { // that is why the leader has closed the rendezvous
+		return nil, err
+	}
+	return nil, fmt.Errorf("get this host's shared memory from PE %d: %w", own.Leader, err)
 }
 
 func readCards(l pmi.Launcher, own *card) (cards []card, err error) {

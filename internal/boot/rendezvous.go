@@ -32,11 +32,11 @@ type greeting struct {
 	CPUs unix.CPUSet
 }
 
-// The leader's answer starts with one of these.
+// The leader's answer is one of these.
 const (
 	withMemory byte = iota // the descriptors come with it
 	startOver              // errApart
-	withCause              // the text of the leader's error follows
+	gaveUp                 // the leader says why
 )
 
 // ownCPUs is empty on a machine that has more than a set can hold.
@@ -56,7 +56,6 @@ func openRendezvous(own *card) (*rendezvous, error) {
 
 // gather returns when every one of the expected has come.
 func (d *rendezvous) gather(l pmi.Launcher, expected []int) error {
-	defer d.Close()
 	var missing atomic.Value // expected, for the notice
 	missing.Store(expected)
 	defer noticeIfSlow(l, "door", slowStart, func() string {
@@ -95,14 +94,14 @@ func (d *rendezvous) handOut(j *job.Job, own *card) {
 	}
 }
 
-// turnAway tells the callers why there is no shared memory.
+// turnAway tells the callers that there is no shared memory.
 func (d *rendezvous) turnAway(cause error) {
-	answer := append([]byte{withCause}, cause.Error()...)
+	answer := gaveUp
 	if errors.Is(cause, errApart) {
-		answer = []byte{startOver}
+		answer = startOver
 	}
 	for _, c := range d.callers {
-		_, _ = c.Write(answer) // one that has died needs none
+		_, _ = c.Write([]byte{answer}) // one that has died needs none
 		_ = c.Close()
 	}
 }
@@ -127,16 +126,15 @@ func knock(leader *card, rank int) (*job.Job, error) {
 	case startOver:
 		_ = c.Close()
 		return nil, errApart
-	case withCause:
-		cause, _ := io.ReadAll(c) // as much as there is
-		return nil, errors.New(string(cause))
+	case gaveUp:
+		return nil, commonFailure{int(leader.Leader), errors.New("it failed to start")}
 	}
 	var fds []int
 	if messages, _ := unix.ParseSocketControlMessage(rights[:n]); len(messages) == 1 {
 		fds, _ = unix.ParseUnixRights(&messages[0])
 	}
 	if len(fds) != 2 {
-		return nil, errors.New("it failed to start")
+		return nil, errors.New("its descriptors did not arrive")
 	}
 	j, err := job.Open(fds[0], fds[1])
 	if err == nil {

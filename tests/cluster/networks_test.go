@@ -79,7 +79,7 @@ func TestRanksInContainersWithOwnNetworks(t *testing.T) {
 	}
 	testjob.Parallel(t, "bad setting", func(t *testing.T) {
 		r := srun.run(t, onAlpha(3), contained(wired(t), afterRank("[ $rank = 1 ] && export FARSIDE_NETWORK=eth9; exec", goProgram(t), "report")...)...)
-		wantFailure(t, r, `PE 0: .*PE 1 cannot start: FARSIDE_NETWORK="eth9" matches none`)
+		wantFailure(t, r, `PE 1: FARSIDE_NETWORK="eth9" matches none`)
 	})
 }
 
@@ -142,9 +142,6 @@ func TestPortRange(t *testing.T) {
 		r := srun.run(t, block, "FARSIDE_PORTS=20010-20010", goProgram(t), "report")
 		wantFailure(t, r, `(?m)^shmem: PE \d: .*FARSIDE_PORTS=20010-20010: every port is in use, and each PE on a host needs one$`)
 	})
-	testjob.Parallel(t, "malformed", func(t *testing.T) {
-		wantFailure(t, hydra.run(t, pair, "FARSIDE_PORTS=20:29", goProgram(t), "report"), `FARSIDE_PORTS="20:29": want LOW-HIGH`)
-	})
 	for i, carrier := range []string{"tcp", "ucx", "libfabric"} {
 		testjob.Parallel(t, carrier, func(t *testing.T) {
 			low := 20100 + 100*i
@@ -159,11 +156,32 @@ func TestPortRange(t *testing.T) {
 	}
 }
 
+func TestFailureToStartIsSaidOnce(t *testing.T) {
+	t.Parallel()
+	inGo, inC := []string{goProgram(t), "report"}, []string{cProgram(t), "init", "report", "finalize"}
+	for _, c := range []struct {
+		launcher
+		where         layout
+		program       []string
+		command, want string
+	}{
+		{hydra, block, inC, "export FARSIDE_CARRIER=libfabric FI_PROVIDER=absent", "PE 0: FARSIDE_CARRIER=libfabric: "},
+		{srun, block, inGo, "[ $rank = 3 ] && export FARSIDE_PORTS=20:29", `PE 3: FARSIDE_PORTS="20:29": want LOW-HIGH`},
+		{mpirun, block, inGo, "[ $rank = 1 ] && export FARSIDE_ENCRYPT=off", "PE 0: FARSIDE_ENCRYPT differs on "},
+		{srun, oneHost, inGo, "export FARSIDE_TRACE=/absent/out.json", "/absent/out"},
+	} {
+		r := c.run(t, c.where, afterRank(c.command+"; exec", c.program...)...)
+		if r.Status == 0 || strings.Count(r.Stderr, "shmem: ") != 1 || !strings.Contains(r.Stderr, c.want) || strings.Contains(r.Stdout, " with [") {
+			t.Errorf("want a failure with the one line %q, got %v", c.want, r)
+		}
+	}
+}
+
 // Slurm ends nobody, so each PE must find out for itself.
 func TestLeaderThatCannotMakeTheSharedMemoryEndsTheJob(t *testing.T) {
 	t.Parallel()
 	r := srun.run(t, block, afterRank("[ $rank = 2 ] && export FARSIDE_TRACE=/absent/out.json; exec", goProgram(t), "report")...)
-	wantFailure(t, r, `PE 3: .*from PE 2: .*/absent/out`)
+	wantFailure(t, r, `PE 2: .*/absent/out`)
 }
 
 func TestJobCountsTheCPUsThatItMayUse(t *testing.T) {
