@@ -84,8 +84,9 @@ func nodeMembership(j *job.Job, rank int, hostOf []int32) (membership, error) {
 		return s, err
 	}
 	settings, _ := env.Read() // Init reports a bad one, in one line for the job
-	if s.endpoint, err = listen(rank, settings, settings.Network); err != nil {
-		return s, err
+	s.endpoint = listenSupervised(rank, settings, settings.Network)
+	if s.endpoint.failure != nil {
+		return s, nil
 	}
 	s.endpoint.directory = c.directory
 	if c.directory[rank].filled.Load() {
@@ -98,6 +99,7 @@ func nodeMembership(j *job.Job, rank int, hostOf []int32) (membership, error) {
 
 // awaitCards returns once the directory is full. It ends the job if the PEs cannot work together.
 func (e *endpoint) awaitCards(call string, pe *core.PE) {
+	e.endIfFailed(pe)
 	filled := 0
 	isFull := func() bool {
 		for filled < len(e.directory) && e.directory[filled].filled.Load() {
