@@ -43,7 +43,7 @@ func main() {
 			pe.Barrier()
 			a = touched(pe, size)
 		case "huge":
-			err = await("huge pages", func() bool { return hugeBytes() >= pe.Size()*(size-sys.HugePageSize) })
+			err = await("huge pages", func() bool { return hugeBytes() >= size-sys.HugePageSize })
 			touch(a.Local())
 		case "small":
 			time.Sleep(2 * time.Second) // in which Farside would have made huge pages
@@ -94,7 +94,7 @@ func await(what string, done func() bool) error {
 }
 
 func hugeBytes() int {
-	return sys.Figure(string(must.Get(os.ReadFile("/proc/meminfo"))), "ShmemHugePages:") << 10
+	return sys.Figure(string(must.Get(os.ReadFile("/proc/self/smaps_rollup"))), "ShmemPmdMapped:") << 10
 }
 
 // nodesOf returns a digit for each node that has pages of b.
