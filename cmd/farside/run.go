@@ -40,6 +40,9 @@ which is built once. All that follows PROGRAM is passed to it.`,
 			if err := enter(cfg.Dir); err != nil {
 				return err
 			}
+			if err := settleNode(&cfg.Join, cmd.Flags().Changed); err != nil {
+				return err
+			}
 			cfg.Program, cfg.Args = args[0], args[1:]
 			cfg.Env = append(javaVariables(), cfg.Env...)
 			return exitStatus(launch.Run(*cfg))
@@ -51,6 +54,10 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags.VarP(&cfg.Hosts, "hosts", "H", "run on these hosts; one PE for each slot unless given")
 	flags.Func("hostfile", "add the hosts of `FILE`, one on each line", cfg.Hosts.AddFile)
 	flags.Var(&cfg.Launcher, "launcher", "what starts the PEs on those hosts; the best at hand unless given")
+	flags.StringVar(&cfg.Join.Address, "join", "", "be one node of a job whose node 0 listens at `HOST:PORT`; -n is then this node's PEs, and FARSIDE_SECRET must be set")
+	flags.Var((*peCount)(&cfg.Join.Nodes), "nodes", "how many nodes join")
+	flags.Var((*wholeNumber)(&cfg.Join.Node), "node", "this node's number, from 0; "+nodeVariable+" unless given")
+	flags.Var((*wholeNumber)(&cfg.Restarts), "restarts", "run the job again, up to N times, if a PE is killed or a link is lost")
 	flags.BoolVar(&cfg.Tag, "tag", false, "prefix each line of output with its PE")
 	flags.Var(&cfg.Placement.Mapping, "map-by", "deal the PEs out by slot, node, socket, numa or core; ppr:N: puts N on each, and PE=N gives each N cores")
 	flags.Var(&cfg.Placement.Binding, "bind-to", "pin each PE to a core, a socket, a numa node, or none")
@@ -62,6 +69,29 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags.Var((*timeout)(&cfg.Timeout), "timeout", "report what each PE is doing and end the job, if it runs for longer")
 	flags.StringVar(&cfg.Dir, "wdir", "", "change to `DIR` first")
 	return cmd
+}
+
+// nodeVariable is the number that Kubernetes gives each pod of an Indexed Job.
+const nodeVariable = "JOB_COMPLETION_INDEX"
+
+func settleNode(join *launch.Join, isGiven func(flag string) bool) error {
+	text := os.Getenv(nodeVariable)
+	switch {
+	case !isGiven("join") && (isGiven("nodes") || isGiven("node")):
+		return errors.New("--nodes and --node go with --join HOST:PORT; to start a job on several hosts from here, use --hosts")
+	case !isGiven("join"):
+		return nil
+	case join.Address == "":
+		return errors.New("--join is empty; want node 0's HOST:PORT")
+	case isGiven("node"):
+		return nil
+	case text == "":
+		return fmt.Errorf("--join needs --node, or %s, to say which node this is", nodeVariable)
+	}
+	if err := (*wholeNumber)(&join.Node).Set(text); err != nil {
+		return fmt.Errorf("%s=%q: %w", nodeVariable, text, err)
+	}
+	return nil
 }
 
 func enter(folder string) error {
@@ -109,6 +139,22 @@ func (n *peCount) Set(text string) error {
 		return fmt.Errorf("want a number from 1 to %d", job.MaxSize)
 	}
 	*n = peCount(count)
+	return nil
+}
+
+// A wholeNumber is a flag value that may be zero.
+type wholeNumber int
+
+func (n *wholeNumber) String() string { return strconv.Itoa(int(*n)) }
+
+func (*wholeNumber) Type() string { return "N" }
+
+func (n *wholeNumber) Set(text string) error {
+	number, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return errors.New("want a whole number, 0 or more")
+	}
+	*n = wholeNumber(number)
 	return nil
 }
 

@@ -5,11 +5,14 @@ const statusRaces = 66
 
 // finishCheck judges the rest of the records. The PEs must be gone.
 func (s *supervisor) finishCheck() {
+	if s.checker == nil {
+		return
+	}
 	summary := s.checker.Finish()
 	if summary == "" {
 		return
 	}
-	s.verdict.messages = append(s.verdict.messages, summary)
+	s.verdict.note(summary)
 	if s.verdict.status == 0 {
 		s.verdict.status = statusRaces
 	}

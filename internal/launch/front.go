@@ -26,14 +26,15 @@ const (
 // The front stands for the job before the shell: it passes signals on, stops
 // when the job stops, and lends the job the terminal once a PE uses it.
 type front struct {
-	keeper   int          // its pid, and the job's process group
-	group    int          // the front's own process group
-	orders   *gob.Encoder // carries the plan, then signals; closes when the front dies
-	terminal terminal
-	lastSent map[syscall.Signal]time.Time
+	keeper    int          // its pid, and the job's process group
+	group     int          // the front's own process group
+	orders    *gob.Encoder // carries the plan, then signals; closes when the front dies
+	terminal  terminal
+	lastSent  map[syscall.Signal]time.Time
+	isOverSSH bool // the PEs are in no process group of this host
 }
 
-func runFront(p plan, stdio [3]*os.File) (status int, err error) {
+func runFront(p plan, stdio [3]*os.File, agent tether) (status int, err error) {
 	if err := secureThreads(p.PEs, firstThreads+spareThreads+p.PEs); err != nil {
 		return 0, err
 	}
@@ -49,18 +50,31 @@ func runFront(p plan, stdio [3]*os.File) (status int, err error) {
 	}
 	defer func() { _ = adoptOrphans(false) }()
 
-	keeper, orders, err := startKeeper(stdio)
+	isOverSSH := p.Route.Launcher == SSH
+	if isOverSSH && isTerminal(stdio[unix.Stdin]) {
+		if stdio[unix.Stdin], err = relayTyping(stdio[unix.Stdin]); err != nil {
+			return 0, err
+		}
+	}
+	keeper, orders, err := startKeeper(&p, stdio, agent.hub)
 	if err != nil {
 		return 0, fmt.Errorf("cannot start the job's keeper process: %w", err)
 	}
 	defer func() { _ = orders.Close() }()
 	f := &front{
 		keeper: keeper, group: p.FrontGroup, orders: gob.NewEncoder(orders),
-		terminal: openTerminal(), lastSent: map[syscall.Signal]time.Time{},
+		terminal: openTerminal(), lastSent: map[syscall.Signal]time.Time{}, isOverSSH: isOverSSH,
 	}
 	defer f.terminal.close()
 	defer f.terminal.reclaim(f.group)
 	_ = f.orders.Encode(p) // fails only if the keeper is dead, which await reports
+
+	if agent.ended != nil {
+		go func() {
+			<-agent.ended
+			_ = orders.Close() // as if this process had died
+		}()
+	}
 
 	exit, err := f.await(signals, children)
 	if err == nil && exit.Exited() {
@@ -74,13 +88,16 @@ func runFront(p plan, stdio [3]*os.File) (status int, err error) {
 	return 0, failf(signalStatus(exit.Signal()), "the job's keeper process was killed by %s", signalName(exit.Signal()))
 }
 
-func startKeeper(stdio [3]*os.File) (pid int, orders *os.File, err error) {
+func startKeeper(p *plan, stdio [3]*os.File, hub *os.File) (pid int, orders *os.File, err error) {
 	files, err := inheritedDescriptors()
 	if err != nil {
 		return 0, nil, err
 	}
 	for number, f := range stdio {
 		files.set(number, f.Fd())
+	}
+	if hub != nil {
+		p.Agent.HubFD = files.add(hub.Fd())
 	}
 	r, w, err := newPipe()
 	if err != nil {
@@ -123,6 +140,12 @@ func (f *front) await(signals, children <-chan os.Signal) (unix.WaitStatus, erro
 }
 
 func (f *front) forward(sig syscall.Signal) {
+	if sig == unix.SIGTSTP && f.isOverSSH {
+		_ = f.orders.Encode(sig)
+		stopSelf(sig)
+		_ = f.orders.Encode(unix.SIGCONT)
+		return
+	}
 	if sig == unix.SIGTSTP {
 		f.signalJob(sig)
 		f.suspend(sig, false)

@@ -27,7 +27,7 @@ func (s *supervisor) awaitEndedPEs() {
 			if s.runsHandlers(rank) {
 				handledAt[rank] = now
 				if isLate && s.job.CutShort().Swap(1) == 0 {
-					s.verdict.messages = append(s.verdict.messages, fmt.Sprintf("farside: PE %d: exit handlers were cut short; output may be lost", rank))
+					s.verdict.note(fmt.Sprintf("farside: PE %d: exit handlers were cut short; output may be lost", rank))
 				}
 			}
 			if isLate || now-handledAt[rank] >= exitGrace {

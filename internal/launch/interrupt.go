@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/launch/hub"
 )
 
 const (
@@ -23,6 +25,7 @@ const (
 type interruption struct {
 	received     []syscall.Signal
 	wasRequested bool             // one came through the front
+	wasRelayed   bool             // one came from another node
 	wasSignalled bool             // one came to the process group from elsewhere
 	echo         syscall.Signal   // sent to the group by the keeper, and yet to come back
 	cleanupOver  <-chan time.Time // nil unless the PEs are cleaning up
@@ -67,16 +70,35 @@ func (s *supervisor) requested(sig syscall.Signal) {
 			s.abort(sig)
 			return
 		}
-		s.wasRequested, s.echo = true, sig
-		s.beginCleanup(sig)
+		s.wasRequested = true
+		s.tell(hub.Interrupt(sig))
+		if !s.wasRelayed { // a scheduler may signal every node
+			s.interruptPEs(sig)
+		}
+		return
 	}
+	s.tell(hub.Signal(sig))
+	s.passOn(sig)
+}
+
+// relayed passes on the first interrupt of another node.
+func (s *supervisor) relayed(sig syscall.Signal) {
+	if !s.isInterrupted() {
+		s.wasRelayed = true
+		s.interruptPEs(sig)
+	}
+}
+
+func (s *supervisor) interruptPEs(sig syscall.Signal) {
+	s.echo = sig
+	s.beginCleanup(sig)
 	_ = unix.Kill(0, sig)
 }
 
 // signalled notes an interrupt that the PEs have received as well.
 func (s *supervisor) signalled(sig syscall.Signal) {
 	// A lone PE that reads the terminal, such as a debugger, has its own use for Ctrl-C.
-	isInteractive := sig == unix.SIGINT && s.size == 1 && s.terminal.foreground() == unix.Getpgrp()
+	isInteractive := sig == unix.SIGINT && s.job.Size() == 1 && s.terminal.foreground() == unix.Getpgrp()
 	switch {
 	case sig == unix.SIGQUIT:
 		s.askForReport()
@@ -86,6 +108,7 @@ func (s *supervisor) signalled(sig syscall.Signal) {
 		s.abort(sig)
 	default:
 		s.wasSignalled = true
+		s.tell(hub.Interrupt(sig))
 		s.beginCleanup(sig)
 	}
 }

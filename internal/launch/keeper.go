@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"encoding/gob"
 	"fmt"
 	"os"
@@ -8,20 +9,31 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/goruntime"
+	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/launch/hub"
+	"github.com/farside/farside/internal/launch/placement"
 )
 
 // keeperName is the keeper's argv[0]. Its one argument is the descriptor of
 // the pipe from the front.
 const keeperName = "farside-keeper"
 
-// Any binary that can call Run can thus be its own keeper.
+// Any binary that can call Run can thus be its own keeper and agent.
 func init() {
 	if len(os.Args) == 2 && os.Args[0] == keeperName {
 		os.Exit(runKeeper(os.Args[1]))
+	}
+	if len(os.Args) == 3 && os.Args[1] == agentName {
+		status, err := runAgent(os.Args[2])
+		if err != nil {
+			status = complain(os.Stderr, err)
+		}
+		os.Exit(status)
 	}
 }
 
@@ -71,11 +83,71 @@ func runKeeper(ordersFD string) int {
 	if status := p.buildParts(in); status != 0 {
 		return status
 	}
-	s, err := newSupervisor(p, in, tty)
-	if err != nil {
-		return complain(os.Stderr, err)
+	switch k := (&keeper{plan: p, inbox: in, terminal: tty, terms: p.Terms}); {
+	case p.Agent.Host != "":
+		return k.runForAgent()
+	case p.Join.Address != "":
+		return k.runJoined()
+	case p.Route.Launcher == SSH:
+		return k.repeat(k.runOverSSH)
+	default:
+		return k.repeat(k.runAlone)
 	}
-	return s.run()
+}
+
+// A keeper is what lasts through all runs of a job.
+type keeper struct {
+	plan     plan
+	inbox    *inbox
+	terminal terminal
+	input    input
+	terms    hub.Terms
+	began    time.Time // this run, or zero
+}
+
+func (k *keeper) runAlone() hub.Outcome {
+	return k.supervise(nil, hub.Start{HostOf: make([]int32, k.plan.PEs), Cores: sys.Cores(), Terms: k.terms})
+}
+
+// supervise runs this host's PEs. The link is nil if there is no other host.
+func (k *keeper) supervise(link *hub.Link, start hub.Start) hub.Outcome {
+	k.terms, k.began = start.Terms, time.Now()
+	s := &supervisor{keeper: k, uplink: uplink{link: link}}
+	defer s.close()
+	err := s.prepare(start)
+	if err == nil {
+		return s.run()
+	}
+	failure := hub.Failed(statusOf(err), "%v", err)
+	if link != nil {
+		link.Leave(hub.Failure(failure))
+	}
+	k.say(failure.Report(hub.Terms{}))
+	return failure
+}
+
+// say prints the launcher's lines while no PE runs.
+func (k *keeper) say(text string) {
+	if k.speaks() {
+		_, _ = os.Stderr.WriteString(text)
+	}
+}
+
+// speaks is false if another process tells the user, or the shell has seen the launcher die and moved on.
+func (k *keeper) speaks() bool { return k.plan.Agent.Host == "" && !k.inbox.isFrontGone() }
+
+func (k *keeper) hello() hub.Hello {
+	host, _ := os.Hostname() // only for messages
+	machine, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	here, _ := placement.ThisHost()
+	h := hub.Hello{
+		Node: k.plan.Join.Node, Nodes: k.plan.Join.Nodes, Host: cmp.Or(k.plan.Agent.Host, host), Slots: k.plan.PEs,
+		Cores: sys.Cores(), CPUs: len(here.CPUs), CPUSet: fmt.Sprint(string(machine), here.CPUs), Terms: k.terms,
+	}
+	if len(machine) == 0 || h.CPUs == 0 { // then it is taken to share them with no other
+		h.CPUSet = strconv.Itoa(h.Node)
+	}
+	return h
 }
 
 func receivePlan(ordersFD string) (plan, *inbox, error) {

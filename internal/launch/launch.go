@@ -1,4 +1,4 @@
-// Package launch starts the PEs of a job on this host and sees the job to its end.
+// Package launch starts the PEs of a job and sees the job to its end.
 //
 // Two processes share the work. The front, which calls [Run], stays in the
 // process group that the shell knows. It executes itself again as the keeper,
@@ -6,6 +6,8 @@
 // relays their output. A signal for the front's group thus reaches the PEs
 // only through the keeper, so exactly once. Both are subreapers, and each
 // cleans up if the other is killed.
+//
+// A job on several hosts has such a pair on each, which is a node, and package hub ties their keepers together.
 package launch
 
 import (
@@ -16,6 +18,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/launch/placement"
 )
 
@@ -47,9 +50,9 @@ type Config struct {
 
 // Statuses of the launcher's own failures, as shells use them.
 const (
-	StatusFailure       = 1
+	StatusFailure       = hub.StatusFailure
 	StatusUsage         = 2
-	StatusTimeout       = 124
+	StatusTimeout       = hub.StatusTimeout
 	StatusNotExecutable = 126
 	StatusNotFound      = 127
 )
@@ -68,7 +71,7 @@ func Run(cfg Config) int {
 	case p.Route.handsOver():
 		status, err = handOver(p, stdio)
 	default:
-		status, err = runFront(p, stdio)
+		status, err = runFront(p, stdio, tether{})
 	}
 	if err != nil {
 		return complain(stdio[2], err)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/launch/hub"
 )
 
 // A wait for leftovers that lasts longer than this is announced.
@@ -49,7 +51,7 @@ func (s *supervisor) endProcesses() string {
 
 // isProgram reports whether a process has joined the job, as one that a wrapper starts does.
 func (s *supervisor) isProgram(pid int) bool {
-	for rank := range s.size {
+	for _, rank := range s.own {
 		if s.job.PEInfo(rank).Pid() == pid {
 			return true
 		}
@@ -62,11 +64,11 @@ func (s *supervisor) awaitLeftovers(t *triage) (lost []leftover) {
 	if s.isInterrupted() && !t.isCurt {
 		t.least = busyGrace // it may be a program in its handler, whose wrapper script has died
 	}
-	timeout, wasInterrupted := s.timeoutDue, s.isInterrupted()
-	s.timeoutDue = nil
+	wasInterrupted := s.isInterrupted()
 	if s.hasTimedOut {
-		timeout = time.After(busyGrace)
+		s.timeoutDue = time.After(busyGrace)
 	}
+	s.isOverdue = false
 	var now time.Duration
 	var hasFilters, hasAnnounced bool
 	for s.hasChildren {
@@ -82,17 +84,11 @@ func (s *supervisor) awaitLeftovers(t *triage) (lost []leftover) {
 		}
 		spared, doomed := t.look(now, descendants())
 		hasFilters = slices.ContainsFunc(spared, func(l leftover) bool { return l.isFilter })
-		isOver := s.isAborted
-		select {
-		case <-timeout:
-			isOver = true
-			if hasFilters && !s.hasTimedOut {
-				s.hasTimedOut = true
-				s.verdict.fail(StatusTimeout, fmt.Sprintf("farside: the job has run past its timeout of %v", s.timeout))
-			}
-		default:
+		if s.isOverdue && hasFilters && !s.hasTimedOut {
+			s.hasTimedOut = true
+			s.verdict.fail(StatusTimeout, hub.OnTimeout(s.terms.Timeout))
 		}
-		if isOver {
+		if s.isAborted || s.isOverdue {
 			spared, doomed = nil, append(doomed, spared...)
 		}
 		for _, l := range slices.Backward(doomed) { // parents first, so that none sees its child die

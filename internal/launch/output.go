@@ -16,11 +16,12 @@ type output struct {
 	written        atomic.Int64 // bytes; shows whether the reader is making progress
 }
 
-func newOutput(size int, tag bool) *output {
+// newOutput is for so many writers. Pipes that lead to a terminal count as one.
+func newOutput(size int, tag, leadsToTerminal bool) *output {
 	o := &output{failures: make(chan error, 2)}
 	sinkFor := func(f *os.File) *sink {
 		return &sink{
-			file: f, isTerminal: isTerminal(f), isTagged: tag, hasOneWriter: size == 1,
+			file: f, isTerminal: leadsToTerminal || isTerminal(f), isTagged: tag, hasOneWriter: size == 1,
 			written: &o.written, failures: o.failures,
 		}
 	}
@@ -51,7 +52,7 @@ func (o *output) connect(rank int, isStarting func() bool) (stdout, stderr int, 
 }
 
 func (o *output) connectTo(k *sink, rank int, isStarting func() bool) (int, error) {
-	if k.isTerminal && k.hasOneWriter && !k.isTagged {
+	if k.hasOneWriter && !k.isTagged && isTerminal(k.file) {
 		// Nothing can mix, and a debugger or an editor needs the real thing.
 		return unix.FcntlInt(k.file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	}
@@ -87,6 +88,13 @@ func (o *output) drain() {
 		})
 	}
 	done.Wait()
+}
+
+// close lets go of the pipes.
+func (o *output) close() {
+	for _, s := range o.streams {
+		go s.file.Close() // it waits for the relay, which may wait for the reader
+	}
 }
 
 // announce writes the launcher's own lines.

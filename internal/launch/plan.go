@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/launch/placement"
 )
 
@@ -24,22 +24,27 @@ type plan struct {
 	Route             route
 	Join              Join
 	Dir               string
-	Restarts          int
-	Chaos             env.Seed
-	Timeout           time.Duration
-	BuildDir          string // made by the keeper and removed by both; empty if there is no build
-	FrontGroup        int
-	Trace             string
+	Agent             agency
+	hub.Terms
+	BuildDir   string // made by the keeper and removed by both; empty if there is no build
+	FrontGroup int
+	Trace      string
 }
 
 func newPlan(cfg Config) (p plan, err error) {
 	if cfg.VirtualHosts < 0 {
 		return p, failf(StatusUsage, "the number of virtual hosts is %d", cfg.VirtualHosts)
 	}
+	if cfg.Join != (Join{}) {
+		if err := cfg.checkJoin(); err != nil {
+			return p, err
+		}
+	}
 	cfg.settleTrace()
 	p = plan{
 		Env: cfg.Env, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Check: cfg.Check, Placement: cfg.Placement, Join: cfg.Join, Dir: cfg.Dir,
-		Restarts: cfg.Restarts, FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace, Timeout: cfg.Timeout,
+		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace,
+		Terms: hub.Terms{Timeout: cfg.Timeout, TimeLeft: cfg.Timeout, Restarts: cfg.Restarts, IsTraced: cfg.Trace != ""},
 	}
 	if p.Hosts, p.PEs, err = layOut(cfg); err != nil {
 		return p, err

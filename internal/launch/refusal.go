@@ -101,7 +101,7 @@ func (s *stream) close() {
 func (o *output) refusal() string {
 	for _, s := range o.streams {
 		if s.refusal != "" {
-			return fmt.Sprintf("farside: PE %d: %s\n", s.rank, s.refusal)
+			return fmt.Sprintf("farside: PE %d: %s", s.rank, s.refusal)
 		}
 	}
 	return ""

@@ -6,11 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/launch/hub"
 )
 
 // A spawner starts the processes of a job's PEs.
@@ -21,18 +24,27 @@ type spawner struct {
 	files     descriptors // what all PEs share
 	controlFD int
 	heapFD    int
+	input     *os.File // PE 0's, or nil for the keeper's own
 	noInput   *os.File
-	pinner    *pinner // nil if PEs are not pinned
+	lifelines []int
+	env       []string // what all PEs share
+	pinner    *pinner  // nil if PEs are not pinned
 }
 
-func newSpawner(p plan, j *job.Job, ranks []int, out *output) (*spawner, error) {
+func newSpawner(p plan, terms hub.Terms, j *job.Job, ranks []int, out *output) (*spawner, error) {
 	files, err := inheritedDescriptors()
 	if err != nil {
 		return nil, err
 	}
 	control, heap := j.Files()
 	s := &spawner{plan: p, job: j, output: out, controlFD: files.add(control.Fd()), heapFD: files.add(heap.Fd())}
-	s.files = files
+	s.files, s.env = files, slices.Concat(os.Environ(), p.Env)
+	if terms.Chaos.IsSet { // it may be another node's
+		s.env = append(s.env, env.ChaosVariable+"="+terms.Chaos.String())
+	}
+	if terms.Restarts > 0 {
+		s.env = append(s.env, restartVariable+"="+strconv.Itoa(terms.Restarted))
+	}
 	if s.noInput, err = os.Open(os.DevNull); err != nil {
 		return nil, err
 	}
@@ -45,6 +57,8 @@ func (s *spawner) spawn(rank int) (int, error) {
 	files := slices.Clone(s.files)
 	if rank != 0 {
 		files.set(unix.Stdin, s.noInput.Fd())
+	} else if s.input != nil {
+		files.set(unix.Stdin, s.input.Fd())
 	}
 	stdout, stderr, err := s.output.connect(rank, func() bool { return s.job.State(rank) == job.Starting })
 	if err != nil {
@@ -57,12 +71,13 @@ func (s *spawner) spawn(rank int) (int, error) {
 	files.set(unix.Stdout, uintptr(stdout))
 	files.set(unix.Stderr, uintptr(stderr))
 
-	lifeline, writeEnd, err := newPipe() // the write end stays open until the keeper is gone
+	lifeline, writeEnd, err := newPipe() // the write end stays open until the run is over
 	if err != nil {
 		return 0, s.resourceError(rank, err)
 	}
 	defer closeDescriptor(lifeline)
-	identity := job.Environ(rank, s.plan.PEs, s.controlFD, s.heapFD, files.add(uintptr(lifeline)))
+	s.lifelines = append(s.lifelines, writeEnd)
+	identity := job.Environ(rank, s.job.Size(), s.controlFD, s.heapFD, files.add(uintptr(lifeline)))
 
 	if s.pinner != nil {
 		if err := s.pinner.pin(rank); err != nil {
@@ -73,7 +88,7 @@ func (s *spawner) spawn(rank int) (int, error) {
 	part := s.plan.partOf(rank)
 	program := part.Program
 	pid, err := syscall.ForkExec(program.Path, append([]string{program.Name}, part.Args...), &syscall.ProcAttr{
-		Env:   lastValues(slices.Concat(os.Environ(), s.plan.Env, part.Env, identity, []string{s.job.Source(writeEnd)})),
+		Env:   lastValues(slices.Concat(s.env, part.Env, identity, []string{s.job.Source(writeEnd)})),
 		Dir:   part.Dir,
 		Files: files,
 		Sys:   &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL},
@@ -87,6 +102,13 @@ func (s *spawner) spawn(rank int) (int, error) {
 	return 0, program.startError(err)
 }
 
+func (s *spawner) close() {
+	_, _ = s.noInput.Close(), s.input.Close() // the latter may be nil
+	for _, fd := range s.lifelines {
+		closeDescriptor(fd)
+	}
+}
+
 func (s *spawner) resourceError(rank int, err error) error {
 	remedy := ""
 	switch {
@@ -95,7 +117,7 @@ func (s *spawner) resourceError(rank int, err error) error {
 	case errors.Is(err, unix.EAGAIN):
 		remedy = "; raise ulimit -u"
 	}
-	return fmt.Errorf("cannot start PE %d of %d: %w%s", rank, s.plan.PEs, err, remedy)
+	return fmt.Errorf("cannot start PE %d of %d: %w%s", rank, s.job.Size(), err, remedy)
 }
 
 // lastValues keeps only the last value of each variable.

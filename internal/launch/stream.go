@@ -15,6 +15,7 @@ const largestPipe = 1 << 20
 // A stream is the pipe from one PE to one sink.
 type stream struct {
 	sink *sink
+	file *os.File
 	pipe syscall.RawConn
 	rank int
 	tag  string
@@ -36,7 +37,8 @@ func newStream(k *sink, rank int) (*stream, int, error) {
 	}
 	s := &stream{sink: k, rank: rank, tag: fmt.Sprintf("[%d] ", rank)}
 	if err = unix.SetNonblock(r, true); err == nil {
-		s.pipe, err = os.NewFile(uintptr(r), "output").SyscallConn()
+		s.file = os.NewFile(uintptr(r), "output")
+		s.pipe, err = s.file.SyscallConn()
 	}
 	return s, w, err
 }

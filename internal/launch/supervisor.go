@@ -1,20 +1,20 @@
 package launch
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"slices"
+	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/base/env"
-	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/boot"
 	"github.com/farside/farside/internal/host/job"
-	"github.com/farside/farside/internal/launch/placement"
+	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/observe/check"
 	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/internal/transport/carrier/libfabric"
@@ -36,59 +36,86 @@ const (
 // A supervisor runs one job in the keeper. All its methods run on one
 // goroutine, so a pid in ranks is never one that has been reaped.
 type supervisor struct {
-	size     int
-	job      *job.Job
-	inbox    *inbox
-	terminal terminal
-	output   *output
-	spawner  *spawner
-	verdict  verdict
-	trace    *trace.Drain // or nil
-	checker  *check.Checker
-	chaos    env.Seed
+	*keeper
+	own     []int // the ranks on this host
+	job     *job.Job
+	output  *output
+	spawner *spawner
+	verdict verdict
+	trace   *trace.Drain   // or nil
+	checker *check.Checker // nil if the job spans hosts
 	interruption
 	watch
+	uplink
 
 	ranks       map[int]int // of the live PEs, by pid
 	hasChildren bool
-	hasEnded    bool // the job's ending has been seen
-	isAborted   bool // nothing more is worth waiting for
-	isHurried   bool // the timeout came after the ending
-	hasKilled   bool // some PE did not leave by itself
+	hasEnded    bool   // the job's ending has been seen
+	isAborted   bool   // nothing more is worth waiting for
+	isHurried   bool   // the timeout came after the ending
+	hasKilled   bool   // some PE did not leave by itself
+	restarts    bool   // another run follows
+	refusal     string // see output.refusal
+	watchers    sync.WaitGroup
 	children    chan os.Signal
 	endings     chan job.Ending
 }
 
-func newSupervisor(p plan, in *inbox, tty terminal) (*supervisor, error) {
-	j, err := job.Create(p.PEs, sys.Cores())
-	if err != nil {
-		return nil, err
+func (s *supervisor) prepare(start hub.Start) (err error) {
+	p, size := s.plan, len(start.HostOf)
+	s.own = start.Ranks(p.Join.Node)
+	s.output, s.verdict.onDecision = newOutput(len(s.own), p.Tag, p.Agent.OnTerminal), func() { s.tell(hub.Decided{}) }
+	s.ranks, s.deaths, s.children, s.endings = map[int]int{}, map[int]death{}, notifyChildren(), make(chan job.Ending, 1)
+	if s.job, err = job.Create(size, start.Cores+size-len(s.own)); err != nil {
+		return err
 	}
-	if hostOf := boot.BlockPlacement(p.PEs, p.VirtualHosts); hostOf != nil {
-		if err := j.SetHosts(hostOf, true); err != nil {
-			return nil, err
+	if s.spawner, err = newSpawner(p, s.terms, s.job, s.own, s.output); err != nil {
+		return err
+	}
+	if slices.Contains(s.own, 0) && p.Agent.Host == "" {
+		if s.spawner.input, err = s.input.open(s.terms.Restarts > 0); err != nil {
+			return fmt.Errorf("cannot keep the standard input for restarts: %w", err)
 		}
 	}
-	s := &supervisor{
-		size: p.PEs, job: j, inbox: in, terminal: tty, output: newOutput(p.PEs, p.Tag),
-		ranks: map[int]int{}, children: notifyChildren(), endings: make(chan job.Ending, 1),
+	if s.link != nil {
+		return s.prepareNode(start.HostOf)
+	}
+	if hostOf := boot.BlockPlacement(size, p.VirtualHosts); hostOf != nil {
+		if err := s.job.SetHosts(hostOf, true); err != nil {
+			return err
+		}
 	}
 	if p.Trace != "" {
-		if s.trace, err = trace.Start(j, p.Trace); err != nil {
-			return nil, err
+		if s.trace, err = trace.Start(s.job, p.Trace); err != nil {
+			return err
 		}
 	}
-	if s.checker, err = check.Start(j, p.Check, s.announce); err != nil {
-		return nil, err
-	}
-	s.chaos, s.timeout, s.deaths = p.Chaos, p.Timeout, map[int]death{}
-	s.spawner, err = newSpawner(p, j, placement.RanksOn(0, make([]int32, p.PEs)), s.output)
-	return s, err
+	s.checker, err = check.Start(s.job, p.Check, s.announce)
+	return err
 }
 
-// run returns the job's status.
-func (s *supervisor) run() int {
-	go func() { s.endings <- s.job.AwaitEnding() }()
+// close lets go of all that another run would not use. Freeing a large heap takes time, which the last run leaves to its exit.
+func (s *supervisor) close() {
+	if s.link != nil {
+		s.link.Close()
+	}
+	if !s.restarts {
+		return
+	}
+	signal.Stop(s.children)
+	s.output.close()
+	s.spawner.close()
+	s.job.End(job.Ending{})
+	s.watchers.Wait()
+	_ = s.job.Close() // nothing in it is of use any more
+}
+
+// run sees the job to its end, and tells the user how it went.
+func (s *supervisor) run() hub.Outcome {
+	s.watchers.Go(func() { s.endings <- s.job.AwaitEnding() })
+	if s.link != nil {
+		defer s.carryCards()()
+	}
 	s.startWatch()
 	s.startPEs()
 	for len(s.ranks) > 0 && !s.hasEnded && s.step(nil) {
@@ -101,13 +128,31 @@ func (s *supervisor) run() int {
 	if doom := s.job.Doom(); doom != "" && !s.verdict.isDecided {
 		s.verdict.fail(StatusFailure, doom) // it was held back for an error that the program did not have
 	}
-	if lastWord != "" {
-		s.verdict.messages = append(s.verdict.messages, lastWord)
-	}
+	s.verdict.note(lastWord)
 	s.finishCheck()
 	s.finishTrace()
-	s.finishOutput()
-	return s.verdict.status
+	isDrained := s.drainOutput()
+	outcome, isSettled := s.awaitFinalOutcome()
+	if !isSettled {
+		outcome = s.ownOutcome()
+		outcome.PlanRestart(s.terms)
+	}
+	if report := outcome.Report(s.terms); isDrained && report != "" && s.speaks() {
+		s.awaitOutput(func() { s.announcing.Wait(); s.output.announce(report) })
+	}
+	s.restarts = outcome.Restart > 0
+	return outcome
+}
+
+// ownOutcome is that of this host's PEs, which must have stopped.
+func (s *supervisor) ownOutcome() hub.Outcome {
+	o := s.verdict.outcome(s.job)
+	if s.refusal != "" {
+		o = hub.Outcome{Status: o.Status, Causes: []string{s.refusal}}
+	}
+	o.IsFinal = s.isInterrupted() || s.isAborted || s.hasTimedOut || s.inbox.isFrontGone()
+	s.input.forbidRestart(&o)
+	return o
 }
 
 // startPEs leaves signals waiting until every PE is there to receive them.
@@ -115,8 +160,8 @@ func (s *supervisor) run() int {
 // PE 0 starts last. Its first read of the terminal stops the whole process
 // group, and the keeper cannot stop while it waits for a child to execute.
 func (s *supervisor) startPEs() {
-	for i := 1; i <= s.size && !s.hasEnded && !s.isAborted; i++ {
-		rank := i % s.size
+	for i := 1; i <= len(s.own) && !s.hasEnded && !s.isAborted; i++ {
+		rank := s.own[i%len(s.own)]
 		pid, err := s.spawner.spawn(rank)
 		if err != nil {
 			s.verdict.fail(statusOf(err), "farside: "+err.Error())
@@ -147,6 +192,10 @@ func (s *supervisor) step(deadline <-chan time.Time) bool {
 		s.requested(sig)
 	case sig := <-s.inbox.direct:
 		s.signalled(sig.(syscall.Signal))
+	case message := <-s.news:
+		s.hear(message)
+	case <-s.hubIsSilent:
+		s.giveUpOnHub()
 	case <-s.hangCheckDue:
 		s.checkForHang()
 	case <-s.reportDue:
@@ -154,7 +203,6 @@ func (s *supervisor) step(deadline <-chan time.Time) bool {
 	case <-s.timeoutNear:
 		s.askPEs()
 	case <-s.timeoutDue:
-		s.isHurried = s.hasEnded
 		s.timeOut()
 	case <-s.cleanupOver:
 		s.endCleanup()
@@ -195,6 +243,11 @@ func (s *supervisor) reap() {
 
 func (s *supervisor) exited(d death) {
 	s.deaths[d.rank] = d
+	state := s.job.State(d.rank)
+	isNews := state != job.Finalized && !s.hasEnded // a PE that finalizes tells the other hosts itself
+	if isNews {
+		s.tell(hub.Dead(d.rank))
+	}
 	if d.status() != 0 && !s.verdict.isDecided {
 		s.awaitCause(d.interrupt() != 0)
 	}
@@ -205,23 +258,31 @@ func (s *supervisor) exited(d death) {
 	case d.status() == 0:
 	case s.hasReceived(d.interrupt()):
 		s.verdict.decide(d.status())
-	case s.job.State(d.rank) == job.Finalized:
+	case state == job.Finalized:
 		s.verdict.blame(d)
 	default:
 		s.verdict.blame(d)
 		// Ending the job first keeps the PEs that wait for this one quiet.
 		s.afterCleanup(func() { s.end(d.rank) })
 	}
-	s.afterCleanup(func() { s.job.MarkExited(d.rank) })
+	s.afterCleanup(func() {
+		s.job.MarkExited(d.rank)
+		if isNews {
+			s.tell(hub.Exit{Rank: d.rank, State: state})
+		}
+	})
 }
+
+const cannotPassOutput = "cannot pass on the job's output: %v"
 
 // outputFailed ends the job: quietly, as SIGPIPE would, if the reader has gone.
 func (s *supervisor) outputFailed(err error) {
 	s.awaitCause(false)
 	if !errors.Is(err, unix.EPIPE) {
-		s.verdict.fail(StatusFailure, fmt.Sprintf("farside: cannot pass on the job's output: %v", err))
+		s.verdict.fail(StatusFailure, fmt.Sprintf("farside: "+cannotPassOutput, err))
 	} else if !s.isInterrupted() {
 		s.verdict.decide(signalStatus(unix.SIGPIPE))
+		s.tell(hub.Abort(unix.SIGPIPE))
 		s.killPEs()
 		return
 	}
@@ -244,7 +305,10 @@ func (s *supervisor) ended(ending job.Ending) {
 		return
 	}
 	s.hasEnded = true
+	s.verdict.excuse(ending.LostLink)
 	s.verdict.fail(ending.Status, ending.Message)
+	ending.Message = "" // the outcome has it
+	s.tell(ending)
 	if len(s.ranks) > 0 {
 		s.output.makeRoom()
 	}
@@ -252,35 +316,33 @@ func (s *supervisor) ended(ending job.Ending) {
 
 // abort gives up on the job, as if it had died of sig.
 func (s *supervisor) abort(sig syscall.Signal) {
+	if !s.isAborted && s.link != nil {
+		s.hubIsSilent = time.After(silentHub)
+	}
+	if s.inbox.isFrontGone() && s.link != nil {
+		s.link.Close() // to the others, this node is lost
+	}
 	s.verdict.decide(signalStatus(sig))
+	s.tell(hub.Abort(sig))
 	s.isAborted = true
 }
 
-// finishOutput writes what the PEs left, then the launcher's own lines, unless
-// the shell has seen the launcher die and moved on.
-func (s *supervisor) finishOutput() {
-	if s.awaitOutput(func() { s.announcing.Wait(); s.output.drain() }) {
-		for len(s.output.failures) > 0 {
-			s.outputFailed(<-s.output.failures)
-		}
-		report := cmp.Or(s.output.refusal(), s.verdict.report(s.job))
-		if s.chaos.IsSet && s.verdict.status != 0 {
-			report += fmt.Sprintf("farside: the job ran with --chaos=%d\n", s.chaos.Value)
-		}
-		if report != "" && !s.inbox.isFrontGone() {
-			s.awaitOutput(func() { s.output.announce(report) })
-		}
+// drainOutput writes what the PEs left, and reports whether the reader took it.
+func (s *supervisor) drainOutput() bool {
+	if !s.awaitOutput(func() { s.announcing.Wait(); s.output.drain() }) {
+		return false
 	}
+	for len(s.output.failures) > 0 {
+		s.outputFailed(<-s.output.failures)
+	}
+	s.refusal = s.output.refusal()
+	return true
 }
 
 // awaitOutput runs write, and reports whether it finished. It waits for as
 // long as the reader takes, unless the user wants the job gone.
 func (s *supervisor) awaitOutput(write func()) bool {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		write()
-	}()
+	done := inBackground(write)
 	for !s.isAborted {
 		var stalled <-chan time.Time
 		if s.isInterrupted() || s.hasTimedOut {
@@ -290,6 +352,10 @@ func (s *supervisor) awaitOutput(write func()) bool {
 		select {
 		case <-done:
 			return true
+		case message := <-s.news:
+			s.hear(message)
+		case <-s.reportDue:
+			s.reportOnRequest()
 		case sig := <-s.inbox.requests:
 			s.requested(sig)
 		case sig := <-s.inbox.direct:
@@ -305,10 +371,5 @@ func (s *supervisor) awaitOutput(write func()) bool {
 			}
 		}
 	}
-	select {
-	case <-done:
-		return true
-	case <-time.After(abandonedOutput):
-		return false
-	}
+	return isDoneWithin(done, abandonedOutput)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -51,6 +52,28 @@ func (t terminal) pass(from, to int) bool {
 func (t terminal) reclaim(to int) {
 	if holder := t.foreground(); holder > 1 && errors.Is(unix.Kill(-holder, 0), unix.ESRCH) {
 		t.pass(holder, to)
+	}
+}
+
+// relayTyping returns a pipe with what is typed while this process is in the foreground. A keeper
+// that read the terminal itself would be stopped by Ctrl-Z, and could then not stop the PEs of other hosts.
+func relayTyping(keyboard *os.File) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	go copyAndClose(w, typing{keyboard})
+	return r, nil
+}
+
+type typing struct{ keyboard *os.File }
+
+func (t typing) Read(buffer []byte) (int, error) {
+	for fd := int(t.keyboard.Fd()); ; time.Sleep(terminalRetry) {
+		_, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, -1)
+		if group := (terminal{fd}).foreground(); err == nil && (group < 0 || group == unix.Getpgrp()) {
+			return t.keyboard.Read(buffer)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/launch/hub"
+	"github.com/farside/farside/internal/observe/trace"
 )
 
 const (
@@ -54,12 +57,24 @@ func (s *supervisor) finishTrace() {
 	if !shown.IsZero() {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	if err != nil && s.verdict.status == 0 {
-		s.verdict.status = StatusFailure
+	if s.link != nil {
+		err = cmp.Or(err, s.trace.Split(s.sendPiece))
 	}
 	if err != nil {
-		s.verdict.fail(StatusFailure, "farside: "+err.Error())
+		s.verdict.status = cmp.Or(s.verdict.status, StatusFailure)
+		s.verdict.note("farside: " + err.Error())
 	}
+}
+
+// sendPiece waits until the hub has taken a piece of the trace, and reports whether to go on.
+func (s *supervisor) sendPiece(piece trace.Piece) bool {
+	s.tell(piece)
+	for sent := s.link.Flushed(); !isDoneWithin(sent, progressInterval); {
+		if s.takeInterrupt() {
+			return false
+		}
+	}
+	return !s.takeInterrupt()
 }
 
 // takeInterrupt reports whether an interrupt has come, when no PE is left to pass it to.
@@ -69,6 +84,13 @@ func (s *supervisor) takeInterrupt() bool {
 		return isInterrupt(sig)
 	case <-s.inbox.direct:
 		return true
+	case message := <-s.news:
+		s.hear(message)
+		_, isInterrupt := message.(hub.Interrupt)
+		return isInterrupt || s.isAborted
+	case <-s.reportDue:
+		s.reportOnRequest()
+		return false
 	default:
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/launch/hub"
 )
 
 // A death is the end of a PE's process.
@@ -43,64 +44,83 @@ func (d death) cause() string {
 	return fmt.Sprintf("exited with status %d", d.how.ExitStatus())
 }
 
+// wasKilled reports whether the signal is one that a user, the kernel or a scheduler sends. A wrapper gives the same status.
+func (d death) wasKilled() bool {
+	return d.interrupt() != 0 || d.status() == signalStatus(unix.SIGKILL)
+}
+
 // A verdict is a job's status, which the first cause decides, and what the
 // user is told.
 type verdict struct {
 	status     int
 	isDecided  bool
+	isMishap   bool // the first cause was not the program's doing
+	onDecision func()
 	deaths     []death
 	lateDeaths []death // after the ending
-	messages   []string
+	causes     []string
+	notes      []string
 }
 
 func (v *verdict) decide(status int) {
 	if !v.isDecided {
 		v.status, v.isDecided = status, true
+		v.onDecision()
 	}
 }
+
+// excuse says of the cause that is about to be added that the program is not to blame.
+func (v *verdict) excuse(isMishap bool) { v.isMishap = v.isMishap || isMishap && !v.isDecided }
 
 // fail adds a cause with a complete message, which may be empty.
 func (v *verdict) fail(status int, message string) {
 	v.decide(status)
 	if message != "" {
-		v.messages = append(v.messages, strings.TrimSuffix(message, "\n"))
+		v.causes = append(v.causes, strings.TrimSuffix(message, "\n"))
 	}
 }
 
-// blame adds a PE's death. Of PEs that die alike, the first stands for all.
+// note adds a line that is no cause, unless it is empty.
+func (v *verdict) note(line string) {
+	if line != "" {
+		v.notes = append(v.notes, line)
+	}
+}
+
 func (v *verdict) blame(d death) {
+	v.excuse(d.wasKilled())
 	v.decide(d.status())
-	v.deaths = addDeath(v.deaths, d)
+	v.deaths = append(v.deaths, d)
 }
 
 // blameAfterEnding fails a job that would succeed. One that has failed keeps its status.
 func (v *verdict) blameAfterEnding(d death) {
 	v.status = cmp.Or(v.status, d.status())
-	v.lateDeaths = addDeath(v.lateDeaths, d)
+	v.lateDeaths = append(v.lateDeaths, d)
 }
 
-func addDeath(deaths []death, d death) []death {
-	if slices.ContainsFunc(deaths, func(earlier death) bool { return earlier.status() == d.status() }) {
-		return deaths
+// outcome puts the verdict into words. The PEs must have stopped.
+func (v *verdict) outcome(j *job.Job) hub.Outcome {
+	o := hub.Outcome{Status: v.status, Causes: v.causes, Notes: v.notes, IsMishap: v.isMishap}
+	for _, d := range firstOfEachStatus(v.deaths) {
+		o.Deaths = append(o.Deaths, hub.Death{Status: d.status(), Text: "farside: " + d.String() + j.Whereabouts(d.rank)})
 	}
-	return append(deaths, d)
-}
-
-// report returns the lines to print. The PEs must have stopped.
-func (v *verdict) report(j *job.Job) string {
-	var text strings.Builder
-	for _, d := range v.deaths {
-		text.WriteString("farside: " + d.String() + j.Whereabouts(d.rank) + "\n")
-	}
-	for _, message := range v.messages {
-		text.WriteString(message + "\n")
-	}
-	for _, d := range v.lateDeaths {
-		when := " after the job had ended\n"
+	for _, d := range firstOfEachStatus(v.lateDeaths) {
+		when := " after the job had ended"
 		if d.inHandlers {
-			when = " in an exit handler\n"
+			when = " in an exit handler"
 		}
-		text.WriteString("farside: " + d.String() + when)
+		o.LateDeaths = append(o.LateDeaths, hub.Death{Status: d.status(), Text: "farside: " + d.String() + when})
 	}
-	return text.String()
+	return o
+}
+
+// firstOfEachStatus lets one PE stand for all that die alike.
+func firstOfEachStatus(deaths []death) (firsts []death) {
+	for _, d := range deaths {
+		if !slices.ContainsFunc(firsts, func(earlier death) bool { return earlier.status() == d.status() }) {
+			firsts = append(firsts, d)
+		}
+	}
+	return firsts
 }

@@ -2,89 +2,132 @@ package launch
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/farside/farside/internal/host/hang"
 	"github.com/farside/farside/internal/host/job"
-	"github.com/farside/farside/internal/host/wait"
+	"github.com/farside/farside/internal/launch/hub"
 )
 
-// answerTime is how long the PEs get to bring their activity tables up to date before a report.
-const answerTime = 3 * wait.CheckEvery
-
-// A watch is what a supervisor needs for hang reports.
+// A watch is what a supervisor needs for hang reports. In a job that spans hosts, the hub makes them from the nodes' answers.
 type watch struct {
 	hangs        *hang.Watch
 	hangCheckDue <-chan time.Time
-	timeout      time.Duration
-	hasTimedOut  bool
+	isOverdue    bool // the time is up
+	hasTimedOut  bool // and that has ended the job
 	// Each of these is nil unless it is pending.
 	timeoutNear, timeoutDue, reportDue <-chan time.Time
 
-	deaths       map[int]death // by rank
-	pollVersions []uint64      // of each PE's job.PollRow when it was asked
+	deaths       map[int]death  // by rank
+	pollVersions map[int]uint64 // of each PE's job.PollRow when it was asked
 	announcing   sync.WaitGroup
 }
 
 func (s *supervisor) startWatch() {
-	s.hangs, s.hangCheckDue = hang.NewWatch(s.job, nil), time.Tick(hang.Interval)
-	if s.timeout > 0 {
-		s.timeoutNear, s.timeoutDue = time.After(s.timeout-answerTime), time.After(s.timeout)
+	isOwn := func(rank int) bool {
+		_, found := slices.BinarySearch(s.own, rank)
+		return found
+	}
+	s.hangs, s.hangCheckDue = hang.NewWatch(s.job, isOwn), time.Tick(hang.Interval)
+	if left := s.terms.TimeLeft; left > 0 && s.link != nil {
+		s.hubIsSilent = time.After(left + silentHub)
+	} else if left > 0 {
+		s.timeoutNear, s.timeoutDue = time.After(left-hub.AnswerTime), time.After(left)
 	}
 }
 
 // askPEs has those that loop on a test show themselves. Blocked calls do so unasked.
 func (s *supervisor) askPEs() {
-	s.pollVersions = make([]uint64, s.size)
-	for rank := range s.size {
+	s.pollVersions = map[int]uint64{}
+	for _, rank := range s.own {
 		s.pollVersions[rank] = s.pollVersion(rank)
 		s.job.PEInfo(rank).Asked.Store(1)
 	}
 }
 
 func (s *supervisor) askForReport() {
-	if s.reportDue == nil {
+	if s.link != nil {
+		s.tell(hub.Signal(unix.SIGQUIT))
+	} else if s.reportDue == nil {
 		s.askPEs()
-		s.reportDue = time.After(answerTime)
+		s.reportDue = time.After(hub.AnswerTime)
 	}
+}
+
+func (s *supervisor) answer(q hub.Question) {
+	if q.AtOnce {
+		s.tell(hub.Answer{Number: q.Number, PEs: s.hangs.Sight()})
+		return
+	}
+	s.askPEs()
+	s.question, s.reportDue = q.Number, time.After(hub.AnswerTime)
 }
 
 func (s *supervisor) reportOnRequest() {
 	s.reportDue = nil
-	s.announceReport("farside: on SIGQUIT, the job goes on")
+	if s.link != nil {
+		s.tell(hub.Answer{Number: s.question, PEs: s.sight()})
+	} else {
+		s.announceReport(hub.OnRequest)
+	}
 }
 
 func (s *supervisor) timeOut() {
+	s.isOverdue, s.isHurried = true, s.hasEnded
 	s.reap()
 	if len(s.ranks) == 0 || s.hasEnded {
 		return
 	}
-	s.announceReport(fmt.Sprintf("farside: the job has run past its timeout of %v", s.timeout))
+	if s.link == nil {
+		s.announceReport(hub.OnTimeout(s.terms.Timeout))
+	}
 	s.hasTimedOut = true
 	s.endCleanup()
 	s.verdict.decide(StatusTimeout)
 	s.end(0)
 }
 
-func (s *supervisor) announceReport(heading string) {
-	pes := make([]hang.Sighting, s.size)
-	for rank := range pes {
-		pes[rank] = hang.Sight(s.job, rank)
-		pes[rank].IsPolling = s.pollVersions != nil && s.pollVersion(rank) != s.pollVersions[rank]
-		if d, isDead := s.deaths[rank]; isDead {
-			pes[rank].Death = d.cause()
-		}
-	}
+// sight returns what this host's PEs are doing, by rank.
+func (s *supervisor) sight() map[int]hang.Sighting {
+	pids := map[int]int{}
 	for pid, rank := range s.ranks {
-		pes[rank].IsStopped = isStopped(pid) || isStopped(s.job.PEInfo(rank).Pid())
+		pids[rank] = pid
+	}
+	pes := map[int]hang.Sighting{}
+	for _, rank := range s.own {
+		pe := hang.Sight(s.job, rank)
+		pe.IsPolling = s.pollVersions != nil && s.pollVersion(rank) != s.pollVersions[rank]
+		if d, isDead := s.deaths[rank]; isDead {
+			pe.Death = d.cause()
+		}
+		if pid, lives := pids[rank]; lives {
+			pe.IsStopped = isStopped(pid) || isStopped(s.job.PEInfo(rank).Pid())
+		}
+		pes[rank] = pe
+	}
+	return pes
+}
+
+func (s *supervisor) announceReport(heading string) {
+	pes := make([]hang.Sighting, s.job.Size())
+	for rank, pe := range s.sight() {
+		pes[rank] = pe
 	}
 	s.announce(heading + "\n" + hang.Report(pes))
 }
 
 func (s *supervisor) checkForHang() {
-	if text := s.hangs.Check(); text != "" && !s.hasEnded {
-		s.announce(text)
+	if s.link == nil {
+		if text := s.hangs.Check(); text != "" && !s.hasEnded {
+			s.announce(text)
+		}
+	} else if isStuck := s.hangs.Look(); isStuck != s.isStuck {
+		s.isStuck = isStuck
+		s.tell(hub.Stuck(isStuck))
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package linkage tells from a program's file whether it starts MPI.
+// Package linkage tells from a program's file whether it is in Go, and whether it starts MPI.
 package linkage
 
 import (

@@ -26,6 +26,7 @@ const (
 type Drain struct {
 	Reader
 	path     string
+	part     *os.File // the same file, if it is to be split
 	spool    *spool
 	document document
 	format   formatter

@@ -8,6 +8,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
+
+	"github.com/farside/farside/internal/host/job"
 )
 
 // A Piece is some of the events of one host's finished trace.
@@ -18,16 +21,29 @@ type Piece struct {
 	Missed           uint64
 }
 
-// Split hands over a finished trace, piece by piece.
-func Split(path string, send func(Piece)) error {
-	const pieceSize = 1 << 20
-	file, err := os.Open(path)
+// StartPart is Start for one host of a job whose trace is gathered elsewhere. The file has no name.
+func StartPart(j *job.Job) (*Drain, error) {
+	const prefix = "farside-trace-"
+	file, err := os.CreateTemp("", prefix)
 	if err != nil {
-		return err
+		return nil, cannotWrite(filepath.Join(os.TempDir(), prefix), err)
 	}
+	defer os.Remove(file.Name())
+	d, err := Start(j, file.Name())
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	d.part = file
+	return d, nil
+}
+
+// Split hands over a finished part piece by piece, for as long as send allows.
+func (d *Drain) Split(send func(Piece) bool) error {
+	const pieceSize = 1 << 20
+	file := d.part
 	defer file.Close()
 	if _, err := file.Seek(int64(len(opening)), io.SeekStart); err != nil {
-		return err
+		return d.incomplete(err)
 	}
 	var piece Piece
 	lines := bufio.NewScanner(file)
@@ -37,14 +53,16 @@ func Split(path string, send func(Piece)) error {
 			piece.IsLast = true
 			err := json.Unmarshal(lines.Bytes(), &struct{ Args *Piece }{&piece})
 			send(piece)
-			return err
+			return d.incomplete(err)
 		}
 		if piece.Lines = append(append(piece.Lines, lines.Bytes()...), '\n'); len(piece.Lines) >= pieceSize {
-			send(piece)
+			if !send(piece) {
+				return d.incomplete(errors.New("interrupted"))
+			}
 			piece.Lines = nil
 		}
 	}
-	return cmp.Or(lines.Err(), errors.New("it has no end"))
+	return d.incomplete(cmp.Or(lines.Err(), errors.New("it has no end")))
 }
 
 // A Gathering makes one file of the traces of several hosts. The file is valid after each piece.
