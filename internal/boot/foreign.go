@@ -97,10 +97,9 @@ func (p *joiner) join() error {
 	}
 	own.Leader = int32(near[0])
 	if near[0] == p.rank {
-		p.job, err = p.lead(own, near[1:], allJoined)
-	} else {
-		p.job, err = p.follow(own, allJoined)
+		return p.lead(own, near[1:], allJoined)
 	}
+	p.job, err = p.follow(own, allJoined)
 	return err
 }
 
@@ -135,32 +134,55 @@ func withdraw(l pmi.Launcher, cause error) error {
 	return commonFailure{l.Rank(), cause}
 }
 
-func (p *joiner) lead(own *card, followers []int, allJoined func()) (*job.Job, error) {
+// lead does all that may fail on one host alone before the exchange, which is its last chance to tell the other hosts.
+func (p *joiner) lead(own *card, followers []int, allJoined func()) error {
 	l := p.launcher
+	d, err := p.createJob()
+	if err != nil {
+		return withdraw(l, err)
+	}
 	_, _ = rand.Read(own.Rendezvous[:]) // never fails
 	rendezvous, err := openRendezvous(own)
 	if err != nil {
-		return nil, withdraw(l, err)
+		return withdraw(l, err)
 	}
 	defer rendezvous.Close()
 	if err := l.Exchange(own.encode()); err != nil {
-		return nil, err
+		return err
 	}
 	cards, err := readCards(l, own)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	allJoined()
 	if err := rendezvous.gather(l, slices.DeleteFunc(followers, func(rank int) bool { return p.areApart(own, &cards[rank]) })); err != nil {
+		return err
+	}
+	if p.anyAreApart(cards) {
+		rendezvous.turnAway()
+		return errApart
+	}
+	for rank := range d {
+		d.fill(rank, cards[rank])
+	}
+	p.job.SetCores(rendezvous.cores() + p.elsewhere) // the PEs on other hosts bring their own cores
+	rendezvous.handOut(p.job, own)
+	return nil
+}
+
+// createJob makes the host's shared memory, and returns its empty directory.
+func (p *joiner) createJob() (directory, error) {
+	if p.job != nil { // a leader that starts over is still the first of its neighbours
+		return openDirectory(p.job)
+	}
+	var err error
+	if p.job, err = job.Create(p.launcher.Size(), 0); err != nil {
 		return nil, err
 	}
-	j, err := p.createJob(cards, rendezvous.cores())
-	if err != nil {
-		rendezvous.turnAway(err)
+	if err := p.prepare(p.job, p.rank); err != nil {
 		return nil, err
 	}
-	rendezvous.handOut(j, own)
-	return j, nil
+	return openDirectory(p.job)
 }
 
 // areApart reports whether two PEs that the launcher takes for neighbours may not be.
@@ -168,27 +190,16 @@ func (p *joiner) areApart(one, other *card) bool {
 	return !p.isRecounted && one.Machine != other.Machine
 }
 
-func (p *joiner) createJob(cards []card, cores int) (*job.Job, error) {
+func (p *joiner) anyAreApart(cards []card) bool {
 	lastOnHost := map[int32]*card{} // by leader
 	for rank := range cards {
 		c := &cards[rank]
 		if last := lastOnHost[c.Leader]; last != nil && p.areApart(last, c) {
-			return nil, errApart
+			return true
 		}
 		lastOnHost[c.Leader] = c
 	}
-	j, err := job.Create(len(cards), cores+p.elsewhere) // the PEs on other hosts bring their own cores
-	if err != nil {
-		return nil, err
-	}
-	if err := p.prepare(j, p.rank); err != nil {
-		return nil, err
-	}
-	d, err := openDirectory(j)
-	for rank := range d {
-		d.fill(rank, cards[rank])
-	}
-	return j, err
+	return false
 }
 
 func (p *joiner) follow(own *card, allJoined func()) (*job.Job, error) {

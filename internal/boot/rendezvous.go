@@ -36,7 +36,6 @@ type greeting struct {
 const (
 	withMemory byte = iota // the descriptors come with it
 	startOver              // errApart
-	gaveUp                 // the leader says why
 )
 
 // ownCPUs is empty on a machine that has more than a set can hold.
@@ -94,14 +93,10 @@ func (d *rendezvous) handOut(j *job.Job, own *card) {
 	}
 }
 
-// turnAway tells the callers that there is no shared memory.
-func (d *rendezvous) turnAway(cause error) {
-	answer := gaveUp
-	if errors.Is(cause, errApart) {
-		answer = startOver
-	}
+// turnAway tells the callers to start over.
+func (d *rendezvous) turnAway() {
 	for _, c := range d.callers {
-		_, _ = c.Write([]byte{answer}) // one that has died needs none
+		_, _ = c.Write([]byte{startOver}) // one that has died needs none
 		_ = c.Close()
 	}
 }
@@ -122,12 +117,9 @@ func knock(leader *card, rank int) (*job.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch answer[0] {
-	case startOver:
+	if answer[0] == startOver {
 		_ = c.Close()
 		return nil, errApart
-	case gaveUp:
-		return nil, commonFailure{int(leader.Leader), errors.New("it failed to start")}
 	}
 	var fds []int
 	if messages, _ := unix.ParseSocketControlMessage(rights[:n]); len(messages) == 1 {

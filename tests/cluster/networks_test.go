@@ -169,19 +169,15 @@ func TestFailureToStartIsSaidOnce(t *testing.T) {
 		{srun, block, inGo, "[ $rank = 3 ] && export FARSIDE_PORTS=20:29", `PE 3: FARSIDE_PORTS="20:29": want LOW-HIGH`},
 		{mpirun, block, inGo, "[ $rank = 1 ] && export FARSIDE_ENCRYPT=off", "PE 0: FARSIDE_ENCRYPT differs on "},
 		{srun, oneHost, inGo, "export FARSIDE_TRACE=/absent/out.json", "/absent/out"},
+		// Slurm ends nobody, so the host that could start must learn of the other's failure.
+		{srun, block, inGo, "[ $rank = 2 ] && export FARSIDE_TRACE=/absent/out.json", "/absent/out.pe2"},
+		{srun, block, inC, "[ $rank = 0 ] && export FARSIDE_TRACE=/absent/out.json", "/absent/out"},
 	} {
 		r := c.run(t, c.where, afterRank(c.command+"; exec", c.program...)...)
 		if r.Status == 0 || strings.Count(r.Stderr, "shmem: ") != 1 || !strings.Contains(r.Stderr, c.want) || strings.Contains(r.Stdout, " with [") {
 			t.Errorf("want a failure with the one line %q, got %v", c.want, r)
 		}
 	}
-}
-
-// Slurm ends nobody, so each PE must find out for itself.
-func TestLeaderThatCannotMakeTheSharedMemoryEndsTheJob(t *testing.T) {
-	t.Parallel()
-	r := srun.run(t, block, afterRank("[ $rank = 2 ] && export FARSIDE_TRACE=/absent/out.json; exec", goProgram(t), "report")...)
-	wantFailure(t, r, `PE 2: .*/absent/out`)
 }
 
 func TestJobCountsTheCPUsThatItMayUse(t *testing.T) {

@@ -157,6 +157,9 @@ func (j *Job) MeetsOn(cpu, rank int) bool {
 // Cores returns how many CPUs the job has on this machine, and one for each PE on another.
 func (j *Job) Cores() int { return int(j.header.cores) }
 
+// SetCores is for a creator that learns the number late. No PE may have joined yet.
+func (j *Job) SetCores(cores int) { j.header.cores = uint32(cores) }
+
 // Crowded reports whether the PEs outnumber the CPUs.
 func (j *Job) Crowded() bool { return j.header.size > j.header.cores }
 
