@@ -135,9 +135,7 @@ func (p *Process) takeMembership(call string, s membership) (err error) {
 	if p.binding.Observe != nil {
 		config.Backing = p.binding.Observe(config.Backing)
 	}
-	if !p.binding.DepartsAtExit {
-		config.AfterFinalize = p.Depart
-	}
+	config.AfterFinalize = p.afterFinalize
 	takeShareOfCores(s.job.Cores()-s.elsewhere, s.job.Size()-s.elsewhere, p.binding.Hooks.InGo)
 	p.PE = core.New(config)
 	if p.binding.Prepare != nil {
@@ -163,6 +161,7 @@ func (p *Process) takeMembership(call string, s membership) (err error) {
 	if p.launcher != nil || p.binding.Oversee != nil {
 		wait.Go(p.leaveAtEnding)
 	}
+	p.checkMPI()
 	return nil
 }
 
@@ -198,7 +197,7 @@ func (p *Process) sayFarewell(e job.Ending) {
 		if p.binding.Oversee == nil && e.Status != 0 {
 			time.Sleep(p.Linger())
 		}
-		p.Depart()
+		p.depart()
 	})
 }
 
@@ -220,8 +219,8 @@ func (p *Process) Linger() time.Duration {
 // MustFinalize reports whether the PE may not simply exit: another launcher would take that for a failure, and other hosts may need its memory.
 func (p *Process) MustFinalize() bool { return p.launcher != nil || p.onNodes }
 
-// Depart tells another launcher that this process's exit is in order. The job's own links stay.
-func (p *Process) Depart() {
+// depart takes leave of another launcher. The job's own links stay.
+func (p *Process) depart() {
 	p.departure.Do(func() {
 		if p.Network != nil && p.binding.DepartsAtExit {
 			p.Network.Halt() // exit runs UCX's destructors next

@@ -41,14 +41,25 @@ func (l *Launcher) Set(name string) error {
 
 // find returns the launcher's command from the given folders, or else from PATH, or else "".
 func (l Launcher) find(folders ...string) string {
-	for _, folder := range append(folders, "") {
+	for _, folder := range slices.Concat(folders, filepath.SplitList(os.Getenv("PATH"))) {
+		// mpirun takes the folder above its own for its installation, and refuses that of /bin.
+		folder, err := filepath.EvalSymlinks(folder)
+		if err != nil || !filepath.IsAbs(folder) {
+			continue
+		}
 		for _, name := range commands[l] {
-			if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
+			if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil && (l != Mpirun || !isHydra(path)) {
 				return path
 			}
 		}
 	}
 	return ""
+}
+
+// isHydra sees through the mpirun that MPICH installs.
+func isHydra(command string) bool {
+	target, _ := filepath.EvalSymlinks(command)
+	return slices.Contains(commands[Hydra], filepath.Base(target))
 }
 
 // A route is the launcher that runs a job. The zero route is the keeper on this host.

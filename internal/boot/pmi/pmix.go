@@ -9,9 +9,10 @@ import (
 )
 
 // A pmixClient serves under Open MPI's mpirun and srun --mpi=pmix. The library
-// counts inits, so an MPI in the same process shares it with no more ado.
+// counts inits, so an MPI in the same process can share it.
 type pmixClient struct {
 	task
+	initedForMPI bool
 
 	mu        sync.Mutex
 	finalized bool
@@ -19,15 +20,20 @@ type pmixClient struct {
 
 func connectPMIx(m mpi) (Launcher, error) {
 	c := &pmixClient{task: task{name: nameUnless("OMPI_COMM_WORLD_SIZE", mpirun)}}
-	err := m.checkPMIx(c.name)
-	if err != nil {
-		return nil, err
-	}
 	if err := pmixLoad(); err != nil {
 		return nil, fmt.Errorf("%s offers PMIx, whose library does not load (%w); install it or add its folder to LD_LIBRARY_PATH", c.name, err)
 	}
+	isFirst := !pmixIsInitialized()
+	var err error
 	if c.rank, c.size, err = pmixInit(); err != nil {
 		return nil, c.failed("connect", err)
+	}
+	// If PMIx is up already, Open MPI 5 skips PMIx_Init. It then lacks its own name, and still calls PMIx_Finalize. So make that call for it.
+	if name := m.placeOfName(); name != nil && isFirst {
+		if err := pmixInitAgain(name); err != nil {
+			return nil, c.failed("connect for Open MPI", err)
+		}
+		c.initedForMPI = true
 	}
 	return c, c.checkRank(c.rank)
 }
@@ -81,6 +87,9 @@ func (c *pmixClient) Card(rank int) (card string, err error) {
 func (c *pmixClient) Finalize() error {
 	return c.do("finalize", func() error {
 		c.finalized = true
-		return pmixFinalize()
+		if err := pmixFinalize(); err != nil || !c.initedForMPI || loadedMPI().isRunning() || !pmixIsInitialized() {
+			return err
+		}
+		return pmixFinalize() // for the MPI that never started
 	})
 }

@@ -9,6 +9,7 @@
 
 static struct {
     int (*Init)(struct px_proc *, struct px_info *, size_t);
+    int (*Initialized)(void);
     int (*Finalize)(const struct px_info *, size_t);
     int (*Put)(uint8_t, const char *, struct px_value *);
     int (*Commit)(void);
@@ -24,7 +25,7 @@ static const char *px_load(void) {
     void *library = dlopen("libpmix.so.2", RTLD_NOW | RTLD_GLOBAL);
 #define FIND(name) (px.name = dlsym(library, "PMIx_" #name))
     bool found = library && FIND(Init) && FIND(Finalize) && FIND(Put) && FIND(Commit) && FIND(Fence) && FIND(Get) &&
-                 FIND(Error_string);
+                 FIND(Initialized) && FIND(Error_string);
 #undef FIND
     return found ? NULL : dlerror();
 }
@@ -39,6 +40,10 @@ static int px_init(uint32_t *rank) {
     *rank = px_self.rank;
     return status;
 }
+
+static int px_init_again(void *name) { return px.Init(name, NULL, 0); }
+
+static int px_initialized(void) { return px.Initialized(); }
 
 static int px_get(uint32_t rank, const char *key, uint16_t type, struct px_value *result) {
     struct px_proc owner = px_self;

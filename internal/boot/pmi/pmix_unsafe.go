@@ -35,6 +35,11 @@ func pmixInit() (rank, size int, err error) {
 	return int(cRank), int(cSize), err
 }
 
+func pmixIsInitialized() bool { return C.px_initialized() != 0 }
+
+// pmixInitAgain stores the process's name, a pmix_proc_t in C's memory.
+func pmixInitAgain(name unsafe.Pointer) error { return pmixError("PMIx_Init", C.px_init_again(name)) }
+
 func pmixGet(rank uint32, key string) (string, error) {
 	cKey := C.CString(key)
 	defer C.free(unsafe.Pointer(cKey))

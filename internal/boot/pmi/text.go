@@ -25,13 +25,10 @@ type textClient struct {
 func connectText(fd int, m mpi) (Launcher, error) {
 	c := &textClient{
 		task:     task{textName(), number("PMI_RANK"), number("PMI_SIZE")},
-		usedByPE: true, usedByMPI: m.initialized,
+		usedByPE: true, usedByMPI: m.initialized && !m.isOpenMPI(), // which never speaks this protocol
 	}
 	if c.rank < 0 || c.rank >= c.size {
 		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q name no place in a job", os.Getenv("PMI_RANK"), os.Getenv("PMI_SIZE"))
-	}
-	if err := m.checkText(c.name); err != nil {
-		return nil, err
 	}
 	if err := c.connect(fd); err != nil {
 		return nil, c.failed("connect", err)
