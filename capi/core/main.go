@@ -107,6 +107,7 @@ func describeWaits(info *C.struct_job_info) {
 	j := pe.Job()
 	info.spin_turns, info.polls_per_yield = C.int(pe.Waiter().SpinTurns()), C.uint(pe.Waiter().PollsPerYield())
 	info.spins_to_skip = (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(pe.Rank()).SpinsToSkip))
+	info.run_queues = (*C.struct_run_queue)(unsafe.Pointer(j.RunQueues()))
 	info.asked = (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(pe.Rank()).Asked))
 	info.pe_infos = (*C.char)(mem.Pointer(j.PEInfos()))
 	info.lock_sleepers = (*C.uint32_t)(unsafe.Pointer(j.LockSleepers()))

@@ -166,6 +166,9 @@ func (p *joiner) lead(own *card, followers []int, allJoined func()) error {
 		d.fill(rank, cards[rank])
 	}
 	p.job.SetCores(rendezvous.cores() + p.elsewhere) // the PEs on other hosts bring their own cores
+	if len(rendezvous.groups) > 1 {
+		p.job.SetScheduledApart()
+	}
 	rendezvous.handOut(p.job, own)
 	return nil
 }

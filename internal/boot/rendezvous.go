@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io"
 	"net"
+	"os"
 	"slices"
 	"sync/atomic"
 
@@ -24,12 +26,14 @@ type rendezvous struct {
 	*net.UnixListener
 	callers map[int]*net.UnixConn // by rank
 	cpus    unix.CPUSet           // on which the leader or any caller may run
+	groups  map[uint64]bool       // the scheduling groups that they are in
 }
 
 // A greeting is what a neighbour sends first.
 type greeting struct {
-	Rank int64
-	CPUs unix.CPUSet
+	Rank  int64
+	CPUs  unix.CPUSet
+	Group uint64
 }
 
 // The leader's answer is one of these.
@@ -44,13 +48,24 @@ func ownCPUs() (cpus unix.CPUSet) {
 	return cpus
 }
 
+// schedulingGroup returns a hash of what may put this process in a group of its own: Hydra
+// starts a session for each PE, which Linux makes an autogroup, and Slurm and containers use cgroups.
+func schedulingGroup() uint64 {
+	hash := fnv.New64a()
+	for _, path := range []string{"/proc/self/autogroup", "/proc/self/cgroup"} {
+		names, _ := os.ReadFile(path) // a kernel that lacks the file has no such groups
+		_, _ = hash.Write(names)
+	}
+	return hash.Sum64()
+}
+
 func rendezvousAddress(leader *card) *net.UnixAddr {
 	return &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("@farside-%x", leader.Rendezvous)}
 }
 
 func openRendezvous(own *card) (*rendezvous, error) {
 	l, err := net.ListenUnix("unix", rendezvousAddress(own))
-	return &rendezvous{l, map[int]*net.UnixConn{}, ownCPUs()}, err
+	return &rendezvous{l, map[int]*net.UnixConn{}, ownCPUs(), map[uint64]bool{schedulingGroup(): true}}, err
 }
 
 // gather returns when every one of the expected has come.
@@ -74,6 +89,7 @@ func (d *rendezvous) gather(l pmi.Launcher, expected []int) error {
 		expected = slices.DeleteFunc(slices.Clone(expected), func(r int) bool { return r == int(g.Rank) })
 		missing.Store(expected)
 		d.callers[int(g.Rank)] = c
+		d.groups[g.Group] = true
 		for i, word := range g.CPUs {
 			d.cpus[i] |= word
 		}
@@ -109,7 +125,7 @@ func knock(leader *card, rank int) (*job.Job, error) {
 	if !sys.FromSameUser(c) {
 		return nil, errors.New("it belongs to another user")
 	}
-	if err := binary.Write(c, binary.LittleEndian, greeting{int64(rank), ownCPUs()}); err != nil {
+	if err := binary.Write(c, binary.LittleEndian, greeting{int64(rank), ownCPUs(), schedulingGroup()}); err != nil {
 		return nil, err
 	}
 	answer, rights := make([]byte, 1), make([]byte, unix.CmsgSpace(2*4))

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -186,20 +187,23 @@ func TestJobCountsTheCPUsThatItMayUse(t *testing.T) {
 		testjob.Missing(t, "a second CPU")
 	}
 	program := testjob.Build(t, "./cores")
+	_, err := os.Stat("/proc/self/autogroup")
+	hasAutogroups := err == nil // then Hydra gives each PE its own
 	underEach(t, func(t *testing.T, l launcher) {
 		for _, c := range []struct {
-			where layout
-			cpus  string // of the even and the odd PEs
-			want  string
+			where     layout
+			cpus      string // of the even and the odd PEs
+			isCrowded bool
 		}{
-			{onAlpha(2), allowed[0] + " " + allowed[0], "crowded: true"},
-			{onAlpha(2), allowed[0] + " " + allowed[1], "crowded: false"},
-			{block, allowed[1] + " " + allowed[1], "crowded: true"},
-			{block, allowed[0] + " " + allowed[1], "crowded: false"},
+			{onAlpha(2), allowed[0] + " " + allowed[0], true},
+			{onAlpha(2), allowed[0] + " " + allowed[1], false},
+			{block, allowed[1] + " " + allowed[1], true},
+			{block, allowed[0] + " " + allowed[1], false},
 		} {
 			even, odd, _ := strings.Cut(c.cpus, " ")
 			bound := afterRank(fmt.Sprintf("exec taskset -c $((rank %% 2 ? %s : %s))", odd, even), program)
-			wantLines(t, l.run(t, c.where, bound...).Output(t), slices.Repeat([]string{c.want}, c.where.size()))
+			want := []string{fmt.Sprint("crowded: ", c.isCrowded), fmt.Sprint("hands over: ", c.isCrowded && hasAutogroups && l.id == hydra.id)}
+			wantLines(t, l.run(t, c.where, bound...).Output(t), slices.Repeat(want, c.where.size()))
 		}
 	})
 }

@@ -40,6 +40,7 @@ struct job_info {
     const uint64_t *fork_set; /* a bit for each socket that a forked child must close */
     int spin_turns;           /* how long to spin before the core takes a wait over */
     uint32_t *spins_to_skip;  /* nonzero while it is no use to spin */
+    struct run_queue *run_queues; /* RUN_QUEUES of them, or NULL where a plain yield will do */
     unsigned polls_per_yield; /* how many tests may fail in a row before the core is told: a power of two */
     uint32_t *asked;          /* nonzero if the core wants to be told of the next */
     char *pe_infos;           /* PE_INFO_SIZE bytes for each PE, starting with its doorbell */

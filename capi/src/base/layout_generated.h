@@ -16,6 +16,8 @@ enum {
     PES_IN_HANDLERS = 2,
     SLOW_YIELD_NANOSECONDS = 1500000,
     YIELD_PAUSE_NANOSECONDS = 20000000,
+    LONGEST_HANDOVER_NANOSECONDS = 4000000,
+    RUN_QUEUES = 512,
     FORKED_DESCRIPTORS = 1048576,
     LOCK_CHANNELS = 32,
     OUTBOX_LARGEST = 512,
@@ -253,6 +255,18 @@ _Static_assert(offsetof(struct node, round) == 0 &&
                offsetof(struct node, padding48) == 48 &&
                offsetof(struct node, contributions) == 128 &&
                sizeof(struct node) == 4480, "as in Go");
+
+struct run_queue {
+    uint32_t doorbell;
+    uint32_t yielders;
+    uint32_t turns;
+    uint8_t padding12[52];
+};
+_Static_assert(offsetof(struct run_queue, doorbell) == 0 &&
+               offsetof(struct run_queue, yielders) == 4 &&
+               offsetof(struct run_queue, turns) == 8 &&
+               offsetof(struct run_queue, padding12) == 12 &&
+               sizeof(struct run_queue) == 64, "as in Go");
 
 struct ticket_word {
     uint32_t turn;

@@ -20,7 +20,7 @@ const MaxSize = 65535
 
 // layoutVersion changes whenever anything in shared memory changes its place
 // or meaning, as the launcher and the program may be built years apart.
-const layoutVersion = 0xfa51de_05
+const layoutVersion = 0xfa51de_06
 
 // A header starts the control file. The creator writes the plain fields
 // before any PE exists.
@@ -37,11 +37,14 @@ type header struct {
 	cutShort    atomic.Uint32     // see CutShort
 	lastOnCPU   [23]atomic.Uint32 // see MeetsOn
 
-	lockSleepers atomic.Uint32 // waiters add themselves, Unlock reads
-	areVirtual   bool          // the hosts
-	_            [3]byte
-	id           uint64 // random; see source
-	_            [112]byte
+	lockSleepers      atomic.Uint32 // waiters add themselves, Unlock reads
+	areVirtual        bool          // the hosts
+	areScheduledApart bool          // the PEs
+	_                 [2]byte
+	id                uint64 // random; see source
+	_                 [112]byte
+
+	runQueues RunQueues
 
 	pool   poolHeader
 	ending storedEnding

@@ -11,7 +11,8 @@ func TestSharedLayout(t *testing.T) {
 	for name, c := range map[string]struct{ got, want uintptr }{
 		"header.version":      {unsafe.Offsetof(header{}.version), 0},
 		"header.lockSleepers": {unsafe.Offsetof(header{}.lockSleepers), 128},
-		"header.pool":         {unsafe.Offsetof(header{}.pool), 256},
+		"header.runQueues":    {unsafe.Offsetof(header{}.runQueues), 256},
+		"header.pool":         {unsafe.Offsetof(header{}.pool), 256 + 32<<10},
 		"PEInfo.state":        {unsafe.Offsetof(PEInfo{}.state), 128},
 		"PEInfo.call":         {unsafe.Offsetof(PEInfo{}.call), 172},
 		"PEInfo":              {unsafe.Sizeof(PEInfo{}), 256},

@@ -70,6 +70,7 @@ func (w *Call) sleep(isDue func() bool) {
 		w.moved, w.woke = sys.Now(), 0
 		return
 	}
+	w.pe.handBack()
 	w.block(word, seen, channels)
 	w.woke = sys.Now()
 	if word != nil && word.Load() != seen {

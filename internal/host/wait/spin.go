@@ -98,10 +98,10 @@ func (w *Call) yield() bool {
 	if before-w.roused > yieldTime || before < time.Duration(w.pe.noYieldsUntil.Load()) {
 		return false
 	}
-	w.pe.yield()
+	wasWoken := w.pe.yield()
 	after := sys.Now()
 	w.switched = after-before > switchingYield
-	if after-before > SlowYield {
+	if after-before > SlowYield && !wasWoken {
 		w.pe.pauseYields(after)
 	}
 	return true

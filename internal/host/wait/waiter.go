@@ -39,6 +39,7 @@ type Waiter struct {
 	goroutines int // in the process while only one uses the PE
 	spinTurns  int
 	sleepCost  time.Duration
+	runQueues  *job.RunQueues // nil where a plain yield will do
 
 	movers    atomic.Pointer[[]Mover]
 	poller    Poller // nil on one host
@@ -48,6 +49,7 @@ type Waiter struct {
 	noYieldsUntil       atomic.Int64
 	lastMove, movePause atomic.Int64 // see noteYield
 	home                atomic.Pointer[sys.Home]
+	lastRunQueue        atomic.Pointer[job.RunQueue]
 	sleepers            atomic.Int32
 	polling
 }
@@ -61,6 +63,7 @@ func NewWaiter(j *job.Job, rank int, hooks Hooks) *Waiter {
 	w := &Waiter{
 		CleanUps: cleanup.Tracker{Job: j, Rank: rank}, job: j, rank: rank, info: j.PEInfo(rank), hooks: hooks,
 		reporter: hang.NewReporter(j, rank, hooks.InGo), goroutines: others, spinTurns: spinTurns, sleepCost: sleepCost,
+		runQueues: j.RunQueues(),
 	}
 	w.movers.Store(new([]Mover))
 	w.SetHome(sys.Home{})
@@ -86,10 +89,15 @@ func yieldGoroutine() {
 // through Go's scheduler then only wakes its threads, which other PEs pay for.
 func (pe *Waiter) solitary() bool { return Goroutines() <= pe.goroutines }
 
-func (pe *Waiter) yield() {
+// yield reports true if it had to sleep, and another PE woke it.
+func (pe *Waiter) yield() (wasWoken bool) {
+	yield, sleep := pe.hooks.Yield, pe.hooks.Sleep
 	if pe.solitary() {
-		sys.Yield()
-	} else {
-		pe.hooks.Yield()
+		yield, sleep = sys.Yield, sys.Doze
 	}
+	if pe.runQueues != nil {
+		return pe.handOver(yield, sleep)
+	}
+	yield()
+	return false
 }

@@ -34,6 +34,8 @@ func layoutHeader() string {
 	constant("PES_IN_HANDLERS", job.PEsInHandlers)
 	constant("SLOW_YIELD_NANOSECONDS", wait.SlowYield)
 	constant("YIELD_PAUSE_NANOSECONDS", wait.YieldPause)
+	constant("LONGEST_HANDOVER_NANOSECONDS", wait.LongestHandover)
+	constant("RUN_QUEUES", len(job.RunQueues{}))
 	constant("FORKED_DESCRIPTORS", sys.ForkedDescriptors)
 	constant("LOCK_CHANNELS", lock.Channels)
 	constant("OUTBOX_LARGEST", outbox.Largest)
@@ -88,7 +90,7 @@ func layoutHeader() string {
 	for _, t := range append(trace.SharedTypes(), record.SharedTypes()...) {
 		out.WriteString(cStruct(t))
 	}
-	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[lock.TicketWord](), reflect.TypeFor[outbox.HostRoute](), reflect.TypeFor[outbox.Landing](), reflect.TypeFor[outbox.Outbox]()) {
+	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[job.RunQueue](), reflect.TypeFor[lock.TicketWord](), reflect.TypeFor[outbox.HostRoute](), reflect.TypeFor[outbox.Landing](), reflect.TypeFor[outbox.Outbox]()) {
 		out.WriteString(cStruct(t))
 	}
 	return out.String() + "\n#endif\n"
