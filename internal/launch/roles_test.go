@@ -92,7 +92,9 @@ func seededBytes() []byte {
 var roles = map[string]func(pe){
 	// Writes its lines in pieces of any size, and leaves the last one unfinished.
 	"lines": func(p pe) {
-		p.meet()
+		if len(p.args) == 1 {
+			p.meet()
+		}
 		text := strings.Join(seededLines(p.number(0), p.rank), "\n")
 		for text != "" {
 			n := min(len(text), 1+rand.IntN(1<<rand.IntN(18)))
@@ -173,6 +175,14 @@ var roles = map[string]func(pe){
 		time.Sleep(cleanup(p))
 		_, hasEnded := p.Ending()
 		fmt.Printf("%v, %d more, disturbed: %v\n", first, len(caught), hasEnded || p.AnyExited())
+	},
+	// The same for PEs that share no memory.
+	"count-alone": func(pe) {
+		caught := catchInterrupts()
+		fmt.Println("ready")
+		first := <-caught
+		time.Sleep(200 * time.Millisecond)
+		fmt.Printf("%v, %d more\n", first, len(caught))
 	},
 	"stubborn": func(p pe) {
 		caught := catchInterrupts()

@@ -295,7 +295,7 @@ func (s *supervisor) outputFailed(err error) {
 
 // end ends the job for the reason in the verdict.
 func (s *supervisor) end(rank int) {
-	ending := job.Ending{Rank: rank, Status: s.verdict.status}
+	ending := job.Ending{Rank: rank, Status: s.verdict.status, IsMishap: s.verdict.isMishap}
 	s.job.End(ending)
 	s.ended(ending) // a PE that got in first has lost to the verdict
 }
@@ -305,7 +305,7 @@ func (s *supervisor) ended(ending job.Ending) {
 		return
 	}
 	s.hasEnded = true
-	s.verdict.excuse(ending.LostLink)
+	s.verdict.excuse(ending.IsMishap)
 	s.verdict.fail(ending.Status, ending.Message)
 	ending.Message = "" // the outcome has it
 	s.tell(ending)

@@ -110,6 +110,15 @@ func TestSecondCtrlCKills(t *testing.T) {
 	l.finish(130, "")
 }
 
+func (l *launcher) countStopped() (n int) {
+	for _, pid := range l.mark.Processes() {
+		if isStopped(pid) {
+			n++
+		}
+	}
+	return n
+}
+
 func TestCtrlZ(t *testing.T) {
 	t.Parallel()
 	for _, cfg := range []launch.Config{role(2, "count"), withTerminalRead(role(2, "count"))} {
@@ -119,17 +128,9 @@ func TestCtrlZ(t *testing.T) {
 		l.awaitOutput("ready", 1)
 		press(ctrlZ)
 		l.awaitOutput("stopped by 148", 1)
-		stopped := func() (n int) {
-			for _, pid := range l.mark.Processes() {
-				if isStopped(pid) {
-					n++
-				}
-			}
-			return n
-		}
-		l.await("the front, the keeper and the PEs to stop", func() bool { return stopped() == 4 })
+		l.await("the front, the keeper and the PEs to stop", func() bool { return l.countStopped() == 4 })
 		press("resume\n")
-		l.await("them to continue", func() bool { return stopped() == 0 })
+		l.await("them to continue", func() bool { return l.countStopped() == 0 })
 		press(ctrlC)
 		l.awaitOutput(handled(syscall.SIGINT), 2)
 		l.finish(0, "")

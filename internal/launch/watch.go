@@ -60,6 +60,7 @@ func (s *supervisor) askForReport() {
 
 func (s *supervisor) answer(q hub.Question) {
 	if q.AtOnce {
+		s.checkForHang() // the PEs may have gone on since the last look
 		s.tell(hub.Answer{Number: q.Number, PEs: s.hangs.Sight()})
 		return
 	}

@@ -93,6 +93,8 @@ func TestCutLinkEndsTheJob(t *testing.T) {
 	const outlive = `"$0" hold; sleep 60`
 	choked := awaitHold(t, mpirun.command(pair, "FARSIDE_NETWORK=eth0", "HOLD_LOUDLY=1", "sh", "-c", outlive, goProgram(t)), pair)
 
+	ownLaunchers := holdForACut(t)
+
 	deadline := time.Now().Add(30 * time.Second)
 	port := regexp.MustCompile(`192\.0\.2\.1]?:(\d+)`).FindStringSubmatch(strings.Join(choked.sockets(pair, 0, ""), ""))[1]
 	drop(t, "alpha", "meta length > 1400 tcp dport "+port, "meta length > 1400 tcp sport "+port)
@@ -104,6 +106,7 @@ func TestCutLinkEndsTheJob(t *testing.T) {
 	}
 	isolated.awaitDeath(deadline)
 	choked.awaitDeath(deadline)
+	ownLaunchers(deadline)
 }
 
 func TestUnreachablePeerFailsAtStart(t *testing.T) {

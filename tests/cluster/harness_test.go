@@ -1,6 +1,6 @@
 //go:build cluster
 
-// Package cluster runs jobs under Hydra, mpirun and Slurm, on the hosts that hosts.sh makes.
+// Package cluster runs jobs over ssh and under Hydra, mpirun and Slurm, on the hosts that hosts.sh makes.
 package cluster
 
 import (
@@ -22,7 +22,7 @@ import (
 
 const module = "github.com/farside/farside"
 
-var tools = []string{"ip", "ss", "nft", "mpiexec.hydra", "mpicc.mpich", "mpirun.openmpi", "mpicc.openmpi", "slurmctld", "slurmd", "srun"}
+var tools = []string{"ip", "ss", "nft", "mpiexec.hydra", "mpicc.mpich", "mpirun.openmpi", "mpicc.openmpi", "slurmctld", "slurmd", "srun", "ssh", "/usr/sbin/sshd"}
 
 // TestMain starts over inside the cluster.
 func TestMain(m *testing.M) {
@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 				log.Fatalf("%s is missing; docs/cluster.md lists the packages", tool)
 			}
 		}
-		log.Fatal(syscall.Exec("./hosts.sh", append([]string{"./hosts.sh", "./slurm.sh"}, os.Args...), os.Environ()))
+		log.Fatal(syscall.Exec("./hosts.sh", append([]string{"./hosts.sh", "./slurm.sh", "./sshd.sh"}, os.Args...), os.Environ()))
 	}
 	os.Args = slices.Insert(os.Args, 1, "-test.parallel=4") // some launchers spin
 	testjob.Main(m)

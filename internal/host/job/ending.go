@@ -13,7 +13,7 @@ type Ending struct {
 	Status    int    // the job's exit status
 	Message   string // for stderr, or empty
 	OnPurpose bool   // the program asked for it, so its exit handlers get more time
-	LostLink  bool   // the network failed, and not the program
+	IsMishap  bool   // a link was lost or a PE was killed, so the program is not to blame
 }
 
 // How long a PE's exit handlers may take, in milliseconds.
@@ -31,7 +31,7 @@ func (j *Job) CutShort() *atomic.Uint32 { return &j.header.cutShort }
 // storedEnding belongs to whoever moves header.ended to claimed.
 type storedEnding struct {
 	rank, status, length int32
-	lostLink             bool
+	isMishap             bool
 	message              [64 << 10]byte
 }
 
@@ -48,7 +48,7 @@ func (j *Job) End(e Ending) bool {
 	if !h.ended.CompareAndSwap(running, claimed) {
 		return false
 	}
-	h.ending.rank, h.ending.status, h.ending.lostLink = int32(e.Rank), int32(e.Status), e.LostLink
+	h.ending.rank, h.ending.status, h.ending.isMishap = int32(e.Rank), int32(e.Status), e.IsMishap
 	h.ending.length = int32(copy(h.ending.message[:], e.Message))
 	h.handlerTime.Store(handlerTimeAfterFailure)
 	if e.OnPurpose {
@@ -70,7 +70,7 @@ func (j *Job) Ending() (Ending, bool) {
 	}
 	length := min(max(int(h.ending.length), 0), len(h.ending.message))
 	onPurpose := h.handlerTime.Load() == handlerTimeOnPurpose
-	return Ending{int(h.ending.rank), int(h.ending.status), string(h.ending.message[:length]), onPurpose, h.ending.lostLink}, true
+	return Ending{int(h.ending.rank), int(h.ending.status), string(h.ending.message[:length]), onPurpose, h.ending.isMishap}, true
 }
 
 // AwaitEnding blocks until the job has ended.

@@ -231,7 +231,7 @@ func (h *Hub) finish(s *seat, outcome Outcome) {
 
 func (h *Hub) fail(s *seat, outcome Outcome) {
 	h.finish(s, outcome)
-	h.end(s, job.Ending{Status: outcome.Status})
+	h.end(s, job.Ending{Status: outcome.Status, IsMishap: outcome.IsMishap})
 }
 
 func (h *Hub) lose(s *seat) {

@@ -59,6 +59,11 @@ func (l *Link) receive(in chan<- any) {
 
 // Send never blocks, so that a peer that is stopped holds nothing else up.
 func (l *Link) Send(message any) {
+	select {
+	case <-l.closed:
+		return
+	default:
+	}
 	l.mu.Lock()
 	l.queue = append(l.queue, message)
 	l.mu.Unlock()
@@ -106,7 +111,7 @@ func (l *Link) transmit() {
 	}
 }
 
-// Close drops what has not been written.
+// Close drops what has not been written, and all that is sent later.
 func (l *Link) Close() {
 	l.close.Do(func() {
 		close(l.closed)

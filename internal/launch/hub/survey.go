@@ -51,8 +51,12 @@ func (h *Hub) startClock() {
 	}
 }
 
+func (h *Hub) areAllStuck() bool {
+	return !slices.ContainsFunc(h.seats, func(s *seat) bool { return !s.isStuck && !s.isDone }) && len(h.done) < h.Nodes
+}
+
 func (h *Hub) askIfAllStuck() {
-	if !slices.ContainsFunc(h.seats, func(s *seat) bool { return !s.isStuck && !s.isDone }) && len(h.done) < h.Nodes {
+	if h.areAllStuck() {
 		h.ask(onStuck)
 	}
 }
@@ -87,7 +91,7 @@ func (h *Hub) conclude() {
 	switch {
 	case why == onRequest:
 		h.say(OnRequest + "\n" + hang.Report(h.pes))
-	case why == onStuck && stillRuns:
+	case why == onStuck && stillRuns && h.areAllStuck():
 		if text := h.reported.Once(h.pes); text != "" {
 			h.say(text)
 		}

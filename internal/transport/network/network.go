@@ -197,10 +197,10 @@ func (n *Network) failLink(rank int, format string, args ...any) {
 	})
 }
 
-func (n *Network) end(cause string, lostLink bool) {
+func (n *Network) end(cause string, isMishap bool) {
 	if n.dialing.Err() == nil {
 		message := fmt.Sprintf("shmem: PE %d: %s", n.pe.Rank(), cause)
-		n.job.End(job.Ending{Rank: n.pe.Rank(), Status: 1, Message: message, LostLink: lostLink})
+		n.job.End(job.Ending{Rank: n.pe.Rank(), Status: 1, Message: message, IsMishap: isMishap})
 	}
 }
 

@@ -1,0 +1,117 @@
+package tests
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
+)
+
+// A joinedJob has its nodes on this host.
+type joinedJob struct {
+	t       *testing.T
+	address string
+	nodes   int
+}
+
+func newJoinedJob(t *testing.T, nodes int) joinedJob {
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
+	must.Do(listener.Close())
+	// No outgoing connection takes a port at another address than the first.
+	return joinedJob{t, fmt.Sprintf("127.0.%d.3:%d", os.Getpid()%256, listener.Addr().(*net.TCPAddr).Port), nodes}
+}
+
+func (j joinedJob) command(node int, line ...string) *exec.Cmd {
+	flags := []string{"run", "--join", j.address, "--nodes", strconv.Itoa(j.nodes), "--node", strconv.Itoa(node), "-n", "2"}
+	cmd := exec.Command(testjob.Launcher(j.t), slices.Concat(flags, line)...)
+	cmd.Env = append(os.Environ(), "FARSIDE_SECRET=0123456789abcdef")
+	return cmd
+}
+
+func (j joinedJob) run(line ...string) (results []testjob.Result) {
+	var jobs []*testjob.Job
+	for node := range j.nodes {
+		jobs = append(jobs, testjob.Start(j.t, j.command(node, line...)))
+	}
+	for _, job := range jobs {
+		results = append(results, job.Wait())
+	}
+	return results
+}
+
+func TestJoinedJobEndsAsOnOneHost(t *testing.T) {
+	t.Parallel()
+	program := clusterProgram(t)
+	for node, r := range newJoinedJob(t, 3).run("--chaos", program, "again") {
+		want := fmt.Sprintf(`^(\d of 6 on \S+ with \[%d %d\]\n){2}$`, 2*node, 2*node+1)
+		if !regexp.MustCompile(want).MatchString(r.Output(t)) {
+			t.Errorf("node %d: want `%s`, got %v", node, want, r)
+		}
+	}
+	for _, c := range []struct {
+		line   []string
+		status int
+		stderr string
+	}{
+		{[]string{program, "exit", "0"}, 0, ``},
+		{[]string{program, "exit", "7"}, 7, ``},
+		{[]string{"--restarts", "1", program, "misuse"}, 1, `shmem: PE 5: Put: range .*\n`},
+		{[]string{program, "fail"}, 1, `shmem: PE 5: the input is bad\n`},
+		{[]string{"sh", "-c", `[ $FARSIDE_PE = 3 ] || exec "$0" report`, program}, 1, `shmem: PE \d: Init: PE 3 exited without making this call.*\n`},
+		{[]string{"-x", "FARSIDE_NETWORK=none9", program, "report"}, 1, `shmem: PE \d: .*FARSIDE_NETWORK="none9" matches none.*\n`},
+	} {
+		for node, r := range newJoinedJob(t, 3).run(c.line...) {
+			if r.Status != c.status || !regexp.MustCompile(`^`+c.stderr+`$`).MatchString(r.Stderr) {
+				t.Errorf("%q on node %d: want status %d and `%s`, got %v", c.line, node, c.status, c.stderr, r)
+			}
+		}
+	}
+}
+
+func TestJoinedJobSaysWhatItWaitsFor(t *testing.T) {
+	t.Parallel()
+	var waits sync.WaitGroup // side by side, so that the test lasts as long as one
+	waits.Go(func() {
+		for _, r := range newJoinedJob(t, 3).run(clusterProgram(t), "late", "timer") {
+			if r.Status != 0 || strings.Count(r.Stderr, "every PE has been blocked") != 1 || !strings.Contains(r.Stderr, "PEs 0-4: waiting in Barrier") {
+				t.Errorf("want success and one report, got %v", r)
+			}
+		}
+	})
+	for late, pattern := range []string{`node 0 at \S+: connection refused`, `node 1 of 3 to join`} {
+		waits.Go(func() {
+			j := newJoinedJob(t, 3)
+			var jobs []*testjob.Job
+			for _, node := range slices.Delete([]int{0, 1, 2}, late, late+1) {
+				cmd := j.command(node, "true")
+				cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `exec "$@" 2>&1`, "sh"}, cmd.Args...)
+				jobs = append(jobs, testjob.Start(t, cmd))
+			}
+			for _, job := range jobs {
+				if line := job.ReadLine(); !regexp.MustCompile(`^farside: (after 20s, )?the job still waits for ` + pattern + `$`).MatchString(line) {
+					t.Errorf("want `%s`, got %q", pattern, line)
+				}
+			}
+			wantSuccess(t, append(jobs, testjob.Start(t, j.command(late, "true")))...)
+		})
+	}
+	waits.Wait()
+}
+
+func TestTaskOfATorchJobDoesNotRunAlone(t *testing.T) {
+	t.Parallel()
+	command := func(line ...string) *exec.Cmd { return exec.Command("env", append([]string{"WORLD_SIZE=3", "RANK=0"}, line...)...) }
+	testjob.Exec(t, command(clusterProgram(t), "report")).WantFailure(t, `shmem: .*this is task 0 of WORLD_SIZE=3, .*farside run --join .*`)
+	if got := testjob.Exec(t, command(testjob.Launcher(t), "run", "-n", "1", clusterProgram(t), "parent")).Output(t); !strings.HasPrefix(got, "0 of 1 ") {
+		t.Errorf("a PE's child printed %q", got)
+	}
+}
