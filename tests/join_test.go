@@ -16,22 +16,21 @@ import (
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
-// A joinedJob has its nodes on this host.
+// A joinedJob has three nodes on this host.
 type joinedJob struct {
 	t       *testing.T
 	address string
-	nodes   int
 }
 
-func newJoinedJob(t *testing.T, nodes int) joinedJob {
+func newJoinedJob(t *testing.T) joinedJob {
 	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	must.Do(listener.Close())
 	// No outgoing connection takes a port at another address than the first.
-	return joinedJob{t, fmt.Sprintf("127.0.%d.3:%d", os.Getpid()%256, listener.Addr().(*net.TCPAddr).Port), nodes}
+	return joinedJob{t, fmt.Sprintf("127.0.%d.3:%d", os.Getpid()%256, listener.Addr().(*net.TCPAddr).Port)}
 }
 
 func (j joinedJob) command(node int, line ...string) *exec.Cmd {
-	flags := []string{"run", "--join", j.address, "--nodes", strconv.Itoa(j.nodes), "--node", strconv.Itoa(node), "-n", "2"}
+	flags := []string{"run", "--join", j.address, "--nodes", "3", "--node", strconv.Itoa(node), "-n", "2"}
 	cmd := exec.Command(testjob.Launcher(j.t), slices.Concat(flags, line)...)
 	cmd.Env = append(os.Environ(), "FARSIDE_SECRET=0123456789abcdef")
 	return cmd
@@ -39,7 +38,7 @@ func (j joinedJob) command(node int, line ...string) *exec.Cmd {
 
 func (j joinedJob) run(line ...string) (results []testjob.Result) {
 	var jobs []*testjob.Job
-	for node := range j.nodes {
+	for node := range 3 {
 		jobs = append(jobs, testjob.Start(j.t, j.command(node, line...)))
 	}
 	for _, job := range jobs {
@@ -51,7 +50,7 @@ func (j joinedJob) run(line ...string) (results []testjob.Result) {
 func TestJoinedJobEndsAsOnOneHost(t *testing.T) {
 	t.Parallel()
 	program := clusterProgram(t)
-	for node, r := range newJoinedJob(t, 3).run("--chaos", program, "again") {
+	for node, r := range newJoinedJob(t).run("--chaos", program, "again") {
 		want := fmt.Sprintf(`^(\d of 6 on \S+ with \[%d %d\]\n){2}$`, 2*node, 2*node+1)
 		if !regexp.MustCompile(want).MatchString(r.Output(t)) {
 			t.Errorf("node %d: want `%s`, got %v", node, want, r)
@@ -69,7 +68,7 @@ func TestJoinedJobEndsAsOnOneHost(t *testing.T) {
 		{[]string{"sh", "-c", `[ $FARSIDE_PE = 3 ] || exec "$0" report`, program}, 1, `shmem: PE \d: Init: PE 3 exited without making this call.*\n`},
 		{[]string{"-x", "FARSIDE_NETWORK=none9", program, "report"}, 1, `shmem: PE \d: .*FARSIDE_NETWORK="none9" matches none.*\n`},
 	} {
-		for node, r := range newJoinedJob(t, 3).run(c.line...) {
+		for node, r := range newJoinedJob(t).run(c.line...) {
 			if r.Status != c.status || !regexp.MustCompile(`^`+c.stderr+`$`).MatchString(r.Stderr) {
 				t.Errorf("%q on node %d: want status %d and `%s`, got %v", c.line, node, c.status, c.stderr, r)
 			}
@@ -81,7 +80,7 @@ func TestJoinedJobSaysWhatItWaitsFor(t *testing.T) {
 	t.Parallel()
 	var waits sync.WaitGroup // side by side, so that the test lasts as long as one
 	waits.Go(func() {
-		for _, r := range newJoinedJob(t, 3).run(clusterProgram(t), "late", "timer") {
+		for _, r := range newJoinedJob(t).run(clusterProgram(t), "late", "timer") {
 			if r.Status != 0 || strings.Count(r.Stderr, "every PE has been blocked") != 1 || !strings.Contains(r.Stderr, "PEs 0-4: waiting in Barrier") {
 				t.Errorf("want success and one report, got %v", r)
 			}
@@ -89,7 +88,7 @@ func TestJoinedJobSaysWhatItWaitsFor(t *testing.T) {
 	})
 	for late, pattern := range []string{`node 0 at \S+: connection refused`, `node 1 of 3 to join`} {
 		waits.Go(func() {
-			j := newJoinedJob(t, 3)
+			j := newJoinedJob(t)
 			var jobs []*testjob.Job
 			for _, node := range slices.Delete([]int{0, 1, 2}, late, late+1) {
 				cmd := j.command(node, "true")
@@ -109,7 +108,9 @@ func TestJoinedJobSaysWhatItWaitsFor(t *testing.T) {
 
 func TestTaskOfATorchJobDoesNotRunAlone(t *testing.T) {
 	t.Parallel()
-	command := func(line ...string) *exec.Cmd { return exec.Command("env", append([]string{"WORLD_SIZE=3", "RANK=0"}, line...)...) }
+	command := func(line ...string) *exec.Cmd {
+		return exec.Command("env", append([]string{"WORLD_SIZE=3", "RANK=0"}, line...)...)
+	}
 	testjob.Exec(t, command(clusterProgram(t), "report")).WantFailure(t, `shmem: .*this is task 0 of WORLD_SIZE=3, .*farside run --join .*`)
 	if got := testjob.Exec(t, command(testjob.Launcher(t), "run", "-n", "1", clusterProgram(t), "parent")).Output(t); !strings.HasPrefix(got, "0 of 1 ") {
 		t.Errorf("a PE's child printed %q", got)

@@ -3,12 +3,12 @@ package launch
 import (
 	"bufio"
 	"cmp"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -60,11 +60,15 @@ type login struct {
 }
 
 // startLogin must be called from the keeper's own thread, which the parent-death signal follows.
-func startLogin(host string, r route, node int, out *output) (l *login, err error) {
+func startLogin(host string, r route, isRestart bool, node int, out *output) (l *login, err error) {
 	l = &login{host: host, cmd: exec.Command("/proc/self/exe", agentName, os.TempDir())}
 	l.cmd.Args[0] = "farside"
 	if !isThisHost(host) {
-		l.route, l.cmd = r, exec.Command(r.Command, append(sshOptions, host, "sh -c '"+bootstrap+"'")...)
+		args := slices.Clone(sshOptions)
+		if isRestart { // the host may be on its way back
+			args = append(args, "-oConnectionAttempts=30")
+		}
+		l.route, l.cmd = r, exec.Command(r.Command, append(args, host, "sh -c '"+bootstrap+"'")...)
 	}
 	defer func() {
 		if err != nil {
@@ -200,26 +204,4 @@ func (l *login) end() {
 	}
 	l.hangUp()
 	_, _ = l.stdout.Close(), l.stderr.Close()
-}
-
-// send gives the agent its order, and the programs that it asks for.
-func (o order) send(setup io.ReadWriter) error {
-	if err := gob.NewEncoder(setup).Encode(o); err != nil {
-		return err
-	}
-	var wanted []int
-	if err := gob.NewDecoder(setup).Decode(&wanted); err != nil {
-		return err
-	}
-	for _, i := range wanted {
-		file, err := os.Open(o.Plan.Parts[i].Program.Path)
-		if err != nil {
-			return err
-		}
-		_, err = io.CopyN(setup, file, o.Stamps[i].Size)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -29,7 +29,9 @@ type fleet struct {
 	announcing sync.WaitGroup
 
 	interrupt syscall.Signal // the first, or zero
-	isAborted bool
+	// An interrupt may come both through the front and to the keeper, and is then still the first.
+	wasRequested, wasSignalled bool
+	isAborted                  bool
 }
 
 func (k *keeper) runOverSSH() hub.Outcome {
@@ -79,8 +81,9 @@ func (f *fleet) logIn(stdin io.Reader, callers chan<- hub.Caller) error {
 		return err
 	}
 	order.Plan.Env = slices.Concat(slices.DeleteFunc(os.Environ(), ofThisLogin.MatchString), f.plan.Env)
+	isRestart := f.terms.Restarted > 0
 	for node, host := range f.plan.Hosts {
-		l, err := startLogin(host.Name, f.plan.Route, node, f.output)
+		l, err := startLogin(host.Name, f.plan.Route, isRestart, node, f.output)
 		if err != nil {
 			return err
 		}
@@ -90,7 +93,6 @@ func (f *fleet) logIn(stdin io.Reader, callers chan<- hub.Caller) error {
 		if node > 0 {
 			stdin = strings.NewReader("")
 		}
-		isRestart := f.terms.Restarted > 0
 		go func() {
 			c, err := l.bringUp(order, stdin)
 			if err == nil {
@@ -120,9 +122,9 @@ func (f *fleet) follow() hub.Outcome {
 			}
 			return outcome
 		case sig := <-f.inbox.requests:
-			f.pass(sig)
+			f.pass(sig, &f.wasRequested)
 		case sig := <-f.inbox.direct:
-			f.pass(sig.(syscall.Signal))
+			f.pass(sig.(syscall.Signal), &f.wasSignalled)
 		case err := <-f.output.failures:
 			if errors.Is(err, unix.EPIPE) && f.interrupt == 0 {
 				f.hub.Tell(hub.Abort(unix.SIGPIPE))
@@ -144,14 +146,14 @@ func outputFailure(err error) hub.Outcome {
 	return hub.Failed(StatusFailure, cannotPassOutput, err)
 }
 
-func (f *fleet) pass(sig syscall.Signal) {
+func (f *fleet) pass(sig syscall.Signal, cameThisWay *bool) {
 	switch {
 	case !isInterrupt(sig):
 		f.hub.Tell(hub.Signal(sig))
-	case f.interrupt != 0:
+	case *cameThisWay:
 		f.abort(sig)
 	default:
-		f.interrupt = sig
+		f.interrupt, *cameThisWay = sig, true
 		f.hub.Tell(hub.Signal(unix.SIGCONT)) // a stopped process cannot act on it
 		f.hub.Tell(hub.Interrupt(sig))
 	}
@@ -184,9 +186,9 @@ func (f *fleet) await(outcome hub.Outcome, write func()) bool {
 		case <-done:
 			return true
 		case sig := <-f.inbox.requests:
-			f.pass(sig)
+			f.pass(sig, &f.wasRequested)
 		case sig := <-f.inbox.direct:
-			f.pass(sig.(syscall.Signal))
+			f.pass(sig.(syscall.Signal), &f.wasSignalled)
 		case <-f.inbox.frontGone:
 			f.isAborted = true
 		case <-stalled:

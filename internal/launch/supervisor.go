@@ -1,18 +1,13 @@
 package launch
 
 import (
-	"errors"
-	"fmt"
 	"os"
-	"os/signal"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/boot"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/observe/check"
@@ -26,11 +21,6 @@ const (
 
 	// How often the keeper looks at the processes that it still waits for, once the job is over.
 	lookInterval = 100 * time.Millisecond
-
-	// An interrupted job gives up output that nobody has read for stalledOutput.
-	// A killed one waits abandonedOutput in all.
-	stalledOutput   = 2 * time.Second
-	abandonedOutput = 500 * time.Millisecond
 )
 
 // A supervisor runs one job in the keeper. All its methods run on one
@@ -59,55 +49,6 @@ type supervisor struct {
 	watchers    sync.WaitGroup
 	children    chan os.Signal
 	endings     chan job.Ending
-}
-
-func (s *supervisor) prepare(start hub.Start) (err error) {
-	p, size := s.plan, len(start.HostOf)
-	s.own = start.Ranks(p.Join.Node)
-	s.output, s.verdict.onDecision = newOutput(len(s.own), p.Tag, p.Agent.OnTerminal), func() { s.tell(hub.Decided{}) }
-	s.ranks, s.deaths, s.children, s.endings = map[int]int{}, map[int]death{}, notifyChildren(), make(chan job.Ending, 1)
-	if s.job, err = job.Create(size, start.Cores+size-len(s.own)); err != nil {
-		return err
-	}
-	if s.spawner, err = newSpawner(p, s.terms, s.job, s.own, s.output); err != nil {
-		return err
-	}
-	if slices.Contains(s.own, 0) && p.Agent.Host == "" {
-		if s.spawner.input, err = s.input.open(s.terms.Restarts > 0); err != nil {
-			return fmt.Errorf("cannot keep the standard input for restarts: %w", err)
-		}
-	}
-	if s.link != nil {
-		return s.prepareNode(start.HostOf)
-	}
-	if hostOf := boot.BlockPlacement(size, p.VirtualHosts); hostOf != nil {
-		if err := s.job.SetHosts(hostOf, true); err != nil {
-			return err
-		}
-	}
-	if p.Trace != "" {
-		if s.trace, err = trace.Start(s.job, p.Trace); err != nil {
-			return err
-		}
-	}
-	s.checker, err = check.Start(s.job, p.Check, s.announce)
-	return err
-}
-
-// close lets go of all that another run would not use. Freeing a large heap takes time, which the last run leaves to its exit.
-func (s *supervisor) close() {
-	if s.link != nil {
-		s.link.Close()
-	}
-	if !s.restarts {
-		return
-	}
-	signal.Stop(s.children)
-	s.output.close()
-	s.spawner.close()
-	s.job.End(job.Ending{})
-	s.watchers.Wait()
-	_ = s.job.Close() // nothing in it is of use any more
 }
 
 // run sees the job to its end, and tells the user how it went.
@@ -273,26 +214,6 @@ func (s *supervisor) exited(d death) {
 	})
 }
 
-const cannotPassOutput = "cannot pass on the job's output: %v"
-
-// outputFailed ends the job: quietly, as SIGPIPE would, if the reader has gone.
-func (s *supervisor) outputFailed(err error) {
-	s.awaitCause(false)
-	if !errors.Is(err, unix.EPIPE) {
-		s.verdict.fail(StatusFailure, fmt.Sprintf("farside: "+cannotPassOutput, err))
-	} else if !s.isInterrupted() {
-		s.verdict.decide(signalStatus(unix.SIGPIPE))
-		s.tell(hub.Abort(unix.SIGPIPE))
-		s.killPEs()
-		return
-	}
-	// The interrupt may have ended the reader too.
-	s.afterCleanup(func() {
-		s.verdict.decide(signalStatus(unix.SIGPIPE))
-		s.end(0)
-	})
-}
-
 // end ends the job for the reason in the verdict.
 func (s *supervisor) end(rank int) {
 	ending := job.Ending{Rank: rank, Status: s.verdict.status, IsMishap: s.verdict.isMishap}
@@ -325,51 +246,4 @@ func (s *supervisor) abort(sig syscall.Signal) {
 	s.verdict.decide(signalStatus(sig))
 	s.tell(hub.Abort(sig))
 	s.isAborted = true
-}
-
-// drainOutput writes what the PEs left, and reports whether the reader took it.
-func (s *supervisor) drainOutput() bool {
-	if !s.awaitOutput(func() { s.announcing.Wait(); s.output.drain() }) {
-		return false
-	}
-	for len(s.output.failures) > 0 {
-		s.outputFailed(<-s.output.failures)
-	}
-	s.refusal = s.output.refusal()
-	return true
-}
-
-// awaitOutput runs write, and reports whether it finished. It waits for as
-// long as the reader takes, unless the user wants the job gone.
-func (s *supervisor) awaitOutput(write func()) bool {
-	done := inBackground(write)
-	for !s.isAborted {
-		var stalled <-chan time.Time
-		if s.isInterrupted() || s.hasTimedOut {
-			stalled = time.After(stalledOutput)
-		}
-		written := s.output.written.Load()
-		select {
-		case <-done:
-			return true
-		case message := <-s.news:
-			s.hear(message)
-		case <-s.reportDue:
-			s.reportOnRequest()
-		case sig := <-s.inbox.requests:
-			s.requested(sig)
-		case sig := <-s.inbox.direct:
-			s.signalled(sig.(syscall.Signal))
-		case <-s.inbox.frontGone:
-			s.abort(unix.SIGKILL)
-		case <-stalled:
-			if s.output.written.Load() != written {
-				break
-			}
-			if s.isAborted = s.hasTimedOut; !s.isAborted {
-				s.abort(s.received[0])
-			}
-		}
-	}
-	return isDoneWithin(done, abandonedOutput)
 }
