@@ -87,9 +87,12 @@ test-cma: $(BUILD)/ucx/lib/libucp.so.0
 $(BUILD)/ucx/lib/libucp.so.0:
 	micromamba create --quiet --yes --prefix $(abspath $(BUILD)/ucx) --override-channels --channel conda-forge ucx=1.22
 
-# Needs root and the launchers: see docs/cluster.md.
-test-cluster:
+# Needs root, micromamba and the launchers: see docs/cluster.md.
+test-cluster: $(BUILD)/openmpi5/bin/mpicc
 	$(GO) test -tags cluster -count=1 ./tests/cluster
+
+$(BUILD)/openmpi5/bin/mpicc:
+	micromamba create --quiet --yes --prefix $(abspath $(BUILD)/openmpi5) --override-channels --channel conda-forge openmpi=5
 
 # NFS and SMB servers, an RDMA device, and two memory nodes, in a QEMU guest. Needs Debian's qemu-system-x86, busybox-static, kmod, libucx-dev and libfabric-dev, but not root.
 GUEST_PACKAGES := acl cifs-utils e2fsprogs ibverbs-providers iproute2 nfs-kernel-server numactl samba

@@ -30,7 +30,7 @@ func (l Launcher) lacks(p plan) string {
 		return `cannot be given programs that ":" joins`
 	case l != Srun && slices.ContainsFunc(p.Parts, func(p part) bool { return slices.Contains(p.Args, ":") }):
 		return `would start another program at the argument ":"`
-	case l != Mpirun && mapping.CountsParts(), l != Mpirun && mapping.IsCyclic() && !p.Hosts.areEvenlyFilled():
+	case mapping.CountsParts() && (l == Srun || l == Hydra && p.Hosts.includeAnother()), mapping.IsCyclic() && !p.Hosts.areEvenlyFilled():
 		return "cannot do --map-by " + mapping.String() + " on these hosts"
 	case l == Srun && srunUnits[p.Placement.Bound()] == "":
 		return "cannot do --bind-to " + string(p.Placement.Bound())
@@ -41,14 +41,16 @@ func (l Launcher) lacks(p plan) string {
 }
 
 // commandLine returns the arguments with which a launcher runs the job, and its variables. The programs must be binaries at absolute paths.
-func (l Launcher) commandLine(p plan) (args, variables []string) {
+func (l Launcher) commandLine(p plan) (args, variables []string, err error) {
 	if l == Srun {
 		only := p.Parts[0]
-		return slices.Concat(srunOptions(p), []string{only.Program.Path}, only.Args), slices.Concat(os.Environ(), p.Env)
+		return slices.Concat(srunOptions(p), []string{only.Program.Path}, only.Args), slices.Concat(os.Environ(), p.Env), nil
 	}
-	args, partOptions := hydraOptions(p), hydraPartOptions
+	partOptions := hydraPartOptions
 	if l == Mpirun {
 		args, partOptions = mpirunOptions(p), mpirunPartOptions
+	} else if args, err = hydraOptions(p); err != nil {
+		return nil, nil, err
 	}
 	for i, part := range p.Parts {
 		if i > 0 {
@@ -66,7 +68,10 @@ func (l Launcher) commandLine(p plan) (args, variables []string) {
 	if l == Mpirun && p.Hosts.differOnlyAfterADot() { // it would take them for one host
 		variables = append(variables, "OMPI_MCA_orte_keep_fqdn_hostnames=1", "PRTE_MCA_prte_keep_fqdn_hostnames=1")
 	}
-	return args, variables
+	if l == Mpirun && !p.Hosts.includeAnother() { // it would spread the job over an allocation
+		variables = append(variables, "OMPI_MCA_ras=^slurm", "PRTE_MCA_ras=^slurm")
+	}
+	return args, variables, nil
 }
 
 var srunUnits = map[placement.Unit]string{
@@ -99,33 +104,70 @@ func srunOptions(p plan) []string {
 	if p.Tag {
 		options = append(options, "--label")
 	}
-	if bound := p.Placement.Bound(); bound != placement.None {
+	if bound := p.Placement.Bound(); bound != placement.None || p.Placement.Binding != "" { // unasked, a Slurm that cannot bind would warn
 		options = append(options, "--cpu-bind="+srunUnits[bound])
 	}
 	return options
 }
 
-func hydraOptions(p plan) (options []string) {
-	mapping, bound := p.Placement.Mapping, p.Placement.Bound()
-	if len(p.Hosts) > 0 {
-		hosts := p.Hosts.String()
-		if mapping.IsCyclic() {
-			hosts = strings.Join(p.Hosts.names(), ",")
-		}
-		options = append(options, "-hosts", hosts)
-	}
-	binding := string(bound)
-	if mapping.CPUsEach > 1 && bound.IsCPU() {
-		binding += ":" + strconv.Itoa(mapping.CPUsEach)
-	}
-	options = append(options, "-bind-to", binding)
-	if spread := p.Placement.Spread(); spread != placement.Slot && bound != placement.None {
-		options = append(options, "-map-by", string(spread))
+func hydraOptions(p plan) (options []string, err error) {
+	if p.Hosts.includeAnother() {
+		options = hydraPlacement(p)
+	} else if options, err = hydraPlacementHere(p); err != nil {
+		return nil, err
 	}
 	if p.Tag {
 		options = append(options, "-prepend-rank")
 	}
-	return append(options, hydraVariables("-genv", p.Env)...)
+	return append(options, hydraVariables("-genv", p.Env)...), nil
+}
+
+func hydraPlacement(p plan) []string {
+	mapping, bound, spread := p.Placement.Mapping, p.Placement.Bound(), p.Placement.Spread()
+	hosts, binding, each := p.Hosts.String(), string(bound), ""
+	if mapping.IsCyclic() {
+		hosts = strings.Join(p.Hosts.names(), ",")
+	}
+	if mapping.CPUsEach > 1 {
+		each = ":" + strconv.Itoa(mapping.CPUsEach)
+	}
+	if bound.IsCPU() {
+		binding += each
+	}
+	options := []string{"-hosts", hosts, "-bind-to", binding}
+	switch {
+	case bound == placement.None:
+	case spread != placement.Slot:
+		options = append(options, "-map-by", string(spread))
+	case !bound.IsCPU(): // Hydra would deal the PEs over the units that it binds to
+		options = append(options, "-map-by", "core"+each)
+	}
+	return options
+}
+
+// hydraPlacementHere keeps the job on this host, even in an allocation, and pins it as Farside would.
+func hydraPlacementHere(p plan) ([]string, error) {
+	options := []string{"-launcher", "fork", "-hosts", "localhost:" + strconv.Itoa(p.PEs), "-bind-to"}
+	if p.Placement.Bound() == placement.None {
+		return append(options, "none"), nil
+	}
+	here, err := placement.ThisHost()
+	if err != nil {
+		return nil, err
+	}
+	pins, err := p.Placement.Pins(here, p.PEs)
+	if err != nil {
+		return nil, failure{err, StatusUsage}
+	}
+	var sets []string
+	for _, cpus := range pins {
+		var numbers []string
+		for _, cpu := range cpus {
+			numbers = append(numbers, strconv.Itoa(cpu))
+		}
+		sets = append(sets, strings.Join(numbers, "+"))
+	}
+	return append(options, "user:"+strings.Join(sets, ",")), nil
 }
 
 func hydraPartOptions(_ plan, part part) []string { return hydraVariables("-env", part.Env) }
@@ -144,10 +186,9 @@ func mpirunOptions(p plan) []string {
 	if p.Placement.Bound() != placement.None {
 		binding += ":overload-allowed"
 	}
-	options := []string{"--map-by", mapping.String(), "--bind-to", binding, "--allow-run-as-root"}
+	options := []string{"--map-by", mapping.String(), "--bind-to", binding, "--allow-run-as-root", "--oversubscribe"}
 	switch {
 	case !p.Hosts.includeAnother():
-		options = append(options, "--oversubscribe")
 	case mapping.CountsParts():
 		options = append(options, "--host", strings.Join(p.Hosts.names(), ":*,")+":*")
 	default:

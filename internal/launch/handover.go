@@ -30,7 +30,10 @@ func handOver(p plan, stdio [3]*os.File) (status int, err error) {
 	if err := p.makePathsAbsolute(); err != nil {
 		return 0, err
 	}
-	args, variables := p.Route.Launcher.commandLine(p)
+	args, variables, err := p.Route.Launcher.commandLine(p)
+	if err != nil {
+		return 0, err
+	}
 	cmd := exec.Command(p.Route.Command, args...)
 	cmd.Env = variables
 	if p.Chaos.IsSet { // nobody may be left to say so when the job fails

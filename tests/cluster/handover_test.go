@@ -56,6 +56,8 @@ func TestHandOver(t *testing.T) {
 			cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "KEPT=1", "GIVEN=old")
 			wantLines(t, start(t, cmd).Wait().Stdout, slices.Repeat([]string{"a=b,c d 1 " + cmd.Dir}, 4))
 
+			wantLines(t, start(t, command("--map-by", "node", goProgram(t), "report")).Wait().Output(t), cyclic.reports(""))
+
 			if r := start(t, command(goProgram(t), "exit", "7")).Wait(); r.Status != 7 {
 				t.Errorf("want status 7, got %v", r)
 			}

@@ -54,6 +54,7 @@ mount --bind /run/hosts /etc/hosts
 export TEST_CLUSTER_SSH=$here/ssh.sh
 export HYDRA_LAUNCHER=ssh HYDRA_LAUNCHER_EXEC=$TEST_CLUSTER_SSH
 export OMPI_MCA_plm_rsh_agent=$TEST_CLUSTER_SSH OMPI_MCA_oob_tcp_if_include=eth0 OMPI_MCA_btl_tcp_if_include=eth0
+export PRTE_MCA_plm_ssh_agent=$TEST_CLUSTER_SSH
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 # This shell stays, to reap the orphans.

@@ -6,6 +6,12 @@
 #include <unistd.h>
 #ifdef WITH_MPI
 #include <mpi.h>
+#ifdef HIDDEN /* the program's file then does not show that it starts MPI */
+#include <dlfcn.h>
+#define START_MPI ((int (*)(int *, char ***))dlsym(dlopen(NULL, RTLD_LAZY), "MPI_Init"))
+#else
+#define START_MPI MPI_Init
+#endif
 #endif
 
 static void expect(const char *what, long got, long want) {
@@ -80,7 +86,7 @@ int main(int argc, char **argv) {
             report();
         } else if (!strcmp(step, "exit")) leave(atoi(argv[++i]));
 #ifdef WITH_MPI
-        else if (!strcmp(step, "MPI_Init")) MPI_Init(NULL, NULL);
+        else if (!strcmp(step, "MPI_Init")) START_MPI(NULL, NULL);
         else if (!strcmp(step, "MPI_Finalize")) finalize_mpi();
         else if (!strcmp(step, "MPI_Finalize-at-exit")) atexit(finalize_mpi);
         else if (!strcmp(step, "compare")) compare_with_mpi();
