@@ -186,9 +186,10 @@ func mpirunOptions(p plan) []string {
 	if p.Placement.Bound() != placement.None {
 		binding += ":overload-allowed"
 	}
-	options := []string{"--map-by", mapping.String(), "--bind-to", binding, "--allow-run-as-root", "--oversubscribe"}
+	options := []string{"--map-by", mapping.String(), "--bind-to", binding, "--allow-run-as-root"}
 	switch {
-	case !p.Hosts.includeAnother():
+	case !p.Hosts.includeAnother(): // with several hosts, Open MPI 5 would then put all PEs on the first
+		options = append(options, "--oversubscribe")
 	case mapping.CountsParts():
 		options = append(options, "--host", strings.Join(p.Hosts.names(), ":*,")+":*")
 	default:

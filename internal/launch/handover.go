@@ -57,8 +57,12 @@ func accompany(cmd *exec.Cmd, timeout time.Duration) (status int, err error) {
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
-	done := make(chan error)
-	go func() { done <- cmd.Wait() }()
+	done := make(chan struct{})
+	var waitErr error
+	go func() {
+		waitErr = cmd.Wait()
+		close(done)
+	}()
 	var timeoutDue <-chan time.Time
 	if timeout > 0 {
 		timeoutDue = time.After(timeout)
@@ -75,9 +79,9 @@ func accompany(cmd *exec.Cmd, timeout time.Duration) (status int, err error) {
 			if sig != unix.SIGINT || !ownsTerminal() {
 				_ = cmd.Process.Signal(sig)
 			}
-		case err := <-done:
+		case <-done:
 			if cmd.ProcessState == nil {
-				return 0, err
+				return 0, waitErr
 			}
 			if end := cmd.ProcessState.Sys().(syscall.WaitStatus); end.Signaled() {
 				return signalStatus(end.Signal()), nil

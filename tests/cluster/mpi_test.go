@@ -91,7 +91,7 @@ func TestMPIGetsItsLauncher(t *testing.T) {
 			// An allocation elsewhere does not draw the job away from this host.
 			parts := slices.Concat([]string{"-np", "1"}, both, []string{":", "-np", "1"}, both)
 			wantLines(t, oshrunWith(t, "salloc --quiet -w beta", parts...).Output(t), bothHere.reports(""))
-			wantLines(t, oshrunWith(t, "", append([]string{"-H", "alpha,beta"}, both...)...).Output(t), pair.reports(""))
+			wantLines(t, oshrunWith(t, "", append([]string{"-H", "alpha,beta", "--bind-to", "socket"}, both...)...).Output(t), pair.reports(""))
 			wantLines(t, oshrunWith(t, "", append([]string{"-np", "2"}, wrapped("init report finalize")...)...).Output(t), bothHere.reports(""))
 		})
 	}
