@@ -328,6 +328,23 @@ func TestSaveRemovesOnlyAbandonedDrafts(t *testing.T) {
 	check("files", namesIn(folder), []string{".farside-save-live", ".farside-save-live.lock", ".farside-save-recent", "other", "saved"})
 }
 
+func TestLoadRemovesOnlyTheLockOfAFinishedSave(t *testing.T) {
+	folder := t.TempDir()
+	path := filepath.Join(folder, "saved")
+	layout{Size: 2}.run(t, func(pe *shmem.PE) { check("Save", dist.Save(pe.World(), path), nil) })
+	own := fmt.Sprintf(".farside-save-%08x-", crc32.Checksum([]byte("saved"), crc32.MakeTable(crc32.Castagnoli)))
+	kept := []string{".farside-save-00000000-other.lock", own + "live.lock", own + "unfinished", own + "unfinished.lock"}
+	for _, name := range append(kept, own+"finished.lock") {
+		f := must.Get(os.Create(filepath.Join(folder, name)))
+		defer f.Close()
+		if name == own+"live.lock" {
+			check("Flock", syscall.Flock(int(f.Fd()), syscall.LOCK_EX), nil)
+		}
+	}
+	layout{Size: 2}.run(t, func(pe *shmem.PE) { check("Load", dist.Load(pe.World(), path), nil) })
+	check("files", namesIn(folder), append(kept, "saved"))
+}
+
 func BenchmarkSaveAndLoad(b *testing.B) {
 	const n = 1 << 21
 	path := filepath.Join(b.TempDir(), "saved")

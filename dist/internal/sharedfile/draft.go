@@ -131,6 +131,25 @@ func removeAbandoned(folder, prefix string) {
 	}
 }
 
+// removeSpentLocks removes what a run leaves that is killed just after its rename: a lock's file with no draft.
+// If that was a job's last save, its next run only loads.
+func removeSpentLocks(path string) {
+	target, _, err := follow(path)
+	if err != nil {
+		return
+	}
+	folder, name := filepath.Split(target)
+	prefix := draftPrefix + tagOf(name) + "-"
+	entries, _ := os.ReadDir(cmp.Or(folder, "./"))
+	for _, e := range entries {
+		if draft, isLock := strings.CutSuffix(e.Name(), lockSuffix); isLock && strings.HasPrefix(draft, prefix) && e.Type().IsRegular() {
+			if _, err := os.Lstat(folder + draft); errors.Is(err, fs.ErrNotExist) {
+				removeUnlessLocked(folder + e.Name())
+			}
+		}
+	}
+}
+
 // removeUnlessLocked takes a draft or its lock's file. It never opens a draft, which on SMB would make its rename fail.
 func removeUnlessLocked(name string) {
 	lock, err := os.Open(strings.TrimSuffix(name, lockSuffix) + lockSuffix)

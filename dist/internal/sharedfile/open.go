@@ -38,6 +38,9 @@ func Open(c distcore.Call, path string) (file *os.File, size int, err error) {
 		}
 		return nil, 0, err
 	}
+	if c.Rank() == 0 {
+		removeSpentLocks(path)
+	}
 	return file, size, nil
 }
 
