@@ -61,7 +61,7 @@ func TestSurvivesKills(t *testing.T) {
 		t.Run(l.name, func(t *testing.T) {
 			needed, kills := []string{"a PE elsewhere", "a PE in Save", "a PE in Load"}, map[string]int{}
 			if l.nodes > 1 {
-				needed = append(needed, "another node")
+				needed = append(needed, "node 0", "another node")
 			}
 			testjob.Launcher(t) // both are built before the clock starts
 			testjob.Build(t, ".")
@@ -135,7 +135,7 @@ func (tr *trial) run(kills map[string]int, want string) {
 	for range killsInJob {
 		tr.await([]moment{anyTime, inSave, inLoad, inLoad}[tr.random.IntN(4)])
 		node, isWhole := tr.random.IntN(tr.nodes), tr.nodes > 1 && tr.random.IntN(2) == 0
-		if kind := tr.kill(node, isWhole && node > 0); kind != "" {
+		if kind := tr.kill(node, isWhole); kind != "" {
 			kills[kind]++
 		}
 	}
