@@ -14,13 +14,28 @@ between_hosts = 'C=$(1) $(BENCH)/c-sweep -far $(WITH_PONGS)' 'Go=$(1) $(BENCH)/s
 WITH_PONGS = $(or $(PICKED),$(comma)unattended)
 WITHOUT_PONGS = $(subst unattended,ping_pong,$(PICKED))
 
-.PHONY: bench-hosts bench-hosts-sweep
+.PHONY: bench-hosts bench-hosts-sweep bench-start
 
 bench-hosts: bench-hosts-sweep $(BENCH)/gups
 	@$(IN_CLUSTER) $(RUN_ACROSS) $(BENCH)/gups
 
 bench-hosts-sweep: all $(BENCH)/compare $(BENCH)/c-sweep $(BENCH)/peer-sweep $(BENCH)/sweep
 	@$(IN_CLUSTER) $(COMPARE) -worst-first -kinds -peer '$(PEER_ACROSS) $(BENCH)/peer-sweep -far $(WITHOUT_PONGS)' $(call between_hosts,$(RUN_ACROSS))
+
+# The empty job of 48 PEs on three hosts, beside Hydra: through a real sshd, and then with logins that cost nothing.
+THREE_HOSTS := alpha:16,beta:16,gamma:16
+start_of = -repeat 15 -whole $(1) -peer 'Hydra=mpiexec.hydra -launcher-exec $(2) -hosts $(THREE_HOSTS) $(abspath $(BENCH))/$(3)' \
+	'ssh=env PATH=$(dir $(2)):$(PATH) $(BUILD)/bin/farside run --launcher ssh --hosts $(THREE_HOSTS) $(BENCH)/$(3)'
+STAND_IN := $(abspath $(BENCH))/stand-in/ssh
+
+bench-start: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/c-empty $(STAND_IN)
+	@$(IN_CLUSTER) tests/cluster/sshd.sh $(COMPARE) $(call start_of,go_sshd,$(shell command -v ssh),empty)
+	@$(IN_CLUSTER) tests/cluster/sshd.sh $(COMPARE) $(call start_of,c_sshd,$(shell command -v ssh),c-empty)
+	@$(IN_CLUSTER) $(COMPARE) $(call start_of,go_no_login,$(STAND_IN),empty)
+	@$(IN_CLUSTER) $(COMPARE) $(call start_of,c_no_login,$(STAND_IN),c-empty)
+
+$(STAND_IN): tests/cluster/ssh.sh
+	install -D $< $@
 
 $(BENCH)/gups: FORCE
 	CGO_ENABLED=1 $(GO) build -o $@ ./examples/gups
