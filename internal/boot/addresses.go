@@ -37,14 +37,14 @@ func ownAddresses(choice string) ([]hostAddress, error) {
 // likeliestFirst orders addresses by their reach, and then the fastest first. A card has room for only
 // so many, so each subnet has one of its addresses ahead of any subnet's second.
 func likeliestFirst(addresses []hostAddress, speedOf func(name string) int) []hostAddress {
-	speeds := map[*netInterface]int{}
+	isKnown := map[*netInterface]bool{}
 	for _, a := range addresses {
-		if _, isKnown := speeds[a.on]; !isKnown && a.on.reach != inward {
-			speeds[a.on] = speedOf(a.on.name)
+		if !isKnown[a.on] && a.on.reach != inward {
+			a.on.speed, isKnown[a.on] = speedOf(a.on.name), true
 		}
 	}
 	slices.SortStableFunc(addresses, func(a, b hostAddress) int {
-		return cmp.Or(cmp.Compare(a.on.reach, b.on.reach), cmp.Compare(speeds[b.on], speeds[a.on]))
+		return cmp.Or(cmp.Compare(a.on.reach, b.on.reach), cmp.Compare(b.on.speed, a.on.speed))
 	})
 	var firsts, others []hostAddress
 	isTaken := map[netip.Prefix]bool{}
@@ -86,6 +86,23 @@ func bestFirst(theirs []netip.Addr, own []hostAddress) []netip.Addr {
 	}
 	slices.SortStableFunc(theirs, func(a, b netip.Addr) int { return cmp.Compare(distance(a), distance(b)) })
 	return theirs
+}
+
+// countEquals returns how many of a peer's best addresses this host would call through interfaces that nothing tells apart.
+func countEquals(best []netip.Addr, own []hostAddress) (equals int) {
+	var first *netInterface
+	for _, address := range best {
+		i := slices.IndexFunc(own, func(a hostAddress) bool { return a.Contains(address) && a.Addr() != address })
+		if i < 0 {
+			break
+		}
+		on := own[i].on
+		if first = cmp.Or(first, on); on.reach != first.reach || on.speed != first.speed {
+			break
+		}
+		equals++
+	}
+	return equals
 }
 
 // machineID is equal for processes that share a loopback interface and abstract sockets, and zero if that cannot be told.

@@ -95,6 +95,21 @@ func TestAddressesOnASharedNetworkComeFirst(t *testing.T) {
 	}
 }
 
+func TestOnlyAnEqualNetworkIsTriedAtOnce(t *testing.T) {
+	a := netip.MustParseAddr
+	fast, alike, slow := &netInterface{speed: 100_000}, &netInterface{speed: 100_000}, &netInterface{speed: 1000}
+	own := []hostAddress{addressOn(fast, "192.0.2.1/24"), addressOn(alike, "198.51.100.1/24"), addressOn(slow, "203.0.113.1/24")}
+	for want, theirs := range [][]netip.Addr{
+		{a("10.0.0.2"), a("10.1.0.2")},
+		{a("192.0.2.2"), a("203.0.113.2")},
+		{a("192.0.2.2"), a("198.51.100.2"), a("203.0.113.2")},
+	} {
+		if got := countEquals(theirs, own); got != want {
+			t.Errorf("%v: got %d, want %d", theirs, got, want)
+		}
+	}
+}
+
 func TestUnknownNetworkListsTheKnownOnes(t *testing.T) {
 	if _, err := ownAddresses("nonesuch0"); err == nil || !strings.Contains(err.Error(), "lo 127.0.0.1/8") {
 		t.Errorf("got %v", err)

@@ -105,7 +105,7 @@ func (e *endpoint) lookup(rank int) (network.Contact, bool) {
 	if c.Everywhere == 0 || c.Machine != e.card.Machine || c.Machine == [8]byte{} {
 		addresses = bestFirst(c.Addresses.all(), e.own)
 	}
-	contact := network.Contact{Host: text(c.Host[:]), Key: c.Key, Mismatch: e.directory.mismatch(e.rank, rank)}
+	contact := network.Contact{Host: text(c.Host[:]), Key: c.Key, Equals: countEquals(addresses, e.own), Mismatch: e.directory.mismatch(e.rank, rank)}
 	for _, address := range addresses {
 		contact.Addresses = append(contact.Addresses, netip.AddrPortFrom(address, c.Port))
 	}

@@ -31,6 +31,7 @@ type netInterface struct {
 	master     uint32 // the index of the bridge or bond that it is a port of, or zero
 	hasLink    bool
 	reach      reach
+	speed      int // once likeliestFirst has seen it
 }
 
 // A hostAddress is one of this host's addresses, with its subnet.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync"
 	"time"
 
@@ -136,7 +135,7 @@ func (p *Process) takeMembership(call string, s membership) (err error) {
 		config.Backing = p.binding.Observe(config.Backing)
 	}
 	config.AfterFinalize = p.afterFinalize
-	takeShareOfCores(s.job.Cores()-s.elsewhere, s.job.Size()-s.elsewhere, p.binding.Hooks.InGo)
+	takeShareOfCores(s.job.Cores()-s.elsewhere, s.job.Size()-s.elsewhere, p.binding.Hooks.InGo, s.hostOf != nil)
 	p.PE = core.New(config)
 	if p.binding.Prepare != nil {
 		p.binding.Prepare(p)
@@ -146,7 +145,6 @@ func (p *Process) takeMembership(call string, s membership) (err error) {
 		s.endpoint.awaitCards(call, p.PE)
 	}
 	if s.hostOf != nil {
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // for the progress thread
 		if p.Network, err = s.endpoint.connect(p.PE, network.Config{Supervised: p.supervised, OnNodes: p.onNodes, SpareP: true, Explain: hangs.explain}); err != nil {
 			return err
 		}

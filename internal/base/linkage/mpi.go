@@ -10,17 +10,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
 	// Nearly all programs have only such libraries, which spares them the loader's run.
-	freeOfMPI = regexp.MustCompile(`^(ld-|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|gomp|gfortran|farside)[.-])`)
+	freeOfMPI = pattern(`^(ld-|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|gomp|gfortran|farside)[.-])`)
 	// An MPI has one main library, and others for Fortran, C++ and its tools.
-	mainOfMPI = regexp.MustCompile(`^libmpi(ch)?\.so`)
-	partOfMPI = regexp.MustCompile(`^lib(mpi|oshmem|open-)`)
-	startsMPI = regexp.MustCompile(`(?i)^mpi_init(_thread)?(_f08)?_*$`)
-	listed    = regexp.MustCompile(`(?m) => (/.*) \(0x[0-9a-f]+\)$`)
+	mainOfMPI = pattern(`^libmpi(ch)?\.so`)
+	partOfMPI = pattern(`^lib(mpi|oshmem|open-)`)
+	startsMPI = pattern(`(?i)^mpi_init(_thread)?(_f08)?_*$`)
+	listed    = pattern(`(?m) => (/.*) \(0x[0-9a-f]+\)$`)
 )
+
+// pattern compiles on first use, as every PE has this package and few need it.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
 
 // FindMPI returns the path of the MPI library that a program would load in the given environment and initialise, or "".
 func FindMPI(program string, environment []string) (library string, isOpenMPI bool) {
@@ -28,9 +34,9 @@ func FindMPI(program string, environment []string) (library string, isOpenMPI bo
 	for _, path := range librariesOf(program, environment) {
 		name := filepath.Base(path)
 		isOpenMPI = isOpenMPI || strings.HasPrefix(name, "libopen-pal")
-		if mainOfMPI.MatchString(name) {
+		if mainOfMPI().MatchString(name) {
 			library = path
-		} else if !partOfMPI.MatchString(name) && !freeOfMPI.MatchString(name) {
+		} else if !partOfMPI().MatchString(name) && !freeOfMPI().MatchString(name) {
 			files = append(files, path)
 		}
 	}
@@ -49,7 +55,7 @@ func librariesOf(program string, environment []string) (paths []string) {
 	defer file.Close()
 	needed, _ := file.ImportedLibraries()
 	i := slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
-	if i < 0 || len(slices.DeleteFunc(needed, freeOfMPI.MatchString)) == 0 {
+	if i < 0 || len(slices.DeleteFunc(needed, freeOfMPI().MatchString)) == 0 {
 		return nil
 	}
 	name, _ := io.ReadAll(file.Progs[i].Open())
@@ -61,7 +67,7 @@ func librariesOf(program string, environment []string) (paths []string) {
 	list := exec.Command(loader, "--list", program)
 	list.Env = environment
 	text, _ := list.Output() // a missing library is named when the program starts
-	for _, match := range listed.FindAllSubmatch(text, -1) {
+	for _, match := range listed().FindAllSubmatch(text, -1) {
 		paths = append(paths, string(match[1]))
 	}
 	return paths
@@ -75,5 +81,5 @@ func CallsMPIInit(path string) bool {
 	}
 	defer file.Close()
 	symbols, _ := file.ImportedSymbols()
-	return slices.ContainsFunc(symbols, func(s elf.ImportedSymbol) bool { return startsMPI.MatchString(s.Name) })
+	return slices.ContainsFunc(symbols, func(s elf.ImportedSymbol) bool { return startsMPI().MatchString(s.Name) })
 }

@@ -3,12 +3,9 @@ package hub
 import (
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"crypto/hmac"
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -19,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/transport/carrier"
 )
 
 // Nodes that are started by themselves find the hub at its door. The two ends do TLS, and each then proves that it has the job's
@@ -57,14 +56,13 @@ type Door struct {
 // a name may mean something else here than on other hosts, and a router may translate an address.
 func OpenDoor(address, secret string, nodes int) (*Door, error) {
 	d := &Door{Callers: make(chan Caller), secret: secret, room: nodes + spareCallers}
-	public, private, _ := ed25519.GenerateKey(rand.Reader) // never fails
-	certificate, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, public, private)
+	identity, err := carrier.NewIdentity(0)
 	if err != nil {
 		return nil, err
 	}
 	d.tls = &tls.Config{
 		MinVersion: tls.VersionTLS13, SessionTicketsDisabled: true,
-		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
+		Certificates: []tls.Certificate{identity.Certificate()},
 	}
 	config := net.ListenConfig{KeepAliveConfig: keepAlive, Control: limitSilence}
 	config.SetMultipathTCP(false)

@@ -1,7 +1,8 @@
 package carrier
 
 import (
-	"crypto/ed25519"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/tls"
@@ -21,17 +22,20 @@ type Identity struct {
 
 // NewIdentity makes a key, in a certificate whose serial number tells the PE's rank.
 func NewIdentity(rank int) (*Identity, error) {
-	public, private, err := ed25519.GenerateKey(rand.Reader)
+	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader) // each process would spend a millisecond on Ed25519's tables
 	if err != nil {
 		return nil, err
 	}
 	template := &x509.Certificate{SerialNumber: big.NewInt(int64(rank) + 1)}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	if err != nil {
 		return nil, err
 	}
 	return &Identity{sha256.Sum256(der), tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}}, nil
 }
+
+// Certificate returns the key for TLS.
+func (id *Identity) Certificate() tls.Certificate { return id.certificate }
 
 // Trust reports whether a key is that of the given PE of the job. The rank is the peer's
 // own claim: never negative, but perhaps beyond the job.

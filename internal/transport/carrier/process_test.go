@@ -29,7 +29,7 @@ func runPeer(kind, address, hexKey string) error {
 	if err = errors.Join(err, idErr, keyErr); err != nil {
 		return err
 	}
-	s, err := id.Dial(context.Background(), 0, carrier.Fingerprint(key), []netip.AddrPort{netip.MustParseAddrPort(address)})
+	s, err := id.Dial(context.Background(), 0, carrier.Fingerprint(key), []netip.AddrPort{netip.MustParseAddrPort(address)}, 1)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	connectTimeout = 10 * time.Second
 	// Each further address of a peer is tried this much later than the one before, or as soon as one fails.
 	addressStagger = 100 * time.Millisecond
+	// An address that is as good as the first waits only this long, unless an earlier one has connected.
+	equalStagger = 2 * time.Millisecond
 	// silenceLimit is how long a peer's kernel may leave this one unanswered.
 	silenceLimit = 20 * time.Second
 	// A crowded listener hangs up on its oldest callers. They try again after a
@@ -44,8 +47,9 @@ type Session struct {
 }
 
 // Dial reaches a PE at whichever of its addresses first proves to be that PE.
+// So many at the start of the list are equally good.
 // A peer that has accepted but is slow to answer is waited for.
-func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, addresses []netip.AddrPort) (*Session, error) {
+func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, addresses []netip.AddrPort, equals int) (*Session, error) {
 	if len(addresses) == 0 {
 		return nil, errors.New("it has no address")
 	}
@@ -58,8 +62,9 @@ func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, address
 	}
 	config := id.config(func(rank int, k Fingerprint) bool { return rank == peer && k == key })
 	outcomes := make(chan outcome)
+	var hasConnected atomic.Bool
 	try := func(index int) {
-		s, err := dialUntilHeard(ctx, config, peer, addresses[index])
+		s, err := dialUntilHeard(ctx, config, peer, addresses[index], &hasConnected)
 		select {
 		case outcomes <- outcome{index, s, err}:
 		case <-ctx.Done():
@@ -69,14 +74,21 @@ func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, address
 		}
 	}
 	failures := make([]string, len(addresses)) // the best address first, as a long message may be cut
-	for started, failed := 0, 0; failed < len(addresses); {
-		var nextIsDue <-chan time.Time
-		if started < len(addresses) {
+	for started, failed, isTooSoon := 0, 0, false; failed < len(addresses); {
+		var nextIsDue, equalIsDue <-chan time.Time
+		if started < len(addresses) && !isTooSoon {
 			go try(started)
 			started++
+		}
+		if started < equals && !isTooSoon {
+			equalIsDue = time.After(equalStagger)
+		} else if started < len(addresses) {
 			nextIsDue = time.After(addressStagger)
 		}
+		isTooSoon = false
 		select {
+		case <-equalIsDue:
+			isTooSoon = hasConnected.Load()
 		case <-nextIsDue:
 		case o := <-outcomes:
 			if o.err == nil {
@@ -91,9 +103,9 @@ func (id *Identity) Dial(ctx context.Context, peer int, key Fingerprint, address
 	return nil, errors.New(strings.Join(failures, "; "))
 }
 
-func dialUntilHeard(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort) (*Session, error) {
+func dialUntilHeard(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort, hasConnected *atomic.Bool) (*Session, error) {
 	for pause := firstPause; ; pause *= 2 {
-		s, err := dial(ctx, config, peer, address)
+		s, err := dial(ctx, config, peer, address, hasConnected)
 		errno, _ := errors.AsType[syscall.Errno](err)
 		if hungUp := errors.Is(err, io.EOF) || peerClosed(errno); !hungUp || pause > lastPause {
 			return s, err
@@ -106,7 +118,7 @@ func dialUntilHeard(ctx context.Context, config *tls.Config, peer int, address n
 	}
 }
 
-func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort) (*Session, error) {
+func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrPort, hasConnected *atomic.Bool) (*Session, error) {
 	conn, err := connect(ctx, address)
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err // the rest repeats the address
@@ -114,6 +126,7 @@ func dial(ctx context.Context, config *tls.Config, peer int, address netip.AddrP
 	if err != nil {
 		return nil, fmt.Errorf("%v: %w", address, err)
 	}
+	hasConnected.Store(true)
 	w := &wire{Conn: conn}
 	s := &Session{tls.Client(w, config), peer, w, true, false}
 	stop := context.AfterFunc(ctx, s.Abandon)

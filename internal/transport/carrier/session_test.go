@@ -126,7 +126,7 @@ func deadAddress(t *testing.T, silent bool) netip.AddrPort {
 func TestDialFindsTheAddressThatWorks(t *testing.T) {
 	id := ct.Identity(t, 1)
 	server, impostor := serveOne(t, id), serveOne(t, id)
-	s, err := id.Dial(ct.Context(t), 0, server.Key, []netip.AddrPort{deadAddress(t, false), deadAddress(t, true), impostor.Address, server.Address})
+	s, err := id.Dial(ct.Context(t), 0, server.Key, []netip.AddrPort{deadAddress(t, false), deadAddress(t, true), impostor.Address, server.Address}, 3)
 	ct.Check(t, err)
 	defer s.Abandon()
 	if got := s.RemoteAddr().String(); got != server.Address.String() || len(impostor.Admitted) > 0 {
@@ -148,7 +148,7 @@ func TestFailedDialNamesEveryAddress(t *testing.T) {
 		{"no address", ct.Patience, nil},
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), c.limit)
-		_, err := id.Dial(ctx, 5, server.Key, c.addresses)
+		_, err := id.Dial(ctx, 5, server.Key, c.addresses, len(c.addresses))
 		cancel()
 		if err == nil || !strings.Contains(err.Error(), c.cause) || strings.Contains(err.Error(), "\n") {
 			t.Fatalf("got %v, want one line with %q", err, c.cause)

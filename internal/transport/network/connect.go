@@ -85,7 +85,7 @@ func (p *peer) stateIs(state linkState) bool {
 }
 
 func (p *peer) offerSession(contact Contact) error {
-	s, err := p.n.Identity.Dial(p.n.dialing, p.rank, contact.Key, contact.Addresses)
+	s, err := p.n.Identity.Dial(p.n.dialing, p.rank, contact.Key, contact.Addresses, contact.Equals)
 	if err != nil {
 		return err
 	}

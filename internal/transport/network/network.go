@@ -30,6 +30,7 @@ type Contact struct {
 	Key       carrier.Fingerprint
 	Mismatch  error            // why its settings allow no link, or nil
 	Addresses []netip.AddrPort // best first
+	Equals    int              // how many of them are as good as the first
 }
 
 // A Config is what a PE needs to join the network.

@@ -76,7 +76,7 @@ func Serve(t testing.TB, trust carrier.Trust) *Server {
 
 // Dial connects to the server as id.
 func (s *Server) Dial(t testing.TB, id *carrier.Identity) (*carrier.Session, error) {
-	return id.Dial(Context(t), 0, s.Key, []netip.AddrPort{s.Address})
+	return id.Dial(Context(t), 0, s.Key, []netip.AddrPort{s.Address}, 1)
 }
 
 // Next waits for a session to be admitted.
