@@ -24,8 +24,10 @@ bench-hosts-sweep: all $(BENCH)/compare $(BENCH)/c-sweep $(BENCH)/peer-sweep $(B
 
 # The empty job of 48 PEs on three hosts, beside Hydra: through a real sshd, and then with logins that cost nothing.
 THREE_HOSTS := alpha:16,beta:16,gamma:16
-start_of = -repeat 15 -whole $(1) -peer 'Hydra=mpiexec.hydra -launcher-exec $(2) -hosts $(THREE_HOSTS) $(abspath $(BENCH))/$(3)' \
-	'ssh=env PATH=$(dir $(2)):$(PATH) $(BUILD)/bin/farside run --launcher ssh --hosts $(THREE_HOSTS) $(BENCH)/$(3)'
+start_of = -repeat 11 -whole $(1) -peer 'Hydra=mpiexec.hydra -launcher-exec $(2) -hosts $(THREE_HOSTS) $(abspath $(BENCH))/$(3)' \
+	'ssh=env PATH=$(dir $(2)):$(PATH) $(BUILD)/bin/farside run --launcher ssh --hosts $(THREE_HOSTS) $(BENCH)/$(3)' \
+	'join=bench/join.sh $(2) $(abspath $(BUILD))/bin/farside -n 16 $(abspath $(BENCH))/$(3)' \
+	'one host=$(BUILD)/bin/farside run -n 48 $(BENCH)/$(3)'
 STAND_IN := $(abspath $(BENCH))/stand-in/ssh
 
 bench-start: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/c-empty $(STAND_IN)
