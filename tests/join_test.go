@@ -65,7 +65,7 @@ func TestJoinedJobEndsAsOnOneHost(t *testing.T) {
 		{[]string{program, "exit", "7"}, 7, ``},
 		{[]string{"--restarts", "1", program, "misuse"}, 1, `shmem: PE 5: Put: range .*\n`},
 		{[]string{program, "fail"}, 1, `shmem: PE 5: the input is bad\n`},
-		{[]string{"sh", "-c", `[ $FARSIDE_PE = 3 ] || exec "$0" report`, program}, 1, `shmem: PE \d: Init: PE 3 exited without making this call.*\n`},
+		{[]string{"sh", "-c", `[ $FARSIDE_PE = 3 ] || exec "$0" report`, program}, 1, `shmem: PE \d: Init: PE 3 exited without making this call \(main.go:\d+\)\n`},
 		{[]string{"-x", "FARSIDE_NETWORK=none9", program, "report"}, 1, `shmem: PE \d: .*FARSIDE_NETWORK="none9" matches none.*\n`},
 	} {
 		for node, r := range newJoinedJob(t).run(c.line...) {
@@ -104,6 +104,25 @@ func TestJoinedJobSaysWhatItWaitsFor(t *testing.T) {
 		})
 	}
 	waits.Wait()
+}
+
+func TestPEThatOutlivesAnInterruptLearnsOfOtherHostsExits(t *testing.T) {
+	t.Parallel()
+	j := newJoinedJob(t)
+	jobs := []*testjob.Job{testjob.Start(t, j.command(0, "sh", "-c", `trap "" INT; exec "$0" hold`, clusterProgram(t)))}
+	for node := 1; node < 3; node++ {
+		jobs = append(jobs, testjob.Start(t, j.command(node, clusterProgram(t), "hold")))
+	}
+	for _, job := range jobs {
+		job.ReadLine()
+		job.ReadLine()
+	}
+	must.Do(jobs[0].Cmd.Process.Signal(os.Interrupt))
+	for _, job := range jobs {
+		if r := job.Wait(); r.Status != 130 || !strings.Contains(r.Stderr, "exited without") {
+			t.Errorf("want status 130 and the PE that has gone, got %v", r)
+		}
+	}
 }
 
 func TestTaskOfATorchJobDoesNotRunAlone(t *testing.T) {

@@ -29,7 +29,8 @@ type agency struct {
 }
 
 func runAgent(scratch string) (status int, err error) {
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE) // makes it an error of write
+	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)      // makes it an error of write
+	_ = os.WriteFile("/proc/self/comm", []byte("farside"), 0) // a copy is run by its descriptor's number
 	inherited, _ := numbersIn("/proc/self/fd")
 	for _, fd := range inherited {
 		unix.CloseOnExec(fd)
@@ -120,7 +121,6 @@ func (k *keeper) runForAgent() int {
 			return StatusFailure
 		case sig := <-k.inbox.requests:
 			if isInterrupt(sig) {
-				link.Leave(hub.Interrupt(sig))
 				return signalStatus(sig)
 			}
 		case <-k.inbox.frontGone:

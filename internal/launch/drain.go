@@ -65,6 +65,8 @@ func (s *supervisor) awaitOutput(write func()) bool {
 			return true
 		case message := <-s.news:
 			s.hear(message)
+		case <-s.cleanupOver:
+			s.endCleanup()
 		case <-s.reportDue:
 			s.reportOnRequest()
 		case sig := <-s.inbox.requests:

@@ -71,7 +71,7 @@ func (s *supervisor) requested(sig syscall.Signal) {
 			return
 		}
 		s.wasRequested = true
-		s.tell(hub.Interrupt(sig))
+		s.shareInterrupt(sig)
 		if !s.wasRelayed { // a scheduler may signal every node
 			s.interruptPEs(sig)
 		}
@@ -83,10 +83,21 @@ func (s *supervisor) requested(sig syscall.Signal) {
 
 // relayed passes on the first interrupt of another node.
 func (s *supervisor) relayed(sig syscall.Signal) {
+	s.wasRelayed = true
 	if !s.isInterrupted() {
-		s.wasRelayed = true
 		s.interruptPEs(sig)
 	}
+}
+
+// shareInterrupt tells the other nodes. An agent's interrupt comes from its host, as at a shutdown, and concerns only the PEs there.
+func (s *supervisor) shareInterrupt(sig syscall.Signal) {
+	if s.plan.Agent.Host == "" {
+		s.tell(hub.Interrupt(sig))
+	}
+}
+
+func (s *supervisor) isJobInterrupted() bool {
+	return s.wasRelayed || s.isInterrupted() && s.plan.Agent.Host == ""
 }
 
 func (s *supervisor) interruptPEs(sig syscall.Signal) {
@@ -108,7 +119,7 @@ func (s *supervisor) signalled(sig syscall.Signal) {
 		s.abort(sig)
 	default:
 		s.wasSignalled = true
-		s.tell(hub.Interrupt(sig))
+		s.shareInterrupt(sig)
 		s.beginCleanup(sig)
 	}
 }

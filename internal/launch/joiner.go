@@ -124,10 +124,11 @@ type answer struct {
 }
 
 func (j *joiner) call(ctx context.Context) <-chan answer {
-	answers, hello := make(chan answer, 1), j.hello()
+	answers, hello, deadline := make(chan answer, 1), j.hello(), j.deadline
 	go func() {
 		link, err := hub.KeepCalling(ctx, j.plan.Join.Address, j.secret, nil, func(err error) { j.unreachable.Store(&err) })
 		if err == nil {
+			hello.Terms = hello.Until(deadline)
 			link.Introduce(hello)
 		}
 		answers <- answer{link, err}
@@ -148,7 +149,7 @@ func (j *joiner) awaitStart(ctx context.Context) (_ *hub.Link, _ hub.Start, outc
 	var timeout <-chan time.Time
 	var hasTimedOut bool
 	if j.terms.Timeout > 0 {
-		timeout = time.After(j.terms.Timeout)
+		timeout = time.After(time.Until(j.deadline))
 	}
 	leave := func(outcome hub.Outcome) (*hub.Link, hub.Start, hub.Outcome) {
 		if link != nil {

@@ -83,12 +83,13 @@ func runKeeper(ordersFD string) int {
 	if status := p.buildParts(in); status != 0 {
 		return status
 	}
-	switch k := (&keeper{plan: p, inbox: in, terminal: tty, terms: p.Terms}); {
+	switch k := (&keeper{plan: p, inbox: in, terminal: tty, terms: p.Terms, deadline: time.Now().Add(p.TimeLeft)}); {
 	case p.Agent.Host != "":
 		return k.runForAgent()
 	case p.Join.Address != "":
 		return k.runJoined()
 	case p.Route.Launcher == SSH:
+		_ = os.Unsetenv(secretVariable) // no PE needs it
 		return k.repeat(k.runOverSSH)
 	default:
 		return k.repeat(k.runAlone)
@@ -102,16 +103,18 @@ type keeper struct {
 	terminal terminal
 	input    input
 	terms    hub.Terms
-	began    time.Time // this run, or zero
+	deadline time.Time // of all runs together, if the terms have a timeout
 }
 
+func (k *keeper) termsNow() hub.Terms { return k.terms.Until(k.deadline) }
+
 func (k *keeper) runAlone() hub.Outcome {
-	return k.supervise(nil, hub.Start{HostOf: make([]int32, k.plan.PEs), Cores: sys.Cores(), Terms: k.terms})
+	return k.supervise(nil, hub.Start{HostOf: make([]int32, k.plan.PEs), Cores: sys.Cores(), Terms: k.termsNow()})
 }
 
 // supervise runs this host's PEs. The link is nil if there is no other host.
 func (k *keeper) supervise(link *hub.Link, start hub.Start) hub.Outcome {
-	k.terms, k.began = start.Terms, time.Now()
+	k.terms, k.deadline = start.Terms, time.Now().Add(start.TimeLeft)
 	s := &supervisor{keeper: k, uplink: uplink{link: link}}
 	defer s.close()
 	err := s.prepare(start)
@@ -142,7 +145,8 @@ func (k *keeper) hello() hub.Hello {
 	here, _ := placement.ThisHost()
 	h := hub.Hello{
 		Node: k.plan.Join.Node, Nodes: k.plan.Join.Nodes, Host: cmp.Or(k.plan.Agent.Host, host), Slots: k.plan.PEs,
-		Cores: sys.Cores(), CPUs: len(here.CPUs), CPUSet: fmt.Sprint(string(machine), here.CPUs), Terms: k.terms,
+		Cores: sys.Cores(), CPUs: len(here.CPUs), CPUSet: fmt.Sprint(string(machine), here.CPUs),
+		IsCyclic: k.plan.Placement.Mapping.IsCyclic(), Trace: k.plan.Trace, Terms: k.termsNow(),
 	}
 	if len(machine) == 0 || h.CPUs == 0 { // then it is taken to share them with no other
 		h.CPUSet = strconv.Itoa(h.Node)

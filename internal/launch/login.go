@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,7 +22,7 @@ import (
 
 // sshOptions keep ssh from asking questions, from outliving the job, and from waiting for a host that has gone.
 var sshOptions = []string{
-	"-oBatchMode=yes", "-oRequestTTY=no", "-oControlMaster=no", "-oClearAllForwardings=yes", "-oForwardX11=no",
+	"-oBatchMode=yes", "-oRequestTTY=no", "-oControlMaster=no", "-oClearAllForwardings=yes", "-oForwardX11=no", "-oRemoteCommand=none",
 	"-oConnectTimeout=20", "-oServerAliveInterval=5", "-oServerAliveCountMax=4",
 }
 
@@ -32,16 +33,18 @@ const (
 
 // bootstrap starts the agent. It is the only command that ssh is given, so nothing of the user's passes through a shell.
 // It uses this very file if the host has it at the same path, or else reads a copy into a file with no name.
+// It finds out whether a folder lets programs run by running an empty one.
 // Any login shell must pass it on within single quotes, so it has none of those, and no backslash, "!" or newline.
 var bootstrap = strings.ReplaceAll(`read -r system; read -r stamp; read -r path;
 [ "$(uname -sm)" = "$system" ] || { echo "farside: the host runs $(uname -sm), and the launcher $system" >&2; exit 126; };
-for d in "${TMPDIR:-/tmp}" /var/tmp /dev/shm "$HOME"; do
-f=$(mktemp "$d/farside-XXXXXXXX" 2>/dev/null) && chmod 700 "$f" && [ -x "$f" ] && break; rm -f "$f"; f=; done;
-[ "$f" ] || { echo "farside: no temporary folder can hold a program" >&2; exit 126; };
-exec 8>"$f" 9<"$f"; rm -f "$f";
+for d in "${TMPDIR:-/tmp}" /var/tmp /dev/shm "$HOME" ""; do
+[ $(($(stat -fc "%a*%S/1048576" "$d" 2>/dev/null) +0)) -ge 48 ] && f=$(mktemp "$d/farside-XXXXXXXX" 2>/dev/null) || continue;
+chmod 700 "$f"; "$f" 2>/dev/null && exec 8>"$f" 9<"$f" && rm -f "$f" && break; rm -f "$f"; done;
 if [ "$(stat -Lc "%s %Y %u" "$path" 2>/dev/null)" = "$stamp" ] && [ -x "$path" ]; then :;
-else path=/proc/self/fd/9; echo; echo `+wantsCopy+`; head -c "${stamp%% *}" >&8 || exit; fi;
-exec 8>&-; exec "$path" `+agentName+` "$d"`, "\n", " ")
+elif [ "$d" ]; then path=/proc/self/fd/9; echo; echo `+wantsCopy+`;
+head -c "${stamp%% *}" >&8 || { echo "farside: cannot copy farside into $d" >&2; exit 126; };
+else echo "farside: none of TMPDIR, /var/tmp, /dev/shm and HOME has 48 MiB free and lets a program run" >&2; exit 126; fi;
+exec 8>&-; exec "$path" `+agentName+` "${d:-/tmp}"`, "\n", " ")
 
 var errNoLogin = errors.New("cannot log in")
 
@@ -60,15 +63,11 @@ type login struct {
 }
 
 // startLogin must be called from the keeper's own thread, which the parent-death signal follows.
-func startLogin(host string, r route, isRestart bool, node int, out *output) (l *login, err error) {
+func startLogin(host string, r route, node int, out *output) (l *login, err error) {
 	l = &login{host: host, cmd: exec.Command("/proc/self/exe", agentName, os.TempDir())}
 	l.cmd.Args[0] = "farside"
 	if !isThisHost(host) {
-		args := slices.Clone(sshOptions)
-		if isRestart { // the host may be on its way back
-			args = append(args, "-oConnectionAttempts=30")
-		}
-		l.route, l.cmd = r, exec.Command(r.Command, append(args, host, "sh -c '"+bootstrap+"'")...)
+		l.route, l.cmd = r, exec.Command(r.Command, slices.Concat(sshOptions, []string{host, "sh -c '" + bootstrap + "'"})...)
 	}
 	defer func() {
 		if err != nil {
@@ -105,7 +104,7 @@ func startLogin(host string, r route, isRestart bool, node int, out *output) (l 
 }
 
 // bringUp starts the node, and relays its input and output from then on.
-func (l *login) bringUp(o order, stdin io.Reader) (hub.Caller, error) {
+func (l *login) bringUp(o order, deadline time.Time, stdin io.Reader) (hub.Caller, error) {
 	defer l.relaying.Done()
 	from := bufio.NewReader(l.from)
 	if err := l.startAgent(from); err != nil {
@@ -118,6 +117,7 @@ func (l *login) bringUp(o order, stdin io.Reader) (hub.Caller, error) {
 	}
 	l.relaying.Go(func() { _, _ = io.Copy(l.stdout, s.stdout) })
 	l.relaying.Go(func() { _, _ = io.Copy(l.stderr, s.stderr) })
+	o.Plan.Terms = o.Plan.Until(deadline)
 	if err := o.send(s.setup); err != nil {
 		return hub.Caller{}, l.explain(err)
 	}

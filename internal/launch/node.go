@@ -25,6 +25,7 @@ type uplink struct {
 	courier      boot.Courier
 	question     int // the number of the hub's last
 	isStuck      bool
+	sendsTrace   bool
 	hubIsSilent  <-chan time.Time // nil unless the hub should end the job by then
 	finalOutcome *hub.Outcome
 }
@@ -36,13 +37,18 @@ func (u *uplink) tell(message any) {
 	}
 }
 
-func (s *supervisor) prepareNode(hostOf []int32) (err error) {
-	s.news = s.link.In
-	if err := s.job.SetHosts(hostOf, false); err != nil {
+func (s *supervisor) prepareNode(start hub.Start) (err error) {
+	s.news, s.sendsTrace = s.link.In, start.SendsTrace
+	if err := s.job.SetHosts(start.HostOf, false); err != nil {
 		return err
 	}
-	if s.courier, err = boot.OpenCourier(s.job); err == nil && s.terms.IsTraced {
+	if s.courier, err = boot.OpenCourier(s.job); err != nil {
+		return err
+	}
+	if s.sendsTrace {
 		s.trace, err = trace.StartPart(s.job)
+	} else if s.plan.Trace != "" {
+		s.trace, err = trace.Start(s.job, s.plan.Trace)
 	}
 	return err
 }
@@ -132,19 +138,7 @@ func (s *supervisor) awaitFinalOutcome() (hub.Outcome, bool) {
 		s.tell(s.ownOutcome())
 	}
 	for s.news != nil && !s.inbox.isFrontGone() {
-		select {
-		case message := <-s.news:
-			s.hear(message)
-		case <-s.reportDue:
-			s.reportOnRequest()
-		case <-s.hubIsSilent:
-			s.giveUpOnHub()
-		case sig := <-s.inbox.requests:
-			s.requested(sig)
-		case sig := <-s.inbox.direct:
-			s.signalled(sig.(syscall.Signal))
-		case <-s.inbox.frontGone:
-		}
+		s.handleEvent(nil)
 	}
 	if s.finalOutcome == nil {
 		return hub.Outcome{}, false

@@ -18,20 +18,22 @@ import (
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
-// standInSSH runs the command here. With no stat, the agent takes the host for one that lacks Farside.
+// standInSSH runs the command here. On the host bare, stat does not find Farside.
 const standInSSH = `#!/bin/sh
 while [ "${1#-}" != "$1" ]; do shift; done
 case $1 in
 bare) PATH=${0%/*}/bare:$PATH ;;
 mute) exec sleep 1000 ;;
+brief) (sleep 0.5; kill -KILL $$) >/dev/null 2>&1 & ;;
+flaky) mkdir ${0%/*}/1 2>/dev/null || ! mkdir ${0%/*}/2 2>/dev/null || exit 255 ;;
 esac
-exec setsid sh -c "$2"
+eval "exec $2"
 `
 
 // overSSH returns a launcher for hosts that are all this one.
 func overSSH(t *testing.T, hosts string, cfg launch.Config) *launcher {
 	t.Helper()
-	folder := writeFiles(t, map[string]string{"ssh": standInSSH, "bare/stat": "#!/bin/sh\n"})
+	folder := writeFiles(t, map[string]string{"ssh": standInSSH, "bare/stat": "#!/bin/sh\n[ $1 = -Lc ] || PATH=${PATH#*:} exec stat \"$@\"\n"})
 	must.Do(os.Chmod(folder+"/ssh", 0o755))
 	must.Do(os.Chmod(folder+"/bare/stat", 0o755))
 	must.Do(cfg.Hosts.Set(hosts))
@@ -98,9 +100,9 @@ func TestEveryNodeExitsWithTheJobsStatus(t *testing.T) {
 func TestConflictingNodesAreNamed(t *testing.T) {
 	t.Parallel()
 	for pattern, numbers := range map[string][][2]int{
-		`node 1 has joined twice, from \S+ and from \S+; .*`:                 {{1, 3}, {1, 3}, {0, 3}},
-		`node 0 has joined twice.*`:                                          {{0, 2}, {0, 2}},
-		`node 1 \(\S+\) was given --nodes 4, but node 0 was given --nodes 3`: {{0, 3}, {1, 4}, {2, 3}},
+		`node 1 has joined twice, from \S+ and from \S+; .*`:                  {{1, 3}, {1, 3}, {0, 3}},
+		`node 0 has joined twice.*`:                                           {{0, 2}, {0, 2}},
+		`node \d \(\S+\) was given --nodes 3, but node 0 was given --nodes 2`: {{0, 2}, {1, 3}, {2, 3}},
 	} {
 		address := freeAddress(t)
 		var nodes []*launcher
@@ -214,6 +216,25 @@ func TestKilledNodeEndsTheJob(t *testing.T) {
 			l.wantStderr(fmt.Sprintf(`farside: lost node %d\b.*: its connection has ended\n`, victim))
 		}
 	}
+}
+
+func TestHostThatIsLostBeforeTheStartEndsTheJob(t *testing.T) {
+	t.Parallel()
+	l := overSSH(t, "brief,mute", script(0, "true")).start()
+	l.finish(1, anyText)
+	l.wantStderr(`farside: .*brief.*\n`)
+}
+
+func TestEachNodesOptionsCount(t *testing.T) {
+	t.Parallel()
+	address, folder := freeAddress(t), t.TempDir()
+	first, second := script(2, "echo $FARSIDE_PE"), script(2, "true")
+	second.Trace = folder + "/second.json"
+	must.Do(second.Placement.Mapping.Set("node"))
+	l := node(t, address, 0, 2, first).start()
+	node(t, address, 1, 2, second).start().finish(0, "")
+	expect(t, strings.Join(testjob.SortedLines(l.finish(0, "")), " "), "0 2")
+	must.Get(os.Stat(second.Trace))
 }
 
 func TestKilledSSHLauncherLeavesNothing(t *testing.T) {

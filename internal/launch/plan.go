@@ -44,7 +44,7 @@ func newPlan(cfg Config) (p plan, err error) {
 	p = plan{
 		Env: cfg.Env, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Check: cfg.Check, Placement: cfg.Placement, Join: cfg.Join, Dir: cfg.Dir,
 		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace,
-		Terms: hub.Terms{Timeout: cfg.Timeout, TimeLeft: cfg.Timeout, Restarts: cfg.Restarts, IsTraced: cfg.Trace != ""},
+		Terms: hub.Terms{Timeout: cfg.Timeout, TimeLeft: cfg.Timeout, Restarts: cfg.Restarts},
 	}
 	if p.Hosts, p.PEs, err = layOut(cfg); err != nil {
 		return p, err

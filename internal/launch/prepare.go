@@ -30,7 +30,7 @@ func (s *supervisor) prepare(start hub.Start) (err error) {
 		}
 	}
 	if s.link != nil {
-		return s.prepareNode(start.HostOf)
+		return s.prepareNode(start)
 	}
 	if hostOf := boot.BlockPlacement(size, p.VirtualHosts); hostOf != nil {
 		if err := s.job.SetHosts(hostOf, true); err != nil {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/farside/farside/internal/launch/hub"
 )
@@ -23,10 +22,6 @@ func (k *keeper) repeat(runOnce func() hub.Outcome) int {
 			return outcome.Status
 		}
 		k.terms.Restarted = outcome.Restart
-		if k.terms.Timeout > 0 && !k.began.IsZero() { // the limit is for all runs together
-			k.terms.TimeLeft = max(k.terms.TimeLeft-time.Since(k.began), 1)
-		}
-		k.began = time.Time{}
 	}
 }
 

@@ -102,3 +102,11 @@ func TestLostNodeRejoinsAtARestart(t *testing.T) {
 		}
 	}
 }
+
+// The host's second login fails, as if it were still booting.
+func TestRestartWaitsForAHostThatHasShutDown(t *testing.T) {
+	t.Parallel()
+	const shutDown = `[ $FARSIDE_RESTART = 1 ] && exec echo again; [ $FARSIDE_PE = 1 ] && kill -TERM 0; exec sleep 1000`
+	l := overSSH(t, "a,flaky", restarting(0, 1, shutDown)).start()
+	expect(t, l.finish(0, "farside: PE 1 was killed by SIGTERM (on flaky)\nfarside: running the job again (restart 1 of 1)\n"), "again\nagain\n")
+}

@@ -17,8 +17,12 @@ import (
 	"github.com/farside/farside/internal/launch/hub"
 )
 
-// logoutTime is how long the agents get to clean up and leave.
-const logoutTime = 3 * time.Second
+const (
+	// logoutTime is how long the agents get to clean up and leave.
+	logoutTime = 3 * time.Second
+	// At a restart, a host gets returnTime to come back, as from a reboot. Its login is tried again after each loginPause.
+	returnTime, loginPause = 5 * time.Minute, 2 * time.Second
+)
 
 // A fleet is one run of a job over ssh. This keeper starts no PE: it has the hub, and a login on each host, where an agent is the front of a node.
 type fleet struct {
@@ -28,6 +32,12 @@ type fleet struct {
 	logins     []*login
 	announcing sync.WaitGroup
 
+	order      order
+	stdin      io.Reader
+	callers    chan hub.Caller
+	retries    chan int // nodes
+	retryUntil time.Time
+
 	interrupt syscall.Signal // the first, or zero
 	// An interrupt may come both through the front and to the keeper, and is then still the first.
 	wasRequested, wasSignalled bool
@@ -35,23 +45,22 @@ type fleet struct {
 }
 
 func (k *keeper) runOverSSH() hub.Outcome {
-	callers := make(chan hub.Caller, len(k.plan.Hosts))
-	f := &fleet{keeper: k, output: newOutput(len(k.plan.Hosts), false, false)}
+	nodes := len(k.plan.Hosts)
+	f := &fleet{keeper: k, output: newOutput(nodes, false, false), callers: make(chan hub.Caller, nodes), retries: make(chan int, nodes)}
 	f.hub = hub.New(hub.Config{
-		Nodes: len(k.plan.Hosts), PEs: k.plan.PEs, Mapping: k.plan.Placement.Mapping, Trace: k.plan.Trace,
-		Callers: callers, Hosts: k.plan.Hosts.names(), Say: f.announce,
+		Nodes: nodes, PEs: k.plan.PEs, Mapping: k.plan.Placement.Mapping, Trace: k.plan.Trace,
+		Callers: f.callers, Hosts: k.plan.Hosts.names(), Say: f.announce,
 	})
 	defer f.output.close()
 	defer f.logOut()
 	stdin, err := k.input.open(k.terms.Restarts > 0)
 	if err == nil {
 		defer stdin.Close()
-		err = f.logIn(cmp.Or(stdin, os.Stdin), callers)
+		err = f.logInToAll(cmp.Or(stdin, os.Stdin))
 	}
 	if err != nil {
 		return hub.Outcome{Status: complain(os.Stderr, err)}
 	}
-	k.began = time.Now()
 	outcome := f.follow()
 	if !outcome.HasRun {
 		f.logOut()
@@ -73,37 +82,47 @@ func (k *keeper) runOverSSH() hub.Outcome {
 func (f *fleet) announce(text string) { f.announcing.Go(func() { f.output.announce(text) }) }
 
 // Of the launcher's variables, those that describe this host or this login stay behind.
-var ofThisLogin = regexp.MustCompile(`^(_|HOSTNAME|(OLD)?PWD|HOME|USER|LOGNAME|SHELL|SHLVL|MAIL|TMPDIR|DISPLAY|XAUTHORITY|FARSIDE_SECRET|(SSH|XDG|DBUS|PMIX|PMI)_\w*)=`)
+var ofThisLogin = regexp.MustCompile(`^(_|HOSTNAME|(OLD)?PWD|HOME|USER|LOGNAME|SHELL|SHLVL|MAIL|TMPDIR|DISPLAY|XAUTHORITY|(SSH|XDG|DBUS|PMIX|PMI)_\w*)=`)
 
-func (f *fleet) logIn(stdin io.Reader, callers chan<- hub.Caller) error {
-	order, err := newOrder(f.plan, f.terms, f.output)
+func (f *fleet) logInToAll(stdin io.Reader) (err error) {
+	if f.order, err = newOrder(f.plan, f.terms, f.output); err != nil {
+		return err
+	}
+	f.order.Plan.Env = slices.Concat(slices.DeleteFunc(os.Environ(), ofThisLogin.MatchString), f.plan.Env)
+	f.stdin = stdin
+	if f.terms.Restarted > 0 {
+		f.retryUntil = time.Now().Add(returnTime)
+	}
+	for node := 0; node < len(f.plan.Hosts) && err == nil; node++ {
+		err = f.logIn(node)
+	}
+	return err
+}
+
+// logIn starts one node, which then calls the hub.
+func (f *fleet) logIn(node int) error {
+	host, order, stdin := f.plan.Hosts[node], f.order, f.stdin
+	l, err := startLogin(host.Name, f.plan.Route, node, f.output)
 	if err != nil {
 		return err
 	}
-	order.Plan.Env = slices.Concat(slices.DeleteFunc(os.Environ(), ofThisLogin.MatchString), f.plan.Env)
-	isRestart := f.terms.Restarted > 0
-	for node, host := range f.plan.Hosts {
-		l, err := startLogin(host.Name, f.plan.Route, isRestart, node, f.output)
-		if err != nil {
-			return err
-		}
-		f.logins = append(f.logins, l)
-		order, stdin := order, stdin
-		order.Plan.Join, order.Plan.PEs, order.Plan.Agent.Host = Join{Nodes: len(f.plan.Hosts), Node: node}, host.Slots, host.Name
-		if node > 0 {
-			stdin = strings.NewReader("")
-		}
-		go func() {
-			c, err := l.bringUp(order, stdin)
-			if err == nil {
-				callers <- c
-				return
-			}
-			failure := hub.Failed(statusOf(err), "%v", err)
-			failure.IsMishap = isRestart && errors.Is(err, errNoLogin) // the host may yet come back
-			f.hub.Tell(hub.Failure(failure))
-		}()
+	f.logins = append(f.logins, l)
+	order.Plan.Join, order.Plan.PEs, order.Plan.Agent.Host = Join{Nodes: len(f.plan.Hosts), Node: node}, host.Slots, host.Name
+	if node > 0 {
+		stdin = strings.NewReader("")
 	}
+	go func() {
+		switch c, err := l.bringUp(order, f.deadline, stdin); {
+		case err == nil:
+			f.callers <- c
+		case errors.Is(err, errNoLogin) && time.Now().Before(f.retryUntil):
+			l.end()
+			time.Sleep(loginPause)
+			f.retries <- node
+		default:
+			f.hub.Tell(hub.Failure(hub.Failed(statusOf(err), "%v", err)))
+		}
+	}()
 	return nil
 }
 
@@ -112,7 +131,7 @@ func (f *fleet) follow() hub.Outcome {
 	outcomes := make(chan hub.Outcome, 1)
 	go func() { outcomes <- f.hub.Run() }()
 	if timeout := f.terms.Timeout; timeout > 0 { // it bounds the logins too
-		defer time.AfterFunc(timeout, func() { f.hub.Tell(hub.TimedOut(timeout)) }).Stop()
+		defer time.AfterFunc(time.Until(f.deadline), func() { f.hub.Tell(hub.TimedOut(timeout)) }).Stop()
 	}
 	for frontGone := f.inbox.frontGone; ; {
 		select {
@@ -125,6 +144,10 @@ func (f *fleet) follow() hub.Outcome {
 			f.pass(sig, &f.wasRequested)
 		case sig := <-f.inbox.direct:
 			f.pass(sig.(syscall.Signal), &f.wasSignalled)
+		case node := <-f.retries:
+			if err := f.logIn(node); err != nil {
+				f.hub.Tell(hub.Failure(hub.Failed(StatusFailure, "%v", err)))
+			}
 		case err := <-f.output.failures:
 			if errors.Is(err, unix.EPIPE) && f.interrupt == 0 {
 				f.hub.Tell(hub.Abort(unix.SIGPIPE))

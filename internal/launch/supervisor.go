@@ -91,7 +91,7 @@ func (s *supervisor) ownOutcome() hub.Outcome {
 	if s.refusal != "" {
 		o = hub.Outcome{Status: o.Status, Causes: []string{s.refusal}}
 	}
-	o.IsFinal = s.isInterrupted() || s.isAborted || s.hasTimedOut || s.inbox.isFrontGone()
+	o.IsFinal = s.isJobInterrupted() || s.isAborted || s.hasTimedOut || s.inbox.isFrontGone()
 	s.input.forbidRestart(&o)
 	return o
 }
@@ -121,9 +121,10 @@ func (s *supervisor) startPEs() {
 
 // step handles one event. It reports false at the deadline, or if the job is aborted.
 func (s *supervisor) step(deadline <-chan time.Time) bool {
-	if s.isAborted {
-		return false
-	}
+	return !s.isAborted && s.handleEvent(deadline)
+}
+
+func (s *supervisor) handleEvent(deadline <-chan time.Time) bool {
 	select {
 	case <-s.children:
 		s.reap()
@@ -197,7 +198,7 @@ func (s *supervisor) exited(d death) {
 		s.ended(ending)
 		s.judgeAfterEnding(d, ending)
 	case d.status() == 0:
-	case s.hasReceived(d.interrupt()):
+	case s.hasReceived(d.interrupt()) && s.isJobInterrupted():
 		s.verdict.decide(d.status())
 	case state == job.Finalized:
 		s.verdict.blame(d)

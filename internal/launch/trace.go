@@ -57,7 +57,7 @@ func (s *supervisor) finishTrace() {
 	if !shown.IsZero() {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	if s.link != nil {
+	if s.sendsTrace {
 		err = cmp.Or(err, s.trace.Split(s.sendPiece))
 	}
 	if err != nil {

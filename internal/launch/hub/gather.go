@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -23,7 +24,7 @@ func (h *Hub) gather() (failure Outcome, hasStarted bool) {
 		case c := <-h.Callers:
 			if conflict := h.conflictOf(c); conflict != "" {
 				h.dismiss(c.link, conflict)
-				return h.refuseAll(conflict, h.seated+1, isSlow, slow), false
+				return h.refuseAll(conflict, max(h.Nodes, c.hello.Nodes)-h.seated-1, isSlow, slow), false
 			}
 			h.Admit(c)
 			if isSlow && h.seated < h.Nodes && h.Say == nil {
@@ -32,6 +33,9 @@ func (h *Hub) gather() (failure Outcome, hasStarted bool) {
 		case e := <-h.events:
 			switch m := e.message.(type) {
 			case nil:
+				if h.Hosts != nil { // nothing starts such a node again
+					return e.from.loss(), false
+				}
 				h.seats[e.from.hello.Node] = nil
 				h.seated--
 			case Interrupt:
@@ -83,15 +87,13 @@ func (h *Hub) conflictOf(c Caller) string {
 		return fmt.Sprintf("%s was given --nodes %d, but node 0 was given --nodes %d", c.name, c.hello.Nodes, h.Nodes)
 	case h.seats[node] != nil:
 		return fmt.Sprintf("node %d has joined twice, from %s and from %s; give each a --node of its own", node, h.seats[node].hello.Host, c.hello.Host)
-	case c.hello.IsTraced && h.Trace == "":
-		return fmt.Sprintf("%s was given --trace, but node 0, which writes the file, was not", c.name)
 	}
 	return ""
 }
 
 // Admit seats a caller that is known to fit.
 func (h *Hub) Admit(c Caller) {
-	s := &seat{Caller: c}
+	s := &seat{Caller: c, joinedAt: time.Now()}
 	h.seats[c.hello.Node] = s
 	h.seated++
 	go func() {
@@ -105,14 +107,14 @@ func (h *Hub) Admit(c Caller) {
 }
 
 // refuseAll fails the job for a conflict. Nodes that are yet to come would wait for a hub that has gone, so it stays for them a while.
-func (h *Hub) refuseAll(conflict string, told int, isSlow bool, slow <-chan time.Time) Outcome {
+func (h *Hub) refuseAll(conflict string, toCome int, isSlow bool, slow <-chan time.Time) Outcome {
 	outcome := Failed(StatusFailure, "%s", conflict)
 	h.dismissAll(outcome)
-	for !isSlow && told < h.Nodes {
+	for !isSlow && toCome > 0 {
 		select {
 		case c := <-h.Callers:
 			h.dismiss(c.link, conflict)
-			told++
+			toCome--
 		case e := <-h.events:
 			isSlow = e.from == &h.launcher
 		case <-slow:
@@ -134,15 +136,23 @@ func (h *Hub) turnAway(c Caller) {
 
 func (h *Hub) start() (err error) {
 	var slots []int
+	var traced int
 	for _, s := range h.seats {
 		slots = append(slots, s.hello.Slots)
+		s.hello.TimeLeft = max(s.hello.TimeLeft-time.Since(s.joinedAt), 1)
 		h.terms.adopt(s.hello.Terms)
+		if s.hello.IsCyclic {
+			h.Mapping = placement.Mapping{Unit: placement.Node}
+		}
+		if h.gathersTraceOf(s) {
+			traced++
+		}
 	}
 	if h.hostOf, err = h.Mapping.Deal(slots, h.PEs); err != nil {
 		return err
 	}
-	if h.terms.IsTraced = h.Trace != ""; h.terms.IsTraced {
-		if h.gathering, err = trace.Gather(h.Trace, h.Nodes, len(h.hostOf)); err != nil {
+	if traced > 0 {
+		if h.gathering, err = trace.Gather(h.Trace, traced, len(h.hostOf)); err != nil {
 			return err
 		}
 	}
@@ -156,9 +166,14 @@ func (h *Hub) start() (err error) {
 		if all := sharing[s.hello.CPUSet]; all > pes[node] && all > s.hello.CPUs { // as containers on one machine may
 			cores = min(cores, s.hello.CPUs*pes[node]/all)
 		}
-		s.link.Send(Start{HostOf: h.hostOf, Cores: cores, Terms: h.terms})
+		s.link.Send(Start{HostOf: h.hostOf, Cores: cores, SendsTrace: h.gathersTraceOf(s), Terms: h.terms})
 	}
 	return nil
+}
+
+// gathersTraceOf is false of a node that has named a file of its own.
+func (h *Hub) gathersTraceOf(s *seat) bool {
+	return h.Trace != "" && (s.hello.Trace == "" || filepath.Base(s.hello.Trace) == filepath.Base(h.Trace))
 }
 
 // adopt takes the shortest time, the most restarts and the first seed.

@@ -59,6 +59,7 @@ type Hub struct {
 // A seat is a node, as the hub knows it.
 type seat struct {
 	Caller
+	joinedAt                time.Time
 	outcome                 Outcome
 	isStuck, isDone, isLost bool
 }
@@ -239,9 +240,13 @@ func (h *Hub) lose(s *seat) {
 		return
 	}
 	s.isLost = true
+	h.fail(s, s.loss())
+}
+
+func (s *seat) loss() Outcome {
 	outcome := Failed(StatusFailure, "lost %s: %s", s.name, s.link.Cause())
 	outcome.IsMishap = true
-	h.fail(s, outcome)
+	return outcome
 }
 
 func (h *Hub) abort(from *seat, sig Abort) {

@@ -29,6 +29,8 @@ type Hello struct {
 	Cores       int    // how many CPUs it may keep busy
 	CPUs        int    // how many it may run on
 	CPUSet      string // the same for nodes that run on the same CPUs of one machine
+	IsCyclic    bool   // it was given --map-by node
+	Trace       string
 	Terms
 }
 
@@ -37,13 +39,21 @@ type Terms struct {
 	Timeout, TimeLeft   time.Duration // zero for no limit
 	Restarts, Restarted int
 	Chaos               env.Seed
-	IsTraced            bool
+}
+
+// Until returns the terms with the time that is left, if they have a timeout.
+func (t Terms) Until(deadline time.Time) Terms {
+	if t.Timeout > 0 {
+		t.TimeLeft = max(time.Until(deadline), 1)
+	}
+	return t
 }
 
 // A Start tells a node that all have joined.
 type Start struct {
-	HostOf []int32
-	Cores  int // the node's share
+	HostOf     []int32
+	Cores      int // the node's share
+	SendsTrace bool
 	Terms
 }
 

@@ -33,7 +33,8 @@ func (s Stack) Lines(most int) (lines []string) {
 		f, more = frames.Next()
 		ours := strings.HasPrefix(f.File, root+"/internal/") || strings.HasPrefix(f.File, root+"/dist/internal/") ||
 			slices.Contains(public, filepath.Dir(f.File)) && !strings.HasSuffix(f.File, "_test.go")
-		if !ours && !strings.HasPrefix(f.Function, "runtime.") {
+		isOnce := strings.HasSuffix(f.File, "sync/once.go") || strings.HasSuffix(f.File, "sync/oncefunc.go")
+		if !ours && !isOnce && !strings.HasPrefix(f.Function, "runtime.") {
 			lines = append(lines, filepath.Base(f.File)+":"+strconv.Itoa(f.Line))
 		}
 	}
