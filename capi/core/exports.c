@@ -13,6 +13,7 @@ const struct core farside_core = {
     .allocate_globals = goAllocateGlobals,
     .resize = goResize,
     .release = goRelease,
+    .watch_warmth = goWatchWarmth,
     .split_strided = goSplitStrided,
     .split_2d = goSplit2D,
     .destroy = goDestroy,

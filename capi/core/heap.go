@@ -8,17 +8,21 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"unsafe"
 
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 )
 
-var blocks table[core.Block]
+// extentAt undoes blockFor. The heap keeps every extent's record, and the collector moves none.
+func extentAt(id C.uintptr_t) *heap.Extent { return *(**heap.Extent)(unsafe.Pointer(&id)) }
 
 // blockFor hands a block to C. Programs often miss a NULL, so the job's first is explained.
 func blockFor(b *core.Block, err error) C.struct_block {
 	if err == nil {
-		return C.struct_block{id: C.uintptr_t(blocks.add(b)), ref: C.uint64_t(b.Ref())}
+		e := b.Detach()
+		return C.struct_block{id: C.uintptr_t(uintptr(unsafe.Pointer(e))), ref: C.uint64_t(e.Ref())}
 	}
 	if !errors.Is(err, core.ErrElsewhere) && pe.Job().ClaimNotice(job.NoticeNoMemory) {
 		fmt.Fprintf(os.Stderr, "%v; it returns NULL\n", err)
@@ -38,11 +42,8 @@ func requestFor(count, size C.size_t) core.Request {
 }
 
 //export goAllocate
-func goAllocate(call C.call_t, count, size, alignment C.size_t, zero C.bool, releaseFirst C.uintptr_t) C.struct_block {
+func goAllocate(call C.call_t, count, size, alignment C.size_t, zero C.bool) C.struct_block {
 	defer endOnPanic()
-	if releaseFirst != 0 {
-		goRelease(releaseFirst)
-	}
 	r := requestFor(count, size)
 	r.Align, r.Zero = int(alignment), bool(zero)
 	if alignment == math.MaxUint {
@@ -54,19 +55,20 @@ func goAllocate(call C.call_t, count, size, alignment C.size_t, zero C.bool, rel
 //export goResize
 func goResize(call C.call_t, id C.uintptr_t, size C.size_t) C.struct_block {
 	defer endOnPanic()
-	old := blocks.get(uintptr(id))
+	old := pe.Attach(extentAt(id))
 	b, err := old.Resize(nameOf(call), requestFor(1, size))
-	if err == nil {
-		old.Recycle()
-		blocks.remove(uintptr(id))
+	if err != nil {
+		old.Detach()
 	}
 	return blockFor(b, err)
 }
 
 //export goRelease
 func goRelease(id C.uintptr_t) {
-	b := blocks.get(uintptr(id))
+	b := pe.Attach(extentAt(id))
 	b.Release("shmem_free")
 	b.Recycle()
-	blocks.remove(uintptr(id))
 }
+
+//export goWatchWarmth
+func goWatchWarmth() { pe.Heap().WatchWarmth() }

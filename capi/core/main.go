@@ -86,6 +86,7 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	info.fork_set = (*C.uint64_t)(mem.Pointer(sys.ForkSet()))
 	info.near_direct, info.all_direct, info.keeps_order = C.bool(pe.Can.NearDirect), C.bool(pe.Can.AllDirect), C.bool(pe.Can.KeepsOrder)
 	describeHost(call, info)
+	info.allocator = (*C.struct_heap_allocator)(pe.Heap().Allocator())
 	if process.Recorder != nil {
 		info.missed_calls = (*C.uint64_t)(unsafe.Pointer(process.Recorder.Missed()))
 	}
@@ -171,7 +172,6 @@ func goInit(call C.call_t, world, shared *C.struct_group) {
 func goFinalize(call C.call_t) {
 	defer endOnPanic()
 	pe.Finalize(nameOf(call))
-	blocks.clear()
 	teams.clear()
 }
 

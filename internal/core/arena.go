@@ -13,6 +13,20 @@ import (
 // its usual size. No block spans two arenas, so what was left over might be of no use.
 const ampleRoom = 8
 
+// spotInNewArena is addArena, and returns the room for r. It is collective over the world.
+func (pe *PE) spotInNewArena(s coll.Signature, r *Request, more int) (heap.Spot, error) {
+	h := pe.self.Heap
+	arena, err := pe.addArena(s, r.Size, more, r.alignment())
+	if err != nil {
+		return heap.Spot{}, fmt.Errorf("%w: %w", ErrNoMemory, err)
+	}
+	spot := h.Adopt(arena, r.Size, r.alignment())
+	// A binding that allocates by itself cannot hear of a refusal, and tells no network, chaos or log.
+	noneRefuses := pe.world.group.Agree(s, int64(h.Mapped()) <= sys.Limit())
+	h.Lend(noneRefuses && pe.Can.NearDirect && pe.network == nil && !pe.settings.Debug)
+	return spot, nil
+}
+
 // addArena adds an arena with room for a block, and if it can for so many bytes more, of one size on all PEs. It is collective over the world.
 func (pe *PE) addArena(s coll.Signature, size, more, align int) (*heap.Arena, error) {
 	h := pe.self.Heap
@@ -28,6 +42,7 @@ func (pe *PE) addArena(s coll.Signature, size, more, align int) (*heap.Arena, er
 	}
 	ample := ampleRoom * usual
 	room := pe.leastOfAll(s, h.Room()/unit, ample/unit) * unit
+	h.SetAmple(!limited && room == ample)
 	if room < max(size, 1) {
 		return nil, fmt.Errorf("%d bytes asked for and %d in use, where %s allows each PE %d", size, h.Live(), sys.FileLimitName, h.Reserved()+room)
 	}

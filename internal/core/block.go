@@ -49,7 +49,6 @@ type Block struct {
 	far     *Block // stands for the block on other hosts, and is never Direct; nil if there are none
 	extent  *heap.Extent
 	start   heap.Ref // in far alone, as the heap may reuse the extent before the block ends
-	serial  int      // the same on every PE
 	index   int      // in PE.blocks
 	goneFor string   // what ended it
 }
@@ -110,7 +109,7 @@ func SizeFor(n, width int) Request {
 }
 
 // refusal says why this PE cannot meet r, given that it frees so many bytes.
-func (pe *PE) refusal(r Request, freeing int) error {
+func (pe *PE) refusal(r *Request, freeing int) error {
 	held := pe.self.Heap.Live() - freeing
 	switch {
 	case r.Refusal != nil:
@@ -132,12 +131,11 @@ func (pe *PE) Alloc(call string, r Request) (*Block, error) {
 	world.Enter(call)
 	defer world.Leave()
 	s := world.SignAlloc(r.Element, r.Size, r.Align)
-	extent, err := pe.reserve(s, r, 0, pe.refusal(r, 0))
+	extent, err := pe.reserve(s, &r)
 	if err != nil {
 		return nil, pe.Faultf(call, "%w", err)
 	}
-	pe.allocated++
-	b := pe.newBlock(call, extent, r.Size, pe.allocated)
+	b := pe.newBlock(call, extent)
 	if pe.chaos != nil {
 		if !r.Zero {
 			b.poison(0)
@@ -148,33 +146,29 @@ func (pe *PE) Alloc(call string, r Request) (*Block, error) {
 }
 
 // reserve agrees on a request and takes room for it. Nothing changes until
-// all PEs have agreed, so that their allocators stay in step. A block that is moving brings so many bytes along.
-func (pe *PE) reserve(s coll.Signature, r Request, moving int, refusal error) (*heap.Extent, error) {
-	h, align := pe.self.Heap, max(r.Align, heap.Grain)
+// all PEs have agreed, so that their allocators stay in step.
+func (pe *PE) reserve(s coll.Signature, r *Request) (*heap.Extent, error) {
+	h, refusal := pe.self.Heap, pe.refusal(r, 0)
 	var spot heap.Spot
 	found := false
 	if refusal == nil {
-		if spot, found = h.Find(r.Size, align); found && r.Zero {
+		if spot, found = h.Find(r.Size, r.alignment()); found && r.Zero {
 			h.Zero(spot, r.Size) // before the barrier, after which peers may put
-		} else if found {
-			h.Zero(spot, moving) // as Copy skips untouched pages
 		}
 	}
-	if err := pe.agree(s, refusal); err != nil {
-		if found {
-			h.Forgo(spot)
-		}
+	err := pe.agree(s, refusal)
+	if err != nil && found {
+		h.Forgo(spot)
+	} else if err == nil && !found {
+		spot, err = pe.spotInNewArena(s, r, 0)
+	}
+	if err != nil {
 		return nil, err
-	}
-	if !found {
-		arena, err := pe.addArena(s, r.Size, moving/4, align)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrNoMemory, err)
-		}
-		spot = h.Adopt(arena, r.Size, align)
 	}
 	return h.Take(spot), nil
 }
+
+func (r *Request) alignment() int { return max(r.Align, heap.Grain) }
 
 // agree meets the other PEs, and returns an error if any of them has one.
 func (pe *PE) agree(s coll.Signature, err error) error {
@@ -184,28 +178,36 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 	return err
 }
 
-func (pe *PE) newBlock(call string, e *heap.Extent, size, serial int) *Block {
+// Attach returns a Block for an extent that is in use and has none.
+func (pe *PE) Attach(e *heap.Extent) *Block {
 	b := pe.spareBlock
-	pe.spareBlock = nil
 	if b == nil {
 		b = new(Block)
+	} else {
+		pe.spareBlock, *b = nil, Block{}
 	}
-	*b = Block{
-		Direct: pe.Can.NearDirect, First: pe.neighbours.First, InARow: pe.neighbours.InARow, Stride: e.Arena.Stride, Size: size, PE: pe, PEInfos: pe.self.Job.PEInfos(),
-		Own: pe.LocalRank(pe.Rank()) * e.Arena.Stride, all: e.Arena.All[e.Offset:], extent: e, serial: serial,
-	}
+	b.Direct, b.First, b.InARow = pe.Can.NearDirect, pe.neighbours.First, pe.neighbours.InARow
+	b.Stride, b.Own, b.Size = e.Arena.Stride, pe.LocalRank(pe.Rank())*e.Arena.Stride, e.Bytes
+	b.PE, b.PEInfos, b.all, b.extent = pe, pe.self.Job.PEInfos(), e.Arena.All[e.Offset:], e
 	if pe.network != nil {
 		b.far = new(*b)
 		b.far.start = b.Ref()
 		b.far.Direct, b.far.Outboxes, b.far.ToRef = false, pe.Can.Outboxes, uintptr(b.Ref())-mem.Address(b.all)
-		pe.network.BlockBegins(b.Ref(), size)
 	}
 	b.index, pe.blocks = len(pe.blocks), append(pe.blocks, b)
+	return b
+}
+
+func (pe *PE) newBlock(call string, e *heap.Extent) *Block {
+	b := pe.Attach(e)
+	if pe.network != nil {
+		pe.network.BlockBegins(b.Ref(), b.Size)
+	}
 	if pe.self.Tools != nil {
 		b.note(event.Allocated, call)
 	}
 	if pe.settings.Debug {
-		pe.debugf("%s: allocation %d has %d bytes", call, serial, size)
+		pe.debugf("%s: allocation %d has %d bytes", call, e.Serial, b.Size)
 	}
 	return b
 }
@@ -222,34 +224,35 @@ func (b *Block) Resize(call string, r Request) (*Block, error) {
 	world, h := b.enterWorld(call), pe.self.Heap
 	defer world.Leave()
 
-	extent, kept, refusal := b.extent, min(b.Size, r.Size), pe.refusal(r, b.extent.Size)
+	extent, kept, refusal := b.extent, min(b.Size, r.Size), pe.refusal(&r, b.extent.Live())
 	var spot heap.Spot
-	inPlace := false
+	inPlace, found := false, false
 	if refusal == nil {
 		spot, inPlace = h.FindInPlace(extent, kept, r.Size, r.Zero)
+		if found = inPlace; !found {
+			spot, found = h.FindToMove(r.Size, r.alignment())
+		}
 	}
 	// After this round, no peer is still writing to the old block.
-	s := coll.Signature{What: coll.What(coll.Resize), Bytes: r.Size, Detail: b.serial}
-	if err := pe.agree(s, refusal); err != nil {
-		if inPlace {
-			h.Forgo(spot)
-		}
+	s := coll.Signature{What: coll.What(coll.Resize), Bytes: r.Size, Detail: extent.Serial}
+	err := pe.agree(s, refusal)
+	if err != nil && found {
+		h.Forgo(spot)
+	} else if err == nil && !found {
+		spot, err = pe.spotInNewArena(s, &r, kept/4)
+	}
+	if err != nil {
 		return nil, pe.Faultf(call, "%w", err)
 	}
+	b.end(call)
 	if inPlace {
-		h.ResizeInPlace(extent, spot, r.Size)
+		h.ResizeInPlace(extent, spot)
 		b.poison(kept)
 	} else {
-		var err error
-		if extent, err = pe.reserve(s, r, kept, nil); err != nil {
-			return nil, pe.Faultf(call, "%w", err)
-		}
-		h.Copy(extent, b.extent, kept)
-		h.Free(b.extent)
+		extent = h.Move(extent, spot, r.Zero)
 		b.poison(0)
 	}
-	b.end(call)
-	resized := pe.newBlock(call, extent, r.Size, b.serial)
+	resized := pe.newBlock(call, extent)
 	if !r.Zero {
 		resized.poison(kept)
 	}
@@ -276,7 +279,7 @@ func (b *Block) MeetToFree(call string) {
 }
 
 func (b *Block) freeing() coll.Signature {
-	return coll.Signature{What: coll.What(coll.Free), Detail: b.serial}
+	return coll.Signature{What: coll.What(coll.Free), Detail: b.extent.Serial}
 }
 
 func (b *Block) enterToFree(call string) *coll.Group {
@@ -305,13 +308,20 @@ func (b *Block) Release(cause string) {
 // Recycle follows Release or Resize, in a binding that keeps no reference to b.
 func (b *Block) Recycle() { b.PE.spareBlock = b }
 
+// Detach is for a binding that keeps only extents. The memory stays allocated, and b must not be used again.
+func (b *Block) Detach() *heap.Extent {
+	b.unlist()
+	b.Recycle()
+	return b.extent
+}
+
 func (b *Block) drop(cause string) {
 	b.end(cause)
 	b.PE.self.Heap.Free(b.extent)
 }
 
 func (b *Block) end(cause string) {
-	b.Keep()
+	b.unlist()
 	b.Direct, b.InARow, b.goneFor = false, 0, cause
 	if b.PE.self.Tools != nil {
 		b.note(event.Freed, cause)
@@ -322,8 +332,25 @@ func (b *Block) end(cause string) {
 	}
 }
 
-// Keep takes the block off the list of those that Finalize frees.
+// Keep has the block outlast Finalize.
 func (b *Block) Keep() {
+	b.unlist()
+	b.extent.Lasting = true
+}
+
+// dropBlocks frees what the program has left, detached or not.
+func (pe *PE) dropBlocks(cause string) {
+	for len(pe.blocks) > 0 {
+		pe.blocks[len(pe.blocks)-1].drop(cause)
+	}
+	for _, e := range pe.self.Heap.Taken() {
+		if !e.Lasting {
+			pe.Attach(e).drop(cause)
+		}
+	}
+}
+
+func (b *Block) unlist() {
 	pe := b.PE
 	last := len(pe.blocks) - 1
 	pe.blocks[b.index] = pe.blocks[last]

@@ -100,9 +100,7 @@ func (pe *PE) stop(call string) {
 		p.Close(call)
 	}
 
-	for len(pe.blocks) > 0 {
-		pe.blocks[len(pe.blocks)-1].drop("finalizing")
-	}
+	pe.dropBlocks("finalizing")
 	pe.self.Heap.Trim()
 	pe.mu.Lock()
 	defer pe.mu.Unlock()

@@ -49,7 +49,6 @@ type PE struct {
 	// The holder of the world's gate owns these.
 	blocks     []*Block
 	spareBlock *Block
-	allocated  int // how many blocks there have been
 
 	background sync.WaitGroup // see Go
 

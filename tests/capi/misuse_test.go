@@ -79,7 +79,7 @@ func (s scenarios) testMisuse(t *testing.T) {
 func (s scenarios) testMismatch(t *testing.T) {
 	sizes := [2]string{"shmem_malloc: sizes differ: 64 bytes here, 128 on PE 1", "shmem_malloc: sizes differ: 128 bytes here, 64 on PE 0"}
 	for mistake, byPE := range map[string][2]string{
-		"sizes": sizes, "sizes with a spare": sizes,
+		"sizes": sizes, "sizes after a free": sizes,
 		"blocks": {
 			"shmem_free: blocks differ: allocation NUMBER here, allocation NUMBER on PE 1",
 			"shmem_free: blocks differ: allocation NUMBER here, allocation NUMBER on PE 0",

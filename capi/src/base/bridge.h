@@ -49,6 +49,7 @@ struct job_info {
     uint32_t *cut_short;      /* set by whoever says that some were cut short */
     uint32_t *in_handlers;    /* 1 from their start until this PE leaves in good order */
     int heap_fd, private_fds[2]; /* the first of those is the control file */
+    struct heap_allocator *allocator; /* the core's own; see calls/allocate.c */
     uint64_t *missed_calls;   /* counts those that the trace lacks; NULL unless the job is traced */
 };
 
@@ -65,7 +66,7 @@ struct group {
 
 /* A block of the symmetric heap. */
 struct block {
-    uintptr_t id; /* zero if the allocation failed */
+    uintptr_t id; /* the address of its heap.Extent, or zero if the allocation failed */
     uint64_t ref;
 };
 
@@ -148,10 +149,11 @@ struct core {
     void (*announce_exit)(int status, bool on_purpose);
     void (*depart)(void);
 
-    struct block (*allocate)(call_t, size_t count, size_t size, size_t alignment, bool zero, uintptr_t release_first /* or 0 */);
+    struct block (*allocate)(call_t, size_t count, size_t size, size_t alignment, bool zero);
     struct globals (*allocate_globals)(call_t, struct executable, struct globals_file, size_t size);
     struct block (*resize)(call_t, uintptr_t block, size_t size);
     void (*release)(uintptr_t block); /* once all PEs have met to free it */
+    void (*watch_warmth)(void);
 
     bool (*split_strided)(call_t, uintptr_t team, int start, int stride, int size, struct group *child);
     bool (*split_2d)(call_t, uintptr_t team, int length, struct group *row, struct group *column);

@@ -43,6 +43,7 @@ enum {
     KIND_BARRIER = 3,
     KIND_SYNC = 131,
     KIND_ALLOC = 4,
+    KIND_RESIZE = 5,
     KIND_FREE = 6,
     KIND_BROADCAST = 10,
     KIND_COLLECT = 11,

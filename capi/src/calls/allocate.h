@@ -10,7 +10,6 @@ void *allocate(call_t, size_t count, size_t size, size_t alignment, bool zero);
 void *allocate_aligned(call_t, size_t alignment, size_t size);
 void *reallocate(call_t, void *address, size_t size);
 void release(call_t, void *address);
-void forget_spares(void);
 
 #pragma GCC visibility pop
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/streams.h"
-#include "calls/allocate.h"
 #include "check/checked_collectives.h"
 #include "check/start.h"
 #include "crossing/ending.h"
@@ -73,7 +72,6 @@ void finalize(call_t call) {
         set_phase(FINALIZED);
         close_teams();
         forget_active_sets();
-        forget_spares();
         forget_blocks();
     }
     __atomic_store_n(&inits, inits - (inits > 0), __ATOMIC_RELEASE);

@@ -155,7 +155,7 @@ void *index_block(call_t call, struct block block, size_t size) {
     return (void *)start;
 }
 
-struct live_block block_at(call_t call, const void *address) {
+struct block block_at(call_t call, const void *address) {
     uintptr_t start = (uintptr_t)address;
     const struct window *block = find_block(start);
     if (!block) {
@@ -164,7 +164,7 @@ struct live_block block_at(call_t call, const void *address) {
         fail(call, "%p is not from the symmetric heap", address);
     }
     if (block->start != start) fail(call, "%p is %zu bytes into a heap block, not at its start", address, (size_t)(start - block->start));
-    return (struct live_block){{((const struct entry *)block)->id, start + block->to_ref}, block->end - start};
+    return (struct block){((const struct entry *)block)->id, start + block->to_ref};
 }
 
 static void retire(struct arena *a, size_t grain) {

@@ -26,15 +26,10 @@ bool add_arena(int index, char *all, size_t stride, size_t file_offset);
 void drop_arena(int index);
 void make_heap_private(void);
 
-struct live_block {
-    struct block block;
-    size_t size;
-};
-
 /* Returns the block's address, or NULL for an allocation that failed. */
 void *index_block(call_t, struct block, size_t size);
 /* Returns the block that starts at an address, or ends the job. */
-struct live_block block_at(call_t, const void *address);
+struct block block_at(call_t, const void *address);
 void unindex_block(struct block);
 
 #pragma GCC visibility pop

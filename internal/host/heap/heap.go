@@ -18,7 +18,7 @@ import (
 const (
 	// arenaUnit is a whole number of pages on every kernel.
 	arenaUnit = 64 << 10
-	// From this size, zeroing leaves out the pages that were never touched.
+	// From this size, zeroing and moving leave out the pages that were never touched.
 	sparseFrom = 256 << 10
 )
 
@@ -32,7 +32,8 @@ type Arena struct {
 	after int // what the heap had reserved once it had this arena
 	align int // of every PE's part
 	first *Extent
-	used  int // no block has reached past this offset, so the rest is still zero
+	used  int      // no block has reached past this offset, so the rest is still zero
+	warm  []uint64 // a bit for each arenaUnit; see warm.go
 }
 
 // Index returns a's number, which a later arena may get once a is unmapped.
@@ -51,14 +52,14 @@ type Heap struct {
 	rank, ranks int
 	home        sys.Home
 
-	arenas    atomic.Pointer[[]*Arena]
-	allocator allocator
-	reserved  int // bytes of the backing, for one PE, up to the end of the last arena
-	mapped    int // of that, in arenas
-	live      int
-	idle      idlePages
-	huge      hugePages
-	inherited int // by all live extents
+	arenas atomic.Pointer[[]*Arena]
+	allocator
+	records  [][]Extent // the collector does not see C link them, so they are all kept
+	cooling  cooling
+	reserved int // bytes of the backing, for one PE, up to the end of the last arena
+	mapped   int // of that, in arenas
+	idle     idlePages
+	huge     hugePages
 }
 
 // New returns an empty heap for one of a host's PEs. Here ranks count only those.
@@ -80,17 +81,54 @@ func (h *Heap) Home() *sys.Home { return &h.home }
 // Live returns the number of bytes allocated on this PE.
 func (h *Heap) Live() int { return h.live }
 
+// Mapped returns the most that Live can be without a new arena.
+func (h *Heap) Mapped() int { return h.mapped }
+
+// SetAmple says whether every PE has addresses to spare. All PEs must say the same at the same point.
+func (h *Heap) SetAmple(isAmple bool) { h.isAmple = isAmple }
+
 // Find looks for room in the arenas so far. Align is a power of two. Take or Forgo must follow if there is some.
 func (h *Heap) Find(size, align int) (Spot, bool) {
-	s, found := h.allocator.find(size, align)
-	if found { // peers may put to it before this PE comes to Take
-		s.inherited = h.inherit(s.within.Arena, s.offset, s.offset+s.size)
-	}
+	s := h.find(size, align)
+	found := h.claim(&s)
 	return s, found
 }
 
+// FindToMove is Find for a block that has outgrown its place. Move or Forgo must follow if there is room.
+func (h *Heap) FindToMove(size, align int) (Spot, bool) {
+	s := h.findToMove(size, align)
+	found := h.claim(&s)
+	return s, found
+}
+
+// claim reports whether there is a spot, and keeps its pages: peers may put to it before this PE comes to take it.
+func (h *Heap) claim(s *Spot) bool {
+	if s.within == nil {
+		return false
+	}
+	if !h.claimWarm(s) {
+		h.stockRecords()
+		h.coolSpot(s)
+		s.inherited = h.inherit(s.within.Arena, s.offset, s.offset+s.size)
+	}
+	return true
+}
+
+func (h *Heap) stockRecords() {
+	if !h.hasRecords() {
+		batch := make([]Extent, 32)
+		h.records = append(h.records, batch)
+		for i := range batch {
+			h.dropRecord(&batch[i])
+		}
+	}
+}
+
 // Forgo undoes Find.
-func (h *Heap) Forgo(s Spot) { h.idle.add(s.within, s.offset, s.offset+s.size) }
+func (h *Heap) Forgo(s Spot) {
+	h.markWarm(s.within, s.offset, s.offset+s.size)
+	h.WatchWarmth()
+}
 
 // Reserved returns the size of one PE's parts of all arenas.
 func (h *Heap) Reserved() int { return h.reserved }
@@ -115,6 +153,7 @@ func (h *Heap) Map(stride, unit int) (*Arena, error) {
 		index = len(arenas)
 	}
 	a := &Arena{Stride: stride, index: index, after: h.reserved + stride, start: h.backing.start(h.reserved, stride, h.ranks), align: unit}
+	a.warm = make([]uint64, (stride/arenaUnit+63)/64)
 	var err error
 	if a.All, err = h.backing.mapArena(a, stride*h.ranks); err != nil {
 		return nil, err
@@ -145,14 +184,19 @@ func (h *Heap) Abandon(a *Arena) {
 // Adopt opens a mapped arena for allocation, and returns the spot at its start.
 func (h *Heap) Adopt(a *Arena, size, align int) Spot {
 	h.reserved, h.mapped = a.after, h.mapped+a.Stride
-	a.first = &Extent{Arena: a, Size: a.Stride}
+	h.mostInherited = int(sys.Limit() / inheritedShare / int64(h.ranks))
+	h.stockRecords()
+	a.first = h.newRecord()
+	*a.first = Extent{Arena: a, Size: a.Stride}
+	h.stockRecords()
 	h.allocator.list(a.first)
 	h.idle.addArena(a)
-	return spotIn(a.first, 0, roundUp(max(size, 1), Grain), align)
+	return spotIn(a.first, 0, size, align)
 }
 
 // UnmapEmpty gives up the addresses of the arenas that hold no block. All PEs must call it at the same point.
 func (h *Heap) UnmapEmpty() {
+	h.coolNow()
 	h.reserved = 0
 	for _, a := range *h.arenas.Load() {
 		if a == unmapped || !a.first.free || a.first.Size < a.Stride {
@@ -160,6 +204,7 @@ func (h *Heap) UnmapEmpty() {
 			continue
 		}
 		h.allocator.unlist(a.first)
+		h.dropRecord(a.first)
 		h.idle.claim(a, 0, a.Stride)
 		h.idle.discard(a, 0, a.Stride)
 		h.mapped -= a.Stride
@@ -171,7 +216,7 @@ func (h *Heap) UnmapEmpty() {
 func (h *Heap) Zero(s Spot, n int) { h.zero(s.within.Arena, s.offset, s.offset+n) }
 
 func (h *Heap) zero(a *Arena, lo, hi int) {
-	switch n := min(hi, a.used) - lo; {
+	switch n := usedOf(a, lo, hi); {
 	case n >= sparseFrom && !h.idle.isFull(a, lo, lo+n):
 		if h.backing.zero(a, h.rank*a.Stride+lo, h.rank*a.Stride+lo+n) == n {
 			h.idle.noteFull(a, lo, lo+n)
@@ -182,15 +227,10 @@ func (h *Heap) zero(a *Arena, lo, hi int) {
 }
 
 // Take allocates a spot that Find or Adopt has just returned.
-func (h *Heap) Take(s Spot) *Extent {
-	e := h.account(h.allocator.take(s))
-	h.addInherited(e, s.inherited)
-	return e
-}
+func (h *Heap) Take(s Spot) *Extent { return h.watch(h.take(s)) }
 
-func (h *Heap) account(e *Extent) *Extent {
-	h.live += e.Size
-	e.Arena.used = max(e.Arena.used, e.Offset+e.Size)
+// watch follows each change that gives an extent more bytes.
+func (h *Heap) watch(e *Extent) *Extent {
 	h.watchDensity()
 	return e
 }
@@ -198,53 +238,74 @@ func (h *Heap) account(e *Extent) *Extent {
 // FindInPlace is Find for e to have another size without a move. With zero, what lies past its first kept bytes
 // becomes zero. ResizeInPlace or Forgo must follow if there is room.
 func (h *Heap) FindInPlace(e *Extent, kept, size int, zero bool) (Spot, bool) {
-	if !e.fitsInPlace(size) {
-		return Spot{}, false
-	}
-	s := Spot{within: e}
-	if size > e.Size {
-		s = Spot{within: e.next, offset: e.next.Offset, size: size - e.Size}
-		s.inherited = h.inherit(e.Arena, s.offset, s.offset+s.size)
-	}
-	if zero {
+	s := findInPlace(e, size)
+	found := h.claim(&s)
+	if found && zero {
 		h.zero(e.Arena, e.Offset+kept, e.Offset+size)
 	}
-	return s, true
+	return s, found
 }
 
 // ResizeInPlace changes the size of e, with a spot from FindInPlace.
-func (h *Heap) ResizeInPlace(e *Extent, s Spot, size int) {
-	h.addInherited(e, s.inherited)
-	old := e.Size
-	h.live -= old
-	h.allocator.resize(e, size)
-	h.account(e)
-	if e.Size < old {
-		h.addInherited(e, min(e.Size-e.inherited, 0))
-		h.idle.add(e.next, e.Offset+e.Size, e.Offset+old)
-	}
+func (h *Heap) ResizeInPlace(e *Extent, s Spot) {
+	h.resize(e, s)
+	h.watch(e)
+	h.WatchWarmth()
 }
 
-// Copy copies this PE's first n bytes of one extent to another, which is
-// zero. Beyond a page, those that were never touched stay so.
-func (h *Heap) Copy(to, from *Extent, n int) {
-	dst, start := to.Arena.Part(h.rank, to.Offset, n), h.rank*from.Arena.Stride+from.Offset
-	h.addInherited(to, min(from.inherited, max(to.Size-to.inherited, 0))) // they count as touched
-	if n <= sys.PageSize {                                                // asking would cost more
+// Move takes a spot from FindToMove or Adopt, copies this PE's bytes of an extent there, and frees that. With zero,
+// the bytes after them become zero. Pages of a large extent that were never touched stay so.
+func (h *Heap) Move(from *Extent, s Spot, zero bool) *Extent {
+	a, n := s.within.Arena, from.Bytes
+	dst, start := a.Part(h.rank, s.offset, n), h.rank*from.Arena.Stride+from.Offset
+	if h.isDense(from) {
 		copy(dst, from.Arena.All[start:])
-		return
+	} else {
+		h.Zero(s, n)
+		for lo, hi := range h.backing.touched(from.Arena, start, start+n) {
+			copy(dst[lo-start:], from.Arena.All[lo:hi])
+		}
 	}
-	for lo, hi := range h.backing.touched(from.Arena, start, start+n) {
-		copy(dst[lo-start:], from.Arena.All[lo:hi])
+	if zero {
+		h.zero(a, s.offset+n, s.offset+s.bytes)
 	}
+	to := h.watch(h.takeFor(from, s))
+	h.Free(from)
+	return to
+}
+
+// isDense reports whether e is small, or all its pages are committed.
+func (h *Heap) isDense(e *Extent) bool {
+	if e.Bytes < sparseFrom || h.idle.isFull(e.Arena, e.Offset, e.Offset+e.Bytes) {
+		return true
+	}
+	start := h.rank*e.Arena.Stride + e.Offset
+	for lo, hi := range h.backing.touched(e.Arena, start, start+e.Bytes) {
+		if hi-lo < e.Bytes {
+			break
+		}
+		h.idle.noteFull(e.Arena, e.Offset, e.Offset+e.Bytes)
+		return true
+	}
+	return false
 }
 
 // Free releases an extent that no PE uses any more.
 func (h *Heap) Free(e *Extent) {
-	lo, hi := e.Offset, e.Offset+e.Size
-	h.live -= e.Size
-	h.addInherited(e, -e.inherited)
-	h.idle.add(h.allocator.release(e), lo, hi)
+	h.release(e)
+	h.WatchWarmth()
+}
+
+// Taken returns the extents that are in use, in an order that is the same on all PEs.
+func (h *Heap) Taken() (taken []*Extent) {
+	for _, a := range *h.arenas.Load() {
+		for e := a.first; e != nil; e = e.next {
+			if !e.free {
+				taken = append(taken, e)
+			}
+		}
+	}
+	return taken
 }
 
 // A Ref names a place in symmetric memory in a way that every PE understands.
@@ -252,9 +313,6 @@ type Ref uint64
 
 // RefOffsetBits is how many low bits of a Ref are an offset. The rest is an arena's index.
 const RefOffsetBits = 48
-
-// Ref returns the name of the extent's first byte.
-func (e *Extent) Ref() Ref { return Ref(e.Arena.index<<RefOffsetBits | e.Offset) }
 
 // Locate reports where b lies, if it is in this PE's own symmetric memory.
 func (h *Heap) Locate(b []byte) (Ref, bool) {

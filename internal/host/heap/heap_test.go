@@ -52,7 +52,7 @@ func allocate(h *heap.Heap, size, align int) *heap.Extent {
 func resizeInPlace(h *heap.Heap, e *heap.Extent, kept, size int) bool {
 	spot, found := h.FindInPlace(e, kept, size, true)
 	if found {
-		h.ResizeInPlace(e, spot, size)
+		h.ResizeInPlace(e, spot)
 	}
 	return found
 }
@@ -61,10 +61,11 @@ func resize(h *heap.Heap, e *heap.Extent, kept, size, align int) *heap.Extent {
 	if resizeInPlace(h, e, kept, size) {
 		return e
 	}
-	moved := allocate(h, size, align)
-	h.Copy(moved, e, kept)
-	h.Free(e)
-	return moved
+	spot, found := h.FindToMove(size, align)
+	if !found {
+		spot = h.Adopt(must.Get(h.Map(h.Strides(size, align))), size, align)
+	}
+	return h.Move(e, spot, true)
 }
 
 func holdsOnly(b []byte, v byte) bool { return bytes.Count(b, []byte{v}) == len(b) }
@@ -86,6 +87,9 @@ func TestTwoHeapsStayInStepWithAModel(t *testing.T) {
 			heaps := [2]*heap.Heap{heap.New(backing, 0, 2), heap.New(backing, 1, 2)}
 			defer heaps[0].Trim() // no timer may outlive the file
 			defer heaps[1].Trim()
+			isAmple := rapid.Bool().Draw(t, "ample")
+			heaps[0].SetAmple(isAmple)
+			heaps[1].SetAmple(isAmple)
 			var blocks [8]*block
 			for step := range 60 {
 				slot := rapid.IntRange(0, len(blocks)-1).Draw(t, "slot")

@@ -181,7 +181,7 @@ func (h *Heap) inherit(a *Arena, lo, hi int) int {
 	switch n := h.idle.claim(a, lo, hi); {
 	case n < sparseFrom:
 		return 0
-	case int64(h.inherited+n) > sys.Limit()/inheritedShare/int64(h.ranks):
+	case h.inherited+n > h.mostInherited:
 		h.idle.discard(a, lo, hi)
 		return 0
 	default:
@@ -189,14 +189,10 @@ func (h *Heap) inherit(a *Arena, lo, hi int) int {
 	}
 }
 
-func (h *Heap) addInherited(e *Extent, n int) {
-	e.inherited += n
-	h.inherited += n
-}
-
 // Trim gives all freed pages back to the system now, and ends the heap's work in the background.
 func (h *Heap) Trim() {
 	h.huge.stop()
+	h.coolNow()
 	h.idle.mu.Lock()
 	defer h.idle.mu.Unlock()
 	h.idle.discardAll()

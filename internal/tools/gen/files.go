@@ -21,11 +21,12 @@ func Committed() map[string]string {
 // Built returns the files that make generates, by their paths in build/generated.
 func Built() map[string]string {
 	files := map[string]string{
-		"capi/upc_generated.h":     upcHeader("upc_generated.h"),
-		"capi/folds_generated.h":   foldsHeader(),
-		"capi/checked_generated.h": checkedHeader(),
-		"probes/openshmem.desc":    openSHMEMDescriptor(),
-		"probes/jni.desc":          jniDescriptor(),
+		"capi/upc_generated.h":       upcHeader("upc_generated.h"),
+		"capi/allocator_generated.h": allocatorHeader(),
+		"capi/folds_generated.h":     foldsHeader(),
+		"capi/checked_generated.h":   checkedHeader(),
+		"probes/openshmem.desc":      openSHMEMDescriptor(),
+		"probes/jni.desc":            jniDescriptor(),
 	}
 	addEntryPoints(files)
 	addJava(files)

@@ -57,7 +57,7 @@ func layoutHeader() string {
 	constant("REDUNDANT_UP_TO", coll.RedundantUpTo)
 	constant("GATE_OPEN", coll.GateOpen)
 	constant("GATE_BUSY", coll.GateBusy)
-	for _, kind := range []coll.Kind{coll.Init, coll.Barrier, coll.Sync, coll.Alloc, coll.Free, coll.Broadcast, coll.Collect, coll.FixedCollect, coll.AllToAll, coll.Reduce, coll.InclusiveScan, coll.ExclusiveScan} {
+	for _, kind := range []coll.Kind{coll.Init, coll.Barrier, coll.Sync, coll.Alloc, coll.Resize, coll.Free, coll.Broadcast, coll.Collect, coll.FixedCollect, coll.AllToAll, coll.Reduce, coll.InclusiveScan, coll.ExclusiveScan} {
 		constant("KIND_"+snakeCase(kind.String()), kind)
 	}
 	for op := folds.And; op <= folds.Prod; op++ {

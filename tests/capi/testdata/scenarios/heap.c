@@ -39,7 +39,7 @@ static void expect_filled(const struct model *b, size_t limit) {
 }
 
 static size_t random_size(void) {
-    if (random() % 2) return (size_t)64 << random() % 3; /* alike, so that spares are reused */
+    if (random() % 2) return (size_t)64 << random() % 3; /* alike, so that gaps are reused whole */
     long bits = random() % 50 ? random() % 14 : random() % 29;
     return 1 + (size_t)random() % ((size_t)1 << bits);
 }

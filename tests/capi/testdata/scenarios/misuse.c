@@ -74,7 +74,7 @@ SCENARIO(misuse) {
 SCENARIO(mismatch) {
     void *blocks[] = {shmem_malloc(8), shmem_malloc(8)};
     WHEN("sizes") shmem_malloc(64 << me);
-    WHEN("sizes with a spare") shmem_free(shmem_malloc(64)), shmem_malloc(64 << me);
+    WHEN("sizes after a free") shmem_free(shmem_malloc(64)), shmem_malloc(64 << me);
     WHEN("blocks") shmem_free(blocks[me]);
     WHEN("lengths") shmem_long_sum_reduce(SHMEM_TEAM_WORLD, global, global, 1 + (size_t)me);
     WHEN("finalize") me ? shmem_barrier_all() : shmem_finalize();
