@@ -14,6 +14,7 @@
 #include <pthread.h>
 #include <shmem.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 enum { PLAIN_COPY = 64 << 10, ARRAYS = 16, MEDIUM = 200000, SMALL = 512, SCATTER = SMALL / sizeof(long) };
@@ -86,6 +87,36 @@ LOOP(malloc_fill, shmem_free(memset(shmem_malloc(words * sizeof(long)), 1, words
 LOOP(malloc_varied, shmem_free(shmem_malloc(words * sizeof(long) + (size_t)i % 100 * 8)))
 LOOP(calloc_fill, shmem_free(memset(shmem_calloc(words, sizeof(long)), 1, words * sizeof(long))))
 
+/* Defines n calls on blocks that are drawn at random, with sizes up to the row's. */
+#define MIXED(name, call)                                                                         \
+    static void name(const struct setting *s, size_t words, long n) {                             \
+        void *blocks[ARRAYS] = {NULL};                                                            \
+        size_t lengths[ARRAYS] = {0};                                                             \
+        uint32_t draw = 0;                                                                        \
+        (void)s;                                                                                  \
+        for (long i = 0; i < n; i++) {                                                            \
+            draw = draw * 1664525 + 1013904223;                                                   \
+            size_t slot = draw >> 28, old = lengths[slot], length = lengths[slot] = 1 + (draw >> 8) % words; \
+            void *block = blocks[slot];                                                           \
+            (void)old;                                                                            \
+            blocks[slot] = call;                                                                  \
+        }                                                                                         \
+        for (int slot = 0; slot < ARRAYS; slot++)                                                 \
+            if (blocks[slot]) shmem_free(blocks[slot]);                                           \
+    }
+
+/* As Go's Resize. */
+static void *realloc_and_zero(void *block, size_t old, size_t length) {
+    long *resized = shmem_realloc(block, length * sizeof(long));
+    if (length > old) memset(resized + old, 0, (length - old) * sizeof(long));
+    return resized;
+}
+
+MIXED(malloc_mixed, block ? (shmem_free(block), NULL) : shmem_malloc(length * sizeof(long)))
+MIXED(calloc_mixed, block ? (shmem_free(block), NULL) : shmem_calloc(length, sizeof(long)))
+MIXED(realloc_mixed, shmem_realloc(block, length * sizeof(long)))
+MIXED(realloc_zeroed, realloc_and_zero(block, old, length))
+
 /* The barrier has PE 0 time the others too, which a lock that favours it would otherwise hide. */
 static void lock_contended(const struct setting *s, size_t words, long n) {
     lock_unlock(s, words, n);
@@ -118,6 +149,7 @@ static const struct family {
     FAMILY(lock_unlock, LOCK),     FAMILY(barrier, MEETING),        FAMILY(broadcast, TOGETHER),   FAMILY(sum, TOGETHER),
     FAMILY(max_short, TOGETHER),   FAMILY(fcollect, TOGETHER),      FAMILY(collect, TOGETHER),     FAMILY(alltoall, TOGETHER),
     FAMILY(alltoalls, TOGETHER),   FAMILY(malloc_varied, TOGETHER), FAMILY(malloc_fill, TOGETHER), FAMILY(calloc_fill, TOGETHER),
+    FAMILY(malloc_mixed, TOGETHER), FAMILY(calloc_mixed, TOGETHER), FAMILY(realloc_mixed, TOGETHER), FAMILY(realloc_zeroed, TOGETHER),
     FAMILY(ping_pong, MEETING),    FAMILY(lock_contended, MEETING), FAMILY(unattended_test, MEETING), FAMILY(unattended_poll, MEETING),
 };
 

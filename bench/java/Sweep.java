@@ -127,6 +127,8 @@ public class Sweep {
         addCollective("fcollect", words -> dest.fcollectLong(source, words, world));
         addCollective("collect", words -> dest.collectLong(source, words, world));
         addCollective("alltoall", words -> dest.alltoallLong(source, words, world));
+        add("malloc_mixed", Kind.TOGETHER, (arrays, own, n) -> mix(own.length, n, false));
+        add("realloc_mixed", Kind.TOGETHER, (arrays, own, n) -> mix(own.length, n, true));
         add("barrier", Kind.MEETING, (arrays, own, n) -> {
             for (int i = 0; i < n; i++) {
                 ShMem.barrierAll();
@@ -158,6 +160,32 @@ public class Sweep {
                 ShMem.barrierAll();
             }
         });
+    }
+
+    /** Draws blocks and sizes at random. It allocates a block that is missing, and otherwise resizes or frees it. */
+    private static void mix(int words, int n, boolean resizes) {
+        Addr[] blocks = new Addr[ARRAYS];
+        try {
+            for (int i = 0, draw = 0; i < n; i++) {
+                draw = draw * 1664525 + 1013904223;
+                int slot = draw >>> 28, bytes = (1 + (draw >>> 8) % words) * Long.BYTES;
+                if (blocks[slot] == null) {
+                    blocks[slot] = new Addr(bytes);
+                } else if (resizes) {
+                    blocks[slot].realloc(bytes);
+                } else {
+                    blocks[slot].free();
+                    blocks[slot] = null;
+                }
+            }
+        } catch (ShMemException e) {
+            throw new IllegalStateException(e);
+        }
+        for (Addr block : blocks) {
+            if (block != null) {
+                block.free();
+            }
+        }
     }
 
     private static Setting setting(String name, int room, int different, int bytes) throws ShMemException {

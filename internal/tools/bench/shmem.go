@@ -253,6 +253,14 @@ var shmemFamilies = []family{
 			a.Free()
 		}
 	}},
+	mixed("calloc_mixed", func(a *shmem.Array[int64], _ int) *shmem.Array[int64] {
+		a.Free()
+		return nil
+	}),
+	mixed("realloc_zeroed", func(a *shmem.Array[int64], length int) *shmem.Array[int64] {
+		must.Do(a.Resize(length))
+		return a
+	}),
 	pingPong("ping_pong", false, func(w *sweep) { shmem.WaitUntil(w.ball, 0, shmem.EQ, w.strokes) }),
 	{"lock_contended", meeting, func(w *sweep, s *setting, words, n int) {
 		lockAndUnlock(w, s, words, n)
@@ -266,6 +274,27 @@ var shmemFamilies = []family{
 		for word := &w.ball.Local()[0]; atomic.LoadInt64(word) != w.strokes; {
 		}
 	}),
+}
+
+// mixed draws arrays and lengths at random, as bench/c/sweep.c does. It allocates an array that is missing, and otherwise calls change.
+func mixed(name string, change func(a *shmem.Array[int64], length int) *shmem.Array[int64]) family {
+	return family{name, together, func(w *sweep, _ *setting, words, n int) {
+		var blocks [arrays]*shmem.Array[int64]
+		draw := uint32(0)
+		for range n {
+			draw = draw*1664525 + 1013904223
+			if a, length := &blocks[draw>>28], 1+int(draw>>8)%words; *a == nil {
+				*a = must.Get(shmem.Alloc[int64](w.pe, length))
+			} else {
+				*a = change(*a, length)
+			}
+		}
+		for _, a := range blocks {
+			if a != nil {
+				a.Free()
+			}
+		}
+	}}
 }
 
 func lockAndUnlock(w *sweep, _ *setting, _, n int) {
