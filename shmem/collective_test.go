@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -303,6 +304,37 @@ func TestCollectivesAroundEachThreshold(t *testing.T) {
 			}
 		})
 	}
+}
+
+// These teams have trees of two and three levels. They reduce 2,120 bytes, or one wide element, in sections, of which the last has one member.
+func TestReductionsInLargeTeams(t *testing.T) {
+	if *everywhere == "hosts" {
+		t.Skip("each job would open over a thousand links")
+	}
+	for _, job := range []struct{ size, cores int }{{17, 17}, {17, 2}, {81, 81}, {81, 2}, {257, 257}} {
+		if job.size > 81 && testing.Short() {
+			continue
+		}
+		t.Run(fmt.Sprintf("%dPEs%dCores", job.size, job.cores), func(t *testing.T) {
+			defer withCores(job.cores)()
+			narrow, wide := reducingSteps(withSums[int64](), job.size, 1, 5, 264, 265), reducingSteps(collectives[[2200]byte](), job.size, 1)
+			run(t, job.size, func(pe *shmem.PE) {
+				performAll(t, pe, pe.World(), narrow)
+				performAll(t, pe, pe.World(), wide)
+			})
+		})
+	}
+}
+
+func reducingSteps[T any](all []collective[T], members int, lengths ...int) (steps []step[T]) {
+	for _, c := range all {
+		for _, n := range lengths {
+			if strings.Contains(c.name, "Reduce") || strings.Contains(c.name, "Scan") {
+				steps = append(steps, newStep(c, members, n, placing(len(steps)%3), uint64(len(steps))))
+			}
+		}
+	}
+	return steps
 }
 
 func TestCollectivesMatchAModel(t *testing.T) {

@@ -236,7 +236,8 @@ func TestZeroValuesBelongToNoPE(t *testing.T) {
 
 // The last PE differs from the rest. Each text is PE 0's, which then names that PE.
 func TestDisagreementsReachEveryMember(t *testing.T) {
-	eachSize(t, []int{2, 5, 11, 66}, func(t *testing.T, size int) {
+	eachSize(t, []int{2, 5, 11, 18, 66}, func(t *testing.T, size int) {
+		defer withCores(min(size, 18))() // 18 members hear through relays, and 66 watch the root
 		run(t, size, func(pe *shmem.PE) {
 			odd, world, data := pe.Rank()/(size-1), pe.World(), make([]int64, 3*size)
 			array := alloc[int64](pe, 1)

@@ -92,10 +92,10 @@ func TestMinAndMaxTreatFloatsAsGoDoes(t *testing.T) {
 
 // Neither timing, nor the number of cores, nor where the slices lie may change the rounding.
 func TestFloatSumsAreReproducible(t *testing.T) {
-	eachSize(t, []int{3, 11, 66}, func(t *testing.T, size int) {
-		lengths := []int{1, 12, 13, 100, 60000 / size}
+	eachSize(t, []int{3, 11, 70}, func(t *testing.T, size int) {
+		lengths := []int{1, 12, 13, 100, 270, 60000 / size}
 		first := make([][]float64, len(lengths))
-		for attempt, cores := range []int{2, min(size, 11), 1} {
+		for attempt, cores := range []int{2, size, 1} {
 			restore := withCores(cores)
 			run(t, size, func(pe *shmem.PE) {
 				for k, n := range lengths {

@@ -23,8 +23,8 @@ func (s *Self) ErrandsIn(group uint64) wait.Errands {
 	return s.Errands
 }
 
-func (g *Group) ringMembers() {
-	for member := range g.members.Size {
+func (g *Group) ringMembers(first, end int) {
+	for member := first; member < end; member++ {
 		g.self.Job.PEInfo(g.members.rank(member)).Ring()
 	}
 }

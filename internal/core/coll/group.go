@@ -4,10 +4,7 @@
 // the signature of its call and a little data, and waits until all have. So a
 // disagreement is seen in the very step that would otherwise hang on it.
 //
-// Up to flatUpTo members watch each other's contributions directly. More are gathered by
-// a tree, in which the last to reach a node checks and combines its children
-// and goes on up; all then watch the tree's top level. Nobody waits on the way
-// up, which is what keeps rounds fast when PEs outnumber cores.
+// Up to flatUpTo members watch each other's contributions directly. More meet through a tree (tree.go).
 //
 // Contributions and buffers come in pairs, for even and odd rounds. A member can only
 // start round r+2 once everyone has finished reading round r.
@@ -28,7 +25,6 @@ import (
 
 const (
 	flatUpTo = 16
-	radix    = 8
 	// Up to about 2 KiB, copying data twice is quicker than a second round. The rest fills the last cache lines.
 	payloadSize = 2<<10 + 64
 	headSize    = 32
@@ -46,14 +42,16 @@ type contribution struct {
 	body      [payloadSize]byte
 }
 
-// A node belongs to one member, or to whoever reaches one node last.
+// A node is a member's, or a branch or a relay of the tree.
 type node struct {
 	round    uint64        // member: the last round it took part in
 	gate     atomic.Uint32 // member: open, busy or closed
-	arrivals atomic.Uint32 // node: children that have arrived in this round
+	arrivals atomic.Uint32 // branch: children that have arrived in this round
 	// member: its buffers while it has no handle, as the others may still be reading them
 	parked [2]parkedBuffer
-	_      [80]byte
+	// root or relay: as in areaHeader
+	doorbells [2]atomic.Uint32
+	_         [72]byte
 	// These come last, as Go tests a pointer for nil by loading the first byte.
 	contributions [2]contribution
 }
@@ -105,7 +103,8 @@ type Group struct {
 	area       []byte
 	areaHeader *areaHeader
 	levels     [][]node // the members, then each level of the tree
-	top        []node   // the last of levels
+	top        []node   // those that have the outcome of the latest round: the members, or one node of the tree
+	tree       *tree    // or nil
 	own        *node
 	gate       *atomic.Uint32
 	tokens     *[2]uint64
@@ -122,14 +121,6 @@ type Group struct {
 	measurement
 }
 
-func nodeCount(members int) int {
-	total := members
-	for ; total > flatUpTo && members > radix; total += members {
-		members = (members + radix - 1) / radix
-	}
-	return total
-}
-
 // AreaSize returns how much of the job's pool a group needs, on a host that has so many of its members.
 func AreaSize(members Members, onHost int) int {
 	if members.Among == nil {
@@ -140,7 +131,7 @@ func AreaSize(members Members, onHost int) int {
 
 // listStart returns where the nodes end. Members that no stride describes are listed there, for hang reports.
 func listStart(onHost int) int {
-	return mem.SizeOf[areaHeader]() + nodeCount(onHost)*mem.SizeOf[node]()
+	return mem.SizeOf[areaHeader]() + (onHost+treeSize(onHost))*mem.SizeOf[node]()
 }
 
 // LocalRank returns a PE's number among those of this host, or -1 if it is on another.
@@ -186,10 +177,11 @@ func joinOnHost(self *Self, members Members, id uint64, offset job.Offset, size 
 	}
 	g := &Group{self: self, members: members, me: members.Index(self.Rank), id: id, isWorld: id == WorldID, offset: offset, area: area}
 	g.areaHeader = mem.As[areaHeader](area)
-	nodes := mem.View[node](area[mem.SizeOf[areaHeader]():], nodeCount(members.Size))
-	for n := members.Size; len(nodes) > 0; n = (n + radix - 1) / radix {
-		g.top, nodes = nodes[:n], nodes[n:]
-		g.levels = append(g.levels, g.top)
+	nodes := mem.View[node](area[mem.SizeOf[areaHeader]():], members.Size+treeSize(members.Size))
+	g.top = nodes[:members.Size]
+	g.levels = [][]node{g.top}
+	if members.Size > flatUpTo {
+		g.plantTree(nodes[members.Size:])
 	}
 	g.own = &g.levels[0][g.me]
 	g.gate = &g.own.gate

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/farside/farside/internal/base/atom"
@@ -134,7 +135,7 @@ func (g *Group) publish(s Signature, mine flags, c combiner) {
 	out.signature, out.head = s, g.head
 	// Publishes the contribution and all earlier stores; pairs with the load in arrived.
 	atom.StoreRelease64(&out.stamp, round<<flagBits|uint64(mine))
-	if len(g.levels) > 1 {
+	if g.tree != nil {
 		g.climb(round, c)
 	}
 }
@@ -143,23 +144,22 @@ func (g *Group) publish(s Signature, mine flags, c combiner) {
 func (g *Group) complete() (all flags, agreed bool) {
 	round, s := g.own.round, g.signature
 	all, agreed = g.flags, true
+	if g.tree != nil {
+		g.descend(round)
+	}
 	for i := range g.top {
 		if &g.top[i] == g.own { // a reader may have taken its cache line away
 			continue
 		}
 		in := &g.top[i].contributions[round&1]
 		if !in.arrived(round) {
-			g.await(in, round)
+			g.await(&g.areaHeader.doorbells[round&1], func() bool { return in.arrived(round) })
 		}
 		all |= in.flags()
 		agreed = agreed && in.signature.matches(s)
 	}
-
-	// Anyone may have been the last to arrive, so everyone looks for sleepers.
-	// The fence pairs with sys.Arm in package wait.
-	atom.FullFence()
-	if sys.Ring(&g.areaHeader.doorbells[round&1]) && g.self.Waiter.HasPorter() {
-		g.ringMembers()
+	if g.tree == nil { // anyone may have been the last to arrive
+		g.wake(&g.areaHeader.doorbells[round&1], 0, g.members.Size)
 	}
 	if race.Enabled {
 		race.Acquire(&g.tokens[round&1])
@@ -167,39 +167,17 @@ func (g *Group) complete() (all flags, agreed bool) {
 	return all, agreed && all&flagDisagree == 0
 }
 
+// wake follows a stamp for which the members from first up to end may sleep.
+func (g *Group) wake(doorbell *atomic.Uint32, first, end int) {
+	atom.FullFence() // pairs with sys.Arm in package wait
+	if sys.Ring(doorbell) && g.self.Waiter.HasPorter() {
+		g.ringMembers(first, end)
+	}
+}
+
 func (s *contribution) arrived(round uint64) bool { return s.stamp.Load()>>flagBits == round }
 
 func (s *contribution) flags() flags { return flags(s.stamp.Load() & (1<<flagBits - 1)) }
-
-// climb goes up the tree for as long as the caller is the last to reach a node.
-func (g *Group) climb(round uint64, c combiner) {
-	index := g.me
-	for level := 1; level < len(g.levels); level++ {
-		index /= radix
-		below := g.levels[level-1]
-		children := below[index*radix : min((index+1)*radix, len(below))]
-		node := &g.levels[level][index]
-		if int(node.arrivals.Add(1)) < len(children) {
-			return
-		}
-		atom.StoreRelease32(&node.arrivals, 0)
-
-		out := &node.contributions[round&1]
-		out.signature = children[0].contributions[round&1].signature
-		var all flags
-		for i := range children {
-			in := &children[i].contributions[round&1]
-			all |= in.flags()
-			if !in.signature.matches(out.signature) {
-				all |= flagDisagree
-			}
-		}
-		if c.fold != nil && all&flagDisagree == 0 {
-			g.combine(c, out.payload(c.n), children, nil)
-		}
-		atom.StoreRelease64(&out.stamp, round<<flagBits|uint64(all))
-	}
-}
 
 // combine folds the payloads of nodes into dst, in order. Own, unless it is nil, has the caller's payload.
 func (g *Group) combine(c combiner, dst []byte, nodes []node, own []byte) {
@@ -220,14 +198,16 @@ func (g *Group) combine(c combiner, dst []byte, nodes []node, own []byte) {
 	}
 }
 
-// await returns when the contribution has arrived. It ends the job if a member can never come.
-func (g *Group) await(in *contribution, round uint64) {
+// await returns when a contribution to the caller's round has arrived. It ends the job if a member can never come.
+func (g *Group) await(doorbell *atomic.Uint32, hasArrived func() bool) {
 	call := wait.Call{Name: g.call, Kind: g.waitKind(), Near: true, Errands: g.self.ErrandsIn(g.id)}
-	call.Doorbell = &g.areaHeader.doorbells[round&1]
-	_ = g.self.Waiter.Until(&call, // which has no context to fail with
-		func() bool { return in.arrived(round) },
+	call.Doorbell = doorbell
+	_ = g.self.Waiter.Until(&call, hasArrived, // which has no context to fail with
 		func() (string, job.Meeting) { return "", g.meeting() },
-		func(lasted time.Duration) string { return g.checkMembers(round, lasted) })
+		func(lasted time.Duration) string {
+			g.bypassRelay()
+			return g.checkMembers(g.own.round, lasted)
+		})
 }
 
 // meeting names the round that the caller is in.

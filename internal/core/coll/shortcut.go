@@ -22,7 +22,7 @@ func SharedTypes() []reflect.Type {
 
 // Shortcut returns the nodes and the doorbells of a group on one host that has no tree, or nil.
 func (g *Group) Shortcut() (nodes, doorbells []byte) {
-	if len(g.levels) != 1 {
+	if g.tree != nil || g.across != nil {
 		return nil, nil
 	}
 	return g.area[reflect.TypeFor[areaHeader]().Size():], g.area

@@ -49,19 +49,21 @@ func (g *Group) reduceSmall(s Signature, fold folder, dst, src []byte) {
 	if mem.Overlap(src, dst) {
 		src = nil
 	}
-	nodes := g.top
-	switch s.What.kind() {
-	case Reduce:
-		g.combiningRound(s, 0, c)
-	case InclusiveScan:
-		g.round(s, 0)
-		nodes = g.levels[0][:g.me+1]
-	default:
-		g.round(s, 0)
-		nodes = g.levels[0][:g.me]
+	g.combiningRound(s, 0, c)
+	if s.What.kind() == Reduce {
+		g.combine(c, dst, g.top, src)
+		return
 	}
-	g.combine(c, dst, nodes, src)
-	if len(nodes) == 0 {
+	end := g.me
+	if s.What.kind() == InclusiveScan {
+		end++
+	}
+	switch {
+	case end == 0:
 		clear(dst)
+	case g.tree != nil:
+		g.combineFirst(end, c, dst)
+	default:
+		g.combine(c, dst, g.top[:end], src)
 	}
 }

@@ -86,7 +86,7 @@ func (g *Group) locate(data []byte) (ref, bool) {
 // resolve returns the n bytes at a member's ref.
 func (g *Group) resolve(member int, at ref, n int) []byte {
 	if at&inHeap != 0 {
-		return g.self.Heap.Resolve(g.self.LocalRank(g.members.Rank(member)), heap.Ref(at&^inHeap), n)
+		return g.self.Heap.Resolve(g.self.LocalRank(g.members.rank(member)), heap.Ref(at&^inHeap), n)
 	}
 	b, err := g.self.Job.Bytes(job.Offset(at), n)
 	if err != nil {
