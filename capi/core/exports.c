@@ -29,6 +29,7 @@ const struct core farside_core = {
     .await = goAwait,
     .keeps_failing = goKeepsFailing,
     .lock_keeps_failing = goLockKeepsFailing,
+    .await_front = goAwaitFront,
     .await_turn = goAwaitTurn,
     .lock_far = goLockFar,
     .try_lock_far = goTryLockFar,

@@ -111,7 +111,7 @@ func describeWaits(info *C.struct_job_info) {
 	info.run_queues = (*C.struct_run_queue)(unsafe.Pointer(j.RunQueues()))
 	info.asked = (*C.uint32_t)(unsafe.Pointer(&j.PEInfo(pe.Rank()).Asked))
 	info.pe_infos = (*C.char)(mem.Pointer(j.PEInfos()))
-	info.lock_sleepers = (*C.uint32_t)(unsafe.Pointer(j.LockSleepers()))
+	info.lock_seats = (*C.struct_lock_seat)(unsafe.Pointer(j.LockSeats()))
 }
 
 // adoptEnvironment catches up with the program's setenv and unsetenv calls. Go starts from the environment that the process did.

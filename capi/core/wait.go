@@ -51,6 +51,11 @@ func goLockKeepsFailing(call C.call_t, failures C.uint, word unsafe.Pointer, far
 	})
 }
 
+//export goAwaitFront
+func goAwaitFront(call C.call_t, word unsafe.Pointer, ticket C.uint16_t) {
+	lock.TicketAt(pe, (*lock.TicketWord)(word)).AwaitFront(nameOf(call), uint16(ticket))
+}
+
 //export goAwaitTurn
 func goAwaitTurn(call C.call_t, word unsafe.Pointer, ticket C.uint16_t) {
 	lock.TicketAt(pe, (*lock.TicketWord)(word)).AwaitTurn(nameOf(call), uint16(ticket))

@@ -86,7 +86,7 @@ func (s scenarios) testStrides(t *testing.T) {
 }
 
 func (s scenarios) testThreads(t *testing.T) {
-	s.pass(t, 2, "thread_level 0", "thread_level 1", "thread_level 2", "thread_level 3", "init_in_a_thread_that_ends", "threads_during_allocation")
+	s.pass(t, 2, "thread_level 0", "thread_level 1", "thread_level 2", "thread_level 3", "init_in_a_thread_that_ends", "threads_during_allocation", "threads_on_one_lock")
 	s.pass(t, 3, "threads_communicate", "threads_on_teams", "threads_on_one_active_set")
 	s.run(t, 1, "thread_level 4").WantFailure(t, `shmem: PE 0: shmem_init_thread: 4 is not a thread level`)
 }

@@ -44,7 +44,7 @@ struct job_info {
     unsigned polls_per_yield; /* how many tests may fail in a row before the core is told: a power of two */
     uint32_t *asked;          /* nonzero if the core wants to be told of the next */
     char *pe_infos;           /* PE_INFO_SIZE bytes for each PE, starting with its doorbell */
-    uint32_t *lock_sleepers;
+    struct lock_seat *lock_seats; /* LOCK_SEATS of them */
     uint32_t *handler_time;   /* once the job has ended, the milliseconds that exit handlers get */
     uint32_t *cut_short;      /* set by whoever says that some were cut short */
     uint32_t *in_handlers;    /* 1 from their start until this PE leaves in good order */
@@ -172,6 +172,7 @@ struct core {
     void (*await)(call_t, predicate_t ready, describer_t, void *argument);
     void (*keeps_failing)(call_t, unsigned failures, describer_t, void *argument);
     void (*lock_keeps_failing)(call_t, unsigned failures, void *lock_word, struct far_lock); /* that if the word is NULL */
+    void (*await_front)(call_t, void *lock_word, uint16_t ticket);
     void (*await_turn)(call_t, void *lock_word, uint16_t ticket);
     void (*lock_far)(call_t, struct far_lock);
     bool (*try_lock_far)(call_t, struct far_lock);

@@ -19,7 +19,8 @@ enum {
     LONGEST_HANDOVER_NANOSECONDS = 4000000,
     RUN_QUEUES = 512,
     FORKED_DESCRIPTORS = 1048576,
-    LOCK_CHANNELS = 32,
+    LOCK_SEATS = 512,
+    LOCK_SEATS_APART = 317,
     OUTBOX_LARGEST = 512,
     OUTBOX_BIAS_FROM = 256,
     RECORD_PUT_WORD = 1,
@@ -246,14 +247,16 @@ struct node {
     uint32_t gate;
     uint32_t arrivals;
     struct parked_buffer parked[2];
-    uint8_t padding48[80];
+    uint32_t doorbells[2];
+    uint8_t padding56[72];
     struct contribution contributions[2];
 };
 _Static_assert(offsetof(struct node, round) == 0 &&
                offsetof(struct node, gate) == 8 &&
                offsetof(struct node, arrivals) == 12 &&
                offsetof(struct node, parked) == 16 &&
-               offsetof(struct node, padding48) == 48 &&
+               offsetof(struct node, doorbells) == 48 &&
+               offsetof(struct node, padding56) == 56 &&
                offsetof(struct node, contributions) == 128 &&
                sizeof(struct node) == 4480, "as in Go");
 
@@ -261,13 +264,25 @@ struct run_queue {
     uint32_t doorbell;
     uint32_t yielders;
     uint32_t turns;
-    uint8_t padding12[52];
+    uint32_t last_to_give_way;
+    uint8_t padding16[48];
 };
 _Static_assert(offsetof(struct run_queue, doorbell) == 0 &&
                offsetof(struct run_queue, yielders) == 4 &&
                offsetof(struct run_queue, turns) == 8 &&
-               offsetof(struct run_queue, padding12) == 12 &&
+               offsetof(struct run_queue, last_to_give_way) == 12 &&
+               offsetof(struct run_queue, padding16) == 16 &&
                sizeof(struct run_queue) == 64, "as in Go");
+
+struct lock_seat {
+    uint32_t calls;
+    uint32_t doorbell;
+    uint8_t padding8[56];
+};
+_Static_assert(offsetof(struct lock_seat, calls) == 0 &&
+               offsetof(struct lock_seat, doorbell) == 4 &&
+               offsetof(struct lock_seat, padding8) == 8 &&
+               sizeof(struct lock_seat) == 64, "as in Go");
 
 struct ticket_word {
     uint32_t turn;

@@ -1,6 +1,6 @@
 #include "calls/lock.h"
 
-#include "base/sleep.h"
+#include "base/doorbell.h"
 #include "calls/wait.h"
 #include "crossing/entry.h"
 #include "crossing/pace.h"
@@ -26,6 +26,24 @@ static uint32_t holding(uint16_t ticket) { return (uint32_t)(job.info.rank + 1) 
 
 static uint16_t being_served(const struct ticket_word *word) { return (uint16_t)__atomic_load_n(&word->turn, __ATOMIC_ACQUIRE); }
 
+static bool is_crowded(void) { return job.info.spin_turns == 0; }
+
+/* As lock.Ticket's seatOf in the core. */
+static struct lock_seat *seat_of(const struct ticket_word *word, uint16_t ticket) {
+    return &job.info.lock_seats[((uintptr_t)word / sizeof *word * LOCK_SEATS_APART + ticket) % LOCK_SEATS];
+}
+
+/* A waiter that is not next has the time to enter the core, which keeps it off the word. */
+static void await_turn(call_t call, struct ticket_word *word, uint16_t ticket) {
+    if ((uint16_t)(ticket - being_served(word)) > 1 && !is_crowded()) CORE(await_front(call, word, ticket));
+    for (struct pace pace = begin_pace(); being_served(word) != ticket;) {
+        if (!pause_briefly(&pace)) {
+            CORE(await_turn(call, word, ticket));
+            return;
+        }
+    }
+}
+
 void set_lock(call_t call, long *lock) {
     if (job.info.local_ranks) {
         struct far_lock far = far_lock_at(call, lock);
@@ -34,12 +52,7 @@ void set_lock(call_t call, long *lock) {
     }
     struct ticket_word *word = word_of(call, lock);
     uint16_t ticket = (uint16_t)__atomic_fetch_add(&word->next, 1, __ATOMIC_SEQ_CST);
-    for (struct pace pace = begin_pace(); being_served(word) != ticket;) {
-        if (!pause_briefly(&pace)) {
-            CORE(await_turn(call, word, ticket));
-            break;
-        }
-    }
+    if (being_served(word) != ticket) await_turn(call, word, ticket);
     __atomic_store_n(&word->turn, holding(ticket), __ATOMIC_RELAXED);
 }
 
@@ -74,6 +87,7 @@ void clear_lock(call_t call, long *lock) {
     if (UNLIKELY(turn != holding((uint16_t)turn))) fail(call, "this PE does not hold the lock");
     if (!job.all_direct) quiet(call, SHMEM_CTX_DEFAULT);
     __atomic_store_n(&word->turn, following, __ATOMIC_SEQ_CST);
-    if (UNLIKELY(__atomic_load_n(job.info.lock_sleepers, __ATOMIC_SEQ_CST)) && (uint16_t)__atomic_load_n(&word->next, __ATOMIC_RELAXED) != following)
-        wake(&word->turn, 1u << following % LOCK_CHANNELS);
+    uint16_t waiters = (uint16_t)(__atomic_load_n(&word->next, __ATOMIC_SEQ_CST) - following);
+    if (waiters > 1 && !is_crowded()) __atomic_add_fetch(&seat_of(word, following + 1)->calls, 1, __ATOMIC_SEQ_CST);
+    if (waiters > 0) ring(&seat_of(word, following)->doorbell);
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core"
@@ -14,10 +15,11 @@ import (
 	"github.com/farside/farside/internal/host/wait"
 )
 
-// Channels is how many futex channels sleepers are spread over, so that an unlock wakes few besides the next.
-const Channels = 32
+// SeatsApart is the distance between the seats of neighbouring locks, for equal tickets. It is odd, so the locks of a page all differ.
+const SeatsApart = 317
 
-func channelOf(ticket uint16) uint32 { return 1 << (ticket % Channels) }
+// This fails to compile if a seat could depend on more of an address than its place in a page, on which all processes agree.
+var _ [4096/Size - len(job.LockSeats{})]struct{}
 
 // A TicketWord serves PEs in the order of their tickets. All zero is unlocked.
 type TicketWord struct {
@@ -29,6 +31,10 @@ type TicketWord struct {
 func namedIn(turn uint32) (rank int) { return int(turn>>16) - 1 }
 
 // A Ticket is the lock of a job on one host. It uses PE 0's word alone.
+//
+// Only the next in turn watches that word. Each other waiter watches the seat of its ticket,
+// until an unlock calls it forward. All sleep on their seats' doorbells. In a crowded job, waiters
+// look only between yields, which is too seldom to be worth a call, so all watch the word.
 //
 // For the race detector, only an unlock comes before the next holder. Being in the queue orders nothing.
 type Ticket struct {
@@ -92,11 +98,27 @@ func (l Ticket) Release(call string) {
 	l.serve(uint16(turn) + 1)
 }
 
+func (l Ticket) seatOf(ticket uint16) *job.LockSeat {
+	return &l.pe.Job().LockSeats()[(mem.Address(mem.BytesOf(l.word))/Size*SeatsApart+uintptr(ticket))%uintptr(len(job.LockSeats{}))]
+}
+
 func (l Ticket) serve(ticket uint16) {
 	l.word.turn.Store(uint32(ticket)) // publishes the holder's stores; pairs with the loads of turn
-	if l.pe.Job().LockSleepers().Load() != 0 && uint16(l.word.next.Load()) != ticket {
-		sys.Wake(&l.word.turn, channelOf(ticket))
+	waiters := uint16(l.word.next.Load()) - ticket
+	if waiters > 1 && !l.pe.Job().Crowded() {
+		l.seatOf(ticket + 1).Calls.Add(1)
 	}
+	if waiters > 0 {
+		sys.Ring(&l.seatOf(ticket).Doorbell)
+	}
+}
+
+// before returns how many tickets are served before one.
+func (l Ticket) before(ticket uint16) uint16 { return ticket - uint16(l.word.turn.Load()) }
+
+// AwaitFront blocks until at most one ticket comes before the given one.
+func (l Ticket) AwaitFront(call string, ticket uint16) {
+	_ = l.awaitFront(context.Background(), call, ticket) // nothing cancels it
 }
 
 // AwaitTurn blocks until the lock serves a ticket.
@@ -104,17 +126,33 @@ func (l Ticket) AwaitTurn(call string, ticket uint16) {
 	_ = l.awaitTurn(context.Background(), call, ticket) // nothing cancels it
 }
 
-func (l Ticket) awaitTurn(ctx context.Context, call string, ticket uint16) error {
-	j, c := l.pe.Job(), waitFor(ctx, call)
-	c.Bell = wait.Bell{Word: &l.word.turn, Sleepers: j.LockSleepers(), Channels: channelOf(ticket)}
-	isServed := func() bool {
-		ahead := ticket - uint16(l.word.turn.Load())
-		for i := ahead; i > 1 && !j.Crowded(); i-- { // those far back in the queue stay off the cache line meanwhile
-			atom.Relax()
-		}
-		return ahead == 0
+// awaitFront looks at the lock whenever the seat changes. The doorbell counts too, as a call may come later than the turn.
+func (l Ticket) awaitFront(ctx context.Context, call string, ticket uint16) error {
+	seat := l.seatOf(ticket)
+	seen := seat.Changes()
+	if l.before(ticket) <= 1 {
+		return nil
 	}
-	return l.pe.Waiter().Until(&c, isServed, func() (string, job.Meeting) { return l.Describe(), job.Meeting{} }, func(time.Duration) string {
+	return l.await(ctx, call, ticket, func() bool {
+		earlier := seen
+		seen = seat.Changes()
+		return seen != earlier && l.before(ticket) <= 1
+	})
+}
+
+func (l Ticket) awaitTurn(ctx context.Context, call string, ticket uint16) error {
+	if l.before(ticket) > 1 && !l.pe.Job().Crowded() {
+		if err := l.awaitFront(ctx, call, ticket); err != nil {
+			return err
+		}
+	}
+	return l.await(ctx, call, ticket, func() bool { return l.before(ticket) == 0 })
+}
+
+func (l Ticket) await(ctx context.Context, call string, ticket uint16, ready func() bool) error {
+	c := waitFor(ctx, call)
+	c.Bell = wait.Bell{Doorbell: &l.seatOf(ticket).Doorbell, Anonymous: true}
+	return l.pe.Waiter().Until(&c, ready, func() (string, job.Meeting) { return l.Describe(), job.Meeting{} }, func(time.Duration) string {
 		if c.Kind == wait.Cancellable {
 			return ""
 		}

@@ -20,7 +20,7 @@ const MaxSize = 65535
 
 // layoutVersion changes whenever anything in shared memory changes its place
 // or meaning, as the launcher and the program may be built years apart.
-const layoutVersion = 0xfa51de_06
+const layoutVersion = 0xfa51de_07
 
 // A header starts the control file. The creator writes the plain fields
 // before any PE exists.
@@ -33,18 +33,17 @@ type header struct {
 	exits   atomic.Uint32 // how many PEs MarkExited has seen
 	noticed atomic.Uint32 // see ClaimNotice
 
-	handlerTime atomic.Uint32     // see HandlerTime; part of the ending
-	cutShort    atomic.Uint32     // see CutShort
-	lastOnCPU   [23]atomic.Uint32 // see MeetsOn
+	handlerTime atomic.Uint32 // see HandlerTime; part of the ending
+	cutShort    atomic.Uint32 // see CutShort
 
-	lockSleepers      atomic.Uint32 // waiters add themselves, Unlock reads
-	areVirtual        bool          // the hosts
-	areScheduledApart bool          // the PEs
+	areVirtual        bool // the hosts
+	areScheduledApart bool // the PEs
 	_                 [2]byte
 	id                uint64 // random; see source
-	_                 [112]byte
+	_                 [208]byte
 
 	runQueues RunQueues
+	lockSeats LockSeats
 
 	pool   poolHeader
 	ending storedEnding
@@ -92,7 +91,7 @@ func Create(size, cores int) (*Job, error) {
 	return j, nil
 }
 
-const infosOffset = 128 << 10
+const infosOffset = 160 << 10
 
 // Open joins the job that another process created.
 func Open(controlFD, heapFD int) (*Job, error) {
@@ -147,16 +146,6 @@ func (j *Job) Heap() sys.File { return j.heap }
 // Size returns the number of PEs.
 func (j *Job) Size() int { return len(j.pes) }
 
-// MeetsOn notes that a PE has had to give a CPU away, and reports whether the last to do so there was another. Of two PEs, only one learns that.
-func (j *Job) MeetsOn(cpu, rank int) bool {
-	seat, mark := &j.header.lastOnCPU[cpu%len(j.header.lastOnCPU)], uint32(cpu<<16|(rank+1))
-	if last := seat.Swap(mark); last == 0 || last == mark || last>>16 != mark>>16 {
-		return false
-	}
-	seat.Store(0)
-	return true
-}
-
 // Cores returns how many CPUs the job has on this machine, and one for each PE on another.
 func (j *Job) Cores() int { return int(j.header.cores) }
 
@@ -176,7 +165,3 @@ const (
 
 // ClaimNotice reports true to the first caller on the host.
 func (j *Job) ClaimNotice(n Notice) bool { return j.header.noticed.Or(uint32(n))&uint32(n) == 0 }
-
-// LockSleepers counts the waiters that are asleep on any lock, so that an
-// unlock can skip the system call.
-func (j *Job) LockSleepers() *atomic.Uint32 { return &j.header.lockSleepers }

@@ -9,14 +9,14 @@ import (
 // A change here needs a new layoutVersion.
 func TestSharedLayout(t *testing.T) {
 	for name, c := range map[string]struct{ got, want uintptr }{
-		"header.version":      {unsafe.Offsetof(header{}.version), 0},
-		"header.lockSleepers": {unsafe.Offsetof(header{}.lockSleepers), 128},
-		"header.runQueues":    {unsafe.Offsetof(header{}.runQueues), 256},
-		"header.pool":         {unsafe.Offsetof(header{}.pool), 256 + 32<<10},
-		"PEInfo.state":        {unsafe.Offsetof(PEInfo{}.state), 128},
-		"PEInfo.call":         {unsafe.Offsetof(PEInfo{}.call), 172},
-		"PEInfo":              {unsafe.Sizeof(PEInfo{}), 256},
-		"nameTag":             {unsafe.Sizeof(nameTag{}), nameTagSize},
+		"header.version":   {unsafe.Offsetof(header{}.version), 0},
+		"header.runQueues": {unsafe.Offsetof(header{}.runQueues), 256},
+		"header.lockSeats": {unsafe.Offsetof(header{}.lockSeats), 256 + 32<<10},
+		"header.pool":      {unsafe.Offsetof(header{}.pool), 256 + 64<<10},
+		"PEInfo.state":     {unsafe.Offsetof(PEInfo{}.state), 128},
+		"PEInfo.call":      {unsafe.Offsetof(PEInfo{}.call), 172},
+		"PEInfo":           {unsafe.Sizeof(PEInfo{}), 256},
+		"nameTag":          {unsafe.Sizeof(nameTag{}), nameTagSize},
 	} {
 		if c.got != c.want {
 			t.Errorf("%s: got %d, want %d", name, c.got, c.want)

@@ -30,38 +30,31 @@ const (
 type Bell struct {
 	// Doorbell is another that the waker rings. If it finds that armed in a job that has porters, it rings the PEs' own too.
 	Doorbell *atomic.Uint32
-	// Word has no room to be armed. The waker changes it, and wakes the Channels unless Sleepers is zero.
-	Word, Sleepers *atomic.Uint32
-	Channels       uint32
+	// Anonymous says that the waker does not know who sleeps on Doorbell, and so rings no PE's own.
+	Anonymous bool
 	// Signal is for a waker in this process. Go parks and wakes goroutines so quickly that the call does not spin.
 	Signal <-chan struct{}
 }
 
 // arm announces a sleep, and returns the futex for it.
-func (w *Call) arm() (word *atomic.Uint32, seen, channels uint32) {
+func (w *Call) arm() (word *atomic.Uint32, seen uint32) {
 	word = &w.pe.info.Doorbell
 	switch {
 	case w.Signal != nil:
-		return nil, 0, 0
-	case w.Word != nil:
-		w.Sleepers.Add(1) // pairs with the waker's load
-		return w.Word, w.Word.Load(), w.Channels
+		return nil, 0
 	case w.Doorbell == nil:
-	case w.pe.HasPorter():
+	case w.pe.HasPorter() && !w.Anonymous:
 		defer sys.Arm(w.Doorbell)
 	default:
 		word = w.Doorbell
 	}
-	return word, sys.Arm(word), sys.AllChannels
+	return word, sys.Arm(word)
 }
 
 // sleep blocks for a while, or until the bell rings. It does not if isDue, once the sleep is announced, reports true.
 func (w *Call) sleep(isDue func() bool) {
 	w.stopPolling()
-	word, seen, channels := w.arm()
-	if w.Word != nil {
-		defer w.Sleepers.Add(^uint32(0))
-	}
+	word, seen := w.arm()
 	if isDue() {
 		return
 	}
@@ -71,14 +64,14 @@ func (w *Call) sleep(isDue func() bool) {
 		return
 	}
 	w.pe.handBack()
-	w.block(word, seen, channels)
+	w.block(word, seen)
 	w.woke = sys.Now()
 	if word != nil && word.Load() != seen {
 		w.rouse()
 	}
 }
 
-func (w *Call) block(word *atomic.Uint32, seen, channels uint32) {
+func (w *Call) block(word *atomic.Uint32, seen uint32) {
 	nap := CheckEvery
 	if w.Kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep || w.pe.missesFrames(word) {
 		nap = min(max((sys.Now()-max(w.began, w.moved))/napShare, shortestNap), longestNap)
@@ -95,9 +88,9 @@ func (w *Call) block(word *atomic.Uint32, seen, channels uint32) {
 	case sleepers > maxThreadsAsleep:
 		time.Sleep(max(min(nap, longestNap), time.Duration(sleepers)*napPerSleeper))
 	case sys.Now()-w.began < dozeTime && w.pe.solitary():
-		sys.Doze(word, seen, channels, min(nap, longestDoze))
+		sys.Doze(word, seen, sys.AllChannels, min(nap, longestDoze))
 	default:
-		w.pe.hooks.Sleep(word, seen, channels, nap)
+		w.pe.hooks.Sleep(word, seen, sys.AllChannels, nap)
 	}
 	w.pe.sleepers.Add(-1)
 }

@@ -37,7 +37,8 @@ func layoutHeader() string {
 	constant("LONGEST_HANDOVER_NANOSECONDS", wait.LongestHandover)
 	constant("RUN_QUEUES", len(job.RunQueues{}))
 	constant("FORKED_DESCRIPTORS", sys.ForkedDescriptors)
-	constant("LOCK_CHANNELS", lock.Channels)
+	constant("LOCK_SEATS", len(job.LockSeats{}))
+	constant("LOCK_SEATS_APART", lock.SeatsApart)
 	constant("OUTBOX_LARGEST", outbox.Largest)
 	constant("OUTBOX_BIAS_FROM", outbox.BiasFrom)
 	constant("RECORD_PUT_WORD", outbox.PutWord)
@@ -90,7 +91,7 @@ func layoutHeader() string {
 	for _, t := range append(trace.SharedTypes(), record.SharedTypes()...) {
 		out.WriteString(cStruct(t))
 	}
-	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[job.RunQueue](), reflect.TypeFor[lock.TicketWord](), reflect.TypeFor[outbox.HostRoute](), reflect.TypeFor[outbox.Landing](), reflect.TypeFor[outbox.Outbox]()) {
+	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[job.RunQueue](), reflect.TypeFor[job.LockSeat](), reflect.TypeFor[lock.TicketWord](), reflect.TypeFor[outbox.HostRoute](), reflect.TypeFor[outbox.Landing](), reflect.TypeFor[outbox.Outbox]()) {
 		out.WriteString(cStruct(t))
 	}
 	return out.String() + "\n#endif\n"

@@ -34,6 +34,23 @@ SCENARIO(threads_communicate) {
     for (int t = 0; t < THREADS; t++) EXPECT(shmem_long_g(&guarded[t], 0) == ROUNDS * n);
 }
 
+static void *contend(void *unused) {
+    for (int round = 0; round < ROUNDS; round++) {
+        shmem_set_lock(&locks[0]);
+        long seen = shmem_long_g(&counter, 0);
+        if (round % 32 == 0) usleep(2000); /* so that the others sleep */
+        shmem_long_p(&counter, seen + 1, 0);
+        shmem_clear_lock(&locks[0]);
+    }
+    return unused;
+}
+
+/* Threads make a long queue in a job that has a core for each PE. */
+SCENARIO(threads_on_one_lock) {
+    in_threads(contend);
+    EXPECT(shmem_long_g(&counter, 0) == THREADS * ROUNDS * n);
+}
+
 static shmem_team_t teams[THREADS];
 
 static void *reduce(void *index) {
