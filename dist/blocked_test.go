@@ -3,6 +3,7 @@ package dist_test
 import (
 	"fmt"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -222,4 +223,29 @@ func TestOneGoroutineMayBlockWhileAnotherSends(t *testing.T) {
 			<-done
 		})
 	}
+}
+
+// PE 0 passes the end of a barrier on to PEs 8 to 15, unless it is busy.
+func TestABusyHandlerKeepsNoOtherPEInABarrier(t *testing.T) {
+	const size = 17
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(size))
+	var left sync.WaitGroup
+	left.Add(size - 1)
+	isHandling := make(chan struct{})
+	layout{Size: size}.run(t, func(pe *shmem.PE) {
+		box := must.Get(dist.NewMailbox(pe, func(int, []int) {
+			close(isHandling)
+			left.Wait()
+		}))
+		if pe.Rank() == 1 {
+			box.Send(0, 1)
+			dist.Poll(pe)
+			<-isHandling
+		}
+		pe.Barrier()
+		if pe.Rank() != 0 {
+			left.Done()
+		}
+		box.Free()
+	})
 }

@@ -55,6 +55,7 @@ func (l layout) run(t fataler, body func(*shmem.PE)) {
 
 func (l layout) setLimits() (restore func()) {
 	old := engine.Default
+	engine.Default.ScanUpTo = 3
 	if l.TwoHops {
 		engine.Default.DirectUpTo = 2
 	}

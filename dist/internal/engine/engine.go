@@ -18,6 +18,8 @@ import (
 type Limits struct {
 	// DirectUpTo is the largest job in which each PE has a link to every other.
 	DirectUpTo int
+	// ScanUpTo is the most links of which a PE looks at every one, with no news.
+	ScanUpTo int
 	// LargestBatch is in bytes, with the frame's header.
 	LargestBatch int
 	// Handlers never wait, so their frames pile up. Above BrakeOn bytes, a PE stops all PEs' sends from outside handlers.
@@ -26,7 +28,7 @@ type Limits struct {
 
 // Default has the limits of new engines. Its batch is what the network sends in one piece, with room
 // for a signal. Tests lower them, so that small jobs do what otherwise only large ones would.
-var Default = Limits{DirectUpTo: 256, LargestBatch: 48<<10 - 128, BrakeOn: 1 << 20}
+var Default = Limits{DirectUpTo: 256, ScanUpTo: 16, LargestBatch: 48<<10 - 128, BrakeOn: 1 << 20}
 
 func (l *Limits) brakeOff() int { return l.BrakeOn / 4 }
 
@@ -38,11 +40,12 @@ type Engine struct {
 	rings
 	lanePool, linkPool pool
 
-	links  []link
-	queued []*link     // those whose queue is not empty
-	own    queue       // frames for this PE that lie in no ring: its own, and those that the porter has kept
-	late   *lateFrames // nil without chaos
-	brakes bool        // this PE has raised the brake
+	links   []link
+	watched []uint64    // a bit for each link whose ring may have frames, besides those in the news
+	queued  []*link     // those whose queue is not empty
+	own     queue       // frames for this PE that lie in no ring: its own, and those that the porter has kept
+	late    *lateFrames // nil without chaos
+	brakes  bool        // this PE has raised the brake
 
 	boxes []*Box // by id; nil where one was freed
 	open  []*Writer

@@ -23,13 +23,15 @@ type rings struct {
 	brake    *atomic.Uint64  // how many PEs have raised it
 	written  []atomic.Uint64 // by link: the bytes that the peer has put into this PE's ring
 	credited []atomic.Uint64 // by link: the bytes that the peer has taken out of its own
+	news     []newsWord      // nil if no link is announced
 	data     []byte          // a ring for each link
 }
 
 // A link is this PE's end of a stream of frames in each direction.
 type link struct {
-	peer int
-	back int // the peer's number for the link
+	peer        int
+	back        int  // the peer's number for the link
+	isAnnounced bool // see news.go
 
 	queue
 	begun     int    // bytes of the queue's head that have gone
@@ -45,12 +47,15 @@ type link struct {
 func (e *Engine) openRings(call string) (err error) {
 	count := e.linkCount()
 	counters := (count*8 + 127) &^ 127
+	words := (count + linksPerWord - 1) / linksPerWord
+	newsAt := 128 + 2*counters
+	dataAt := newsAt + words*mem.SizeOf[newsWord]()
 	e.ringSize = batchesPerRing * e.linkPool.size
-	if e.memory, err = e.pe.Alloc(call, 128+2*counters+count*e.ringSize); err != nil {
+	if e.memory, err = e.pe.Alloc(call, dataAt+count*e.ringSize); err != nil {
 		return err
 	}
 	own := e.memory.Own
-	e.brake, e.data = mem.As[atomic.Uint64](own), own[128+2*counters:]
+	e.brake, e.news, e.data = mem.As[atomic.Uint64](own), mem.View[newsWord](own[newsAt:], words), own[dataAt:]
 	e.written, e.credited = mem.View[atomic.Uint64](own[128:], count), mem.View[atomic.Uint64](own[128+counters:], count)
 	e.links = make([]link, count)
 	for i := range e.links {
@@ -58,6 +63,7 @@ func (e *Engine) openRings(call string) (err error) {
 			e.links[i] = link{peer: int(e.rankAt[place]), back: e.linkOf(place, e.self)}
 		}
 	}
+	e.watchLinks()
 	return nil
 }
 
@@ -84,7 +90,7 @@ func (e *Engine) canSend(l *link) bool {
 func (e *Engine) pump(l *link, all bool) (moved bool) {
 	for l.len() > 1 || l.len() == 1 && (all || e.isDirect() || l.isStalled || l.size > e.linkPool.size) {
 		if l.isStalled = !e.canSend(l); l.isStalled {
-			return moved
+			break
 		}
 		at, rest := int(l.sent%uint64(e.ringSize)), l.head().bytes[l.begun:]
 		part := rest[:min(len(rest), e.roomOn(l), e.ringSize-at)]
@@ -96,6 +102,9 @@ func (e *Engine) pump(l *link, all bool) (moved bool) {
 		} else {
 			l.isStalled = true // so that the rest follows
 		}
+	}
+	if moved {
+		e.announce(l)
 	}
 	return moved
 }
@@ -168,10 +177,5 @@ func (e *Engine) describeBacklog() string {
 
 // canMove reports whether receive or pumpAll would do anything.
 func (e *Engine) canMove() bool {
-	for i := range e.links {
-		if l := &e.links[i]; e.written[i].Load() != l.read && l.dueAt <= e.stamp.Load() {
-			return true
-		}
-	}
-	return e.own.size > 0 || e.late.isAnyDue() || slices.ContainsFunc(e.queued, func(l *link) bool { return l.isStalled && e.canSend(l) })
+	return e.isAnyRingDue() || e.own.size > 0 || e.late.isAnyDue() || slices.ContainsFunc(e.queued, func(l *link) bool { return l.isStalled && e.canSend(l) })
 }

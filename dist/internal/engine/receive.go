@@ -40,15 +40,6 @@ func (e *Engine) receive() (moved bool) {
 	return moved
 }
 
-func (e *Engine) drainAll(m mode) (moved bool) {
-	for i := range e.links {
-		if l, written := &e.links[i], e.written[i].Load(); written != l.read && l.dueAt <= e.stamp.Load() { // pairs with the signal in pump
-			moved = e.drain(l, e.data[i*e.ringSize:][:e.ringSize], written, m) || moved
-		}
-	}
-	return moved
-}
-
 func (e *Engine) drain(l *link, ring []byte, written uint64, m mode) (moved bool) {
 	for l.read < written {
 		bytes := ring[l.read%uint64(len(ring)):]

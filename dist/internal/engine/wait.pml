@@ -5,7 +5,7 @@
  * message, and takes any time to arrive. Spin checks that Wait returns only when every message of its
  * phase has been handled, that none is handled a phase early, and that no run gets stuck or goes on for ever.
  *
- * It leaves out what only delays frames: full rings, the brake, and a third PE on the way.
+ * It leaves out what only delays frames: full rings, the brake, the news of a write, and a third PE on the way.
  *
  * N is the number of PEs, and MESSAGES the most that they send in all. Each of these gives the model a fault for Spin to find:
  *

@@ -68,6 +68,7 @@ var usualLimits = engine.Default
 // prepare returns what each PE of this process runs. It sets the engine's limits, so no two jobs may overlap.
 func (s *script) prepare(folder string) func(*shmem.PE) {
 	engine.Default = usualLimits
+	engine.Default.ScanUpTo = 3
 	if s.TwoHops {
 		engine.Default.DirectUpTo = 2
 	}

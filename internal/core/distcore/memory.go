@@ -37,6 +37,13 @@ func (m *Memory) Add(call string, rank int, word *atomic.Uint64, n uint64) {
 	m.block.PE.Unobserved().Atomic(call, m.on(rank, mem.BytesOf(word)), adding(n), nil, core.Blocking)
 }
 
+// Mark sets bits in a PE's word after all earlier writes to that PE, and rings its doorbell.
+func (m *Memory) Mark(call string, rank int, word *atomic.Uint64, bits uint64) {
+	t := m.block.PE.Unobserved()
+	t.Fence(call, ownContext)
+	t.Atomic(call, m.on(rank, mem.BytesOf(word)), core.Atomic{Op: core.AtomicOr, Width: 8, Operand: bits}, nil, core.Blocking)
+}
+
 // Write copies src to a PE's dst, and then adds its length to a word there, as Add does.
 func (m *Memory) Write(call string, rank int, dst, src []byte, written *atomic.Uint64) {
 	t := m.block.PE.Unobserved()
