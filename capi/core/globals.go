@@ -12,6 +12,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"sync/atomic"
 	"unsafe"
@@ -34,6 +35,9 @@ func goAllocateGlobals(call C.call_t, executable C.struct_executable, file C.str
 	defer endOnPanic()
 	defer pe.SetTools(pe.Tools())
 	pe.SetTools(nil) // these collectives are not the program's
+	if huge := C.size_t(sys.HugePageSize); huge > 0 && sys.FileLimit() == math.MaxInt {
+		size = (size + huge - 1) / huge * huge // the next block could not share a huge page with their file
+	}
 	if pe.Size() > 1 {
 		// The largest of the complements gives the smallest, so one short reduction tells whether any differ.
 		own := fingerprint(executable)
@@ -44,7 +48,7 @@ func goAllocateGlobals(call C.call_t, executable C.struct_executable, file C.str
 			globals.same_executable = compareExecutables(nameOf(call), own)
 		}
 	}
-	b, err := pe.Alloc(nameOf(call), core.Request{Size: int(size), Align: sys.PageSize, Zero: true})
+	b, err := pe.Alloc(nameOf(call), core.Request{Size: int(size), Align: sys.PageSize, Zero: true, Lazy: true})
 	if err != nil {
 		panic(err)
 	}
@@ -52,20 +56,24 @@ func goAllocateGlobals(call C.call_t, executable C.struct_executable, file C.str
 	globals.ref = C.uint64_t(b.Ref())
 	globals.file_is_mapped = C.bool(mapGlobalsFiles(nameOf(call), file, b))
 	if globals.file_is_mapped { // otherwise they are copied into the heap, which has its home
-		gatherGlobals(executable)
+		settleGlobals(executable, b, int(file.size))
 	}
 	return globals
 }
 
-// gatherGlobals brings the file of globals to the PE's home. The program has used it since before it had one.
-func gatherGlobals(executable C.struct_executable) {
+// settleGlobals brings the file of globals to the PE's home, as the program has used it since before it had one.
+// It also tells the heap where the program sees the end of that file, which has the bss.
+func settleGlobals(executable C.struct_executable, b *core.Block, fileSize int) {
 	pageMask := C.Elf64_Addr(sys.PageSize - 1)
+	var pages []byte
 	for _, segment := range segmentsOf(executable) {
 		if segment.p_type == C.PT_LOAD && segment.p_flags&C.PF_W != 0 && segment.p_memsz > 0 {
 			start, end := segment.p_vaddr&^pageMask, (segment.p_vaddr+segment.p_memsz+pageMask)&^pageMask
-			pe.Heap().Home().Gather(bytesAt(C.loaded_at(executable, start), end-start))
+			pages = bytesAt(C.loaded_at(executable, start), end-start)
+			pe.Heap().Home().Gather(pages)
 		}
 	}
+	pe.Heap().Overlaid(b.Ref(), fileSize, pages[max(len(pages)-fileSize, 0):]) // constants may come first
 }
 
 func segmentsOf(executable C.struct_executable) []C.Elf64_Phdr {
@@ -120,7 +128,7 @@ func committedInGlobals() int64 {
 	if fd := mappedFile.Load(); fd != nil {
 		_ = unix.Fstat(*fd, &status) // if the program has closed it, only huge pages are missed
 	}
-	return status.Blocks
+	return status.Blocks * 512
 }
 
 // compareExecutables returns a table, which C may keep, of the PEs whose fingerprint is own.

@@ -90,6 +90,7 @@ type Request struct {
 	Size  int
 	Align int  // a power of two, or zero for the usual
 	Zero  bool // whether new memory must be zero
+	Lazy  bool // whether to commit none of it before it is touched
 	// Element is the type that a new block is for, if the binding knows one.
 	Element coll.Element
 	// Refusal, if set, fails the request on every PE.
@@ -165,7 +166,11 @@ func (pe *PE) reserve(s coll.Signature, r *Request) (*heap.Extent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.Take(spot), nil
+	e := h.Take(spot)
+	if !r.Lazy {
+		h.Prepare(e)
+	}
+	return e, nil
 }
 
 func (r *Request) alignment() int { return max(r.Align, heap.Grain) }

@@ -88,17 +88,25 @@ func (f File) Committed() int64 {
 	return status.Blocks * 512
 }
 
+// NextTouched returns the first offset from the given one on that is in a committed page, or math.MaxInt.
+func (f File) NextTouched(offset int) int {
+	switch next, err := unix.Seek(f.fd, int64(offset), unix.SEEK_DATA); {
+	case errors.Is(err, unix.ENXIO):
+		return math.MaxInt
+	case err != nil:
+		return offset // calling the page touched is slower, but loses nothing
+	default:
+		return int(next)
+	}
+}
+
 // Touched yields the start and end of each run of committed pages in mapped, which
 // has the file from offset on and starts on a page. Reading anything else would commit it.
 func (f File) Touched(mapped []byte, offset int) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		for lo := 0; lo < len(mapped); {
-			start, err := unix.Seek(f.fd, int64(offset+lo), unix.SEEK_DATA)
-			if errors.Is(err, unix.ENXIO) || err == nil && int(start)-offset >= len(mapped) {
+			if lo = f.NextTouched(offset+lo) - offset; lo >= len(mapped) {
 				return
-			}
-			if err == nil { // otherwise calling the page touched is slower, but loses nothing
-				lo = int(start) - offset
 			}
 			// SEEK_HOLE would walk on through all the data that follows. The first page counts even if it is in swap.
 			end := min(lo+PageSize, len(mapped))

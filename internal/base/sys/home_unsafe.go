@@ -102,6 +102,9 @@ func (h *Home) Interleaves() bool {
 	return (mode == unix.MPOL_INTERLEAVE || mode == unix.MPOL_WEIGHTED_INTERLEAVE) && h.policy.nodes.Count() > 1
 }
 
+// IgnoresToucher reports whether a page goes to the same node whichever thread touches it first.
+func (h *Home) IgnoresToucher() bool { return h.policy.nodes.Count() == 1 || !HasSeveralNodes() }
+
 // Enter moves the calling thread to h. It stays free to run elsewhere.
 func (h *Home) Enter() {
 	moveThread(func(allowed unix.CPUSet) unix.CPUSet { return common(allowed, h.cpus) })

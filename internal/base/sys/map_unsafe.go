@@ -64,17 +64,6 @@ func Retire(b []byte) error {
 	return err
 }
 
-// HugePageSize is what one entry of the second-lowest level of page tables maps. It is zero where that is too much to be of use.
-var HugePageSize = map[int]int{4 << 10: 2 << 20}[PageSize]
-
-// CollapseIfFull has one huge page back b, if all its pages are in memory. It works on a File
-// even where the kernel gives those no huge pages by itself.
-func CollapseIfFull(b []byte) {
-	if residentPrefix(b) == len(b) {
-		_ = unix.Madvise(b, unix.MADV_COLLAPSE) // small pages are only slower
-	}
-}
-
 // AddressRoom returns how much more this process may map, and whether ulimit -v limits that.
 func AddressRoom() (room int, limited bool) {
 	limit := unix.Rlimit{Cur: unix.RLIM_INFINITY}
@@ -122,12 +111,4 @@ func residentPrefix(mapped []byte) int {
 		known += n
 	}
 	return known
-}
-
-// PreferHugePages asks for them in the part of some private memory that they fit.
-func PreferHugePages(b []byte) {
-	const size = 2 << 20
-	if skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(b))) % size); len(b) >= skip+size {
-		_ = unix.Madvise(b[skip:][:(len(b)-skip)/size*size], unix.MADV_HUGEPAGE) // only speed depends on it
-	}
 }

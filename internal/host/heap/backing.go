@@ -68,6 +68,10 @@ func (fileBacking) collapse(a *Arena, offset int) {
 
 func (b fileBacking) committed() int64 { return b.file.Committed() }
 
+func (b fileBacking) nextTouched(a *Arena, offset int) int {
+	return b.file.NextTouched(a.start+offset) - a.start
+}
+
 func (b fileBacking) touched(a *Arena, lo, hi int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		page := lo &^ (sys.PageSize - 1)
@@ -140,6 +144,8 @@ func (*processBacking) isPlaceable() bool    { return false }
 func (*processBacking) hugePage() int        { return 0 }
 func (*processBacking) collapse(*Arena, int) {}
 func (*processBacking) committed() int64     { return 0 }
+
+func (*processBacking) nextTouched(_ *Arena, offset int) int { return offset }
 
 func (*processBacking) touched(a *Arena, lo, hi int) iter.Seq2[int, int] {
 	// Reading private memory commits nothing, so looking is safe.

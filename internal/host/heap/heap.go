@@ -60,11 +60,13 @@ type Heap struct {
 	mapped   int // of that, in arenas
 	idle     idlePages
 	huge     hugePages
+	ahead    aheadPages
 }
 
 // New returns an empty heap for one of a host's PEs. Here ranks count only those.
 func New(backing Backing, rank, ranks int) *Heap {
 	h := &Heap{backing: backing, rank: rank, ranks: ranks, idle: idlePages{backing: backing, rank: rank, ranks: ranks}}
+	h.ahead.heap, h.idle.ahead = h, &h.ahead
 	h.arenas.Store(new([]*Arena))
 	return h
 }
@@ -191,6 +193,7 @@ func (h *Heap) Adopt(a *Arena, size, align int) Spot {
 	h.stockRecords()
 	h.allocator.list(a.first)
 	h.idle.addArena(a)
+	h.ahead.addArena(a)
 	return spotIn(a.first, 0, size, align)
 }
 
@@ -217,6 +220,8 @@ func (h *Heap) Zero(s Spot, n int) { h.zero(s.within.Arena, s.offset, s.offset+n
 
 func (h *Heap) zero(a *Arena, lo, hi int) {
 	switch n := usedOf(a, lo, hi); {
+	case n >= slabSize && h.ahead.giveUpGuess(a, lo, lo+n):
+		h.idle.discard(a, lo, lo+n)
 	case n >= sparseFrom && !h.idle.isFull(a, lo, lo+n):
 		if h.backing.zero(a, h.rank*a.Stride+lo, h.rank*a.Stride+lo+n) == n {
 			h.idle.noteFull(a, lo, lo+n)
@@ -232,6 +237,7 @@ func (h *Heap) Take(s Spot) *Extent { return h.watch(h.take(s)) }
 // watch follows each change that gives an extent more bytes.
 func (h *Heap) watch(e *Extent) *Extent {
 	h.watchDensity()
+	h.ahead.own(e.Arena, e.Offset, e.Size)
 	return e
 }
 
@@ -250,6 +256,9 @@ func (h *Heap) FindInPlace(e *Extent, kept, size int, zero bool) (Spot, bool) {
 func (h *Heap) ResizeInPlace(e *Extent, s Spot) {
 	h.resize(e, s)
 	h.watch(e)
+	if s.size > 0 {
+		h.Prepare(e)
+	}
 	h.WatchWarmth()
 }
 
@@ -258,16 +267,21 @@ func (h *Heap) ResizeInPlace(e *Extent, s Spot) {
 func (h *Heap) Move(from *Extent, s Spot, zero bool) *Extent {
 	a, n := s.within.Arena, from.Bytes
 	dst, start := a.Part(h.rank, s.offset, n), h.rank*from.Arena.Stride+from.Offset
-	if h.isDense(from) {
-		copy(dst, from.Arena.All[start:])
-	} else {
+	isDense := !h.ahead.hasDoubts(from) && h.isDense(from)
+	if !isDense {
 		h.Zero(s, n)
-		for lo, hi := range h.backing.touched(from.Arena, start, start+n) {
-			copy(dst[lo-start:], from.Arena.All[lo:hi])
-		}
 	}
 	if zero {
 		h.zero(a, s.offset+n, s.offset+s.bytes)
+	}
+	h.ahead.own(a, s.offset, s.size)
+	h.ahead.prepare(a, s.offset, s.bytes)
+	if isDense {
+		copy(dst, from.Arena.All[start:])
+	} else {
+		for lo, hi := range h.backing.touched(from.Arena, start, start+n) {
+			copyUnlessZero(dst[lo-start:], from.Arena.All[lo:hi])
+		}
 	}
 	to := h.watch(h.takeFor(from, s))
 	h.Free(from)
@@ -388,6 +402,8 @@ type Backing interface {
 	collapse(a *Arena, offset int)
 	// committed returns a figure that changes when any PE's pages come or go.
 	committed() int64
+	// nextTouched returns an offset from the given one on, before which no page is committed. It may lie past the arena.
+	nextTouched(a *Arena, offset int) int
 	// touched yields the ranges between lo and hi that may not be zero.
 	touched(a *Arena, lo, hi int) iter.Seq2[int, int]
 }

@@ -8,8 +8,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/heap"
@@ -17,28 +15,38 @@ import (
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
-func TestOnlyDenseMemoryGetsHugePages(t *testing.T) {
+// needHugePages returns a file, if the kernel will give it huge pages.
+func needHugePages(t *testing.T) sys.File {
 	probe := newFile(t)
 	must.Do(probe.Grow(sys.HugePageSize))
 	page, err := probe.Map(0, sys.HugePageSize, sys.HugePageSize)
-	fill(page, 1)
-	if err != nil || unix.Madvise(page, unix.MADV_COLLAPSE) != nil {
+	if err != nil || sys.Collapse(page) != nil || sys.Uncommitted(page) != 0 {
 		testjob.Missing(t, "MADV_COLLAPSE")
 	}
+	return newFile(t)
+}
+
+// mappedHuge returns how many bytes of an arena this mapping has as huge pages.
+func mappedHuge(a *heap.Arena) int {
+	_, mapping, _ := strings.Cut(string(must.Get(os.ReadFile("/proc/self/smaps"))), fmt.Sprintf("\n%x-", mem.Address(a.All)))
+	return sys.Figure(mapping, "ShmemPmdMapped:") << 10
+}
+
+func TestSmallBlocksGetHugePagesOnlyWhenFull(t *testing.T) {
+	f := needHugePages(t)
 	synctest.Test(t, func(t *testing.T) {
-		const dense, size = 8 << 20, 16 << 20
-		f := newFile(t)
+		const block, dense, size = 1 << 20, 8 << 20, 16 << 20
 		h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1)
 		defer h.Trim()
-		e := allocate(h, size, sys.HugePageSize)
-		own := h.Resolve(0, e.Ref(), size)
-		fill(own[:dense], 7)
-		for at := dense; at < size; at += 2 * sys.PageSize {
-			own[at] = 1
+		var a *heap.Arena
+		for range size / block {
+			a = allocate(h, block, block).Arena
 		}
+		own := a.Part(0, 0, size)
+		fill(own[:dense], 7)
+		touch(own[dense:], 2*sys.PageSize)
 		time.Sleep(2 * time.Second)
-		_, mapping, _ := strings.Cut(string(must.Get(os.ReadFile("/proc/self/smaps"))), fmt.Sprintf("\n%x-", mem.Address(e.Arena.All)))
-		if huge, all := sys.Figure(mapping, "ShmemPmdMapped:")<<10, committed(f, e.Arena); huge != dense || all != dense+(size-dense)/2 || !holdsOnly(own[:dense], 7) {
+		if huge, all := mappedHuge(a), committed(f, a); huge != dense || all != dense+(size-dense)/2 || !holdsOnly(own[:dense], 7) {
 			t.Errorf("%d bytes are in huge pages, and %d committed", huge, all)
 		}
 	})

@@ -31,6 +31,7 @@ type idlePages struct {
 	backing     Backing
 	rank, ranks int
 	headroom    func() int64
+	ahead       *aheadPages
 
 	mu           sync.Mutex
 	arenas       []idleUnits
@@ -59,13 +60,6 @@ func (p *idlePages) addArena(a *Arena) {
 	p.arenas[a.index] = idleUnits{a, make([]uint64, words), make([]uint64, words), make([]uint64, words)}
 }
 
-// eachWord calls f with the index and the mask of the bits from lo up to hi in each word.
-func eachWord(lo, hi int, f func(word int, mask uint64)) {
-	for ; lo < hi; lo = lo&^63 + 64 {
-		f(lo/64, ^uint64(0)>>(64-min(hi-lo, 64))<<(lo%64))
-	}
-}
-
 // add notes that the bytes from lo to hi have become part of a gap.
 func (p *idlePages) add(gap *Extent, lo, hi int) {
 	first := max(lo, roundUp(gap.Offset, arenaUnit)) / arenaUnit
@@ -73,6 +67,7 @@ func (p *idlePages) add(gap *Extent, lo, hi int) {
 	if lo >= hi || first >= end {
 		return
 	}
+	p.ahead.disown(gap.Arena, first*arenaUnit, end*arenaUnit)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	u := p.arenas[gap.Arena.index]
@@ -125,6 +120,11 @@ func (p *idlePages) discard(a *Arena, lo, hi int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	eachWord(lo/arenaUnit, roundUp(hi, arenaUnit)/arenaUnit, func(word int, mask uint64) { p.arenas[a.index].full[word] &^= mask })
+	p.giveBack(a, lo, hi)
+}
+
+func (p *idlePages) giveBack(a *Arena, lo, hi int) {
+	p.ahead.forget(a, lo, hi)
 	p.backing.discard(a, p.rank*a.Stride+lo, hi-lo)
 }
 
@@ -160,7 +160,7 @@ func (p *idlePages) age() {
 			for u.full[word] &^= set; set != 0; {
 				first := bits.TrailingZeros64(set)
 				n := bits.TrailingZeros64(^(set >> first))
-				p.backing.discard(u.arena, p.rank*u.arena.Stride+(word*64+first)*arenaUnit, n*arenaUnit)
+				p.giveBack(u.arena, (word*64+first)*arenaUnit, (word*64+first+n)*arenaUnit)
 				p.units -= n
 				set &= ^uint64(0) << (first + n)
 			}
@@ -192,6 +192,7 @@ func (h *Heap) inherit(a *Arena, lo, hi int) int {
 // Trim gives all freed pages back to the system now, and ends the heap's work in the background.
 func (h *Heap) Trim() {
 	h.huge.stop()
+	h.ahead.stop()
 	h.coolNow()
 	h.idle.mu.Lock()
 	defer h.idle.mu.Unlock()
