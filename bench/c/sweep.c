@@ -117,6 +117,16 @@ MIXED(calloc_mixed, block ? (shmem_free(block), NULL) : shmem_calloc(length, siz
 MIXED(realloc_mixed, shmem_realloc(block, length * sizeof(long)))
 MIXED(realloc_zeroed, realloc_and_zero(block, old, length))
 
+/* The blocks are never freed, so that each has new pages. For the same reason it is the first family. */
+static void first_touch(const struct setting *s, size_t words, long n) {
+    for (long i = 0; i < n; i++) {
+        long *block = shmem_malloc(words * sizeof(long));
+        shmem_long_put(block, s->own, words, peer);
+        shmem_barrier_all();
+        memset(block, 1, words * sizeof(long));
+    }
+}
+
 /* The barrier has PE 0 time the others too, which a lock that favours it would otherwise hide. */
 static void lock_contended(const struct setting *s, size_t words, long n) {
     lock_unlock(s, words, n);
@@ -141,6 +151,7 @@ static const struct family {
     enum { WORD, COPY, STRIDED, LOCAL, LOCK, MEETING, TOGETHER } kind;
 } families[] = {
 #define FAMILY(name, kind) {#name, name, kind}
+    FAMILY(first_touch, TOGETHER),
     FAMILY(p, WORD),               FAMILY(g, WORD),                 FAMILY(fetch, WORD),           FAMILY(set, WORD),
     FAMILY(add, WORD),             FAMILY(fetch_add, WORD),         FAMILY(swap, WORD),            FAMILY(compare_swap, WORD),
     FAMILY(fetch_or, WORD),        FAMILY(p_fence, WORD),           FAMILY(p_quiet, WORD),         FAMILY(put, COPY),
@@ -200,6 +211,7 @@ static void measure(const struct family *f, const struct setting *s, size_t byte
 /* Leaves out the rows that would take minutes between hosts, and the collectives that outgrow their buffers on many PEs. */
 static bool fits(const struct family *f, size_t bytes) {
     if (far && (f->kind == STRIDED || f->body == alltoalls) && bytes > 2 << 10) return false;
+    if (f->body == first_touch && (far || bytes < LARGEST)) return false; /* it keeps what it allocates */
     return f->kind != TOGETHER || (size_t)pes * bytes <= 2 * LARGEST;
 }
 

@@ -33,11 +33,19 @@ func TestEveryFamilyRunsOnThreePEs(t *testing.T) {
 	for pkg := range familiesOf {
 		var want []string
 		for _, family := range Families(pkg) {
-			want = append(want, family+"/8/one")
+			if family != "first_touch" {
+				want = append(want, family+"/8/one")
+			}
 		}
 		if got := namesOfRun(t, 3, Options{Package: pkg, Prefixes: want}); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", pkg, got, want)
 		}
+	}
+}
+
+func TestFirstTouchHasOneRow(t *testing.T) {
+	if got := namesOfRun(t, 2, Options{Package: "shmem", Prefixes: []string{"first_touch"}}); !slices.Equal(got, []string{"first_touch/4194304/one"}) {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -20,6 +20,15 @@ func collective(name string, call func(t *shmem.Team, dest, source []float64, wo
 
 // Each loop is written out, so that the compiler inlines what it would in a program.
 var shmemFamilies = []family{
+	// The arrays are never freed, so that each has new pages. For the same reason it is the first family.
+	{"first_touch", together, func(w *sweep, s *setting, words, n int) {
+		for range n {
+			a := must.Get(shmem.Alloc[int64](w.pe, words))
+			a.On(w.peer).Put(0, s.own[:words])
+			w.pe.Barrier()
+			clear(a.Local())
+		}
+	}},
 	{"p", word, func(w *sweep, s *setting, _, n int) {
 		if s.context == nil {
 			for i := range n {

@@ -104,6 +104,9 @@ func (w *sweep) fits(r row) bool {
 	if w.isFar && (r.kind == strided || r.name == "alltoalls") && r.bytes > 2<<10 {
 		return false
 	}
+	if r.name == "first_touch" && (w.isFar || r.bytes < largest) { // it keeps what it allocates
+		return false
+	}
 	return r.kind != together || w.pe.Size()*r.bytes <= 2*largest
 }
 
