@@ -92,3 +92,14 @@ func build(t *testing.T) string {
 	testjob.Do(t, append(line, "./program")...)
 	return program
 }
+
+func buildLibrary(t *testing.T) string {
+	library, sources := filepath.Join(t.TempDir(), "library.so"), filepath.Join(testjob.Checkout(), "capi/src")
+	for _, folder := range []string{sources + "/base", sources + "/calls", sources + "/teams", "testdata", "program"} {
+		must.Get(os.ReadDir(folder)) // so that go test does not reuse a result once a file there changes
+	}
+	object := library + ".o"
+	testjob.Do(t, "cc", "-c", "-O1", "-fPIC", "-fsanitize=thread", "-iquote", sources, "-o", object, "testdata/library.c")
+	testjob.Do(t, "cc", "-shared", "-fPIC", "-Wl,-z,lazy", "-o", library, object, "testdata/hooks.c")
+	return library
+}

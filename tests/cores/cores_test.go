@@ -25,12 +25,14 @@ type bound struct {
 // No PE's costs may come near the number of PEs, unless the data's lines do. Moves are for each PE.
 var bounds = []bound{
 	{operation: "barrier", Counts: coherence.Counts{Moves: 17, Busiest: 26, Chain: 64, Looks: 28, Writers: 8, Watchers: 15}},
+	{operation: "barrier in C", Counts: coherence.Counts{Moves: 17, Busiest: 26, Chain: 64, Looks: 28, Writers: 8, Watchers: 15}},
 	{operation: "barrier, asleep", Counts: coherence.Counts{Moves: 19, Busiest: 36, Chain: 58, Looks: 28, Writers: 9, Watchers: 15}},
 	{operation: "sum of 8", Counts: coherence.Counts{Moves: 17, Busiest: 26, Chain: 64, Looks: 30, Writers: 8, Watchers: 15}},
 	{operation: "sum of 4096", Counts: coherence.Counts{Moves: 210, Busiest: 250, Chain: 500, Looks: 230, Writers: 18, Watchers: 70}},
 	{operation: "sum of 16384", Counts: coherence.Counts{Moves: 800, Busiest: 820, Chain: 1200, Looks: 820, Writers: 18, Watchers: 255}},
 	{operation: "scan of 8", Counts: coherence.Counts{Moves: 17, Busiest: 26, Chain: 260, Looks: 30, Writers: 8, Watchers: 200}},
 	{operation: "lock", isLock: true, Counts: coherence.Counts{Moves: 7, Busiest: 8, Chain: 2, Looks: 6, Watchers: 2}},
+	{operation: "lock in C", isLock: true, Counts: coherence.Counts{Moves: 7, Busiest: 8, Chain: 2, Looks: 6, Watchers: 4}},
 	{operation: "lock, asleep", isLock: true, Counts: coherence.Counts{Moves: 8, Busiest: 10, Chain: 7, Looks: 6, Watchers: 2}},
 	{operation: "Wait", Counts: coherence.Counts{Moves: 17, Busiest: 26, Chain: 64, Looks: 32, Writers: 8, Watchers: 15}},
 	{operation: "Wait, asleep", Counts: coherence.Counts{Moves: 23, Busiest: 66, Chain: 95, Looks: 40, Writers: 12, Watchers: 15}},
@@ -38,9 +40,10 @@ var bounds = []bound{
 }
 
 func TestCostsGrowWithTheLogarithmOfTheJob(t *testing.T) {
-	program, counts := build(t), make([]map[string]coherence.Counts, len(sizes))
+	testjob.Need(t, "cc", testjob.Cgo)
+	program, library, counts := build(t), buildLibrary(t), make([]map[string]coherence.Counts, len(sizes))
 	for i, size := range sizes {
-		if err := json.Unmarshal([]byte(testjob.Do(t, program, strconv.Itoa(size))), &counts[i]); err != nil {
+		if err := json.Unmarshal([]byte(testjob.Do(t, program, strconv.Itoa(size), library)), &counts[i]); err != nil {
 			t.Fatal(err)
 		}
 	}

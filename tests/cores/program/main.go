@@ -1,4 +1,4 @@
-// This program runs operations on the model of package coherence, and prints their counts as JSON. It takes the number of PEs.
+// This program runs operations on the model of package coherence, and prints their counts as JSON. It takes the number of PEs, and the C library.
 package main
 
 import (
@@ -21,6 +21,8 @@ import (
 var (
 	machine *coherence.Machine
 	counts  = map[string]coherence.Counts{}
+	// operationsInC is nil in a build without cgo.
+	operationsInC func(member)
 )
 
 func main() {
@@ -32,6 +34,7 @@ func main() {
 		p := member{mem.Cast[shmem.PE](pe)}
 		p.collectives()
 		p.locks()
+		operationsInC(p)
 		p.messages()
 		return nil
 	})
@@ -113,24 +116,23 @@ func (p member) collectives() {
 	p.expect("scan", dst[0], p.Rank()*(p.Rank()+1)/2)
 }
 
-// locks has every PE take a lock once. The last holds it until all others have asked.
 func (p member) locks() {
 	lock := must.Get(shmem.NewLock(p.PE))
 	p.share()
-	isFirst := p.Rank() == p.Size()-1
-	hold := func() {
-		if isFirst {
-			lock.Lock()
-		}
+	p.countLock("lock", false, lock.Lock, lock.Unlock)
+	p.countLock("lock, asleep", true, lock.Lock, lock.Unlock)
+}
+
+// countLock has every PE take a lock once. The last holds it until all others have asked.
+func (p member) countLock(name string, sleepy bool, lock, unlock func()) {
+	if p.Rank() == p.Size()-1 {
+		p.count(name, sleepy, lock, p.late(unlock))
+		return
 	}
-	pass := p.late(func() {
-		if !isFirst {
-			lock.Lock()
-		}
-		lock.Unlock()
+	p.count(name, sleepy, nothing, func() {
+		lock()
+		unlock()
 	})
-	p.count("lock", false, hold, pass)
-	p.count("lock, asleep", true, hold, pass)
 }
 
 func (p member) messages() {
