@@ -178,13 +178,12 @@ func (p *aheadPages) collapse(s *slabs, lo, hi int) bool {
 	}
 	switch {
 	case err == nil:
-		s.settled.add(lo, hi)
-		s.guessed.add(lo, hi)
-		p.guessed += hi - lo
-		s.overlay.mapIn(lo, hi)
-	case hi-lo > 1: // which of them have been made?
+		p.noteMade(s, lo, hi)
+	case hi-lo > 1:
 		for i := lo; i < hi; i++ {
-			if !p.collapse(s, i, i+1) {
+			if d, _ := s.density(i); d == filled { // it was made, or the program has overtaken the call
+				p.noteMade(s, i, i+1)
+			} else if !p.collapse(s, i, i+1) {
 				return false
 			}
 		}
@@ -196,6 +195,13 @@ func (p *aheadPages) collapse(s *slabs, lo, hi int) bool {
 }
 
 var errShort = errors.New("memory is short")
+
+func (p *aheadPages) noteMade(s *slabs, lo, hi int) {
+	s.settled.add(lo, hi)
+	s.guessed.add(lo, hi)
+	p.guessed += hi - lo
+	s.overlay.mapIn(lo, hi)
+}
 
 // giveUpGuess is for bytes that must be cleared. It reports whether their huge pages were mostly never used.
 // Those are better discarded, or each block that inherits them would have to clear them again.

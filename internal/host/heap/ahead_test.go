@@ -1,6 +1,7 @@
 package heap_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"sync"
 	"testing"
@@ -60,7 +61,7 @@ func (b bench) want(t *testing.T, when string, least, most int) {
 
 func pause() { time.Sleep(10 * time.Millisecond) }
 
-func TestANewBlockIsHugeForPeersToo(t *testing.T) {
+func TestHugePagesOfANewBlockServePeersToo(t *testing.T) {
 	onBench(t, 2, func(t *testing.T, b bench) {
 		e, own := b.block(8 * mib)
 		peer := heap.New(heap.InFile(b.file, 1, heap.Others{}), 1, 2)
@@ -72,7 +73,7 @@ func TestANewBlockIsHugeForPeersToo(t *testing.T) {
 	})
 }
 
-func TestBlocksThatAreBarelyUsedShareOneAllowance(t *testing.T) {
+func TestBarelyUsedBlocksShareOneAllowanceOfHugePages(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
 		var blocks [][]byte
 		for range 100 {
@@ -89,7 +90,7 @@ func TestBlocksThatAreBarelyUsedShareOneAllowance(t *testing.T) {
 	})
 }
 
-func TestAWrongGuessIsNotRepeated(t *testing.T) {
+func TestUnusedHugePagesAreNotMadeAgain(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
 		e, _ := b.block(8 * mib)
 		b.Free(e)
@@ -143,7 +144,7 @@ func TestOnlyDenseUseBringsHugePages(t *testing.T) {
 	})
 }
 
-func TestGuessesStayWithinTheirShare(t *testing.T) {
+func TestGuessedHugePagesStayWithinTheirShare(t *testing.T) {
 	const size, share = 96 * mib, 16 * mib
 	onBench(t, int(sys.Limit()/16/share), func(t *testing.T, b bench) {
 		_, own := b.block(size)
@@ -155,7 +156,7 @@ func TestGuessesStayWithinTheirShare(t *testing.T) {
 	})
 }
 
-func TestAGuessDoesNotFollowABlockThatMoves(t *testing.T) {
+func TestUnusedHugePagesDoNotFollowABlockThatMoves(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
 		from, own := b.block(8 * mib)
 		own[5*mib] = 9
@@ -166,6 +167,44 @@ func TestAGuessDoesNotFollowABlockThatMoves(t *testing.T) {
 		if moved[5*mib] != 9 {
 			t.Error("the block lost its contents")
 		}
+	})
+}
+
+func TestHugePagesRunAheadInAnOverlay(t *testing.T) {
+	onBench(t, 1, func(t *testing.T, b bench) {
+		const size = 9 * mib
+		globals := newFile(t)
+		must.Do(globals.Grow(size))
+		h := heap.New(heap.Observed(heap.InFile(b.file, 1, heap.Others{}), func(*heap.Arena) error { return nil }, nil, globals.Committed), 0, 1)
+		defer h.Trim()
+		e := allocate(h, 10*mib, sys.PageSize)
+		must.Do(sys.MapOver(h.Resolve(0, e.Ref(), size), fmt.Sprint("/proc/self/fd/", globals.FD())))
+		view := must.Get(globals.Map(0, size, sys.PageSize))
+		h.Overlaid(e.Ref(), size, view)
+		fill(view[:2*mib], 5)
+		pause()
+		if got := globals.Committed(); got != 8*mib || !holdsOnly(view[:2*mib], 5) {
+			t.Errorf("%d bytes of the overlay are committed, want all its whole huge pages", got)
+		}
+		h.Prepare(allocate(h, 4*mib, heap.Grain))
+		b.want(t, "the next block", 4*mib, 4*mib)
+	})
+}
+
+// A pipe holds pages here, as a device does those that have a key.
+func TestPinnedPagesBringNoHugePages(t *testing.T) {
+	onBench(t, 1, func(t *testing.T, b bench) {
+		_, own := b.block(200 * mib)
+		var pipe [2]int
+		must.Do(unix.Pipe(pipe[:]))
+		defer unix.Close(pipe[0])
+		defer unix.Close(pipe[1])
+		for at := 0; at < 64*mib; at += 8 * mib {
+			fill(own[at:][:mib], 1)
+			must.Get(unix.Vmsplice(pipe[1], []unix.Iovec{{Base: &own[at], Len: 1}}, 0))
+			pause()
+		}
+		b.want(t, "pinned", 8*mib, 8*mib+64<<10)
 	})
 }
 
@@ -184,7 +223,7 @@ func TestNothingIsCommittedWhereHugePagesAreDenied(t *testing.T) {
 }
 
 // The clock is real here, so that the watcher works among the writers, the frees and the resizes.
-func TestNoWriteIsLostToAHugePage(t *testing.T) {
+func TestNoWriteIsLostToHugePages(t *testing.T) {
 	f := needHugePages(t)
 	b := bench{heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1), f}
 	random := rand.New(rand.NewPCG(1, 2))

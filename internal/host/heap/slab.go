@@ -64,7 +64,7 @@ type density int
 const (
 	thin   density = iota
 	dense          // an eighth, whose faults have taken about as long as it takes to make a huge page
-	filled         // more than half, which would take longer to move into a huge page than the rest to fault in
+	filled         // three quarters, which would take longer to move into a huge page than the rest to fault in
 )
 
 // sampleSize is how much of a slab's middle tells that it is thin. To ask about all of it takes ten times as long.
@@ -77,7 +77,7 @@ func (s *slabs) density(i int) (d density, asked int) {
 		return thin, sampleSize
 	}
 	switch absent := sys.Uncommitted(slab); {
-	case absent < slabSize/2:
+	case absent <= slabSize/4:
 		d = filled
 	case absent <= slabSize/8*7:
 		d = dense

@@ -122,23 +122,32 @@ func (p *aheadPages) look(s *slabs) {
 
 // follow makes huge pages of a run of slabs that have become dense, and of those that the program may come to next.
 func (p *aheadPages) follow(s *slabs, lo, hi int, isFilling bool) {
-	first, end := s.widen(lo, hi, s.settled.has)
-	up, down := end == hi, first == lo // the run can grow only where it has just grown
-	if isFilling && up != down {       // the program has come through all of it, though it may have written zeros
-		p.unguess(s, first, end)
-	}
-	p.wary = false
-	if p.heap.home.IgnoresToucher() {
-		run := end - first
-		ahead := max(run, min(earlyGrowth*run, eagerSlabs))
-		below, above := s.widen(lo, hi, func(i int) bool { return down && lo-ahead <= i && i < lo || up && hi <= i && i < hi+ahead })
-		p.makeHuge(s, hi, hi+p.allowance(above-hi, math.MaxInt))
-		p.makeHuge(s, lo-p.allowance(lo-below, math.MaxInt), lo)
+	if isFilling { // it will soon be there
+		p.runAhead(s, lo, hi, true)
 	}
 	p.makeHuge(s, lo, lo+p.allowance(hi-lo, math.MaxInt))
 	settled := s.settled.count(lo, hi)
-	if settled > 0 {
-		p.active = time.Now()
-	}
 	p.asked += (hi - lo - settled) * slabSize
+	if settled == 0 { // as when a device has committed and pinned the pages, which says nothing of the program
+		return
+	}
+	if !isFilling {
+		p.runAhead(s, lo, hi, false)
+	}
+	p.wary, p.active = false, time.Now()
+}
+
+func (p *aheadPages) runAhead(s *slabs, lo, hi int, isFilling bool) {
+	first, end := s.widen(lo, hi, s.settled.has)
+	up, down := end == hi, first == lo // a run can grow only where it has just grown
+	if isFilling && up != down {       // the program has come through all of it, though it may have written zeros
+		p.unguess(s, first, end)
+	}
+	if !p.heap.home.IgnoresToucher() {
+		return
+	}
+	ahead := max(end-first, min(earlyGrowth*(end-first), eagerSlabs))
+	below, above := s.widen(lo, hi, func(i int) bool { return down && lo-ahead <= i && i < lo || up && hi <= i && i < hi+ahead })
+	p.makeHuge(s, hi, hi+p.allowance(above-hi, math.MaxInt))
+	p.makeHuge(s, lo-p.allowance(lo-below, math.MaxInt), lo)
 }
