@@ -1,7 +1,6 @@
 package shmem
 
 import (
-	"cmp"
 	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/mem"
@@ -48,7 +47,10 @@ func alloc[T any](pe *PE, call string, n, align int) (*Array[T], error) {
 func request[T any](n, align int) core.Request {
 	r := core.SizeFor(n, mem.SizeOf[T]())
 	e := typeOf[T]()
-	r.Align, r.Zero, r.Element, r.Refusal = align, true, e.Element, cmp.Or(e.refusal, r.Refusal)
+	r.Align, r.Zero, r.Element = align, true, &e.Element
+	if e.refusal != nil {
+		r.Refusal = e.refusal
+	}
 	return r
 }
 

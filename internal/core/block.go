@@ -92,7 +92,7 @@ type Request struct {
 	Zero  bool // whether new memory must be zero
 	Lazy  bool // whether to commit none of it before it is touched
 	// Element is the type that a new block is for, if the binding knows one.
-	Element coll.Element
+	Element *coll.Element
 	// Refusal, if set, fails the request on every PE.
 	Refusal error
 }

@@ -34,7 +34,7 @@ void *allocate(call_t call, size_t count, size_t size, size_t alignment, bool ze
     size_t bytes;
     if (!__builtin_mul_overflow(count, size, &bytes) && a->is_lent && is_usual(bytes, alignment, zero)) {
         struct heap_spot spot = heap_find(a, (int64_t)bytes, heap_max((int64_t)alignment, HEAP_GRAIN));
-        if (spot.within && heap_claim_warm(a, &spot)) {
+        if (spot.within && heap_claim_warm(a, spot)) {
             struct heap_arena *arena = spot.within->arena;
             if (zero) memset(own_copy(arena, spot.offset), 0, (size_t)heap_used_of(arena, spot.offset, spot.offset + spot.bytes));
             meet_world(call, (struct signature){KIND_ALLOC, bytes, alignment});
@@ -56,7 +56,7 @@ static struct heap_extent *resize(call_t call, struct heap_extent *e, size_t byt
     struct heap_spot spot = heap_find_in_place(e, (int64_t)bytes);
     bool moves = !spot.within;
     if (moves && e->bytes < HEAP_SPARSE_FROM) spot = heap_find_to_move(a, (int64_t)bytes, HEAP_GRAIN);
-    if (!spot.within || !heap_claim_warm(a, &spot)) return NULL;
+    if (!spot.within || !heap_claim_warm(a, spot)) return NULL;
     struct signature s = {KIND_RESIZE, bytes, (uint64_t)e->serial};
     meet_world(call, s); /* after which no peer is still writing to the old block */
     if (moves) {

@@ -13,6 +13,9 @@ INLINE uint64_t heap_load_bits(const uint64_t *word) { return __atomic_load_n(wo
 INLINE void heap_set_bits(uint64_t *word, uint64_t mask) { __atomic_fetch_or(word, mask, __ATOMIC_SEQ_CST); }
 INLINE uint64_t heap_clear_bits(uint64_t *word, uint64_t mask) { return __atomic_fetch_and(word, ~mask, __ATOMIC_SEQ_CST); }
 
+struct heap_extent;
+INLINE void heap_link(struct heap_extent **field, struct heap_extent *to) { *field = to; }
+
 #include "allocator_generated.h"
 
 #endif

@@ -106,8 +106,12 @@ func (g *Group) sign(kind Kind, e *Element, bytes, detail int) Signature {
 }
 
 // SignAlloc returns the signature of the allocation that the caller has entered.
-func (g *Group) SignAlloc(e Element, bytes, align int) Signature {
-	return g.sign(Alloc, &Element{Hash: e.Hash, Name: e.Name}, bytes, align)
+func (g *Group) SignAlloc(e *Element, bytes, align int) Signature {
+	var named Element
+	if e != nil {
+		named.Hash, named.Name = e.Hash, e.Name
+	}
+	return g.sign(Alloc, &named, bytes, align)
 }
 
 // SplitDetail packs the start and stride of a split.

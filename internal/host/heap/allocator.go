@@ -31,6 +31,7 @@ type allocator struct {
 	taken     int // how many allocations there have been
 	live      int // bytes of all extents in use, less their room to grow
 	inherited int // by all of them
+	claimed   int // what the spot that was last claimed will inherit
 	// mostInherited is how many bytes they may inherit without a look at each.
 	mostInherited int
 
@@ -65,11 +66,11 @@ func roundUp(n, unit int) int { return (n + unit - 1) &^ (unit - 1) }
 func sizeFor(bytes int) int { return roundUp(max(bytes, 1), Grain) }
 
 // A Spot is room that has been found but not yet taken. The zero Spot is none.
+// It is four words, the most that the compiler keeps in registers.
 type Spot struct {
 	within       *Extent
 	offset, size int
 	bytes        int // that were asked for
-	inherited    int
 }
 
 // A large buffer from malloc starts 16 bytes into a page. Processors copy a quarter
@@ -172,7 +173,7 @@ func (a *allocator) occupy(s Spot) *Extent {
 func (a *allocator) account(e *Extent, s Spot) {
 	e.Bytes = s.bytes
 	a.live += e.Live()
-	a.addInherited(e, s.inherited)
+	a.addInherited(e, a.claimed)
 	e.Arena.used = max(e.Arena.used, e.Offset+e.Size)
 }
 
@@ -228,11 +229,10 @@ func (a *allocator) trim(e *Extent, size int) {
 // split cuts e down to size and returns the rest.
 func (a *allocator) split(e *Extent, size int) *Extent {
 	rest := a.newRecord()
-	*rest = Extent{Arena: e.Arena, Offset: e.Offset + size, Size: e.Size - size, before: e, next: e.next}
-	if rest.next != nil {
-		rest.next.before = rest
-	}
-	e.Size, e.next = size, rest
+	rest.Arena, rest.Offset, rest.Size, rest.free = e.Arena, e.Offset+size, e.Size-size, false
+	follow(rest, e.next)
+	follow(e, rest)
+	e.Size = size
 	return rest
 }
 
@@ -240,42 +240,54 @@ func (a *allocator) split(e *Extent, size int) *Extent {
 func (a *allocator) join(e *Extent) {
 	gone := e.next
 	e.Size += gone.Size
-	e.next = gone.next
-	if e.next != nil {
-		e.next.before = e
-	}
+	follow(e, gone.next)
 	a.dropRecord(gone)
+}
+
+func follow(e, next *Extent) {
+	link(&e.next, next)
+	if next != nil {
+		link(&next.before, e)
+	}
 }
 
 func (a *allocator) newRecord() *Extent {
 	e := a.spare
-	a.spare = e.older
+	link(&a.spare, e.older)
 	return e
 }
 
-func (a *allocator) dropRecord(e *Extent) { e.older, a.spare = a.spare, e }
+func (a *allocator) dropRecord(e *Extent) {
+	link(&e.older, a.spare)
+	link(&a.spare, e)
+}
 
 func (a *allocator) list(e *Extent) {
 	bin := binOf(e.Size)
-	e.free, e.newer, e.older = true, nil, a.bins[bin]
+	e.free = true
+	link(&e.newer, nil)
+	link(&e.older, a.bins[bin])
 	if e.older != nil {
-		e.older.newer = e
+		link(&e.older.newer, e)
 	}
-	a.bins[bin] = e
+	link(&a.bins[bin], e)
 	a.occupied[bin/64] |= 1 << (bin % 64)
 }
 
 func (a *allocator) unlist(e *Extent) {
 	bin := binOf(e.Size)
 	if e.older != nil {
-		e.older.newer = e.newer
+		link(&e.older.newer, e.newer)
 	}
 	if e.newer != nil {
-		e.newer.older = e.older
-	} else if a.bins[bin] = e.older; a.bins[bin] == nil {
+		link(&e.newer.older, e.older)
+	} else {
+		link(&a.bins[bin], e.older)
+	}
+	if a.bins[bin] == nil {
 		a.occupied[bin/64] &^= 1 << (bin % 64)
 	}
-	e.free, e.newer, e.older = false, nil, nil
+	e.free = false
 }
 
 // Live returns how many bytes of the extent count as allocated.

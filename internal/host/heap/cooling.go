@@ -85,7 +85,7 @@ func (h *Heap) cool() {
 }
 
 // coolSpot leaves all of a spot's units to idlePages, for a claim there.
-func (h *Heap) coolSpot(s *Spot) {
+func (h *Heap) coolSpot(s Spot) {
 	h.cooling.Lock()
 	defer h.cooling.Unlock()
 	h.coolUnits(s.within.Arena, firstUnit(s.within, s.offset), endUnit(s.within, s.offset+s.size))

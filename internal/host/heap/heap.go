@@ -54,7 +54,7 @@ type Heap struct {
 
 	arenas atomic.Pointer[[]*Arena]
 	allocator
-	records  [][]Extent // the collector does not see C link them, so they are all kept
+	records  [][]Extent // all that there have been; see link
 	cooling  cooling
 	reserved int // bytes of the backing, for one PE, up to the end of the last arena
 	mapped   int // of that, in arenas
@@ -92,26 +92,24 @@ func (h *Heap) SetAmple(isAmple bool) { h.isAmple = isAmple }
 // Find looks for room in the arenas so far. Align is a power of two. Take or Forgo must follow if there is some.
 func (h *Heap) Find(size, align int) (Spot, bool) {
 	s := h.find(size, align)
-	found := h.claim(&s)
-	return s, found
+	return s, h.claim(s)
 }
 
 // FindToMove is Find for a block that has outgrown its place. Move or Forgo must follow if there is room.
 func (h *Heap) FindToMove(size, align int) (Spot, bool) {
 	s := h.findToMove(size, align)
-	found := h.claim(&s)
-	return s, found
+	return s, h.claim(s)
 }
 
 // claim reports whether there is a spot, and keeps its pages: peers may put to it before this PE comes to take it.
-func (h *Heap) claim(s *Spot) bool {
+func (h *Heap) claim(s Spot) bool {
 	if s.within == nil {
 		return false
 	}
 	if !h.claimWarm(s) {
 		h.stockRecords()
 		h.coolSpot(s)
-		s.inherited = h.inherit(s.within.Arena, s.offset, s.offset+s.size)
+		h.claimed = h.inherit(s.within.Arena, s.offset, s.offset+s.size)
 	}
 	return true
 }
@@ -189,7 +187,7 @@ func (h *Heap) Adopt(a *Arena, size, align int) Spot {
 	h.mostInherited = int(sys.Limit() / inheritedShare / int64(h.ranks))
 	h.stockRecords()
 	a.first = h.newRecord()
-	*a.first = Extent{Arena: a, Size: a.Stride}
+	*a.first, h.claimed = Extent{Arena: a, Size: a.Stride}, 0
 	h.stockRecords()
 	h.allocator.list(a.first)
 	h.idle.addArena(a)
@@ -245,7 +243,7 @@ func (h *Heap) watch(e *Extent) *Extent {
 // becomes zero. ResizeInPlace or Forgo must follow if there is room.
 func (h *Heap) FindInPlace(e *Extent, kept, size int, zero bool) (Spot, bool) {
 	s := findInPlace(e, size)
-	found := h.claim(&s)
+	found := h.claim(s)
 	if found && zero {
 		h.zero(e.Arena, e.Offset+kept, e.Offset+size)
 	}

@@ -32,7 +32,8 @@ func (a *allocator) markWarm(gap *Extent, lo, hi int) {
 func (a *allocator) isTooWarm() bool { return int64(a.warm) > load(&a.mostWarm) }
 
 // claimWarm makes a spot ready to be taken, or reports false if that needs Heap.claim.
-func (a *allocator) claimWarm(s *Spot) bool {
+func (a *allocator) claimWarm(s Spot) bool {
+	a.claimed = 0
 	if !a.hasRecords() {
 		return false
 	}
@@ -45,7 +46,7 @@ func (a *allocator) claimWarm(s *Spot) bool {
 		if a.inherited+bytes > a.mostInherited {
 			return false
 		}
-		s.inherited = bytes
+		a.claimed = bytes
 	}
 	for unit := first; unit < end; unit = unit&^63 + 64 {
 		if maskFrom(unit, end)&^loadBits(&arena.warm[unit/64]) != 0 {
