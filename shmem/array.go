@@ -37,21 +37,23 @@ func AllocAligned[T any](pe *PE, n, align int) (*Array[T], error) {
 }
 
 func alloc[T any](pe *PE, call string, n, align int) (*Array[T], error) {
-	block, err := pe.core().Alloc(call, request[T](n, align))
+	var r core.Request
+	describe[T](&r, n, align)
+	block, err := pe.core().Alloc(call, &r)
 	if err != nil {
 		return nil, err
 	}
 	return &Array[T]{span: spanOf(block, n), stride: block.Stride, align: align, whole: true}, nil
 }
 
-func request[T any](n, align int) core.Request {
-	r := core.SizeFor(n, mem.SizeOf[T]())
+// describe fills in a request where it lies, as to copy one takes longer.
+func describe[T any](r *core.Request, n, align int) {
+	r.SetSize(n, mem.SizeOf[T]())
 	e := typeOf[T]()
 	r.Align, r.Zero, r.Element = align, true, &e.Element
 	if e.refusal != nil {
 		r.Refusal = e.refusal
 	}
-	return r
 }
 
 // Len returns the number of elements in each PE's copy.
@@ -81,7 +83,9 @@ func (a *Array[T]) Slice(lo, hi int) *Array[T] {
 // OpenSHMEM: shmem_realloc.
 func (a *Array[T]) Resize(n int) error {
 	a.checkWhole("Resize")
-	block, err := a.block.Resize("Resize", request[T](n, a.align))
+	var r core.Request
+	describe[T](&r, n, a.align)
+	block, err := a.block.Resize("Resize", &r)
 	if err == nil {
 		a.span, a.stride = spanOf(block, n), block.Stride
 	}

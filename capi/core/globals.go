@@ -48,7 +48,7 @@ func goAllocateGlobals(call C.call_t, executable C.struct_executable, file C.str
 			globals.same_executable = compareExecutables(nameOf(call), own)
 		}
 	}
-	b, err := pe.Alloc(nameOf(call), core.Request{Size: int(size), Align: sys.PageSize, Zero: true, Lazy: true})
+	b, err := pe.Alloc(nameOf(call), &core.Request{Size: int(size), Align: sys.PageSize, Zero: true, Lazy: true})
 	if err != nil {
 		panic(err)
 	}

@@ -38,7 +38,9 @@ func requestFor(count, size C.size_t) core.Request {
 		}
 		return core.Request{Size: -1, Refusal: fmt.Errorf("%w: %s bytes asked for", core.ErrNoMemory, asked)}
 	}
-	return core.SizeFor(int(count), int(size))
+	var r core.Request
+	r.SetSize(int(count), int(size))
+	return r
 }
 
 //export goAllocate
@@ -49,14 +51,14 @@ func goAllocate(call C.call_t, count, size, alignment C.size_t, zero C.bool) C.s
 	if alignment == math.MaxUint {
 		r.Refusal = errors.New("the alignment 0 is not a power of two")
 	}
-	return blockFor(pe.Alloc(nameOf(call), r))
+	return blockFor(pe.Alloc(nameOf(call), &r))
 }
 
 //export goResize
 func goResize(call C.call_t, id C.uintptr_t, size C.size_t) C.struct_block {
 	defer endOnPanic()
 	old := pe.Attach(extentAt(id))
-	b, err := old.Resize(nameOf(call), requestFor(1, size))
+	b, err := old.Resize(nameOf(call), new(requestFor(1, size)))
 	if err != nil {
 		old.Detach()
 	}

@@ -97,16 +97,17 @@ type Request struct {
 	Refusal error
 }
 
-// SizeFor returns the request for n elements of the given size.
-func SizeFor(n, width int) Request {
+// SetSize asks for n elements of the given size.
+func (r *Request) SetSize(n, width int) {
 	high, size := bits.Mul64(uint64(n), uint64(width))
 	switch {
 	case n < 0:
-		return Request{Size: n, Refusal: fmt.Errorf("the length %d is negative", n)}
+		r.Size, r.Refusal = n, fmt.Errorf("the length %d is negative", n)
 	case high != 0 || int(size) < 0:
-		return Request{Size: -1, Refusal: fmt.Errorf("%w: %d elements of %d bytes overflow", ErrNoMemory, n, width)}
+		r.Size, r.Refusal = -1, fmt.Errorf("%w: %d elements of %d bytes overflow", ErrNoMemory, n, width)
+	default:
+		r.Size = int(size)
 	}
-	return Request{Size: int(size)}
 }
 
 // refusal says why this PE cannot meet r, given that it frees so many bytes.
@@ -125,14 +126,14 @@ func (pe *PE) refusal(r *Request, freeing int) error {
 
 // Alloc returns a new block. It is collective over the world, and a barrier.
 // If it fails on one PE, it fails on all.
-func (pe *PE) Alloc(call string, r Request) (*Block, error) {
+func (pe *PE) Alloc(call string, r *Request) (*Block, error) {
 	defer pe.Observe(event.Memory, call).End()
 	world := pe.world.group
 	pe.quietBeforeRound(call)
 	world.Enter(call)
 	defer world.Leave()
 	s := world.SignAlloc(r.Element, r.Size, r.Align)
-	extent, err := pe.reserve(s, &r)
+	extent, err := pe.reserve(s, r)
 	if err != nil {
 		return nil, pe.Faultf(call, "%w", err)
 	}
@@ -183,13 +184,20 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 	return err
 }
 
+// Blocks come from Go's heap a few at a time, which halves their cost.
+type blockBatch [8]Block
+
 // Attach returns a Block for an extent that is in use and has none.
 func (pe *PE) Attach(e *heap.Extent) *Block {
 	b := pe.spareBlock
-	if b == nil {
-		b = new(Block)
-	} else {
+	if b != nil {
 		pe.spareBlock, *b = nil, Block{}
+	} else {
+		if pe.usedOfBatch%len(pe.batch) == 0 {
+			pe.batch, pe.usedOfBatch = new(blockBatch), 0
+		}
+		b = &pe.batch[pe.usedOfBatch]
+		pe.usedOfBatch++
 	}
 	b.Direct, b.First, b.InARow = pe.Can.NearDirect, pe.neighbours.First, pe.neighbours.InARow
 	b.Stride, b.Own, b.Size = e.Arena.Stride, pe.LocalRank(pe.Rank())*e.Arena.Stride, e.Bytes
@@ -223,13 +231,13 @@ func (b *Block) note(kind event.StepKind, call string) {
 
 // Resize returns a block of the size in r that starts with b's contents, and
 // ends b. It is collective over the world, and a barrier. On failure b stays.
-func (b *Block) Resize(call string, r Request) (*Block, error) {
+func (b *Block) Resize(call string, r *Request) (*Block, error) {
 	pe := b.PE
 	defer pe.Observe(event.Memory, call).End()
 	world, h := b.enterWorld(call), pe.self.Heap
 	defer world.Leave()
 
-	extent, kept, refusal := b.extent, min(b.Size, r.Size), pe.refusal(&r, b.extent.Live())
+	extent, kept, refusal := b.extent, min(b.Size, r.Size), pe.refusal(r, b.extent.Live())
 	var spot heap.Spot
 	inPlace, found := false, false
 	if refusal == nil {
@@ -244,7 +252,7 @@ func (b *Block) Resize(call string, r Request) (*Block, error) {
 	if err != nil && found {
 		h.Forgo(spot)
 	} else if err == nil && !found {
-		spot, err = pe.spotInNewArena(s, &r, kept/4)
+		spot, err = pe.spotInNewArena(s, r, kept/4)
 	}
 	if err != nil {
 		return nil, pe.Faultf(call, "%w", err)

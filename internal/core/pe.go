@@ -47,8 +47,10 @@ type PE struct {
 	inits     atomic.Int32
 
 	// The holder of the world's gate owns these.
-	blocks     []*Block
-	spareBlock *Block
+	blocks      []*Block
+	spareBlock  *Block
+	batch       *blockBatch
+	usedOfBatch int
 
 	background sync.WaitGroup // see Go
 

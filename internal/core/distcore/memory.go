@@ -19,7 +19,7 @@ type Memory struct {
 
 // Alloc returns zeroed memory that starts on a cache line. It is collective.
 func (pe *PE) Alloc(call string, size int) (Memory, error) {
-	b, err := pe.core().Alloc(call, core.Request{Size: size, Align: 128, Zero: true, Lazy: true})
+	b, err := pe.core().Alloc(call, &core.Request{Size: size, Align: 128, Zero: true, Lazy: true})
 	if err != nil {
 		return Memory{}, err
 	}

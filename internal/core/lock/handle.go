@@ -27,7 +27,7 @@ type Handle struct {
 
 // New returns a new lock. It is collective over the world.
 func New(pe *core.PE, call string) (*Handle, error) {
-	b, err := pe.Alloc(call, core.Request{Size: Size, Zero: true})
+	b, err := pe.Alloc(call, &core.Request{Size: Size, Zero: true})
 	if err != nil {
 		return nil, err
 	}

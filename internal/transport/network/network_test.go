@@ -119,7 +119,7 @@ func TestAtomicsOfNearAndFarPEsMix(t *testing.T) {
 func TestEveryAtomicMeansTheSameOnAnotherHost(t *testing.T) {
 	run(t, []int{0, 1}, func(pe *shmem.PE, _ *shmem.Array[int64]) {
 		self, random := mem.Cast[core.PE](pe), rand.New(rand.NewPCG(1, 2))
-		far := core.Target{At: must.Get(self.Alloc("Alloc", core.Request{Size: 8})).Ref(), Rank: 1 - pe.Rank()}
+		far := core.Target{At: must.Get(self.Alloc("Alloc", &core.Request{Size: 8})).Ref(), Rank: 1 - pe.Rank()}
 		for op := range core.AtomicOps {
 			if core.AtomicNames[op] == "" {
 				t.Errorf("operation %d has no name", op)

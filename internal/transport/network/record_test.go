@@ -29,7 +29,7 @@ func target(t testing.TB) (*peer, []byte) {
 	if err := pe.Init("Init"); err != nil {
 		t.Fatal(err)
 	}
-	block, err := pe.Alloc("Alloc", core.Request{Size: 1<<20 - 4096, Align: 4096}) // so that it starts an arena of 1 MiB
+	block, err := pe.Alloc("Alloc", &core.Request{Size: 1<<20 - 4096, Align: 4096}) // so that it starts an arena of 1 MiB
 	if err != nil {
 		t.Fatal(err)
 	}
