@@ -16,14 +16,14 @@ final class Block {
     final long address, size, firstCopy, stride;
     /** The size, or -1 once the block is withdrawn, so that one comparison tests for both. */
     long reach;
-    /** By offset: the threads that hold locks here, and the gates of the pSyncs here. */
-    final Map<Long, Thread> lockHolders = new ConcurrentHashMap<>();
-    final Map<Long, Gate> gates = new ConcurrentHashMap<>();
+    /** Few blocks need these, so each is made at its first use. */
+    private volatile Map<Long, Thread> lockHolders;
+    private volatile Map<Long, Gate> gates;
+    private List<WeakReference<Buffer>> views;
 
     /** The number of calls that have handed the block to C, or WITHDRAWN. */
     private final AtomicInteger pins = new AtomicInteger();
     private volatile String withdrawnBy;
-    private final List<WeakReference<Buffer>> views = new ArrayList<>();
     private int pruneViewsAt = FEW_VIEWS;
 
     Block(long address, long size) {
@@ -35,6 +35,29 @@ final class Block {
         Memory.cover(address, size);
         for (int localRank = 0; localRank < Near.count; localRank++) {
             Memory.cover(firstCopy + localRank * stride, size);
+        }
+    }
+
+    /** Returns the threads that hold locks here, by offset. */
+    Map<Long, Thread> lockHolders() {
+        if (lockHolders == null) {
+            makeMaps();
+        }
+        return lockHolders;
+    }
+
+    /** Returns the gates of the pSyncs here, by offset. */
+    Map<Long, Gate> gates() {
+        if (gates == null) {
+            makeMaps();
+        }
+        return gates;
+    }
+
+    private synchronized void makeMaps() {
+        if (gates == null) {
+            lockHolders = new ConcurrentHashMap<>();
+            gates = new ConcurrentHashMap<>();
         }
     }
 
@@ -86,7 +109,9 @@ final class Block {
     /** Notes a view of the block, for emptyViews. */
     synchronized <B extends Buffer> B track(String method, B view) {
         requireLive(method);
-        if (views.size() >= pruneViewsAt) {
+        if (views == null) {
+            views = new ArrayList<>();
+        } else if (views.size() >= pruneViewsAt) {
             views.removeIf(reference -> reference.refersTo(null));
             pruneViewsAt = 2 * views.size() + FEW_VIEWS;
         }
@@ -94,14 +119,17 @@ final class Block {
         return view;
     }
 
-    /** Makes the views throw, as their memory may soon belong to another block. */
-    synchronized void emptyViews() {
+    /** Makes the views throw, as their memory may soon belong to another block. It follows withdraw, after which no thread adds one. */
+    void emptyViews() {
+        if (views == null) {
+            return;
+        }
         for (WeakReference<Buffer> reference : views) {
             Buffer view = reference.get();
             if (view != null) {
                 StaleViews.add(view, withdrawnBy);
             }
         }
-        views.clear();
+        views = null;
     }
 }

@@ -35,7 +35,7 @@ final class Group {
         if (distance < 0 || distance % (1 << shift) != 0 || distance >> shift >= size) {
             throw Misuse.argument(method, "this PE is not in the active set (start %d, log stride %d, size %d)", start, logStride, size);
         }
-        return new Group(pSync.block.gates.computeIfAbsent(pSync.offset, offset -> new Gate()), size, start, shift, address);
+        return new Group(pSync.block.gates().computeIfAbsent(pSync.offset, offset -> new Gate()), size, start, shift, address);
     }
 
     void requireLive(String method) {
