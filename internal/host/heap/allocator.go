@@ -30,6 +30,7 @@ type allocator struct {
 
 	taken     int // how many allocations there have been
 	live      int // bytes of all extents in use, less their room to grow
+	room      int // that room
 	inherited int // by all of them
 	claimed   int // what the spot that was last claimed will inherit
 	// mostInherited is how many bytes they may inherit without a look at each.
@@ -50,9 +51,8 @@ const (
 	binCount        = 64 * binsPerDoubling
 	// triesPerBin bounds the search among extents that may be too small.
 	triesPerBin = 8
-	// A block that shrinks keeps up to so many times its new size to grow back into, and at most mostKept bytes.
-	keptTimes = 3
-	mostKept  = 256 << 10
+	// A block that shrinks keeps its extent to grow back into, while all blocks together have at most so much room.
+	mostRoom = 8 << 20
 )
 
 func binOf(size int) int {
@@ -173,8 +173,14 @@ func (a *allocator) occupy(s Spot) *Extent {
 func (a *allocator) account(e *Extent, s Spot) {
 	e.Bytes = s.bytes
 	a.live += e.Live()
+	a.room += e.Size - e.Live()
 	a.addInherited(e, a.claimed)
 	e.Arena.used = max(e.Arena.used, e.Offset+e.Size)
+}
+
+func (a *allocator) unaccount(e *Extent) {
+	a.live -= e.Live()
+	a.room -= e.Size - e.Live()
 }
 
 func (a *allocator) addInherited(e *Extent, n int) {
@@ -185,12 +191,12 @@ func (a *allocator) addInherited(e *Extent, n int) {
 // resize takes a spot from findInPlace.
 func (a *allocator) resize(e *Extent, s Spot) {
 	old, size := e.Size, sizeFor(s.bytes)
-	mayKeep := a.isAmple && old-size <= min(keptTimes*size, mostKept)
+	a.unaccount(e)
+	mayKeep := a.isAmple && a.room+old-size <= mostRoom
 	if size > old || s.bytes < e.Bytes && !mayKeep {
 		a.absorbNext(e)
 		a.trim(e, size)
 	}
-	a.live -= e.Live()
 	a.account(e, s)
 	if e.Size < old {
 		a.addInherited(e, min(e.Size-e.inherited, 0))
@@ -200,7 +206,7 @@ func (a *allocator) resize(e *Extent, s Spot) {
 
 func (a *allocator) release(e *Extent) {
 	lo, hi := e.Offset, e.Offset+e.Size
-	a.live -= e.Live()
+	a.unaccount(e)
 	a.addInherited(e, -e.inherited)
 	a.absorbNext(e)
 	if before := e.before; before != nil && before.free {

@@ -120,3 +120,22 @@ func TestSparseBlocksInheritFewPages(t *testing.T) {
 		t.Errorf("%d blocks that were never touched hold %d bytes", blocks, got)
 	}
 }
+
+func TestShrunkBlocksKeepLittle(t *testing.T) {
+	const size, blocks = 3 << 20, 12
+	f := newFile(t)
+	h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1)
+	h.SetAmple(true)
+	var extents []*heap.Extent
+	for range blocks {
+		extents = append(extents, allocate(h, size, heap.Grain))
+		fill(h.Resolve(0, extents[len(extents)-1].Ref(), size), 1)
+	}
+	for _, e := range extents {
+		resizeInPlace(h, e, 1, 1)
+	}
+	h.Trim()
+	if got := committed(f, extents[0].Arena); got < 2*size || got > 3*size {
+		t.Errorf("%d bytes are committed, want the room of two blocks", got)
+	}
+}
