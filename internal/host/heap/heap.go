@@ -126,6 +126,8 @@ func (h *Heap) stockRecords() {
 
 // Forgo undoes Find.
 func (h *Heap) Forgo(s Spot) {
+	a := s.within.Arena
+	a.used = max(a.used, s.offset+s.size) // as no unit past that may be warm or idle
 	h.markWarm(s.within, s.offset, s.offset+s.size)
 	h.WatchWarmth()
 }

@@ -139,3 +139,17 @@ func TestShrunkBlocksKeepLittle(t *testing.T) {
 		t.Errorf("%d bytes are committed, want the room of two blocks", got)
 	}
 }
+
+func TestAForgoneSpotIsClaimedAgain(t *testing.T) {
+	const size = 1 << 20
+	h := heap.New(heap.InFile(newFile(t), 1, heap.Others{}), 0, 1)
+	allocate(h, 1, heap.Grain)
+	spot, _ := h.Find(size, heap.Grain)
+	h.Forgo(spot)
+	own := h.Resolve(0, allocate(h, size, heap.Grain).Ref(), size)
+	fill(own, 7)
+	h.Trim()
+	if !holdsOnly(own, 7) {
+		t.Error("a live block's pages were discarded")
+	}
+}

@@ -12,7 +12,7 @@ import (
 
 // Sources has the files that are Translated, and those that declare what they use.
 //
-//go:embed allocator.go warm.go heap.go translated.go translated_unsafe.go
+//go:embed allocator.go warm.go heap.go slab.go translated.go translated_unsafe.go
 var Sources embed.FS
 
 // Translated names the files that C runs too.

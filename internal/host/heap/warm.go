@@ -38,10 +38,15 @@ func (a *allocator) claimWarm(s Spot) bool {
 		return false
 	}
 	first, end := firstUnit(s.within, s.offset), endUnit(s.within, s.offset+s.size)
+	arena := s.within.Arena
+	// Units that no block has reached are not idle. But the Heap must see the used part grow by each slab.
+	if s.size < slabSize && s.offset+s.size <= roundUp(arena.used, slabSize) {
+		end = min(end, roundUp(arena.used, arenaUnit)/arenaUnit)
+	}
 	if s.size == 0 || first >= end {
 		return true
 	}
-	arena, bytes := s.within.Arena, (end-first)*arenaUnit
+	bytes := (end - first) * arenaUnit
 	if bytes >= sparseFrom {
 		if a.inherited+bytes > a.mostInherited {
 			return false
