@@ -6,12 +6,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 
 /** One allocation of symmetric memory. Resizing makes a new one, so that a stale slice can be told. */
 final class Block {
     private static final int WITHDRAWN = -1;
     private static final int FEW_VIEWS = 16;
+    private static final AtomicIntegerFieldUpdater<Block> PINS = AtomicIntegerFieldUpdater.newUpdater(Block.class, "pins");
 
     final long address, size, firstCopy, stride;
     /** The size, or -1 once the block is withdrawn, so that one comparison tests for both. */
@@ -22,8 +23,9 @@ final class Block {
     private List<WeakReference<Buffer>> views;
 
     /** The number of calls that have handed the block to C, or WITHDRAWN. */
-    private final AtomicInteger pins = new AtomicInteger();
-    private volatile String withdrawnBy;
+    private volatile int pins;
+    /** Is written before pins says WITHDRAWN, and read after. */
+    private String withdrawnBy;
     private int pruneViewsAt = FEW_VIEWS;
 
     Block(long address, long size) {
@@ -62,7 +64,7 @@ final class Block {
     }
 
     boolean isLive() {
-        return pins.get() != WITHDRAWN;
+        return pins != WITHDRAWN;
     }
 
     void requireLive(String method) {
@@ -79,22 +81,22 @@ final class Block {
     void pin(String method) {
         int seen;
         do {
-            seen = pins.get();
+            seen = pins;
             if (seen == WITHDRAWN) {
                 throw stale(method);
             }
-        } while (!pins.compareAndSet(seen, seen + 1));
+        } while (!PINS.compareAndSet(this, seen, seen + 1));
     }
 
     void unpin() {
-        pins.decrementAndGet();
+        PINS.decrementAndGet(this);
     }
 
     /** Refuses all further use. */
     synchronized void withdraw(String method) {
         requireLive(method);
         withdrawnBy = method;
-        if (!pins.compareAndSet(0, WITHDRAWN)) {
+        if (!PINS.compareAndSet(this, 0, WITHDRAWN)) {
             throw Misuse.state(method, "another thread is in a call on the block");
         }
         reach = -1;
@@ -103,7 +105,7 @@ final class Block {
     /** Undoes withdraw. */
     synchronized void reinstate() {
         reach = size;
-        pins.set(0);
+        pins = 0;
     }
 
     /** Notes a view of the block, for emptyViews. */
