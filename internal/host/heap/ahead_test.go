@@ -208,6 +208,19 @@ func TestPinnedPagesBringNoHugePages(t *testing.T) {
 	})
 }
 
+func TestWithKeysOnlyDataBringsHugePages(t *testing.T) {
+	onBench(t, 1, func(t *testing.T, b bench) {
+		b.ExpectKeys()
+		_, own := b.block(200 * mib)
+		clear(own[:8*mib])
+		pause()
+		b.want(t, "zeros", 8*mib, 8*mib+64<<10)
+		fill(own[8*mib:10*mib], 1)
+		pause()
+		b.want(t, "data", 20*mib, 11*mib+eager)
+	})
+}
+
 func TestNothingIsCommittedWhereHugePagesAreDenied(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
 		must.Do(unix.Prctl(unix.PR_SET_THP_DISABLE, 1, 0, 0, 0))

@@ -21,10 +21,18 @@ const (
 type watcher struct {
 	timer     *time.Timer
 	rest      time.Duration // for which the timer was set; zero if it is not
+	hasKeys   bool          // see ExpectKeys
 	looking   bool
 	active    time.Time // when a block or a dense slab last came
 	committed int64     // at the last look
 	asked     int       // bytes that it asked about in vain
+}
+
+// ExpectKeys says that keys for RDMA may commit pages that no program has touched. A slab full of zeros is then no sign of use.
+func (h *Heap) ExpectKeys() {
+	h.ahead.mu.Lock()
+	defer h.ahead.mu.Unlock()
+	h.ahead.hasKeys = true
 }
 
 // alert has the watcher look soon.
@@ -107,8 +115,11 @@ func (p *aheadPages) look(s *slabs) {
 				break
 			}
 			if d == filled {
-				isFilling = true
 				s.settled.add(i, i+1)
+				if p.hasKeys && !s.looksUsed(i) {
+					break
+				}
+				isFilling = true
 			}
 		}
 		if i == lo {

@@ -82,6 +82,9 @@ func New(pe *core.PE, config Config) (*Network, error) {
 	n := &Network{Config: config, pe: pe, job: pe.Job(), local: pe.Transport(), peers: make([]atomic.Pointer[peer], pe.Size())}
 	n.dialing, n.stop = context.WithCancel(context.Background())
 	n.layOut(pe)
+	if n.InClear {
+		pe.Heap().ExpectKeys()
+	}
 	if err := cmp.Or(n.openInboxes(), n.startProgress()); err != nil {
 		return nil, err
 	}
