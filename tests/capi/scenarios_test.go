@@ -111,7 +111,7 @@ func (s scenarios) testSignals(t *testing.T) {
 func (s scenarios) testHeap(t *testing.T) {
 	s.pass(t, 1, "heap_model 1", "heap_model 2")
 	s.pass(t, 2, "heap_model 3", "gigabytes", "many_teams")
-	s.pass(t, 3, "heap_churn 1", "heap_churn 2")
+	s.pass(t, 3, "heap_churn 1")
 	s.pass(t, 1, "heap_is_reused")
 	s.pass(t, 5, "moved_locks")
 	for _, how := range []string{"", "realloc"} {

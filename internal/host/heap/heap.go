@@ -191,7 +191,7 @@ func (h *Heap) Adopt(a *Arena, size, align int) Spot {
 	a.first = h.newRecord()
 	*a.first, h.claimed = Extent{Arena: a, Size: a.Stride}, 0
 	h.stockRecords()
-	h.allocator.list(a.first)
+	h.list(a.first)
 	h.idle.addArena(a)
 	h.ahead.addArena(a)
 	return spotIn(a.first, 0, size, align)
@@ -206,7 +206,7 @@ func (h *Heap) UnmapEmpty() {
 			h.reserved = max(h.reserved, a.after)
 			continue
 		}
-		h.allocator.unlist(a.first)
+		h.unlist(a.first)
 		h.dropRecord(a.first)
 		h.idle.claim(a, 0, a.Stride)
 		h.idle.discard(a, 0, a.Stride)

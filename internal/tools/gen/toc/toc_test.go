@@ -21,7 +21,7 @@ type pair struct {
 
 func translate(body string) (string, error) {
 	source := "package p\ntype pair struct { low, high int; next *pair }\nvar global int\nfunc f(a, b int) int {\n" + body + "\n}\n"
-	return toc.Translate(fstest.MapFS{"p.go": {Data: []byte(source)}}, []string{"p.go"}, []reflect.Type{reflect.TypeFor[pair]()})
+	return toc.Translate(fstest.MapFS{"p.go": {Data: []byte(source)}}, []string{"p.go"}, []reflect.Type{reflect.TypeOf(pair{low: 0, high: 0, next: nil})})
 }
 
 // These are where the same text would mean something else in C. Each is called with 6 and 3.

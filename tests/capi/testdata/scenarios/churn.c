@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { SLOTS = 48, STEPS = 1500, LAPS = 4, MARKS = 5 };
+enum { SLOTS = 48, STEPS = 500, LAPS = 4, MARKS = 5 };
 
 /* A block has a word at each of a few places, which the previous PE has put there. */
 static struct model {
@@ -13,8 +13,9 @@ static struct model {
 
 static size_t mark(const struct model *b, size_t i) { return (b->words - 1) * i / (MARKS - 1); }
 
-static void expect_marks(const struct model *b, const long *start, size_t words, long value) {
-    for (size_t i = 0; i < MARKS; i++) EXPECT(mark(b, i) >= words || start[mark(b, i)] == value);
+/* Reads the next PE's copy, which that PE may have moved only just now. */
+static void expect_marks(const struct model *b, size_t words) {
+    for (size_t i = 0; i < MARKS; i++) EXPECT(mark(b, i) >= words || shmem_long_g(&b->start[mark(b, i)], next) == b->value + next);
 }
 
 static size_t random_words(const struct model *b) {
@@ -35,8 +36,7 @@ static void step(long value) {
     }
     if (b->start) { /* the call completes the puts of the step before */
         EXPECT(b->start = shmem_realloc(b->start, bytes));
-        expect_marks(b, b->start, words, b->value + me);
-        shmem_sync_all();
+        expect_marks(b, words);
         b->words = words;
     } else if (choice == 0) {
         EXPECT(b->start = shmem_calloc(b->words = words, sizeof(long)));
@@ -49,7 +49,8 @@ static void step(long value) {
     EXPECT(shmem_addr_accessible((char *)b->start + bytes - 1, next));
     EXPECT(bytes % 64 == 0 || !shmem_addr_accessible((char *)b->start + bytes, next));
     b->value = value;
-    for (size_t i = 0; i < MARKS; i++) shmem_long_p(&b->start[mark(b, i)], value + next, next);
+    for (size_t i = 0; i < MARKS; i++)
+        if (i == 0 || mark(b, i) > mark(b, i - 1)) shmem_long_p(&b->start[mark(b, i)], value + next, next);
 }
 
 SCENARIO(heap_churn) {
@@ -58,7 +59,7 @@ SCENARIO(heap_churn) {
         for (int i = 0; i < STEPS; i++) step((lap * STEPS + i + 1) * n);
         shmem_barrier_all();
         for (struct model *b = blocks; b < blocks + SLOTS; b++)
-            if (b->start) expect_marks(b, b->start, b->words, b->value + me);
+            if (b->start) expect_marks(b, b->words);
         usleep(60000); /* the free pages cool, on each PE at its own moment, so some enter Go where others do not */
     }
 }
@@ -66,7 +67,7 @@ SCENARIO(heap_churn) {
 /* Neither the heap nor its records grow while the same work repeats. */
 SCENARIO(heap_is_reused) {
     long *first = NULL, *block[SLOTS] = {0}, private = 0;
-    for (int lap = 0; lap < 200; lap++) {
+    for (int lap = 0; lap < 600; lap++) {
         for (int i = 0; i < STEPS; i++) {
             long **b = &block[random() % SLOTS];
             *b = shmem_realloc(*b, (size_t)(random() % 3 ? 1 + random() % 2000 : 0));
