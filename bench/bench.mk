@@ -68,7 +68,7 @@ $(BENCH)/atomics $(BENCH)/compare $(BENCH)/empty $(BENCH)/sweep: FORCE
 
 $(BENCH)/c-%: bench/c/%.c $(BUILD)/lib/libfarside.so
 	@mkdir -p $(@D)
-	$(CC) -O2 $(WARNINGS) -pthread -Icapi/include -o $@ $< -L$(BUILD)/lib -lfarside '-Wl,-rpath,$$ORIGIN/../lib'
+	$(CC) -O2 $(WARNINGS) -pthread -Icapi/include -I$(GENERATED)/include -o $@ $< -L$(BUILD)/lib -lfarside '-Wl,-rpath,$$ORIGIN/../lib'
 
 $(BENCH)/peer-%: bench/c/%.c
 	@command -v $(PEER_CC) >/dev/null || { echo "$(PEER_CC) is missing: install openmpi-bin and libopenmpi-dev"; exit 1; }

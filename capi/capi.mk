@@ -16,7 +16,7 @@ C_SOURCES := $(wildcard $(FLOORS:%=capi/src/%/*.c) $(GENERATED)/capi/*.c)
 C_HEADERS := $(wildcard $(GENERATED)/capi/*.h capi/src/*/*.h capi/include/*.h)
 C_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(C_SOURCES:$(BUILD)/%=%))
 CFLAGS ?= -O2 -g1
-LIBRARY_FLAGS := -fno-strict-aliasing -std=gnu11 -D_GNU_SOURCE -DSHMEMX_NO_GENERICS -Icapi/include -iquote capi/src -iquote $(GENERATED)/capi \
+LIBRARY_FLAGS := -fno-strict-aliasing -std=gnu11 -D_GNU_SOURCE -DSHMEMX_NO_GENERICS -DSHMEMX_NO_INLINE -Icapi/include -iquote capi/src -iquote $(GENERATED)/capi \
 	-fPIC -fvisibility=hidden -fno-plt -falign-functions=32
 
 COMPILE = mkdir -p $(@D) && $(CC) $(LIBRARY_FLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
@@ -34,10 +34,16 @@ $(BUILD)/objects/capi/src/calls/reduce.o: override CFLAGS += -O3 -fno-trapping-m
 # Their functions only pass their arguments on, and are as many as all the others.
 $(BUILD)/objects/generated/capi/observed_%.o: override CFLAGS += -Og
 
+# The number rises only if a function goes or changes. Inlined calls find a new layout by themselves.
+SONAME := libfarside.so.1
+
+$(BUILD)/lib/libfarside.so: $(BUILD)/lib/$(SONAME)
+	ln -sf $(SONAME) $@
+
 # It stays loaded, as the globals stay mapped and the fork handlers registered.
-$(BUILD)/lib/libfarside.so: $(C_OBJECTS)
+$(BUILD)/lib/$(SONAME): $(C_OBJECTS) capi/src/base/states.ld
 	@mkdir -p $(@D)
-	$(CC) -shared -Wl,-soname,libfarside.so,-z,nodelete,-z,defs,-Bsymbolic-functions $(LDFLAGS) -o $@ $^ -pthread -ldl
+	$(CC) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,defs,-Bsymbolic-functions $(LDFLAGS) -o $@ $(C_OBJECTS) -T $(filter %.ld,$^) -pthread -ldl
 
 CSHARED := internal/base/goruntime/cshared
 
@@ -58,10 +64,11 @@ install: all
 	install -d "$$ROOT/bin" "$$ROOT/lib/pkgconfig" "$$ROOT/include/mpp" "$$ROOT/include/farside"
 	install -m 755 $(BUILD)/bin/farside "$$ROOT/bin"
 	for name in oshrun oshcc oshc++ oshCC oshcxx oshfort; do ln -sf farside "$$ROOT/bin/$$name" || exit; done
-	install -m 755 $(BUILD)/lib/libfarside.so $(BUILD)/lib/libfarside-core.so "$$ROOT/lib"
-	install -m 644 capi/include/*.h "$$ROOT/include"
+	install -m 755 $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libfarside-core.so "$$ROOT/lib"
+	ln -sf $(SONAME) "$$ROOT/lib/libfarside.so"
+	install -m 644 capi/include/*.h $(GENERATED)/include/*.h "$$ROOT/include"
 	install -m 644 capi/include/mpp/*.h "$$ROOT/include/mpp"
-	for name in $(notdir $(wildcard capi/include/*)); do ln -sfn ../$$name "$$ROOT/include/farside/$$name" || exit; done
+	for name in $(notdir $(wildcard capi/include/* $(GENERATED)/include/*)); do ln -sfn ../$$name "$$ROOT/include/farside/$$name" || exit; done
 	version=$$($(BUILD)/bin/farside --version) && sed "s/@VERSION@/$${version##* }/" capi/farside.pc.in >$(BUILD)/farside.pc
 	install -m 644 $(BUILD)/farside.pc "$$ROOT/lib/pkgconfig"
 	rm $(BUILD)/farside.pc

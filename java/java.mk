@@ -18,7 +18,7 @@ BRIEF := -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC
 all: $(JARS)/farside.jar $(BUILD)/lib/libfarside-java.so
 
 $(BUILD)/lib/libfarside-java.so: $(wildcard java/native/*) $(GENERATED)/java/invoke.c $(BUILD)/lib/libfarside.so
-	$(CC) -shared -std=gnu11 -DSHMEMX_NO_GENERICS -fPIC -fvisibility=hidden -Icapi/include -iquote capi/src -iquote java/native \
+	$(CC) -shared -std=gnu11 -DSHMEMX_NO_GENERICS -DSHMEMX_NO_INLINE -fPIC -fvisibility=hidden -Icapi/include -iquote capi/src -iquote java/native \
 		-isystem "$(JDK)/include" -isystem "$(JDK)/include/linux" $(WARNINGS) -Wno-unused-parameter $(CFLAGS) $(LDFLAGS) \
 		-o $@ $(filter %.c,$^) -L$(BUILD)/lib -lfarside '-Wl,-rpath,$$ORIGIN,-z,defs'
 

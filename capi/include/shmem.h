@@ -181,11 +181,13 @@ typedef struct {
 #else
 #define SHMEMX_WORDS(type, name) volatile type *shmemx_##name;
 #endif
+#define SHMEMX_PLAIN(pointer) pointer.shmemx_plain
 #define SHMEMX_WORDS16 SHMEMX_WORDS(short, s) SHMEMX_WORDS(unsigned short, us)
 #define SHMEMX_WORDS32 SHMEMX_WORDS(int, i) SHMEMX_WORDS(unsigned, u)
 #define SHMEMX_WORDS64 SHMEMX_WORDS(long, l) SHMEMX_WORDS(unsigned long, ul) SHMEMX_WORDS(long long, ll) SHMEMX_WORDS(unsigned long long, ull)
 #else
 #define SHMEMX_WORD_POINTER(name, type, others) typedef type *name
+#define SHMEMX_PLAIN(pointer) pointer
 #endif
 SHMEMX_WORD_POINTER(shmemx_short_ptr, short, SHMEMX_WORDS16);
 SHMEMX_WORD_POINTER(shmemx_ushort_ptr, unsigned short, SHMEMX_WORDS16);
@@ -2210,7 +2212,17 @@ SHMEMX_API void shmem_udcflush_line(void *dest);
 
 #ifdef __cplusplus
 }
+#endif
 
+/* An optimising gcc or clang inlines the smallest calls. Other compilers that define __GNUC__ lack some of what that takes. */
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__NO_INLINE__) && !defined(SHMEMX_NO_INLINE) && \
+    (__GNUC__ >= 7 || __clang_major__ >= 10) && (defined(__x86_64__) || defined(__aarch64__)) && !defined(__code_model_large__) && \
+    !defined(__CUDACC__) && !defined(__HIP__) && !defined(__NVCOMPILER) && !defined(__INTEL_COMPILER) && !defined(_CRAYC) && \
+    !defined(SYCL_LANGUAGE_VERSION)
+#include "shmemx_inline.h"
+#endif
+
+#ifdef __cplusplus
 /* The generic names, as overloads. The linkage is stated, as programs include this file inside extern "C". */
 extern "C++" {
 #if SHMEMX_VERSION >= 105

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Both compilers would expand small copies with no hook.
-const checkFlags = "-U_FORTIFY_SOURCE -fno-lto -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -fno-builtin-memcmp -fno-builtin-strcpy -fno-builtin-strncpy"
+// Both compilers would expand small copies with no hook. An inlined call would only have its own loads hooked.
+const checkFlags = "-DSHMEMX_NO_INLINE -U_FORTIFY_SOURCE -fno-lto -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -fno-builtin-memcmp -fno-builtin-strcpy -fno-builtin-strncpy"
 
 // The hooks must tell volatile accesses from others. Each compiler also has optimisations that add loads, hide wide ones, or merge the calls of two lines.
 const (

@@ -11,8 +11,8 @@ get_filename_component(_farside_prefix "${_farside_prefix}/../../.." ABSOLUTE)
 # The flags are those of the wrappers.
 add_library(Farside::shmem SHARED IMPORTED)
 set_target_properties(Farside::shmem PROPERTIES
-  IMPORTED_LOCATION "${_farside_prefix}/lib/libfarside.so"
-  IMPORTED_SONAME libfarside.so
+  IMPORTED_LOCATION "${_farside_prefix}/lib/libfarside.so.1"
+  IMPORTED_SONAME libfarside.so.1
   INTERFACE_INCLUDE_DIRECTORIES "${_farside_prefix}/include/farside"
   INTERFACE_COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:-pthread>"
   INTERFACE_LINK_LIBRARIES "m;-pthread")

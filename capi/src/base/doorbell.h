@@ -16,15 +16,6 @@ INLINE void ring(uint32_t *doorbell) {
     if (UNLIKELY(__atomic_load_n(doorbell, __ATOMIC_SEQ_CST) & 1)) ring_armed(doorbell);
 }
 
-INLINE void full_fence(void) {
-#ifdef __x86_64__
-    /* Cheaper than MFENCE, and at the red zone's far end: spills rarely reach it, and memcheck forbids what is below. */
-    __asm__ volatile("lock orl $0, -128(%%rsp)" ::: "memory", "cc");
-#else
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-#endif
-}
-
 #pragma GCC visibility pop
 
 #endif

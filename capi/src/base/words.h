@@ -2,6 +2,7 @@
 #ifndef FARSIDE_WORDS_H
 #define FARSIDE_WORDS_H
 
+#include <shmemx_direct.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -23,20 +24,9 @@
         value_;                                                                                   \
     })
 
-/* A word of 1, 2, 4 or 8 bytes is moved with one load and one store. memcpy may
- * store it twice, which raises a flag again that its waiter has just reset. */
-#define WORD_AT(bits, at) (((volatile struct __attribute__((packed)) { uint##bits##_t word; } *)(at))->word)
-
-INLINE uint64_t load_word(const void *at, size_t bytes) {
-    return bytes == 8 ? WORD_AT(64, at) : bytes == 4 ? WORD_AT(32, at) : bytes == 2 ? WORD_AT(16, at) : WORD_AT(8, at);
-}
-
-INLINE void store_word(void *at, uint64_t bits, size_t bytes) {
-    if (bytes == 8) WORD_AT(64, at) = bits;
-    else if (bytes == 4) WORD_AT(32, at) = (uint32_t)bits;
-    else if (bytes == 2) WORD_AT(16, at) = (uint16_t)bits;
-    else WORD_AT(8, at) = (uint8_t)bits;
-}
+/* Each moves its word once. */
+INLINE uint64_t load_word(const void *at, size_t bytes) { return shmemx_load_word(at, bytes); }
+INLINE void store_word(void *at, uint64_t bits, size_t bytes) { shmemx_store_word(at, bits, bytes); }
 
 INLINE size_t magnitude(ptrdiff_t distance) { return distance < 0 ? -(size_t)distance : (size_t)distance; }
 

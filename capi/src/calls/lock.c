@@ -85,7 +85,7 @@ void clear_lock(call_t call, long *lock) {
     uint32_t turn = __atomic_load_n(&word->turn, __ATOMIC_RELAXED);
     uint16_t following = (uint16_t)(turn + 1);
     if (UNLIKELY(turn != holding((uint16_t)turn))) fail(call, "this PE does not hold the lock");
-    if (!job.all_direct) quiet(call, SHMEM_CTX_DEFAULT);
+    if (!DIRECT.all_direct) quiet(call, SHMEM_CTX_DEFAULT);
     __atomic_store_n(&word->turn, following, __ATOMIC_SEQ_CST);
     uint16_t waiters = (uint16_t)(__atomic_load_n(&word->next, __ATOMIC_SEQ_CST) - following);
     if (waiters > 1 && !is_crowded()) __atomic_add_fetch(&seat_of(word, following + 1)->calls, 1, __ATOMIC_SEQ_CST);

@@ -43,7 +43,7 @@ INLINE uint32_t *take_outbox(struct outbox *outbox) {
 /* Starts a record for the symmetric bytes at address on a PE. */
 INLINE struct posting begin_record(int code, const void *address, size_t bytes, int pe) {
     if ((unsigned)pe >= job.posted_pes || bytes - 1 >= OUTBOX_LARGEST) return (struct posting){0};
-    const struct window *window = mapped_window((uintptr_t)address, bytes);
+    const struct shmemx_window *window = mapped_window((uintptr_t)address, bytes);
     struct host_route route = job.info.routes[pe];
     struct outbox *outbox = __atomic_load_n(&job.info.outboxes[route.host], __ATOMIC_ACQUIRE);
     uint32_t *held = window && outbox ? take_outbox(outbox) : NULL;

@@ -82,7 +82,7 @@ static struct location locate_word(call_t call, const char *name, const void *ad
 static void perform(call_t call, struct location location, struct route route, size_t width, struct atomic_op a, void *result,
                     enum completion when) {
     if (location.direct) {
-        uint64_t old = apply(location.at, width, route.pe, a.op, a.operand, a.expected);
+        uint64_t old = shmemx_apply(DIRECT_PATH, location.at, width, route.pe, a.op, a.operand, a.expected);
         if (result) copy(result, &old, width);
     } else {
         CORE(atomic(call, target_at(location, route), (int)width, a, result, when == LATER));
@@ -143,7 +143,7 @@ void put_signal(call_t call, shmem_ctx_t context, void *dest, const void *source
     if ((op == SHMEM_SIGNAL_SET || op == SHMEM_SIGNAL_ADD) && reach_word(signal, sizeof *signal, target, &flag) &&
         reach_all(call, SHMEM_CTX_DEFAULT, dest, source, count, target, &bytes, &data)) {
         copy(data, source, bytes);
-        apply(flag, sizeof *signal, target, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD, value, 0);
+        shmemx_apply(DIRECT_PATH, flag, sizeof *signal, target, op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD, value, 0);
     } else {
         put_signal_slowly(call, context, dest, source, count, signal, value, op, pe, when);
     }

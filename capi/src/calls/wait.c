@@ -24,7 +24,7 @@ INLINE bool matches(struct watch *w, size_t i) {
 INLINE bool check(call_t call, const struct condition *c) {
     char *unused;
     require_running(call);
-    if (UNLIKELY(!is_comparison(c->cmp))) fail(call, "%d is not a comparison", c->cmp);
+    if (UNLIKELY(!shmemx_is_comparison(c->cmp))) fail(call, "%d is not a comparison", c->cmp);
     if (c->count == 0) return false;
     size_t bytes = bytes_of(call, c->count);
     if (!reach(c->ivars, bytes, job.info.rank, &unused)) locate(call, "ivar", c->ivars, bytes, job.info.rank, READ);
@@ -35,7 +35,7 @@ INLINE bool check(call_t call, const struct condition *c) {
     return false;
 }
 
-THREAD_LOCAL unsigned failed_polls;
+THREAD_LOCAL unsigned shmemx_failed_polls;
 
 static uint64_t widen(call_t call, uint64_t bits) {
     int unused = 64 - 8 * (int)call->size;

@@ -26,66 +26,33 @@ int match_all(call_t, enum patience, struct condition);
 size_t match_any(call_t, enum patience, struct condition);
 size_t match_some(call_t, enum patience, struct condition, size_t *indices);
 
-/* How many of this thread's tests have failed in a row. */
-extern THREAD_LOCAL unsigned failed_polls;
-
-INLINE bool must_tell_core(unsigned failures) {
-    return UNLIKELY((failures & (job.info.polls_per_yield - 1)) == 0) || UNLIKELY(__atomic_load_n(job.info.asked, __ATOMIC_RELAXED));
-}
-
 /* Takes note of the outcome of a call that tests instead of waiting. If the core
  * is to be told, it returns how many have failed in a row, and otherwise zero. */
 INLINE unsigned polled(bool succeeded) {
-    failed_polls = succeeded ? 0 : failed_polls + 1;
-    return !succeeded && must_tell_core(failed_polls) ? failed_polls : 0;
+    shmemx_failed_polls = succeeded ? 0 : shmemx_failed_polls + 1;
+    return !succeeded && shmemx_must_tell_core(DIRECT_PATH, shmemx_failed_polls) ? shmemx_failed_polls : 0;
 }
 
-INLINE uint64_t element(const void *array, size_t i, size_t size) {
-    switch (size) {
-    case 2: return __atomic_load_n((const uint16_t *)array + i, __ATOMIC_ACQUIRE);
-    case 4: return __atomic_load_n((const uint32_t *)array + i, __ATOMIC_ACQUIRE);
-    default: return __atomic_load_n((const uint64_t *)array + i, __ATOMIC_ACQUIRE);
-    }
-}
+INLINE uint64_t element(const void *array, size_t i, size_t size) { return shmemx_acquire((const char *)array + i * size, size); }
 
 INLINE bool is_signed(call_t call) { return call->type <= TYPE_INT64; }
 
-/* Maps an integer of the call's type to one that sorts the same way unsigned. */
-INLINE uint64_t rank_of(call_t call, uint64_t bits) {
-    return bits << (64 - 8 * call->size) ^ (uint64_t)is_signed(call) << 63;
-}
-
-INLINE bool is_comparison(int cmp) { return cmp >= SHMEM_CMP_EQ && cmp <= SHMEM_CMP_LE; }
-
-INLINE bool compares(call_t call, uint64_t bits, int cmp, uint64_t value) {
-    /* A table, as a switch would jump through one. Its bits stand for less, equal and greater. */
-    static const uint8_t outcomes[] = {[SHMEM_CMP_EQ] = 2, [SHMEM_CMP_NE] = 5, [SHMEM_CMP_GT] = 4,
-                                       [SHMEM_CMP_GE] = 6, [SHMEM_CMP_LT] = 1, [SHMEM_CMP_LE] = 3};
-    uint64_t a = rank_of(call, bits), b = rank_of(call, value);
-    return outcomes[cmp] >> ((a >= b) + (a > b)) & 1;
-}
-
-/* Reports whether ivar is known to be one of this PE's symmetric words. */
-INLINE bool is_own_word(call_t call, const void *ivar) {
-    return LIKELY((uintptr_t)ivar % call->size == 0) && LIKELY(mapped_window((uintptr_t)ivar, call->size)) && LIKELY(job.direct_pes);
-}
+INLINE bool compares(call_t call, uint64_t bits, int cmp, uint64_t value) { return shmemx_compares(bits, cmp, value, call->size, is_signed(call)); }
 
 INLINE uint64_t read_one(call_t call, const void *ivar) {
-    return is_own_word(call, ivar) ? element(ivar, 0, call->size) : read_one_slowly(call, ivar);
+    uint64_t seen;
+    return shmemx_try_read(DIRECT_PATH, &seen, ivar, call->size) ? seen : read_one_slowly(call, ivar);
 }
 
 /* Returns the bits that met the condition. */
 INLINE uint64_t wait_one(call_t call, const void *ivar, int cmp, uint64_t value) {
     uint64_t seen;
-    if (is_comparison(cmp) && is_own_word(call, ivar) && compares(call, seen = element(ivar, 0, call->size), cmp, value)) return seen;
-    return wait_one_slowly(call, ivar, cmp, value);
+    return shmemx_try_wait(DIRECT_PATH, &seen, ivar, call->size, is_signed(call), cmp, value) ? seen : wait_one_slowly(call, ivar, cmp, value);
 }
 
 INLINE int test_one(call_t call, const void *ivar, int cmp, uint64_t value) {
-    unsigned failures = failed_polls + 1;
-    if (UNLIKELY(!is_comparison(cmp)) || UNLIKELY(!is_own_word(call, ivar)) || UNLIKELY(must_tell_core(failures))) return test_one_slowly(call, ivar, cmp, value);
-    if (UNLIKELY(compares(call, element(ivar, 0, call->size), cmp, value))) return failed_polls = 0, 1;
-    return failed_polls = failures, 0;
+    int result;
+    return shmemx_try_test(DIRECT_PATH, &result, ivar, call->size, is_signed(call), cmp, value) ? result : test_one_slowly(call, ivar, cmp, value);
 }
 
 #pragma GCC visibility pop

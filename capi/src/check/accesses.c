@@ -14,7 +14,7 @@ static int rank_of_local(int local_rank) {
 }
 
 struct whereabouts whereabouts_of(uintptr_t address) {
-    const struct window *global = find_global(address);
+    const struct shmemx_window *global = find_global(address);
     if (global) return (struct whereabouts){address + global->to_ref, global->end - address, job.info.rank};
     struct heap_byte b = find_in_any_copy(address);
     return (struct whereabouts){b.ref, b.room, b.room ? rank_of_local(b.local_rank) : job.info.rank};

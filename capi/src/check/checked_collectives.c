@@ -111,7 +111,7 @@ void leave_barrier(void) {
 
 /* Returns the record of the block at an address. Its kind is zero if there is none. */
 static struct record block_record(int kind, const void *address) {
-    const struct window *w = job.phase == RUNNING ? find_block((uintptr_t)address) : NULL;
+    const struct shmemx_window *w = job.phase == RUNNING ? find_block((uintptr_t)address) : NULL;
     return w ? (struct record){.kind = kind, .address = w->start + w->to_ref, .size = w->end - w->start, .flags = CHECK_LOCAL} : (struct record){0};
 }
 

@@ -69,7 +69,7 @@ static struct log *take_log(void) {
 
 struct log *open_log(bool for_call) {
     bool has_log = farside_check_thread != &unlogged;
-    if (!observers.check || job.phase != RUNNING || job.ended || is_open || in_core || prepares_core || !(has_log || is_hooked_thread || for_call)) return NULL;
+    if (!OBSERVERS.check || job.phase != RUNNING || job.ended || is_open || in_core || prepares_core || !(has_log || is_hooked_thread || for_call)) return NULL;
     is_open = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     saved_errno = errno;

@@ -8,7 +8,7 @@
 #include "memory/segments.h"
 
 void farside_check_enable(bool sees_threads) {
-    if (job.phase != NOT_STARTED && !observers.check)
+    if (job.phase != NOT_STARTED && !OBSERVERS.check)
         fprintf(stderr, "shmem: PE %d: a library that was built with --check came after shmem_init; this run is not checked, unless oshrun gets --check\n", job.info.rank);
     find_unfollowed();
     has_hooks = true, is_hooked_thread |= sees_threads;
@@ -24,9 +24,10 @@ void farside_check_flush(void) {
 }
 
 void start_check(void) {
-    if (observers.check || !(tickets = CORE(start_check()))) return;
+    if (OBSERVERS.check || !(tickets = CORE(start_check()))) return;
     at_thread_end = note_thread_end;
-    __atomic_store_n(&observers.check, true, __ATOMIC_RELEASE);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    OBSERVERS.check = true;
     struct log *log = open_log(true);
     for (const struct segment *s = variables; log && s < variables + variable_count; s++) {
         note_module(&log->modules, s->start);

@@ -25,7 +25,7 @@ bool farside_check_follows(uintptr_t code) {
 
 /* With several threads, any memory may yet turn out to be a call's buffer. */
 void farside_check_expect_thread(void) {
-    if (!__atomic_exchange_n(&has_threads, true, __ATOMIC_SEQ_CST) && observers.check) watch_range(0, SIZE_MAX, WATCH_ALL);
+    if (!__atomic_exchange_n(&has_threads, true, __ATOMIC_SEQ_CST) && OBSERVERS.check) watch_range(0, SIZE_MAX, WATCH_ALL);
 }
 
 void farside_check_enter_thread(void) { is_hooked_thread = true; }

@@ -8,15 +8,15 @@
 #include "observe/observe.h"
 
 static char *first_copy(const void *block, size_t *stride) {
-    const struct window *window = find_block((uintptr_t)block);
+    const struct shmemx_window *window = find_block((uintptr_t)block);
     *stride = window ? window->stride : 0;
     return window ? (char *)(window->start + window->to_first) : NULL;
 }
 
-static void set_failed_polls(unsigned count) { failed_polls = count; }
+static void set_failed_polls(unsigned count) { shmemx_failed_polls = count; }
 
 struct binding farside_binding(void) {
-    return (struct binding){job.info.first_near, job.direct_pes, job.all_direct, job.info.pe_infos, ring_armed, first_copy,
+    return (struct binding){job.info.first_near, DIRECT.direct_pes, DIRECT.all_direct, job.info.pe_infos, ring_armed, first_copy,
                             job.info.polls_per_yield, job.info.asked, set_failed_polls,
-                            observers.trace, observers.check, &observers.probes, rename_next, begin_whole, end_whole, note_own_access, flush_at_ending};
+                            OBSERVERS.trace, OBSERVERS.check, &OBSERVERS.probes, rename_next, begin_whole, end_whole, note_own_access, flush_at_ending};
 }

@@ -133,7 +133,7 @@ INLINE uint64_t perform(call_t call, upc_type_t type, upc_op_t op, void *target,
         case UPC_CSWAP: return FETCH(ATOMIC_COMPARE_SWAP, b, a);
         }
     }
-    if (UNLIKELY(!job.all_direct) && op != UPC_CSWAP && !locate(call, "dest", target, call->size, pe, WRITE).direct)
+    if (UNLIKELY(!DIRECT.all_direct) && op != UPC_CSWAP && !locate(call, "dest", target, call->size, pe, WRITE).direct)
         return perform_far(call, type, op, target, pe, a);
     /* Where the expected bits would be swapped, to try them saves a round trip. */
     bool tries = op == UPC_CSWAP && combine(type, call->size, op, a, a, b) != a;
@@ -147,7 +147,7 @@ INLINE uint64_t perform(call_t call, upc_type_t type, upc_op_t op, void *target,
 INLINE void complete_all(call_t call) {
     enum { ALL_CONTEXTS = -1 };
     require_running(call);
-    if (LIKELY(job.all_direct)) full_fence();
+    if (LIKELY(DIRECT.all_direct)) shmemx_full_fence();
     else CORE(quiet(call, (uint32_t)ALL_CONTEXTS));
 }
 

@@ -7,7 +7,7 @@
 #include "memory/address_map.h"
 
 struct entry {
-    struct window window;
+    struct shmemx_window window;
     uintptr_t id;
     struct entry *next_unused;
 };
@@ -20,7 +20,7 @@ static struct arena {
     size_t stride; /* zero once it is unmapped */
     char *all;
     size_t file_offset;
-    struct grain_map grains;
+    struct shmemx_grains grains;
     struct bitset starts; /* the grains where live blocks start */
     struct entry *unused;
     size_t index_bytes;
@@ -34,7 +34,7 @@ static struct {
 } freed[REMEMBERED_FREES];
 static unsigned frees;
 
-static struct window window_from(uintptr_t start, uint64_t ref, const struct grain_map *);
+static struct shmemx_window window_from(uintptr_t start, uint64_t ref, const struct shmemx_grains *);
 
 bool add_arena(int index, char *all, size_t stride, size_t file_offset) {
     if (index >= MAX_ARENAS) return false;
@@ -42,10 +42,10 @@ bool add_arena(int index, char *all, size_t stride, size_t file_offset) {
     size_t grains = stride / HEAP_GRAIN;
     *a = (struct arena){.own = (uintptr_t)all + (size_t)job.info.local_rank * stride, .stride = stride, .all = all, .file_offset = file_offset, .unused = a->unused};
     a->index_bytes = grains * sizeof *a->grains.windows + bitset_lay_out(&a->starts, NULL, grains) * sizeof(uint64_t);
-    const struct window **windows = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    const struct shmemx_window **windows = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (windows == MAP_FAILED) return false;
     madvise(windows, a->index_bytes, MADV_NOHUGEPAGE);
-    a->grains = (struct grain_map){a->own, grains, windows};
+    a->grains = (struct shmemx_grains){a->own, grains, windows};
     bitset_lay_out(&a->starts, (uint64_t *)(windows + grains), grains);
     /* These are from an earlier arena of that number. */
     for (struct entry *e = a->unused; e; e = e->next_unused) e->window = window_from(a->own, (uint64_t)index << REF_OFFSET_BITS, &a->grains);
@@ -72,14 +72,14 @@ static struct entry *entry_at(const struct arena *a, size_t grain) {
 }
 
 /* Returns an empty window for memory at start, whose copies lie from ref on. */
-static struct window window_from(uintptr_t start, uint64_t ref, const struct grain_map *grains) {
+static struct shmemx_window window_from(uintptr_t start, uint64_t ref, const struct shmemx_grains *grains) {
     const struct arena *a = arena_at(ref);
-    return (struct window){start, 0, (uintptr_t)a->all + offset_at(ref) - start, a->stride, ref - start, grains};
+    return (struct shmemx_window){start, 0, (uintptr_t)a->all + offset_at(ref) - start, a->stride, ref - start, grains};
 }
 
-struct window window_of_globals(uintptr_t start, size_t size, uint64_t ref) {
-    static const struct grain_map no_grains;
-    struct window window = window_from(start, ref, &no_grains);
+struct shmemx_window window_of_globals(uintptr_t start, size_t size, uint64_t ref) {
+    static const struct shmemx_grains no_grains;
+    struct shmemx_window window = window_from(start, ref, &no_grains);
     window.end = start + size;
     return window;
 }
@@ -89,11 +89,11 @@ size_t file_offset_of(uint64_t ref) {
     return a->file_offset + (size_t)job.info.local_rank * a->stride + offset_at(ref);
 }
 
-const struct window *find_block(uintptr_t address) {
+const struct shmemx_window *find_block(uintptr_t address) {
     const struct arena *a = arena_of(address);
     size_t grain = a ? bitset_floor(&a->starts, (address - a->own) / HEAP_GRAIN) : SIZE_MAX;
-    const struct window *window = grain == SIZE_MAX ? NULL : &entry_at(a, grain)->window;
-    return window && spans(window, address, 1) ? window : NULL;
+    const struct shmemx_window *window = grain == SIZE_MAX ? NULL : &entry_at(a, grain)->window;
+    return window && shmemx_spans(window, address, 1) ? window : NULL;
 }
 
 struct heap_byte find_in_any_copy(uintptr_t address) {
@@ -157,7 +157,7 @@ void *index_block(call_t call, struct block block, size_t size) {
 
 struct block block_at(call_t call, const void *address) {
     uintptr_t start = (uintptr_t)address;
-    const struct window *block = find_block(start);
+    const struct shmemx_window *block = find_block(start);
     if (!block) {
         if (was_freed(start)) fail(call, "%p was freed already (double free)", address);
         if (arena_of(start)) fail(call, "%p is not a live heap block: it was never allocated, or is freed twice", address);
@@ -178,7 +178,7 @@ static void retire(struct arena *a, size_t grain) {
 void unindex_block(struct block block) {
     struct arena *a = arena_at(block.ref);
     size_t grain = offset_at(block.ref) / HEAP_GRAIN;
-    const struct window *window = &entry_at(a, grain)->window;
+    const struct shmemx_window *window = &entry_at(a, grain)->window;
     freed[frees % REMEMBERED_FREES].start = window->start;
     freed[frees++ % REMEMBERED_FREES].size = window->end - window->start;
     retire(a, grain);

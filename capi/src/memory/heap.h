@@ -3,12 +3,12 @@
 #define FARSIDE_HEAP_H
 
 #include "base/bridge.h"
-#include "memory/window.h"
+#include "base/state.h"
 
 #pragma GCC visibility push(hidden)
 
 /* Returns the live block that has an address, or NULL. */
-const struct window *find_block(uintptr_t address);
+const struct shmemx_window *find_block(uintptr_t address);
 /* A byte in any near PE's copy of the heap. Room is zero for any other. */
 struct heap_byte {
     uint64_t ref;
@@ -19,7 +19,7 @@ struct heap_byte find_in_any_copy(uintptr_t address);
 /* Says why an address that is in no block is not, or returns NULL if it is not in the heap at all. */
 const char *why_not_in_block(uintptr_t address);
 /* Returns the window of globals whose copies lie in the heap from ref on. */
-struct window window_of_globals(uintptr_t start, size_t size, uint64_t ref);
+struct shmemx_window window_of_globals(uintptr_t start, size_t size, uint64_t ref);
 size_t file_offset_of(uint64_t ref);
 void forget_blocks(void);
 bool add_arena(int index, char *all, size_t stride, size_t file_offset);

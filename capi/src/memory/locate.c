@@ -6,20 +6,20 @@
 #include "memory/heap.h"
 #include "memory/segments.h"
 
-INLINE struct location location_in(const struct window *window, uintptr_t address, int pe) {
+INLINE struct location location_in(const struct shmemx_window *window, uintptr_t address, int pe) {
     int local_rank = local_rank_of(pe);
     return (struct location){
-        .at = local_rank < 0 ? NULL : copy_at(window, address, (size_t)local_rank),
+        .at = local_rank < 0 ? NULL : shmemx_copy_at(window, address, (size_t)local_rank),
         .room = __atomic_load_n(&window->end, __ATOMIC_RELAXED) - address,
         .ref = address + window->to_ref,
-        .direct = job.direct_pes != 0 && local_rank >= 0,
+        .direct = DIRECT.direct_pes != 0 && local_rank >= 0,
     };
 }
 
 /* Locates what must stay out of the address map, as only some accesses or PEs may have it. */
 static struct location locate_restricted(uintptr_t address, int pe, enum access access) {
     if (!runs_same_executable(pe)) return (struct location){0};
-    const struct window *window = find_global(address);
+    const struct shmemx_window *window = find_global(address);
     if (!window && access == READ) window = find_relocated(address);
     if (window) return location_in(window, address, pe);
     /* Other constants are the same on every PE, so this PE's copy serves for all. */
@@ -28,7 +28,7 @@ static struct location locate_restricted(uintptr_t address, int pe, enum access 
 
 struct location try_locate(const void *address, int pe, enum access access) {
     uintptr_t a = (uintptr_t)address;
-    const struct window *window = same_executable ? NULL : find_global(a);
+    const struct shmemx_window *window = same_executable ? NULL : find_global(a);
     if (!window && !(window = find_block(a))) return locate_restricted(a, pe, access);
     map_window(window, a);
     return location_in(window, a, pe);
@@ -55,7 +55,7 @@ struct location search(call_t call, const char *name, const void *address, size_
     struct location location = try_locate(address, pe, access);
     if (UNLIKELY(location.room == 0)) fail_not_symmetric(call, name, address, pe);
     if (UNLIKELY(bytes > location.room)) {
-        const struct window *block = find_block((uintptr_t)address);
+        const struct shmemx_window *block = find_block((uintptr_t)address);
         if (block)
             fail(call, "%s passes the end of its heap block: %zu bytes at offset %zu of %zu", name, bytes,
                  (size_t)((uintptr_t)address - block->start), (size_t)(block->end - block->start));
@@ -67,7 +67,7 @@ struct location search(call_t call, const char *name, const void *address, size_
 struct location locate(call_t call, const char *name, const void *address, size_t bytes, int pe, enum access access) {
     require_running(call);
     require_pe(call, pe);
-    const struct window *window = mapped_window((uintptr_t)address, bytes);
+    const struct shmemx_window *window = mapped_window((uintptr_t)address, bytes);
     return LIKELY(window) ? location_in(window, (uintptr_t)address, pe) : search(call, name, address, bytes, pe, access);
 }
 
@@ -76,7 +76,7 @@ struct location locate_around(call_t call, const char *name, const void *address
     uintptr_t lowest = (uintptr_t)address - e.before;
     size_t bytes = e.before + e.after;
     if (e.before == 0 || mapped_window(lowest, bytes) || try_locate((void *)lowest, pe, access).room >= bytes) return location;
-    const struct window *block = find_block((uintptr_t)address);
+    const struct shmemx_window *block = find_block((uintptr_t)address);
     if (block)
         fail(call, "%s passes the start of its heap block: %zu bytes back from offset %zu", name, e.before,
              (size_t)((uintptr_t)address - block->start));

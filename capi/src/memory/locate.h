@@ -7,19 +7,9 @@
 
 #pragma GCC visibility push(hidden)
 
-INLINE char *copy_at(const struct window *window, uintptr_t address, size_t local_rank) {
-    return (char *)(address + window->to_first + local_rank * window->stride);
-}
-
 /* Reports whether the bytes at address on a PE can be loaded and stored, and
  * sets *at to them. False only says that the slow way must be taken. */
-INLINE bool reach(const void *address, size_t bytes, int pe, char **at) {
-    unsigned local_rank = (unsigned)pe - job.info.first_near;
-    const struct window *window = mapped_window((uintptr_t)address, bytes);
-    if (UNLIKELY(!window || local_rank >= job.direct_pes)) return false;
-    *at = copy_at(window, (uintptr_t)address, local_rank);
-    return true;
-}
+INLINE bool reach(const void *address, size_t bytes, int pe, char **at) { return shmemx_reach(DIRECT_PATH, address, bytes, pe, at); }
 
 INLINE bool reach_word(const void *address, size_t width, int pe, char **at) {
     return LIKELY((uintptr_t)address % width == 0) && reach(address, width, pe, at);

@@ -62,11 +62,11 @@ static const struct segment *segment_of(const struct segment *list, int count, u
     return NULL;
 }
 
-static const struct window *window_of(const struct segment *s) { return s ? &s->window : NULL; }
+static const struct shmemx_window *window_of(const struct segment *s) { return s ? &s->window : NULL; }
 
-const struct window *find_global(uintptr_t address) { return window_of(segment_of(variables, variable_count, address)); }
+const struct shmemx_window *find_global(uintptr_t address) { return window_of(segment_of(variables, variable_count, address)); }
 
-const struct window *find_relocated(uintptr_t address) { return window_of(segment_of(relocated, relocated_count, address)); }
+const struct shmemx_window *find_relocated(uintptr_t address) { return window_of(segment_of(relocated, relocated_count, address)); }
 
 size_t constant_bytes(uintptr_t address) {
     const struct segment *s = segment_of(constants, constant_count, address);

@@ -4,7 +4,7 @@
 
 #include "base/bridge.h"
 #include "base/compiler.h"
-#include "memory/window.h"
+#include "base/state.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -17,7 +17,7 @@ struct segment {
     char *pages;         /* the whole pages that hold it */
     size_t pages_size;
     size_t offset; /* of those pages in the block of globals, where the variables come first */
-    struct window window;
+    struct shmemx_window window;
     void *snapshot; /* while a fork is under way */
 };
 
@@ -32,9 +32,9 @@ extern struct executable executable;
 /* Fills those in. */
 void find_segments(void);
 
-const struct window *find_global(uintptr_t address);
+const struct shmemx_window *find_global(uintptr_t address);
 /* Finds a constant that the loader has written to. */
-const struct window *find_relocated(uintptr_t address);
+const struct shmemx_window *find_relocated(uintptr_t address);
 /* Returns how many bytes of the program's other constants start at address. */
 size_t constant_bytes(uintptr_t address);
 

@@ -96,7 +96,7 @@ bool begin_call(uint32_t *name, const char *text, int category, int target, int6
     bool recorded = false;
     if (next_name) name = &next_name->in_trace, text = next_name->text, next_name = NULL;
     if (!in_whole) call_text = text;
-    if (observers.trace && !in_whole && !(recorded = record(name, text, category, target, bytes)))
+    if (OBSERVERS.trace && !in_whole && !(recorded = record(name, text, category, target, bytes)))
         __atomic_fetch_add(job.info.missed_calls, 1, __ATOMIC_RELAXED);
     has_pass = true;
     return recorded;
@@ -104,7 +104,7 @@ bool begin_call(uint32_t *name, const char *text, int category, int target, int6
 
 void end_call(bool recorded) {
     has_pass = false; /* unused if the last tool has just left */
-    if (!recorded || !observers.trace) return;
+    if (!recorded || !OBSERVERS.trace) return;
     current_event()->end = ticks();
     __atomic_store_n(&track->head, track->head + 1, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -126,7 +126,7 @@ void end_whole(void) {
 
 /* Whoever waits for this process may read the file at once. */
 __attribute__((destructor)) static void flush_trace(void) {
-    if (observers.trace && !in_core) CORE(flush_trace());
+    if (OBSERVERS.trace && !in_core) CORE(flush_trace());
 }
 
 int target_of(shmem_ctx_t handle, int pe) {

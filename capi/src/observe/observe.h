@@ -13,7 +13,9 @@
 /* Lets this thread's next entry through. */
 extern THREAD_LOCAL bool has_pass;
 
-#define MUST_DIVERT() (UNLIKELY(__atomic_load_n(&observers.any, __ATOMIC_RELAXED)) && (!has_pass || (has_pass = false)))
+/* A profiler needs no more than that the program's calls are not inlined. */
+#define NEED_TWINS ((struct shmemx_state){.gate.parts = {.probes = UINT16_MAX, .trace = UINT8_MAX, .check = 1}}.gate.word)
+#define MUST_DIVERT() (UNLIKELY(__atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED) & NEED_TWINS) && (!has_pass || (has_pass = false)))
 
 /* Name keeps what stands for the text in events, from the first call on. Returns whether end_call has anything to record. */
 bool begin_call(uint32_t *name, const char *text, int category, int target, int64_t bytes);

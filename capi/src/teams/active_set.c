@@ -98,7 +98,7 @@ static void check(call_t call, int start, int log_stride, int size) {
 
 /* Returns where a pSync lies, in a way that all members agree on, or zero. */
 static uint64_t tag_of(uintptr_t psync, int start, int log_stride, int size) {
-    const struct window *window = find_global(psync);
+    const struct shmemx_window *window = find_global(psync);
     for (int member = 0; window && same_executable && member < size; member++)
         if (!runs_same_executable(start + (member << log_stride))) return 0;
     if (!window) window = find_block(psync);

@@ -54,8 +54,7 @@ void context_session(call_t call, shmem_ctx_t context) {
 void fence(call_t call, shmem_ctx_t context) {
     if (context == SHMEM_CTX_INVALID) return;
     uint32_t id = id_of(call, context);
-    if (LIKELY(job.keeps_order)) __atomic_thread_fence(__ATOMIC_RELEASE);
-    else CORE(fence(call, id));
+    if (!shmemx_try_fence(DIRECT_PATH)) CORE(fence(call, id));
 }
 
 void quiet_slowly(call_t call, shmem_ctx_t context) {
@@ -70,9 +69,9 @@ void quiet_on(call_t call, shmem_ctx_t context, const int *pes, size_t count) {
     if (count > 0) require_pointer(call, pes, "target_pes");
     for (size_t i = 0; i < count; i++) require_pe(call, route_to(call, context, pes[i]).pe);
     uint32_t id = id_of(call, context);
-    if (LIKELY(job.all_direct)) full_fence();
+    if (LIKELY(DIRECT.all_direct)) shmemx_full_fence();
     enum { BATCH = 256 };
-    for (size_t done = 0, n; !job.all_direct && done < count; done += n) {
+    for (size_t done = 0, n; !DIRECT.all_direct && done < count; done += n) {
         int64_t in_world[BATCH];
         for (n = 0; n < BATCH && done + n < count; n++) in_world[n] = route_to(call, context, pes[done + n]).pe;
         CORE(quiet_on(call, id, in_world, n));

@@ -17,7 +17,7 @@ void quiet_slowly(call_t, shmem_ctx_t);
 void quiet_on(call_t, shmem_ctx_t, const int *pes, size_t count);
 
 INLINE void quiet(call_t call, shmem_ctx_t context) {
-    if (LIKELY(is_quiet() && (context == SHMEM_CTX_DEFAULT || object_of(context, CONTEXT)))) full_fence();
+    if (LIKELY(is_quiet() && (context == SHMEM_CTX_DEFAULT || object_of(context, CONTEXT)))) shmemx_full_fence();
     else quiet_slowly(call, context);
 }
 

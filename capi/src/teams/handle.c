@@ -11,6 +11,13 @@ static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static uintptr_t next_entry = WORLD_ENTRY;
 static struct object *free_entries;
 
+/* For inlined calls, which cannot follow a handle. A place is empty if its value has another remainder. */
+static uintptr_t world_contexts[SHMEMX_WORLD_CONTEXTS] = {UINTPTR_MAX};
+
+__attribute__((constructor)) static void show_world_contexts(void) { DIRECT.world_contexts = world_contexts; }
+
+static uintptr_t *place_of(const struct object *context) { return &world_contexts[context->handle % SHMEMX_WORLD_CONTEXTS]; }
+
 static struct object *take_entry(void) {
     struct object *object = free_entries;
     if (object) {
@@ -30,6 +37,7 @@ static struct object *take_entry(void) {
 }
 
 static void empty_entry(struct object *object) {
+    if (*place_of(object) == object->handle) *place_of(object) = ~object->handle;
     object->kind = NOTHING;
     object->handle += HANDLE_ENTRIES;
 }
@@ -63,6 +71,7 @@ struct object *new_context(struct object *team) {
         context->team = context->previous = team;
         context->next = team->next;
         team->next = context->next->previous = context;
+        if (team->handle == WORLD_ENTRY) *place_of(context) = context->handle;
     }
     pthread_mutex_unlock(&table_lock);
     return context;

@@ -38,7 +38,7 @@ void run_round(call_t call, const struct group *group, struct signature s, const
             return;
         }
     }
-    full_fence();
+    shmemx_full_fence();
     ring(&group->doorbells[round & 1]);
 }
 

@@ -86,13 +86,12 @@ func (f Function) attributes() string {
 }
 
 func mainHeader() string {
-	var out strings.Builder
 	macros, overloads := guarded{}, guarded{}
 	for _, g := range Generics() {
 		g.addMacros(macros)
 		g.addOverloads(overloads)
 	}
-	err := template.Must(template.New("").Parse(headerTemplate)).Execute(&out, map[string]string{
+	return expand(headerTemplate, map[string]string{
 		"Declarations": declarations(Function.publicPrototype),
 		"MinorVersion": minorVersions(),
 		"WordPointers": wordPointers(),
@@ -101,7 +100,11 @@ func mainHeader() string {
 		"Volatile":     volatileOverloads(),
 		"Complex":      complexOverloads(),
 	})
-	if err != nil {
+}
+
+func expand(text string, parts map[string]string) string {
+	var out strings.Builder
+	if err := template.Must(template.New("").Parse(text)).Execute(&out, parts); err != nil {
 		panic(err)
 	}
 	return out.String()

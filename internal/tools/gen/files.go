@@ -25,6 +25,7 @@ func Built() map[string]string {
 		"capi/allocator_generated.h": allocatorHeader(),
 		"capi/folds_generated.h":     foldsHeader(),
 		"capi/checked_generated.h":   checkedHeader(),
+		"include/shmemx_inline.h":    inlineHeader(),
 		"probes/openshmem.desc":      openSHMEMDescriptor(),
 		"probes/jni.desc":            jniDescriptor(),
 	}

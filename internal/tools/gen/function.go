@@ -16,7 +16,10 @@ type family struct {
 	Params string // as the standard writes them, with TYPE for the element type
 	// Body is the C code, in which call describes the function and ctx is its context.
 	Body string
-	Ctx  bool // there is also a form that takes a context
+	// Inline is what shmem.h tries before it calls the function, or the field that it returns.
+	// In it, CONTEXT stands for the context, and WIDTH and IS_SIGNED describe an element.
+	Inline string
+	Ctx    bool // there is also a form that takes a context
 	// Prefix replaces "shmem_" if set. Bare stands for none.
 	Prefix string
 	// Borrowed marks a name that another library has and the standard lacks.
@@ -51,6 +54,7 @@ type Function struct {
 	Standard bool
 
 	body   string
+	inline string
 	hasCtx bool
 }
 
@@ -97,7 +101,7 @@ func (f family) expand(topic string, t Type, ctx bool) Function {
 	}
 	fn := Function{
 		Name: name, Topic: topic, Op: f.Op, Type: t, Ctx: ctx, Standard: f.Prefix != extension && !f.Borrowed,
-		Result: typeWord.ReplaceAllString(f.Result, t.C), body: typeWord.ReplaceAllString(f.Body, t.C), hasCtx: f.Ctx,
+		Result: typeWord.ReplaceAllString(f.Result, t.C), body: typeWord.ReplaceAllString(f.Body, t.C), inline: f.Inline, hasCtx: f.Ctx,
 	}
 	if fn.Result == "" {
 		fn.Result = "void"

@@ -39,7 +39,7 @@ func (f Function) observedDefinition() string {
 		fmt.Sprintf("BEGIN(%s, TRACE_%s, %s, %s)", f.Name, categoryNames()[f.Category()], f.target(), f.bytes()),
 	}
 	if body := f.checkedBody(); body != "" {
-		lines, call = append(lines, f.description()), "!observers.check ? "+call+" : "+map[bool]string{true: "(void)"}[f.Result == "void"]+body
+		lines, call = append(lines, f.description()), "!OBSERVERS.check ? "+call+" : "+map[bool]string{true: "(void)"}[f.Result == "void"]+body
 	}
 	var results []Param
 	if f.ProbeResult() {

@@ -29,10 +29,10 @@ var setup = []family{
 	{Op: "start_pes", Prefix: bare, Params: "int npes", Body: "start_once(call)"},
 	{Op: "finalize", Body: "finalize(call)"},
 	{Op: "global_exit", Params: "int status", Body: "global_exit(call, status)"},
-	{Op: "my_pe", Result: "int", Body: "own_number(call, &job.info.rank)"},
-	{Op: "my_pe", Prefix: "_", Result: "int", Body: "own_number(call, &job.info.rank)"},
-	{Op: "n_pes", Result: "int", Body: "own_number(call, &job.info.size)"},
-	{Op: "num_pes", Prefix: "_", Result: "int", Body: "own_number(call, &job.info.size)"},
+	{Op: "my_pe", Result: "int", Body: "own_number(call, &job.info.rank)", Inline: "rank"},
+	{Op: "my_pe", Prefix: "_", Result: "int", Body: "own_number(call, &job.info.rank)", Inline: "rank"},
+	{Op: "n_pes", Result: "int", Body: "own_number(call, &job.info.size)", Inline: "size"},
+	{Op: "num_pes", Prefix: "_", Result: "int", Body: "own_number(call, &job.info.size)", Inline: "size"},
 	{Op: "pe_accessible", Result: "int", Params: "int pe", Body: "pe_accessible(call, pe)"},
 	{Op: "addr_accessible", Result: "int", Params: "const void *addr, int pe", Body: "address_accessible(call, addr, pe)"},
 	{Op: "ptr", Result: "void *", Params: "const void *dest, int pe", Body: "pointer_on(call, dest, pe)"},
@@ -96,8 +96,8 @@ var contexts = []family{
 		Body: "context_session(call, ctx)",
 	},
 	{Op: "ctx_session_stop", Params: "shmem_ctx_t ctx", Body: "context_session(call, ctx)"},
-	{Op: "fence", Ctx: true, Body: "fence(call, ctx)"},
-	{Op: "quiet", Ctx: true, Body: "quiet(call, ctx)"},
+	{Op: "fence", Ctx: true, Body: "fence(call, ctx)", Inline: "shmemx_has_fenced(CONTEXT)"},
+	{Op: "quiet", Ctx: true, Body: "quiet(call, ctx)", Inline: "shmemx_has_quieted(CONTEXT)"},
 	{Op: "pe_quiet", Ctx: true, Params: "const int *target_pes, size_t npes", Body: "quiet_on(call, ctx, target_pes, npes)"},
 }
 
@@ -111,18 +111,28 @@ func typedAndSized(op, suffix string, sized []Type, params, body string) []famil
 	}
 }
 
+// inlined returns the families with what shmem.h tries for them.
+func inlined(attempt string, families ...family) []family {
+	for i := range families {
+		families[i].Inline = attempt
+	}
+	return families
+}
+
 func rma() []family {
 	wide := []Type{cLongDouble}
-	all := []family{
-		{Op: "p", Types: narrowRMA, Ctx: true, Params: "TYPE *dest, TYPE value, int pe", Body: "put_bits(call, ctx, dest, BITS(value), pe)"},
-		{Op: "p", Types: wide, Ctx: true, Params: "TYPE *dest, TYPE value, int pe", Body: "put(dest, &value, 1, pe, call, ctx)"},
-		{Op: "g", Types: narrowRMA, Ctx: true, Result: "TYPE", Params: "const TYPE *source, int pe", Body: "VALUE(TYPE, get_bits(call, ctx, source, pe))"},
-		{Op: "g", Types: wide, Ctx: true, Result: "TYPE", Params: "const TYPE *source, int pe", Body: "get_long_double(call, ctx, source, pe)"},
-	}
+	all := slices.Concat(inlined("shmemx_has_put(CONTEXT, dest, &value, 1, WIDTH, pe)",
+		family{Op: "p", Types: narrowRMA, Ctx: true, Params: "TYPE *dest, TYPE value, int pe", Body: "put_bits(call, ctx, dest, BITS(value), pe)"},
+		family{Op: "p", Types: wide, Ctx: true, Params: "TYPE *dest, TYPE value, int pe", Body: "put(dest, &value, 1, pe, call, ctx)"},
+	), inlined("shmemx_has_got(CONTEXT, &result, source, 1, WIDTH, pe)",
+		family{Op: "g", Types: narrowRMA, Ctx: true, Result: "TYPE", Params: "const TYPE *source, int pe", Body: "VALUE(TYPE, get_bits(call, ctx, source, pe))"},
+		family{Op: "g", Types: wide, Ctx: true, Result: "TYPE", Params: "const TYPE *source, int pe", Body: "get_long_double(call, ctx, source, pe)"},
+	))
 	for _, op := range []string{"put", "get"} {
+		small := "shmemx_has_" + strings.Replace(op, "get", "got", 1) + "(CONTEXT, dest, source, nelems, WIDTH, pe)"
 		all = slices.Concat(all,
-			typedAndSized(op, "", sizesOrMem, "size_t nelems, int pe", op+"(dest, source, nelems, pe, call, ctx)"),
-			typedAndSized(op, "_nbi", sizesOrMem, "size_t nelems, int pe", op+"_later(dest, source, nelems, pe, call, ctx)"),
+			inlined(small, typedAndSized(op, "", sizesOrMem, "size_t nelems, int pe", op+"(dest, source, nelems, pe, call, ctx)")...),
+			inlined(small, typedAndSized(op, "_nbi", sizesOrMem, "size_t nelems, int pe", op+"_later(dest, source, nelems, pe, call, ctx)")...),
 			typedAndSized("i"+op, "", sizes, "ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe",
 				op+"_strided(call, ctx, dest, source, (struct strides){dst, sst, 1, nelems}, pe)"),
 			typedAndSized("ib"+op, "", sizes, "ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe",
@@ -179,9 +189,14 @@ func atomics() (all []family) {
 		}
 		operation := address + ", ATOMIC_" + a.op + ", " + a.operand
 		operands := operation + ", " + a.expected + ", pe)"
-		add(family{Result: "TYPE", Params: params, Body: "VALUE(TYPE, fetch(call, ctx, " + operands + ")"}, a.fetching, a.oldFetching, a)
-		add(family{Params: "TYPE *fetch, " + params, Body: "fetch_later(call, ctx, fetch, " + operands}, a.fetching+"_nbi", "", a)
-		add(family{Params: params, Body: "update(call, ctx, " + operation + ", pe)"}, a.updating, a.oldUpdating, a)
+		pointerTo := strings.NewReplacer("BITS(", "&", ")", "", "1", "0").Replace
+		what := address + ", WIDTH, SHMEMX_" + a.op + ", " + pointerTo(a.operand)
+		fetches := func(result string) string {
+			return "shmemx_has_fetched(CONTEXT, " + result + ", " + what + ", " + pointerTo(a.expected) + ", pe)"
+		}
+		add(family{Result: "TYPE", Params: params, Body: "VALUE(TYPE, fetch(call, ctx, " + operands + ")", Inline: fetches("&result")}, a.fetching, a.oldFetching, a)
+		add(family{Params: "TYPE *fetch, " + params, Body: "fetch_later(call, ctx, fetch, " + operands, Inline: fetches("fetch")}, a.fetching+"_nbi", "", a)
+		add(family{Params: params, Body: "update(call, ctx, " + operation + ", pe)", Inline: "shmemx_has_updated(CONTEXT, " + what + ", pe)"}, a.updating, a.oldUpdating, a)
 	}
 	return all
 }
@@ -197,12 +212,21 @@ func signals() []family {
 		typedAndSized("put", "_signal", sizesOrMem, params, body+"NOW)"),
 		typedAndSized("put", "_signal_nbi", sizesOrMem, params, body+"LATER)"),
 		[]family{
-			{Op: "signal_set", Types: word, Ctx: true, Params: update, Body: "update(call, ctx, sig_addr, ATOMIC_SWAP, signal, pe)"},
-			{Op: "signal_add", Types: word, Ctx: true, Params: update, Body: "update(call, ctx, sig_addr, ATOMIC_ADD, signal, pe)"},
-			{Op: "signal_fetch", Types: word, Result: "uint64_t", Params: "const uint64_t *sig_addr", Body: "read_one(call, sig_addr)"},
+			{
+				Op: "signal_set", Types: word, Ctx: true, Params: update, Body: "update(call, ctx, sig_addr, ATOMIC_SWAP, signal, pe)",
+				Inline: "shmemx_has_updated(CONTEXT, sig_addr, WIDTH, SHMEMX_SWAP, &signal, pe)",
+			},
+			{
+				Op: "signal_add", Types: word, Ctx: true, Params: update, Body: "update(call, ctx, sig_addr, ATOMIC_ADD, signal, pe)",
+				Inline: "shmemx_has_updated(CONTEXT, sig_addr, WIDTH, SHMEMX_ADD, &signal, pe)",
+			},
+			{
+				Op: "signal_fetch", Types: word, Result: "uint64_t", Params: "const uint64_t *sig_addr", Body: "read_one(call, sig_addr)",
+				Inline: "shmemx_has_read(CONTEXT, &result, sig_addr)",
+			},
 			{
 				Op: "signal_wait_until", Types: word, Result: "uint64_t", Params: "uint64_t *sig_addr, int cmp, uint64_t cmp_value",
-				Body: "wait_one(call, sig_addr, cmp, cmp_value)",
+				Body: "wait_one(call, sig_addr, cmp, cmp_value)", Inline: "shmemx_has_waited(CONTEXT, &result, sig_addr, WIDTH, IS_SIGNED, cmp, cmp_value)",
 			},
 		},
 	)
@@ -270,14 +294,15 @@ func waits() []family {
 	const (
 		one       = "TYPE *ivar, int cmp, TYPE cmp_value"
 		waitUntil = "wait_one(call, ivar, cmp, BITS(cmp_value))"
+		condition = "ivar, WIDTH, IS_SIGNED, cmp, (uint64_t)cmp_value)"
 		old       = "TYPE *ivar, TYPE cmp_value"
 		oldWait   = "wait_one(call, ivar, SHMEM_CMP_NE, BITS(cmp_value))"
 	)
 	scalars, plainLong := slices.Concat(shorts, amoTypes), []Type{{C: cLong.C, Core: cLong.Core}}
 	all := []family{
-		{Op: "wait_until", Types: slices.Concat(scalars, plainLong), Params: one, Body: waitUntil},
+		{Op: "wait_until", Types: slices.Concat(scalars, plainLong), Params: one, Body: waitUntil, Inline: "shmemx_has_waited(CONTEXT, 0, " + condition},
 		{Op: "wait", Types: slices.Concat(oldIntegers, plainLong), Params: old, Body: oldWait},
-		{Op: "test", Types: scalars, Result: "int", Params: one, Body: "test_one(call, ivar, cmp, BITS(cmp_value))"},
+		{Op: "test", Types: scalars, Result: "int", Params: one, Body: "test_one(call, ivar, cmp, BITS(cmp_value))", Inline: "shmemx_has_tested(CONTEXT, &result, " + condition},
 	}
 	for _, how := range []struct{ op, patience, allResult string }{{"wait_until", "WAIT", ""}, {"test", "TEST", "int"}} {
 		for _, which := range []struct{ name, result, param, argument string }{
