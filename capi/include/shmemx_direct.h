@@ -9,8 +9,7 @@
 /* Programs have this file compiled in. So raise this number with any change to what it reads, or to what that means. */
 #define SHMEMX_LAYOUT 0
 
-/* The library's array shmemx_states has a place for each layout. All but its own are zero, which closes the path.
- * The table of granules follows the array. */
+/* The library's array shmemx_states has a place for each layout. In all but its own, the gate is shut. Its tables follow the array. */
 #define SHMEMX_LAYOUTS 16
 #define SHMEMX_STATE_SIZE 256
 
@@ -18,10 +17,11 @@
 #define SHMEMX_LIKELY(x) __builtin_expect(!!(x), 1)
 #define SHMEMX_UNLIKELY(x) __builtin_expect(!!(x), 0)
 
-/* Addresses that are a multiple of 64 GiB apart share a granule's entry, which only costs time. */
+/* Each table has an entry for so many bytes. Addresses that lie a whole table apart share an entry, which only costs time. */
 #define SHMEMX_GRANULE (64 << 10)
-#define SHMEMX_GRANULES (1 << 20)
 #define SHMEMX_GRAIN 64
+#define SHMEMX_ENTRIES (1 << 20)
+
 #define SHMEMX_DOORBELL_STRIDE 256
 #define SHMEMX_WORLD_CONTEXTS 256
 #define SHMEMX_SMALL_BYTES 64
@@ -34,44 +34,51 @@ struct shmemx_window {
     uintptr_t start, end; /* as the program sees it; end is zero once the block is freed */
     uintptr_t to_first;   /* added to an address, gives the copy of this host's first PE */
     size_t stride;        /* from one PE's copy to the next */
-    uint64_t to_ref;      /* added to an address, gives its name in the core */
-    const struct shmemx_grains *grains;
+    /* The rest is for the library alone. */
+    uint64_t to_ref;                           /* added to an address, gives its name in the core */
+    uintptr_t lowest_granule, highest_granule; /* of those that it has been entered in, or zero */
 };
 
-/* The window of each grain of an arena. An entry is right where a live block starts, and may be stale or null elsewhere. */
-struct shmemx_grains {
-    uintptr_t start;
-    size_t count;
-    const struct shmemx_window **windows;
+/* A copy of the largest window in a granule. Once its last two fields are set, they stay the same. */
+struct shmemx_granule {
+    uintptr_t last; /* the highest address at which 8 bytes fit */
+    size_t span;    /* how many addresses that is true of, or zero */
+    uintptr_t to_first;
+    size_t stride;
+};
+
+/* These find the window of an address by arithmetic, as a page table does. */
+struct shmemx_tables {
+    struct shmemx_granule granules[SHMEMX_ENTRIES];
+    const struct shmemx_window *grains[SHMEMX_ENTRIES]; /* for what the granules lack; an entry may be stale */
 };
 
 /* Only the library writes this, apart from the tools that attach to its probes. */
 struct shmemx_state {
-    /* Subtracted from a PE's number as one word, this gives its local rank, or one that is far too large if anyone observes. */
+    /* As one word, this is below a PE's inverted number only if that PE can be loaded and stored, and nobody observes. */
     union {
         uint64_t word;
         struct {
-            uint32_t first_near;
+            uint32_t inverted_pes;
             uint16_t probes; /* the semaphore of every probe */
             uint8_t trace, check : 1, profiler : 1;
         } parts;
     } gate;
-    uint64_t direct_pes; /* so many PEs from first_near on can be loaded and stored */
-    /* These, like direct_pes, are zero unless the job is running. */
     int rank, size;
     uint8_t all_direct, keeps_order;
-    unsigned poll_mask;    /* the core is told of a failed test if their count has none of these bits, */
-    const uint32_t *asked; /* or if this is not zero */
+    unsigned poll_mask;              /* the core is told of a failed test if their count has none of these bits, */
+    const uint32_t *asked;           /* or if this is not zero */
     const uintptr_t *world_contexts; /* the handles of some contexts of the world, each at its remainder */
     char *doorbells;
     void (*ring)(uint32_t *);
 };
 
-/* What a call starts from. A processor overlaps fewer cache misses for each load on the way from here to the data. */
+/* What a call starts from. With each load or instruction between here and the data, a processor overlaps fewer cache misses. */
 struct shmemx_path {
     const struct shmemx_state *state;
-    const struct shmemx_window *const *granules; /* the largest window in each */
+    const struct shmemx_tables *tables;
     uint64_t gate;
+    unsigned first_near; /* the gate counts PEs from this one */
 };
 
 /* How many of this thread's tests have failed in a row. */
@@ -83,38 +90,54 @@ SHMEMX_STEP int shmemx_spans(const struct shmemx_window *window, uintptr_t addre
            SHMEMX_LIKELY(address + bytes <= window->end);
 }
 
-/* Finds the window that has all the bytes at address, as a page table would. Failure only says that it must be searched for. */
-SHMEMX_STEP int shmemx_find(const struct shmemx_window *const *granules, uintptr_t address, size_t bytes, const struct shmemx_window **found) {
-    const struct shmemx_window *window = __atomic_load_n(&granules[address / SHMEMX_GRANULE % SHMEMX_GRANULES], __ATOMIC_ACQUIRE);
-    if (SHMEMX_UNLIKELY(!window)) return 0;
-    if (SHMEMX_UNLIKELY(!shmemx_spans(window, address, bytes))) {
-        size_t grain = (address - window->grains->start) / SHMEMX_GRAIN;
-        if (SHMEMX_UNLIKELY(grain >= window->grains->count)) return 0;
-        window = __atomic_load_n(&window->grains->windows[grain], __ATOMIC_ACQUIRE);
-        if (SHMEMX_UNLIKELY(!window) || SHMEMX_UNLIKELY(!shmemx_spans(window, address, bytes))) return 0;
-    }
-    *found = window;
-    return 1;
+SHMEMX_STEP int shmemx_admits(struct shmemx_path path, unsigned local_rank) { return SHMEMX_LIKELY((uint64_t)~local_rank > path.gate); }
+
+SHMEMX_STEP int shmemx_is_open(struct shmemx_path path) { return shmemx_admits(path, 0); }
+
+SHMEMX_STEP const struct shmemx_granule *shmemx_granule_of(struct shmemx_path path, uintptr_t address) {
+    /* As an index, this would take one more shift. */
+    const size_t size = sizeof(struct shmemx_granule);
+    return (const struct shmemx_granule *)(const void *)((const char *)path.tables->granules + (address / (SHMEMX_GRANULE / size) & (SHMEMX_ENTRIES - 1) * size));
 }
 
-SHMEMX_STEP char *shmemx_copy_at(const struct shmemx_window *window, uintptr_t address, size_t local_rank) {
-    return (char *)(address + window->to_first + local_rank * window->stride);
+SHMEMX_STEP int shmemx_covers(const struct shmemx_granule *granule, uintptr_t address, size_t bytes) {
+    size_t room = granule->last - address;
+    /* Pairs with the store in copy_window, so that the other fields are set. x86 keeps loads in order, and can compare with memory. */
+#ifdef __x86_64__
+    if (SHMEMX_UNLIKELY(room >= granule->span)) return 0;
+    __atomic_signal_fence(__ATOMIC_ACQUIRE);
+#else
+    if (SHMEMX_UNLIKELY(room >= __atomic_load_n(&granule->span, __ATOMIC_ACQUIRE))) return 0;
+#endif
+    return bytes <= 8 || SHMEMX_LIKELY(bytes - 8 <= room);
 }
 
-/* Reports whether the bytes at address on a PE can be loaded and stored, and sets *at to them. */
-SHMEMX_STEP int shmemx_reach(struct shmemx_path path, const void *address, size_t bytes, int pe, char **at) {
+/* Returns the window with all the bytes at address, if their grain has it. */
+SHMEMX_STEP const struct shmemx_window *shmemx_window_in_grain(struct shmemx_path path, uintptr_t address, size_t bytes) {
+    const struct shmemx_window *window = __atomic_load_n(&path.tables->grains[address / SHMEMX_GRAIN % SHMEMX_ENTRIES], __ATOMIC_ACQUIRE);
+    return SHMEMX_LIKELY(window) && shmemx_spans(window, address, bytes) ? window : (const struct shmemx_window *)0;
+}
+
+/* Reports whether the bytes at address on a PE can be loaded and stored, and sets *at to them. False only says that they must be searched for. */
+SHMEMX_STEP int shmemx_reach(struct shmemx_path path, const void *symmetric, size_t bytes, int pe, char **at) {
+    uintptr_t address = (uintptr_t)symmetric;
+    unsigned local_rank = (unsigned)pe - path.first_near;
+    const struct shmemx_granule *granule = shmemx_granule_of(path, address);
     const struct shmemx_window *window;
-    uint64_t local_rank = (unsigned)pe - path.gate;
-    if (SHMEMX_UNLIKELY(local_rank >= path.state->direct_pes) || !shmemx_find(path.granules, (uintptr_t)address, bytes, &window)) return 0;
-    *at = shmemx_copy_at(window, (uintptr_t)address, local_rank);
+    if (!shmemx_admits(path, local_rank)) return 0;
+    if (shmemx_covers(granule, address, bytes)) {
+        *at = (char *)(address + granule->to_first + local_rank * granule->stride);
+        return 1;
+    }
+    window = shmemx_window_in_grain(path, address, bytes);
+    if (SHMEMX_UNLIKELY(!window)) return 0;
+    *at = (char *)(address + window->to_first + local_rank * window->stride);
     return 1;
 }
-
-SHMEMX_STEP int shmemx_is_unobserved(struct shmemx_path path) { return SHMEMX_LIKELY(path.gate >> 32 == 0); }
 
 /* Reports whether a context, other than the default one, is known to number PEs as the job does. */
 SHMEMX_STEP int shmemx_is_of_world(struct shmemx_path path, uintptr_t context) {
-    return SHMEMX_LIKELY(path.state->world_contexts) && SHMEMX_LIKELY(path.state->world_contexts[context % SHMEMX_WORLD_CONTEXTS] == context);
+    return shmemx_is_open(path) && SHMEMX_LIKELY(path.state->world_contexts[context % SHMEMX_WORLD_CONTEXTS] == context);
 }
 
 /* A word of 1, 2, 4 or 8 bytes is moved with one load and one store. memcpy may
@@ -245,10 +268,8 @@ SHMEMX_STEP int shmemx_try_atomic(struct shmemx_path path, void *result, const v
 
 /* Reads one of this PE's symmetric words. */
 SHMEMX_STEP int shmemx_try_read(struct shmemx_path path, uint64_t *seen, const void *ivar, size_t width) {
-    const struct shmemx_window *window;
-    if (!shmemx_is_unobserved(path) || SHMEMX_UNLIKELY(!path.state->direct_pes) || SHMEMX_UNLIKELY((uintptr_t)ivar % width != 0) ||
-        !shmemx_find(path.granules, (uintptr_t)ivar, width, &window))
-        return 0;
+    char *at;
+    if (SHMEMX_UNLIKELY((uintptr_t)ivar % width != 0) || !shmemx_reach(path, ivar, width, (int)path.first_near, &at)) return 0;
     *seen = shmemx_acquire(ivar, width);
     return 1;
 }
@@ -271,14 +292,14 @@ SHMEMX_STEP int shmemx_try_test(struct shmemx_path path, int *result, const void
 }
 
 SHMEMX_STEP int shmemx_try_fence(struct shmemx_path path) {
-    if (!shmemx_is_unobserved(path) || SHMEMX_UNLIKELY(!path.state->keeps_order)) return 0;
+    if (!shmemx_is_open(path) || SHMEMX_UNLIKELY(!path.state->keeps_order)) return 0;
     __atomic_thread_fence(__ATOMIC_RELEASE);
     return 1;
 }
 
 /* A quiet also completes the program's own stores to symmetric memory. No library sees those, so the fence cannot be left out. */
 SHMEMX_STEP int shmemx_try_quiet(struct shmemx_path path) {
-    if (!shmemx_is_unobserved(path) || SHMEMX_UNLIKELY(!path.state->all_direct)) return 0;
+    if (!shmemx_is_open(path) || SHMEMX_UNLIKELY(!path.state->all_direct)) return 0;
     shmemx_full_fence();
     return 1;
 }

@@ -13,7 +13,9 @@
 enum phase { NOT_STARTED, RUNNING, FINALIZED, FORKED };
 
 extern struct job {
-    unsigned posted_pes; /* all of them while the job runs and operations may go to outboxes, and otherwise zero */
+    /* These two are zero unless the job is running, so the fast paths need no other test. */
+    unsigned direct_pes; /* so many PEs from info.first_near can be loaded and stored */
+    unsigned posted_pes; /* all of them if operations may go to outboxes, and otherwise zero */
     bool ended; /* before its time, and this process is on its way out */
     enum phase phase;
     struct job_info info;
@@ -25,9 +27,9 @@ extern union padded_state {
     char padding[SHMEMX_STATE_SIZE];
 } states[SHMEMX_LAYOUTS];
 #define DIRECT (states[SHMEMX_LAYOUT].state)
-extern const struct shmemx_window *granule_windows[SHMEMX_GRANULES];
-/* An entry point has dealt with observers already, so they are left out of the gate. */
-#define DIRECT_PATH ((struct shmemx_path){&DIRECT, granule_windows, DIRECT.gate.parts.first_near})
+extern struct shmemx_tables tables;
+/* An entry point has dealt with observers already, so it has a gate of its own. */
+#define DIRECT_PATH ((struct shmemx_path){&DIRECT, &tables, ~job.direct_pes, job.info.first_near})
 /* Who observes calls. See observe/observe.h. */
 #define OBSERVERS (DIRECT.gate.parts)
 

@@ -1,6 +1,6 @@
-/* Inlined calls find the table of granules at a fixed distance from the states, which spares them a load. */
+/* Inlined calls find the tables at a fixed distance from the states, which spares them a load. */
 SECTIONS {
     .probes : { *(.probes) }
-    .granules (NOLOAD) : { *(.bss.granules) }
-    ASSERT(ADDR(.granules) == ADDR(.probes) + SIZEOF(.probes), "the table of granules must follow the states")
+    .tables (NOLOAD) : { *(.bss.tables) }
+    ASSERT(ADDR(.tables) == ADDR(.probes) + SIZEOF(.probes), "the tables must follow the states")
 } INSERT BEFORE .bss;

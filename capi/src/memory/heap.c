@@ -20,12 +20,14 @@ static struct arena {
     size_t stride; /* zero once it is unmapped */
     char *all;
     size_t file_offset;
-    struct shmemx_grains grains;
+    size_t grains;
+    struct entry **entries; /* for each grain; one is right where a live block starts */
     struct bitset starts; /* the grains where live blocks start */
     struct entry *unused;
     size_t index_bytes;
 } arenas[MAX_ARENAS];
 static int arena_count;
+uintptr_t heap_start = UINTPTR_MAX, heap_end;
 
 /* The latest blocks to be freed, only to word messages by. */
 static struct {
@@ -34,28 +36,33 @@ static struct {
 } freed[REMEMBERED_FREES];
 static unsigned frees;
 
-static struct shmemx_window window_from(uintptr_t start, uint64_t ref, const struct shmemx_grains *);
+static struct shmemx_window window_from(uintptr_t start, uint64_t ref);
 
 bool add_arena(int index, char *all, size_t stride, size_t file_offset) {
     if (index >= MAX_ARENAS) return false;
     struct arena *a = &arenas[index];
     size_t grains = stride / HEAP_GRAIN;
     *a = (struct arena){.own = (uintptr_t)all + (size_t)job.info.local_rank * stride, .stride = stride, .all = all, .file_offset = file_offset, .unused = a->unused};
-    a->index_bytes = grains * sizeof *a->grains.windows + bitset_lay_out(&a->starts, NULL, grains) * sizeof(uint64_t);
-    const struct shmemx_window **windows = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (windows == MAP_FAILED) return false;
-    madvise(windows, a->index_bytes, MADV_NOHUGEPAGE);
-    a->grains = (struct shmemx_grains){a->own, grains, windows};
-    bitset_lay_out(&a->starts, (uint64_t *)(windows + grains), grains);
+    a->index_bytes = grains * sizeof *a->entries + bitset_lay_out(&a->starts, NULL, grains) * sizeof(uint64_t);
+    struct entry **entries = mmap(NULL, a->index_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (entries == MAP_FAILED) return false;
+    madvise(entries, a->index_bytes, MADV_NOHUGEPAGE);
+    a->grains = grains;
+    a->entries = entries;
+    bitset_lay_out(&a->starts, (uint64_t *)(entries + grains), grains);
     /* These are from an earlier arena of that number. */
-    for (struct entry *e = a->unused; e; e = e->next_unused) e->window = window_from(a->own, (uint64_t)index << REF_OFFSET_BITS, &a->grains);
+    for (struct entry *e = a->unused; e; e = e->next_unused) e->window = window_from(a->own, (uint64_t)index << REF_OFFSET_BITS);
+    if (a->own < heap_start) heap_start = a->own;
+    if (a->own + stride > heap_end) heap_end = a->own + stride;
     if (index >= arena_count) __atomic_store_n(&arena_count, index + 1, __ATOMIC_RELEASE);
     return true;
 }
 
 void drop_arena(int index) {
-    arenas[index].stride = arenas[index].grains.count = 0;
-    munmap(arenas[index].grains.windows, arenas[index].index_bytes);
+    struct arena *a = &arenas[index];
+    forget_range(a->own, a->stride, (uintptr_t)a->all - a->own);
+    a->stride = a->grains = 0;
+    munmap(a->entries, a->index_bytes);
 }
 
 static struct arena *arena_of(uintptr_t address) {
@@ -64,22 +71,23 @@ static struct arena *arena_of(uintptr_t address) {
     return NULL;
 }
 
+bool is_in_heap(uintptr_t address) { return arena_of(address); }
+
 static struct arena *arena_at(uint64_t ref) { return &arenas[ref >> REF_OFFSET_BITS]; }
 static size_t offset_at(uint64_t ref) { return ref & ((1ull << REF_OFFSET_BITS) - 1); }
 
 static struct entry *entry_at(const struct arena *a, size_t grain) {
-    return (struct entry *)(uintptr_t)__atomic_load_n(&a->grains.windows[grain], __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&a->entries[grain], __ATOMIC_ACQUIRE);
 }
 
 /* Returns an empty window for memory at start, whose copies lie from ref on. */
-static struct shmemx_window window_from(uintptr_t start, uint64_t ref, const struct shmemx_grains *grains) {
+static struct shmemx_window window_from(uintptr_t start, uint64_t ref) {
     const struct arena *a = arena_at(ref);
-    return (struct shmemx_window){start, 0, (uintptr_t)a->all + offset_at(ref) - start, a->stride, ref - start, grains};
+    return (struct shmemx_window){.start = start, .to_first = (uintptr_t)a->all + offset_at(ref) - start, .stride = a->stride, .to_ref = ref - start};
 }
 
 struct shmemx_window window_of_globals(uintptr_t start, size_t size, uint64_t ref) {
-    static const struct shmemx_grains no_grains;
-    struct shmemx_window window = window_from(start, ref, &no_grains);
+    struct shmemx_window window = window_from(start, ref);
     window.end = start + size;
     return window;
 }
@@ -137,7 +145,7 @@ static struct entry *take_entry(call_t call, uint64_t ref) {
         return entry;
     }
     entry = new_entry(call);
-    entry->window = window_from(a->own + offset_at(ref), ref, &a->grains);
+    entry->window = window_from(a->own + offset_at(ref), ref);
     return entry;
 }
 
@@ -150,7 +158,7 @@ void *index_block(call_t call, struct block block, size_t size) {
     entry->id = block.id;
     __atomic_store_n(&entry->window.start, start, __ATOMIC_RELAXED);
     __atomic_store_n(&entry->window.end, start + size, __ATOMIC_RELAXED);
-    __atomic_store_n(&a->grains.windows[grain], &entry->window, __ATOMIC_RELEASE);
+    __atomic_store_n(&a->entries[grain], entry, __ATOMIC_RELEASE);
     bitset_add(&a->starts, grain);
     return (void *)start;
 }
@@ -170,7 +178,7 @@ struct block block_at(call_t call, const void *address) {
 static void retire(struct arena *a, size_t grain) {
     struct entry *entry = entry_at(a, grain);
     bitset_remove(&a->starts, grain);
-    __atomic_store_n(&entry->window.end, 0, __ATOMIC_RELAXED);
+    close_window(&entry->window);
     entry->next_unused = a->unused;
     a->unused = entry;
 }
@@ -187,8 +195,8 @@ void unindex_block(struct block block) {
 void forget_blocks(void) {
     for (struct arena *a = arenas; a < arenas + arena_count; a++) {
         if (a->stride == 0) continue;
-        for (size_t grain = a->grains.count - 1; (grain = bitset_floor(&a->starts, grain)) != SIZE_MAX;) retire(a, grain);
-        madvise(a->grains.windows, a->index_bytes, MADV_DONTNEED);
+        for (size_t grain = a->grains - 1; (grain = bitset_floor(&a->starts, grain)) != SIZE_MAX;) retire(a, grain);
+        madvise(a->entries, a->index_bytes, MADV_DONTNEED);
     }
 }
 

@@ -7,6 +7,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/* This PE's parts of all arenas lie between these, as may other memory. */
+extern uintptr_t heap_start, heap_end;
+bool is_in_heap(uintptr_t address);
 /* Returns the live block that has an address, or NULL. */
 const struct shmemx_window *find_block(uintptr_t address);
 /* A byte in any near PE's copy of the heap. Room is zero for any other. */

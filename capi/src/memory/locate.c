@@ -9,10 +9,10 @@
 INLINE struct location location_in(const struct shmemx_window *window, uintptr_t address, int pe) {
     int local_rank = local_rank_of(pe);
     return (struct location){
-        .at = local_rank < 0 ? NULL : shmemx_copy_at(window, address, (size_t)local_rank),
+        .at = local_rank < 0 ? NULL : (char *)(address + window->to_first + (size_t)local_rank * window->stride),
         .room = __atomic_load_n(&window->end, __ATOMIC_RELAXED) - address,
         .ref = address + window->to_ref,
-        .direct = DIRECT.direct_pes != 0 && local_rank >= 0,
+        .direct = job.direct_pes != 0 && local_rank >= 0,
     };
 }
 
@@ -93,9 +93,8 @@ int pe_accessible(call_t call, int pe) {
     return pe >= 0 && pe < job.info.size && runs_same_executable(pe);
 }
 
-int address_accessible(call_t call, const void *address, int pe) {
-    require_running(call);
-    return pe >= 0 && pe < job.info.size && (mapped_window((uintptr_t)address, 1) || try_locate(address, pe, READ).room > 0);
+int is_symmetric_slowly(const void *address, int pe) {
+    return (is_in_image((uintptr_t)address) || is_in_heap((uintptr_t)address)) && try_locate(address, pe, READ).room > 0;
 }
 
 void *pointer_slowly(call_t call, const void *address, int pe) {

@@ -4,6 +4,8 @@
 
 #include "base/failure.h"
 #include "memory/address_map.h"
+#include "memory/heap.h"
+#include "memory/segments.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -41,8 +43,16 @@ struct location search(call_t, const char *name, const void *address, size_t byt
 struct location try_locate(const void *address, int pe, enum access);
 void require_aligned(call_t, const char *name, const void *address, size_t alignment);
 int pe_accessible(call_t, int pe);
-int address_accessible(call_t, const void *address, int pe);
+int is_symmetric_slowly(const void *address, int pe);
 void *pointer_slowly(call_t, const void *address, int pe);
+
+INLINE int address_accessible(call_t call, const void *address, int pe) {
+    uintptr_t a = (uintptr_t)address;
+    require_running(call);
+    if (UNLIKELY((unsigned)pe >= (unsigned)job.info.size)) return 0;
+    if (mapped_window(a, 1)) return 1;
+    return (is_in_image(a) || (a >= heap_start && a < heap_end)) ? is_symmetric_slowly(address, pe) : 0;
+}
 
 INLINE void *pointer_on(call_t call, const void *address, int pe) {
     char *at;

@@ -10,6 +10,7 @@ static int constant_count;
 size_t page_size, variables_size, block_size;
 struct executable executable;
 const bool *same_executable;
+uintptr_t image_start = UINTPTR_MAX, image_end;
 
 static void add_segment(struct segment *list, int *count, uintptr_t start, uintptr_t zero_from, uintptr_t end) {
     if (start >= end || *count == MAX_SEGMENTS) return;
@@ -28,6 +29,8 @@ static int list_segments(struct dl_phdr_info *object, size_t size, void *unused)
     for (const ElfW(Phdr) *h = headers; h < end; h++) {
         uintptr_t start = object->dlpi_addr + h->p_vaddr, zero_from = start + h->p_filesz, stop = start + h->p_memsz;
         if (h->p_type != PT_LOAD) continue;
+        if (start < image_start) image_start = start;
+        if (stop > image_end) image_end = stop;
         if (!(h->p_flags & PF_W)) {
             add_segment(constants, &constant_count, start, stop, stop);
         } else if (sealed_start < stop && start < sealed_end) {

@@ -32,6 +32,10 @@ extern struct executable executable;
 /* Fills those in. */
 void find_segments(void);
 
+/* From the start of the executable's first segment to the end of its last. */
+extern uintptr_t image_start, image_end;
+INLINE bool is_in_image(uintptr_t address) { return address >= image_start && address < image_end; }
+
 const struct shmemx_window *find_global(uintptr_t address);
 /* Finds a constant that the loader has written to. */
 const struct shmemx_window *find_relocated(uintptr_t address);

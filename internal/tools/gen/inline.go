@@ -11,7 +11,7 @@ var inlineTemplate string
 
 // plainNames are the names without a prefix that the inlined code has, and the prototypes lack.
 const plainNames = `address all_direct asked at bits bits8 bits16 bits32 buffer bytes check context count direct_pes doorbell doorbells end
-	expected failures first_near flip found gate grain grains granules inlined function path profiler is_signed keeps_order left local_rank old op operand parts
+	expected failures first_near flip found gate grains granule granules highest_granule inverted_pes last lowest_granule room span symmetric tables inlined function path profiler is_signed keeps_order left local_rank old op operand parts
 	poll_mask probes rank result right ring seen state to_first to_ref trace width window windows word world_contexts`
 
 // inlineHeader returns the definitions with which shmem.h inlines the smallest calls.
