@@ -51,7 +51,7 @@ func TestLibraryExportsTheTableAndNothingElse(t *testing.T) {
 		delete(defined, f.Name)
 		delete(defined, f.Twin())
 	}
-	for _, name := range append(gen.UPCNames, gen.BindingName, "shmemx_wtime") {
+	for _, name := range append(gen.UPCNames, gen.BindingName, "shmemx_wtime", "shmemx_states", "shmemx_failed_polls", "shmemx_compare_twins") {
 		if defined[name] != elf.STB_GLOBAL {
 			t.Errorf("want a global %s", name)
 		}
@@ -74,15 +74,23 @@ func TestNoExtensionCountsAsStandard(t *testing.T) {
 	}
 }
 
+func inlinedFunctions() []gen.Function {
+	return slices.DeleteFunc(familyFunctions(), func(f gen.Function) bool { return !f.IsInlined() })
+}
+
 // buildNames returns the program for a form. Only that for C++ has its functions, as only that needs its compiler.
 func buildNames(t *testing.T, form string) string {
-	object := func(wrapper, file, text string) string {
-		return testjob.Compile(t, wrapper, "-fwrapv", "-Itestdata/names", "-c", testjob.Source(file, text))
+	object := func(wrapper, file, text string, flags ...string) string {
+		return testjob.Compile(t, wrapper, append(flags, "-fwrapv", "-Itestdata/names", "-c", testjob.Source(file, text))...)
+	}
+	named := object("oshcc", "named.c", adapters("named_functions", familyFunctions(), nameOrTwin))
+	if form == "inlined" {
+		named = object("oshcc", "inlined.c", adapters("named_functions", inlinedFunctions(), plainName), "-O1")
 	}
 	args, _ := filepath.Glob("testdata/names/*.c") // the pattern is valid
 	args = append(args, "-O1",
 		object("oshcc", "types.c", typeDefinitions()),
-		object("oshcc", "named.c", adapters("named_functions", familyFunctions(), nameOrTwin)),
+		named,
 		object("oshcc", "c11.c", adapters("c11_functions", genericFunctions(), genericName)))
 	if form == "c++" {
 		args = append(args, object("oshc++", "cxx.cc", adapters("cxx_functions", genericFunctions(), genericName)), "-lstdc++")
@@ -97,6 +105,7 @@ func TestEveryName(t *testing.T) {
 	generics := namesOf(genericFunctions(), plainName)
 	for form, want := range map[string][]string{
 		"plain": namesOf(gen.Functions(), plainName), "twin": namesOf(gen.Functions(), gen.Function.Twin), "c11": generics, "c++": generics,
+		"inlined": namesOf(inlinedFunctions(), plainName),
 	} {
 		sizes := []int{1, 2, 3}
 		if form == "plain" { // which the other forms call
@@ -105,8 +114,8 @@ func TestEveryName(t *testing.T) {
 		for _, n := range sizes {
 			t.Run(fmt.Sprint(form, "/", n), func(t *testing.T) {
 				checked := testjob.SortedLines(testjob.Run(t, n, buildNames(t, form), form).Output(t))
-				if strings.HasPrefix(form, "c") { // the start and the end are not generic
-					checked = slices.DeleteFunc(checked, func(name string) bool { return !slices.Contains(generics, name) })
+				if form != "plain" && form != "twin" { // those lack the start and the end
+					checked = slices.DeleteFunc(checked, func(name string) bool { return !slices.Contains(want, name) })
 				}
 				wantSameNames(t, checked, want)
 			})

@@ -54,6 +54,14 @@ func wantEnd(t *testing.T, r testjob.Result, status int, pattern string) {
 // This test runs alone, as it would starve the others.
 func Test256PEs(t *testing.T) { usualScenarios(t).pass(t, 256, "ring") }
 
+func TestMisuseOfInlinedCalls(t *testing.T) {
+	onOneHost(t)
+	// The compiler would find some of the mistakes too.
+	s := scenarios(testjob.Compile(t, "oshcc", "-O2", "-w", "testdata/scenarios/main.c", "testdata/scenarios/misuse.c"))
+	s.testMisuse(t)
+	s.testNotRunning(t)
+}
+
 func TestScenarios(t *testing.T) {
 	t.Parallel()
 	s := usualScenarios(t)

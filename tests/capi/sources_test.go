@@ -20,9 +20,10 @@ func TestSourcesForOtherLibraries(t *testing.T) {
 	}{
 		{"volatile.c", "-pedantic", c},
 		{"volatile.c", "-pedantic", cxx},
-		{"profiler.c", "", c},
-		{"profiler.c", "-pedantic -DSHMEMX_NO_GENERICS", c[:1]},
-		{"profiler.c", "-pedantic", cxx},
+		{"volatile.c", "-pedantic -O2", []string{c[1], c[2], cxx[1], cxx[2]}},
+		{"profiler.c", "-O2", c},
+		{"profiler.c", "-pedantic -O2 -DSHMEMX_NO_GENERICS", c[:1]},
+		{"profiler.c", "-pedantic -O2", cxx},
 		{"complex.cc", "-pedantic", cxx},
 		{"wtime.c", "-pedantic", []string{c[0], cxx[0]}},
 	} {

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 	testjob.Main(m)
 }
 
-func compileCases(t *testing.T) string { return testjob.Compile(t, "oshcc", "testdata/cases.c") }
+func compileCases(t *testing.T) string { return testjob.Compile(t, "oshcc", "-O1", "testdata/cases.c") }
 
 var faultyCases = []string{"no_fence", "signal_overtakes", "no_quiet", "early_reuse", "store_overtakes"}
 

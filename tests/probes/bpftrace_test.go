@@ -56,7 +56,7 @@ func TestBpftraceShowsAJobsCalls(t *testing.T) {
 	testjob.Need(t, "bpftrace", testjob.Root)
 	script := farside(t, "probes", "gen", installed(t, "share/farside/probes/openshmem.desc"), "--format", "bpftrace",
 		"--lib", installed(t, "lib/libfarside.so"), "--only", "shmem_ctx_long_put_signal,shmem_float_p,shmem_long_g")
-	cmd := exec.Command(testjob.Tool(t, "oshrun"), "-np", "2", testjob.Compile(t, "oshcc", "testdata/calls.c"))
+	cmd := exec.Command(testjob.Tool(t, "oshrun"), "-np", "2", testjob.Compile(t, "oshcc", "-O2", "testdata/calls.c"))
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		t.Fatal(err)

@@ -105,7 +105,7 @@ func TestSystemTapAcceptsTheOpenSHMEMTapset(t *testing.T) {
 func TestReportsARealJob(t *testing.T) {
 	t.Parallel()
 	trace := t.TempDir() + "/job.json"
-	farside(t, "run", "-n", "2", "--trace", trace, testjob.Compile(t, "oshcc", "testdata/calls.c"))
+	farside(t, "run", "-n", "2", "--trace", trace, testjob.Compile(t, "oshcc", "-O2", "testdata/calls.c"))
 	got := farside(t, "report", trace)
 	for _, want := range []string{"2 PEs made 10 calls", "44 B in puts, gets and atomics", "28 B from PE 0 to PE 1"} {
 		if !strings.Contains(got, want) {

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { testjob.Main(m) }
 func goProgram(t *testing.T) string { return testjob.Build(t, "./program") }
 
 func cProgram(t *testing.T) string {
-	return testjob.Compile(t, "oshcc", "-g", "-pthread", "testdata/program.c")
+	return testjob.Compile(t, "oshcc", "-g", "-O1", "-pthread", "testdata/program.c")
 }
 
 type event struct {

@@ -1,4 +1,4 @@
-/* Usage: names plain|twin|c11|c++. PE 0 prints each name that has been checked. */
+/* Usage: names plain|twin|inlined|c11|c++. PE 0 prints each name that has been checked. */
 #include <stdio.h>
 
 #include "check.h"

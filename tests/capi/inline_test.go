@@ -1,0 +1,130 @@
+package capi_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testjob"
+)
+
+const inlinedCalls = "testdata/inline/calls.c"
+
+// onOneHost starts a test of the inlined path, which is closed in any job but a plain one.
+func onOneHost(t *testing.T) {
+	t.Parallel()
+	if len(testjob.LauncherFlags()) > 0 {
+		t.Skip("calls are inlined only with no flags for the launcher")
+	}
+}
+
+func TestInlinedCallsStayOutOfTheLibrary(t *testing.T) {
+	onOneHost(t)
+	for _, compiler := range []string{
+		"gcc -std=c89", "gcc -std=c2x -masm=intel", "gcc -std=c11 -fno-pie -no-pie", "gcc -flto -finstrument-functions", "g++ -xc++ -std=c++98", "g++ -xc++ -std=c++20",
+		"clang -std=c89", "clang -std=c2x -fno-pie -no-pie", "clang++ -xc++ -std=c++98", "clang++ -xc++ -std=c++20",
+	} {
+		t.Run(compiler, func(t *testing.T) {
+			line := append(strings.Fields(compiler), "-O2", "-pedantic", "-Wshadow", "-Wconversion", "-Wcast-qual", inlinedCalls)
+			testjob.Run(t, 3, testjob.CompileWith(t, line[0], line[1:]...)).Output(t)
+		})
+	}
+	t.Run("unless the program asks", func(t *testing.T) {
+		if r := testjob.Run(t, 1, testjob.Compile(t, "oshcc", "-O2", "-DSHMEMX_NO_INLINE", inlinedCalls)); !strings.Contains(r.Stderr, "SIGSEGV") {
+			t.Errorf("want a crash in the library, got %v", r)
+		}
+	})
+}
+
+func TestInlinedCallsCompileForArm(t *testing.T) {
+	onOneHost(t)
+	source := testjob.Source("arm.c", "#include <shmem.h>\nlong f(long *a) { return shmem_long_atomic_fetch_inc(a, shmem_my_pe()); }\n")
+	object := testjob.CompileWith(t, "clang", "--target=aarch64-linux-gnu", "-ffreestanding", "-O2", "-c", source)
+	if !strings.Contains(string(must.Get(os.ReadFile(object))), "shmemx_states") {
+		t.Error("the call is not inlined")
+	}
+}
+
+func TestInlinedCallsKeepExactBounds(t *testing.T) {
+	onOneHost(t)
+	testjob.Run(t, 3, testjob.Compile(t, "oshcc", "-O2", "testdata/inline/bounds.c")).Output(t)
+}
+
+func TestQuietCompletesEveryKindOfStore(t *testing.T) {
+	onOneHost(t)
+	if got := testjob.Run(t, 2, testjob.Compile(t, "oshcc", "-O2", "testdata/inline/quiet.c")).Output(t); got != "0\n0\n" {
+		t.Errorf("the rounds in which both PEs missed the other's write: %q", got)
+	}
+}
+
+func TestProfilersSeeInlinedCalls(t *testing.T) {
+	onOneHost(t)
+	const counter = "testdata/inline/counter.c"
+	library := testjob.Compile(t, "oshcc", "-O2", "-shared", "-fPIC", counter)
+	for way, line := range map[string][]string{
+		"linked":    {testjob.Compile(t, "oshcc", "-O2", inlinedCalls, counter)},
+		"with lto":  {testjob.Compile(t, "oshcc", "-O2", "-flto", inlinedCalls, counter)},
+		"wrapped":   {testjob.Compile(t, "oshcc", "-O2", "-DWRAP", "-Wl,--wrap=shmem_long_p", inlinedCalls, counter)},
+		"preloaded": {"env", "LD_PRELOAD=" + library, testjob.Compile(t, "oshcc", "-O2", inlinedCalls)},
+	} {
+		if got := testjob.Run(t, 3, append(line, "callable")...).Output(t); got != "8\n8\n8\n" {
+			t.Errorf("%s: the profiler has counted %q", way, got)
+		}
+	}
+}
+
+// installedHeaders copies the headers to a folder, through edit.
+func installedHeaders(t *testing.T, edit func(text string) string) string {
+	folder := t.TempDir()
+	for _, path := range must.Get(filepath.Glob(filepath.Join(testjob.Prefix(t), "include", "shmem*.h"))) {
+		testjob.WriteFile(filepath.Join(folder, filepath.Base(path)), edit(string(must.Get(os.ReadFile(path)))))
+	}
+	return folder
+}
+
+func buildWithPlainCompiler(t *testing.T, args ...string) string {
+	testjob.Need(t, "cc")
+	program := filepath.Join(t.TempDir(), "program")
+	testjob.Do(t, append(append([]string{"cc", "-O2", "-o", program}, args...), "-Wl,-rpath,"+testjob.Prefix(t)+"/lib")...)
+	return program
+}
+
+func TestAnotherLayoutTakesTheSlowPath(t *testing.T) {
+	onOneHost(t)
+	changes := strings.NewReplacer("#define SHMEMX_LAYOUT ", "#define SHMEMX_LAYOUT 1 + ", "    size_t span; ", "    size_t added, span; ",
+		"    int rank, size;", "    int size, rank;", "SHMEMX_LAYOUT *", "(SHMEMX_LAYOUT) *")
+	program := buildWithPlainCompiler(t, "-I"+installedHeaders(t, changes.Replace), inlinedCalls, testjob.Prefix(t)+"/lib/libfarside.so")
+	testjob.Run(t, 3, program, "callable").Output(t)
+}
+
+// The library once had that soname.
+func TestProgramsThatNeedTheUnversionedNameRun(t *testing.T) {
+	onOneHost(t)
+	stub := buildWithPlainCompiler(t, "-shared", "-Wl,-soname,libfarside.so", testjob.Source("stub.c", "void shmem_init(void) {}\nvoid shmem_finalize(void) {}\nint shmem_n_pes(void) { return 0; }\n"))
+	source := testjob.Source("old.c", "void shmem_init(void), shmem_finalize(void);\nint shmem_n_pes(void);\nint main(void) { shmem_init(); shmem_finalize(); return shmem_n_pes() != 3; }\n")
+	testjob.Run(t, 3, buildWithPlainCompiler(t, source, stub)).Output(t)
+}
+
+func TestMacrosOfTheProgramDoNotReachInlinedCode(t *testing.T) {
+	onOneHost(t)
+	namesIn := func(flags ...string) []string {
+		line := append([]string{testjob.Tool(t, "oshcc"), "-O2", "-E", "-P", testjob.Source("empty.c", "#include <shmem.h>\n")}, flags...)
+		code := regexp.MustCompile(`"(\\.|[^"\\])*"|#pragma.*`).ReplaceAllString(testjob.Do(t, line...), "")
+		return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\b[a-z]\w*`).FindAllString(code, -1))))
+	}
+	declared, isReserved := namesIn("-DSHMEMX_NO_INLINE"), regexp.MustCompile(`^(shmem\w+|case|default|else|enum|extern|if|return|sizeof|static|switch)$`)
+	var defines, checks strings.Builder
+	for _, name := range namesIn() {
+		if !slices.Contains(declared, name) && !isReserved.MatchString(name) {
+			fmt.Fprintf(&defines, "#define %s 42\n", name)
+			fmt.Fprintf(&checks, "_Static_assert(%s == 42, \"restored\");\n", name)
+		}
+	}
+	const renamed = "#define shmem_long_atomic_inc shmem_long_inc\n"
+	testjob.Compile(t, "oshcc", "-O2", "-c", testjob.Source("macros.c", renamed+defines.String()+"#include <shmem.h>\n"+checks.String()))
+}
