@@ -103,7 +103,7 @@ static void fill_closed_core(void) {
 #define REPLACE(name, function) (closed_core.name = (__typeof__(closed_core.name))(entry_t)function)
     REPLACE(prepare_thread, needs_no_preparing);
     REPLACE(announce_exit, skip_call), REPLACE(depart, skip_call), REPLACE(flush_trace, skip_call);
-    REPLACE(meet, skip_call), REPLACE(release, skip_call), REPLACE(destroy, skip_call), REPLACE(unlock_far, skip_call);
+    REPLACE(meet, skip_call), REPLACE(release, skip_call), REPLACE(watch_warmth, skip_call), REPLACE(destroy, skip_call), REPLACE(unlock_far, skip_call);
     REPLACE(put, skip_call), REPLACE(put_signal, skip_call), REPLACE(put_strided, skip_call), REPLACE(lend, skip_call);
     REPLACE(fence, skip_call), REPLACE(quiet, skip_call), REPLACE(quiet_on, skip_call);
     REPLACE(new_check_track, record_nothing), REPLACE(make_check_room, record_nothing);
