@@ -1,5 +1,6 @@
 /* The C library's rounds and locks, for the model. The compiler's thread instrumentation reports their accesses.
  * The rest of the library is cut off, by its headers' guards. A PE is a thread here, and spins for as long as it must. */
+#include <shmemx_direct.h>
 #include <stdlib.h>
 
 #include "../program/library.h"
@@ -7,7 +8,7 @@
 #include "base/compiler.h"
 
 static __thread struct {
-    bool all_direct, ended;
+    bool ended;
     struct job_info info;
 } job;
 
@@ -28,6 +29,7 @@ struct pace {};
 #define reach(address, bytes, pe, at) (*(at) = (char *)(address), true)
 #define locate(...) (abort(), (struct { char *at; uint64_t ref; }){0})
 #define require_aligned(...)
+#define DIRECT ((struct shmemx_state){.all_direct = true})
 #define same_executable false
 #define find_global(address) false
 #define is_quiet() true
@@ -48,7 +50,6 @@ static const struct core core = {.meet = meet_in_core, .await_front = await_fron
 void ring_armed(uint32_t *doorbell) { abort(); }
 
 void perform(struct request r) {
-    job.all_direct = true;
     job.info = (struct job_info){.rank = r.rank, .spin_turns = 1, .lock_seats = (struct lock_seat *)r.lock_seats};
     struct group world = {.size = r.size, .me = r.rank, .nodes = (struct node *)r.nodes, .doorbells = (uint32_t *)r.doorbells};
     switch (r.operation) {
