@@ -99,7 +99,7 @@ func buildLibrary(t *testing.T) string {
 		must.Get(os.ReadDir(folder)) // so that go test does not reuse a result once a file there changes
 	}
 	object := library + ".o"
-	testjob.Do(t, "cc", "-c", "-O1", "-fPIC", "-fsanitize=thread", "-iquote", sources, "-o", object, "testdata/library.c")
+	testjob.Do(t, "cc", "-c", "-O1", "-fPIC", "-fsanitize=thread", "-I"+sources+"/../include", "-iquote", sources, "-o", object, "testdata/library.c")
 	testjob.Do(t, "cc", "-shared", "-fPIC", "-Wl,-z,lazy", "-o", library, object, "testdata/hooks.c")
 	return library
 }

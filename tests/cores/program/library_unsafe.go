@@ -39,7 +39,7 @@ func (p member) inC() {
 		panic(C.GoString(C.dlerror()))
 	}
 	enter, pe := C.dlsym(library, C.CString("enter")), mem.Cast[core.PE](p.PE)
-	word := must.Get(pe.Alloc("Alloc", core.Request{Size: lock.Size, Zero: true})).In(0)
+	word := must.Get(pe.Alloc("Alloc", &core.Request{Size: lock.Size, Zero: true})).In(0)
 	p.share()
 	callersOfC[p.Rank()].member, callersOfC[p.Rank()].lock = p, lock.TicketAt(pe, mem.As[lock.TicketWord](word))
 	nodes, doorbells := pe.World().Group().Shortcut()
