@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// A new block gets its pages at once, if the PE then holds no more than so many slabs on a guess.
+	// A new block gets its first pages at once, until the PE holds so many slabs on a guess.
 	eagerSlabs = 64 << 20 / slabSize
+	// A larger block than this gets none, as it may well be sparse, and would gain little.
+	largestEager = 4 * eagerSlabs * slabSize
 	// A host holds at most this share of its memory on a guess.
 	guessedShare = 16
 	// Each call interrupts the CPUs that have touched pages lately, so it makes several huge pages.
@@ -23,7 +25,7 @@ const (
 
 // aheadPages gives large blocks huge pages ahead of their use. That is ten times as quick as faulting small ones in, and
 // spares each peer its own faults. But few kernels make them on a fault in shared memory, so the heap must guess
-// what will be used: all of a new block of moderate size, and of a larger one what the watcher finds the program at.
+// what will be used: the start of a new block of moderate size, and then what the watcher finds the program near.
 type aheadPages struct {
 	heap *Heap
 
@@ -87,7 +89,7 @@ func (p *aheadPages) ownLarge(a *Arena, offset, size int) {
 	})
 }
 
-// Prepare commits a block that has just been taken, unless it is small, or too large to guess at.
+// Prepare commits the start of a block that has just been taken, unless that is small, or too large to guess at.
 func (h *Heap) Prepare(e *Extent) {
 	if e.Bytes >= slabSize {
 		h.ahead.prepare(e.Arena, e.Offset, e.Bytes)
@@ -95,11 +97,17 @@ func (h *Heap) Prepare(e *Extent) {
 }
 
 func (p *aheadPages) prepare(a *Arena, offset, size int) {
+	if size < slabSize || size > largestEager {
+		return
+	}
 	p.with(a, offset, offset+size, func(s *slabs, lo, hi int) {
-		open := hi - lo - s.settled.count(lo, hi)
-		if size >= slabSize && open > 0 && open <= eagerSlabs && !p.wary && p.heap.home.IgnoresToucher() && p.allowance(open, eagerSlabs) == open {
-			p.makeHuge(s, lo, hi)
+		if s.settled.count(lo, hi) == hi-lo || p.wary || !p.heap.home.IgnoresToucher() {
+			return
 		}
+		for s.settled.has(lo) {
+			lo++
+		}
+		p.makeHuge(s, lo, lo+p.allowance(hi-lo, eagerSlabs))
 	})
 }
 

@@ -46,10 +46,15 @@ func onBench(t *testing.T, ranks int, test func(*testing.T, bench)) {
 	})
 }
 
-func (b bench) block(size int) (*heap.Extent, []byte) {
+func (b bench) lazyBlock(size int) (*heap.Extent, []byte) {
 	e := allocate(b.Heap, size, heap.Grain)
-	b.Prepare(e)
 	return e, b.Resolve(0, e.Ref(), size)
+}
+
+func (b bench) block(size int) (*heap.Extent, []byte) {
+	e, own := b.lazyBlock(size)
+	b.Prepare(e)
+	return e, own
 }
 
 func (b bench) want(t *testing.T, when string, least, most int) {
@@ -59,7 +64,13 @@ func (b bench) want(t *testing.T, when string, least, most int) {
 	}
 }
 
-func pause() { time.Sleep(10 * time.Millisecond) }
+func pause() { sleep(10 * time.Millisecond) }
+
+// sleep also waits for a timer that fires as it ends.
+func sleep(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
 
 func TestHugePagesOfANewBlockServePeersToo(t *testing.T) {
 	onBench(t, 2, func(t *testing.T, b bench) {
@@ -70,6 +81,15 @@ func TestHugePagesOfANewBlockServePeersToo(t *testing.T) {
 		if mine, others := mappedHuge(e.Arena), mappedHuge(theirs); mine != 8*mib || others != 8*mib || !holdsOnly(own, 3) {
 			t.Errorf("the owner has %d bytes in huge pages, and its peer %d", mine, others)
 		}
+	})
+}
+
+func TestOnlyModerateBlocksStartWithHugePages(t *testing.T) {
+	onBench(t, 1, func(t *testing.T, b bench) {
+		b.block(257 * mib)
+		b.want(t, "a large block", 0, 0)
+		b.block(256 * mib)
+		b.want(t, "a moderate one", eager, eager)
 	})
 }
 
@@ -111,8 +131,8 @@ func TestHugePagesRunAheadOfAFill(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			// So many PEs that the guesses would run out, if zeros did not count as use.
 			onBench(t, int(sys.Limit()/16/eager), func(t *testing.T, b bench) {
-				_, own := b.block(size)
-				b.block(size)
+				_, own := b.lazyBlock(size)
+				b.lazyBlock(size)
 				faulted := 0
 				for done := 0; done < size; done += step {
 					part := own[offset(done):][:step]
@@ -132,12 +152,12 @@ func TestHugePagesRunAheadOfAFill(t *testing.T) {
 func TestOnlyDenseUseBringsHugePages(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
 		const size = 96 * mib
-		e, own := b.block(size)
+		e, own := b.lazyBlock(size)
 		touch(own, 16*sys.PageSize)
-		time.Sleep(time.Minute)
+		sleep(time.Minute)
 		b.want(t, "one page in 16", size/16, size/16)
 		touch(own, 8*sys.PageSize)
-		time.Sleep(time.Second)
+		sleep(time.Second)
 		if got := mappedHuge(e.Arena); got != size || own[size-8*sys.PageSize] != 1 {
 			t.Errorf("with one page in 8 touched, %d bytes are in huge pages", got)
 		}
@@ -147,7 +167,7 @@ func TestOnlyDenseUseBringsHugePages(t *testing.T) {
 func TestGuessedHugePagesStayWithinTheirShare(t *testing.T) {
 	const size, share = 96 * mib, 16 * mib
 	onBench(t, int(sys.Limit()/16/share), func(t *testing.T, b bench) {
-		_, own := b.block(size)
+		_, own := b.lazyBlock(size)
 		for at := 0; at < size; at += 8 * mib {
 			touch(own[at:][:8*mib], 8*sys.PageSize)
 			pause()
@@ -160,8 +180,8 @@ func TestUnusedHugePagesDoNotFollowABlockThatMoves(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
 		from, own := b.block(8 * mib)
 		own[5*mib] = 9
-		to := resize(b.Heap, from, 8*mib, 200*mib, heap.Grain)
-		moved := b.Resolve(0, to.Ref(), 200*mib)
+		to := resize(b.Heap, from, 8*mib, 300*mib, heap.Grain)
+		moved := b.Resolve(0, to.Ref(), 300*mib)
 		b.Trim()
 		b.want(t, "moved", 0, 64<<10)
 		if moved[5*mib] != 9 {
@@ -194,7 +214,7 @@ func TestHugePagesRunAheadInAnOverlay(t *testing.T) {
 // A pipe holds pages here, as a device does those that have a key.
 func TestPinnedPagesBringNoHugePages(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
-		_, own := b.block(200 * mib)
+		_, own := b.block(300 * mib)
 		var pipe [2]int
 		must.Do(unix.Pipe(pipe[:]))
 		defer unix.Close(pipe[0])
@@ -211,7 +231,7 @@ func TestPinnedPagesBringNoHugePages(t *testing.T) {
 func TestWithKeysOnlyDataBringsHugePages(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
 		b.ExpectKeys()
-		_, own := b.block(200 * mib)
+		_, own := b.block(300 * mib)
 		clear(own[:8*mib])
 		pause()
 		b.want(t, "zeros", 8*mib, 8*mib+64<<10)
@@ -228,7 +248,7 @@ func TestNothingIsCommittedWhereHugePagesAreDenied(t *testing.T) {
 		for range 20 {
 			b.block(32 * mib)
 		}
-		_, own := b.block(200 * mib)
+		_, own := b.block(300 * mib)
 		fill(own[:4*mib], 1)
 		pause()
 		b.want(t, "denied", 4*mib, 4*mib+64<<10)

@@ -275,8 +275,8 @@ func (h *Heap) Move(from *Extent, s Spot, zero bool) *Extent {
 		h.zero(a, s.offset+n, s.offset+s.bytes)
 	}
 	h.ahead.own(a, s.offset, s.size)
-	h.ahead.prepare(a, s.offset, s.bytes)
 	if isDense {
+		h.ahead.prepare(a, s.offset, s.bytes)
 		copy(dst, from.Arena.All[start:])
 	} else {
 		for lo, hi := range h.backing.touched(from.Arena, start, start+n) {

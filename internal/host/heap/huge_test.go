@@ -45,7 +45,7 @@ func TestSmallBlocksGetHugePagesOnlyWhenFull(t *testing.T) {
 		own := a.Part(0, 0, size)
 		fill(own[:dense], 7)
 		touch(own[dense:], 2*sys.PageSize)
-		time.Sleep(2 * time.Second)
+		sleep(2 * time.Second)
 		if huge, all := mappedHuge(a), committed(f, a); huge != dense || all != dense+(size-dense)/2 || !holdsOnly(own[:dense], 7) {
 			t.Errorf("%d bytes are in huge pages, and %d committed", huge, all)
 		}
