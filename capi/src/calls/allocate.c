@@ -17,6 +17,9 @@ static struct block block_of(struct heap_extent *e) { return (struct block){(uin
 
 static void *own_copy(const struct heap_arena *arena, int64_t offset) { return arena->all + job.info.local_rank * arena->stride + offset; }
 
+/* Once the job has ended, exit handlers meet nobody, and a stopped thread may be in the allocator. */
+static bool may_run(const struct heap_allocator *a) { return a->is_lent && !job.ended; }
+
 static void meet_world(call_t call, struct signature s) { meet(call, group_of(call, SHMEM_TEAM_WORLD), s); }
 
 static void watch_warmth(struct heap_allocator *a) {
@@ -32,7 +35,7 @@ void *allocate(call_t call, size_t count, size_t size, size_t alignment, bool ze
     if (count == 0 || size == 0) return NULL;
     struct heap_allocator *a = job.info.allocator;
     size_t bytes;
-    if (!__builtin_mul_overflow(count, size, &bytes) && a->is_lent && is_usual(bytes, alignment, zero)) {
+    if (!__builtin_mul_overflow(count, size, &bytes) && may_run(a) && is_usual(bytes, alignment, zero)) {
         struct heap_spot spot = heap_find(a, (int64_t)bytes, heap_max((int64_t)alignment, HEAP_GRAIN));
         if (spot.within && heap_claim_warm(a, spot)) {
             struct heap_arena *arena = spot.within->arena;
@@ -52,7 +55,7 @@ void *allocate_aligned(call_t call, size_t alignment, size_t size) {
 /* Returns the block's extent, which may be another, or NULL if the core must do it. */
 static struct heap_extent *resize(call_t call, struct heap_extent *e, size_t bytes) {
     struct heap_allocator *a = job.info.allocator;
-    if (!a->is_lent || bytes >= LARGEST_BLOCK) return NULL;
+    if (!may_run(a) || bytes >= LARGEST_BLOCK) return NULL;
     struct heap_spot spot = heap_find_in_place(e, (int64_t)bytes);
     bool moves = !spot.within;
     if (moves && e->bytes < HEAP_SPARSE_FROM) spot = heap_find_to_move(a, (int64_t)bytes, HEAP_GRAIN);
@@ -93,7 +96,7 @@ void release(call_t call, void *address) {
     struct block block = block_at(call, address);
     meet_world(call, (struct signature){KIND_FREE, 0, (uint64_t)extent_of(block)->serial});
     unindex_block(block);
-    if (a->is_lent) {
+    if (may_run(a)) {
         heap_release(a, extent_of(block));
         watch_warmth(a);
     } else {
