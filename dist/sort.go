@@ -22,10 +22,14 @@ import (
 // It panics if the members' element types differ.
 func Sort[T cmp.Ordered](t *shmem.Team, s []T) []T {
 	c := beginSort[T](t, "dist.Sort", nil)
+	s, isSorted := samplesort.Mirror(c, s, cmp.Compare[T], radix.Reverse[T])
+	if isSorted {
+		return s
+	}
 	zero, size := reflect.Zero(reflect.TypeFor[T]()), mem.SizeOf[T]()
 	switch signed := zero.CanInt(); {
 	case zero.Kind() == reflect.String:
-		return samplesort.Sort(c, t, s, samplesort.ByComparing(cmp.Compare[T], slices.Sort[[]T]))
+		return samplesort.Sort(c, t, s, samplesort.ByComparing(cmp.Compare[T], sortStrings[T]))
 	case zero.Kind() == reflect.Float32:
 		return sortFloats[uint32](c, t, s)
 	case zero.Kind() == reflect.Float64:
@@ -56,6 +60,10 @@ func Sort[T cmp.Ordered](t *shmem.Team, s []T) []T {
 // share the memory of their strings, so to keep one keeps all.
 func SortFunc[T any](t *shmem.Team, s []T, compare func(a, b T) int) []T {
 	c := beginSort[T](t, "dist.SortFunc", refuseNil(compare == nil, "compare"))
+	s, isSorted := samplesort.Mirror(c, s, compare, samplesort.ReverseBy(compare))
+	if isSorted {
+		return s
+	}
 	return samplesort.Sort(c, t, s, samplesort.ByComparing(compare, func(s []T) { slices.SortFunc(s, compare) }))
 }
 
@@ -75,9 +83,15 @@ func sortIntegers[As radix.Integer, T any](c distcore.Call, t *shmem.Team, s []T
 	return numbersAs[T](samplesort.Sort(c, t, numbersAs[As](s), order))
 }
 
+func sortStrings[T cmp.Ordered](s []T) {
+	if !radix.SortMonotone(s) {
+		slices.Sort(s)
+	}
+}
+
 func sortFloats[As uint32 | uint64, T cmp.Ordered](c distcore.Call, t *shmem.Team, s []T) []T {
-	if isSortedAcross(c, s) { // then the two conversions would be most of the work
-		return samplesort.Sort(c, t, s, samplesort.ByComparing(cmp.Compare[T], func([]T) {}))
+	if sortMonotoneAcross(c, s) { // then the two conversions would be most of the work
+		return samplesort.Sort(c, t, s, samplesort.ByComparing(cmp.Compare[T], nil))
 	}
 	radix.FromFloats(numbersAs[As](s))
 	s = sortIntegers[As](c, t, s)
@@ -85,24 +99,13 @@ func sortFloats[As uint32 | uint64, T cmp.Ordered](c distcore.Call, t *shmem.Tea
 	return s
 }
 
-// isSortedAcross reports whether the members' numbers are already in order. A NaN next to any other makes it false.
-func isSortedAcross[T cmp.Ordered](c distcore.Call, s []T) bool {
-	var ends []T
+// sortMonotoneAcross sorts each member's numbers, if all of them together nearly ascend, and reports whether it has.
+func sortMonotoneAcross[T cmp.Ordered](c distcore.Call, s []T) bool {
+	var mine []T
 	if len(s) > 0 {
-		ends = []T{s[0], s[len(s)-1]}
+		mine = []T{s[0], s[len(s)-1]}
 	}
-	if !ascends(slices.Concat(distcore.Collect(c, ends)...)) {
-		return false
-	}
-	return !slices.Contains(distcore.Gather(c, ascends(s)), false)
-}
-
-func ascends[T cmp.Ordered](s []T) bool {
-	i := 1
-	for i < len(s) && s[i-1] <= s[i] {
-		i++
-	}
-	return i >= len(s)
+	return slices.IsSorted(slices.Concat(distcore.Collect(c, mine)...)) && !slices.Contains(distcore.Gather(c, radix.SortMonotone(s)), false)
 }
 
 // numbersAs views numbers as another type of the same size.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -27,6 +28,10 @@ var keyShapes = []struct {
 	{"equal", func(*rand.Rand, int) uint64 { return 7 }},
 	{"sorted", func(_ *rand.Rand, i int) uint64 { return uint64(i) }},
 	{"reversed", func(_ *rand.Rand, i int) uint64 { return uint64(1<<30 - i) }},
+	{"reversed with ties", func(_ *rand.Rand, i int) uint64 { return uint64(1<<30-i) / 7 }},
+	{"nearly reversed", func(r *rand.Rand, i int) uint64 { return uint64(1<<30 - i - r.IntN(1000)/999*(r.IntN(2*i+1)-i)) }},
+	{"jittered", func(r *rand.Rand, i int) uint64 { return uint64(i + r.IntN(12)) }},
+	{"organ pipe", func(_ *rand.Rand, i int) uint64 { return uint64(min(i%4000, 4000-i%4000)) }},
 	{"nearly", func(r *rand.Rand, i int) uint64 { return uint64(i + r.IntN(1000)/999*(r.IntN(2*i+1)-i)) }},
 }
 
@@ -68,10 +73,12 @@ func TestSortIsLikeSlicesSort(t *testing.T) {
 	sortsOrdered(t, math.Float64frombits)
 	ascending := 0.0
 	sortsOrdered(t, func(uint64) float64 { ascending++; return ascending })
+	sortsOrdered(t, func(k uint64) float64 { return []float64{float64(k), math.NaN()}[k%997/996] })
 	sortsOrdered(t, func(k uint64) float32 { return math.Float32frombits(uint32(k)) })
 	sortsOrdered(t, func(k uint64) float64 { return special[k%7] })
 	sortsOrdered(t, func(k uint64) float32 { return float32(special[k%7]) })
 	sortsOrdered(t, func(k uint64) string { return fmt.Sprint(k)[1:] })
+	sortsOrdered(t, func(k uint64) string { return fmt.Sprintf("%020d%*s", k, k%200/199*(k%17_000), "") })
 }
 
 func TestSortFuncCarriesStringsAndSlices(t *testing.T) {
@@ -94,6 +101,60 @@ func TestSortOfLongSlices(t *testing.T) {
 		layout{Size: 2}.run(t, func(pe *shmem.PE) {
 			check(shape.name, slices.Equal(dist.Sort(pe.World(), all[pe.Rank()*half:][:half]), want[pe.Rank()*half:][:half]), true)
 		})
+	}
+}
+
+// Sort checks reversed input piece by piece as it moves it, so a pair in the wrong order may lie across any seam.
+func TestSortFindsOneRiseInReversedInput(t *testing.T) {
+	type wide struct { // so that a piece has eight
+		key  int
+		load [2047]int
+	}
+	compare := func(a, b wide) int { return a.key - b.key }
+	for _, lengths := range [][]int{{17, 17}, {0, 25, 10}, {19, 18, 18}, {5, 5, 5, 5, 5}} {
+		layout{Size: len(lengths)}.run(t, func(pe *shmem.PE) {
+			before, total := 0, 0
+			for rank, length := range lengths {
+				if total += length; rank < pe.Rank() {
+					before = total
+				}
+			}
+			s := make([]wide, lengths[pe.Rank()])
+			for rise := range total {
+				keys := make([]int, total)
+				for i := range keys {
+					keys[i] = total - 1 - i
+				}
+				keys[max(rise-1, 0)], keys[rise] = keys[rise], keys[max(rise-1, 0)]
+				for i := range s {
+					s[i].key, s[i].load[0] = keys[before+i], keys[before+i]
+				}
+				run, start := dist.SortFunc(pe.World(), s, compare), total/pe.Size()*pe.Rank()+min(total%pe.Size(), pe.Rank())
+				check("length", len(run), (total+pe.Size()-1-pe.Rank())/pe.Size())
+				for i := range run {
+					check("element", [2]int{run[i].key, run[i].load[0]}, [2]int{start + i, start + i})
+				}
+			}
+		})
+	}
+}
+
+func TestSortOfLongReversedStrings(t *testing.T) {
+	for _, l := range []layout{{Size: 1}, {Size: 2}, {Size: 3}, {Size: 5, Hosts: 2}} {
+		for _, n := range []int{60_000, 60_001} {
+			want := make([]string, n)
+			for i := range want {
+				want[i] = strconv.Itoa(100_000 + i)
+			}
+			all, runs := slices.Clone(want), make([][]string, l.Size)
+			slices.Reverse(all)
+			l.run(t, func(pe *shmem.PE) {
+				runs[pe.Rank()] = dist.Sort(pe.World(), all[n*pe.Rank()/l.Size:n*(pe.Rank()+1)/l.Size])
+			})
+			if !slices.Equal(slices.Concat(runs...), want) {
+				t.Errorf("%d strings on %d PEs are out of order", n, l.Size)
+			}
+		}
 	}
 }
 

@@ -35,6 +35,7 @@ func sorting[T cmp.Ordered](item func(r *rand.Rand, i int) T) func(*shmem.PE, in
 var sortRows = []row{
 	{"sort/integers", "slices.Sort", 1e7, sorting(func(r *rand.Rand, _ int) uint64 { return r.Uint64() })},
 	{"sort/sorted", "slices.Sort", 1e7, sorting(func(_ *rand.Rand, i int) int { return i })},
+	{"sort/reversed", "slices.Sort", 1e7, sorting(func(_ *rand.Rand, i int) int { return -i })},
 	{"sort/floats", "slices.Sort", 4e6, sorting(func(r *rand.Rand, _ int) float64 { return r.NormFloat64() })},
 	{"sort/strings", "slices.Sort", 1e6, sorting(func(r *rand.Rand, _ int) string { return strconv.Itoa(r.Int()) })},
 }

@@ -1,35 +1,61 @@
 package radix
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
 
 // Each sort here suits one easy kind of input. It reports whether s was of that kind, and gives up early on most others.
 
-// sortDescending checks while it reverses, to pass over s only once.
-func sortDescending[T Integer](s []T) bool {
-	if s[0] <= s[len(s)-1] {
-		return false
+// SortMonotone sorts s if all but a few of its elements ascend, or descend. NaNs come first.
+func SortMonotone[T cmp.Ordered](s []T) bool {
+	if len(s) < 2 {
+		return true
 	}
-	for i, j := 0, len(s)-1; i < j; i, j = i+1, j-1 {
-		first, last := s[i], s[j]
-		if i+1 < j && (first < s[i+1] || s[j-1] < last) || first < last {
-			return false
+	if TrendOf(s, cmp.Compare[T]) == Descends {
+		rest := reverseDescending(s)
+		if len(rest) < 2 {
+			return true
 		}
-		s[i], s[j] = last, first
+		slices.Reverse(rest)
 	}
-	return true
+	return sortNearlySorted(s)
 }
 
-// sortNearlySorted takes out both elements of each descent, sorts those, and merges them back.
-func sortNearlySorted[T Integer](s []T) bool {
+// reverseDescending reverses s from both ends for as long as it descends, to pass over it only once. It returns the middle that is left.
+//
+//go:noinline
+func reverseDescending[T cmp.Ordered](s []T) []T {
+	i, j := 0, len(s)-1
+	for first, last := s[i], s[j]; i < j; i, j = i+1, j-1 {
+		second, lastButOne := s[i+1], s[j-1]
+		if !(first >= second && lastButOne >= last) { //nolint:staticcheck // a NaN must stop it too
+			break
+		}
+		s[i], s[j], first, last = last, first, second, lastButOne
+	}
+	return s[i : j+1]
+}
+
+// sortNearlySorted takes out both elements of each descent, sorts those, and merges them back. It only shifts an element whose place is near.
+func sortNearlySorted[T cmp.Ordered](s []T) bool {
+	const near = 8
+	const longestRun = 2048 // so that it is moved while it is in the cache
 	kept := firstDescent(s, 1)
 	var strays []T
-	for i := kept; i < len(s); i++ {
+	for i := kept; i < len(s); {
 		if kept == 0 || s[kept-1] <= s[i] {
-			s[kept] = s[i]
-			kept++
+			run := copy(s[kept:], s[i:firstDescent(s[:min(i+longestRun, len(s))], i+1)])
+			kept, i = kept+run, i+run
+			continue
+		}
+		if kept > near && i+near < len(s) && s[kept-near] <= s[i] && s[kept-1] <= s[i+near] {
+			at, v := kept, s[i]
+			for ; s[at-1] > v; at-- {
+				s[at] = s[at-1]
+			}
+			s[at], kept, i = v, kept+1, i+1
 			continue
 		}
 		kept--
@@ -37,20 +63,17 @@ func sortNearlySorted[T Integer](s []T) bool {
 			copy(s[kept:], strays)
 			return false
 		}
+		i++
 	}
 	slices.Sort(strays)
-	for i, v := range slices.Backward(strays) {
-		at, _ := slices.BinarySearch(s[:kept], v)
-		copy(s[at+i+1:], s[at:kept])
-		s[at+i], kept = v, at
-	}
+	Insert(s, strays, cmp.Compare[T])
 	return true
 }
 
 // firstDescent returns the first index, from i on, whose element is less than the one before, or else len(s).
 //
 //go:noinline
-func firstDescent[T Integer](s []T, i int) int {
+func firstDescent[T cmp.Ordered](s []T, i int) int {
 	rest := s[i-1:]
 	for len(rest) > 4 && rest[0] <= rest[1] && rest[1] <= rest[2] && rest[2] <= rest[3] && rest[3] <= rest[4] {
 		rest = rest[4:]

@@ -1,5 +1,7 @@
 package radix
 
+import "slices"
+
 const block = 32
 
 // Merge fills dst with the sorted slices a and b, which it must not overlap.
@@ -47,4 +49,14 @@ func oneIf(b bool) int {
 		return 1
 	}
 	return 0
+}
+
+// Insert merges a few sorted elements into s, which is sorted but for as many unused places at its end.
+func Insert[T any](s, few []T, compare func(a, b T) int) {
+	end := len(s) - len(few)
+	for i, v := range slices.Backward(few) {
+		at, _ := slices.BinarySearchFunc(s[:end], v, compare)
+		copy(s[at+i+1:], s[at:end])
+		s[at+i], end = v, at
+	}
 }

@@ -1,4 +1,4 @@
-// Package radix sorts and merges integers within one PE.
+// Package radix sorts and merges within one PE: integers by their digits, and other elements if they are nearly in order.
 package radix
 
 import (
@@ -23,7 +23,7 @@ func Sort[T Integer](s []T, spare func() []T) {
 	switch {
 	case len(s) < 256:
 		slices.Sort(s)
-	case sortDescending(s), sortNearlySorted(s), sortFewValues(s):
+	case SortMonotone(s), sortFewValues(s):
 	default:
 		r := sorter[T]{between: make([]T, min(len(s), cachedUpTo))}
 		r.sort(s, spare(), s)

@@ -35,3 +35,19 @@ func TestSortAndMerge(t *testing.T) {
 		}
 	})
 }
+
+func TestReverseFindsARiseAnywhere(t *testing.T) {
+	for n := 1; n < 20; n++ {
+		for rise := range n {
+			src, dst := make([]int, n), make([]int, n)
+			for i := range src {
+				src[i] = 2*n - i + 2*oneIf(i >= rise)
+			}
+			ascends := Reverse(dst, src)
+			slices.Reverse(src)
+			if ascends != (rise == 0) || !slices.Equal(dst, src) {
+				t.Errorf("got %v and %t, want %v", dst, ascends, src)
+			}
+		}
+	}
+}

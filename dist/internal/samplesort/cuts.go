@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
@@ -31,8 +32,11 @@ type sample struct{ before, after gap }
 func (r *sorter[T]) findCuts(s []T) []int {
 	brackets := slices.Repeat([]bracket{{high: gap{r.total, len(s)}}}, r.call.Size()+1)
 	random := rand.New(rand.NewPCG(uint64(r.call.Rank()), 1))
-	for range mostRounds {
+	for round := range mostRounds {
 		var picks []int
+		if round == 0 && len(s) > 0 { // these settle it at once if whole slices change places, or none do
+			picks = append(picks, 0, len(s)-1)
+		}
 		isOpen := false
 		for member := range brackets {
 			switch b := &brackets[member]; r.start(member) {
@@ -101,7 +105,7 @@ func (r *sorter[T]) rank(s []T, picks []int) []sample {
 // collect returns every member's slice.
 func (r *sorter[T]) collect(mine []T) [][]T {
 	lengths, all := distcore.Gather(r.call, len(mine)), make([][]T, r.call.Size())
-	for member, encoded := range distcore.Collect(r.call, r.encode(mine)) {
+	for member, encoded := range distcore.Collect(r.call, codec.AppendAll(r.plan, nil, mine)) {
 		all[member] = make([]T, lengths[member])
 		r.decode(all[member], encoded)
 	}

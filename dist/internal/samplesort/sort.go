@@ -15,13 +15,13 @@ import (
 // An Order says how to compare, sort and merge within a member.
 type Order[T any] struct {
 	Compare func(a, b T) int
-	Sort    func(s []T, spare func() []T) // spare gives working space as long as s
+	Sort    func(s []T, spare func() []T) // spare gives working space as long as s; nil says that each member's elements are in order
 	Merge   func(dst, a, b []T)
 }
 
 // ByComparing returns the order of a comparison, and of a sort that agrees with it.
 func ByComparing[T any](compare func(a, b T) int, sort func([]T)) Order[T] {
-	return Order[T]{compare, func(s []T, _ func() []T) { sort(s) }, func(dst, a, b []T) {
+	order := Order[T]{Compare: compare, Merge: func(dst, a, b []T) {
 		for ; len(a) > 0 && len(b) > 0; dst = dst[1:] {
 			if compare(b[0], a[0]) < 0 {
 				dst[0], b = b[0], b[1:]
@@ -31,6 +31,10 @@ func ByComparing[T any](compare func(a, b T) int, sort func([]T)) Order[T] {
 		}
 		copy(dst[copy(dst, a):], b)
 	}}
+	if sort != nil {
+		order.Sort = func(s []T, _ func() []T) { sort(s) }
+	}
+	return order
 }
 
 type sorter[T any] struct {
@@ -40,6 +44,8 @@ type sorter[T any] struct {
 	plan  *codec.Plan
 	total int
 	spare []T // reused by every step, as fresh pages cost more than a pass over them
+
+	encoded [][]byte // for each member, and reused likewise
 }
 
 // Sort returns this member's run of the sorted whole, and overwrites s. The members of t have begun c, and agreed on T.
@@ -53,14 +59,16 @@ func Sort[T any](c distcore.Call, t *shmem.Team, s []T, order Order[T]) []T {
 		}
 	}
 	// A member with far more than its share would sort while the others wait.
-	if share := r.start(1); slices.Max(lengths) > share+share/4+1024 {
+	if share := r.start(1); r.Sort != nil && slices.Max(lengths) > share+share/4+1024 {
 		cuts := make([]int, c.Size()+1)
 		for member := range cuts {
 			cuts[member] = min(max(r.start(member)-before, 0), len(s))
 		}
 		s, _ = r.exchange(s, cuts)
 	}
-	r.Sort(s, func() []T { return r.room(len(s)) })
+	if r.Sort != nil {
+		r.Sort(s, func() []T { return r.room(len(s)) })
+	}
 	if c.Size() == 1 {
 		return s
 	}
@@ -83,48 +91,33 @@ func (r *sorter[T]) room(n int) []T {
 
 // exchange sends s[cuts[i]:cuts[i+1]] to member i. It returns what came, and how much from each member. S may become the spare slice.
 func (r *sorter[T]) exchange(s []T, cuts []int) (received []T, lengths []int) {
-	me, out, sent := r.call.Rank(), make([][]T, r.call.Size()), make([]int, r.call.Size())
-	for member := range out {
-		out[member] = s[cuts[member]:cuts[member+1]]
-		sent[member] = len(out[member])
+	me, sent := r.call.Rank(), make([]int, r.call.Size())
+	for member := range sent {
+		sent[member] = cuts[member+1] - cuts[member]
 	}
 	lengths, total := distcore.AllToAll(r.call, sent), 0
 	for _, length := range lengths {
 		total += length
 	}
-	in := make([][]T, len(out))
-	if total == lengths[me] {
-		received, out[me] = slices.Clip(out[me]), nil
-	} else {
+	in, out := make([][]T, len(sent)), split(s, sent)
+	switch {
+	case total == lengths[me]:
+		received, out[me] = out[me], nil
+	case total <= len(s) && !r.plan.IsPlain():
+		received, in = s[:total], split(s, lengths)
+	default:
 		received, r.spare = r.room(total), s
-		rest := received
-		for member, length := range lengths {
-			in[member], rest = rest[:length], rest[length:]
-		}
+		in = split(received, lengths)
 	}
 	r.transfer(in, out)
-	return received, lengths
+	return slices.Clip(received), lengths
 }
 
-// mergeRuns merges neighbouring runs of the given lengths until one is left.
-func (r *sorter[T]) mergeRuns(s []T, lengths []int) []T {
-	var starts []int
-	at := 0
-	for _, length := range lengths {
-		if length > 0 && (at == 0 || r.Compare(s[at-1], s[at]) > 0) {
-			starts = append(starts, at)
-		}
-		at += length
+// split cuts the start of s into parts of the given lengths.
+func split[T any](s []T, lengths []int) [][]T {
+	parts := make([][]T, len(lengths))
+	for i, length := range lengths {
+		parts[i], s = s[:length], s[length:]
 	}
-	for len(starts) > 1 {
-		dst, runs := r.room(len(s)), len(starts)
-		starts = append(starts, len(s), len(s))
-		for i := 0; i < runs; i += 2 {
-			start, middle, end := starts[i], starts[i+1], starts[i+2]
-			r.Merge(dst[start:end], s[start:middle], s[middle:end])
-			starts[i/2] = start
-		}
-		s, r.spare, starts = dst, s, starts[:(runs+1)/2]
-	}
-	return slices.Clip(s)
+	return parts
 }

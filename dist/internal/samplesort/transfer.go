@@ -5,25 +5,28 @@ import (
 	"github.com/farside/farside/internal/core/distcore"
 )
 
-// transfer sends out[i] to member i, and fills in[i] with what that member sends.
+// transfer sends out[i] to member i, and fills in[i] with what that member sends. They may overlap unless the elements are plain.
 func (r *sorter[T]) transfer(in, out [][]T) {
 	if r.plan.IsPlain() {
 		distcore.Exchange(r.call, in, out)
 		return
 	}
 	me, sizes := r.call.Rank(), make([]int, len(out))
-	encodedIn, encodedOut := make([][]byte, len(in)), make([][]byte, len(out))
-	copy(in[me], out[me])
+	encodedIn := make([][]byte, len(in))
+	if r.encoded == nil {
+		r.encoded = make([][]byte, len(out))
+	}
 	for member := range out {
 		if member != me {
-			encodedOut[member] = r.encode(out[member])
-			sizes[member] = len(encodedOut[member])
+			r.encoded[member] = codec.AppendAll(r.plan, r.encoded[member][:0], out[member])
+			sizes[member] = len(r.encoded[member])
 		}
 	}
+	copy(in[me], out[me])
 	for member, size := range distcore.AllToAll(r.call, sizes) {
 		encodedIn[member] = make([]byte, size)
 	}
-	distcore.Exchange(r.call, encodedIn, encodedOut)
+	distcore.Exchange(r.call, encodedIn, r.encoded)
 	for member := range in {
 		if member != me {
 			r.decode(in[member], encodedIn[member])
@@ -31,25 +34,9 @@ func (r *sorter[T]) transfer(in, out [][]T) {
 	}
 }
 
-func (r *sorter[T]) encode(s []T) []byte {
-	size := 0
-	for i := range s {
-		size += codec.Size(r.plan, &s[i])
-	}
-	encoded := make([]byte, 0, size)
-	for i := range s {
-		encoded = codec.Append(r.plan, encoded, &s[i])
-	}
-	return encoded
-}
-
 // decode fills dst. Its strings point into encoded.
 func (r *sorter[T]) decode(dst []T, encoded []byte) {
-	decoder := codec.Decoder{Plan: r.plan, OwnSlices: true}
-	var ok bool
-	for i := range dst {
-		if encoded, ok = codec.Next(&decoder, encoded, &dst[i]); !ok {
-			panic(r.call.Faultf("element %d of %d from another member is cut short", i, len(dst)))
-		}
+	if n := codec.DecodeAll(r.plan, dst, encoded); n < len(dst) {
+		panic(r.call.Faultf("element %d of %d from another member is cut short", n, len(dst)))
 	}
 }
