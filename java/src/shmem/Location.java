@@ -12,10 +12,13 @@ final class Location {
 
     final Block block;
     final long offset;
-    /** Where the block starts for local accesses: in this PE's copy, or in the one that getAddr named. */
-    private final long start;
     private final boolean symmetric;
     private final int nearCount;
+    /** The offset's address for local accesses: in this PE's copy, or in the one that getAddr named. */
+    private final long here;
+    /** The window of that address, and how many bytes from there on a wait may read. A test has no time to look them up. */
+    final ByteBuffer window;
+    private final int watchable;
 
     Location(Block block, long offset) {
         this(block, offset, block.address, true);
@@ -24,9 +27,11 @@ final class Location {
     private Location(Block block, long offset, long start, boolean symmetric) {
         this.block = block;
         this.offset = offset;
-        this.start = start;
         this.symmetric = symmetric;
         nearCount = symmetric ? Near.count : 0;
+        here = start + offset;
+        window = Memory.window(here);
+        watchable = symmetric ? (int) Math.min(Math.max(block.size - offset, 0), Memory.WINDOW_REACH) : 0;
     }
 
     Location slice(String method, long at) {
@@ -34,7 +39,7 @@ final class Location {
         if (at < 0 || at > block.size) {
             throw Misuse.range(method, "offset %d is outside a block of %d bytes", at, block.size);
         }
-        return new Location(block, at, start, symmetric);
+        return new Location(block, at, here - offset, symmetric);
     }
 
     /** Returns the location that lies count elements before this one. */
@@ -43,7 +48,7 @@ final class Location {
         if (count > offset / width) {
             throw Misuse.range(method, "%d elements of %d bytes before offset %d are outside the block", count, width, offset);
         }
-        return new Location(block, offset - count * width, start, symmetric);
+        return new Location(block, offset - count * width, here - offset, symmetric);
     }
 
     /** Returns the same location in a PE's copy, for local accesses only. */
@@ -102,15 +107,25 @@ final class Location {
         return (offset & width - 1) == 0 ? near(index, 1, width, pe) : 0;
     }
 
-    /** Is near, for count elements that are stride apart, here and in an array or a buffer of the given length. */
-    long nearStrided(int count, int stride, int localStride, int length, int width, int pe) {
-        boolean isRight = count > 0 && stride > 0 && localStride > 0 && (count - 1L) * localStride < length;
-        return isRight ? nearRun(0, (count - 1L) * stride + 1, width, pe) : 0;
+    /** Reports whether the fast path may wait for one of the caller's own elements, at its {@link #position} in the window. */
+    boolean canWatch(long index, int width) {
+        return Near.on && (offset & width - 1) == 0 && index >= 0 && index < watchable >>> Integer.numberOfTrailingZeros(width) && block.reach > 0;
     }
 
-    /** Is nearWord, for a run that {@link Runs} can copy. Several elements that make up one word are left out, as that needs one store. */
+    int position(long index, int width) {
+        return Memory.index(here) + (int) index * width;
+    }
+
+    /** Is near, for count elements that are stride apart, here and in an array or a buffer of the given length. It leaves out those that need one store together. */
+    long nearStrided(int count, int stride, int localStride, int length, int width, int pe) {
+        boolean isRight = count > 0 && stride > 0 && localStride > 0 && (count - 1L) * localStride < length;
+        boolean makesAWord = count > 1 && stride == 1 && Words.isWord((long) count * width);
+        return isRight && !makesAWord ? nearRun(0, (count - 1L) * stride + 1, width, pe) : 0;
+    }
+
+    /** Is nearWord, for a run that {@link Runs} can copy. */
     long nearRun(long index, long count, int width, int pe) {
-        boolean suits = count == 1 || count * width > Long.BYTES && count * width <= Transfer.PIECE;
+        boolean suits = count > 0 && count * width <= Transfer.PIECE;
         return suits && (offset & width - 1) == 0 ? near(index, count, width, pe) : 0;
     }
 
@@ -119,7 +134,7 @@ final class Location {
         if (!fits(index, count, width)) {
             throw outside(method, index, count, width);
         }
-        return start + offset + index * width;
+        return here + index * width;
     }
 
     private RuntimeException outside(String method, long index, long count, int width) {

@@ -2,6 +2,7 @@ package shmem;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -23,6 +24,12 @@ final class Memory {
     private static final int ADDRESS_BITS = 48;
     private static final ByteBuffer[] WINDOWS = new ByteBuffer[1 << ADDRESS_BITS - WINDOW_BITS];
     private static final VarHandle WINDOW = MethodHandles.arrayElementVarHandle(ByteBuffer[].class);
+
+    static {
+        // HotSpot inlines no method whose signature has a class that is not loaded. Each access by a VarHandle would make
+        // two calls to read a buffer's field for memory segments, which few programs use. This loads the class of every field.
+        Buffer.class.getDeclaredFields();
+    }
 
     private Memory() {}
 

@@ -12,8 +12,8 @@ final class Near {
     /** While a tool is attached to a probe, so does every copy. A trace does not need that of them. */
     static volatile boolean probed;
 
-    /** Looking at the semaphore in each call would slow them all. */
-    private static final int PROBE_CHECK_MILLISECONDS = 50;
+    /** A thread looks so often for probes and for questions, as looking in each call would slow them all. The launcher waits 300 ms for an answer. */
+    private static final int WATCH_MILLISECONDS = 50;
 
     /** So many PEs from the first may be loaded and stored. */
     static int first, count;
@@ -29,28 +29,29 @@ final class Near {
         allDirect = Library.allDirect();
         doorbells = Library.doorbells();
         Memory.cover(doorbells, (long) Job.size * C.DOORBELL_STRIDE);
-        followProbes();
-        Thread watcher = new ProbeWatcher();
+        follow();
+        Thread watcher = new Watcher();
         watcher.setDaemon(true);
         watcher.start();
     }
 
-    private static void followProbes() {
+    private static void follow() {
         probed = Library.probed();
         on = count > 0 && !Trace.on && !probed;
+        Polls.followQuestions();
     }
 
-    private static final class ProbeWatcher extends Thread {
-        ProbeWatcher() {
-            super("farside-probes");
+    private static final class Watcher extends Thread {
+        Watcher() {
+            super("farside-watcher");
         }
 
         @Override
         public void run() {
             while (true) {
-                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PROBE_CHECK_MILLISECONDS));
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(WATCH_MILLISECONDS));
                 interrupted(); // or it would never park again
-                followProbes();
+                follow();
             }
         }
     }

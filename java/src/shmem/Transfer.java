@@ -111,7 +111,7 @@ final class Transfer {
 
     void runWithSignal(int function, int signalFunction, Location location, Location signal, long value, int op) {
         long word = signal.word(method, 0, Long.BYTES);
-        if (op != ShMem.SIGNAL_SET && op != ShMem.SIGNAL_ADD) {
+        if (!Words.isSignalOp(op)) {
             throw Misuse.argument(method, "%d is not one of the SIGNAL_ constants", op);
         }
         long address = location.symmetric(method, 0, count, type.width);
@@ -128,11 +128,7 @@ final class Transfer {
         long nearWord = signal.nearUnlessProbed(0, 1, Long.BYTES, pe);
         if (near != 0 && nearWord != 0) {
             copyNear(near);
-            if (op == ShMem.SIGNAL_SET) {
-                Words.swapLong(nearWord, value, pe);
-            } else {
-                Words.addLong(nearWord, value, pe);
-            }
+            Words.signal(nearWord, value, op, pe);
             return;
         }
         signal.block.pin(method);
@@ -145,7 +141,7 @@ final class Transfer {
 
     private void copyNear(long address) {
         long bytes = (long) count * type.width;
-        if (bytes <= Long.BYTES && Long.bitCount(bytes) == 1 && (count == 1 || remoteStride == 1)) {
+        if (Words.isWord(bytes) && (count == 1 || remoteStride == 1)) {
             copyWord(address, (int) bytes);
             return;
         }
@@ -157,24 +153,13 @@ final class Transfer {
         }
     }
 
-    /** Moves 1, 2, 4 or 8 bytes with one store or load, which a buffer's bulk copy does not promise. */
     private void copyWord(long address, int bytes) {
-        ByteBuffer word = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.nativeOrder());
+        ByteBuffer word = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         if (isPut) {
             type.copy(type.view(word), 0, 1, buffer, 0, localStride, count);
-            switch (bytes) {
-                case Byte.BYTES -> Words.storeByte(address, word.get(0));
-                case Short.BYTES -> Words.storeShort(address, word.getShort(0));
-                case Integer.BYTES -> Words.storeInt(address, word.getInt(0));
-                default -> Words.storeLong(address, word.getLong(0));
-            }
+            Words.storeWord(address, bytes, word.getLong(0));
         } else {
-            switch (bytes) {
-                case Byte.BYTES -> word.put(0, Words.loadByte(address));
-                case Short.BYTES -> word.putShort(0, Words.loadShort(address));
-                case Integer.BYTES -> word.putInt(0, Words.loadInt(address));
-                default -> word.putLong(0, Words.loadLong(address));
-            }
+            word.putLong(0, Words.loadWord(address, bytes));
             type.copy(buffer, 0, localStride, type.view(word), 0, 1, count);
         }
     }

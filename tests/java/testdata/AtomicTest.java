@@ -53,6 +53,23 @@ public class AtomicTest extends PE {
     }
 
     @Test
+    public void waitsThatAreMetStillCheck() throws Exception {
+        Addr a = Addr.zeroed(24), last = a.slice(16);
+        last.putLong(-1);
+        assertEquals(-1, last.signalWaitUntil(ShMem.CMP_GT, 1));
+        assertEquals(0, a.signalWaitUntil(ShMem.CMP_LT, -1));
+        assertTrue(a.testLongAt(2, ShMem.CMP_LT, 0));
+        for (long index : new long[] {-1, 1, 1L << 32, 1L << 61}) {
+            badRange("outside", () -> last.testLongAt(index, ShMem.CMP_NE, 5));
+        }
+        badArgument("misaligned", () -> a.slice(4).waitLong(5));
+        badArgument("6 is not", () -> a.testLong(6, 0));
+        assertThrows(IllegalStateException.class, () -> a.getAddr(ME).signalFetch());
+        a.free();
+        assertThrows(IllegalStateException.class, () -> last.waitLong(5));
+    }
+
+    @Test
     public void waits() throws Exception {
         for (Type t : List.of(Type.Short, Type.Int, Type.Long)) {
             for (boolean indexed : new boolean[] {false, true}) {

@@ -98,6 +98,25 @@ public class TransferTest extends PE {
     }
 
     @Test
+    public void runsOfAboutOneWord() throws Exception {
+        for (Type t : Type.ALL) {
+            try (Addr a = new Addr((LENGTH + 2) * t.width)) {
+                for (int n = 1; n <= LENGTH; n++) {
+                    int count = n;
+                    for (Object data : t.containers(count, i -> -value(ME, i))) {
+                        if (data instanceof Buffer buffer) {
+                            buffer.clear();
+                        }
+                        checkPut(t, a, () -> t.call(a, "put#At", 1L, data, NEXT), i -> i >= 1 && i <= count ? -value(ME, i - 1) : UNTOUCHED);
+                        t.call(a, "get#At", 2L, data, NEXT);
+                        assertEquals(t.list(count, i -> i + 1 < count ? -value(ME, i + 1) : UNTOUCHED), t.contents(data));
+                    }
+                }
+            }
+        }
+    }
+
+    @Test
     public void longTransfersGoInPieces() throws Exception {
         long[] sent = new long[(17 << 20) / 8 + 3], found = new long[sent.length];
         Arrays.setAll(sent, i -> value(ME, i));
