@@ -88,7 +88,11 @@ func (pe *Waiter) KeepsFailing(call string, failures uint32, describe func() str
 	}
 	pe.advance(Memory)
 	if pe.PollsPerYield() != pollsPerServing || failures%pollsPerYield == 0 {
+		before := sys.Now()
 		pe.yield()
+		if pe.spinTurns > 0 {
+			pe.noteYield(sys.Now()-before > switchingYield)
+		}
 	}
 	if _, ended := pe.job.Ending(); ended {
 		pe.reporter.BeginSleeping(call)
