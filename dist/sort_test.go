@@ -115,7 +115,8 @@ func TestSortFindsOneRiseInReversedInput(t *testing.T) {
 		layout{Size: len(lengths)}.run(t, func(pe *shmem.PE) {
 			before, total := 0, 0
 			for rank, length := range lengths {
-				if total += length; rank < pe.Rank() {
+				total += length
+				if rank < pe.Rank() {
 					before = total
 				}
 			}

@@ -37,7 +37,8 @@ func AppendAll[T any](p *Plan, b []byte, s []T) []byte {
 func appendStrings(b []byte, texts []string) []byte {
 	size := len(texts)
 	for _, s := range texts {
-		if size += len(s); len(s) > longestShort {
+		size += len(s)
+		if len(s) > longestShort {
 			size += (bits.Len(uint(len(s))) - 1) / 7
 		}
 	}

@@ -74,7 +74,8 @@ func (r *sorter[T]) mirror(s []T, starts []int, reverse Reverse[T]) (part []T, d
 	for member, start := range starts {
 		inPlace = inPlace && start == r.start(member)
 	}
-	if part = s; !inPlace {
+	part = s
+	if !inPlace {
 		part = r.room(r.start(me+1) - r.start(me))
 	}
 	descended = true
@@ -136,7 +137,8 @@ func between[T any](s []T, from, to int) []T {
 
 // take removes up to n elements from one end of a slice, and returns them.
 func take[T any](s *[]T, n int, fromFront bool) (taken []T) {
-	if n = min(n, len(*s)); fromFront {
+	n = min(n, len(*s))
+	if fromFront {
 		taken, *s = (*s)[:n], (*s)[n:]
 	} else {
 		taken, *s = (*s)[len(*s)-n:], (*s)[:len(*s)-n]
