@@ -2,6 +2,7 @@ package shmem;
 
 import java.lang.ref.WeakReference;
 import java.nio.Buffer;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,10 @@ final class Block {
     final long address, size, firstCopy, stride;
     /** The size, or -1 once the block is withdrawn, so that one comparison tests for both. */
     long reach;
+    /** This PE's copy, as far as a buffer can span it. A test has no time to look up a window. */
+    final ByteBuffer own;
+    /** Is reach, for own. */
+    long watchable;
     /** Few blocks need these, so each is made at its first use. */
     private volatile Map<Long, Thread> lockHolders;
     private volatile Map<Long, Gate> gates;
@@ -33,8 +38,9 @@ final class Block {
         this.size = size;
         firstCopy = Library.firstCopy(address);
         stride = Library.stride(address);
-        reach = size;
         Memory.cover(address, size);
+        own = Memory.view(address, (int) Math.min(size, Integer.MAX_VALUE));
+        setReach(size);
         for (int localRank = 0; localRank < Near.count; localRank++) {
             Memory.cover(firstCopy + localRank * stride, size);
         }
@@ -61,6 +67,11 @@ final class Block {
             lockHolders = new ConcurrentHashMap<>();
             gates = new ConcurrentHashMap<>();
         }
+    }
+
+    private void setReach(long bytes) {
+        reach = bytes;
+        watchable = Math.min(bytes, own.capacity());
     }
 
     boolean isLive() {
@@ -99,12 +110,12 @@ final class Block {
         if (!PINS.compareAndSet(this, 0, WITHDRAWN)) {
             throw Misuse.state(method, "another thread is in a call on the block");
         }
-        reach = -1;
+        setReach(-1);
     }
 
     /** Undoes withdraw. */
     synchronized void reinstate() {
-        reach = size;
+        setReach(size);
         pins = 0;
     }
 

@@ -12,13 +12,10 @@ final class Location {
 
     final Block block;
     final long offset;
+    /** Where the block starts for local accesses: in this PE's copy, or in the one that getAddr named. */
+    private final long start;
     private final boolean symmetric;
     private final int nearCount;
-    /** The offset's address for local accesses: in this PE's copy, or in the one that getAddr named. */
-    private final long here;
-    /** The window of that address, and how many bytes from there on a wait may read. A test has no time to look them up. */
-    final ByteBuffer window;
-    private final int watchable;
 
     Location(Block block, long offset) {
         this(block, offset, block.address, true);
@@ -27,11 +24,9 @@ final class Location {
     private Location(Block block, long offset, long start, boolean symmetric) {
         this.block = block;
         this.offset = offset;
+        this.start = start;
         this.symmetric = symmetric;
         nearCount = symmetric ? Near.count : 0;
-        here = start + offset;
-        window = Memory.window(here);
-        watchable = symmetric ? (int) Math.min(Math.max(block.size - offset, 0), Memory.WINDOW_REACH) : 0;
     }
 
     Location slice(String method, long at) {
@@ -39,7 +34,7 @@ final class Location {
         if (at < 0 || at > block.size) {
             throw Misuse.range(method, "offset %d is outside a block of %d bytes", at, block.size);
         }
-        return new Location(block, at, here - offset, symmetric);
+        return new Location(block, at, start, symmetric);
     }
 
     /** Returns the location that lies count elements before this one. */
@@ -48,7 +43,7 @@ final class Location {
         if (count > offset / width) {
             throw Misuse.range(method, "%d elements of %d bytes before offset %d are outside the block", count, width, offset);
         }
-        return new Location(block, offset - count * width, here - offset, symmetric);
+        return new Location(block, offset - count * width, start, symmetric);
     }
 
     /** Returns the same location in a PE's copy, for local accesses only. */
@@ -107,13 +102,9 @@ final class Location {
         return (offset & width - 1) == 0 ? near(index, 1, width, pe) : 0;
     }
 
-    /** Reports whether the fast path may wait for one of the caller's own elements, at its {@link #position} in the window. */
+    /** Reports whether the fast path may wait for one of the caller's own elements, in {@link Block#own}. */
     boolean canWatch(long index, int width) {
-        return Near.on && (offset & width - 1) == 0 && index >= 0 && index < watchable >>> Integer.numberOfTrailingZeros(width) && block.reach > 0;
-    }
-
-    int position(long index, int width) {
-        return Memory.index(here) + (int) index * width;
+        return Near.on && symmetric && (offset & width - 1) == 0 && index >>> SIZE_BITS == 0 && offset + index * width + width <= block.watchable;
     }
 
     /** Is near, for count elements that are stride apart, here and in an array or a buffer of the given length. It leaves out those that need one store together. */
@@ -134,7 +125,7 @@ final class Location {
         if (!fits(index, count, width)) {
             throw outside(method, index, count, width);
         }
-        return here + index * width;
+        return start + offset + index * width;
     }
 
     private RuntimeException outside(String method, long index, long count, int width) {
