@@ -1,5 +1,6 @@
 package shmem;
 
+import java.lang.invoke.VarHandle;
 import java.lang.ref.WeakReference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -13,15 +14,17 @@ import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 final class Block {
     private static final int WITHDRAWN = -1;
     private static final int FEW_VIEWS = 16;
+    private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
     private static final AtomicIntegerFieldUpdater<Block> PINS = AtomicIntegerFieldUpdater.newUpdater(Block.class, "pins");
 
     final long address, size, firstCopy, stride;
     /** The size, or -1 once the block is withdrawn, so that one comparison tests for both. */
     long reach;
-    /** This PE's copy, as far as a buffer can span it. A test has no time to look up a window. */
-    final ByteBuffer own;
-    /** Is reach, for own. */
-    long watchable;
+    /**
+     * This PE's copy, as far as a buffer can span it, since a test has no time to look up a window.
+     * It is NOTHING before the first wait, and once the block is withdrawn.
+     */
+    ByteBuffer own = NOTHING;
     /** Few blocks need these, so each is made at its first use. */
     private volatile Map<Long, Thread> lockHolders;
     private volatile Map<Long, Gate> gates;
@@ -38,9 +41,8 @@ final class Block {
         this.size = size;
         firstCopy = Library.firstCopy(address);
         stride = Library.stride(address);
+        reach = size;
         Memory.cover(address, size);
-        own = Memory.view(address, (int) Math.min(size, Integer.MAX_VALUE));
-        setReach(size);
         for (int localRank = 0; localRank < Near.count; localRank++) {
             Memory.cover(firstCopy + localRank * stride, size);
         }
@@ -69,9 +71,19 @@ final class Block {
         }
     }
 
-    private void setReach(long bytes) {
-        reach = bytes;
-        watchable = Math.min(bytes, own.capacity());
+    /** Lets later waits take the fast path. */
+    void allowWatching() {
+        if (own == NOTHING) {
+            makeOwn();
+        }
+    }
+
+    private synchronized void makeOwn() {
+        if (isLive()) {
+            ByteBuffer view = Memory.view(address, (int) Math.min(size, Integer.MAX_VALUE));
+            VarHandle.releaseFence(); // other threads read own with no lock
+            own = view;
+        }
     }
 
     boolean isLive() {
@@ -110,12 +122,13 @@ final class Block {
         if (!PINS.compareAndSet(this, 0, WITHDRAWN)) {
             throw Misuse.state(method, "another thread is in a call on the block");
         }
-        setReach(-1);
+        reach = -1;
+        own = NOTHING;
     }
 
     /** Undoes withdraw. */
     synchronized void reinstate() {
-        setReach(size);
+        reach = size;
         pins = 0;
     }
 

@@ -16,6 +16,8 @@ final class Location {
     private final long start;
     private final boolean symmetric;
     private final int nearCount;
+    /** The offset's low bits. All are set if only local accesses are allowed, so that one comparison tests for both. */
+    private final byte misalignment;
 
     Location(Block block, long offset) {
         this(block, offset, block.address, true);
@@ -27,6 +29,7 @@ final class Location {
         this.start = start;
         this.symmetric = symmetric;
         nearCount = symmetric ? Near.count : 0;
+        misalignment = symmetric ? (byte) offset : -1;
     }
 
     Location slice(String method, long at) {
@@ -104,7 +107,7 @@ final class Location {
 
     /** Reports whether the fast path may wait for one of the caller's own elements, in {@link Block#own}. */
     boolean canWatch(long index, int width) {
-        return Near.on && symmetric && (offset & width - 1) == 0 && index >>> SIZE_BITS == 0 && offset + index * width + width <= block.watchable;
+        return Near.on && (misalignment & width - 1) == 0 && index >>> SIZE_BITS == 0 && offset + index * width + width <= block.own.limit();
     }
 
     /** Is near, for count elements that are stride apart, here and in an array or a buffer of the given length. It leaves out those that need one store together. */
@@ -163,6 +166,7 @@ final class Location {
 
     /** Calls a function that takes one of this PE's elements, and up to two values. */
     long own(String method, int function, long index, int width, long a, long b) {
+        block.allowWatching();
         return call(method, function, Library.NO_PE, word(method, index, width), a, b);
     }
 
