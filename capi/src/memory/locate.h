@@ -50,8 +50,8 @@ INLINE int address_accessible(call_t call, const void *address, int pe) {
     uintptr_t a = (uintptr_t)address;
     require_running(call);
     if (UNLIKELY((unsigned)pe >= (unsigned)job.info.size)) return 0;
-    if (mapped_window(a, 1)) return 1;
-    return (is_in_image(a) || (a >= heap_start && a < heap_end)) ? is_symmetric_slowly(address, pe) : 0;
+    if ((a < heap_start || a >= heap_end) && !is_in_image(a)) return 0;
+    return mapped_window(a, 1) ? 1 : is_symmetric_slowly(address, pe);
 }
 
 INLINE void *pointer_on(call_t call, const void *address, int pe) {
