@@ -22,8 +22,8 @@ static inline bool call_add_arena(hooks_t hooks, int index, char *all, size_t st
 
 static inline void call_drop_arena(hooks_t hooks, int index) { hooks->drop_arena(index); }
 
-static inline void call_sleep(hooks_t hooks, uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds) {
-    hooks->sleep(word, seen, channels, nanoseconds);
+static inline void call_sleep(hooks_t hooks, uint32_t *word, uint32_t seen, int64_t nanoseconds) {
+    hooks->sleep(word, seen, nanoseconds);
 }
 
 static inline bool call_alone(hooks_t hooks) { return hooks->alone(); }

@@ -142,8 +142,8 @@ func waitHooks(hooks C.hooks_t) wait.Hooks {
 		},
 		// As a call to C this lets the scheduler give the thread's P to another.
 		Yield: func() { C.sched_yield() },
-		Sleep: func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
-			C.call_sleep(hooks, (*C.uint32_t)(unsafe.Pointer(word)), C.uint32_t(seen), C.uint32_t(channels), C.int64_t(timeout))
+		Sleep: func(word *atomic.Uint32, seen uint32, timeout time.Duration) {
+			C.call_sleep(hooks, (*C.uint32_t)(unsafe.Pointer(word)), C.uint32_t(seen), C.int64_t(timeout))
 		},
 	}
 }

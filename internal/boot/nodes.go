@@ -44,7 +44,7 @@ func OpenCourier(j *job.Job) (c Courier, err error) {
 func (c Courier) Collect(ctx context.Context, ranks []int) map[int][]byte {
 	defer context.AfterFunc(ctx, c.post)()
 	for seen := c.posted.Load(); int(seen) < len(ranks) && ctx.Err() == nil; seen = c.posted.Load() {
-		sys.Sleep(c.posted, seen, sys.AllChannels, time.Hour)
+		sys.Sleep(c.posted, seen, time.Hour)
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -58,7 +58,7 @@ func (c Courier) Collect(ctx context.Context, ranks []int) map[int][]byte {
 
 func (c Courier) post() {
 	c.posted.Add(1) // publishes the card; pairs with the load in Collect
-	sys.Wake(c.posted, sys.AllChannels)
+	sys.Wake(c.posted)
 }
 
 // Deliver fills in the cards of other hosts. The caller then rings the PEs' doorbells.

@@ -130,7 +130,7 @@ typedef void (*fold_t)(int op, void *result, const void *a, const void *b, size_
 struct hooks {
     bool (*add_arena)(int index, char *all, size_t stride, size_t file_offset);
     void (*drop_arena)(int index);
-    void (*sleep)(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds);
+    void (*sleep)(uint32_t *word, uint32_t seen, int64_t nanoseconds);
     bool (*alone)(void);
     void (*hold_closed_streams)(void), (*release_closed_streams)(void);
     void (*flush)(void);

@@ -9,7 +9,7 @@
 
 void sleep_on(uint32_t *word, uint32_t seen) { syscall(SYS_futex, word, FUTEX_WAIT, seen, NULL); }
 
-void wake(uint32_t *word, uint32_t channels) { syscall(SYS_futex, word, FUTEX_WAKE_BITSET, INT_MAX, NULL, NULL, channels); }
+void wake(uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX); }
 
 void sleep_for(int milliseconds) {
     struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};

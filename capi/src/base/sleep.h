@@ -7,7 +7,7 @@
 #pragma GCC visibility push(hidden)
 
 void sleep_on(uint32_t *word, uint32_t seen);
-void wake(uint32_t *word, uint32_t channels);
+void wake(uint32_t *word);
 
 /* Sleeps through signals. */
 void sleep_for(int milliseconds);

@@ -11,12 +11,12 @@
 enum { SECOND = 1000000000 };
 
 struct nap {
-    uint32_t *word, seen, channels;
+    uint32_t *word, seen;
     struct timespec deadline;
 };
 
 static void take_nap(const struct nap *nap) {
-    syscall(SYS_futex, nap->word, FUTEX_WAIT_BITSET, nap->seen, &nap->deadline, NULL, nap->channels);
+    syscall(SYS_futex, nap->word, FUTEX_WAIT_BITSET, nap->seen, &nap->deadline, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
 /* Calls f(nap). Debuggers cannot unwind through Go's frames, so this one tells
@@ -50,9 +50,9 @@ __asm__(".pushsection .text\n"
         ".size blocked_in_core, . - blocked_in_core\n"
         ".popsection\n");
 
-void sleep_in_view(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds) {
+void sleep_in_view(uint32_t *word, uint32_t seen, int64_t nanoseconds) {
     int saved = errno;
-    struct nap nap = {.word = word, .seen = seen, .channels = channels};
+    struct nap nap = {.word = word, .seen = seen};
     clock_gettime(CLOCK_MONOTONIC, &nap.deadline);
     nanoseconds += nap.deadline.tv_nsec;
     nap.deadline.tv_sec += nanoseconds / SECOND;

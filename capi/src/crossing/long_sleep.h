@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-void sleep_in_view(uint32_t *word, uint32_t seen, uint32_t channels, int64_t nanoseconds);
+void sleep_in_view(uint32_t *word, uint32_t seen, int64_t nanoseconds);
 
 #pragma GCC visibility pop
 

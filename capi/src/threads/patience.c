@@ -51,7 +51,7 @@ static struct look look_at_threads(int handlers_thread) {
 
 void let_handlers_run(struct handlers *handlers) {
     __atomic_store_n(&handlers->may_run, 1, __ATOMIC_RELEASE);
-    wake(&handlers->may_run, UINT32_MAX);
+    wake(&handlers->may_run);
 }
 
 const char *outwait_handlers(struct handlers *handlers) {

@@ -170,7 +170,7 @@ func (p *player) poll()                          { dist.Poll(p.pe) }
 
 // nap is finer than Go's timers, which round up to a millisecond.
 func (*player) nap(microseconds int) {
-	sys.Sleep(new(atomic.Uint32), 0, sys.AllChannels, time.Duration(microseconds)*time.Microsecond)
+	sys.Sleep(new(atomic.Uint32), 0, time.Duration(microseconds)*time.Microsecond)
 }
 
 func (p *player) ask(to int, id uint64) {

@@ -20,6 +20,6 @@ func Ring(doorbell *atomic.Uint32) bool {
 	if armed&1 == 0 || !doorbell.CompareAndSwap(armed, armed+1) {
 		return false
 	}
-	Wake(doorbell, AllChannels)
+	Wake(doorbell)
 	return true
 }

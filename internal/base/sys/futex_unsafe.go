@@ -12,27 +12,26 @@ import (
 )
 
 const (
+	futexWake = 1
+	// Unlike the plain wait, this one takes a deadline, and a set of bits that a wake must match.
 	futexWaitBitset = 9
-	futexWakeBitset = 10
-
-	// AllChannels sleeps on, or wakes, every one of a word's 32 channels.
-	AllChannels = math.MaxUint32
+	matchAny        = math.MaxUint32
 )
 
-// Sleep blocks while *word is seen, until a Wake from any process on one of
-// the channels, or for at most timeout. It may also return early.
-func Sleep(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
+// Sleep blocks while *word is seen, until a Wake from any process, or for at most timeout.
+// It may also return early.
+func Sleep(word *atomic.Uint32, seen uint32, timeout time.Duration) {
 	deadline := deadlineAfter(timeout)
 	// Every outcome means the same to the caller: look again.
 	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWaitBitset,
-		uintptr(seen), uintptr(unsafe.Pointer(&deadline)), 0, uintptr(channels))
+		uintptr(seen), uintptr(unsafe.Pointer(&deadline)), 0, matchAny)
 }
 
 // Doze is Sleep without telling Go's scheduler, whose monitor would otherwise
 // wake dozens of times. The thread keeps its P, so the timeout must be short.
-func Doze(word *atomic.Uint32, seen, channels uint32, timeout time.Duration) {
+func Doze(word *atomic.Uint32, seen uint32, timeout time.Duration) {
 	deadline := deadlineAfter(timeout)
-	goruntime.RawFutex(word, futexWaitBitset, seen, channels, &deadline)
+	goruntime.RawFutex(word, futexWaitBitset, seen, matchAny, &deadline)
 }
 
 func deadlineAfter(timeout time.Duration) unix.Timespec {
@@ -41,10 +40,9 @@ func deadlineAfter(timeout time.Duration) unix.Timespec {
 	return unix.NsecToTimespec(now.Nano() + int64(timeout))
 }
 
-// Wake ends every Sleep on word that listens to one of the channels.
-func Wake(word *atomic.Uint32, channels uint32) {
-	_, _, _ = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWakeBitset,
-		math.MaxInt32, 0, 0, uintptr(channels))
+// Wake ends every Sleep on word.
+func Wake(word *atomic.Uint32) {
+	_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, math.MaxInt32)
 }
 
 // Yield offers this thread's core to another process.

@@ -55,7 +55,7 @@ func (j *Job) End(e Ending) bool {
 		h.handlerTime.Store(handlerTimeOnPurpose)
 	}
 	h.ended.Store(published) // publishes ending; pairs with the load in Ending
-	sys.Wake(&h.ended, sys.AllChannels)
+	sys.Wake(&h.ended)
 	for rank := range j.pes {
 		j.pes[rank].Ring()
 	}
@@ -80,6 +80,6 @@ func (j *Job) AwaitEnding() Ending {
 		if e, ok := j.Ending(); ok {
 			return e
 		}
-		sys.Sleep(&j.header.ended, seen, sys.AllChannels, time.Hour)
+		sys.Sleep(&j.header.ended, seen, time.Hour)
 	}
 }

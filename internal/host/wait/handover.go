@@ -12,7 +12,7 @@ import (
 // A timer that is due before the kernel's next tick would double the sleep's cost.
 const LongestHandover = 4 * time.Millisecond
 
-type sleeper = func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration)
+type sleeper = func(word *atomic.Uint32, seen uint32, timeout time.Duration)
 
 // handOver is a yield among PEs in different scheduling groups. Linux lets a thread yield only within its group, and
 // may run that on to the end of its time slice. So if another PE waits for this CPU and has not got it, the caller
@@ -27,7 +27,7 @@ func (pe *Waiter) handOver(yield func(), sleep sleeper) (wasWoken bool) {
 	if q.Turns.Load() == turn && q.Yielders.Load() > 1 {
 		seen := sys.Arm(&q.Doorbell) // pairs with Ring above
 		if q.Turns.Load() == turn {
-			sleep(&q.Doorbell, seen, sys.AllChannels, LongestHandover)
+			sleep(&q.Doorbell, seen, LongestHandover)
 			wasWoken = q.Doorbell.Load() != seen
 		}
 	}

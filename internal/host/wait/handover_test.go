@@ -26,7 +26,7 @@ func neighbours(t *testing.T) (a, b *Waiter) {
 }
 
 func sleepThrough(meanwhile func()) sleeper {
-	return func(*atomic.Uint32, uint32, uint32, time.Duration) { meanwhile() }
+	return func(*atomic.Uint32, uint32, time.Duration) { meanwhile() }
 }
 
 func TestYieldThatKeepsNobodyWaitingDoesNotSleep(t *testing.T) {

@@ -88,9 +88,9 @@ func (w *Call) block(word *atomic.Uint32, seen uint32) {
 	case sleepers > maxThreadsAsleep:
 		time.Sleep(max(min(nap, longestNap), time.Duration(sleepers)*napPerSleeper))
 	case sys.Now()-w.began < dozeTime && w.pe.solitary():
-		sys.Doze(word, seen, sys.AllChannels, min(nap, longestDoze))
+		sys.Doze(word, seen, min(nap, longestDoze))
 	default:
-		w.pe.hooks.Sleep(word, seen, sys.AllChannels, nap)
+		w.pe.hooks.Sleep(word, seen, nap)
 	}
 	w.pe.sleepers.Add(-1)
 }

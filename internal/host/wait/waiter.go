@@ -24,7 +24,7 @@ type Hooks struct {
 	InGo bool
 	// Yield and Sleep let other goroutines run meanwhile. They are nil unless the caller is a foreign thread.
 	Yield func()
-	Sleep func(word *atomic.Uint32, seen, channels uint32, timeout time.Duration)
+	Sleep func(word *atomic.Uint32, seen uint32, timeout time.Duration)
 }
 
 // A Waiter holds what the waits of one PE share.

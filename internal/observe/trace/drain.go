@@ -106,7 +106,7 @@ func (d *Drain) run() {
 				d.complaint.Do(func() { fmt.Fprintln(os.Stderr, "farside:", err) }) // nobody calls Finish
 			}
 			d.header.answered.Store(asked)
-			sys.Wake(&d.header.answered, sys.AllChannels)
+			sys.Wake(&d.header.answered)
 		case time.Now().After(due):
 			// A PE is about to exit once the job has ended, and nothing would mend a later write.
 			if _, hasEnded := d.job.Ending(); !hasEnded || !d.isInPE() {
@@ -114,7 +114,7 @@ func (d *Drain) run() {
 			}
 			d.recent, due = 0, time.Now().Add(period)
 		}
-		sys.Sleep(&d.header.doorbell, armed, sys.AllChannels, max(time.Until(due), 0))
+		sys.Sleep(&d.header.doorbell, armed, max(time.Until(due), 0))
 	}
 }
 
@@ -161,7 +161,7 @@ func (d *Drain) collect() {
 		}
 		d.recent, d.settled = d.recent+int(n), false
 		l.Tail.Store(head &^ 1)
-		sys.Wake(&l.Tail, sys.AllChannels)
+		sys.Wake(&l.Tail)
 	}
 }
 

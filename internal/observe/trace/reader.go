@@ -57,7 +57,7 @@ func (r *Reader) Arm() uint32 { return sys.Arm(&r.header.doorbell) }
 
 // Sleep follows Arm.
 func (r *Reader) Sleep(armed uint32, limit time.Duration) {
-	sys.Sleep(&r.header.doorbell, armed, sys.AllChannels, limit)
+	sys.Sleep(&r.header.doorbell, armed, limit)
 }
 
 // Ring wakes the reader.
@@ -86,6 +86,6 @@ func (s *Source) Next() *Event {
 func (s *Source) release() {
 	if s.Tail.Load() != s.taken {
 		s.Tail.Store(s.taken)
-		sys.Wake(&s.Tail, sys.AllChannels)
+		sys.Wake(&s.Tail)
 	}
 }

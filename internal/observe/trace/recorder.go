@@ -148,7 +148,7 @@ func (r *Recorder) await(counter *atomic.Uint32, goal uint32) {
 	atom.FullFence()
 	sys.Ring(&r.header.doorbell)
 	for seen := counter.Load(); int32(seen-goal) < 0 && !r.header.forsaken.Load(); seen = counter.Load() {
-		sys.Sleep(counter, seen, sys.AllChannels, drainCheck)
+		sys.Sleep(counter, seen, drainCheck)
 		if counter.Load() == seen && r.drainIsGone() && !r.header.forsaken.Swap(true) {
 			fmt.Fprintf(os.Stderr, "shmem: PE %d: the trace is incomplete: the process that writes it is gone\n", r.rank)
 		}

@@ -69,7 +69,7 @@ func (a *allowance) charge(spent time.Duration) {
 }
 
 // sleep is finer than Go's timers, which round up to a millisecond.
-func sleep(d time.Duration) { sys.Sleep(&neverWoken, 0, sys.AllChannels, d) }
+func sleep(d time.Duration) { sys.Sleep(&neverWoken, 0, d) }
 
 var neverWoken atomic.Uint32
 
