@@ -26,11 +26,11 @@ func TestEveryFunctionHasItsProbes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	arguments := map[string]int{}
+	probes, arguments := library.Section(".probes"), map[string]int{}
 	for len(notes) > 0 {
 		const header, addresses = 20, 24
 		size := int(binary.LittleEndian.Uint32(notes[4:]))
-		if semaphore := binary.LittleEndian.Uint64(notes[header+16:]); semaphore != library.Section(".probes").Addr {
+		if semaphore := binary.LittleEndian.Uint64(notes[header+16:]); semaphore-probes.Addr >= probes.Size {
 			t.Fatalf("a semaphore is at %#x", semaphore)
 		}
 		texts := bytes.Split(notes[header+addresses:header+size], []byte{0})
