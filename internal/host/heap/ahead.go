@@ -70,12 +70,9 @@ func (p *aheadPages) with(a *Arena, lo, hi int, f func(s *slabs, first, end int)
 
 // own is for a block that is new, or has grown. Its slabs stay owned while they are warm, as C may give them to the next block unseen.
 func (p *aheadPages) own(a *Arena, offset, size int) {
-	if size >= slabSize {
-		p.ownLarge(a, offset, size)
+	if size < slabSize {
+		return
 	}
-}
-
-func (p *aheadPages) ownLarge(a *Arena, offset, size int) {
 	p.with(a, offset, offset+size, func(s *slabs, lo, hi int) {
 		if p.headroom == nil {
 			p.headroom = sys.HeadroomGauge()
@@ -101,7 +98,7 @@ func (p *aheadPages) prepare(a *Arena, offset, size int) {
 		return
 	}
 	p.with(a, offset, offset+size, func(s *slabs, lo, hi int) {
-		if s.settled.count(lo, hi) == hi-lo || p.wary || !p.heap.home.IgnoresToucher() {
+		if s.settled.count(lo, hi) == hi-lo || p.wary || !p.heap.home.IgnoresToucher() || p.hasWastedGuess() {
 			return
 		}
 		for s.settled.has(lo) {
@@ -109,6 +106,23 @@ func (p *aheadPages) prepare(a *Arena, offset, size int) {
 		}
 		p.makeHuge(s, lo, lo+p.allowance(hi-lo, eagerSlabs))
 	})
+}
+
+// hasWastedGuess reports whether some huge page was freed unused, and no block has taken it since.
+// Blocks then come and go untouched, and each that reached new memory would pay for more.
+func (p *aheadPages) hasWastedGuess() bool {
+	for _, s := range p.arenas {
+		for i := s.guessed.next(0); i >= 0; i = s.guessed.next(i + 1) {
+			if !s.isFreed(i) {
+				continue
+			}
+			if !s.looksUsed(i) {
+				return true
+			}
+			p.unguess(s, i, i+1)
+		}
+	}
+	return false
 }
 
 // allowance returns how many of so many slabs may be made huge, so that at most limit are guessed.

@@ -125,6 +125,28 @@ func TestUnusedHugePagesAreNotMadeAgain(t *testing.T) {
 	})
 }
 
+func TestNoHugePagesAreAddedWhileFreedOnesLieUnused(t *testing.T) {
+	for name, wait := range map[string]time.Duration{"warm": 0, "idle": 200 * time.Millisecond} {
+		t.Run(name, func(t *testing.T) {
+			onBench(t, 1, func(t *testing.T, b bench) {
+				used, own := b.block(4 * mib)
+				b.block(1)
+				unused, _ := b.block(4 * mib)
+				b.block(mib)
+				fill(own, 1)
+				b.Free(used)
+				sleep(wait)
+				b.block(8 * mib)
+				b.want(t, "after a used block", 16*mib, 17*mib)
+				b.Free(unused)
+				sleep(wait)
+				b.block(16 * mib)
+				b.want(t, "after an unused one", 16*mib, 17*mib)
+			})
+		})
+	}
+}
+
 func TestHugePagesRunAheadOfAFill(t *testing.T) {
 	const size, step = 256 * mib, 2 * mib
 	for name, offset := range map[string]func(int) int{"up": func(n int) int { return n }, "down": func(n int) int { return size - step - n }} {

@@ -236,8 +236,12 @@ func (h *Heap) Take(s Spot) *Extent { return h.watch(h.take(s)) }
 
 // watch follows each change that gives an extent more bytes.
 func (h *Heap) watch(e *Extent) *Extent {
-	h.watchDensity()
-	h.ahead.own(e.Arena, e.Offset, e.Size)
+	if h.live >= hugeFrom {
+		h.watchDensity()
+	}
+	if e.Size >= slabSize {
+		h.ahead.own(e.Arena, e.Offset, e.Size)
+	}
 	return e
 }
 

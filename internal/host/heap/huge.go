@@ -27,7 +27,7 @@ type hugePages struct {
 
 func (h *Heap) watchDensity() {
 	// A huge page goes to the first of the nodes that have most of its pages, so interleaved memory would all end up on one.
-	if p := &h.huge; p.timer == nil && h.live >= hugeFrom && h.backing.hugePage() > 0 && !h.home.Interleaves() {
+	if p := &h.huge; p.timer == nil && h.backing.hugePage() > 0 && !h.home.Interleaves() {
 		p.Lock()
 		defer p.Unlock()
 		p.timer = time.AfterFunc(hugeRest, h.collapseSome)

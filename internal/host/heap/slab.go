@@ -36,6 +36,12 @@ func (s *slabs) bytes(lo, hi int) []byte {
 // isOpen reports whether a slab is one to make huge, once there is reason to.
 func (s *slabs) isOpen(i int) bool { return s.owned.has(i) && !s.settled.has(i) }
 
+// isFreed reports whether the middle of a slab that a block has owned is idle or warm.
+func (s *slabs) isFreed(i int) bool {
+	middle := (i*slabSize + slabSize/2) / arenaUnit
+	return !s.owned.has(i) || loadBits(&s.arena.warm[middle/64])>>(middle%64)&1 != 0
+}
+
 // nextOpen returns the first open slab from i on, or -1.
 func (s *slabs) nextOpen(i int) int {
 	for i = s.owned.next(i); i >= 0 && s.settled.has(i); {
