@@ -35,12 +35,17 @@ type Tracker struct {
 	Main atomic.Uint64
 
 	anyPostponed atomic.Bool
+	gaveWay      atomic.Bool
 	deadline     sync.Once
 
+	// Usually one clean-up runs at a time. It puts its mark here, and needs no lock.
+	first     atomic.Uint64 // its goroutine, or zero
+	firstTeam uint64        // belongs to that goroutine
+
 	mu        sync.Mutex
-	inside    []mark  // the clean-ups that are running
+	others    []mark  // the other clean-ups that are running
 	postponed []*step // in order; each stays until it has run
-	gaveWay   bool
+	reports   int     // how many of those the PEInfo counts
 }
 
 type mark struct{ goroutine, team uint64 }
@@ -57,59 +62,82 @@ func KeepPanicking(cause any) {
 
 // Run runs a clean-up on a team. Once one has given way, it does nothing.
 func (t *Tracker) Run(team uint64, cleanUp func()) {
+	if t.gaveWay.Load() {
+		return
+	}
 	own := mark{callers.Running(), team}
-	if t.enter(own) {
-		defer t.leave(own)
-		t.RunPostponed(team)
-		cleanUp()
-	}
+	defer t.leave(own, t.enter(own))
+	t.RunPostponed(team)
+	cleanUp()
 }
 
-func (t *Tracker) enter(own mark) bool {
+// count adds to the clean-ups that other PEs wait for before they end the job.
+func (t *Tracker) count(n int) { t.Job.PEInfo(t.Rank).CleanUps.Add(uint32(n)) }
+
+func (t *Tracker) enter(own mark) (isFirst bool) {
+	t.count(1)
+	if t.first.CompareAndSwap(0, own.goroutine) {
+		t.firstTeam = own.team
+		return true
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.gaveWay {
-		t.inside = append(t.inside, own)
-		t.publish()
-	}
-	return !t.gaveWay
+	t.others = append(t.others, own)
+	return false
 }
 
-func (t *Tracker) leave(own mark) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	last := len(t.inside) - 1
-	t.inside[slices.Index(t.inside, own)] = t.inside[last]
-	t.inside = t.inside[:last]
-	t.publish()
-	if t.gaveWay {
+func (t *Tracker) leave(own mark, isFirst bool) {
+	if isFirst {
+		atom.StoreRelease64(&t.first, 0) // pairs with the swap in enter
+	} else {
+		t.mu.Lock()
+		i := slices.Index(t.others, own)
+		t.others = slices.Delete(t.others, i, i+1)
+		t.mu.Unlock()
+	}
+	t.count(-1)
+	if t.gaveWay.Load() {
 		if cause := recover(); cause != (givingWay{}) {
 			KeepPanicking(cause)
 		}
 	}
 }
 
-func (t *Tracker) publish() {
-	count := len(t.inside)
+// countReports follows a change to the postponed steps.
+func (t *Tracker) countReports() {
+	reports := 0
 	for _, s := range t.postponed {
 		if s.isReport && s.runner == 0 { // the program has made no call since it gave way
-			count++
+			reports++
 		}
 	}
-	atom.StoreRelease32(&t.Job.PEInfo(t.Rank).CleanUps, uint32(count))
+	t.count(reports - t.reports)
+	t.reports = reports
+}
+
+// markOf returns the mark of a clean-up that the calling goroutine is in.
+func (t *Tracker) markOf(goroutine uint64) (mark, bool) {
+	if t.first.Load() == goroutine {
+		return mark{goroutine, t.firstTeam}, true
+	}
+	if i := slices.IndexFunc(t.others, func(m mark) bool { return m.goroutine == goroutine }); i >= 0 {
+		return t.others[i], true
+	}
+	return mark{}, false
 }
 
 // GiveWay returns only if the caller is in no clean-up. Otherwise it dooms the job, postpones report, and has Run return.
 func (t *Tracker) GiveWay(doom string, report func()) {
 	t.mu.Lock()
-	i := slices.IndexFunc(t.inside, func(m mark) bool { return m.goroutine == callers.Running() })
-	if i < 0 {
+	own, isInside := t.markOf(callers.Running())
+	if !isInside {
 		t.mu.Unlock()
 		return
 	}
-	t.gaveWay = true
+	t.gaveWay.Store(true)
 	t.postponed = slices.DeleteFunc(t.postponed, func(s *step) bool { return !s.isReport && s.runner == 0 })
-	t.add(&step{mark: t.inside[i], run: report, isReport: true})
+	t.add(&step{mark: own, run: report, isReport: true})
+	t.countReports()
 	t.mu.Unlock()
 	t.Doom(doom)
 	panic(givingWay{})

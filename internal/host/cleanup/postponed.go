@@ -76,7 +76,7 @@ func (t *Tracker) claim(team uint64) (first *step, isOwn bool) {
 		return first, false
 	}
 	first.runner = self
-	t.publish()
+	t.countReports()
 	return first, true
 }
 
