@@ -152,7 +152,7 @@ func (g *Group) complete() (all flags, agreed bool) {
 			continue
 		}
 		in := &g.top[i].contributions[round&1]
-		if !in.arrived(round) {
+		if !in.arrived(round) && !g.comesSoon(in, round) {
 			g.await(&g.areaHeader.doorbells[round&1], func() bool { return in.arrived(round) })
 		}
 		all |= in.flags()
@@ -165,6 +165,23 @@ func (g *Group) complete() (all flags, agreed bool) {
 		race.Acquire(&g.tokens[round&1])
 	}
 	return all, agreed && all&flagDisagree == 0
+}
+
+// briefTurns of spinning see a member come that was only a few cache misses behind.
+const briefTurns = 32
+
+// comesSoon spins for a contribution. To start and end a wait takes a third as long as a round among PEs that are in step.
+func (g *Group) comesSoon(in *contribution, round uint64) bool {
+	if g.self.ErrandsIn(g.id) != nil {
+		return false
+	}
+	for range min(g.self.Waiter.SpinTurnsNow(), briefTurns) {
+		atom.Relax()
+		if in.arrived(round) {
+			return true
+		}
+	}
+	return false
 }
 
 // wake follows a stamp for which the members from first up to end may sleep.

@@ -80,6 +80,14 @@ func (pe *Waiter) Alone() bool { return pe.hooks.Alone != nil && pe.hooks.Alone(
 // SpinTurns returns how often a wait calls atom.Relax before it yields.
 func (pe *Waiter) SpinTurns() int { return pe.spinTurns }
 
+// SpinTurnsNow is SpinTurns, or zero while a peer seems to share the PE's core.
+func (pe *Waiter) SpinTurnsNow() int {
+	if pe.info.SpinsToSkip.Load() > 0 {
+		return 0
+	}
+	return pe.spinTurns
+}
+
 func yieldGoroutine() {
 	runtime.Gosched()
 	sys.Yield()
