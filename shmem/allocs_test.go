@@ -41,6 +41,11 @@ func TestHotCallsDoNotAllocate(t *testing.T) {
 			{"Test", func() { shmem.Test(flags, 0, shmem.EQ, 0) }},
 			{"Lock", func() { lock.Lock(); shmem.Inc(a.On(0), 0); lock.Unlock() }},
 			{"Barrier", pe.Barrier},
+			{"Alloc, Resize and Free", func() { // the count is rounded down, and Blocks come in batches
+				b := must.Get(shmem.Alloc[int64](pe, 4))
+				must.Do(b.Resize(2))
+				b.Free()
+			}},
 			{"ReduceValue", func() { shmem.ReduceValue(world, shmem.OpSum, 1.5) }},
 			{"Reduce of 1", func() { shmem.Reduce(world, shmem.OpSum, large[:1], large[1:2]) }},
 			{"Reduce of 100", func() { shmem.Reduce(world, shmem.OpSum, large[:100], private[:100]) }},

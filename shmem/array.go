@@ -13,7 +13,8 @@ import (
 type Array[T any] struct {
 	span   // on the first PE of this host
 	stride int
-	align  int
+	toOwn  int // like stride, this is the block's, one load nearer
+	align  int32
 	whole  bool          // not a slice
 	turn   atomic.Uint64 // where the next search for any element starts
 }
@@ -26,34 +27,39 @@ type Array[T any] struct {
 // gets an error.
 //
 // OpenSHMEM: shmem_calloc, shmem_malloc, shmem_malloc_with_hints.
-func Alloc[T any](pe *PE, n int) (*Array[T], error) { return alloc[T](pe, "Alloc", n, 0) }
+func Alloc[T any](pe *PE, n int) (*Array[T], error) { return new(Array[T]).allocUsual(pe, n) }
 
 // AllocAligned is [Alloc] for an array whose address is a multiple of align, a
 // power of two. Every array is aligned to at least 64 bytes.
 //
 // OpenSHMEM: shmem_align.
 func AllocAligned[T any](pe *PE, n, align int) (*Array[T], error) {
-	return alloc[T](pe, "AllocAligned", n, align)
+	return new(Array[T]).alloc(pe, "AllocAligned", n, align)
 }
 
-func alloc[T any](pe *PE, call string, n, align int) (*Array[T], error) {
-	var r core.Request
-	describe[T](&r, n, align)
+// allocUsual lets Alloc be inlined, so that the Array can lie on the program's stack.
+//
+//go:noinline
+func (a *Array[T]) allocUsual(pe *PE, n int) (*Array[T], error) { return a.alloc(pe, "Alloc", n, 0) }
+
+func (a *Array[T]) alloc(pe *PE, call string, n, align int) (*Array[T], error) {
+	e := typeOf[T]()
+	r := core.Request{Align: align, Zero: true, Element: &e.Element}
+	r.SetSize(n, mem.SizeOf[T]())
+	if e.refusal != nil {
+		r.Refusal = e.refusal
+	}
 	block, err := pe.core().Alloc(call, &r)
 	if err != nil {
 		return nil, err
 	}
-	return &Array[T]{span: spanOf(block, n), stride: block.Stride, align: align, whole: true}, nil
+	a.hold(block, n)
+	a.align, a.whole = int32(align), true
+	return a, nil
 }
 
-// describe fills in a request where it lies, as to copy one takes longer.
-func describe[T any](r *core.Request, n, align int) {
-	r.SetSize(n, mem.SizeOf[T]())
-	e := typeOf[T]()
-	r.Align, r.Zero, r.Element = align, true, &e.Element
-	if e.refusal != nil {
-		r.Refusal = e.refusal
-	}
+func (a *Array[T]) hold(b *core.Block, n int) {
+	a.span, a.stride, a.toOwn = spanOf(b, n), b.Stride, b.Own
 }
 
 // Len returns the number of elements in each PE's copy.
@@ -65,14 +71,14 @@ func (a *Array[T]) Local() []T { return a.local("Local") }
 
 func (a *Array[T]) local(call string) []T {
 	a.checkLive(call)
-	return Remote[T]{span: a.span.plus(a.block.Own, a.n)}.elements()
+	return Remote[T]{span: a.span.plus(a.toOwn, a.n)}.elements()
 }
 
 // Slice returns the elements from lo up to but not including hi as an array
 // that shares a's memory. It is not collective.
 func (a *Array[T]) Slice(lo, hi int) *Array[T] {
 	a.checkRange("Slice", lo, hi-lo)
-	return &Array[T]{span: a.plus(lo*mem.SizeOf[T](), hi-lo), stride: a.stride}
+	return &Array[T]{span: a.plus(lo*mem.SizeOf[T](), hi-lo), stride: a.stride, toOwn: a.toOwn}
 }
 
 // Resize changes the length to n, keeping the elements that fit and the
@@ -83,11 +89,11 @@ func (a *Array[T]) Slice(lo, hi int) *Array[T] {
 // OpenSHMEM: shmem_realloc.
 func (a *Array[T]) Resize(n int) error {
 	a.checkWhole("Resize")
-	var r core.Request
-	describe[T](&r, n, a.align)
+	r := core.Request{Align: int(a.align), Zero: true}
+	r.SetSize(n, mem.SizeOf[T]())
 	block, err := a.block.Resize("Resize", &r)
 	if err == nil {
-		a.span, a.stride = spanOf(block, n), block.Stride
+		a.hold(block, n)
 	}
 	return err
 }
@@ -104,7 +110,7 @@ func (a *Array[T]) Free() {
 	panicked := recover()
 	defer cleanup.KeepPanicking(panicked)
 	a.checkWhole("Free")
-	a.block.PE.World().CleanUp("Free", panicked, func() { a.block.Free("Free") })
+	a.block.FreeInGo("Free", panicked)
 }
 
 func (a *Array[T]) checkWhole(call string) {

@@ -85,7 +85,7 @@ func (s *span) near(rank int, context core.ContextID) span {
 // own returns the address of an element, whose index has been checked, in the caller's copy.
 func (a *Array[T]) own(i int) *T {
 	var element T
-	return (*T)(unsafe.Add(a.base, a.block.Own+i*int(unsafe.Sizeof(element))))
+	return (*T)(unsafe.Add(a.base, a.toOwn+i*int(unsafe.Sizeof(element))))
 }
 
 func (r Remote[T]) elements() []T { return unsafe.Slice((*T)(r.base), r.n) }

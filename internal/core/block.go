@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core/coll"
 	"github.com/farside/farside/internal/core/event"
-	"github.com/farside/farside/internal/core/outbox"
 	"github.com/farside/farside/internal/host/heap"
-	"github.com/farside/farside/internal/host/job"
 )
 
 // ErrNoMemory is the cause of a failure to allocate.
@@ -24,37 +21,25 @@ var ErrElsewhere = errors.New("it failed on another PE")
 const maxAlign = 1 << 30
 
 // A Block is one allocation of symmetric memory, of the same size on every PE.
-// Resizing makes a new Block, so that a stale reference can be told.
+// Resizing makes a new Block, so that a stale reference can be told. Each is thus
+// left to the collector, whose work grows with its size. So most is in the layout.
 type Block struct {
 	// Direct says that bindings may load and store the memory of a near PE. It
 	// turns false when the block goes, so one test covers both.
-	Direct bool
+	Direct  bool
+	goneFor uint16 // what ended it, in PE.causes
+	index   uint32 // in PE.blocks
 	// First and InARow are as in Neighbours. InARow is zero when the block is gone.
 	First, InARow int
-	// Stride is the distance from one near PE's copy to the next.
-	Stride int
-	// Own is the distance from the first near PE's copy to this PE's.
-	Own  int
-	Size int
-	PE   *PE
-	// PEInfos holds each PE's doorbell, which follows an atomic update.
-	PEInfos []job.PEInfo
-
-	// Outboxes is set in a block that stands for one on other hosts, if bindings may post there. An
-	// address in the first near copy, added to ToRef, then gives the heap.Ref. InARow must not be zero.
-	Outboxes *outbox.Table
-	ToRef    uintptr
-
-	all     []byte // from the start of the first near PE's copy
-	far     *Block // stands for the block on other hosts, and is never Direct; nil if there are none
-	extent  *heap.Extent
-	start   heap.Ref // in far alone, as the heap may reuse the extent before the block ends
-	index   int      // in PE.blocks
-	goneFor string   // what ended it
+	*layout
+	extent *heap.Extent // which the heap reuses once the block is gone
 }
 
-// In returns the block's bytes on the PE that has the given local rank on this host.
-func (b *Block) In(localRank int) []byte { return b.all[localRank*b.Stride:][:b.Size:b.Size] }
+// Size returns how many bytes a live block has.
+func (b *Block) Size() int { return b.extent.Bytes }
+
+// In returns a live block's bytes on the PE that has the given local rank on this host.
+func (b *Block) In(localRank int) []byte { return b.arena.Part(localRank, b.extent.Offset, b.Size()) }
 
 // Toward returns the block through which a PE's copy is reached, and that copy's distance from the first near one.
 // For a far PE the distance is zero: an address in the first near copy then only tells the offset.
@@ -83,7 +68,12 @@ func (b *Block) CheckLive(call string) {
 	}
 }
 
-func (b *Block) failAsGone(call string) { panic(b.PE.Faultf(call, "memory used after %s", b.goneFor)) }
+func (b *Block) failAsGone(call string) {
+	panic(b.PE.Faultf(call, "memory used after %s", b.cause()))
+}
+
+// cause returns what ended a block that is gone.
+func (b *Block) cause() string { return b.PE.causes.name(b.goneFor) }
 
 // A Request asks for a block.
 type Request struct {
@@ -127,7 +117,9 @@ func (pe *PE) refusal(r *Request, freeing int) error {
 // Alloc returns a new block. It is collective over the world, and a barrier.
 // If it fails on one PE, it fails on all.
 func (pe *PE) Alloc(call string, r *Request) (*Block, error) {
-	defer pe.Observe(event.Memory, call).End()
+	if pe.self.Tools != nil {
+		defer pe.Observe(event.Memory, call).End()
+	}
 	world := pe.world.group
 	pe.quietBeforeRound(call)
 	world.Enter(call)
@@ -140,7 +132,7 @@ func (pe *PE) Alloc(call string, r *Request) (*Block, error) {
 	b := pe.newBlock(call, extent)
 	if pe.chaos != nil {
 		if !r.Zero {
-			b.poison(0)
+			poison(b.toPoison(0))
 		}
 		world.Agree(s, true) // after which peers may put
 	}
@@ -184,60 +176,59 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 	return err
 }
 
-// Blocks come from Go's heap a few at a time, which halves their cost.
-type blockBatch [8]Block
+// Blocks come from Go's heap 1 KiB at a time, which halves their cost.
+type blockBatch [25]Block
 
 // Attach returns a Block for an extent that is in use and has none.
 func (pe *PE) Attach(e *heap.Extent) *Block {
 	b := pe.spareBlock
 	if b != nil {
-		pe.spareBlock, *b = nil, Block{}
+		pe.spareBlock = nil
 	} else {
-		if pe.usedOfBatch%len(pe.batch) == 0 {
-			pe.batch, pe.usedOfBatch = new(blockBatch), 0
+		if pe.leftOfBatch == 0 {
+			pe.batch, pe.leftOfBatch = new(blockBatch), len(pe.batch)
 		}
-		b = &pe.batch[pe.usedOfBatch]
-		pe.usedOfBatch++
+		pe.leftOfBatch--
+		b = &pe.batch[pe.leftOfBatch]
 	}
 	b.Direct, b.First, b.InARow = pe.Can.NearDirect, pe.neighbours.First, pe.neighbours.InARow
-	b.Stride, b.Own, b.Size = e.Arena.Stride, pe.LocalRank(pe.Rank())*e.Arena.Stride, e.Bytes
-	b.PE, b.PEInfos, b.all, b.extent = pe, pe.self.Job.PEInfos(), e.Arena.All[e.Offset:], e
+	b.layout, b.extent = pe.layoutOf(e.Arena), e
 	if pe.network != nil {
-		b.far = new(*b)
-		b.far.start = b.Ref()
-		b.far.Direct, b.far.Outboxes, b.far.ToRef = false, pe.Can.Outboxes, uintptr(b.Ref())-mem.Address(b.all)
+		b.addFar()
 	}
-	b.index, pe.blocks = len(pe.blocks), append(pe.blocks, b)
+	b.index, pe.blocks = uint32(len(pe.blocks)), append(pe.blocks, b)
 	return b
 }
 
 func (pe *PE) newBlock(call string, e *heap.Extent) *Block {
 	b := pe.Attach(e)
 	if pe.network != nil {
-		pe.network.BlockBegins(b.Ref(), b.Size)
+		pe.network.BlockBegins(b.Ref(), b.Size())
 	}
 	if pe.self.Tools != nil {
 		b.note(event.Allocated, call)
 	}
 	if pe.settings.Debug {
-		pe.debugf("%s: allocation %d has %d bytes", call, e.Serial, b.Size)
+		pe.debugf("%s: allocation %d has %d bytes", call, e.Serial, b.Size())
 	}
 	return b
 }
 
 func (b *Block) note(kind event.StepKind, call string) {
-	b.PE.self.Tools.Note(event.Step{Kind: kind, Call: call, Name: uint64(b.Ref()), Size: b.Size})
+	b.PE.self.Tools.Note(event.Step{Kind: kind, Call: call, Name: uint64(b.Ref()), Size: b.Size()})
 }
 
 // Resize returns a block of the size in r that starts with b's contents, and
 // ends b. It is collective over the world, and a barrier. On failure b stays.
 func (b *Block) Resize(call string, r *Request) (*Block, error) {
 	pe := b.PE
-	defer pe.Observe(event.Memory, call).End()
+	if pe.self.Tools != nil {
+		defer pe.Observe(event.Memory, call).End()
+	}
 	world, h := b.enterWorld(call), pe.self.Heap
 	defer world.Leave()
 
-	extent, kept, refusal := b.extent, min(b.Size, r.Size), pe.refusal(r, b.extent.Live())
+	extent, kept, refusal := b.extent, min(b.Size(), r.Size), pe.refusal(r, b.extent.Live())
 	var spot heap.Spot
 	inPlace, found := false, false
 	if refusal == nil {
@@ -259,15 +250,17 @@ func (b *Block) Resize(call string, r *Request) (*Block, error) {
 	}
 	b.end(call)
 	if inPlace {
+		left := b.toPoison(kept)
 		h.ResizeInPlace(extent, spot)
-		b.poison(kept)
+		poison(left)
 	} else {
+		left := b.toPoison(0)
 		extent = h.Move(extent, spot, r.Zero)
-		b.poison(0)
+		poison(left)
 	}
 	resized := pe.newBlock(call, extent)
 	if !r.Zero {
-		resized.poison(kept)
+		poison(resized.toPoison(kept))
 	}
 	if !inPlace || pe.chaos != nil {
 		world.Agree(s, true) // after which peers may use it
@@ -277,7 +270,9 @@ func (b *Block) Resize(call string, r *Request) (*Block, error) {
 
 // Free ends a block. It is collective over the world, and starts with a barrier.
 func (b *Block) Free(call string) {
-	defer b.PE.Observe(event.Memory, call).End()
+	if b.PE.self.Tools != nil {
+		defer b.PE.Observe(event.Memory, call).End()
+	}
 	world := b.enterToFree(call)
 	defer world.Leave()
 	world.Agree(b.freeing(), true)
@@ -296,7 +291,7 @@ func (b *Block) freeing() coll.Signature {
 }
 
 func (b *Block) enterToFree(call string) *coll.Group {
-	if b.goneFor == call {
+	if b.InARow == 0 && b.cause() == call {
 		panic(b.PE.Faultf(call, "memory freed twice"))
 	}
 	return b.enterWorld(call)
@@ -314,8 +309,9 @@ func (b *Block) enterWorld(call string) *coll.Group {
 
 // Release is the part of Free that follows the barrier.
 func (b *Block) Release(cause string) {
+	left := b.toPoison(0)
 	b.drop(cause)
-	b.poison(0) // only now, as the heap may have given the pages back
+	poison(left) // only now, as the heap may have given the pages back
 }
 
 // Recycle follows Release or Resize, in a binding that keeps no reference to b.
@@ -335,13 +331,13 @@ func (b *Block) drop(cause string) {
 
 func (b *Block) end(cause string) {
 	b.unlist()
-	b.Direct, b.InARow, b.goneFor = false, 0, cause
+	b.goneFor, b.Direct, b.InARow = b.PE.causes.number(cause), false, 0
 	if b.PE.self.Tools != nil {
 		b.note(event.Freed, cause)
 	}
 	if b.far != nil {
-		b.far.InARow, b.far.goneFor = 0, cause
-		b.PE.network.BlockEnds(b.far.start)
+		b.far.goneFor, b.far.InARow = b.goneFor, 0
+		b.PE.network.BlockEnds(b.Ref())
 	}
 }
 
@@ -366,8 +362,9 @@ func (pe *PE) dropBlocks(cause string) {
 func (b *Block) unlist() {
 	pe := b.PE
 	last := len(pe.blocks) - 1
-	pe.blocks[b.index] = pe.blocks[last]
-	pe.blocks[b.index].index = b.index
+	if moved := pe.blocks[last]; moved != b {
+		pe.blocks[b.index], moved.index = moved, b.index
+	}
 	pe.blocks[last] = nil
 	pe.blocks = pe.blocks[:last]
 }

@@ -31,12 +31,22 @@ const (
 	poisonReach = 16 << 20
 )
 
-// poison marks this PE's copy of b from the given offset on as undefined, if it is under chaos.
-func (b *Block) poison(from int) {
-	if b.PE.chaos == nil || from >= b.Size {
-		return
+// toPoison returns a block's own bytes from an offset on, or nothing without chaos. The heap must still have its extent.
+func (b *Block) toPoison(from int) []byte {
+	if b.PE.chaos == nil {
+		return nil
 	}
-	undefined := b.In(b.PE.LocalRank(b.PE.Rank()))[from:]
+	return b.arena.All[b.Own+b.extent.Offset:][from:b.extent.Bytes]
+}
+
+// poison marks bytes as undefined.
+func poison(undefined []byte) {
+	if len(undefined) > 0 {
+		poisonEnds(undefined)
+	}
+}
+
+func poisonEnds(undefined []byte) {
 	start := undefined[:min(len(undefined), poisonReach)]
 	start[0] = poisonByte
 	for done := 1; done < len(start); done *= 2 {

@@ -21,6 +21,15 @@ func (t *Team) CleanUp(call string, panicked any, cleanUp func()) {
 	self.Waiter.CleanUps.Postpone(id, cleanUp)
 }
 
+// FreeInGo is Free as a CleanUp.
+func (b *Block) FreeInGo(call string, panicked any) {
+	if panicked != nil {
+		b.PE.world.CleanUp(call, panicked, func() { b.Free(call) })
+		return
+	}
+	b.PE.self.Waiter.CleanUps.Run(coll.WorldID, func() { b.Free(call) }) // this literal stays on the stack
+}
+
 // FinalizeInGo is Finalize as a CleanUp.
 func (pe *PE) FinalizeInGo(call string, panicked any) {
 	pe.world.CleanUp(call, panicked, func() { pe.Finalize(call) })

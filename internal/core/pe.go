@@ -50,7 +50,10 @@ type PE struct {
 	blocks      []*Block
 	spareBlock  *Block
 	batch       *blockBatch
-	usedOfBatch int
+	leftOfBatch int
+	layouts     []*layout // by the index of an arena
+
+	causes causes
 
 	background sync.WaitGroup // see Go
 

@@ -102,7 +102,9 @@ func (t *Team) Translate(member int, to *Team) int {
 
 // Barrier completes the operations on the default context and waits for all members.
 func (t *Team) Barrier(call string) {
-	defer t.pe.Observe(event.Sync, call).End()
+	if t.pe.self.Tools != nil {
+		defer t.pe.Observe(event.Sync, call).End()
+	}
 	t.barrier(call)
 }
 
