@@ -31,6 +31,7 @@ type Block struct {
 	index   uint32 // in PE.blocks
 	// First and InARow are as in Neighbours. InARow is zero when the block is gone.
 	First, InARow int
+	PE            *PE
 	*layout
 	extent *heap.Extent // which the heap reuses once the block is gone
 }
@@ -177,7 +178,7 @@ func (pe *PE) agree(s coll.Signature, err error) error {
 }
 
 // Blocks come from Go's heap 1 KiB at a time, which halves their cost.
-type blockBatch [25]Block
+type blockBatch [21]Block
 
 // Attach returns a Block for an extent that is in use and has none.
 func (pe *PE) Attach(e *heap.Extent) *Block {
@@ -192,7 +193,7 @@ func (pe *PE) Attach(e *heap.Extent) *Block {
 		b = &pe.batch[pe.leftOfBatch]
 	}
 	b.Direct, b.First, b.InARow = pe.Can.NearDirect, pe.neighbours.First, pe.neighbours.InARow
-	b.layout, b.extent = pe.layoutOf(e.Arena), e
+	b.PE, b.layout, b.extent = pe, pe.layoutOf(e.Arena), e
 	if pe.network != nil {
 		b.addFar()
 	}

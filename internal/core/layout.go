@@ -13,7 +13,6 @@ type layout struct {
 	Stride int
 	// Own is the distance from the first near PE's copy to this PE's.
 	Own int
-	PE  *PE
 	// PEInfos holds each PE's doorbell, which follows an atomic update.
 	PEInfos []job.PEInfo
 
@@ -30,7 +29,7 @@ func (pe *PE) layoutOf(a *heap.Arena) *layout {
 	if i := a.Index(); i < len(pe.layouts) && pe.layouts[i].arena == a {
 		return pe.layouts[i]
 	}
-	l := &layout{Stride: a.Stride, Own: pe.LocalRank(pe.Rank()) * a.Stride, PE: pe, PEInfos: pe.self.Job.PEInfos(), arena: a}
+	l := &layout{Stride: a.Stride, Own: pe.LocalRank(pe.Rank()) * a.Stride, PEInfos: pe.self.Job.PEInfos(), arena: a}
 	for len(pe.layouts) <= a.Index() {
 		pe.layouts = append(pe.layouts, l) // which no other arena will take for its own
 	}
