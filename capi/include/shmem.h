@@ -2214,11 +2214,12 @@ SHMEMX_API void shmem_udcflush_line(void *dest);
 }
 #endif
 
-/* An optimising gcc or clang inlines the smallest calls. Other compilers that define __GNUC__ lack some of what that takes. */
+/* An optimising gcc or clang inlines the smallest calls. Other compilers that define __GNUC__ lack some of what that takes.
+ * A file that starts with pshmem.h is a profiler, which may want to make a name weak, or an alias. */
 #if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__NO_INLINE__) && !defined(SHMEMX_NO_INLINE) && \
     (__GNUC__ >= 7 || __clang_major__ >= 10) && (defined(__x86_64__) || defined(__aarch64__)) && !defined(__code_model_large__) && \
     !defined(__CUDACC__) && !defined(__HIP__) && !defined(__NVCOMPILER) && !defined(__INTEL_COMPILER) && !defined(_CRAYC) && \
-    !defined(SYCL_LANGUAGE_VERSION)
+    !defined(SYCL_LANGUAGE_VERSION) && !defined(__SANITIZE_THREAD__) && !defined(SHMEMX_PSHMEM_H)
 #include "shmemx_inline.h"
 #endif
 

@@ -53,7 +53,7 @@ struct shmemx_tables {
     const struct shmemx_window *grains[SHMEMX_ENTRIES]; /* for what the granules lack; an entry may be stale */
 };
 
-/* Only the library writes this, apart from the tools that attach to its probes. */
+/* Only the library writes this, apart from the tools that attach to its probes. It has no padding, which -fpack-struct would remove. */
 struct shmemx_state {
     /* As one word, this is below a PE's inverted number only if that PE can be loaded and stored, and nobody observes. */
     union {
@@ -65,7 +65,7 @@ struct shmemx_state {
         } parts;
     } gate;
     int rank, size;
-    uint8_t all_direct, keeps_order;
+    uint16_t all_direct, keeps_order;
     unsigned poll_mask;              /* the core is told of a failed test if their count has none of these bits, */
     const uint32_t *asked;           /* or if this is not zero */
     const uintptr_t *world_contexts; /* the handles of some contexts of the world, each at its remainder */

@@ -26,7 +26,8 @@ func onOneHost(t *testing.T) {
 func TestInlinedCallsStayOutOfTheLibrary(t *testing.T) {
 	onOneHost(t)
 	for _, compiler := range []string{
-		"gcc -std=c89", "gcc -std=c2x -masm=intel", "gcc -std=c11 -fno-pie -no-pie", "gcc -flto -finstrument-functions", "g++ -xc++ -std=c++98", "g++ -xc++ -std=c++20",
+		"gcc -std=c89", "gcc -std=c2x -masm=intel", "gcc -std=c11 -fno-pie -no-pie", "gcc -flto -finstrument-functions",
+		"gcc -fpack-struct", "clang -fpack-struct", "g++ -xc++ -std=c++98", "g++ -xc++ -std=c++20",
 		"clang -std=c89", "clang -std=c2x -fno-pie -no-pie", "clang++ -xc++ -std=c++98", "clang++ -xc++ -std=c++20",
 	} {
 		t.Run(compiler, func(t *testing.T) {
@@ -39,6 +40,19 @@ func TestInlinedCallsStayOutOfTheLibrary(t *testing.T) {
 			t.Errorf("want a crash in the library, got %v", r)
 		}
 	})
+}
+
+func TestInliningBringsNoWarnings(t *testing.T) {
+	onOneHost(t)
+	for _, flags := range [][]string{{"-Og"}, {"-O2", "-fsanitize=thread"}} {
+		testjob.CompileWith(t, "gcc", append(flags, "-c", inlinedCalls)...)
+	}
+	for _, text := range []string{
+		"#include <shmem.h>\nvoid f(void *to, int wide) { int v = 1; if (wide) shmem_put128(to, &v, 1, 0); else shmem_put32(to, &v, 1, 0); }\n",
+		"#include <pshmem.h>\nvoid own(void) { pshmem_quiet(); }\n#pragma weak shmem_quiet = own\n",
+	} {
+		testjob.CompileWith(t, "gcc", "-O2", "-c", testjob.Source("quiet.c", text))
+	}
 }
 
 func TestInlinedCallsCompileForArm(t *testing.T) {
@@ -66,10 +80,13 @@ func TestProfilersSeeInlinedCalls(t *testing.T) {
 	onOneHost(t)
 	const counter = "testdata/inline/counter.c"
 	library := testjob.Compile(t, "oshcc", "-O2", "-shared", "-fPIC", counter)
+	archive := filepath.Join(t.TempDir(), "counter.a")
+	testjob.Do(t, "ar", "rcs", archive, testjob.Compile(t, "oshcc", "-c", counter))
 	for way, line := range map[string][]string{
 		"linked":    {testjob.Compile(t, "oshcc", "-O2", inlinedCalls, counter)},
 		"with lto":  {testjob.Compile(t, "oshcc", "-O2", "-flto", inlinedCalls, counter)},
 		"wrapped":   {testjob.Compile(t, "oshcc", "-O2", "-DWRAP", "-Wl,--wrap=shmem_long_p", inlinedCalls, counter)},
+		"archived":  {testjob.CompileWith(t, "gcc", "-O2", "-flto", inlinedCalls, archive)},
 		"preloaded": {"env", "LD_PRELOAD=" + library, testjob.Compile(t, "oshcc", "-O2", inlinedCalls)},
 	} {
 		if got := testjob.Run(t, 3, append(line, "callable")...).Output(t); got != "8\n8\n8\n" {

@@ -186,6 +186,18 @@ func TestOnlyDenseUseBringsHugePages(t *testing.T) {
 	})
 }
 
+func TestBucketsThatEndEarlyStayCheap(t *testing.T) {
+	onBench(t, 1, func(t *testing.T, b bench) {
+		const buckets, room, used = 16, 64 * mib, 2 * mib
+		_, own := b.lazyBlock(buckets * room)
+		for i := range buckets {
+			touch(own[i*room:][:used], sys.PageSize)
+			pause()
+		}
+		b.want(t, "after the last", buckets*used, buckets*used*5/4+eager+4*mib)
+	})
+}
+
 func TestGuessedHugePagesStayWithinTheirShare(t *testing.T) {
 	const size, share = 96 * mib, 16 * mib
 	onBench(t, int(sys.Limit()/16/share), func(t *testing.T, b bench) {

@@ -15,6 +15,8 @@ const (
 	// A program that has come through a run of slabs is expected to go on for as many.
 	// While the run is short, it is for this many times as far, up to eagerSlabs.
 	earlyGrowth = 8
+	// Runs may end anywhere, as buckets do. So guesses ahead of them stop at eagerSlabs plus this share of the slabs in use.
+	aheadShare = 4
 )
 
 // A watcher looks for the slabs that the PEs are touching, as the kernel tells nobody of a fault.
@@ -159,6 +161,14 @@ func (p *aheadPages) runAhead(s *slabs, lo, hi int, isFilling bool) {
 	}
 	ahead := max(end-first, min(earlyGrowth*(end-first), eagerSlabs))
 	below, above := s.widen(lo, hi, func(i int) bool { return down && lo-ahead <= i && i < lo || up && hi <= i && i < hi+ahead })
-	p.makeHuge(s, hi, hi+p.allowance(above-hi, math.MaxInt))
-	p.makeHuge(s, lo-p.allowance(lo-below, math.MaxInt), lo)
+	limit := eagerSlabs + p.inUse()/aheadShare
+	p.makeHuge(s, hi, hi+p.allowance(above-hi, limit))
+	p.makeHuge(s, lo-p.allowance(lo-below, limit), lo)
+}
+
+func (p *aheadPages) inUse() (slabs int) {
+	for _, s := range p.arenas {
+		slabs += s.settled.count(0, s.count)
+	}
+	return slabs - p.guessed
 }

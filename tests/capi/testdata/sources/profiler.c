@@ -1,5 +1,6 @@
 /* Functions that accept volatile words keep the standard's types. This is both C89 and C++98. */
 #include <assert.h>
+#include <shmem.h> /* first, so that it inlines */
 #include <pshmem.h>
 
 static int calls;
