@@ -186,7 +186,7 @@ func TestOnlyDenseUseBringsHugePages(t *testing.T) {
 	})
 }
 
-func TestBucketsThatEndEarlyStayCheap(t *testing.T) {
+func TestBucketsThatEndEarlyGetFewHugePages(t *testing.T) {
 	onBench(t, 1, func(t *testing.T, b bench) {
 		const buckets, room, used = 16, 64 * mib, 2 * mib
 		_, own := b.lazyBlock(buckets * room)
