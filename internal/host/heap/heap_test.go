@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"os"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -191,7 +193,11 @@ func TestAnAbandonedArenaLeavesHeapsInStep(t *testing.T) {
 	})
 }
 
-func TestOnlyTouchedPagesAreCommitted(t *testing.T) {
+// The clock stands still, so no huge pages run ahead of the fill.
+func TestOnlyTouchedPagesAreCommitted(t *testing.T) { synctest.Test(t, testOnlyTouchedPages) }
+
+func testOnlyTouchedPages(t *testing.T) {
+	defer time.Sleep(time.Second) // for the timers to end
 	const size, hugePage = 64 << 20, 2 << 20
 	f := newFile(t)
 	h := heap.New(heap.InFile(f, 1, heap.Others{}), 0, 1)
