@@ -10,7 +10,7 @@ func newBitset(n int) bitset { return make(bitset, (n+63)/64) }
 // eachWord calls f with the index and the mask of the bits from lo up to hi in each word.
 func eachWord(lo, hi int, f func(word int, mask uint64)) {
 	for ; lo < hi; lo = lo&^63 + 64 {
-		f(lo/64, ^uint64(0)>>(64-min(hi-lo, 64))<<(lo%64))
+		f(lo/64, maskFrom(lo, hi))
 	}
 }
 

@@ -62,8 +62,7 @@ func (p *idlePages) addArena(a *Arena) {
 
 // add notes that the bytes from lo to hi have become part of a gap.
 func (p *idlePages) add(gap *Extent, lo, hi int) {
-	first := max(lo, roundUp(gap.Offset, arenaUnit)) / arenaUnit
-	end := min(roundUp(hi, arenaUnit), gap.Offset+gap.Size) / arenaUnit
+	first, end := firstUnit(gap, lo), endUnit(gap, hi)
 	if lo >= hi || first >= end {
 		return
 	}

@@ -10,9 +10,10 @@ import (
 var inlineTemplate string
 
 // plainNames are the names without a prefix that the inlined code has, and the prototypes lack.
-const plainNames = `address all_direct asked at bits bits8 bits16 bits32 buffer bytes check context count direct_pes doorbell doorbells end
-	expected failures first_near flip found gate grains granule granules highest_granule inverted_pes last lowest_granule room span symmetric tables inlined function path profiler is_signed keeps_order left local_rank old op operand parts
-	poll_mask probes rank result right ring seen state to_first to_ref trace width window windows word world_contexts`
+const plainNames = `address all_direct asked at bits bits16 bits32 bits8 buffer bytes check context count doorbell doorbells end expected
+	failures first_near flip function gate grains granule granules highest_granule inlined inverted_pes is_signed keeps_order
+	last left local_rank lowest_granule old op operand parts path poll_mask probes profiler rank result right ring room seen span
+	state symmetric tables to_first to_ref trace width window word world_contexts`
 
 // inlineHeader returns the definitions with which shmem.h inlines the smallest calls.
 func inlineHeader() string {
