@@ -308,11 +308,9 @@ func TestCollectivesAroundEachThreshold(t *testing.T) {
 
 // These teams have trees of two and three levels. They reduce 2,120 bytes, or one wide element, in sections, of which the last has one member.
 func TestReductionsInLargeTeams(t *testing.T) {
-	if *everywhere == "hosts" {
-		t.Skip("each job would open over a thousand links")
-	}
 	for _, job := range []struct{ size, cores int }{{17, 17}, {17, 2}, {81, 81}, {81, 2}, {257, 257}} {
-		if job.size > 81 && testing.Short() {
+		// Over hosts, the largest would open over a thousand links.
+		if job.size > 81 && (testing.Short() || *everywhere == "hosts") {
 			continue
 		}
 		t.Run(fmt.Sprintf("%dPEs%dCores", job.size, job.cores), func(t *testing.T) {

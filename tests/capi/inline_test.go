@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,16 +16,16 @@ import (
 
 const inlinedCalls = "testdata/inline/calls.c"
 
-// onOneHost starts a test of the inlined path, which is closed in any job but a plain one.
-func onOneHost(t *testing.T) {
+// inPlainJobs starts a test that chooses its own flags for the launcher, as most flags close the inlined path.
+func inPlainJobs(t *testing.T) {
 	t.Parallel()
 	if len(testjob.LauncherFlags()) > 0 {
-		t.Skip("calls are inlined only with no flags for the launcher")
+		t.Skip("this test has its own flags for the launcher")
 	}
 }
 
 func TestInlinedCallsStayOutOfTheLibrary(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	for _, compiler := range []string{
 		"gcc -std=c89", "gcc -std=c2x -masm=intel", "gcc -std=c11 -fno-pie -no-pie", "gcc -flto -finstrument-functions",
 		"gcc -fpack-struct", "clang -fpack-struct", "g++ -xc++ -std=c++98", "g++ -xc++ -std=c++20",
@@ -43,7 +44,7 @@ func TestInlinedCallsStayOutOfTheLibrary(t *testing.T) {
 }
 
 func TestInliningBringsNoWarnings(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	for _, flags := range [][]string{{"-Og"}, {"-O2", "-fsanitize=thread"}} {
 		testjob.CompileWith(t, "gcc", append(flags, "-c", inlinedCalls)...)
 	}
@@ -56,7 +57,7 @@ func TestInliningBringsNoWarnings(t *testing.T) {
 }
 
 func TestInlinedCallsCompileForArm(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	source := testjob.Source("arm.c", "#include <shmem.h>\nlong f(long *a) { return shmem_long_atomic_fetch_inc(a, shmem_my_pe()); }\n")
 	object := testjob.CompileWith(t, "clang", "--target=aarch64-linux-gnu", "-ffreestanding", "-O2", "-c", source)
 	if !strings.Contains(string(must.Get(os.ReadFile(object))), "shmemx_states") {
@@ -65,19 +66,29 @@ func TestInlinedCallsCompileForArm(t *testing.T) {
 }
 
 func TestInlinedCallsKeepExactBounds(t *testing.T) {
-	onOneHost(t)
-	testjob.Run(t, 3, testjob.Compile(t, "oshcc", "-O2", "testdata/inline/bounds.c")).Output(t)
+	inPlainJobs(t)
+	program := testjob.Compile(t, "oshcc", "-O2", "testdata/inline/bounds.c")
+	testjob.Run(t, 3, program).Output(t)
+	testjob.Run(t, 4, "--virtual-hosts", "2", program).Output(t)
+}
+
+func TestInlinedCallsMatchAModel(t *testing.T) {
+	inPlainJobs(t)
+	program := testjob.Compile(t, "oshcc", "-O2", "testdata/inline/mix.c")
+	for seed, flags := range []string{"", "--virtual-hosts 2", "--virtual-hosts 3", "--virtual-hosts 2 --chaos=1"} {
+		testjob.Run(t, 5, append(strings.Fields(flags), program, strconv.Itoa(seed+1))...).Output(t)
+	}
 }
 
 func TestQuietCompletesEveryKindOfStore(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	if got := testjob.Run(t, 2, testjob.Compile(t, "oshcc", "-O2", "testdata/inline/quiet.c")).Output(t); got != "0\n0\n" {
 		t.Errorf("the rounds in which both PEs missed the other's write: %q", got)
 	}
 }
 
 func TestProfilersSeeInlinedCalls(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	const counter = "testdata/inline/counter.c"
 	library := testjob.Compile(t, "oshcc", "-O2", "-shared", "-fPIC", counter)
 	archive := filepath.Join(t.TempDir(), "counter.a")
@@ -112,7 +123,7 @@ func buildWithPlainCompiler(t *testing.T, args ...string) string {
 }
 
 func TestAnotherLayoutTakesTheSlowPath(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	changes := strings.NewReplacer("#define SHMEMX_LAYOUT ", "#define SHMEMX_LAYOUT 1 + ", "    size_t span; ", "    size_t added, span; ",
 		"    int rank, size;", "    int size, rank;", "SHMEMX_LAYOUT *", "(SHMEMX_LAYOUT) *")
 	program := buildWithPlainCompiler(t, "-I"+installedHeaders(t, changes.Replace), inlinedCalls, testjob.Prefix(t)+"/lib/libfarside.so")
@@ -121,14 +132,14 @@ func TestAnotherLayoutTakesTheSlowPath(t *testing.T) {
 
 // The library once had that soname.
 func TestProgramsThatNeedTheUnversionedNameRun(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	stub := buildWithPlainCompiler(t, "-shared", "-Wl,-soname,libfarside.so", testjob.Source("stub.c", "void shmem_init(void) {}\nvoid shmem_finalize(void) {}\nint shmem_n_pes(void) { return 0; }\n"))
 	source := testjob.Source("old.c", "void shmem_init(void), shmem_finalize(void);\nint shmem_n_pes(void);\nint main(void) { shmem_init(); shmem_finalize(); return shmem_n_pes() != 3; }\n")
 	testjob.Run(t, 3, buildWithPlainCompiler(t, source, stub)).Output(t)
 }
 
 func TestMacrosOfTheProgramDoNotReachInlinedCode(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	namesIn := func(flags ...string) []string {
 		line := append([]string{testjob.Tool(t, "oshcc"), "-O2", "-E", "-P", testjob.Source("empty.c", "#include <shmem.h>\n")}, flags...)
 		code := regexp.MustCompile(`"(\\.|[^"\\])*"|#pragma.*`).ReplaceAllString(testjob.Do(t, line...), "")

@@ -55,7 +55,7 @@ func wantEnd(t *testing.T, r testjob.Result, status int, pattern string) {
 func Test256PEs(t *testing.T) { usualScenarios(t).pass(t, 256, "ring") }
 
 func TestMisuseOfInlinedCalls(t *testing.T) {
-	onOneHost(t)
+	inPlainJobs(t)
 	// The compiler would find some of the mistakes too.
 	s := scenarios(testjob.Compile(t, "oshcc", "-O2", "-w", "testdata/scenarios/main.c", "testdata/scenarios/misuse.c"))
 	s.testMisuse(t)

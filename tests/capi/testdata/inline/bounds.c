@@ -36,10 +36,10 @@ static long probe_around(const char *middle, int pe) {
 
 int main(void) {
     shmem_init();
-    int next = (shmem_my_pe() + 1) % shmem_n_pes();
     long admitted = 0;
     srand(1);
     for (int step = 0; step < STEPS; step++) {
+        int next = (shmem_my_pe() + step) % shmem_n_pes();
         struct block *b = &blocks[rand() % SLOTS], old = *b;
         b->size = rand() % 3 ? any_size() : 0;
         b->start = shmem_realloc(b->start, b->size);
@@ -47,13 +47,15 @@ int main(void) {
         size_t offsets[] = {0, used->size / 2, used->size - 1};
         for (int i = 0; used->start && i < 3; i++) {
             char mark = (char)step;
+            const char *near = shmem_ptr(used->start + offsets[i], next);
             shmem_char_p(used->start + offsets[i], mark, next);
-            assert(*(char *)shmem_ptr(used->start + offsets[i], next) == mark);
+            assert(!near || *near == mark);
         }
         const struct block *probed[] = {&old, b, used};
         for (int i = 0; i < 3; i++)
             for (int half = 0; probed[i]->start && half <= 2; half++) admitted += probe_around(probed[i]->start + probed[i]->size * half / 2, next);
     }
-    assert(admitted > STEPS * MARGIN);
+    /* Only PE 0's host inlines. */
+    assert(shmem_ptr(blocks, 0) ? admitted > STEPS * MARGIN : admitted == 0);
     shmem_finalize();
 }
