@@ -24,17 +24,13 @@
         value_;                                                                                   \
     })
 
-/* Each moves its word once. */
-INLINE uint64_t load_word(const void *at, size_t bytes) { return shmemx_load_word(at, bytes); }
-INLINE void store_word(void *at, uint64_t bits, size_t bytes) { shmemx_store_word(at, bits, bytes); }
-
 INLINE size_t magnitude(ptrdiff_t distance) { return distance < 0 ? -(size_t)distance : (size_t)distance; }
 
 INLINE void copy(void *dest, const void *source, size_t bytes) {
-    if (bytes == 8) store_word(dest, load_word(source, 8), 8);
+    if (bytes == 8) shmemx_store_word(dest, shmemx_load_word(source, 8), 8);
     else if (bytes > 8) memmove(dest, source, bytes);
-    else if (bytes == 4) store_word(dest, load_word(source, 4), 4);
-    else if (bytes == 1 || bytes == 2) store_word(dest, load_word(source, bytes), bytes);
+    else if (bytes == 4) shmemx_store_word(dest, shmemx_load_word(source, 4), 4);
+    else if (bytes == 1 || bytes == 2) shmemx_store_word(dest, shmemx_load_word(source, bytes), bytes);
     else memmove(dest, source, bytes);
 }
 

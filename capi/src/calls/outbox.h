@@ -50,7 +50,7 @@ INLINE struct posting begin_record(int code, const void *address, size_t bytes, 
     if (!held) return (struct posting){0};
     uint64_t place = (uintptr_t)address + window->to_ref + route.local_rank * window->stride;
     uint8_t *header = outbox->records + outbox->used;
-    store_word(header, place << RECORD_PLACE_SHIFT | (uint64_t)code, RECORD_HEADER_SIZE);
+    shmemx_store_word(header, place << RECORD_PLACE_SHIFT | (uint64_t)code, RECORD_HEADER_SIZE);
     return (struct posting){outbox, held, header + RECORD_HEADER_SIZE};
 }
 
@@ -68,7 +68,7 @@ INLINE bool post_put(void *dest, const void *source, size_t bytes, int pe) {
     struct posting r = source ? begin_record(bytes == 8 ? RECORD_PUT_WORD : RECORD_PUT, dest, bytes, pe) : (struct posting){0};
     if (!r.outbox) return false;
     size_t head = bytes == 8 ? 0 : RECORD_LENGTH_SIZE;
-    if (head) store_word(r.body, bytes, RECORD_LENGTH_SIZE);
+    if (head) shmemx_store_word(r.body, bytes, RECORD_LENGTH_SIZE);
     copy(r.body + head, source, bytes);
     return end_record(r, head + bytes, NULL, 0);
 }
@@ -76,7 +76,7 @@ INLINE bool post_put(void *dest, const void *source, size_t bytes, int pe) {
 INLINE bool post_get(void *dest, const void *source, size_t bytes, int pe) {
     struct posting r = dest ? begin_record(RECORD_GET, source, bytes, pe) : (struct posting){0};
     if (!r.outbox) return false;
-    store_word(r.body, bytes, RECORD_LENGTH_SIZE);
+    shmemx_store_word(r.body, bytes, RECORD_LENGTH_SIZE);
     return end_record(r, RECORD_LENGTH_SIZE, dest, bytes);
 }
 
@@ -85,8 +85,8 @@ INLINE bool post_atomic(const void *address, size_t width, struct atomic_op a, v
     int code = RECORD_FIRST_ATOMIC + (a.op << RECORD_OP_SHIFT) + (result ? RECORD_FETCHES : 0) + (width == 8 ? 3 : 2);
     struct posting r = ((uintptr_t)address & (width - 1)) == 0 ? begin_record(code, address, width, pe) : (struct posting){0};
     if (!r.outbox) return false;
-    store_word(r.body, a.operand, 8);
-    if (a.op == ATOMIC_COMPARE_SWAP) store_word(r.body + width, a.expected, 8);
+    shmemx_store_word(r.body, a.operand, 8);
+    if (a.op == ATOMIC_COMPARE_SWAP) shmemx_store_word(r.body + width, a.expected, 8);
     return end_record(r, a.op == ATOMIC_COMPARE_SWAP ? 2 * width : width, result, width);
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/farside/farside/internal/base/folds"
+	"github.com/farside/farside/internal/tools/gen/toc"
 )
 
 // foldsHeader turns each function of package folds' scalar.go into a macro that holds its body. See capi/src/calls/reduce.c.
@@ -20,7 +21,7 @@ func foldsHeader() string {
 	out := cNotice
 	for _, declaration := range file.Decls {
 		if f, ok := declaration.(*ast.FuncDecl); ok && strings.HasSuffix(f.Name.Name, "Of") {
-			out += fmt.Sprintf("#define %s %s\n", strings.ToUpper(snakeCase(f.Name.Name)), cStatement(f.Body))
+			out += fmt.Sprintf("#define %s %s\n", strings.ToUpper(toc.SnakeCase(f.Name.Name)), cStatement(f.Body))
 		}
 	}
 	return out

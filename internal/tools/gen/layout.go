@@ -3,7 +3,6 @@ package gen
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/farside/farside/internal/base/folds"
@@ -19,6 +18,7 @@ import (
 	"github.com/farside/farside/internal/host/wait"
 	"github.com/farside/farside/internal/observe/check/record"
 	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/tools/gen/toc"
 )
 
 // layoutHeader gives C the constants and structures that it shares with Go, taken from Go's own.
@@ -59,7 +59,7 @@ func layoutHeader() string {
 	constant("GATE_OPEN", coll.GateOpen)
 	constant("GATE_BUSY", coll.GateBusy)
 	for _, kind := range []coll.Kind{coll.Init, coll.Barrier, coll.Sync, coll.Alloc, coll.Resize, coll.Free, coll.Broadcast, coll.Collect, coll.FixedCollect, coll.AllToAll, coll.Reduce, coll.InclusiveScan, coll.ExclusiveScan} {
-		constant("KIND_"+snakeCase(kind.String()), kind)
+		constant("KIND_"+toc.SnakeCase(kind.String()), kind)
 	}
 	for op := folds.And; op <= folds.Prod; op++ {
 		constant("OP_"+op.String(), op)
@@ -97,15 +97,11 @@ func layoutHeader() string {
 	return out.String() + "\n#endif\n"
 }
 
-var wordStart = regexp.MustCompile(`\B[A-Z]`)
-
-func snakeCase(name string) string { return strings.ToLower(wordStart.ReplaceAllString(name, "_$0")) }
-
 func cStruct(t reflect.Type) string {
-	name := "struct " + snakeCase(t.Name())
+	name := "struct " + toc.SnakeCase(t.Name())
 	var fields, checks strings.Builder
 	for f := range t.Fields() {
-		field := snakeCase(f.Name)
+		field := toc.SnakeCase(f.Name)
 		if field == "_" {
 			field = fmt.Sprint("padding", f.Offset)
 		}
@@ -120,7 +116,7 @@ func cDeclaration(t reflect.Type, name string) string {
 	case t.Kind() == reflect.Array:
 		return cDeclaration(t.Elem(), fmt.Sprintf("%s[%d]", name, t.Len()))
 	case t.Kind() == reflect.Struct && t.PkgPath() != "sync/atomic":
-		return "struct " + snakeCase(t.Name()) + " " + name
+		return "struct " + toc.SnakeCase(t.Name()) + " " + name
 	default: // C only compares and copies these, so the sign does not matter
 		return fmt.Sprintf("uint%d_t %s", 8*t.Size(), name)
 	}

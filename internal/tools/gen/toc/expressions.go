@@ -39,15 +39,15 @@ func (t *translator) expression(e ast.Expr) string {
 	case *ast.SelectorExpr:
 		switch t.info.TypeOf(e.X).(type) {
 		case *types.Pointer:
-			return t.expression(e.X) + "->" + snakeCase(e.Sel.Name)
+			return t.expression(e.X) + "->" + SnakeCase(e.Sel.Name)
 		case *types.Named:
-			return t.expression(e.X) + "." + snakeCase(e.Sel.Name)
+			return t.expression(e.X) + "." + SnakeCase(e.Sel.Name)
 		}
 	case *ast.CompositeLit:
 		return fmt.Sprintf("(%s){%s}", t.typeName(e, t.info.TypeOf(e)), cmp.Or(t.list(e.Elts), "0"))
 	case *ast.KeyValueExpr:
 		if field, isField := e.Key.(*ast.Ident); isField {
-			return "." + snakeCase(field.Name) + " = " + t.expression(e.Value)
+			return "." + SnakeCase(field.Name) + " = " + t.expression(e.Value)
 		}
 	case *ast.CallExpr:
 		return t.call(e)
@@ -81,11 +81,11 @@ func (t *translator) call(e *ast.CallExpr) string {
 	case *ast.Ident:
 		_, isFunction := t.info.Uses[f].(*types.Func)
 		if isFunction || (f.Name == "min" || f.Name == "max") && len(e.Args) == 2 && t.typeName(e, t.info.TypeOf(e)) == "int64_t" {
-			return fmt.Sprintf("%s(%s)", t.prefix+snakeCase(f.Name), t.list(e.Args))
+			return fmt.Sprintf("%s(%s)", t.prefix+SnakeCase(f.Name), t.list(e.Args))
 		}
 	case *ast.SelectorExpr:
 		if _, isMethod := t.info.Uses[f.Sel].(*types.Func); isMethod {
-			return fmt.Sprintf("%s(%s)", t.prefix+snakeCase(f.Sel.Name), t.list(append([]ast.Expr{f.X}, e.Args...)))
+			return fmt.Sprintf("%s(%s)", t.prefix+SnakeCase(f.Sel.Name), t.list(append([]ast.Expr{f.X}, e.Args...)))
 		}
 	}
 	return t.refuse(e)

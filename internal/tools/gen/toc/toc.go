@@ -97,7 +97,8 @@ func (t *translator) refuse(n ast.Node) string {
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)
 
-func snakeCase(name string) string { return strings.ToLower(wordStart.ReplaceAllString(name, "_$0")) }
+// SnakeCase turns a name of Go's into one for C.
+func SnakeCase(name string) string { return strings.ToLower(wordStart.ReplaceAllString(name, "_$0")) }
 
 func (t *translator) signature(f *ast.FuncDecl) string {
 	s := t.info.Defs[f.Name].(*types.Func).Signature()
@@ -113,7 +114,7 @@ func (t *translator) signature(f *ast.FuncDecl) string {
 	} else if s.Results().Len() == 1 {
 		result = t.typeName(f, s.Results().At(0).Type())
 	}
-	return fmt.Sprintf("static inline %s %s(%s)", result, t.prefix+snakeCase(f.Name.Name), strings.Join(parameters, ", "))
+	return fmt.Sprintf("static inline %s %s(%s)", result, t.prefix+SnakeCase(f.Name.Name), strings.Join(parameters, ", "))
 }
 
 var basicNames = map[string]string{"bool": "bool", "int": "int64_t", "int64": "int64_t", "uint64": "uint64_t"}
@@ -127,7 +128,7 @@ func (t *translator) typeName(at ast.Node, of types.Type) string {
 		return t.typeName(at, u.Elem()) + " *"
 	case *types.Struct:
 		if named, isNamed := of.(*types.Named); isNamed {
-			return "struct " + t.prefix + snakeCase(named.Obj().Name())
+			return "struct " + t.prefix + SnakeCase(named.Obj().Name())
 		}
 	case *types.Basic:
 		if name, known := basicNames[u.Name()]; known {
@@ -139,14 +140,14 @@ func (t *translator) typeName(at ast.Node, of types.Type) string {
 
 // structure has the C compiler check the layout against Go's.
 func (t *translator) structure(s reflect.Type, all []reflect.Type) {
-	name := "struct " + t.prefix + snakeCase(s.Name())
+	name := "struct " + t.prefix + SnakeCase(s.Name())
 	t.line("%s {", name)
 	for f := range s.Fields() {
-		t.line("    %s;", t.field(f.Type, snakeCase(f.Name), all))
+		t.line("    %s;", t.field(f.Type, SnakeCase(f.Name), all))
 	}
 	t.line("};")
 	for f := range s.Fields() {
-		t.line(`_Static_assert(offsetof(%s, %s) == %d, "as in Go");`, name, snakeCase(f.Name), f.Offset)
+		t.line(`_Static_assert(offsetof(%s, %s) == %d, "as in Go");`, name, SnakeCase(f.Name), f.Offset)
 	}
 	t.line("_Static_assert(sizeof(%s) == %d, \"as in Go\");\n", name, s.Size())
 }
@@ -156,7 +157,7 @@ func (t *translator) field(of reflect.Type, name string, structures []reflect.Ty
 	case basicNames[kind.String()] != "":
 		return basicNames[kind.String()] + " " + name
 	case kind == reflect.Pointer && slices.Contains(structures, of.Elem()):
-		return "struct " + t.prefix + snakeCase(of.Elem().Name()) + " *" + name
+		return "struct " + t.prefix + SnakeCase(of.Elem().Name()) + " *" + name
 	case kind == reflect.Array:
 		return t.field(of.Elem(), fmt.Sprintf("%s[%d]", name, of.Len()), structures)
 	case kind == reflect.Slice && of.Elem().Kind() == reflect.Uint8:
