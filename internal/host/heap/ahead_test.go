@@ -187,15 +187,19 @@ func TestOnlyDenseUseBringsHugePages(t *testing.T) {
 }
 
 func TestBucketsThatEndEarlyGetFewHugePages(t *testing.T) {
-	onBench(t, 1, func(t *testing.T, b bench) {
-		const buckets, room, used = 16, 64 * mib, 2 * mib
-		_, own := b.lazyBlock(buckets * room)
-		for i := range buckets {
-			touch(own[i*room:][:used], sys.PageSize)
-			pause()
-		}
-		b.want(t, "after the last", buckets*used, buckets*used*5/4+eager+4*mib)
-	})
+	for _, bucket := range []struct{ count, room, used int }{{16, 64 * mib, 2 * mib}, {32, 16 * mib, 6 * mib}, {64, 6 * mib, 2 * mib}} {
+		onBench(t, 1, func(t *testing.T, b bench) {
+			_, own := b.lazyBlock(bucket.count * bucket.room)
+			for i := range bucket.count {
+				for at := 0; at < bucket.used; at += 2 * mib {
+					touch(own[i*bucket.room+at:][:2*mib], sys.PageSize)
+					pause()
+				}
+			}
+			used := bucket.count * bucket.used
+			b.want(t, fmt.Sprint(bucket), used, used*5/4+eager+4*mib)
+		})
+	}
 }
 
 func TestGuessedHugePagesStayWithinTheirShare(t *testing.T) {

@@ -99,6 +99,15 @@ func (p *aheadPages) hasOpenSlabs() bool {
 	return false
 }
 
+// A use is what the program seems to be doing to a run of slabs.
+type use int
+
+const (
+	scattering use = iota
+	filling
+	clearing // filling with zeros, which leaves no sign in a huge page
+)
+
 // look finds the runs of slabs that have become dense.
 func (p *aheadPages) look(s *slabs) {
 	for i := s.nextOpen(0); i >= 0; i = s.nextOpen(i) {
@@ -109,7 +118,7 @@ func (p *aheadPages) look(s *slabs) {
 				continue
 			}
 		}
-		lo, isFilling := i, false
+		lo, use := i, scattering
 		for ; s.isOpen(i) && (i == lo || s.continues(i)); i++ {
 			d, asked := s.density(i)
 			if d == thin {
@@ -118,25 +127,28 @@ func (p *aheadPages) look(s *slabs) {
 			}
 			if d == filled {
 				s.settled.add(i, i+1)
-				if p.hasKeys && !s.looksUsed(i) {
+				if s.looksUsed(i) {
+					use = filling
+				} else if p.hasKeys {
 					break
+				} else {
+					use = clearing
 				}
-				isFilling = true
 			}
 		}
 		if i == lo {
 			i++
 		} else {
-			p.follow(s, lo, i, isFilling)
+			p.follow(s, lo, i, use)
 		}
 		p.letOthersIn()
 	}
 }
 
 // follow makes huge pages of a run of slabs that have become dense, and of those that the program may come to next.
-func (p *aheadPages) follow(s *slabs, lo, hi int, isFilling bool) {
-	if isFilling { // it will soon be there
-		p.runAhead(s, lo, hi, true)
+func (p *aheadPages) follow(s *slabs, lo, hi int, use use) {
+	if use != scattering { // it will soon be there
+		p.runAhead(s, lo, hi, use)
 	}
 	p.makeHuge(s, lo, lo+p.allowance(hi-lo, math.MaxInt))
 	settled := s.settled.count(lo, hi)
@@ -144,16 +156,16 @@ func (p *aheadPages) follow(s *slabs, lo, hi int, isFilling bool) {
 	if settled == 0 { // as when a device has committed and pinned the pages, which says nothing of the program
 		return
 	}
-	if !isFilling {
-		p.runAhead(s, lo, hi, false)
+	if use == scattering {
+		p.runAhead(s, lo, hi, use)
 	}
 	p.wary, p.active = false, time.Now()
 }
 
-func (p *aheadPages) runAhead(s *slabs, lo, hi int, isFilling bool) {
+func (p *aheadPages) runAhead(s *slabs, lo, hi int, use use) {
 	first, end := s.widen(lo, hi, s.settled.has)
 	up, down := end == hi, first == lo // a run can grow only where it has just grown
-	if isFilling && up != down {       // the program has come through all of it, though it may have written zeros
+	if use == clearing && up != down { // it has come through all of the run, for all that anyone can tell
 		p.unguess(s, first, end)
 	}
 	if !p.heap.home.IgnoresToucher() {
