@@ -5,6 +5,7 @@ import (
 
 	"github.com/farside/farside/dist/internal/fileset"
 	"github.com/farside/farside/dist/internal/textsplit"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -40,7 +41,9 @@ func Lines(t *shmem.Team, paths []string, f func(line string) error) error {
 	if err != nil {
 		return err
 	}
-	binary, err := readLines(pieces, f)
+	meter := c.StartMeter(fileset.Sizes(pieces))
+	defer meter.Stop()
+	binary, err := readLines(pieces, meter, f)
 	if err != nil {
 		err = c.Faultf("%w", err)
 	}
@@ -51,8 +54,8 @@ func Lines(t *shmem.Team, paths []string, f func(line string) error) error {
 }
 
 // readLines returns the paths of the binary files that it has left out.
-func readLines(pieces []fileset.Piece, f func(string) error) (binary []string, err error) {
-	var reader textsplit.Reader
+func readLines(pieces []fileset.Piece, meter *distcore.Meter, f func(string) error) (binary []string, err error) {
+	reader := textsplit.Reader{Meter: meter}
 	for i := range pieces {
 		isBinary, err := reader.Lines(&pieces[i], f)
 		if err != nil {

@@ -12,10 +12,12 @@ import (
 
 	"github.com/farside/farside/dist/internal/fileset"
 	"github.com/farside/farside/dist/internal/plaintext"
+	"github.com/farside/farside/internal/core/distcore"
 )
 
 // A Reader reads pieces, one at a time. Its zero value is ready.
 type Reader struct {
+	Meter   *distcore.Meter
 	decoder plaintext.Decoder
 	buffer  []byte
 	feeds   []int // working space for passAnyLines
@@ -27,6 +29,8 @@ func (r *Reader) Lines(p *fileset.Piece, f func(line string) error) (isBinary bo
 	if r.buffer == nil {
 		r.buffer = make([]byte, chunkSize)
 	}
+	r.Meter.Enter(p.Path, p.Bytes())
+	defer r.Meter.Leave()
 	if p.IsStream {
 		err = r.ofStream(p.Path, f)
 	} else {
@@ -66,7 +70,7 @@ func (r *Reader) ofFile(p *fileset.Piece, f func(string) error) error {
 }
 
 func (r *Reader) ofWhole(path string, file io.Reader, contents *fileset.Contents, f func(string) error) error {
-	text, err := r.decoder.NewReader(path, file)
+	text, err := r.decoder.NewReader(path, r.Meter.Count(file))
 	if err != nil {
 		return err
 	}
@@ -87,7 +91,7 @@ func (r *Reader) ofPlain(p *fileset.Piece, contents *fileset.Contents, f func(st
 	if first == 0 && p.Form == plaintext.Marked {
 		first = int64(len(plaintext.UTF8Mark))
 	}
-	err = r.split(io.NewSectionReader(contents, first, end-first), contents, f)
+	err = r.split(r.Meter.Count(io.NewSectionReader(contents, first, end-first)), contents, f)
 	if bad, ok := errors.AsType[badLine](err); ok && p.Start > 0 {
 		before, err := r.countLines(io.NewSectionReader(contents, 0, first))
 		if err != nil {

@@ -56,23 +56,25 @@ type postingText struct {
 }
 
 // Post shows a in a row, or nothing if its Call is empty. Only one caller may use a row at a time.
-func (b *ActivityTable) Post(row int, a Activity) {
-	p := &b[row]
+func (b *ActivityTable) Post(row int, a Activity) { b[row].post(a) }
+
+func (p *posting) post(a Activity) {
 	p.version.Add(1)
 	p.text.meeting = a.Meeting
 	setText(p.text.call[:], a.Call)
 	setText(p.text.line[:], a.Line)
 	setText(p.text.detail[:], a.Detail)
-	p.version.Add(1) // publishes text; pairs with the loads in Read
+	p.version.Add(1) // publishes text; pairs with the loads in read
 }
 
 // Version grows whenever a row is posted to.
 func (b *ActivityTable) Version(row int) uint64 { return b[row].version.Load() }
 
 // Read returns what a row shows. It never waits for the PE, which may be stopped in the middle of Post.
-func (b *ActivityTable) Read(row int) (Activity, bool) {
+func (b *ActivityTable) Read(row int) (Activity, bool) { return b[row].read() }
+
+func (p *posting) read() (Activity, bool) {
 	const attempts = 100
-	p := &b[row]
 	for range attempts {
 		version := p.version.Load()
 		t := p.text
@@ -106,15 +108,19 @@ func (j *Job) OpenActivityTable(rank int) (*ActivityTable, error) {
 
 // ActivityTable returns a PE's activity table, or nil if it has never shown anything.
 func (j *Job) ActivityTable(rank int) *ActivityTable {
-	offset := j.pes[rank].activityTable.Load()
+	return pieceAt[ActivityTable](j, j.pes[rank].activityTable.Load())
+}
+
+// pieceAt returns the piece at an offset that a PE has shown, or nil if there is none.
+func pieceAt[T any](j *Job, offset uint64) *T {
 	if offset == 0 || offset >= j.header.pool.top.Load() {
 		return nil
 	}
-	piece, err := j.Bytes(Offset(offset), mem.SizeOf[ActivityTable]())
+	piece, err := j.Bytes(Offset(offset), mem.SizeOf[T]())
 	if err != nil {
 		return nil
 	}
-	return mem.As[ActivityTable](piece)
+	return mem.As[T](piece)
 }
 
 // Supervised reports whether Farside's launcher started this process.

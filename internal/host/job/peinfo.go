@@ -24,7 +24,9 @@ type PEInfo struct {
 	// Doorbell is what waiters on this PE's memory sleep on. They call sys.Arm,
 	// and whoever updates that memory atomically calls Ring.
 	Doorbell atomic.Uint32
-	_        [116]byte // every atomic reads Doorbell, so nothing else on its cache lines changes
+	_        [108]byte // every atomic reads Doorbell, so nothing else on its cache lines changes
+
+	reading atomic.Uint64 // an Offset, which the PE sets once
 
 	// RunsHandlers is set as it joins by a PE that runs exit handlers when the job ends, and then leaves by itself.
 	RunsHandlers atomic.Bool
