@@ -60,9 +60,7 @@ func beginFileCall(t *shmem.Team, name, path string, arguments []any) (fileCall,
 		return c, err
 	}
 	if c.IsOnWorld() {
-		if e := engine.Find(c.PE()); e != nil {
-			e.Wait(name)
-		}
+		waitIfStarted(c.Call)
 		for _, argument := range arguments {
 			if m, isMap := argument.(anyMap); isMap {
 				m.box().Wait(name) // which checks that it is the same map on all

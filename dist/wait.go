@@ -24,6 +24,13 @@ func Poll(pe *shmem.PE) {
 	}
 }
 
+// waitIfStarted is Wait within a call on the world, in a program that may never have used messages.
+func waitIfStarted(c distcore.Call) {
+	if e := engine.Find(c.PE()); e != nil {
+		e.Wait(c.Name)
+	}
+}
+
 func mustStart(pe *shmem.PE, call string) *engine.Engine {
 	e, err := engine.Start(coreOf(pe), call)
 	if err != nil {

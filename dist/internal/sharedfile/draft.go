@@ -40,8 +40,8 @@ type draft struct {
 // errNotRegular is for a folder, a device or a pipe.
 var errNotRegular = errors.New("not a regular file")
 
-// newDraft makes and opens an empty draft beside the file that path leads to, and removes abandoned ones there.
-func newDraft(path string) (*draft, *os.File, error) {
+// newDraft makes and opens a draft beside the file that path leads to, and removes abandoned ones there. It is empty, or else made of head.
+func newDraft(path string, head *spool) (*draft, *os.File, error) {
 	refresh(path)
 	target, old, err := follow(path)
 	if err != nil {
@@ -68,7 +68,7 @@ func newDraft(path string) (*draft, *os.File, error) {
 		return nil, nil, err
 	}
 	d.name = strings.TrimSuffix(d.lock.Name(), lockSuffix)
-	file, err := d.create(mode)
+	file, err := d.create(mode, head)
 	if err != nil {
 		d.discard()
 		return nil, nil, err
@@ -89,8 +89,12 @@ func keptNameOf(target string) string {
 // rename gives only the cause of a failure, as the draft's name means nothing to the user.
 func rename(from, to string) error { return errors.Unwrap(os.Rename(from, to)) }
 
-func (d *draft) create(mode fs.FileMode) (*os.File, error) {
-	file, err := os.OpenFile(d.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+func (d *draft) create(mode fs.FileMode, head *spool) (*os.File, error) {
+	flags := os.O_RDWR | os.O_CREATE | os.O_EXCL
+	if head.moveTo(d.name, d.old != nil) {
+		flags = os.O_RDWR
+	}
+	file, err := os.OpenFile(d.name, flags, mode)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/core/distcore"
@@ -21,34 +22,44 @@ import (
 var ErrNotShared = errors.New("the PEs do not all see the same file; use a file system that they share")
 
 // Settle returns an error that names the path on every member, if one passes any.
-func Settle(c distcore.Call, path string, err error) error {
+func Settle(c distcore.Call, path string, err error) error { return c.FirstError(Explain(path, err)) }
+
+// Explain makes an error, which may be nil, name the path.
+func Explain(path string, err error) error {
 	if inner, ok := err.(*fs.PathError); ok { //nolint:errorlint // one that is wrapped has been explained
 		err = fmt.Errorf("cannot %s: %w", inner.Op, inner.Err) // it may name a temporary file
 	}
 	if err != nil {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
-	return c.FirstError(err)
+	return err
 }
 
 // A File is one member's handle on the new version of a file. All its methods are collective, and fail on all members or on none.
 type File struct {
 	call     distcore.Call
 	path     string
-	draft    *draft   // only the first member has it
-	handle   *os.File // only a writer has it
-	isWriter []bool   // of each member
+	draft    *draft      // only the first member has it
+	handle   *os.File    // only a writer has it
+	sink     io.WriterAt // where a writer's bytes go
+	folder   string      // of the draft
+	isWriter []bool      // of each member
 	size     int
+	// sendersPerWriter is how many members a writer serves at once.
+	sendersPerWriter int
 }
 
 // Create starts an empty new version of the file at path. Unless it fails, Finish must follow.
-func Create(c distcore.Call, path string) (*File, error) {
-	f := &File{call: c, path: path}
+func Create(c distcore.Call, path string) (*File, error) { return create(c, path, nil) }
+
+// create starts with the bytes of the first member's spool, if it has one that can become the draft.
+func create(c distcore.Call, path string, head *spool) (*File, error) {
+	f := &File{call: c, path: path, sendersPerWriter: piecesPerWriter}
 	var name string
 	var made sys.FileID
 	var err error
 	if c.Rank() == 0 {
-		f.draft, f.handle, err = newDraft(path)
+		f.draft, f.handle, err = newDraft(path, head)
 	}
 	if f.draft != nil {
 		name, made = f.draft.name, f.draft.inode
@@ -63,7 +74,11 @@ func Create(c distcore.Call, path string) (*File, error) {
 	if err := f.settle(err); err != nil {
 		return nil, f.Finish(err)
 	}
+	f.folder, _ = filepath.Split(name)
 	f.isWriter = distcore.Gather(c, f.handle != nil)
+	if f.handle != nil {
+		f.sink = eagerWriter{f.handle}
+	}
 	return f, nil
 }
 
@@ -95,8 +110,8 @@ func (f *File) Append(size int, write func(io.Writer) error) error {
 	}
 	r := newRelay(f, extents)
 	var out io.Writer = r
-	if f.handle != nil {
-		out = io.NewOffsetWriter(f.handle, int64(extents[f.call.Rank()].offset))
+	if f.sink != nil {
+		out = io.NewOffsetWriter(f.sink, int64(extents[f.call.Rank()].offset))
 	}
 	counted := &exactWriter{out, size}
 	err := write(counted)

@@ -82,7 +82,7 @@ func (r *relay) round() {
 	}
 	clear(r.in)
 	clear(r.out)
-	active, me := r.unsent[:min(len(r.unsent), piecesPerWriter*len(r.writers))], r.call.Rank()
+	active, me := r.unsent[:min(len(r.unsent), r.sendersPerWriter*len(r.writers))], r.call.Rank()
 	var taken []extent
 	for i := range active {
 		piece := active[i].cut(pieceSize)
@@ -99,7 +99,7 @@ func (r *relay) round() {
 	distcore.Exchange(r.call, r.in, r.out)
 	for _, piece := range taken {
 		if r.own == nil {
-			_, r.own = r.handle.WriteAt(r.in[piece.member], int64(piece.offset))
+			_, r.own = r.sink.WriteAt(r.in[piece.member], int64(piece.offset))
 		}
 	}
 }
