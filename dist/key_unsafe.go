@@ -8,19 +8,22 @@ import (
 	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/table"
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
 // keys turns keys into the bytes that stand for them. Those are a string's own, and else the key's encoding.
 type keys[K comparable] struct {
 	codec.Decoder
+	pe             *distcore.PE
 	isText, isWord bool
 	scratch        []byte
 }
 
-func keysOf[K comparable]() keys[K] {
+func keysOf[K comparable](pe *distcore.PE) keys[K] {
 	plan, kind := codec.For[K](), reflect.TypeFor[K]().Kind()
-	return keys[K]{Decoder: codec.Decoder{Plan: plan}, isText: kind == reflect.String, isWord: plan.IsPlain() && plan.Fixed == mem.SizeOf[K]() && plan.Fixed <= 8}
+	isWord := plan.IsPlain() && !plan.HasFloats() && plan.Fixed == mem.SizeOf[K]() && plan.Fixed <= 8
+	return keys[K]{Decoder: codec.Decoder{Plan: plan}, pe: pe, isText: kind == reflect.String, isWord: isWord}
 }
 
 // textOf is for a K that is a string.
@@ -41,12 +44,24 @@ func wordOf[K comparable](key K) table.Key {
 }
 
 // bytes is valid until its next call.
-func (k *keys[K]) bytes(key *K) string {
+func (k *keys[K]) bytes(call string, key *K) string {
 	if k.isText {
 		return textOf(key)
 	}
-	k.scratch = codec.Append(k.Plan, k.scratch[:0], key)
+	k.scratch = appendKey(k.pe, call, k.Plan, k.scratch[:0], key)
 	return table.Text(k.scratch)
+}
+
+// appendKey gives keys the same bytes if == holds for them.
+func appendKey[K comparable](pe *distcore.PE, call string, plan *codec.Plan, b []byte, key *K) []byte {
+	if !plan.HasFloats() {
+		return codec.Append(plan, b, key)
+	}
+	normal := *key
+	if !codec.Normalize(plan, &normal) {
+		panic(pe.Faultf(call, "the key holds a NaN, which equals no key"))
+	}
+	return codec.Append(plan, b, &normal)
 }
 
 // key undoes bytes. The result's strings point into b.
@@ -60,7 +75,7 @@ func (k *keys[K]) key(b []byte) (key K) {
 }
 
 // Owner returns the PE that has a key in any [Map]. That depends only on the key and on the job's size.
-// Owner panics unless the key is made of integers, bools and strings.
+// Owner panics unless the key is made of numbers, bools and strings, or if it holds a NaN.
 func Owner[K comparable](pe *shmem.PE, key K) int {
 	var hash uint64
 	switch kind := reflect.TypeFor[K]().Kind(); {
@@ -73,7 +88,7 @@ func Owner[K comparable](pe *shmem.PE, key K) int {
 		if plan.KeyRefusal != nil {
 			panic(coreOf(pe).Faultf("dist.Owner", "%w", plan.KeyRefusal))
 		}
-		hash = table.Fixed.Any(table.Text(codec.Append(plan, make([]byte, 0, 128), &key)))
+		hash = table.Fixed.Any(table.Text(appendKey(coreOf(pe), "dist.Owner", plan, make([]byte, 0, 128), &key)))
 	}
 	return table.Pick(hash, pe.Size())
 }

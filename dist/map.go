@@ -14,7 +14,8 @@ import (
 
 // A Map is a hash map that spans all PEs. Each key lives on its [Owner].
 //
-// Keys are integers, bools, strings, and arrays and structs of these. Values are whatever a message may be.
+// Keys are numbers, bools, strings, and arrays and structs of these. They are equal as by ==, so 0 and -0 are one key, and a call
+// panics if its key holds a NaN. Values are whatever a message may be.
 // One goroutine of a PE may use a map at a time. A second one ends the job, nearly always, as with Go's maps.
 type Map[K comparable, V any] struct {
 	pe      *distcore.PE
@@ -44,7 +45,7 @@ func NewMap[K comparable, V any](pe *shmem.PE, merge func(a, b V) V) (*Map[K, V]
 	if merge == nil {
 		merge = func(_, b V) V { return b }
 	}
-	m := &Map[K, V]{pe: coreOf(pe), keys: keysOf[K](), merge: merge, values: codec.Decoder{Plan: codec.For[V](), OwnStrings: true, OwnSlices: true}}
+	m := &Map[K, V]{pe: coreOf(pe), keys: keysOf[K](coreOf(pe)), merge: merge, values: codec.Decoder{Plan: codec.For[V](), OwnStrings: true, OwnSlices: true}}
 	m.credit = addsPerSpell
 	types := m.keys.String() + " and " + m.values.String()
 	err := construct(pe, "dist.NewMap", types, cmp.Or(m.keys.KeyRefusal, m.values.Refusal), func(e *engine.Engine) {
@@ -67,7 +68,7 @@ func (m *Map[K, V]) Add(key K, v V) {
 		k = wordOf(key)
 	default:
 		inMemory := key // so that the cases above keep it in registers
-		bytes := m.keys.bytes(&inMemory)
+		bytes := m.keys.bytes(addCall, &inMemory)
 		if len(bytes) > table.ShortUpTo {
 			m.addLong(bytes, v)
 			return
@@ -115,8 +116,10 @@ func (m *Map[K, V]) failForGoroutines(call string) {
 func (m *Map[K, V]) Delete(key K) {
 	const call = "dist.Delete"
 	m.out.CheckLive(call)
+	m.pe.RunPostponed()
+	bytes := m.keys.bytes(call, &key)
 	credit := m.beginChange(call)
-	m.delete(m.keys.bytes(&key))
+	m.delete(bytes)
 	m.endChange(call, credit)
 	m.out.KeepUp(call)
 }
@@ -138,7 +141,7 @@ func (m *Map[K, V]) Get(keys []K, values []V, found []bool) {
 	for done := 0; done < len(keys); done += most {
 		results = results[:min(most, len(keys)-done)]
 		for i := range results {
-			bytes := m.keys.bytes(&keys[done+i])
+			bytes := m.keys.bytes(call, &keys[done+i])
 			m.lookups.Ask(table.Pick(table.Fixed.Any(bytes), pe.Size()), bytes, &results[i])
 		}
 		m.lookups.awaitReplies(call)

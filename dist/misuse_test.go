@@ -2,8 +2,10 @@ package dist_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/farside/farside/dist"
 	"github.com/farside/farside/internal/tools/must"
@@ -21,6 +23,8 @@ func TestConstructorsRefuse(t *testing.T) {
 		Value int
 		Inner [2]struct{ Next *node }
 	}
+	type tree struct{ Children []tree }
+	type nest [][1]nest
 	layout{Size: 2}.run(t, func(pe *shmem.PE) {
 		want := func(err error, text string) {
 			if !strings.Contains(fmt.Sprint(err), text) {
@@ -28,11 +32,13 @@ func TestConstructorsRefuse(t *testing.T) {
 			}
 		}
 		want(refusalOf[node](pe), "dist.NewMailbox: type dist_test.node cannot travel between PEs: dist_test.node.Inner[i].Next is a pointer")
-		want(refusalOf[[]string](pe), "[]string is a slice whose elements hold pointers (string)")
+		want(refusalOf[[][]*string](pe), "[][]*string[i][i] is a pointer")
+		want(refusalOf[tree](pe), "dist_test.tree.Children[i].Children is a []dist_test.tree inside a []dist_test.tree; keep the elements in one slice, and link them by index")
+		want(refusalOf[nest](pe), "is a dist_test.nest inside a dist_test.nest")
 		want(refusalOf[map[int]int](pe), "is a map")
 		want(refusalOf[any](pe), "is an interface")
-		_, err := dist.NewMap[struct{ X float64 }](pe, sum)
-		want(err, "cannot be a key: struct { X float64 }.X is a floating-point number")
+		_, err := dist.NewMap[struct{ X time.Time }](pe, sum)
+		want(err, "cannot be a key: struct { X time.Time }.X is a time.Time, which == tells from the same instant in another zone; use its UnixNano")
 		want([]func(*shmem.PE) error{refusalOf[int], refusalOf[uint]}[pe.Rank()](pe), "types differ: "+[]string{"int here, uint on PE 1", "uint here, int on PE 0"}[pe.Rank()])
 		_, err = dist.NewMailbox(pe, []func(int, []int){func(int, []int) {}, nil}[pe.Rank()])
 		want(err, "handle is nil")
@@ -103,7 +109,10 @@ func TestMisuse(t *testing.T) {
 		`dist.Update: the operation Xor is not one that can update float64`:        func(pe *shmem.PE) { dist.Update(array(pe), upc.Xor, nil, nil) },
 		`dist.Update: there are 2 values for 1 indices; give one, or one for each`: func(pe *shmem.PE) { dist.Update(array(pe), upc.Add, []int{0}, []float64{1, 2}) },
 		`dist.Update: arguments differ: M.. on array .* here, M.. on array .*`:     func(pe *shmem.PE) { dist.Update(array(pe), upc.Min<<pe.Rank(), nil, nil) },
-		`dist.Owner: type float64 cannot be a key: .*`:                             func(pe *shmem.PE) { dist.Owner(pe, 1.5) },
+		`dist.Add: the key holds a NaN, which equals no key`:                       func(pe *shmem.PE) { must.Get(dist.NewMap[float64](pe, sum)).Add(math.NaN(), 1) },
+		`dist.Owner: the key holds a NaN, which equals no key`:                     func(pe *shmem.PE) { dist.Owner(pe, [1]complex128{complex(0, math.NaN())}) },
+		`dist.Collect: type \*int cannot travel between PEs: \*int is a pointer`:   func(pe *shmem.PE) { dist.Collect[*int](pe.World(), nil) },
+		`dist.Owner: type time.Time cannot be a key: .*`:                           func(pe *shmem.PE) { dist.Owner(pe, time.Time{}) },
 		`Finalize: messages of dist.Send have not been sent; call dist.Wait first`: func(pe *shmem.PE) { mailbox(pe, nil).Send(0, 0); pe.Finalize() },
 		`Finalize: messages .*have not been handled; call dist.Wait first`: func(pe *shmem.PE) {
 			m := mailbox(pe, nil)

@@ -25,9 +25,9 @@ func (*Map[K, V]) is(argument any) bool {
 
 func (m *Map[K, V]) box() *engine.Box { return m.out.Box }
 
-func (m *Map[K, V]) asPart(call string) part {
+func (m *Map[K, V]) asPart(call string) (part, error) {
 	m.out.CheckLive(call)
-	return mapPart[K, V]{m}
+	return mapPart[K, V]{m}, refuseToStore(m.values.Plan)
 }
 
 func (p mapPart[K, V]) storedAs() (string, *archive.Layout) {
@@ -51,7 +51,7 @@ func (p mapPart[K, V]) records() (int, iter.Seq[reflect.Value]) {
 
 // stage fills a second map, whose table then replaces the first's.
 func (p mapPart[K, V]) stage(from source) (commit func(), err error) {
-	staged := &Map[K, V]{keys: keysOf[K](), merge: func(_, b V) V { return b }, values: p.m.values, owned: table.New[V]()}
+	staged := &Map[K, V]{keys: p.m.keys, merge: func(_, b V) V { return b }, values: p.m.values, owned: table.New[V]()}
 	staged.out = p.m.out.Engine().Open(&engine.Box{Call: from.Name, Handle: staged.apply})
 	from.Sum(0) // every PE has opened its box
 	err = staged.addStored(from)
@@ -74,7 +74,7 @@ func (m *Map[K, V]) addStored(from source) error {
 			return err
 		}
 		for j := range batch {
-			if key := m.keys.bytes(&batch[j].key); len(key) > table.ShortUpTo {
+			if key := m.keys.bytes(from.Name, &batch[j].key); len(key) > table.ShortUpTo {
 				m.sendLong(key, table.Fixed.Long(key), &batch[j].value)
 			} else {
 				short := table.Short(key)

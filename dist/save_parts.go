@@ -29,7 +29,7 @@ type part interface {
 type anyMap interface {
 	is(argument any) bool
 	box() *engine.Box
-	asPart(call string) part
+	asPart(call string) (part, error)
 }
 
 // A fileCall is a call of Save or Load.
@@ -85,15 +85,23 @@ func (c fileCall) partOf(argument any) (part, error) {
 	case !isPointer || !isSlice && !isMap && !isArray:
 		return nil, fmt.Errorf("%T is not a pointer to a slice, a *upc.Array or a *dist.Map", argument)
 	case isSlice:
-		return slicePart{v.Elem()}, codec.Of(v.Type().Elem().Elem()).Refusal
+		return slicePart{v.Elem()}, refuseToStore(codec.Of(v.Type().Elem().Elem()))
 	case !c.IsOnWorld():
 		return nil, fmt.Errorf("a %T spans all PEs, so the team must be the world", argument)
 	case isMap:
-		return m.asPart(c.Name), nil
+		return m.asPart(c.Name)
 	case array == nil:
 		return nil, fmt.Errorf("the %T is a zero value, not one from upc.Alloc", argument)
 	}
 	return c.arrayPartOf(array), nil
+}
+
+// refuseToStore returns an error unless a file can hold the type.
+func refuseToStore(p *codec.Plan) error {
+	if p.Refusal == nil && (p.HasTimes || p.HasLists) {
+		return fmt.Errorf("type %s cannot be saved: it holds a time.Time, or a slice whose elements hold strings or slices", p.Name)
+	}
+	return p.Refusal
 }
 
 // settle returns an error that names the file on every member, if one passes any.

@@ -91,6 +91,7 @@ func receiver[T any](ownSlices bool, handle func(from int, batch []T)) func(from
 			rest, _ := codec.Next(&d, data, &batch[len(batch)-1])
 			data = data[max(len(data)-len(rest), 1):]
 		}
+		d.EndBatch()
 		handle(from, batch[:len(batch):len(batch)])
 		clear(batch)
 		batch = batch[:0]

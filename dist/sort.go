@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/radix"
 	"github.com/farside/farside/dist/internal/samplesort"
 	"github.com/farside/farside/internal/base/mem"
@@ -21,7 +20,7 @@ import (
 // Sort uses s as working space, and the result may share its memory. Write s = dist.Sort(t, s), or pass a copy to keep s.
 // It panics if the members' element types differ.
 func Sort[T cmp.Ordered](t *shmem.Team, s []T) []T {
-	c := beginSort[T](t, "dist.Sort", nil)
+	c := beginWithElements[T](t, "dist.Sort", nil)
 	s, isSorted := samplesort.Mirror(c, s, cmp.Compare[T], radix.Reverse[T])
 	if isSorted {
 		return s
@@ -59,23 +58,12 @@ func Sort[T cmp.Ordered](t *shmem.Team, s []T) []T {
 // An element holds whatever a message may, and SortFunc panics if it holds more. Elements that came from one member
 // share the memory of their strings, so to keep one keeps all.
 func SortFunc[T any](t *shmem.Team, s []T, compare func(a, b T) int) []T {
-	c := beginSort[T](t, "dist.SortFunc", refuseNil(compare == nil, "compare"))
+	c := beginWithElements[T](t, "dist.SortFunc", refuseNil(compare == nil, "compare"))
 	s, isSorted := samplesort.Mirror(c, s, compare, samplesort.ReverseBy(compare))
 	if isSorted {
 		return s
 	}
 	return samplesort.Sort(c, t, s, samplesort.ByComparing(compare, func(s []T) { slices.SortFunc(s, compare) }))
-}
-
-func beginSort[T any](t *shmem.Team, call string, refusal error) distcore.Call {
-	c, plan := callOn(t, call), codec.For[T]()
-	if err := c.Agree("element types", plan.String()); err != nil {
-		panic(err)
-	}
-	if err := c.FirstError(cmp.Or(plan.Refusal, refusal)); err != nil {
-		panic(err)
-	}
-	return c
 }
 
 func sortIntegers[As radix.Integer, T any](c distcore.Call, t *shmem.Team, s []T) []T {

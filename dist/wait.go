@@ -1,8 +1,10 @@
 package dist
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/engine"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core/distcore"
@@ -55,6 +57,18 @@ func construct(pe *shmem.PE, call, types string, refusal error, open func(*engin
 	}
 	open(e)
 	return nil
+}
+
+// beginWithElements starts a call in which elements travel. It panics on every member if they cannot, or if one has a refusal.
+func beginWithElements[T any](t *shmem.Team, call string, refusal error) distcore.Call {
+	c, plan := callOn(t, call), codec.For[T]()
+	if err := c.Agree("element types", plan.String()); err != nil {
+		panic(err)
+	}
+	if err := c.FirstError(cmp.Or(plan.Refusal, refusal)); err != nil {
+		panic(err)
+	}
+	return c
 }
 
 func refuseNil(isNil bool, name string) error {

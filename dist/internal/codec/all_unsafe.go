@@ -10,9 +10,14 @@ import (
 // longestShort is the most that one byte of a varint can say.
 const longestShort = 0x7f
 
-// asStrings views s as strings, if its elements are no more than that. They then need no walk through the plan.
+// isString reports whether the type, which has that size, is no more than a string. It then needs no walk through the plan.
+func (p *Plan) isString(size uintptr) bool {
+	return len(p.parts) == 1 && p.parts[0].kind == text && size == unsafe.Sizeof("")
+}
+
+// asStrings views s as strings, if its elements are no more than that.
 func asStrings[T any](p *Plan, s []T) (texts []string, ok bool) {
-	if len(p.parts) != 1 || p.parts[0].kind != text || unsafe.Sizeof(s[0]) != unsafe.Sizeof("") {
+	if !p.isString(unsafe.Sizeof(s[0])) {
 		return nil, false
 	}
 	return unsafe.Slice((*string)(unsafe.Pointer(unsafe.SliceData(s))), len(s)), true
@@ -21,7 +26,7 @@ func asStrings[T any](p *Plan, s []T) (texts []string, ok bool) {
 // AppendAll adds the encoding of each element of s to b.
 func AppendAll[T any](p *Plan, b []byte, s []T) []byte {
 	if texts, ok := asStrings(p, s); ok {
-		return appendStrings(b, texts)
+		return appendStrings(slices.Grow(b, sizeOfStrings(texts)), texts)
 	}
 	size := 0
 	for i := range s {
@@ -34,7 +39,7 @@ func AppendAll[T any](p *Plan, b []byte, s []T) []byte {
 	return b
 }
 
-func appendStrings(b []byte, texts []string) []byte {
+func sizeOfStrings(texts []string) int {
 	size := len(texts)
 	for _, s := range texts {
 		size += len(s)
@@ -42,28 +47,36 @@ func appendStrings(b []byte, texts []string) []byte {
 			size += (bits.Len(uint(len(s))) - 1) / 7
 		}
 	}
-	encoded, at := slices.Grow(b, size)[:len(b)+size], len(b)
+	return size
+}
+
+func appendStrings(b []byte, texts []string) []byte {
 	for _, s := range texts {
-		at += binary.PutUvarint(encoded[at:], uint64(len(s)))
-		at += copy(encoded[at:], s)
+		b = append(binary.AppendUvarint(b, uint64(len(s))), s...)
 	}
-	return encoded
+	return b
 }
 
 // DecodeAll undoes AppendAll, and returns how many elements of dst it could fill. Their strings point into encoded.
 func DecodeAll[T any](p *Plan, dst []T, encoded []byte) int {
 	decoder := Decoder{Plan: p, OwnSlices: true}
-	texts, _ := asStrings(p, dst)
+	filled, _ := decoder.fill(p, unsafe.Pointer(unsafe.SliceData(dst)), len(dst), unsafe.Sizeof(dst[0]), encoded)
+	return filled
+}
+
+// fill decodes up to n values that lie a stride apart.
+func (d *Decoder) fill(p *Plan, start unsafe.Pointer, n int, stride uintptr, b []byte) (filled int, rest []byte) {
+	areStrings := !d.OwnStrings && p.isString(stride)
 	for i := 0; ; i++ {
-		if texts != nil {
-			i, encoded = decodeShortStrings(texts, i, encoded)
+		if areStrings {
+			i, b = decodeShortStrings(unsafe.Slice((*string)(start), n), i, b)
 		}
-		ok := i < len(dst)
+		ok := i < n
 		if ok {
-			encoded, ok = Next(&decoder, encoded, &dst[i])
+			b, ok = d.next(p, b, unsafe.Add(start, uintptr(i)*stride))
 		}
 		if !ok {
-			return i
+			return i, b
 		}
 	}
 }

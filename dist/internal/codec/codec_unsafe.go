@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"time"
 	"unsafe"
+
+	"github.com/farside/farside/internal/base/goruntime/borrow"
 )
 
 // Each value here is the address of a variable of the plan's type.
@@ -15,6 +18,14 @@ type header struct {
 	len, cap int
 }
 
+// number returns what is encoded before the elements.
+func (h *header) number() uint64 {
+	if h.data == nil {
+		return 0
+	}
+	return uint64(h.len) + 1
+}
+
 // contents returns the bytes of a string or slice, and the number that is encoded before them.
 func (p *part) contents(value unsafe.Pointer) (number uint64, data []byte) {
 	if p.kind == text {
@@ -22,35 +33,58 @@ func (p *part) contents(value unsafe.Pointer) (number uint64, data []byte) {
 		return uint64(len(s)), unsafe.Slice(unsafe.StringData(s), len(s))
 	}
 	h := (*header)(unsafe.Add(value, p.offset))
-	if h.data == nil {
-		return 0, nil
-	}
-	return uint64(h.len) + 1, unsafe.Slice((*byte)(h.data), h.len*p.size)
+	return h.number(), unsafe.Slice((*byte)(h.data), h.len*p.size)
+}
+
+// time hides a time from the compiler, which takes its methods to keep it. The strings of every message would then go to the heap.
+func (p *part) time(value unsafe.Pointer) *time.Time {
+	return &borrow.Hide(unsafe.Slice((*time.Time)(unsafe.Add(value, p.offset)), 1))[0]
 }
 
 // Size returns the length of a value's encoding.
 func (p *Plan) Size(value unsafe.Pointer) int {
 	size := p.Fixed
 	for i := range p.parts {
-		if part := &p.parts[i]; part.kind != run {
+		switch part := &p.parts[i]; {
+		case part.kind == run:
+		case part.kind <= slice:
 			number, data := part.contents(value)
-			size += (bits.Len64(number|1)+6)/7 + len(data)
+			size += sizeOfUvarint(number) + len(data)
+		case part.kind == list:
+			size += part.list.size((*header)(unsafe.Add(value, part.offset)))
+		default:
+			size += sizeOfTime(part.time(value))
 		}
 	}
 	return size
 }
 
+func sizeOfUvarint(number uint64) int { return int(uint(bits.Len64(number|1)+6) / 7) }
+
 // Append adds a value's encoding to b.
 func (p *Plan) Append(b []byte, value unsafe.Pointer) []byte {
 	for i := range p.parts {
 		switch part := &p.parts[i]; {
-		case part.kind != run:
+		case part.kind == run && part.size == 8:
+			b = binary.LittleEndian.AppendUint64(b, binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(value, part.offset))[:]))
+		case part.kind == run:
+			b = append(b, unsafe.Slice((*byte)(unsafe.Add(value, part.offset)), part.size)...)
+		case part.kind <= slice:
 			number, data := part.contents(value)
 			b = append(binary.AppendUvarint(b, number), data...)
-		case part.size == 8:
-			b = binary.LittleEndian.AppendUint64(b, binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(value, part.offset))[:]))
+		case part.kind == list:
+			// If this were a function of its own, the compiler would take b to escape.
+			l, h := part.list, (*header)(unsafe.Add(value, part.offset))
+			b = binary.AppendUvarint(b, h.number())
+			if l.ofStrings {
+				b = appendStrings(b, h.strings())
+				continue
+			}
+			for j := range h.len {
+				b = l.element.Append(b, l.at(h, j))
+			}
 		default:
-			b = append(b, unsafe.Slice((*byte)(unsafe.Add(value, part.offset)), part.size)...)
+			b = appendTime(b, part.time(value))
 		}
 	}
 	return b
@@ -64,6 +98,8 @@ type Decoder struct {
 	OwnStrings, OwnSlices bool
 
 	shared []uint64 // the rest of the latest block
+	blocks []block  // the same for each kind of list
+	zones  zones
 }
 
 // Slices up to largestShared bytes share blocks of sharedBlock.
@@ -71,8 +107,12 @@ const largestShared, sharedBlock = 1 << 10, 16 << 10
 
 // Next decodes the value at the start of b, and returns the rest. It reports false if b does not hold a whole one.
 func (d *Decoder) Next(b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
-	for i := range d.parts {
-		part := &d.parts[i]
+	return d.next(d.Plan, b, value)
+}
+
+func (d *Decoder) next(p *Plan, b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
+	for i := range p.parts {
+		part := &p.parts[i]
 		field := unsafe.Add(value, part.offset)
 		if part.kind == run {
 			if len(b) < part.size {
@@ -84,6 +124,17 @@ func (d *Decoder) Next(b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
 				copy(unsafe.Slice((*byte)(field), part.size), b)
 			}
 			b = b[part.size:]
+			continue
+		}
+		if part.kind > slice {
+			if part.kind == list {
+				b, ok = d.nextList(part.list, b, (*header)(field))
+			} else {
+				b, ok = d.zones.nextTime(b, (*time.Time)(field))
+			}
+			if !ok {
+				return nil, false
+			}
 			continue
 		}
 		number, width := binary.Uvarint(b)

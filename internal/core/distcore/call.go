@@ -110,12 +110,18 @@ func Collect[T any](c Call, mine []T) [][]T {
 	for _, length := range lengths {
 		total += length
 	}
-	all, parts := make([]T, total), make([][]T, len(lengths))
-	c.team.Group().Collect(c.Name, bytes, nil, mem.Bytes(mine), func(int) []byte { return mem.Bytes(all) })
+	all, parts := Join(c, mine, total), make([][]T, len(lengths))
 	for member, length := range lengths {
 		parts[member], all = all[:length:length], all[length:]
 	}
 	return parts
+}
+
+// Join returns the members' slices end to end. Total is the sum of their lengths.
+func Join[T any](c Call, mine []T, total int) []T {
+	all := make([]T, total)
+	c.team.Group().Collect(c.Name, bytes, nil, mem.Bytes(mine), func(int) []byte { return mem.Bytes(all) })
+	return all
 }
 
 // Broadcast returns the root's slice.
