@@ -10,8 +10,13 @@ import (
 	"github.com/farside/farside/shmem"
 )
 
-// Save writes parts to one file, which [Load] reads at any job size. A part is a pointer to
-// a slice of whatever a message may be, a *upc.Array or a *[Map]. The last two need the world as the team.
+// Save writes parts to one file, which [Load] reads at any job size. A part is one of these:
+//
+//   - [Same] of a value that every member holds, such as a step.
+//   - A pointer to a slice of whatever a message may be, of which each member has its own elements.
+//   - [Share] of an array that the program has cut up itself.
+//   - A *upc.Array or a *[Map]. These need the world as the team.
+//   - Any other [Part], such as a *halo.Grid or a type of your own.
 //
 // Save is collective, with the same path and the same types, and an error on one member is returned on all. On the world
 // it starts with [Wait] and a barrier. The path must be on a file system that the members share.
@@ -23,6 +28,13 @@ func Save(t *shmem.Team, path string, parts ...any) error {
 	c, err := beginFileCall(t, "dist.Save", path, parts)
 	if err != nil {
 		return err
+	}
+	for i, p := range c.pieces {
+		if v, isVerifier := p.(verifier); isVerifier {
+			if err := inPart(i, v.verify()); err != nil {
+				return c.settle(err)
+			}
+		}
 	}
 	file, err := sharedfile.Create(c.Call, path)
 	if err != nil {
@@ -36,7 +48,7 @@ func (c fileCall) writeArchive(file *sharedfile.File) error {
 		return err
 	}
 	index := archive.Index{Writers: c.Size()}
-	for _, p := range c.parts {
+	for _, p := range c.pieces {
 		text, layout := p.storedAs()
 		n, records := p.records()
 		w := archive.Writer{Member: c.Rank()}

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/farside/farside/dist/internal/archive"
+	"github.com/farside/farside/dist/internal/codec"
 	"github.com/farside/farside/dist/internal/engine"
 	"github.com/farside/farside/dist/internal/table"
 )
 
-// A mapPart is stored as its entries in no order, so a file does not depend on the hash.
-type mapPart[K comparable, V any] struct{ m *Map[K, V] }
+// A mapPiece is stored as its entries in no order, so a file does not depend on the hash.
+type mapPiece[K comparable, V any] struct{ m *Map[K, V] }
 
 type storedEntry[K comparable, V any] struct {
 	key   K
@@ -23,18 +24,18 @@ func (*Map[K, V]) is(argument any) bool {
 	return is
 }
 
-func (m *Map[K, V]) box() *engine.Box { return m.out.Box }
-
-func (m *Map[K, V]) asPart(call string) (part, error) {
+func (m *Map[K, V]) asPiece(call string) piece {
 	m.out.CheckLive(call)
-	return mapPart[K, V]{m}, refuseToStore(m.values.Plan)
+	return mapPiece[K, V]{m}
 }
 
-func (p mapPart[K, V]) storedAs() (string, *archive.Layout) {
+func (p mapPiece[K, V]) box() *engine.Box { return p.m.out.Box }
+
+func (p mapPiece[K, V]) storedAs() (string, *archive.Layout) {
 	return "map from " + p.m.keys.Shape + " to " + p.m.values.Shape, archive.LayoutOf(reflect.TypeFor[storedEntry[K, V]](), false)
 }
 
-func (p mapPart[K, V]) records() (int, iter.Seq[reflect.Value]) {
+func (p mapPiece[K, V]) records() (int, iter.Seq[reflect.Value]) {
 	return p.m.owned.Len(), func(yield func(reflect.Value) bool) {
 		batch := make([]storedEntry[K, V], 0, min(perChunk(reflect.TypeFor[storedEntry[K, V]]()), p.m.owned.Len()))
 		for key, value := range p.m.Local() {
@@ -50,7 +51,7 @@ func (p mapPart[K, V]) records() (int, iter.Seq[reflect.Value]) {
 }
 
 // stage fills a second map, whose table then replaces the first's.
-func (p mapPart[K, V]) stage(from source) (commit func(), err error) {
+func (p mapPiece[K, V]) stage(from source) (commit func(), err error) {
 	staged := &Map[K, V]{keys: p.m.keys, merge: func(_, b V) V { return b }, values: p.m.values, owned: table.New[V]()}
 	staged.out = p.m.out.Engine().Open(&engine.Box{Call: from.Name, Handle: staged.apply})
 	from.Sum(0) // every PE has opened its box
@@ -66,7 +67,7 @@ func (p mapPart[K, V]) stage(from source) (commit func(), err error) {
 func (m *Map[K, V]) addStored(from source) error {
 	var batch []storedEntry[K, V]
 	for i, chunk := range from.Chunks {
-		if from.isSameSize && chunk.Writer != from.Rank() || !from.isSameSize && i%from.Size() != from.Rank() {
+		if from.isSameSize() && chunk.Writer != from.Rank() || !from.isSameSize() && i%from.Size() != from.Rank() {
 			continue
 		}
 		batch = slices.Grow(batch[:0], chunk.Records)[:chunk.Records]
@@ -74,6 +75,9 @@ func (m *Map[K, V]) addStored(from source) error {
 			return err
 		}
 		for j := range batch {
+			if m.keys.HasFloats() && !codec.Normalize(m.keys.Plan, &batch[j].key) {
+				return archive.Damaged("a key holds a NaN")
+			}
 			if key := m.keys.bytes(from.Name, &batch[j].key); len(key) > table.ShortUpTo {
 				m.sendLong(key, table.Fixed.Long(key), &batch[j].value)
 			} else {

@@ -274,7 +274,7 @@ func TestSaveChecksItsArguments(t *testing.T) {
 	folder := t.TempDir()
 	layout{Size: 2}.run(t, func(pe *shmem.PE) {
 		path, world, numbers := filepath.Join(folder, "saved"), pe.World(), []int{pe.Rank()}
-		wantErrorText(dist.Save(world, path, &numbers, numbers), "dist.Save: part 2: []int is not a pointer to a slice, a *upc.Array or a *dist.Map")
+		wantErrorText(dist.Save(world, path, &numbers, numbers), "dist.Save: part 2: []int is not a pointer to a slice, a *upc.Array, a *dist.Map or a dist.Part")
 		wantErrorText(dist.Save(world, path, &struct{ *upc.Array[int] }{must.Get(upc.Alloc[int](pe, 1, 1))}), "is not a pointer")
 		wantErrorText(dist.Save(world, path, &struct{ *dist.Map[int, int] }{}), "is not a pointer")
 		wantErrorText(dist.Save(world, path, new(upc.Array[int])), "is a zero value")

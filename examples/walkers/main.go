@@ -53,21 +53,17 @@ func run(pe *shmem.PE) error {
 	}
 
 	// Every run starts alike: from the checkpoint, or else from nothing.
-	var saved []int
 	var walkers []walker
 	step := 0
-	switch err := dist.Load(world, *checkpoint, &saved, &walkers, visits); {
+	switch err := dist.Load(world, *checkpoint, dist.Same(&step), &walkers, visits); {
 	case errors.Is(err, fs.ErrNotExist):
-		for id := pe.Rank(); id < *count; id += pe.Size() {
+		for id, end := dist.Block(world, *count); id < end; id++ {
 			walkers = append(walkers, walker{ID: uint64(id)})
 		}
 	case err != nil:
 		return err
-	default:
-		step = shmem.Collect(world, saved)[0] // in a larger job, some PEs have got none
-		if pe.Rank() == 0 {
-			fmt.Fprintln(os.Stderr, "walkers: resuming after step", step)
-		}
+	case pe.Rank() == 0:
+		fmt.Fprintln(os.Stderr, "walkers: resuming after step", step)
 	}
 
 	for step < *steps {
@@ -78,7 +74,7 @@ func run(pe *shmem.PE) error {
 		step++
 		if step%*every == 0 || step == *steps {
 			// One Save holds all the state, so the step, the walkers and their visits always belong together.
-			if err := dist.Save(world, *checkpoint, &[]int{step}, &walkers, visits); err != nil {
+			if err := dist.Save(world, *checkpoint, dist.Same(&step), &walkers, visits); err != nil {
 				return err
 			}
 		}

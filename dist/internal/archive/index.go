@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 )
 
 const (
@@ -56,6 +57,25 @@ func (p Part) Records(beforeWriter int) (n int) {
 		}
 	}
 	return n
+}
+
+// CommonRecords returns the number of records from the first writer that has any. It reports whether all others that have any have the same.
+func (p Part) CommonRecords() (n int, areAlike bool) {
+	if len(p.Chunks) == 0 {
+		return 0, true
+	}
+	first := slices.IndexFunc(p.Chunks, func(c Chunk) bool { return c.Writer != p.Chunks[0].Writer })
+	if first < 0 {
+		first = len(p.Chunks)
+	}
+	// Equal records are cut into equal chunks.
+	for i, c := range p.Chunks {
+		model, startsWriter := p.Chunks[i%first], i == 0 || c.Writer != p.Chunks[i-1].Writer
+		if startsWriter != (i%first == 0) || c.Size != model.Size || c.Records != model.Records || c.Checksum != model.Checksum {
+			return 0, false
+		}
+	}
+	return p.Records(p.Chunks[0].Writer + 1), len(p.Chunks)%first == 0
 }
 
 // Encode returns what goes before the chunks in a file, and what goes after them.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/farside/farside/internal/tools/must"
 )
@@ -40,7 +41,10 @@ func FuzzRecords(f *testing.F) {
 		Pairs []padded
 		Words []uint16
 	}
-	types := []reflect.Type{reflect.TypeFor[[]mixed](), reflect.TypeFor[[]padded](), reflect.TypeFor[[]int16](), reflect.TypeFor[[]struct{}]()}
+	types := []reflect.Type{
+		reflect.TypeFor[[]mixed](), reflect.TypeFor[[]padded](), reflect.TypeFor[[]int16](), reflect.TypeFor[[]struct{}](),
+		reflect.TypeFor[[][]mixed](), reflect.TypeFor[[][][]string](), reflect.TypeFor[[][]time.Time](),
+	}
 	for kind := range types {
 		f.Add([]byte("\x01a\x02\x01\x02\x00\x00\x00\x01\x00"), uint8(kind), uint8(1), uint8(0))
 	}

@@ -26,11 +26,12 @@ type Layout struct {
 // mostBlank bounds a slice whose elements are all padding, as no bytes vouch for their number.
 const mostBlank = 1 << 20
 
-// A field is a piece of a value that codec encodes as it should be, or else a slice of padded elements.
+// A field is a piece of a value that codec encodes as it should be, or else a slice that has padded elements, at any depth.
 type field struct {
 	codec.Decoder
-	offset uintptr
-	padded reflect.Type // of that slice; the decoder is then its elements'
+	offset  uintptr
+	padded  reflect.Type // of that slice; the decoder then has only its elements' plan
+	element *Layout
 }
 
 // LayoutOf returns the layout of a type that can travel. Without ownStrings, decoded strings last until the reader's next chunk.
@@ -45,9 +46,9 @@ func LayoutOf(t reflect.Type, ownStrings bool) *Layout {
 func (l *Layout) add(t reflect.Type, offset uintptr, ownStrings bool) {
 	switch {
 	case !hasPaddedSlice(t):
-		l.fields = append(l.fields, field{codec.Decoder{Plan: codec.Of(t), OwnStrings: ownStrings, OwnSlices: true}, offset, nil})
+		l.fields = append(l.fields, field{codec.Decoder{Plan: codec.Of(t), OwnStrings: ownStrings, OwnSlices: true}, offset, nil, nil})
 	case t.Kind() == reflect.Slice:
-		l.fields = append(l.fields, field{codec.Decoder{Plan: codec.Of(t.Elem())}, offset, t})
+		l.fields = append(l.fields, field{codec.Decoder{Plan: codec.Of(t.Elem())}, offset, t, LayoutOf(t.Elem(), ownStrings)})
 	case t.Kind() == reflect.Array:
 		for i := range uintptr(t.Len()) {
 			l.add(t.Elem(), offset+i*t.Elem().Size(), ownStrings)
@@ -64,12 +65,15 @@ func (l *Layout) add(t reflect.Type, offset uintptr, ownStrings bool) {
 func hasPaddedSlice(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Slice:
-		return codec.Of(t.Elem()).Fixed != int(t.Elem().Size())
+		if element := codec.Of(t.Elem()); element.IsPlain() {
+			return element.Fixed != int(t.Elem().Size())
+		}
+		return hasPaddedSlice(t.Elem())
 	case reflect.Array:
 		return hasPaddedSlice(t.Elem())
 	case reflect.Struct:
 		for f := range t.Fields() {
-			if hasPaddedSlice(f.Type) {
+			if f.Name != "_" && hasPaddedSlice(f.Type) {
 				return true
 			}
 		}
@@ -94,11 +98,19 @@ func (r run) bytes(i, n int) []byte { return unsafe.Slice((*byte)(r.at(i)), n*r.
 
 func (l *Layout) size(value unsafe.Pointer) (size int) {
 	for i := range l.fields {
-		if f := &l.fields[i]; f.padded == nil {
+		f := &l.fields[i]
+		if f.padded == nil {
 			size += f.Size(unsafe.Add(value, f.offset))
-		} else {
-			n := f.slice(value).Len()
-			size += len(binary.AppendUvarint(nil, uint64(n)+1)) + n*f.Fixed
+			continue
+		}
+		elements := runOf(f.slice(value))
+		size += len(binary.AppendUvarint(nil, uint64(elements.len)+1))
+		if f.IsPlain() {
+			size += elements.len * f.Fixed
+			continue
+		}
+		for j := range elements.len {
+			size += f.element.size(elements.at(j))
 		}
 	}
 	return size
@@ -112,6 +124,10 @@ func (l *Layout) append(b []byte, value unsafe.Pointer) []byte {
 	if l.isEmpty {
 		return append(b, 0)
 	}
+	return l.appendFields(b, value, &l.refusal)
+}
+
+func (l *Layout) appendFields(b []byte, value unsafe.Pointer, refusal *error) []byte {
 	for i := range l.fields {
 		switch f := &l.fields[i]; {
 		case f.padded == nil:
@@ -120,12 +136,12 @@ func (l *Layout) append(b []byte, value unsafe.Pointer) []byte {
 			b = append(b, 0)
 		default:
 			elements := runOf(f.slice(value))
-			if f.Fixed == 0 && elements.len > mostBlank {
-				l.refusal = fmt.Errorf("a %v has %d elements with only blank fields, and a file may hold %d", f.padded, elements.len, mostBlank)
+			if f.element.isEmpty && elements.len > mostBlank {
+				*refusal = fmt.Errorf("a %v has %d elements with only blank fields, and a file may hold %d", f.padded, elements.len, mostBlank)
 			}
 			b = binary.AppendUvarint(b, uint64(elements.len)+1)
 			for j := range elements.len {
-				b = f.Append(b, elements.at(j))
+				b = f.element.appendFields(b, elements.at(j), refusal)
 			}
 		}
 	}
@@ -137,6 +153,10 @@ func (l *Layout) next(b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
 	if l.isEmpty {
 		return b[min(len(b), 1):], len(b) > 0
 	}
+	return l.nextFields(b, value)
+}
+
+func (l *Layout) nextFields(b []byte, value unsafe.Pointer) (rest []byte, ok bool) {
 	for i := range l.fields {
 		if f := &l.fields[i]; f.padded == nil {
 			b, ok = f.Next(b, unsafe.Add(value, f.offset))
@@ -160,16 +180,18 @@ func (f *field) nextPadded(b []byte, slice reflect.Value) (rest []byte, ok bool)
 		slice.SetZero()
 		return b, true
 	}
-	most := mostBlank
-	if f.Fixed > 0 {
-		most = len(b) / f.Fixed
+	most := len(b) / f.element.least
+	if f.element.isEmpty {
+		most = mostBlank
 	}
 	if number-1 > uint64(most) {
 		return nil, false
 	}
 	slice.Set(reflect.MakeSlice(f.padded, int(number-1), int(number-1)))
 	for elements, i := runOf(slice), 0; i < elements.len; i++ {
-		b, _ = f.Next(b, elements.at(i))
+		if b, ok = f.element.nextFields(b, elements.at(i)); !ok {
+			return nil, false
+		}
 	}
 	return b, true
 }
