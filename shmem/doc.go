@@ -133,6 +133,7 @@
 //   - Until a [context.Context] is done, at the latest: [WaitUntilContext], [WaitUntilAllContext],
 //     [WaitUntilAnyContext], [WaitUntilSomeContext], [WaitUntilAllVectorContext],
 //     [WaitUntilAnyVectorContext], [WaitUntilSomeVectorContext].
+//   - Give those a library's own words in hang reports and traces: [WithLabel].
 //   - A lock that all PEs share: [NewLock], [Lock.Lock], [Lock.LockContext], [Lock.TryLock], [Lock.Unlock],
 //     [Lock.Free].
 //

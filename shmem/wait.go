@@ -85,6 +85,12 @@ func WaitUntilContext[T Integer](ctx context.Context, a *Array[T], i int, cmp Cm
 	return waitUntil(ctx, "WaitUntilContext", a, i, cmp, v)
 }
 
+// WithLabel returns a context for a library that waits on its user's behalf. Hang reports and traces show a wait
+// that takes it as the given call, as in "waiting in queue.Pop (main.go:9) for an item from PE 2".
+func WithLabel(ctx context.Context, call, awaited string) context.Context {
+	return core.WithLabel(ctx, call, awaited)
+}
+
 func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, cmp Cmp, v T) (seen T, err error) {
 	element, block := a.watched(call, i, cmp), a.block
 	err = block.PE.Await(ctx, call, func() bool {

@@ -26,7 +26,7 @@ func (s Stack) Lines(most int) (lines []string) {
 	// A closure inlined into the user's code is named after that code, so only its file tells.
 	_, thisFile, _, _ := runtime.Caller(0)
 	root := filepath.Join(thisFile, "../../../../..")
-	public := []string{root + "/shmem", root + "/upc", root + "/access", root + "/dist"}
+	public := []string{root + "/shmem", root + "/upc", root + "/access", root + "/dist", root + "/halo"}
 	frames := runtime.CallersFrames(s)
 	for more := len(s) > 0; more && len(lines) < most; {
 		var f runtime.Frame

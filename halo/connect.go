@@ -1,0 +1,67 @@
+package halo
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/farside/farside/shmem"
+)
+
+const (
+	// A smaller transfer is quickest as one put with its signal.
+	pieceBytes = 8 << 10
+	// Shorter runs of ghosts share too many of their cache lines with their owner's cells to be worth landing.
+	shortestLanding = 512
+	// Processors fetch cache lines in pairs.
+	lineBytes = 128
+)
+
+// cellsIn returns how many cells fill so many bytes, and at least 1.
+func cellsIn[T any](bytes int) int { return max(bytes/max(int(reflect.TypeFor[T]().Size()), 1), 1) }
+
+// connect is collective. It makes a channel to the neighbours, which are in the order of their ranks. Reports name its waits
+// after the method. MayLand says that what comes in replaces the cells.
+func (e *exchanger[T]) connect(method string, neighbours []neighbour, mayLand bool) (*channel[T], error) {
+	pe, world := e.pe, e.pe.World()
+	c := &channel[T]{pe: pe, cells: e.cells, links: make([]link[T], len(neighbours))}
+	labelled := func(awaited string) context.Context {
+		return shmem.WithLabel(context.Background(), e.kind+"."+method, awaited)
+	}
+	c.forStarts = labelled("a PE that it sends to")
+	ends := make([][]end, pe.Size())
+	line, piece := cellsIn[T](lineBytes), cellsIn[T](pieceBytes)
+	inboxes, buffer := 0, 0
+	for i, n := range neighbours {
+		isNear := world.Translate(n.rank, pe.Host()) >= 0
+		l := link[T]{neighbour: n, isPiecewise: isNear && n.out.size >= piece, theirCells: e.memory.On(n.rank)}
+		l.forValues = labelled(fmt.Sprintf("the values of PE %d", n.rank))
+		l.mine = end{link: i, inbox: inboxes, room: (n.in.size + line - 1) / line * line}
+		l.mine.isOpen = mayLand && isNear && n.in.size >= piece && n.in.size/n.in.runs() >= cellsIn[T](shortestLanding)
+		if l.isPiecewise {
+			l.staged, buffer = n.out.packedAt(0), max(buffer, piece)
+		} else if !n.out.isOneRun() {
+			buffer = max(buffer, n.out.size)
+		}
+		c.links[i], ends[n.rank] = l, []end{l.mine}
+		inboxes += 2 * l.mine.room
+	}
+	ends = shmem.Exchange(world, ends)
+	for i := range c.links {
+		c.links[i].theirs = ends[c.links[i].rank][0]
+	}
+	c.buffer = make([]T, buffer)
+	var err error
+	if c.inboxes, err = alloc[T](&e.base, inboxes); err != nil {
+		return nil, err
+	}
+	if c.signals, err = alloc[uint64](&e.base, 2*signalSpacing*len(neighbours)); err != nil {
+		return nil, err
+	}
+	if c.starts, err = alloc[uint64](&e.base, len(neighbours)); err != nil {
+		return nil, err
+	}
+	c.needed, c.isSent = make([]uint64, c.starts.Len()), slices.Repeat([]bool{true}, c.starts.Len())
+	return c, nil
+}
