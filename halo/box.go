@@ -26,7 +26,8 @@ func (b box) volume() int {
 	n := uint64(1)
 	for d := range b.lo {
 		high, low := bits.Mul64(n, uint64(b.hi[d]-b.lo[d]))
-		if n = min(low, mostCells); high > 0 {
+		n = min(low, mostCells)
+		if high > 0 {
 			n = mostCells
 		}
 	}
