@@ -21,7 +21,9 @@ const fileBufferSize = 256 << 10
 type File struct {
 	closing distcore.Call
 	path    string
-	closed  func() // lets the PE finalize
+	closed  func() // lets the PE finalize; nil once the file is closed or discarded
+	// wasUnwinding is for a file that a deferred function both creates and closes, during a panic.
+	wasUnwinding bool
 
 	mu         sync.Mutex
 	text       *bufio.Writer // leads to compressor, and keeps the first error; nil once the file takes no more
@@ -57,8 +59,8 @@ func Create(t *shmem.Team, path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Close and Discard have one name, as members may mix them.
-	f := &File{closing: callOn(t, "dist.File.Close"), path: path, output: output, packed: bufio.NewWriterSize(output, fileBufferSize/4)}
+	f := &File{closing: callOn(t, "dist.File.Close"), path: path, wasUnwinding: isUnwinding(), output: output}
+	f.packed = bufio.NewWriterSize(output, fileBufferSize/4)
 	f.compressor = plaintext.NewCompressor(path, f.packed)
 	f.text = bufio.NewWriterSize(f.compressor, fileBufferSize)
 	f.closed = c.PE().MustClose(path + " is still open, and has not been written; call its Close or Discard first")
@@ -97,63 +99,57 @@ func (f *File) explain(err error) error {
 }
 
 // Close puts the file in place. It is collective, and an error on one member is returned on all. On the world it starts with [Wait],
-// so that handlers have written all that they will. After Close or Discard, it only returns [fs.ErrClosed].
+// so that handlers have written all that they will. Once the file is closed or discarded, it only returns [fs.ErrClosed].
 //
 // As [Save] does, Close replaces a file whole or not at all, keeps its permissions, and returns once the data is on the disk.
 //
-// Call Close only when all has gone well, and defer [File.Discard] for the other cases. After defer f.Close(), Close cannot tell whether
-// its function has failed. So it discards a file that is still open, and if all members do that, the job ends: with the program's error, or else with one that says so.
-func (f *File) Close() (err error) {
-	panicked := recover()
-	defer distcore.KeepPanicking(panicked)
-	switch {
-	case f.closed == nil:
-		return f.explain(fs.ErrClosed)
-	case panicked != nil || callers.IsPanicking() || callers.IsExiting():
-		f.abandon(panicked, false)
-	case callers.IsDeferred():
-		f.abandon(nil, true)
-	default:
-		defer f.drop()
-		return f.commit()
-	}
-	return f.explain(errDiscarded)
-}
-
-// Discard closes the file without writing it, so that an old one stays. After Close or Discard, it does nothing.
+// Call Close only when all has gone well, and defer [File.Discard] for the other cases. After defer f.Close(), Close cannot tell whether its
+// function has failed. If the file is still open, it therefore discards it, and the job ends: with the program's error, or else with one that says so.
 //
-// Otherwise it is collective. Other members may call Close instead, which then fails. Like [shmem.Array.Free], it may be deferred.
-func (f *File) Discard() {
-	panicked := recover()
-	defer distcore.KeepPanicking(panicked)
-	if f.closed != nil {
-		f.abandon(panicked, false)
+//go:noinline
+func (f *File) Close() error { return f.close(nil, callers.IsDeferred()) }
+
+// CloseWithError is Close if err is nil. Otherwise it discards the file and returns err, and so does Close on the other members.
+// The job can then go on, though only some members have failed. To defer it, write:
+//
+//	defer func() { err = f.CloseWithError(err) }()
+//
+//go:noinline
+func (f *File) CloseWithError(err error) error { return f.close(err, callers.IsDeferred()) }
+
+func (f *File) close(failure error, isDeferred bool) error {
+	if f.closed == nil {
+		return cmp.Or(failure, f.explain(fs.ErrClosed))
 	}
-}
-
-var errDiscarded = errors.New("the file was discarded, by Discard or by a deferred Close")
-
-func (f *File) abandon(panicked any, isDeferredClose bool) {
-	f.drop()
+	defer f.Discard()
 	c := f.closing
-	c.CleanUp(panicked, func() {
-		if isUnnoticed, _ := f.meet(errDiscarded, isDeferredClose); isUnnoticed {
-			c.PE().Fail(c.Faultf("%s has not been written, as a deferred Close cannot tell whether it is complete; defer Discard instead, and call Close at the end", f.path))
-		}
-	})
+	switch {
+	case isUnwinding() && !f.wasUnwinding:
+		return cmp.Or(failure, f.explain(errors.New("the file was discarded, as its writer was interrupted")))
+	case failure != nil:
+		c.CleanUp(func() { _ = f.meet(failure) }) // which lets the error out if the others are elsewhere
+		return failure
+	case isDeferred:
+		fault := c.Faultf("%s has not been written, as a deferred Close cannot tell whether it is complete; defer Discard instead, and call Close at the end", f.path)
+		c.CleanUp(func() { c.PE().Fail(fault) })
+		return fault
+	}
+	return f.commit()
 }
 
-// meet is the step in which members learn whether all want the file, and whether all have come from a deferred Close.
-func (f *File) meet(refusal error, isDeferredClose bool) (areAllDeferred bool, err error) {
+func isUnwinding() bool { return callers.IsPanicking() || callers.IsExiting() }
+
+// meet returns an error on every member unless all want this file.
+func (f *File) meet(failure error) error {
 	if err := f.closing.Agree("files", f.path); err != nil {
-		return false, err
+		return err
 	}
-	return f.closing.Sum(oneIf(!isDeferredClose)) == 0, sharedfile.Settle(f.closing, f.path, refusal)
+	return f.closing.FirstError(failure)
 }
 
 func (f *File) commit() error {
 	c := f.closing
-	if _, err := f.meet(nil, false); err != nil {
+	if err := f.meet(nil); err != nil {
 		return err
 	}
 	if c.IsOnWorld() {
@@ -182,7 +178,13 @@ func (f *File) seal() *bufio.Writer {
 	return text
 }
 
-func (f *File) drop() {
+// Discard gives the file up, so that an old one stays. Once the file is closed or discarded, it does nothing, so it is safe to defer.
+//
+// Discard is not collective, and never waits. But no member can then close the file, so all must give it up, or the job must end. See [File.CloseWithError].
+func (f *File) Discard() {
+	if f.closed == nil {
+		return
+	}
 	f.seal()
 	f.output.Drop()
 	f.closed()

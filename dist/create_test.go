@@ -161,24 +161,42 @@ func TestDiscardedFileLeavesTheOldOne(t *testing.T) {
 	layout{Size: 3, Hosts: 2}.run(t, func(pe *shmem.PE) {
 		for _, giveUp := range []func(*dist.File){
 			(*dist.File).Discard,
-			func(f *dist.File) { defer f.Close() },
+			func(f *dist.File) {
+				wantErrorText(f.CloseWithError([]error{nil, io.ErrNoProgress, nil}[pe.Rank()]), io.ErrNoProgress.Error())
+			},
 			func(f *dist.File) {
 				defer func() { check("panic", recover(), any("failed")) }()
 				defer f.Close()
 				panic("failed")
 			},
+			func(f *dist.File) {
+				defer func() { check("panic", recover(), any("failed")) }()
+				defer func() { wantErrorText(f.CloseWithError(nil), "the file was discarded") }()
+				panic("failed")
+			},
 		} {
 			f := must.Get(dist.Create(pe.World(), path))
 			must.Get(f.Write(make([]byte, 1<<20)))
-			if pe.Rank() == 1 {
-				giveUp(f)
-			} else {
-				wantErrorText(f.Close(), "on PE 1: "+path+": the file was discarded")
-			}
-			pe.Barrier() // before which a PE that has panicked discards the file
+			giveUp(f)
+			check("closed", errors.Is(f.Close(), fs.ErrClosed), true)
 			wantUnchanged()
 			pe.Barrier()
 		}
+	})
+}
+
+func TestFileIsWrittenByADeferredFunction(t *testing.T) {
+	path, _ := oldFile(t)
+	write := func(pe *shmem.PE) (err error) {
+		f := must.Get(dist.Create(pe.World(), path))
+		defer func() { err = f.CloseWithError(err) }()
+		_, err = fmt.Fprint(f, pe.Rank())
+		return err
+	}
+	layout{Size: 3}.run(t, func(pe *shmem.PE) {
+		defer func() { check("panic", recover(), any("failed")) }()
+		defer func() { check("error and file", []any{write(pe), contentsOf(path)}, []any{nil, "012"}) }()
+		panic("failed")
 	})
 }
 

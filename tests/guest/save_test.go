@@ -39,6 +39,7 @@ func TestSaveOnFileServers(t *testing.T) {
 		{"LoadFollowsAtOnce", all, loadFollowsAtOnce},
 		{"LoneReaderIsNotStale", all, loneReaderIsNotStale},
 		{"FullDisk", all, fullDisk},
+		{"CreateIsWhole", all, createIsWhole},
 		{"KeepsTheACL", all, keepsTheACL},
 		{"SparesLiveDrafts", []string{"nfs4", "smb"}, sparesLiveDrafts},
 		{"NamedUserSaves", []string{"nfs3"}, namedUserSaves},
@@ -137,6 +138,28 @@ func fullDisk(t *testing.T, f folder) {
 	f.onServer(t, "load", 1).Output(t)
 	f.onClients(t, "save-large", 3).Output(t)
 	f.onServer(t, "load-large", 3).Output(t)
+}
+
+// The room then runs out in the members' own files, or while Close joins those.
+func createIsWhole(t *testing.T, f folder) {
+	for _, generation := range []int{1, 9} {
+		f.onClients(t, "write", generation).Output(t)
+		f.onServer(t, "read", generation).Output(t)
+	}
+	filler := filepath.Join(f.disk, "filler")
+	for _, room := range []int64{1 << 20, 6 << 20} {
+		fill(t, filler, room)
+		r := f.onClients(t, "write", 8)
+		must.Do(os.Remove(filler))
+		if r.Status == 0 && room > 1<<20 { // the server has freed the members' files piece by piece
+			f.onServer(t, "read", 8).Output(t)
+		} else if strings.Contains(r.Stderr, "no space left on device") {
+			f.onServer(t, "read", 9).Output(t)
+		} else {
+			t.Errorf("with room for %d bytes: want a full disk, got %v", room, r)
+		}
+		f.wantFiles(t, "text")
+	}
 }
 
 func aclOf(t *testing.T, path string) string {

@@ -7,8 +7,8 @@ import (
 	"github.com/farside/farside/internal/core"
 )
 
-// CleanUp is as in core.Team.
-func (c Call) CleanUp(panicked any, f func()) { c.team.CleanUp(c.Name, panicked, f) }
+// CleanUp is as in core.Team, where there is no panic.
+func (c Call) CleanUp(f func()) { c.team.CleanUp(c.Name, nil, f) }
 
 // openThings are what a PE must close before it finalizes.
 type openThings struct {

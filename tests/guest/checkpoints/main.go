@@ -1,4 +1,4 @@
-// Checkpoints saves and loads numbered generations of some data.
+// Checkpoints saves and loads numbered generations of some data, or writes them as text.
 //
 //	checkpoints ACTION NUMBER FOLDER...
 //
@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/farside/farside/dist"
 	"github.com/farside/farside/shmem"
@@ -24,6 +25,8 @@ var actions = map[string]func(t *shmem.Team, n int) error{
 	"load-large":  func(t *shmem.Team, n int) error { return load(t, "saved", n, large) },
 	"save-series": saveSeries,
 	"load-series": loadSeries,
+	"write":       write,
+	"read":        read,
 	"cycle":       cycle,
 	"take-turns":  takeTurns,
 }
@@ -70,6 +73,32 @@ func load(t *shmem.Team, path string, generation, scale int) error {
 		return fmt.Errorf("%s: want the data of generation %d, got other data of generation %d", path, generation, numbers[0]>>32)
 	}
 	return nil
+}
+
+// textOf returns a member's text. In the first generations it fits in a buffer.
+func textOf(rank, generation int) string {
+	return strings.Repeat(fmt.Sprintln("generation", generation, "of", rank), 1000*generation*generation+rank)
+}
+
+func write(t *shmem.Team, generation int) error {
+	f, err := dist.Create(t, "text")
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(f, textOf(t.Rank(), generation))
+	return f.Close()
+}
+
+func read(t *shmem.Team, generation int) error {
+	var want strings.Builder
+	for rank := range t.Size() {
+		want.WriteString(textOf(rank, generation))
+	}
+	got, err := os.ReadFile("text")
+	if err == nil && string(got) != want.String() {
+		return fmt.Errorf("want the text of generation %d, got %d bytes that start with %.20q", generation, len(got), got)
+	}
+	return err
 }
 
 func saveSeries(t *shmem.Team, n int) error {
