@@ -37,6 +37,8 @@ type draft struct {
 	old                            *access // nil if the target is new
 }
 
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
 // errNotRegular is for a folder, a device or a pipe.
 var errNotRegular = errors.New("not a regular file")
 
@@ -78,7 +80,7 @@ func newDraft(path string, head *spool) (*draft, *os.File, error) {
 
 // tagOf stands for a file's name in those of its drafts, as the name itself may be too long.
 func tagOf(name string) string {
-	return fmt.Sprintf("%08x", crc32.Checksum([]byte(name), crc32.MakeTable(crc32.Castagnoli)))
+	return fmt.Sprintf("%08x", crc32.Checksum([]byte(name), castagnoli))
 }
 
 func keptNameOf(target string) string {

@@ -1,7 +1,6 @@
 package sharedfile
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -63,8 +62,7 @@ func (o *Output) Commit(c distcore.Call) error {
 		return err
 	}
 	f.size = c.Sum(head - o.size) // the bytes that have become the draft's
-	err = f.Append(o.size, o.drain)
-	return f.Finish(cmp.Or(err, f.settle(o.close())))
+	return f.Finish(f.Append(o.size, o.drain))
 }
 
 // pour has the first member write all the bytes to its stream.

@@ -1,8 +1,11 @@
 package sharedfile
 
 import (
+	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 
@@ -14,6 +17,7 @@ type spool struct {
 	folder string
 	file   *os.File // nil until there are bytes
 	size   int
+	sum    uint32 // of the bytes, as a file server may refuse a write long after it has returned, and then read back zeros
 	// isHead says that the spool is to become the draft, so that its bytes may as well go to the disk now.
 	isHead bool
 }
@@ -29,7 +33,7 @@ func (s *spool) Write(b []byte) (n int, err error) {
 		out = eagerWriter{s.file}
 	}
 	n, err = out.WriteAt(b, int64(s.size))
-	s.size += n
+	s.size, s.sum = s.size+n, crc32.Update(s.sum, castagnoli, b[:n])
 	return n, err
 }
 
@@ -55,24 +59,28 @@ func (s *spool) moveTo(name string, isPrivate bool) bool {
 	if unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", s.file.Fd()), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW) != nil {
 		return false
 	}
-	s.size = 0
+	s.size, s.sum = 0, 0
 	return true
 }
 
-// drain writes the bytes out. Where the file system can, it frees their room as it goes.
+// drain writes the bytes out, and closes the spool. Where the file system can, it frees their room as it goes.
 func (s *spool) drain(out io.Writer) error {
-	buffer := make([]byte, min(s.size, pieceSize))
+	buffer, sum := make([]byte, min(s.size, pieceSize)), uint32(0)
 	for done := 0; done < s.size; done += len(buffer) {
 		piece := buffer[:min(len(buffer), s.size-done)]
 		if _, err := s.file.ReadAt(piece, int64(done)); err != nil {
-			return err
+			return cmp.Or(s.close(), err)
 		}
+		sum = crc32.Update(sum, castagnoli, piece)
 		_ = unix.Fallocate(int(s.file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(done), int64(len(piece)))
 		if _, err := out.Write(piece); err != nil {
 			return err
 		}
 	}
-	return nil
+	if err := s.close(); err != nil || sum == s.sum {
+		return err
+	}
+	return errors.New("the file system has lost some of the bytes; it may be full")
 }
 
 // close reports a write that the file system had put off, and that has failed.
