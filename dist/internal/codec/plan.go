@@ -21,8 +21,6 @@ type Plan struct {
 	Name, Shape string
 	// A type that has none of these, at any depth, is plain, and may be copied as it is in memory. An empty array has none.
 	HasStrings, HasSlices, HasTimes bool
-	// HasLists says that the elements of some slice are not plain.
-	HasLists bool
 	// Fixed is the encoded size of the numbers and bools.
 	Fixed int
 	// Refusal says why the type cannot travel, and KeyRefusal why it cannot be a key. They are nil if it can.
@@ -136,7 +134,7 @@ func (p *Plan) visitSlice(t reflect.Type, path string, offset uintptr) (shape st
 	next := part{kind: slice, offset: offset, size: int(t.Elem().Size())}
 	if !element.IsPlain() {
 		next.kind, next.list = list, newListPlan(t, element)
-		p.HasLists, p.HasStrings, p.HasTimes = true, p.HasStrings || element.HasStrings, p.HasTimes || element.HasTimes
+		p.HasStrings, p.HasTimes = p.HasStrings || element.HasStrings, p.HasTimes || element.HasTimes
 	}
 	p.HasSlices = true
 	p.add(next)
