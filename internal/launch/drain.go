@@ -40,7 +40,7 @@ func (s *supervisor) outputFailed(err error) {
 
 // drainOutput writes what the PEs left, and reports whether the reader took it.
 func (s *supervisor) drainOutput() bool {
-	if !s.awaitOutput(func() { s.announcing.Wait(); s.output.drain() }) {
+	if !s.awaitOutput(func() { s.output.bar.Close(); s.announcing.Wait(); s.output.drain() }) {
 		return false
 	}
 	for len(s.output.failures) > 0 {

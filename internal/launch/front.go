@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/goruntime"
+	"github.com/farside/farside/internal/launch/bar"
 )
 
 const (
@@ -30,6 +31,8 @@ type front struct {
 	group     int          // the front's own process group
 	orders    *gob.Encoder // carries the plan, then signals; closes when the front dies
 	terminal  terminal
+	stderr    *os.File
+	mark      bar.Mark
 	lastSent  map[syscall.Signal]time.Time
 	isOverSSH bool // the PEs are in no process group of this host
 }
@@ -50,8 +53,11 @@ func runFront(p plan, stdio [3]*os.File, agent tether) (status int, err error) {
 	}
 	defer func() { _ = adoptOrphans(false) }()
 
+	mark := bar.NewMark(stdio[unix.Stderr])
+	defer mark.Close()
+	p.Screen = screen{Mark: mark, IsTyped: isTerminal(stdio[unix.Stdin])}
 	isOverSSH := p.Route.Launcher == SSH
-	if isOverSSH && isTerminal(stdio[unix.Stdin]) {
+	if isOverSSH && p.Screen.IsTyped {
 		if stdio[unix.Stdin], err = relayTyping(stdio[unix.Stdin]); err != nil {
 			return 0, err
 		}
@@ -63,7 +69,7 @@ func runFront(p plan, stdio [3]*os.File, agent tether) (status int, err error) {
 	defer func() { _ = orders.Close() }()
 	f := &front{
 		keeper: keeper, group: p.FrontGroup, orders: gob.NewEncoder(orders),
-		terminal: openTerminal(), lastSent: map[syscall.Signal]time.Time{}, isOverSSH: isOverSSH,
+		terminal: openTerminal(), stderr: stdio[unix.Stderr], mark: mark, lastSent: map[syscall.Signal]time.Time{}, isOverSSH: isOverSSH,
 	}
 	defer f.terminal.close()
 	defer f.terminal.reclaim(f.group)
@@ -77,6 +83,7 @@ func runFront(p plan, stdio [3]*os.File, agent tether) (status int, err error) {
 	}
 
 	exit, err := f.await(signals, children)
+	f.eraseBar()
 	if err == nil && exit.Exited() {
 		return exit.ExitStatus(), nil
 	}
@@ -98,6 +105,9 @@ func startKeeper(p *plan, stdio [3]*os.File, hub *os.File) (pid int, orders *os.
 	}
 	if hub != nil {
 		p.Agent.HubFD = files.add(hub.Fd())
+	}
+	if p.Screen.Mark != bar.NoMark {
+		p.Screen.Mark = bar.Mark(files.add(uintptr(p.Screen.Mark)))
 	}
 	r, w, err := newPipe()
 	if err != nil {
@@ -142,6 +152,7 @@ func (f *front) await(signals, children <-chan os.Signal) (unix.WaitStatus, erro
 func (f *front) forward(sig syscall.Signal) {
 	if sig == unix.SIGTSTP && f.isOverSSH {
 		_ = f.orders.Encode(sig)
+		f.eraseBar()
 		stopSelf(sig)
 		_ = f.orders.Encode(unix.SIGCONT)
 		return
@@ -185,6 +196,7 @@ func (f *front) jobStopped(sig syscall.Signal) {
 // suspend stops the front beside the job, and continues both together.
 func (f *front) suspend(sig syscall.Signal, wantsTerminal bool) {
 	wasLent := f.terminal.pass(f.keeper, f.group)
+	f.eraseBar()
 	stopSelf(sig)
 	if wasLent || wantsTerminal {
 		f.terminal.pass(f.group, f.keeper)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/farside/farside/internal/base/goruntime"
 	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/launch/bar"
 	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/launch/placement"
 )
@@ -147,6 +148,7 @@ func (k *keeper) hello() hub.Hello {
 		Node: k.plan.Join.Node, Nodes: k.plan.Join.Nodes, Host: cmp.Or(k.plan.Agent.Host, host), Slots: k.plan.PEs,
 		Cores: sys.Cores(), CPUs: len(here.CPUs), CPUSet: fmt.Sprint(string(machine), here.CPUs),
 		IsCyclic: k.plan.Placement.Mapping.IsCyclic(), Trace: k.plan.Trace, Terms: k.termsNow(),
+		Terminal: k.plan.Screen.name(string(machine)),
 	}
 	if len(machine) == 0 || h.CPUs == 0 { // then it is taken to share them with no other
 		h.CPUSet = strconv.Itoa(h.Node)
@@ -165,6 +167,9 @@ func receivePlan(ordersFD string) (plan, *inbox, error) {
 	var p plan
 	if err := orders.Decode(&p); err != nil {
 		return plan{}, nil, fmt.Errorf("the launcher ended before the job began: %w", err)
+	}
+	if p.Screen.Mark != bar.NoMark {
+		unix.CloseOnExec(int(p.Screen.Mark))
 	}
 	go func() {
 		defer close(in.frontGone)

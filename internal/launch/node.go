@@ -39,6 +39,9 @@ func (u *uplink) tell(message any) {
 
 func (s *supervisor) prepareNode(start hub.Start) (err error) {
 	s.news, s.sendsTrace = s.link.In, start.SendsTrace
+	if start.SharesTerminal {
+		s.output.bar.Share()
+	}
 	if err := s.job.SetHosts(start.HostOf, false); err != nil {
 		return err
 	}
@@ -93,6 +96,8 @@ func (s *supervisor) hear(message any) {
 		s.abort(syscall.Signal(m))
 	case hub.Question:
 		s.answer(m)
+	case hub.Progress:
+		s.output.bar.Show(m)
 	case hub.Notice:
 		s.announce(string(m))
 	case hub.TimedOut:

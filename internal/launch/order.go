@@ -42,6 +42,7 @@ func newOrder(p plan, terms hub.Terms, out *output) (o order, err error) {
 		return o, err
 	}
 	p.Hosts, p.Route, p.BuildDir, p.Terms, p.Agent.OnTerminal = nil, route{}, "", terms, out.stdout.isTerminal
+	p.Screen = screen{}
 	o = order{Plan: p, Stamps: make([]stamp, len(p.Parts)), OneFile: out.stdout == out.stderr}
 	for i, part := range p.Parts {
 		if info, err := os.Stat(part.Program.Path); err == nil && linkage.IsGo(part.Program.Path) {

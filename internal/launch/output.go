@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/farside/farside/internal/launch/bar"
 )
 
 // An output relays what the PEs write to the keeper's stdout and stderr.
@@ -14,15 +16,17 @@ type output struct {
 	streams        []*stream
 	failures       chan error   // holds at most one for each sink
 	written        atomic.Int64 // bytes; shows whether the reader is making progress
+	bar            *bar.Bar
+	relaysAll      bool // even a lone writer gets no terminal
 }
 
 // newOutput is for so many writers. Pipes that lead to a terminal count as one.
-func newOutput(size int, tag, leadsToTerminal bool) *output {
-	o := &output{failures: make(chan error, 2)}
+func newOutput(size int, tag, leadsToTerminal bool, b *bar.Bar) *output {
+	o := &output{failures: make(chan error, 2), bar: b}
 	sinkFor := func(f *os.File) *sink {
 		return &sink{
 			file: f, isTerminal: leadsToTerminal || isTerminal(f), isTagged: tag, hasOneWriter: size == 1,
-			written: &o.written, failures: o.failures,
+			isPipe: isPipe(f), bar: b, written: &o.written, failures: o.failures,
 		}
 	}
 	o.stdout = sinkFor(os.Stdout)
@@ -52,8 +56,9 @@ func (o *output) connect(rank int, isStarting func() bool) (stdout, stderr int, 
 }
 
 func (o *output) connectTo(k *sink, rank int, isStarting func() bool) (int, error) {
-	if k.hasOneWriter && !k.isTagged && isTerminal(k.file) {
+	if k.hasOneWriter && !k.isTagged && !o.relaysAll && isTerminal(k.file) {
 		// Nothing can mix, and a debugger or an editor needs the real thing.
+		o.bar.Share()
 		return unix.FcntlInt(k.file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	}
 	s, w, err := newStream(k, rank)

@@ -25,6 +25,7 @@ type plan struct {
 	Join              Join
 	Dir               string
 	Agent             agency
+	Screen            screen
 	hub.Terms
 	BuildDir   string // made by the keeper and removed by both; empty if there is no build
 	FrontGroup int

@@ -16,7 +16,7 @@ import (
 func (s *supervisor) prepare(start hub.Start) (err error) {
 	p, size := s.plan, len(start.HostOf)
 	s.own = start.Ranks(p.Join.Node)
-	s.output, s.verdict.onDecision = newOutput(len(s.own), p.Tag, p.Agent.OnTerminal), func() { s.tell(hub.Decided{}) }
+	s.output, s.verdict.onDecision = newOutput(len(s.own), p.Tag, p.Agent.OnTerminal, s.newBar()), func() { s.tell(hub.Decided{}) }
 	s.ranks, s.deaths, s.children, s.endings = map[int]int{}, map[int]death{}, notifyChildren(), make(chan job.Ending, 1)
 	if s.job, err = job.Create(size, start.Cores+size-len(s.own)); err != nil {
 		return err

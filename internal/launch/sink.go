@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/farside/farside/internal/launch/bar"
 )
 
 const (
@@ -26,8 +28,10 @@ const (
 type sink struct {
 	file         *os.File
 	isTerminal   bool
+	isPipe       bool
 	isTagged     bool
 	hasOneWriter bool
+	bar          *bar.Bar
 	written      *atomic.Int64
 	failures     chan<- error
 
@@ -158,12 +162,22 @@ func (k *sink) write(data []byte) {
 	if k.isBroken {
 		return
 	}
-	n, err := k.file.Write(data)
+	n, err := k.writePastBar(data)
 	k.written.Add(int64(n))
 	if err != nil {
 		k.isBroken = true
 		k.fail(err)
 	}
+}
+
+func (k *sink) writePastBar(data []byte) (int, error) {
+	if k.isTerminal {
+		return k.bar.Write(k.file, data)
+	}
+	if k.isPipe {
+		k.bar.Share() // its reader may print, as tee does
+	}
+	return k.file.Write(data)
 }
 
 func (k *sink) fail(err error) {

@@ -46,10 +46,11 @@ type fleet struct {
 
 func (k *keeper) runOverSSH() hub.Outcome {
 	nodes := len(k.plan.Hosts)
-	f := &fleet{keeper: k, output: newOutput(nodes, false, false), callers: make(chan hub.Caller, nodes), retries: make(chan int, nodes)}
+	f := &fleet{keeper: k, output: newOutput(nodes, false, false, k.newBar()), callers: make(chan hub.Caller, nodes), retries: make(chan int, nodes)}
+	f.output.relaysAll = true
 	f.hub = hub.New(hub.Config{
 		Nodes: nodes, PEs: k.plan.PEs, Mapping: k.plan.Placement.Mapping, Trace: k.plan.Trace,
-		Callers: f.callers, Hosts: k.plan.Hosts.names(), Say: f.announce,
+		Callers: f.callers, Hosts: k.plan.Hosts.names(), Say: f.announce, Show: f.output.bar.Show,
 	})
 	defer f.output.close()
 	defer f.logOut()
@@ -189,6 +190,7 @@ func (f *fleet) abort(sig syscall.Signal) {
 
 // drain writes all that the nodes have written.
 func (f *fleet) drain() {
+	f.output.bar.Close()
 	for _, l := range f.logins {
 		l.relaying.Wait()
 	}

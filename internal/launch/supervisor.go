@@ -140,6 +140,7 @@ func (s *supervisor) handleEvent(deadline <-chan time.Time) bool {
 		s.giveUpOnHub()
 	case <-s.hangCheckDue:
 		s.checkForHang()
+		s.followReading()
 	case <-s.reportDue:
 		s.reportOnRequest()
 	case <-s.timeoutNear:

@@ -13,7 +13,7 @@ import (
 	"github.com/farside/farside/internal/launch/hub"
 )
 
-// A watch is what a supervisor needs for hang reports. In a job that spans hosts, the hub makes them from the nodes' answers.
+// A watch is what a supervisor needs for hang reports and the bar. In a job that spans hosts, the hub makes them from the nodes' answers.
 type watch struct {
 	hangs        *hang.Watch
 	hangCheckDue <-chan time.Time
@@ -25,6 +25,9 @@ type watch struct {
 	deaths       map[int]death  // by rank
 	pollVersions map[int]uint64 // of each PE's job.PollRow when it was asked
 	announcing   sync.WaitGroup
+
+	paces    []pace       // as supervisor.own
+	progress hub.Progress // at the last look
 }
 
 func (s *supervisor) startWatch() {
@@ -33,6 +36,7 @@ func (s *supervisor) startWatch() {
 		return found
 	}
 	s.hangs, s.hangCheckDue = hang.NewWatch(s.job, isOwn), time.Tick(hang.Interval)
+	s.paces = make([]pace, len(s.own))
 	if left := s.terms.TimeLeft; left > 0 && s.link != nil {
 		s.hubIsSilent = time.After(left + silentHub)
 	} else if left > 0 {

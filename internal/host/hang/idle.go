@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // A PE tells a Watch that it waits, and whether it gets anywhere meanwhile.
@@ -20,6 +21,13 @@ const (
 	// What an idle PE leaves of that share covers a later burst, as of a garbage collector, up to this.
 	longestBurst = 50 * time.Millisecond
 )
+
+func idleShareOf(j *job.Job) int64 {
+	if j.Crowded() {
+		return idleShareCrowded
+	}
+	return idleShare
+}
 
 type idleness struct {
 	lastNote      atomic.Int64
@@ -43,12 +51,8 @@ func (r *Reporter) NoteWaiting(t time.Duration) bool {
 	}
 	var used unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // fails only for a bad clock
-	share := int64(idleShare)
-	if r.job.Crowded() {
-		share = idleShareCrowded
-	}
 	work := used.Nano() - r.processorTime.Swap(used.Nano()) - r.ownTime.Swap(0)
-	if spare := min(int64(t)-last, int64(time.Second))/share - work; spare < 0 {
+	if spare := min(int64(t)-last, int64(time.Second))/idleShareOf(r.job) - work; spare < 0 {
 		r.NoteProgress()
 	} else {
 		r.ownTime.Add(min(spare, int64(longestBurst)))

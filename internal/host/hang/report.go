@@ -13,6 +13,8 @@ import (
 type Sighting struct {
 	State   job.State
 	Blocked []job.Activity
+	// Reading is a call that is handling what it has read from a file, or nil.
+	Reading *job.Activity
 	// Polled is the last test that failed. IsPolling says that that was just now.
 	Polled    *job.Activity
 	IsPolling bool
@@ -38,6 +40,9 @@ func Sight(j *job.Job, rank int) Sighting {
 	}
 	if call := j.PEInfo(rank).Call(); call != "" && pe.Blocked == nil { // it has only just begun to sleep
 		pe.Blocked = []job.Activity{{Call: call}}
+	}
+	if r := j.Reading(rank); r != nil {
+		pe.sightReading(r)
 	}
 	return pe
 }
@@ -133,6 +138,9 @@ func (pe Sighting) describe(absences map[meetingName]string) (lines []string) {
 			text += " (" + a.Line + ")"
 		}
 		lines = append(lines, strings.TrimSuffix(text+" "+a.Detail, " "))
+	}
+	if pe.Reading != nil {
+		line("working in", *pe.Reading)
 	}
 	for _, a := range pe.Blocked {
 		line("waiting in", a)

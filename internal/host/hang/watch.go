@@ -38,6 +38,7 @@ type watched struct {
 	state             job.State
 	waiting, progress uint32
 	silentFor         int // looks
+	reader            reader
 }
 
 // NewWatch returns a Watch on the PEs for which isNear holds, or on all if that is nil.
@@ -60,13 +61,14 @@ func (w *Watch) Look() (stuck bool) {
 		info.Asked.Store(1) // a loop that tests rarely says so only if asked
 		pe.state, pe.waiting, pe.progress = w.job.State(pe.rank), info.Waiting.Load(), info.Progress.Load()
 		pe.silentFor++
-		if pe.waiting != before.waiting {
+		awaitsFile, hasRead := pe.reader.look(w.job, pe.rank)
+		if pe.waiting != before.waiting || awaitsFile {
 			pe.silentFor = 0
 		}
 		waits := pe.silentFor < looksToBeRunning
 		finished := pe.state == job.Finalized || w.job.Exited(pe.rank)
 		anyWaits = anyWaits || waits
-		anyRuns = anyRuns || !waits && !finished || pe.progress != before.progress || pe.state != before.state
+		anyRuns = anyRuns || !waits && !finished || hasRead || pe.progress != before.progress || pe.state != before.state
 	}
 	w.stuckFor++
 	if anyRuns || !anyWaits {

@@ -166,7 +166,7 @@ func (h *Hub) start() (err error) {
 		if all := sharing[s.hello.CPUSet]; all > pes[node] && all > s.hello.CPUs { // as containers on one machine may
 			cores = min(cores, s.hello.CPUs*pes[node]/all)
 		}
-		s.link.Send(Start{HostOf: h.hostOf, Cores: cores, SendsTrace: h.gathersTraceOf(s), Terms: h.terms})
+		s.link.Send(Start{SharesTerminal: h.sharesTerminal(s), HostOf: h.hostOf, Cores: cores, SendsTrace: h.gathersTraceOf(s), Terms: h.terms})
 	}
 	return nil
 }

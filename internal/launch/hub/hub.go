@@ -31,6 +31,7 @@ type Config struct {
 	// These are set by a launcher that starts the nodes itself, and shows their output.
 	Hosts []string          // by node
 	Say   func(text string) // must not block; without it, each node tells the user
+	Show  func(Progress)    // must not block
 }
 
 // A Hub sees one run of a job to its end. Only Tell may be called while it runs.
@@ -61,6 +62,7 @@ type seat struct {
 	Caller
 	joinedAt                time.Time
 	outcome                 Outcome
+	progress                Progress
 	isStuck, isDone, isLost bool
 }
 
@@ -202,6 +204,8 @@ func (h *Hub) handle(from *seat, message any) {
 	case Stuck:
 		from.isStuck = bool(m)
 		h.askIfAllStuck()
+	case Progress:
+		h.progressed(from, m)
 	case Answer:
 		h.answered(from, m)
 	case trace.Piece:

@@ -17,7 +17,7 @@ import (
 
 // protocol changes with the messages. Those that are plain strings never do: a node's first two, which
 // are its version and its name, and the hub's refusal.
-const protocol = "1"
+const protocol = "2"
 
 func version() string { return env.Version() + " (protocol " + protocol + ")" }
 
@@ -31,6 +31,7 @@ type Hello struct {
 	CPUSet      string // the same for nodes that run on the same CPUs of one machine
 	IsCyclic    bool   // it was given --map-by node
 	Trace       string
+	Terminal    string // names the one on which it can show a bar, if any
 	Terms
 }
 
@@ -51,9 +52,10 @@ func (t Terms) Until(deadline time.Time) Terms {
 
 // A Start tells a node that all have joined.
 type Start struct {
-	HostOf     []int32
-	Cores      int // the node's share
-	SendsTrace bool
+	HostOf         []int32
+	Cores          int // the node's share
+	SendsTrace     bool
+	SharesTerminal bool // with another node
 	Terms
 }
 
@@ -107,7 +109,7 @@ type (
 func init() {
 	for _, message := range []any{
 		Hello{}, Start{}, Notice(""), Question{}, TimedOut(0), Answer{}, Stuck(false), Decided{}, Failure{}, Outcome{}, trace.Piece{},
-		Cards{}, Dead(0), Exit{}, Interrupt(0), Signal(0), Abort(0), job.Ending{},
+		Cards{}, Dead(0), Exit{}, Interrupt(0), Signal(0), Abort(0), job.Ending{}, Progress{},
 	} {
 		gob.Register(message)
 	}
