@@ -63,7 +63,7 @@ $(BENCH)/c11-atomics: bench/atomics/c/atomics.c
 	@mkdir -p $(@D)
 	$(CC) -O2 $(WARNINGS) -o $@ $<
 
-$(BENCH)/atomics $(BENCH)/compare $(BENCH)/empty $(BENCH)/sweep: FORCE
+$(BENCH)/atomics $(BENCH)/compare $(BENCH)/empty $(BENCH)/overlap $(BENCH)/sweep: FORCE
 	$(GO) build -o $@ ./bench/$(@F)
 
 $(BENCH)/c-%: bench/c/%.c $(BUILD)/lib/libfarside.so

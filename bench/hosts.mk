@@ -14,7 +14,7 @@ between_hosts = 'C=$(1) $(BENCH)/c-sweep -far $(WITH_PONGS)' 'Go=$(1) $(BENCH)/s
 WITH_PONGS = $(or $(PICKED),$(comma)unattended)
 WITHOUT_PONGS = $(subst unattended,ping_pong,$(PICKED))
 
-.PHONY: bench-hosts bench-hosts-sweep bench-start
+.PHONY: bench-hosts bench-hosts-sweep bench-overlap bench-start
 
 bench-hosts: bench-hosts-sweep $(BENCH)/gups
 	@$(IN_CLUSTER) $(RUN_ACROSS) $(BENCH)/gups
@@ -35,6 +35,12 @@ bench-start: all $(BENCH)/compare $(BENCH)/empty $(BENCH)/c-empty $(STAND_IN)
 	@$(IN_CLUSTER) tests/cluster/sshd.sh $(COMPARE) $(call start_of,c_sshd,$(shell command -v ssh),c-empty)
 	@$(IN_CLUSTER) $(COMPARE) $(call start_of,go_no_login,$(STAND_IN),empty)
 	@$(IN_CLUSTER) $(COMPARE) $(call start_of,c_no_login,$(STAND_IN),c-empty)
+
+# A started reduction and as much computing, over a link that delays each packet by so many milliseconds. HOSTS=alpha:2,beta:2 picks another job.
+DELAY ?= 1
+HOSTS ?= alpha:1,beta:1
+bench-overlap: all $(BENCH)/overlap $(STAND_IN)
+	@$(IN_CLUSTER) tests/cluster/delay.sh $(DELAY) env PATH="$(dir $(STAND_IN)):$$PATH" $(RUN) --launcher ssh --hosts $(HOSTS) $(BENCH)/overlap
 
 $(STAND_IN): tests/cluster/ssh.sh
 	install -D $< $@

@@ -26,11 +26,17 @@ func carrying[T any](t *Team, call string) (*core.Team, *coll.Element) {
 // OpenSHMEM: shmem_broadcast.
 func Broadcast[T any](t *Team, root int, dst, src []T) {
 	team, e := carrying[T](t, "Broadcast")
-	if team.Rank() == root {
-		checkLength(team.PE(), "Broadcast", "src", len(src), len(dst))
-		src = src[:len(dst)]
-	}
+	src = broadcastSource(team, "Broadcast", root, len(dst), src)
 	team.Group().Broadcast("Broadcast", e, len(mem.Bytes(dst)), root, mem.Bytes(dst), mem.Bytes(src))
+}
+
+// broadcastSource returns what the caller gives to a broadcast of n elements.
+func broadcastSource[T any](team *core.Team, call string, root, n int, src []T) []T {
+	if team.Rank() != root {
+		return nil
+	}
+	checkLength(team.PE(), call, "src", len(src), n)
+	return src[:n]
 }
 
 // Gather returns every member's v, in the order of their ranks. It is collective.
@@ -91,11 +97,15 @@ func collect[T any](t *Team, call string, dst, src []T, room func(n int) []T) {
 // OpenSHMEM: shmem_alltoall.
 func AllToAll[T any](t *Team, dst, src []T) {
 	team, e := carrying[T](t, "AllToAll")
-	if len(src)%team.Size() != 0 {
-		panic(team.PE().Faultf("AllToAll", "src has %d elements, which %d members cannot share equally", len(src), team.Size()))
-	}
-	checkLength(team.PE(), "AllToAll", "dst", len(dst), len(src))
+	checkParts(team, "AllToAll", len(dst), len(src))
 	team.Group().AllToAll("AllToAll", e, mem.Bytes(dst), mem.Bytes(src))
+}
+
+func checkParts(team *core.Team, call string, dstLength, srcLength int) {
+	if srcLength%team.Size() != 0 {
+		panic(team.PE().Faultf(call, "src has %d elements, which %d members cannot share equally", srcLength, team.Size()))
+	}
+	checkLength(team.PE(), call, "dst", dstLength, srcLength)
 }
 
 // AllToAllStrided is [AllToAll] on every srcStride-th element of src and every

@@ -150,6 +150,8 @@
 //   - Send each member its own part: [Exchange], [ExchangeInto], [AllToAll], [AllToAllStrided].
 //   - Combine the members' data: [ReduceValue], [Reduce], [ReduceFunc], [InclusiveScan], [ExclusiveScan].
 //   - Make one member's error every member's: [FirstError].
+//   - Start a collective, and compute while it runs: [StartReduce], [StartBarrier], [StartBroadcast],
+//     [StartFixedCollect], [StartAllToAll], [Request.Wait], [Request.Test].
 //
 // # Goroutines
 //

@@ -395,3 +395,24 @@ func ExampleCompareSwap() {
 	})
 	// Output: claimed
 }
+
+// The sum of this step's squares travels while the next step is computed.
+func ExampleStartReduce() {
+	onPEs(3, func(pe *shmem.PE) error {
+		x := float64(pe.Rank() + 1)
+		squares := make([]float64, 1)
+		for range 2 {
+			squares[0] = x * x
+			request := shmem.StartReduce(pe.World(), shmem.OpSum, squares, squares)
+			x /= 2
+			request.Wait()
+			if pe.Rank() == 0 {
+				fmt.Println(squares[0])
+			}
+		}
+		return nil
+	})
+	// Output:
+	// 14
+	// 3.5
+}

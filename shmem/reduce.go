@@ -3,6 +3,7 @@ package shmem
 import (
 	"github.com/farside/farside/internal/base/folds"
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/coll"
 )
 
@@ -59,12 +60,18 @@ func ExclusiveScan[T Number](t *Team, op Op, dst, src []T) {
 
 func reduce[T Number](t *Team, call string, kind coll.Kind, op Op, dst, src []T) {
 	team, e := carrying[T](t, call)
+	fold := foldFor(team, call, e, op, len(dst), len(src))
+	team.Group().Reduce(call, kind, e, folds.Op(op), fold, mem.Bytes(dst), mem.Bytes(src))
+}
+
+// foldFor checks the arguments of a reduction, and returns its fold.
+func foldFor(team *core.Team, call string, e *coll.Element, op Op, dstLength, srcLength int) folds.Func {
 	fold := folds.For(folds.Op(op), e.Basic)
 	if fold == nil {
 		panic(team.PE().Faultf(call, "the operation %v is not defined on %v", op, e.Name))
 	}
-	checkLength(team.PE(), call, "dst", len(dst), len(src))
-	team.Group().Reduce(call, kind, e, folds.Op(op), fold, mem.Bytes(dst), mem.Bytes(src))
+	checkLength(team.PE(), call, "dst", dstLength, srcLength)
+	return fold
 }
 
 // ReduceFunc is [Reduce] with the caller's function, for any type without pointers.

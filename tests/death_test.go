@@ -14,7 +14,7 @@ import (
 )
 
 var blockingCalls = strings.Fields(`Init Finalize Barrier Sync Alloc Resize Free SplitStrided Split2D Destroy
-	Broadcast Collect FixedCollect Gather AllToAll Exchange Reduce ReduceValue ReduceFunc InclusiveScan ExclusiveScan
+	Broadcast Collect FixedCollect Gather AllToAll Exchange Reduce ReduceValue ReduceFunc InclusiveScan ExclusiveScan StartReduce
 	Lock TryLock WaitUntil WaitUntilAll WaitUntilAny WaitUntilSome WaitUntilAllVector WaitUntilAnyVector
 	WaitUntilSomeVector WaitUntilContext Test`)
 

@@ -123,7 +123,7 @@ func (p *Process) findMembership() (s membership, err error) {
 
 func (p *Process) takeMembership(call string, s membership) (err error) {
 	config := core.Config{
-		Job: s.job, Rank: s.rank, HostOf: s.hostOf, RaceTokens: new(sync.Map), Hooks: p.binding.Hooks,
+		Job: s.job, Rank: s.rank, HostOf: s.hostOf, RaceTokens: new(sync.Map), Hooks: p.binding.Hooks, SpareP: true,
 		Backing: heap.InFile(s.job.Heap(), s.job.Size(), s.others),
 	}
 	config.Hooks.Leave = p.leave

@@ -87,6 +87,7 @@ func (pe *PE) Finalize(call string) {
 }
 
 func (pe *PE) stop(call string) {
+	pe.refuseOpenRequests(call, nil)
 	pe.mu.Lock()
 	parts := pe.parts
 	pe.mu.Unlock()

@@ -22,6 +22,7 @@ const (
 	hostName
 	affinitiesName
 	activeSetName // with the set's members in the higher bytes
+	queueName     // with the team's id
 )
 
 // A PE is one member of a job.
@@ -56,6 +57,7 @@ type PE struct {
 	causes causes
 
 	background sync.WaitGroup // see Go
+	requests   requests
 
 	mu    sync.Mutex // guards these
 	teams map[*Team]struct{}
@@ -75,6 +77,8 @@ type Config struct {
 	AfterFinalize func()
 	// Indirect sends every operation through the transport.
 	Indirect bool
+	// SpareP lets the PE raise GOMAXPROCS, for the goroutines that advance requests.
+	SpareP bool
 }
 
 // New returns a PE that has yet to call Init.
@@ -86,6 +90,7 @@ func New(c Config) *PE {
 		Job: c.Job, Rank: c.Rank, RaceTokens: c.RaceTokens,
 		Waiter: wait.NewWaiter(c.Job, c.Rank, c.Hooks),
 	}
+	pe.requests.mayAddPs, pe.self.Waiter.WhileWaiting = c.SpareP, pe.urgeRequests
 	pe.findNeighbours(c.HostOf)
 	pe.self.Heap = heap.New(c.Backing, pe.self.LocalRank(c.Rank), pe.neighbours.Size)
 	return pe

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core/coll"
@@ -15,8 +16,9 @@ import (
 type Team struct {
 	pe     *PE
 	group  *coll.Group
-	splits uint64   // so far
-	name   job.Name // of its area, unless it came from a split
+	splits uint64                // so far
+	name   job.Name              // of its area, unless it came from a split
+	queue  atomic.Pointer[queue] // nil until the first request
 }
 
 func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
@@ -24,9 +26,7 @@ func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
 	if name != (job.Name{worldName}) {
 		id = Mix(Mix(1, name[0]), name[1])
 	}
-	local := pe.self.OnHost(members)
-	name[0] |= uint64(local.Rank(0)) << 48 // each virtual host has an area of its own
-	offset, err := pe.self.Job.Named(name, coll.AreaSize(members, local.Size))
+	name, offset, err := pe.namedArea(name, members)
 	if err != nil {
 		return nil, err
 	}
@@ -35,6 +35,14 @@ func (pe *PE) namedTeam(name job.Name, members coll.Members) (*Team, error) {
 		return nil, err
 	}
 	return pe.enrol(&Team{pe: pe, group: group, name: name}), nil
+}
+
+// namedArea finds the area of a group whose members meet unintroduced, and returns its whole name.
+func (pe *PE) namedArea(name job.Name, members coll.Members) (job.Name, job.Offset, error) {
+	local := pe.self.OnHost(members)
+	name[0] |= uint64(local.Rank(0)) << 48 // each virtual host has an area of its own
+	offset, err := pe.self.Job.Named(name, coll.AreaSize(members, local.Size))
+	return name, offset, err
 }
 
 // Mix derives a team's id, which all members work out alike. It is the finish of SplitMix64.
@@ -230,6 +238,7 @@ func (t *Team) Destroy(call string) {
 	if t.name != (job.Name{}) {
 		panic(t.pe.Faultf(call, "the world and host teams cannot be destroyed"))
 	}
+	t.pe.refuseOpenRequests(call, t)
 	t.pe.complete(call, AllContexts)
 	t.group.Barrier(call, coll.Destroy)
 	t.dissolve()
@@ -246,6 +255,7 @@ func (t *Team) dissolve() {
 func (t *Team) Forget() { t.dissolve() }
 
 func (t *Team) close() {
+	t.closeQueue()
 	switch {
 	case t == t.pe.world || t == t.pe.host:
 		t.group.Close()

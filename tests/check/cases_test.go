@@ -98,7 +98,7 @@ func TestGoIdiomsRaiseNoAlarm(t *testing.T) {
 
 func TestGoCallsThatRace(t *testing.T) {
 	t.Parallel()
-	for _, call := range []string{"Broadcast", "CollectInto", "AllToAllStrided", "Exchange", "StorePlain", "Free", "GetNBI"} {
+	for _, call := range []string{"Broadcast", "CollectInto", "AllToAllStrided", "Exchange", "StorePlain", "Free", "GetNBI", "StartReduce", "Set"} {
 		r := testjob.Run(t, 2, "--check", testjob.Build(t, "./program"), call)
 		if r.Status != statusRaces || !regexp.MustCompile(`(?m)^  PE \d: `+strings.Replace(call, "Broadcast", "At", 1)+` .* \(faults.go:\d+\)\n +called from `).MatchString(r.Stderr) {
 			t.Errorf("%s: got %v", call, r)

@@ -43,6 +43,7 @@ func blockingCall(pe *shmem.PE, name string, late int) (block, release func()) {
 		"AllToAll":      func() { shmem.AllToAll(world, each, each) },
 		"Exchange":      func() { shmem.Exchange(world, make([][]int, pe.Size())) },
 		"Reduce":        func() { shmem.Reduce(world, shmem.OpSum, one, one) },
+		"StartReduce":   func() { shmem.StartReduce(world, shmem.OpSum, one, one).Wait() },
 		"ReduceValue":   func() { shmem.ReduceValue(world, shmem.OpSum, 1) },
 		"ReduceFunc":    func() { shmem.ReduceFunc(world, func(a, b int) int { return a + b }, one, one) },
 		"InclusiveScan": func() { shmem.InclusiveScan(world, shmem.OpSum, one, one) },

@@ -56,3 +56,18 @@ func TestReportOfASkewedJob(t *testing.T) {
 		}
 	})
 }
+
+func TestRequestsAreCalls(t *testing.T) {
+	eachPlacement(t, testjob.Build(t, "./started"), func(t *testing.T, path string) {
+		l := read(t, path)
+		var got []string
+		for _, e := range l.calls[1] {
+			got = append(got, e.describe(4))
+		}
+		want := []string{"setup Init", "collective StartBarrier", "collective StartReduce 80000B", "sync Barrier", "collective Request.Wait", "collective Request.Test", "setup Finalize"}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		l.wantGiven(t, 1, "[[0 1 80000 1] [2 2 80000 1]]")
+	})
+}

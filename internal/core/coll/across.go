@@ -32,6 +32,7 @@ type across struct {
 
 	// A leader's data, and what it has just received.
 	mine, theirs []byte
+	hasToldAhead bool // see tellAhead
 	// Any member's.
 	scratch, framed []byte
 	starts          []int
@@ -164,8 +165,11 @@ func (a *across) receiveAgreement(host int) (v agreement) {
 // two hosts. Those beyond a power of two first pair up with a neighbour.
 func (a *across) confer(v agreement, merge merger) agreement {
 	tell := func(host int) {
-		v.size = len(a.mine)
-		a.sendAgreement(host, &v)
+		if !a.hasToldAhead {
+			v.size = len(a.mine)
+			a.sendAgreement(host, &v)
+		}
+		a.hasToldAhead = false
 	}
 	hear := a.receiveAgreement
 	absorb := func(host int) {
@@ -208,6 +212,13 @@ func (a *across) confer(v agreement, merge merger) agreement {
 	}
 	v.size = len(a.mine)
 	return v
+}
+
+// tellAhead sends the first message of the next meet now, with the data that its prepare will give. It is for a group of two.
+func (a *across) tellAhead(s Signature, data []byte) {
+	a.mine = append(a.mine[:0], data...)
+	a.sendAgreement(1-a.host, &agreement{first: s, firstRank: int32(a.self.Rank), otherRank: -1, size: len(data)})
+	a.hasToldAhead = true
 }
 
 func (a *across) tell(s Signature, word uint64, mine flags) flags {

@@ -12,6 +12,8 @@ const (
 // chunkOf returns about so many bytes, in whole elements.
 func chunkOf(bytes int, s Signature) int { return max(bytes/s.What.width(), 1) * s.What.width() }
 
+func (a *across) reducesInOneMeeting(n int) bool { return n < shareFrom*len(a.leaders) }
+
 func (a *across) reduce(s Signature, fold folder, dst, src []byte) {
 	switch n := len(src); {
 	case n == 0:
@@ -23,7 +25,7 @@ func (a *across) reduce(s Signature, fold folder, dst, src []byte) {
 			a.meet(s, 0, nil, nil) // each time, as the first hosts would otherwise run ahead
 			a.scan(s, fold, part(dst, done, chunk), part(src, done, chunk))
 		}
-	case n < shareFrom*len(a.leaders):
+	case a.reducesInOneMeeting(n):
 		a.meet(s, 0, func() {
 			a.local.reduce(s, fold, dst, src)
 			if a.leads() {

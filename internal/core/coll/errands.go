@@ -17,7 +17,7 @@ type Errands interface {
 
 // ErrandsIn returns what to run while waiting in a group, or nil.
 func (s *Self) ErrandsIn(group uint64) wait.Errands {
-	if group != WorldID && group != s.ErrandGroup.Load() {
+	if group != WorldID && group != twinID(WorldID) && group != s.ErrandGroup.Load() {
 		return nil
 	}
 	return s.Errands

@@ -25,7 +25,11 @@ func (g *Group) AllToAll(call string, e *Element, dst, src []byte) {
 	if g.self.Tools != nil {
 		defer g.endMeasuring(g.beginMeasuring(func(int) int { return n }))
 	}
-	s := g.sign(AllToAll, e, n, 0)
+	g.allToAll(g.sign(AllToAll, e, n, 0), dst, src)
+}
+
+func (g *Group) allToAll(s Signature, dst, src []byte) {
+	n := s.Bytes
 	if g.across == nil && len(src)-n <= payloadSize {
 		g.allToAllSmall(s, dst, src)
 		return

@@ -94,10 +94,11 @@ type Group struct {
 	self    *Self
 	members Members
 	me      int
-	id      uint64  // the same on all members
-	isWorld bool    // PEs meet here to initialise and finalize
-	across  *across // set if the members span hosts, and the area's fields are then unused
-	whole   *Group  // set if this is one host's part of such a group
+	id      uint64     // the same on all members
+	isWorld bool       // PEs meet here to initialise and finalize
+	across  *across    // set if the members span hosts, and the area's fields are then unused
+	whole   *Group     // set if this is one host's part of such a group
+	list    job.Offset // of the members, if no stride describes them
 
 	offset     job.Offset
 	area       []byte
@@ -156,6 +157,7 @@ func Join(self *Self, members Members, id uint64, offset job.Offset) (*Group, er
 	if err != nil {
 		return nil, err
 	}
+	local.list = offset + job.Offset(listStart(onHost.Size))
 	if members.Among != nil && local.me == 0 {
 		list := mem.View[int32](local.area[listStart(onHost.Size):], members.Size)
 		for member := range list {
@@ -165,7 +167,7 @@ func Join(self *Self, members Members, id uint64, offset job.Offset) (*Group, er
 	if onHost.Size == members.Size {
 		return local, nil
 	}
-	g := &Group{self: self, members: members, me: members.Index(self.Rank), id: id, isWorld: id == WorldID, own: new(node)}
+	g := &Group{self: self, members: members, me: members.Index(self.Rank), id: id, isWorld: id == WorldID, list: local.list, own: new(node)}
 	g.gate, g.across, local.whole = &g.own.gate, newAcross(g, local), g
 	return g, nil
 }
@@ -195,6 +197,14 @@ func joinOnHost(self *Self, members Members, id uint64, offset job.Offset, size 
 		})
 	}
 	return g, nil
+}
+
+// onHost returns the part of the group that is on the caller's host.
+func (g *Group) onHost() *Group {
+	if g.across != nil {
+		return g.across.local
+	}
+	return g
 }
 
 // Members returns the PEs of the group.
@@ -237,9 +247,7 @@ func (g *Group) Close() {
 // member to call it returns the area.
 func (g *Group) Dissolve() {
 	g.Close()
-	if g.across != nil {
-		g = g.across.local
-	}
+	g = g.onHost()
 	if int(g.areaHeader.departures.Add(1)) == g.members.Size {
 		if race.Enabled {
 			race.Aside(func() bool { g.self.RaceTokens.Delete(g.offset); return true })
@@ -251,10 +259,7 @@ func (g *Group) Dissolve() {
 // Vacate is Close for an area that came from the pool's Named, and needs no
 // meeting first. A later Join goes on from the same round.
 func (g *Group) Vacate(name job.Name) {
-	local := g
-	if g.across != nil {
-		local = g.across.local
-	}
+	local := g.onHost()
 	local.park()
 	g.Close()
 	g.self.Job.Forget(name, func() {

@@ -39,13 +39,17 @@ func (m *measurement) endWaiting() {
 
 // beginMeasuring follows Enter, in a PE that has tools. The caller defers endMeasuring.
 func (g *Group) beginMeasuring(bytesFor func(member int) int) (began time.Duration) {
+	g.noteGiving(bytesFor)
+	g.measurement = measurement{inFirstRound: true}
+	return sys.Now()
+}
+
+func (g *Group) noteGiving(bytesFor func(member int) int) {
 	for member := range g.members.Size {
 		if n := bytesFor(member); n > 0 {
 			g.self.Tools.Note(event.Step{Kind: event.Gives, Name: uint64(g.members.rank(member)), Size: n})
 		}
 	}
-	g.measurement = measurement{inFirstRound: true}
-	return sys.Now()
 }
 
 func (g *Group) endMeasuring(began time.Duration) {

@@ -33,11 +33,19 @@ func (g *Group) Reduce(call string, kind Kind, e *Element, op folds.Op, f folds.
 	}
 	s, fold := g.sign(kind, e, len(src), 0), folder(f)
 	s.What |= What(op) << opShift
+	g.reduceAnywhere(s, fold, dst, src)
+}
+
+func (g *Group) reduceAnywhere(s Signature, fold folder, dst, src []byte) {
 	if g.across != nil {
 		g.across.reduce(s, fold, dst[:len(src)], src)
 	} else {
 		g.reduce(s, fold, dst, src)
 	}
+}
+
+func (g *Group) reducesInOneRound(n int) bool {
+	return n <= heap.Grain || n <= payloadSize && (g.tree != nil || n*g.members.Size <= redundantUpTo) // no share is less than a grain
 }
 
 func (g *Group) reduce(s Signature, fold folder, dst, src []byte) {
@@ -46,7 +54,7 @@ func (g *Group) reduce(s Signature, fold folder, dst, src []byte) {
 		g.round(s, 0)
 	case g.members.Size == 1 && s.What.kind() != ExclusiveScan:
 		move(dst, src)
-	case n <= heap.Grain || n <= payloadSize && (g.tree != nil || n*g.members.Size <= redundantUpTo): // no share is less than a grain
+	case g.reducesInOneRound(n):
 		g.reduceSmall(s, fold, dst[:n], src)
 	default:
 		g.reduceInShares(s, fold, dst[:n], apart(src, dst[:n], 0))

@@ -140,6 +140,13 @@ func (g *Group) publish(s Signature, mine flags, c combiner) {
 	}
 }
 
+// endRound is complete for a round that carries no flags. It panics if the members disagree.
+func (g *Group) endRound() {
+	if _, agreed := g.complete(); !agreed {
+		panic(g.disagreement(g.signature, g.agreement()))
+	}
+}
+
 // complete waits for the end of the round that publish started.
 func (g *Group) complete() (all flags, agreed bool) {
 	round, s := g.own.round, g.signature
@@ -229,15 +236,12 @@ func (g *Group) await(doorbell *atomic.Uint32, hasArrived func() bool) {
 
 // meeting names the round that the caller is in.
 func (g *Group) meeting() job.Meeting {
-	local := g
 	if g.whole != nil {
 		g = g.whole
-	} else if g.across != nil {
-		local = g.across.local
 	}
 	m := job.Meeting{Team: g.id, Round: g.own.round, Start: g.members.Start, Stride: g.members.Stride, Size: g.members.Size}
 	if g.members.Among != nil {
-		m.Start, m.Stride = int(local.offset)+listStart(local.members.Size), 0
+		m.Start, m.Stride = int(g.list), 0
 	}
 	return m
 }

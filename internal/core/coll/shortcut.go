@@ -31,7 +31,5 @@ func (g *Group) Shortcut() (nodes, doorbells []byte) {
 // FinishRound waits for the end of a round in which the binding, holding the gate, has published its contribution.
 func (g *Group) FinishRound(call string) {
 	g.call, g.signature, g.flags = call, g.own.contributions[g.own.round&1].signature, 0
-	if _, agreed := g.complete(); !agreed {
-		panic(g.disagreement(g.signature, g.agreement()))
-	}
+	g.endRound()
 }

@@ -102,6 +102,10 @@ const hashShift = 32
 // sign returns the signature of a call on elements of type e, which is the call that the caller has entered.
 func (g *Group) sign(kind Kind, e *Element, bytes, detail int) Signature {
 	g.subject.text = e.Name
+	return e.sign(kind, bytes, detail)
+}
+
+func (e *Element) sign(kind Kind, bytes, detail int) Signature {
 	return Signature{What(kind) | What(e.Basic)<<typeShift | What(e.Width)<<widthShift, bytes, int(e.Hash)<<hashShift | int(uint32(detail))}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/host/job"
 )
 
 // An offer is the head from a member whose data everyone may read. Data that fits is in the body.
@@ -17,15 +18,9 @@ type offer struct {
 // nothing, and only the root's src is read; all give the same n.
 func (g *Group) Broadcast(call string, e *Element, n, root int, dst, src []byte) {
 	defer g.observe(call, n).End()
-	how := event.ArrivesToTake
-	if g.me == root {
-		how = event.Arrives
-	}
-	g.enter(call, how)
+	g.enter(call, g.arrivalFor(root))
 	defer g.Leave()
-	if root < 0 || root >= g.members.Size {
-		panic(g.fault("root %d is outside a team of %d", root, g.members.Size))
-	}
+	g.checkRoot(call, root)
 	if g.me != root {
 		src = nil
 	}
@@ -33,10 +28,27 @@ func (g *Group) Broadcast(call string, e *Element, n, root int, dst, src []byte)
 	if g.self.Tools != nil {
 		defer g.endMeasuring(g.beginMeasuringSpread(0, len(src)))
 	}
-	switch s, src := g.sign(Broadcast, e, n, root), apart(src, dst, 0); {
+	g.broadcast(g.sign(Broadcast, e, n, root), root, dst, apart(src, dst, 0))
+}
+
+func (g *Group) arrivalFor(root int) event.StepKind {
+	if g.me == root {
+		return event.Arrives
+	}
+	return event.ArrivesToTake
+}
+
+func (g *Group) checkRoot(call string, root int) {
+	if root < 0 || root >= g.members.Size {
+		panic(job.Faultf(g.self.Rank, call, "root %d is outside a team of %d", root, g.members.Size))
+	}
+}
+
+func (g *Group) broadcast(s Signature, root int, dst, src []byte) {
+	switch {
 	case g.across != nil:
 		g.across.broadcast(s, root, dst, src)
-	case n <= payloadSize:
+	case s.Bytes <= payloadSize:
 		g.broadcastSmall(s, root, dst, src)
 	default:
 		g.spread(s, src, root, root+min(len(dst), 1), dst, nil)
@@ -53,7 +65,11 @@ func (g *Group) FixedCollect(call string, kind Kind, e *Element, dst, src []byte
 	if g.self.Tools != nil && kind != Split {
 		defer g.endMeasuring(g.beginMeasuringSpread(0, len(src)))
 	}
-	if s, src := g.sign(kind, e, len(src), 0), apart(src, dst, g.me*len(src)); g.across == nil && len(src) <= payloadSize {
+	g.fixedCollect(g.sign(kind, e, len(src), 0), dst, apart(src, dst, g.me*len(src)))
+}
+
+func (g *Group) fixedCollect(s Signature, dst, src []byte) {
+	if g.across == nil && len(src) <= payloadSize {
 		g.collectSmall(s, dst, src)
 	} else {
 		g.collect(s, src, func(int) []byte { return dst })

@@ -44,8 +44,7 @@ func (g *Group) plantTree(nodes []node) {
 		n = parentsOf(n)
 		g.levels = append(g.levels, nodes[:n])
 	}
-	root := outlet{g.levels[len(g.levels)-1], 0, size}
-	g.tree = &tree{root: root, source: root}
+	g.watchRoot()
 	if g.self.Job.Crowded() {
 		return
 	}
@@ -59,6 +58,12 @@ func (g *Group) plantTree(nodes []node) {
 	if g.me < len(nodes) {
 		g.tree.relay = relayOf(g.me)
 	}
+}
+
+// watchRoot gives the caller a tree without relays.
+func (g *Group) watchRoot() {
+	root := outlet{g.levels[len(g.levels)-1], 0, g.members.Size}
+	g.tree = &tree{root: root, source: root}
 }
 
 // climb goes up the tree for as long as the caller is the last to reach a branch.

@@ -35,6 +35,8 @@ type Access struct {
 	Call string
 	// With a Count, the call uses only so many blocks of Size bytes, Stride apart.
 	Count, Size, Stride int
+	// Until, unless it is zero, says that the use lasts until a Completed step of that Name.
+	Until uint32
 }
 
 // An AccessKind is a kind of Access.

@@ -43,7 +43,7 @@ func (w *Call) check(describe func() (string, job.Meeting), hopeless func(time.D
 		return
 	}
 	w.nextCheck = t + CheckEvery
-	if w.Kind != Transfer {
+	if w.Kind != Transfer && !w.isBehind {
 		pe.noteWaiting(t)
 		if doom := pe.CleanUps.Doomed(); doom != "" {
 			pe.giveWay(doom, nil)
@@ -87,7 +87,13 @@ func (w *Call) failFor(cause string) {
 }
 
 func (pe *Waiter) noteWaiting(t time.Duration) {
-	if pe.reporter.NoteWaiting(t) && pe.hooks.Waiting != nil {
+	if !pe.reporter.NoteWaiting(t) {
+		return
+	}
+	if pe.hooks.Waiting != nil {
 		pe.hooks.Waiting()
+	}
+	if pe.WhileWaiting != nil {
+		pe.WhileWaiting()
 	}
 }

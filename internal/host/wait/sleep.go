@@ -58,7 +58,7 @@ func (w *Call) sleep(isDue func() bool) {
 	if isDue() {
 		return
 	}
-	if w.pe.advance(w.Kind) {
+	if !w.isBehind && w.pe.advance(w.Kind) {
 		w.rouse()
 		w.moved, w.woke = sys.Now(), 0
 		return
@@ -73,7 +73,7 @@ func (w *Call) sleep(isDue func() bool) {
 
 func (w *Call) block(word *atomic.Uint32, seen uint32) {
 	nap := CheckEvery
-	if w.Kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep || w.pe.missesFrames(word) {
+	if w.Kind >= Memory || w.pe.sleepers.Load() >= maxThreadsAsleep || !w.isBehind && w.pe.missesFrames(word) {
 		nap = min(max((sys.Now()-max(w.began, w.moved))/napShare, shortestNap), longestNap)
 	}
 	if w.Signal != nil {
@@ -87,7 +87,7 @@ func (w *Call) block(word *atomic.Uint32, seen uint32) {
 	switch sleepers := w.pe.sleepers.Add(1); {
 	case sleepers > maxThreadsAsleep:
 		time.Sleep(max(min(nap, longestNap), time.Duration(sleepers)*napPerSleeper))
-	case sys.Now()-w.began < dozeTime && w.pe.solitary():
+	case !w.isBehind && sys.Now()-w.began < dozeTime && w.pe.solitary():
 		sys.Doze(word, seen, min(nap, longestDoze))
 	default:
 		w.pe.hooks.Sleep(word, seen, nap)

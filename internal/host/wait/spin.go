@@ -31,6 +31,9 @@ const (
 
 // spin lets a moment pass. It reports false once the caller should sleep instead.
 func (w *Call) spin() bool {
+	if w.isBehind && w.turns == 0 {
+		return w.pollBehind()
+	}
 	if w.pe.poller != nil && w.turns == 0 {
 		// Where traffic comes, more follows, and it is served fastest from here.
 		if w.poll() {

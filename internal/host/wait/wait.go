@@ -37,6 +37,7 @@ type Call struct {
 	// Errands, if set, interrupt the wait whenever they are due.
 	Errands Errands
 	Bell
+	isBehind bool // see Waiter.Behind
 	state
 }
 
@@ -83,6 +84,11 @@ type state struct {
 // Describe says what is missing, for a hang report. Hopeless, which may be nil, is told now and then how long the wait has lasted.
 // If it gives a reason why the wait cannot end, the job ends.
 func (pe *Waiter) Until(w *Call, ready func() bool, describe func() (string, job.Meeting), hopeless func(lasted time.Duration) string) error {
+	if w.isBehind = pe.isBehind(); w.isBehind {
+		w.Errands, w.Anonymous = nil, true // the program's own calls see to its messages
+		pe.waitsBehind.Add(1)
+		defer pe.waitsBehind.Add(-1)
+	}
 	if w.Errands != nil {
 		w.Errands.Begin(w.Name)
 		defer w.Errands.End()
@@ -129,7 +135,7 @@ func (w *Call) end() {
 		if w.allPolls <= briefPolls && w.began == 0 {
 			how = ReturnsSoon
 		}
-		if handedBack := w.pe.poller.Leave(how); handedBack && w.pe.spinTurns > 0 {
+		if handedBack := w.pe.poller.Leave(how); handedBack && w.pe.spinTurns > 0 && !w.isBehind {
 			w.pe.yieldToTransport()
 		}
 	}

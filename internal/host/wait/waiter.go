@@ -30,6 +30,8 @@ type Hooks struct {
 // A Waiter holds what the waits of one PE share.
 type Waiter struct {
 	CleanUps cleanup.Tracker
+	// WhileWaiting is the core's own Hooks.Waiting. It is set before the first wait.
+	WhileWaiting func()
 
 	job        *job.Job
 	rank       int
@@ -51,6 +53,7 @@ type Waiter struct {
 	home                atomic.Pointer[sys.Home]
 	lastRunQueue        atomic.Pointer[job.RunQueue]
 	sleepers            atomic.Int32
+	behind
 	polling
 }
 

@@ -45,6 +45,9 @@ func (n *Network) Attend() {
 	if now > n.noTrustUntil {
 		calls = min(calls+1, 3*trustedCalls)
 	}
+	if n.pe.Waiter().WaitsBehind() { // that wait sleeps, and counts on the thread
+		calls = 0
+	}
 	n.lastCall = now
 	n.setCalls(calls)
 	if calls >= trustedCalls {

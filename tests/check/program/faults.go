@@ -25,6 +25,19 @@ var faults = map[string]func(*shmem.PE, *shmem.Array[int]){
 		a.On(1-pe.Rank()).Set(1, 1)
 		shmem.Exchange(pe.World(), [][]int{nil, a.Local()})
 	},
+	"StartReduce": func(pe *shmem.PE, a *shmem.Array[int]) {
+		request := shmem.StartReduce(pe.World(), shmem.OpSum, a.Local(), make([]int, 8))
+		pe.Barrier()
+		a.On(1 - pe.Rank()).At(0)
+		pe.Barrier()
+		request.Wait()
+	},
+	"Set": func(pe *shmem.PE, a *shmem.Array[int]) {
+		request := shmem.StartBarrier(pe.World())
+		a.On(1-pe.Rank()).Set(0, 1) // too late for that barrier
+		request.Wait()
+		a.On(pe.Rank()).At(0)
+	},
 	"StorePlain": func(_ *shmem.PE, a *shmem.Array[int]) { shmem.StorePlain(a.On(0), 0, 1) },
 	"Free": func(pe *shmem.PE, a *shmem.Array[int]) {
 		a.OnContext(pe.NewContext(), 1-pe.Rank()).Set(0, 1)

@@ -53,9 +53,10 @@ func (l *log) Touch(a event.Access, memory []byte) {
 	if a.Count > 0 {
 		strides = core.Strides{LocalStep: a.Stride, Block: a.Size, Count: a.Count}
 	}
+	own := core.Target{Rank: l.pe.Rank(), Context: core.ContextID(a.Until)}
 	l.begin(a.Call)
 	defer l.end()
-	l.noteBuffer(record.Record{Target: uint16(l.pe.Rank())}, core.DefaultContext, kind, memory, strides)
+	l.noteBuffer(towards(kind, own, a.Until != 0), own.Context, kind, memory, strides)
 }
 
 func (l *log) completed(id core.ContextID) {
