@@ -1,11 +1,7 @@
 package dist
 
 import (
-	"fmt"
-
 	"github.com/farside/farside/dist/internal/fileset"
-	"github.com/farside/farside/dist/internal/textsplit"
-	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
 
@@ -34,35 +30,10 @@ import (
 func Lines(t *shmem.Team, paths []string, f func(line string) error) error {
 	c := callOn(t, "dist.Lines")
 	defer c.RunErrands()()
-	if err := c.Agree("paths", fmt.Sprintf("%q", paths)); err != nil {
-		return err
-	}
-	pieces, err := shareFiles(c, paths, refuseNil(f == nil, "f"))
+	in, err := startInput(c, paths, fileset.Share, refuseNil(f == nil, "f"))
 	if err != nil {
 		return err
 	}
-	meter := c.StartMeter(fileset.Sizes(pieces))
-	defer meter.Stop()
-	binary, err := readLines(pieces, meter, f)
-	if err != nil {
-		err = c.Faultf("%w", err)
-	}
-	if err := c.FirstError(err); err != nil {
-		return err
-	}
-	return reportBinary(c, binary)
-}
-
-// readLines returns the paths of the binary files that it has left out.
-func readLines(pieces []fileset.Piece, meter *distcore.Meter, f func(string) error) (binary []string, err error) {
-	reader := textsplit.Reader{Meter: meter}
-	for i := range pieces {
-		isBinary, err := reader.Lines(&pieces[i], f)
-		if err != nil {
-			return nil, err
-		} else if isBinary {
-			binary = append(binary, pieces[i].Path)
-		}
-	}
-	return binary, nil
+	defer in.stop()
+	return in.finish(in.readLines(f))
 }

@@ -1,6 +1,7 @@
 package dist
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/farside/farside/dist/internal/codec"
@@ -11,7 +12,10 @@ import (
 // shareFiles returns the caller's share of the files that paths name. It is collective, and fails on all members or on none.
 //
 // One member lists the files for all, as they may be changing. One on each other host checks that it sees the same.
-func shareFiles(c distcore.Call, paths []string, refusal error) ([]fileset.Piece, error) {
+func shareFiles(c distcore.Call, paths []string, divide division, refusal error) ([]fileset.Piece, error) {
+	if err := c.Agree("paths", fmt.Sprintf("%q", paths)); err != nil {
+		return nil, err
+	}
 	lister := firstInWorld(c)
 	inspectors := firstOnOtherHosts(c, lister)
 	number := slices.Index(inspectors, c.Rank())
@@ -31,7 +35,7 @@ func shareFiles(c distcore.Call, paths []string, refusal error) ([]fileset.Piece
 		return nil, err
 	}
 	out := make([][]byte, c.Size())
-	for member, share := range fileset.Share(files, c.Size(), lister) {
+	for member, share := range divide(files, c.Size(), lister) {
 		out[member] = encodeAll(share)
 	}
 	pieces := scatter[fileset.Piece](c, lister, out)

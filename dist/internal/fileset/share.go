@@ -35,6 +35,14 @@ func (f *File) cost() int64 {
 	return openCost + f.Size
 }
 
+// offsetAt returns how far a plain file has been read when a part of its cost is paid. The cost of opening is spread over its bytes.
+func (f *File) offsetAt(paid int64) int64 {
+	if paid == f.cost() {
+		return f.Size
+	}
+	return int64(float64(paid) / float64(f.cost()) * float64(f.Size))
+}
+
 // Share divides files, each once, into n shares of about equal work. Share number lister gets those that only the process that listed them can read.
 // Each other file that cannot be split goes to the lightest share, largest first, and the rest top the shares up.
 func Share(files []File, n, lister int) [][]Piece {
@@ -61,18 +69,13 @@ func Share(files []File, n, lister int) [][]Piece {
 	}
 	level, i := levelAfter(loads, restCost), 0
 	for _, f := range rest {
-		// The cost of opening is spread over the file's bytes.
 		for start, paid := int64(0), int64(0); paid < f.cost(); {
 			for loads[i] >= level {
 				i++
 			}
 			part := min(f.cost()-paid, level-loads[i])
 			paid, loads[i] = paid+part, loads[i]+part
-			end := f.Size
-			if paid < f.cost() {
-				end = int64(float64(paid) / float64(f.cost()) * float64(f.Size))
-			}
-			if end > start {
+			if end := f.offsetAt(paid); end > start {
 				shares[i], start = append(shares[i], Piece{*f, start, end}), end
 			}
 		}

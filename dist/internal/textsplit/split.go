@@ -24,9 +24,18 @@ type badLine struct {
 	number int64
 }
 
+func (b badLine) Unwrap() error { return b.error }
+
+// AtLine puts an error at one of the lines that a Consumer has had, which count from 1. An error that has its line keeps it.
+func AtLine(number int64, err error) error {
+	if bad, ok := errors.AsType[badLine](err); ok {
+		return bad
+	}
+	return badLine{err, number}
+}
+
 // split calls f for the lines of a text, which comes from contents unless that is nil. The lines of a chunk share one string.
 func (r *Reader) split(text io.Reader, contents *fileset.Contents, f func(string) error) error {
-	var count int64
 	held := 0            // the bytes of an unfinished line, at the start of the buffer
 	afterReturn := false // whether the last chunk ended in \r, to which a \n would belong
 	for {
@@ -52,9 +61,9 @@ func (r *Reader) split(text io.Reader, contents *fileset.Contents, f func(string
 			end = bytes.LastIndexByte(r.buffer[:filled], '\n') + 1
 		}
 		passed, err := pass(string(r.buffer[start:end]), f)
-		count += passed
+		r.count += passed
 		if err != nil {
-			return badLine{err, count + 1}
+			return AtLine(r.count+1, err)
 		}
 		held = filled - end
 		if end > 0 {
@@ -64,16 +73,16 @@ func (r *Reader) split(text io.Reader, contents *fileset.Contents, f func(string
 		case readErr == nil:
 			continue
 		case errors.Is(readErr, errZero):
-			return badLine{errZero, count + 1}
+			return AtLine(r.count+1, errZero)
 		case !errors.Is(readErr, io.EOF):
 			return readErr
 		case held == 0:
 			return nil
 		case contents != nil && contents.HasGrown():
-			return badLine{errUnfinished, count + 1}
+			return AtLine(r.count+1, errUnfinished)
 		}
 		if err := f(string(r.buffer[:held])); err != nil {
-			return badLine{err, count + 1}
+			return AtLine(r.count+1, err)
 		}
 		return nil
 	}

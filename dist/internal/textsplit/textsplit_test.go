@@ -35,10 +35,10 @@ func FuzzPiecesHoldEachLineOnce(f *testing.F) {
 		var isBinary bool
 		var err error
 		for _, p := range slices.Concat(fileset.Share(must.Get(fileset.List([]string{path})), int(shares)+1, 0)...) {
-			isBinary, err = r.Lines(&p, func(line string) error {
+			isBinary, err = r.Read(&p, Consumer{Line: func(line string) error {
 				got = append(got, line)
 				return nil
-			})
+			}})
 			if err != nil {
 				break
 			}

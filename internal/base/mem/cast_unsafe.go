@@ -18,6 +18,9 @@ func SizeOf[T any]() int {
 // Bytes views the elements of s, which hold no pointers, as bytes.
 func Bytes[T any](s []T) []byte { return unsafe.Slice((*byte)(Pointer(s)), len(s)*SizeOf[T]()) }
 
+// String views b as a string, which must not be used once b has changed.
+func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
 // BytesOf views *p, which holds no pointers, as bytes.
 func BytesOf[T any](p *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p)) }
 

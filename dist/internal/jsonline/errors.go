@@ -1,0 +1,66 @@
+package jsonline
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/farside/farside/dist/internal/notation"
+)
+
+// explain rewrites the library's error, whose wording differs from run to run on purpose. Columns count bytes.
+func explain(line string, err error) error {
+	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		cause := bad.Err
+		if errors.Is(cause, io.ErrUnexpectedEOF) {
+			cause = errors.New("the line ends within a value; each record must be on one line")
+		}
+		return fmt.Errorf("%s%w", place(bad.ByteOffset, bad.JSONPointer), cause)
+	}
+	bad, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	start := place(bad.ByteOffset, bad.JSONPointer) + valueAt(line, bad.ByteOffset)
+	switch {
+	case errors.Is(err, notation.ErrAmbiguousDate), errors.Is(err, notation.ErrTime):
+		return fmt.Errorf("%s %w; add a format to the field's tag, such as format:'2/1/2006'", start, bad.Err)
+	case bad.Err != nil:
+		return fmt.Errorf("%s does not fit the type %v: %w", start, bad.GoType, bad.Err)
+	}
+	return fmt.Errorf("%s does not fit the type %v", start, bad.GoType)
+}
+
+func place(offset int64, pointer jsontext.Pointer) string {
+	if pointer == "" {
+		return fmt.Sprintf("column %d: ", offset+1)
+	}
+	return fmt.Sprintf("column %d: field %s: ", offset+1, notation.Quote(string(pointer[1:])))
+}
+
+// valueAt returns the start of the value at an offset. The library's error has it only for some faults.
+func valueAt(line string, offset int64) string {
+	const most = 60
+	text := line[offset:]
+	if value, err := jsontext.NewDecoder(strings.NewReader(text)).ReadValue(); err == nil {
+		text = string(value)
+	}
+	if utf8.RuneCountInString(text) > most {
+		return fmt.Sprintf("%.*s...", most, text)
+	}
+	return text
+}
+
+func firstInvalid(s string) int {
+	for i, r := range s {
+		if r == utf8.RuneError && !strings.HasPrefix(s[i:], "\ufffd") {
+			return i
+		}
+	}
+	return len(s)
+}
