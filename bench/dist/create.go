@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/farside/farside/dist"
 	"github.com/farside/farside/shmem"
@@ -30,7 +29,7 @@ var createRows = []row{
 // writing times a file of items, up to when it is on the disk. Both sides return its size.
 func writing(write func(w io.Writer, lo, hi int)) func(*shmem.PE, int) (spread, plain func() int) {
 	return func(pe *shmem.PE, items int) (spread, plain func() int) {
-		path := filepath.Join(os.TempDir(), fmt.Sprint("farside-bench-", shmem.ReduceValue(pe.World(), shmem.OpMax, os.Getpid())))
+		path := scratchPath(pe, "created")
 		sizeAfter := func(err error) int {
 			if err != nil {
 				panic(err)
