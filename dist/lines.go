@@ -2,6 +2,7 @@ package dist
 
 import (
 	"github.com/farside/farside/dist/internal/fileset"
+	"github.com/farside/farside/dist/internal/textsplit"
 	"github.com/farside/farside/shmem"
 )
 
@@ -35,5 +36,5 @@ func Lines(t *shmem.Team, paths []string, f func(line string) error) error {
 		return err
 	}
 	defer in.stop()
-	return in.finish(in.readLines(f))
+	return in.finish(in.readLines(textsplit.Consumer{Line: f}))
 }

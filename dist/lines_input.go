@@ -46,8 +46,8 @@ func (in *input) read(f func(*fileset.Piece) (isBinary bool, err error)) error {
 	return nil
 }
 
-func (in *input) readLines(f func(line string) error) error {
-	return in.read(func(p *fileset.Piece) (bool, error) { return in.lines.Read(p, textsplit.Consumer{Line: f}) })
+func (in *input) readLines(c textsplit.Consumer) error {
+	return in.read(func(p *fileset.Piece) (bool, error) { return in.lines.Read(p, c) })
 }
 
 // finish is collective. It takes the error of read, and returns one on all members or on none.

@@ -6,6 +6,7 @@ import (
 	"github.com/farside/farside/dist/internal/csvfile"
 	"github.com/farside/farside/dist/internal/fileset"
 	"github.com/farside/farside/dist/internal/jsonline"
+	"github.com/farside/farside/dist/internal/textsplit"
 	"github.com/farside/farside/internal/core/distcore"
 	"github.com/farside/farside/shmem"
 )
@@ -89,10 +90,10 @@ func JSONLines[T any](t *shmem.Team, paths []string, f func(T) error) error {
 	defer in.stop()
 	var record T
 	decoder := jsonline.NewDecoder(&record)
-	return in.finishInOrder(in.readLines(func(line string) error {
+	return in.finishInOrder(in.readLines(textsplit.Consumer{Borrows: true, Line: func(line string) error {
 		if isRecord, err := decoder.Decode(line); !isRecord {
 			return err
 		}
 		return f(record)
-	}))
+	}}))
 }

@@ -113,7 +113,7 @@ func (f *field) setOptions(options string) (err error) {
 		case key == "layout" && value != "" && t == timeType:
 			f.layout, rest = cutLayout(strings.TrimPrefix(options, "layout="))
 		default:
-			err = fmt.Errorf("the tag's option %q is unknown, or not for a %s", option, f.typ)
+			err = fmt.Errorf("the tag's option %q is unknown, or not for the type %s", option, f.typ)
 		}
 		options = rest
 	}

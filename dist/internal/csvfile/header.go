@@ -164,8 +164,8 @@ func (s *search) end() error {
 	if s.filled == 0 {
 		return nil
 	}
-	m := s.best
-	if g := s.guesses[0]; m.found == 0 { // a bad quote may have hidden the header
+	m, g := s.best, s.guesses[0]
+	if m.found == 0 { // a bad quote may have hidden the header
 		if err := g.end(); err != nil || g.err != nil {
 			return cmp.Or(g.err, err)
 		}

@@ -33,14 +33,14 @@ func (r *row) isQuoted(column int) bool {
 // filled counts the cells that hold more than space.
 func (r *row) filled() (n int) {
 	for _, cell := range r.cells {
-		if !isBlank(cell) {
+		if isFilled(cell) {
 			n++
 		}
 	}
 	return n
 }
 
-func isBlank(cell string) bool { return strings.TrimSpace(cell) == "" }
+func isFilled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
 // errorf returns an error at the line on which a cell begins. The cell may be the first that the row lacks.
 func (r *row) errorf(column int, format string, args ...any) error {
@@ -65,13 +65,11 @@ type splitter struct {
 // take reports whether a line completes a row, which is valid until the next call.
 func (s *splitter) take(line string, number int64) (isWhole bool, err error) {
 	if !s.isOpen {
-		s.line, s.held = number, s.held[:0]
-		if strings.IndexByte(line, '"') < 0 {
-			s.cut(line)
-			return true, nil
-		} else if s.parse(line, false) == nil {
+		s.line = number
+		if s.cut(line) {
 			return true, nil
 		}
+		s.held = s.held[:0]
 	}
 	s.held, s.isOpen = append(s.held, line...), endsInQuotes(line, s.separator, s.isOpen)
 	if s.isOpen {
@@ -81,31 +79,51 @@ func (s *splitter) take(line string, number int64) (isWhole bool, err error) {
 	return true, s.parseHeld()
 }
 
-// cut splits a line without quotes, which needs neither a parser nor a copy.
-func (s *splitter) cut(line string) {
-	cells := s.cells[:0]
-	s.text = line
-	for end := strings.IndexByte(line, s.separator); end >= 0; end = strings.IndexByte(line, s.separator) {
-		cells, line = append(cells, line[:end]), line[end+1:]
+// cut splits a line if each of its cells is a part of it, as it stands or within quotes. Most lines are so, and need neither a parser nor a copy.
+func (s *splitter) cut(line string) bool {
+	cells, rest := s.cells[:0], line
+	quote := strings.IndexByte(rest, '"') // the next in rest, if not negative
+	for {
+		var end int
+		if quote == 0 {
+			end = strings.IndexByte(rest[1:], '"') + 2
+			if end < 2 || end < len(rest) && rest[end] != s.separator {
+				return false
+			}
+			cells = append(cells, rest[1:end-1])
+			quote = end + strings.IndexByte(rest[end:], '"')
+		} else {
+			if end = strings.IndexByte(rest, s.separator); end < 0 {
+				end = len(rest)
+			}
+			if quote > 0 && quote < end {
+				return false
+			}
+			cells = append(cells, rest[:end])
+		}
+		if end == len(rest) {
+			s.cells, s.text = cells, line
+			return true
+		}
+		rest, quote = rest[end+1:], quote-end-1
 	}
-	s.cells = append(cells, line)
 }
 
-func (s *splitter) parse(text string, allowsStrays bool) (err error) {
+func (s *splitter) parse(text string) (err error) {
 	if s.parser == nil {
 		s.buffered = bufio.NewReader(&s.source)
 		s.parser = csv.NewReader(s.buffered)
-		s.parser.Comma, s.parser.FieldsPerRecord, s.parser.ReuseRecord = rune(s.separator), -1, true
+		s.parser.Comma, s.parser.FieldsPerRecord, s.parser.ReuseRecord, s.parser.LazyQuotes = rune(s.separator), -1, true, true
 	}
 	s.source.Reset(text)
 	s.buffered.Reset(&s.source)
-	s.text, s.parser.LazyQuotes = text, allowsStrays
+	s.text = text
 	s.cells, err = s.parser.Read()
 	return err
 }
 
-// parseHeld parses a row that is not one line of strict CSV. Where the parser allows stray quotes, it also takes padding
-// for text, and runs on past a quote that is not closed. So this drops the first, and refuses the second.
+// parseHeld parses any row. As the parser must allow stray quotes, it would take padding for text,
+// and run on past a quote that is not closed. So this drops the first, and refuses the second.
 func (s *splitter) parseHeld() error {
 	text, tidy, pad := string(s.held), s.held[:0], padding(s.separator)
 	at := 0
@@ -121,12 +139,12 @@ func (s *splitter) parseHeld() error {
 		}
 		tidy, at = append(tidy, text[opening:closing+1]...), len(text)-len(rest)
 	}
-	return s.parse(string(append(tidy, text[at:]...)), true)
+	return s.parse(string(append(tidy, text[at:]...)))
 }
 
 // badQuote returns an error for the cell that follows the sound start of a row.
 func (s *splitter) badQuote(sound, rest, fault string) error {
-	if err := s.parse(sound+`""`, true); err != nil {
+	if err := s.parse(sound + `""`); err != nil {
 		return err
 	}
 	start, _, _ := strings.Cut(rest[1:], "\n")

@@ -10,9 +10,10 @@ import (
 
 // A table fills a record from the rows below one header.
 type table struct {
-	record  reflect.Value
-	header  []string // up to the last column that has a name
-	columns []column // those that have a field, from the left
+	record        reflect.Value
+	header        []string // up to the last column that has a name
+	columns       []column // those that have a field, from the left
+	embedsPointer bool     // which must be new for each record
 }
 
 type column struct {
@@ -22,6 +23,7 @@ type column struct {
 	value     reflect.Value // the field of the record, unless a pointer leads to it
 	isPointer bool
 	isText    bool
+	quick     shortcut
 }
 
 // newTable takes the index of each field's column, or -1.
@@ -29,9 +31,11 @@ func newTable(record reflect.Value, fields []field, indices []int, header []stri
 	t := &table{record: record, header: header}
 	record.SetZero()
 	for i, index := range indices {
-		if f, inner := &fields[i], withoutPointer(fields[i].typ); index >= 0 {
+		if index >= 0 {
+			f, inner := &fields[i], withoutPointer(fields[i].typ)
 			value, _ := record.FieldByIndexErr(f.path)
-			t.columns = append(t.columns, column{f, index, f.setter(inner, separator), value, inner != f.typ, isText(inner)})
+			t.columns = append(t.columns, column{f, index, f.setter(inner, separator), value, inner != f.typ, isText(inner), f.shortcut(value, separator)})
+			t.embedsPointer = t.embedsPointer || !value.IsValid()
 		}
 	}
 	slices.SortFunc(t.columns, func(a, b column) int { return a.index - b.index })
@@ -40,16 +44,17 @@ func newTable(record reflect.Value, fields []field, indices []int, header []stri
 
 // read reports whether a row is a record, and then has filled that in. An empty row is none, nor is the header again.
 func (t *table) read(r *row) (isRecord bool, err error) {
-	if isBlank(r.cells[0]) && r.filled() == 0 && (len(t.header) > 1 || !r.isQuoted(0)) { // a lone "" is how one empty cell is written
-		return false, nil
+	if first := r.cells[0]; first == "" || t.header[0] == "" || !isGraphic(first[0]) || first[0] == t.header[0][0] {
+		if !slices.ContainsFunc(r.cells, isFilled) && (len(t.header) > 1 || !r.isQuoted(0)) { // a lone "" is how one empty cell is written
+			return false, nil
+		} else if len(t.header) > 1 && t.isHeader(r) {
+			if t.fill(r) == nil {
+				return false, r.errorf(0, "this row is ambiguous: it may be a record, or the header again")
+			}
+			return false, nil
+		}
 	}
 	err = t.fill(r)
-	if len(t.header) > 1 && t.isHeader(r) {
-		if err == nil {
-			return false, r.errorf(0, "this row is ambiguous: it may be a record, or the header again")
-		}
-		return false, nil
-	}
 	return err == nil, err
 }
 
@@ -68,10 +73,14 @@ func (t *table) fill(r *row) error {
 			return err
 		}
 	}
-	t.record.SetZero()
+	if t.embedsPointer {
+		t.record.SetZero()
+	}
 	for i := range t.columns {
 		c := &t.columns[i]
-		if text, err := c.fill(t.record, r); err != nil {
+		if c.quick != nil && c.quick(r.cells[c.index]) {
+			continue
+		} else if text, err := c.fill(t.record, r); err != nil {
 			return r.errorf(c.index, "field %s: %s %w%s", c.name, notation.Quote(text), err, remedy(err))
 		}
 	}
@@ -84,7 +93,7 @@ func (t *table) checkWidth(r *row) error {
 		return r.errorf(n, "the row ends before %s: it has %d of the header's %d cells", notation.Quote(t.header[n]), n, len(t.header))
 	}
 	for i := len(t.header); i < len(r.cells); i++ {
-		if !isBlank(r.cells[i]) {
+		if isFilled(r.cells[i]) {
 			return r.errorf(i, "%s lies beyond the header's last column; a value that holds the separator needs quotes", notation.Quote(r.cells[i]))
 		}
 	}
@@ -93,6 +102,9 @@ func (t *table) checkWidth(r *row) error {
 
 // fill returns the cell's text too.
 func (c *column) fill(record reflect.Value, r *row) (string, error) {
+	if c.value.IsValid() {
+		c.value.SetZero()
+	}
 	text, err := notation.UTF8(r.cells[c.index])
 	if err != nil {
 		return text, err

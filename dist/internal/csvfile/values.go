@@ -29,12 +29,16 @@ func isReal(t reflect.Type) bool {
 	return t.Kind() >= reflect.Int && t.Kind() <= reflect.Float64 && !isUnmarshaler(t)
 }
 
+func (f *field) decimalWith(separator byte) notation.Decimal {
+	if f.decimal == notation.LikelyPoint && separator == ';' { // spreadsheets use it where the comma is the decimal mark
+		return notation.Unknown
+	}
+	return f.decimal
+}
+
 // setter returns nil if a cell cannot fill a t.
 func (f *field) setter(t reflect.Type, separator byte) setter {
-	decimal := f.decimal
-	if decimal == notation.LikelyPoint && separator == ';' { // spreadsheets use it where the comma is the decimal mark
-		decimal = notation.Unknown
-	}
+	decimal := f.decimalWith(separator)
 	switch kind := t.Kind(); {
 	case t == timeType:
 		return f.timeSetter()
@@ -91,11 +95,15 @@ var epochs = map[string]func(int64) time.Time{
 	"unixnano":  func(n int64) time.Time { return time.Unix(0, n) },
 }
 
-func (f *field) timeSetter() setter {
-	parse := (&notation.Times{Zone: f.zone}).Parse
+func (f *field) timeParser() func(string) (time.Time, error) {
 	if f.layout != "" {
-		parse = f.parseLayout
+		return f.parseLayout
 	}
+	return (&notation.Times{Zone: f.zone}).Parse
+}
+
+func (f *field) timeSetter() setter {
+	parse := f.timeParser()
 	return func(v reflect.Value, text string) (err error) {
 		t, _ := reflect.TypeAssert[*time.Time](v.Addr())
 		*t, err = parse(text)

@@ -19,3 +19,18 @@ func TestSharesAreEven(t *testing.T) {
 		t.Errorf("the loads are %v", loads)
 	}
 }
+
+func TestSharesInOrderGoRoundAFileThatCannotBeSplit(t *testing.T) {
+	files := []File{{Size: 10e6}, {Size: 25e6, Form: plaintext.Compressed}, {Size: 1, isRepeat: true}, {Size: 20e6}}
+	var got [][]int64
+	for _, share := range ShareInOrder(files, 4, 0) {
+		var megabytes []int64
+		for _, p := range share {
+			megabytes = append(megabytes, p.Bytes()/1e6)
+		}
+		got = append(got, megabytes)
+	}
+	if want := [][]int64{{10}, {25}, {10}, {10}}; !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

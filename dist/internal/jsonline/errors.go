@@ -1,10 +1,13 @@
 package jsonline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -26,11 +29,12 @@ func explain(line string, err error) error {
 	if !ok {
 		return err
 	}
-	start := place(bad.ByteOffset, bad.JSONPointer) + valueAt(line, bad.ByteOffset)
-	switch {
-	case errors.Is(err, notation.ErrAmbiguousDate), errors.Is(err, notation.ErrTime):
-		return fmt.Errorf("%s %w; add a format to the field's tag, such as format:'2/1/2006'", start, bad.Err)
-	case bad.Err != nil:
+	value := valueAt(line, bad.ByteOffset)
+	start := place(bad.ByteOffset, bad.JSONPointer) + value
+	if bad.GoType == reflect.TypeFor[time.Time]() {
+		_, err := (&notation.Times{Zone: time.UTC}).Parse(strings.Trim(value, `"`))
+		return fmt.Errorf("%s %w; give its format in the field's tag, such as format:'2/1/2006' or format:unix", start, cmp.Or(err, notation.ErrTime))
+	} else if bad.Err != nil {
 		return fmt.Errorf("%s does not fit the type %v: %w", start, bad.GoType, bad.Err)
 	}
 	return fmt.Errorf("%s does not fit the type %v", start, bad.GoType)

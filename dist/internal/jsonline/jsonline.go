@@ -2,12 +2,10 @@
 package jsonline
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,29 +21,26 @@ type Decoder struct {
 	record  any
 	value   reflect.Value
 	lenient json.Options
-	source  bytes.Buffer
-	tokens  jsontext.Decoder
+	source  strings.Reader
+	tokens  jsontext.Decoder // reads from source, and has nothing left between lines
 }
 
 // NewDecoder returns a decoder into the value at a pointer.
 func NewDecoder(record any) *Decoder {
-	times := notation.Times{Zone: time.UTC}
-	others := json.JoinUnmarshalers(json.UnmarshalFromFunc(timeReader(&times)), json.UnmarshalFromFunc(readInteger))
-	return &Decoder{record: record, value: reflect.ValueOf(record).Elem(), lenient: json.JoinOptions(strict, json.WithUnmarshalers(others))}
+	d := &Decoder{record: record, value: reflect.ValueOf(record).Elem(), lenient: json.JoinOptions(strict, otherNotations())}
+	d.tokens.Reset(&d.source, strict)
+	return d
 }
 
-// Decode reports whether a line holds a record, and then has filled that in. An empty line holds none.
+// Decode reports whether a line holds a record, and then has filled that in. An empty line holds none. It keeps no part of the line.
 func (d *Decoder) Decode(line string) (isRecord bool, err error) {
 	line = strings.TrimPrefix(line, plaintext.UTF8Mark) // as where files were joined
-	switch strings.TrimSpace(line) {
-	case "":
+	value := strings.Trim(line, " \t")
+	if value == "" {
 		return false, nil
-	case "null":
-		if d.value.Kind() == reflect.Struct {
-			return false, errors.New("column 1: null is not a record")
-		}
-	}
-	if d.decodeStrictly(line) {
+	} else if value == "null" && d.value.Kind() == reflect.Struct {
+		return false, errors.New("column 1: null is not a record")
+	} else if d.decodeStrictly(value) {
 		return true, nil
 	}
 	// What only some files need would slow all down, so it is a second try.
@@ -60,37 +55,13 @@ func (d *Decoder) Decode(line string) (isRecord bool, err error) {
 	return true, nil
 }
 
-func (d *Decoder) decodeStrictly(line string) bool {
+func (d *Decoder) decodeStrictly(value string) bool {
 	d.value.SetZero()
-	d.source.Reset()
-	d.source.WriteString(line)
+	d.source.Reset(value)
+	end := d.tokens.InputOffset() + int64(len(value))
+	if json.UnmarshalDecode(&d.tokens, d.record) == nil && d.tokens.InputOffset() == end {
+		return true
+	}
 	d.tokens.Reset(&d.source, strict)
-	return json.UnmarshalDecode(&d.tokens, d.record) == nil && strings.Trim(line[d.tokens.InputOffset():], " \t") == ""
-}
-
-// timeReader reads a string in any form that has one meaning.
-func timeReader(times *notation.Times) func(*jsontext.Decoder, *time.Time) error {
-	return func(tokens *jsontext.Decoder, t *time.Time) error {
-		if tokens.PeekKind() != '"' {
-			return errors.ErrUnsupported
-		}
-		token, err := tokens.ReadToken()
-		if err == nil {
-			*t, err = times.Parse(token.String())
-		}
-		return err
-	}
-}
-
-// readInteger takes 12.0, as pandas writes a column of integers with gaps.
-func readInteger(tokens *jsontext.Decoder, pointer any) error {
-	v := reflect.ValueOf(pointer)
-	if v.NumMethod() > 0 || !v.Elem().CanInt() && !v.Elem().CanUint() || tokens.PeekKind() != '0' {
-		return errors.ErrUnsupported
-	}
-	number, err := tokens.ReadValue()
-	if err != nil {
-		return err
-	}
-	return notation.Point.SetInteger(v.Elem(), string(number))
+	return false
 }

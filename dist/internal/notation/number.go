@@ -32,7 +32,7 @@ func (d Decimal) SetFloat(v reflect.Value, s string) error {
 	if v.Kind() == reflect.Float32 {
 		bits = 32
 	}
-	if d == Unknown || d == Comma || !isPlain(s) {
+	if !d.IsPlain(s) {
 		var err error
 		if s, err = d.plain(s); err != nil {
 			return err
@@ -96,14 +96,14 @@ func explain(v reflect.Value, err error) error {
 	return errNumber
 }
 
-// isPlain reports whether s has only digits, points and minus signs.
-func isPlain(s string) bool {
+// IsPlain reports whether strconv reads s as SetFloat does. It holds for most numbers with a decimal point.
+func (d Decimal) IsPlain(s string) bool {
 	for i := range len(s) {
 		if c := s[i]; c < '-' || c > '9' {
 			return false
 		}
 	}
-	return true
+	return d == LikelyPoint || d == Point
 }
 
 func countDigits(s string) (n int) {

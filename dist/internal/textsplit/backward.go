@@ -14,7 +14,7 @@ const largestBlock = 512 << 10
 // It stops when f returns false. F must not keep a block.
 func (r *Reader) Backward(p *fileset.Piece, f func(block []byte) (more bool)) error {
 	r.prepare()
-	contents, err := p.File.Open()
+	contents, err := p.Open()
 	if err != nil {
 		return err
 	}

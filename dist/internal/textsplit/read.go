@@ -27,6 +27,8 @@ type Reader struct {
 // A Consumer takes the lines of one piece. Its functions may return ErrEnough, or an error from AtLine.
 type Consumer struct {
 	Line func(line string) error // gets each line without its end
+	// Borrows promises that nothing refers to a line once Line has returned, which saves a copy.
+	Borrows bool
 	// IsOpen, if set, reports whether a record goes on past the piece. Line then gets the following lines too, until it has enough.
 	IsOpen func() bool
 	End    func() error // if set, follows the last line
@@ -99,7 +101,7 @@ func (r *Reader) ofWhole(path string, file io.Reader, contents *fileset.Contents
 	if err != nil {
 		return err
 	}
-	return c.finish(r.split(text, contents, c.Line))
+	return c.finish(r.split(text, contents, c))
 }
 
 func (r *Reader) ofPlain(p *fileset.Piece, contents *fileset.Contents, c Consumer) error {
@@ -112,14 +114,14 @@ func (r *Reader) ofPlain(p *fileset.Piece, contents *fileset.Contents, c Consume
 		return err
 	}
 	first = afterMark(p, first)
-	err = r.split(r.Meter.Count(io.NewSectionReader(contents, first, end-first)), contents, c.Line)
+	err = r.split(r.Meter.Count(io.NewSectionReader(contents, first, end-first)), contents, c)
 	if err == nil && c.IsOpen != nil && c.IsOpen() {
-		err = r.split(io.NewSectionReader(contents, end, p.Size-end), contents, func(line string) error {
+		err = r.split(io.NewSectionReader(contents, end, p.Size-end), contents, Consumer{Line: func(line string) error {
 			if err := c.Line(line); err != nil || c.IsOpen() {
 				return err
 			}
 			return ErrEnough
-		})
+		}})
 	}
 	err = c.finish(err)
 	if bad, ok := errors.AsType[badLine](err); ok && p.Start > 0 {

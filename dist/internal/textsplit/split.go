@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/farside/farside/dist/internal/fileset"
+	"github.com/farside/farside/internal/base/mem"
 )
 
 const chunkSize = 32 << 10
@@ -34,8 +35,8 @@ func AtLine(number int64, err error) error {
 	return badLine{err, number}
 }
 
-// split calls f for the lines of a text, which comes from contents unless that is nil. The lines of a chunk share one string.
-func (r *Reader) split(text io.Reader, contents *fileset.Contents, f func(string) error) error {
+// split gives c the lines of a text, which comes from contents unless that is nil. The lines of a chunk share one string.
+func (r *Reader) split(text io.Reader, contents *fileset.Contents, c Consumer) error {
 	held := 0            // the bytes of an unfinished line, at the start of the buffer
 	afterReturn := false // whether the last chunk ended in \r, to which a \n would belong
 	for {
@@ -60,7 +61,11 @@ func (r *Reader) split(text io.Reader, contents *fileset.Contents, f func(string
 		} else if bytes.IndexByte(fresh, '\n') >= 0 { // far quicker than LastIndexByte within a huge line
 			end = bytes.LastIndexByte(r.buffer[:filled], '\n') + 1
 		}
-		passed, err := pass(string(r.buffer[start:end]), f)
+		lines := mem.String(r.buffer[start:end])
+		if !c.Borrows {
+			lines = strings.Clone(lines)
+		}
+		passed, err := pass(lines, c.Line)
 		r.count += passed
 		if err != nil {
 			return AtLine(r.count+1, err)
@@ -81,7 +86,7 @@ func (r *Reader) split(text io.Reader, contents *fileset.Contents, f func(string
 		case contents != nil && contents.HasGrown():
 			return AtLine(r.count+1, errUnfinished)
 		}
-		if err := f(string(r.buffer[:held])); err != nil {
+		if err := c.Line(string(r.buffer[:held])); err != nil {
 			return AtLine(r.count+1, err)
 		}
 		return nil

@@ -1,0 +1,110 @@
+package dist_test
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/farside/farside/dist"
+	"github.com/farside/farside/dist/internal/plaintext/packtest"
+)
+
+type item struct {
+	Name      string
+	UnitPrice float64
+	Count     int
+}
+
+func TestCSVAsPeopleSaveIt(t *testing.T) {
+	const clean = "name,unitprice,count\nCafé,1234.5,2\ntea,-0.25,1000\n"
+	for _, text := range []string{
+		clean, "\ufeff" + clean, packtest.UTF16(strings.ReplaceAll(clean, ",", "\t"), false), strings.ReplaceAll(clean, "é", "\xe9"),
+		strings.ReplaceAll(clean, "\n", ",\r"), "Sales, by item\n\"Q1\" only\nExported:,2026-01-02,\n,,\n\n" + clean + " \n,,\n\"\",\"\",\"\"\n",
+		"sep=:\n" + strings.ReplaceAll(clean, ",", ":"),
+		"Name;Unit Price;COUNT\r\nCafé;1.234,5;2\r\ntea;\u22120,25;1\u00a0000\r\n",
+		" count , \"unit_price\" ,, name ,other\n2.0, \"1,234.50\" ,0, Café ,\n 1.000E+03,-2.5e-1,1,\"tea\",\xff",
+		"name,unitprice,count\nCafé,1234.5,2\n\ufeffname,unitprice,count\ntea,-0.25,1000\n",
+	} {
+		wantRecords(t, dist.CSV[item], text, item{"Café", 1234.5, 2}, item{"tea", -0.25, 1000})
+	}
+}
+
+func TestCSVErrors(t *testing.T) {
+	const header = "name,unitprice,count\n"
+	for text, want := range map[string]string{
+		header + "\"a\nb\",1,x\n":          `in:3: column 3: field Count: "x" is not a number`,
+		header + "a,1,\n":                  `in:2: column 3: field Count: "" is empty; if that is allowed`,
+		header + "a,\"1,234\",1\n":         `in:2: column 2: field UnitPrice: "1,234" is ambiguous`,
+		"name;unitprice;count\na;1.234;1":  `in:2: column 2: field UnitPrice: "1.234" is ambiguous`,
+		header + "a,1,5,2\n":               `in:2: column 4: "2" lies beyond the header's last column`,
+		header + "a,1\n":                   `in:2: column 3: the row ends before "count"`,
+		header + "a,1,1\nb,\"2,2\nc,3,3\n": `in:3: column 2: the quote before "2,2" is never closed`,
+		header + "\"a,1,1\n\"b\",2,2\n":    `in:2: column 1: the quote before "a,1,1" is not closed at the end of a cell`,
+		header + "\xcf\xf0\xe8\xe2,1,1\n":  `in:2: column 1: field Name: "\xcf\xf0\xe8\xe2" is neither UTF-8 nor Western text`,
+		"Title\nname;price;count\na;1;1\n": `in:2: field UnitPrice: there is no column "UnitPrice"; the header has "name", "price", "count"`,
+		strings.Repeat("a,1,1\n", 500):     `in:1: field Name: there is no column "Name"; the header has "a", "1", "1"`,
+		"name,unitprice,count,count\n":     `in:1: field Count: the header has several columns "Count"`,
+		"a,1,1\n" + header + "z,1,1\n":     `in:1: column 1: "a,1,1" is ambiguous: it may be a title, or a record`,
+		"\"" + header + "a,1,1\n":          `in:1: column 1: the quote before "name,unitprice,count" is never closed`,
+	} {
+		wantCause(t, dist.CSV[item], text, want)
+	}
+	wantCause(t, dist.CSV[struct{ A, B string }], "a,b\n1,2\na,b\n", "in:3: column 1: this row is ambiguous")
+	wantCause(t, dist.CSV[struct{ Day time.Time }], "day\n13/04/2026\n03/04/2026\n", `in:3: column 1: field Day: "03/04/2026" is ambiguous`)
+	wantCause(t, dist.CSV[struct{ N int32 }], "n\n3000000000\n", `in:2: column 1: field N: "3000000000" is out of range for int32`)
+	wantCause(t, dist.CSV[struct{ IP netip.Addr }], "ip\n1.2\n", `in:2: column 1: field IP: "1.2" is not a netip.Addr: `)
+}
+
+type (
+	Origin struct{ Host netip.Addr }
+	flags  struct {
+		On    bool
+		Level int // hidden by the outer one
+	}
+	everything struct {
+		*Origin
+		flags
+		Level   uint8
+		Ratio   *float32 `csv:"%,missing=NA,missing=-"`
+		Wave    complex128
+		Took    time.Duration
+		Price   float64   `csv:",decimal=comma"`
+		Day     time.Time `csv:",layout=Jan 2, 06,optional"`
+		At      *time.Time
+		Stamp   time.Time `csv:",layout=unixmilli"`
+		Raw     string    `csv:",keepspace"`
+		Quoted  string
+		Absent  int   `csv:",optional"`
+		Skipped []int `csv:"-"`
+	}
+)
+
+func TestCSVTypesAndTags(t *testing.T) {
+	day := time.Date(2026, 4, 3, 0, 0, 0, 0, time.UTC)
+	wantRecords(t, dist.CSV[everything], `host,on,level,%,wave,took,price,day,at,stamp,raw,quoted
+10.0.0.1,Yes,255,0.5,1+2i,1m30s,"1,234","Apr 3, 26",2026-04-03 01:00,1775174400000, 5" ," ""q"" "
+::1,FALSE,0,NA,0,0,1.234,,,0,,
+`, everything{&Origin{netip.MustParseAddr("10.0.0.1")}, flags{On: true}, 255, new(float32(0.5)), 1 + 2i, 90 * time.Second, 1.234, day, new(day.Add(time.Hour)), day, ` 5" `, ` "q" `, 0, nil},
+		everything{Origin: &Origin{netip.IPv6Loopback()}, Price: 1234, Stamp: time.Unix(0, 0).UTC()})
+	type word struct{ Word string }
+	wantRecords(t, dist.CSV[word], "word\nword\n\n\"\"\n", word{"word"}, word{""})
+}
+
+func TestCSVRefusesTypesThatNoFileFills(t *testing.T) {
+	type (
+		list  struct{ A []int }
+		twins struct {
+			A int
+			B int `csv:"A"`
+		}
+		typo struct {
+			A int `csv:",layout=2006"`
+		}
+	)
+	wantCause(t, dist.CSV[int], "", "a record must be a struct")
+	wantCause(t, dist.CSV[struct{}], "", "type struct {} has no exported field")
+	wantCause(t, dist.CSV[list], "", "type dist_test.list: field A: a cell cannot fill a []int")
+	wantCause(t, dist.CSV[twins], "", `type dist_test.twins: fields A and B are both for the column "A"`)
+	wantCause(t, dist.CSV[typo], "", `type dist_test.typo: field A: the tag's option "layout=2006" is unknown, or not for the type int`)
+}
