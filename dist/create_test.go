@@ -149,6 +149,12 @@ func TestCreateCompressesByName(t *testing.T) {
 			check("empty "+name, len(must.Get(write(name, func(io.Writer) {}))), 0)
 		}
 		check("compressed by the program", must.Get(write("a.gz", packed)), want)
+		check("text like a magic number", len(must.Get(write("a.gz", func(w io.Writer) {
+			if pe.Rank() == 2 {
+				fmt.Fprint(w, "\x1f\x8b")
+			}
+			plain(w)
+		}))), len(want)+2)
 		_, err := write("a.gz", []func(io.Writer){nil, packed, plain}[pe.Rank()])
 		wantErrorText(err, "1 members have written compressed bytes, but 1 have not")
 		_, err = write("a.bz2", plain)
@@ -253,7 +259,9 @@ func TestCreateChecksItsArguments(t *testing.T) {
 
 		f = must.Get(dist.Create(pe.World(), "out"))
 		pe.Barrier()
-		must.Do(os.Chdir("/"))
+		if pe.Rank() == 0 {
+			t.Chdir("/")
+		}
 		wantErrorText(f.Close(), "the working directory has changed")
 	})
 	wantUnchanged()

@@ -12,6 +12,9 @@ import (
 	"github.com/ulikunitz/xz"
 )
 
+// deflate is the only method of gzip.
+const deflate = 8
+
 // A Compressor writes one stream in the compression that a file's name asks for. Such streams may follow each other in a file.
 // It passes on as they are the bytes of any other file, and bytes that are compressed already. So its first write must hold their head.
 type Compressor struct {
@@ -37,7 +40,8 @@ func NewCompressor(path string, out io.Writer) *Compressor {
 
 func (c *Compressor) Write(b []byte) (int, error) {
 	if c.format != nil && !c.Plain && !c.Packed {
-		c.Packed = compressionOf("", b) == c.format
+		// Binary data may start with gzip's short magic number by chance, so its method must follow.
+		c.Packed = compressionOf("", b) == c.format && (c.format.name != "gzip" || len(b) > 2 && b[2] == deflate)
 		c.Plain = !c.Packed
 	}
 	if !c.Plain {
