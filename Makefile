@@ -112,5 +112,6 @@ clean:
 include packaging/package.mk
 include bench/bench.mk
 include bench/hosts.mk
+include bench/halo.mk
 
 endif
