@@ -13,7 +13,7 @@ const (
 	// A smaller transfer is quickest as one put with its signal.
 	pieceBytes = 8 << 10
 	// Shorter runs of ghosts share too many of their cache lines with their owner's cells to be worth landing.
-	shortestLanding = 512
+	shortestLanding = 128
 	// Processors fetch cache lines in pairs.
 	lineBytes = 128
 )

@@ -19,7 +19,7 @@ static bool is_picked(const char *name) {
 
 /* With no scatter, from is a ghosted vector. */
 static void measure(const char *name, int bytes, VecScatter scatter, Vec from, Vec to) {
-    int calls = PetscMin(20000000 / bytes + 2, 500);
+    int calls = PetscMin(20000000 / bytes + 2, 5000);
     double best = INFINITY;
     for (int round = 0; round < 5; round++) {
         MPI_Barrier(PETSC_COMM_WORLD);

@@ -98,7 +98,7 @@ func check(name string, isRight bool) {
 }
 
 func measure(pe *shmem.PE, name string, bytes int, exchange func()) {
-	calls, best := min(2e7/bytes+2, 500), time.Hour
+	calls, best := min(2e7/bytes+2, 5000), time.Hour
 	for range 5 {
 		pe.Barrier()
 		began := time.Now()
