@@ -11,7 +11,7 @@ import (
 // A sender puts a round's values in one of two inboxes of the receiver's, and then signals. So it may send round r once the receiver
 // has started round r-1. If it also receives from that PE, it knows so already. Otherwise the receiver announces each start.
 //
-// A receiver on the same host also announces its starts if the values are many. A sender that sees the announcement in time
+// A receiver also announces its starts if the values are many. A sender that sees the announcement in time
 // lands them in the ghosts themselves, which spares a copy.
 type channel[T any] struct {
 	pe      *shmem.PE
@@ -88,18 +88,16 @@ func (c *channel[T]) start(willFinish bool) {
 }
 
 func (c *channel[T]) send(l *link[T]) {
-	inbox, at, signal := c.inboxes.On(l.rank), l.theirs.inboxOf(c.round), l.theirs.signalOf(c.round)
+	at, signal := l.theirs.inboxOf(c.round), l.theirs.signalOf(c.round)
+	dst, to, news := c.inboxes.On(l.rank).Slice(at, at+l.out.size), l.staged, 2*c.round
+	if l.theirs.isOpen && shmem.LoadAcquire(c.starts.On(c.pe.Rank()), l.mine.link) == c.round {
+		dst, to, news = l.theirCells, l.landing, news+1
+	}
 	if !l.isPiecewise {
-		inbox.PutSignal(at, pack(c.buffer, c.cells, &l.out), c.signals, signal, shmem.SignalSet, 2*c.round)
+		dst.PutSignal(to[0].start, pack(c.buffer, c.cells, &l.out), c.signals, signal, shmem.SignalSet, news)
 		return
 	}
-	news := 2 * c.round
-	if l.theirs.isOpen && shmem.LoadAcquire(c.starts.On(c.pe.Rank()), l.mine.link) == c.round {
-		c.putPieces(l.theirCells, l.landing, &l.out)
-		news++
-	} else {
-		c.putPieces(inbox.Slice(at, at+l.out.size), l.staged, &l.out)
-	}
+	c.putPieces(dst, to, &l.out)
 	c.pe.Fence()
 	shmem.Store(c.signals.On(l.rank), signal, news)
 }
@@ -124,5 +122,9 @@ func (c *channel[T]) receive(l *link[T]) []T {
 	if news, _ := shmem.WaitUntilContext(l.forValues, c.signals, l.mine.signalOf(c.round), shmem.GE, 2*c.round); news > 2*c.round {
 		return nil
 	}
-	return c.inboxes.Local()[l.mine.inboxOf(c.round):][:l.in.size]
+	values := c.inboxes.Local()[l.mine.inboxOf(c.round):][:l.in.size]
+	if len(l.in.stripes) > 0 && !l.in.isOneRun() && len(values) <= cellsIn[T](pieceBytes) {
+		return c.buffer[:copy(c.buffer, values)] // one long copy fetches the lines from the sender's cache together, and short ones in turn
+	}
+	return values
 }

@@ -12,6 +12,8 @@ import (
 const (
 	// A smaller transfer is quickest as one put with its signal.
 	pieceBytes = 8 << 10
+	// Between hosts, to wait for an announcement takes longer than to copy less than this.
+	leastFarLanding = 256 << 10
 	// Shorter runs of ghosts share too many of their cache lines with their owner's cells to be worth landing.
 	shortestLanding = 128
 	// Processors fetch cache lines in pairs.
@@ -20,6 +22,13 @@ const (
 
 // cellsIn returns how many cells fill so many bytes, and at least 1.
 func cellsIn[T any](bytes int) int { return max(bytes/max(int(reflect.TypeFor[T]().Size()), 1), 1) }
+
+func isWorthLanding[T any](ghosts *selection, isNear bool) bool {
+	if !isNear {
+		return ghosts.isOneRun() && ghosts.size >= cellsIn[T](leastFarLanding)
+	}
+	return ghosts.size >= cellsIn[T](pieceBytes) && ghosts.size/ghosts.runs() >= cellsIn[T](shortestLanding)
+}
 
 // connect is collective. It makes a channel to the neighbours, which are in the order of their ranks. Reports name its waits
 // after the method. MayLand says that what comes in replaces the cells.
@@ -32,16 +41,14 @@ func (e *exchanger[T]) connect(method string, neighbours []neighbour, mayLand bo
 	c.forStarts = labelled("a PE that it sends to")
 	ends := make([][]end, pe.Size())
 	line, piece := cellsIn[T](lineBytes), cellsIn[T](pieceBytes)
-	inboxes, buffer := 0, 0
+	inboxes, buffer := 0, piece
 	for i, n := range neighbours {
 		isNear := world.Translate(n.rank, pe.Host()) >= 0
 		l := link[T]{neighbour: n, isPiecewise: isNear && n.out.size >= piece, theirCells: e.memory.On(n.rank)}
 		l.forValues = labelled(fmt.Sprintf("the values of PE %d", n.rank))
 		l.mine = end{link: i, inbox: inboxes, room: (n.in.size + line - 1) / line * line}
-		l.mine.isOpen = mayLand && isNear && n.in.size >= piece && n.in.size/n.in.runs() >= cellsIn[T](shortestLanding)
-		if l.isPiecewise {
-			l.staged, buffer = n.out.packedAt(0), max(buffer, piece)
-		} else if !n.out.isOneRun() {
+		l.mine.isOpen, l.staged = mayLand && isWorthLanding[T](&n.in, isNear), n.out.packedAt(0)
+		if !l.isPiecewise && !n.out.isOneRun() {
 			buffer = max(buffer, n.out.size)
 		}
 		c.links[i], ends[n.rank] = l, []end{l.mine}

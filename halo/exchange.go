@@ -18,7 +18,7 @@ func (e *exchanger[T]) allocCells(n int) (err error) {
 }
 
 // Exchange fills the ghosts with what their owners hold at their own Exchange or Start.
-// It is Start and then Finish, and saves a copy of large transfers within a host.
+// It is Start and then Finish, and saves a copy of large transfers.
 func (e *exchanger[T]) Exchange() {
 	e.checkIdle("Exchange")
 	e.ghosts.start(true)

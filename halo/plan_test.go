@@ -14,26 +14,28 @@ import (
 
 // A pattern is what each PE owns and reads.
 type pattern struct {
-	firsts  []int
-	indices [][]int
+	firsts   []int
+	indices  [][]int
+	distinct [][]int
 }
 
 // patternFor mixes PEs that own or read nothing with scattered indices and runs, both few and enough to land.
 func patternFor(j job) pattern {
 	r, p := j.random(-1), pattern{firsts: []int{0}, indices: make([][]int, j.Size)}
 	for rank := range j.Size {
-		p.firsts = append(p.firsts, p.firsts[rank]+r.IntN([]int{1, 9, 6000, 6000}[r.IntN(4)]))
+		p.firsts = append(p.firsts, p.firsts[rank]+r.IntN([]int{1, 9, 6000, 6000, 90000}[r.IntN(5)]))
 	}
 	for rank := range j.Size {
 		for range r.IntN(4) {
 			owner := r.IntN(j.Size)
 			lo, n := p.firsts[owner], p.firsts[owner+1]-p.firsts[owner]
-			for count, length := r.IntN([]int{5, 5000}[r.IntN(2)]), []int{1, 40, 3000}[r.IntN(3)]; n > 0 && count > 0; count -= length {
+			for count, length := r.IntN([]int{5, 5000, n + 1}[r.IntN(3)]), []int{1, 40, 3000, n}[r.IntN(4)]; n > 0 && count > 0; count -= length {
 				for i, start := 0, r.IntN(n); i < min(length, count); i++ {
 					p.indices[rank] = append(p.indices[rank], lo+(start+i)%n)
 				}
 			}
 		}
+		p.distinct = append(p.distinct, slices.Compact(slices.Sorted(slices.Values(p.indices[rank]))))
 	}
 	return p
 }
@@ -57,9 +59,9 @@ func TestPlansMatchAModel(t *testing.T) {
 					exchangeSomehow(p, own, func() { clear(p.Owned()) })
 					for i, index := range model.indices[me] {
 						if lo <= index && index < hi {
-							expect(int(p.Slots()[i]), index-lo, "slot", i)
+							expect(int(p.Slots()[i]), index-lo, "an own element's slot")
 						} else {
-							expect(x[p.Slots()[i]], value(step, 0, index), "step", step, "index", index)
+							expect(x[p.Slots()[i]], value(step, 0, index), "a ghost")
 						}
 					}
 					continue
@@ -68,8 +70,8 @@ func TestPlansMatchAModel(t *testing.T) {
 					x[hi-lo+i] = value(step, me, index)
 				}
 				want := slices.Clone(x)
-				for rank, indices := range model.indices {
-					for _, index := range slices.Compact(slices.Sorted(slices.Values(indices))) {
+				for rank, indices := range model.distinct {
+					for _, index := range indices {
 						if rank != me && lo <= index && index < hi {
 							want[index-lo] += value(step, rank, index)
 						}
