@@ -21,6 +21,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/farside/farside/internal/base/goruntime/cshared"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/boot"
@@ -81,6 +82,9 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 		syscall.Exit(1)
 	}
 	pe = process.PE
+	if process.ExplainsShortage {
+		cshared.LeaveShortageToGo()
+	}
 	defer endOnPanic()
 	describeWaits(info)
 	info.fork_set = (*C.uint64_t)(mem.Pointer(sys.ForkSet()))

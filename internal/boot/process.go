@@ -55,6 +55,8 @@ type Process struct {
 	Network  *network.Network // nil on one host
 	Recorder *trace.Recorder  // nil unless the job is traced
 	Checks   *record.Member   // nil if the job cannot be checked
+	// ExplainsShortage says that Go's runtime may be left to run out of memory, as the job then ends with one line.
+	ExplainsShortage bool
 
 	binding    Binding
 	supervised bool         // by Farside's launcher, which prints the job's last words
@@ -122,6 +124,7 @@ func (p *Process) findMembership() (s membership, err error) {
 }
 
 func (p *Process) takeMembership(call string, s membership) (err error) {
+	p.watchForShortage(s.job, s.rank)
 	config := core.Config{
 		Job: s.job, Rank: s.rank, HostOf: s.hostOf, RaceTokens: new(sync.Map), Hooks: p.binding.Hooks, SpareP: true,
 		Backing: heap.InFile(s.job.Heap(), s.job.Size(), s.others),

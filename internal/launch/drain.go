@@ -40,13 +40,23 @@ func (s *supervisor) outputFailed(err error) {
 
 // drainOutput writes what the PEs left, and reports whether the reader took it.
 func (s *supervisor) drainOutput() bool {
-	if !s.awaitOutput(func() { s.output.bar.Close(); s.announcing.Wait(); s.output.drain() }) {
+	hasSucceeded, refusal := map[int]bool{}, ""
+	for rank, d := range s.deaths {
+		hasSucceeded[rank] = d.status() == 0
+	}
+	isDrained := s.awaitOutput(func() {
+		s.output.bar.Close()
+		s.announcing.Wait()
+		s.output.drain()
+		refusal = s.output.settleRefusals(hasSucceeded)
+	})
+	if !isDrained {
 		return false
 	}
 	for len(s.output.failures) > 0 {
 		s.outputFailed(<-s.output.failures)
 	}
-	s.refusal = s.output.refusal()
+	s.refusal = refusal
 	return true
 }
 

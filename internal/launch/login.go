@@ -74,7 +74,7 @@ func startLogin(host string, r route, node int, out *output) (l *login, err erro
 			err = fmt.Errorf("cannot start the login to %s: %w", host, err)
 		}
 	}()
-	stdout, stderr, err := out.connect(node, func() bool { return false })
+	stdout, stderr, err := out.connect(node, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (o *output) connectTo(k *sink, rank int, isStarting func() bool) (int, erro
 		return 0, err
 	}
 	if k == o.stderr {
-		s.opening = &opening{isStarting: isStarting}
+		s.isStarting = isStarting
 	}
 	o.streams = append(o.streams, s)
 	go s.relay()

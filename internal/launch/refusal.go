@@ -1,108 +1,150 @@
 package launch
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/farside/farside/internal/base/goruntime"
+	"github.com/farside/farside/internal/base/goruntime/shortage"
 )
 
 const (
 	noAddressSpace = "out of address space; raise ulimit -v"
-	noThread       = "cannot start a thread; raise ulimit -u"
+	noData         = "out of memory; raise ulimit -d"
+	noThread       = shortage.NoThread
 
 	// A process that has begun its last words is gone within lastWordsTime. Otherwise they were a child's.
 	lastWordsTime = 2 * time.Second
 )
 
-// A refusal is how a process starts to say that a limit has stopped it. Go's
-// runtime goes on with a dump, and can die so before any code of the program runs.
+// A refusal is how a process starts to say that a limit has stopped it, where it cannot end the job with a line of its own.
+// Go's runtime goes on with a dump, and can die so before any code of the program runs.
 type refusal struct {
 	openings   []string
-	cause      string
-	beforeInit bool // later, the dump shows which allocation of the program's it was
+	cause      string // or empty, if the dump tells it
+	beforeInit bool   // later, package shortage sees to it, and these words are the program's or a child's
 }
 
 var refusals = []refusal{
-	{[]string{"shmem: " + noAddressSpace, goruntime.DumpOfNoAddressSpace}, noAddressSpace, false}, // the first is the C library's
-	{[]string{"shmem: " + noThread, goruntime.DumpOfNoThread}, noThread, false},
-	{[]string{goruntime.DumpOfNoThreadInCgo}, noThread + " or -v", false},
-	{goruntime.DumpsOfNoMemory, noAddressSpace, true},
+	{[]string{"shmem: " + noAddressSpace}, noAddressSpace, false}, // the C library's, like the next two
+	{[]string{"shmem: " + noData}, noData, false},
+	{[]string{"shmem: " + noThread}, noThread, false},
+	{[]string{goruntime.DumpOfNoThreadInCgo}, noThread + ", -v or -d", false},
+	{[]string{goruntime.DumpOfNoAddressSpace}, noAddressSpace, true},
+	{[]string{goruntime.DumpOfNoThread}, noThread, true},
+	{goruntime.DumpsOfNoMemory, "", true},
 }
 
 // A PE that cannot map the control block has to say so by itself.
 var cannotJoin = regexp.MustCompile(`^shmem: PE \d+: \w+: reserve \d+ bytes of address space`)
 
-// An opening is the start of a PE's standard error, which is held back while it may be a refusal.
-type opening struct {
-	isStarting func() bool // the PE has not initialised
-	text       strings.Builder
-	cause      string // once it is one
+// lastWords is what a PE has written since the start of what may be a refusal. It is held back.
+type lastWords struct {
+	text    strings.Builder
+	refusal *refusal // once it is one
 }
 
-// add reports whether all the text is still to be held back.
-func (o *opening) add(data []byte) bool {
-	o.text.Write(data)
-	text := o.text.String()
-	if o.isStarting() && cannotJoin.MatchString(text) {
-		o.cause = noAddressSpace
+// findRefusal returns where in text one starts, or else where one may be about to, with nil. That is the text's end if none does.
+func findRefusal(text []byte, isStarting bool) (start int, found *refusal) {
+	if isStarting && cannotJoin.Match(text) {
+		return 0, &refusals[0]
 	}
-	mayBe := o.cause != ""
-	for _, r := range refusals {
-		if r.beforeInit && !o.isStarting() {
+	start = len(text)
+	for i, r := range refusals {
+		if r.beforeInit && !isStarting {
 			continue
 		}
-		for _, start := range r.openings {
-			if strings.HasPrefix(text, start) {
-				o.cause = r.cause
+		for _, opening := range r.openings {
+			if at := bytes.Index(text, []byte(opening)); at >= 0 && at < start {
+				start, found = at, &refusals[i]
 			}
-			mayBe = mayBe || o.cause != "" || strings.HasPrefix(start, text)
+			for _, first := range []string{goruntime.DumpOfFatalError, goruntime.DumpOfCgo} { // these are written apart from the rest
+				if found == nil && strings.HasPrefix(opening, first) && bytes.HasSuffix(text, []byte(first)) {
+					start = len(text) - len(first)
+				}
+			}
 		}
 	}
-	return mayBe && len(text) < largestPipe
+	return start, found
 }
 
 // receive passes what the stream has read on to the sink, unless it is a refusal. Like those below, it needs the sink's lock.
 func (s *stream) receive(data []byte) {
-	if s.opening == nil {
+	switch w := s.lastWords; {
+	case s.isStarting == nil:
 		s.sink.accept(s, data)
 		return
+	case w != nil && w.refusal != nil:
+		w.text.Write(data)
+		if w.text.Len() >= largestPipe {
+			s.releaseLastWords()
+		}
+		return
+	case w != nil:
+		data, s.lastWords = append([]byte(w.text.String()), data...), nil
 	}
-	isFirst := s.opening.text.Len() == 0
-	if !s.opening.add(data) {
-		s.releaseOpening()
-	} else if isFirst {
-		time.AfterFunc(lastWordsTime, func() {
-			s.sink.Lock()
-			defer s.sink.Unlock()
-			s.releaseOpening()
-		})
+	start, found := findRefusal(data, s.isStarting())
+	if start > 0 {
+		s.sink.accept(s, data[:start])
+	}
+	if start < len(data) {
+		s.holdLastWords(data[start:], found)
 	}
 }
 
-func (s *stream) releaseOpening() {
-	if o := s.opening; o != nil && o.text.Len() > 0 {
-		s.opening = nil
-		s.sink.accept(s, []byte(o.text.String()))
+func (s *stream) holdLastWords(data []byte, r *refusal) {
+	w := &lastWords{refusal: r}
+	w.text.Write(data)
+	s.lastWords = w
+	time.AfterFunc(lastWordsTime, func() {
+		s.sink.Lock()
+		defer s.sink.Unlock()
+		if s.lastWords == w && !s.isClosed {
+			s.releaseLastWords()
+		}
+	})
+}
+
+func (s *stream) releaseLastWords() {
+	if w := s.lastWords; w != nil {
+		s.lastWords = nil
+		s.sink.accept(s, []byte(w.text.String()))
 	}
 }
 
 func (s *stream) close() {
-	if s.opening != nil && s.opening.cause != "" {
-		s.refusal, s.opening = s.opening.cause, nil
+	if s.lastWords != nil && s.lastWords.refusal == nil {
+		s.releaseLastWords()
 	}
-	s.releaseOpening()
 	s.sink.close(s)
 }
 
-// refusal returns the line that stands for the PEs which a limit has stopped, if there are any. The output must be drained.
-func (o *output) refusal() string {
+func (w *lastWords) cause() string {
+	if w.refusal.cause != "" {
+		return w.refusal.cause
+	}
+	var dump shortage.Dump
+	dump.Add(w.text.String())
+	return string(dump.AppendCause(nil, true))
+}
+
+// settleRefusals returns the line that stands for the PEs which a limit has stopped, if there are any.
+// The words of a PE that has succeeded were no refusal, and are passed on. The streams must be drained.
+func (o *output) settleRefusals(hasSucceeded map[int]bool) (line string) {
+	o.stderr.Lock()
+	defer o.stderr.Unlock()
 	for _, s := range o.streams {
-		if s.refusal != "" {
-			return fmt.Sprintf("farside: PE %d: %s", s.rank, s.refusal)
+		if s.sink != o.stderr || s.lastWords == nil {
+			continue
+		}
+		if hasSucceeded[s.rank] {
+			s.releaseLastWords()
+		} else if line == "" {
+			line = fmt.Sprintf("farside: PE %d: %s", s.rank, s.lastWords.cause())
 		}
 	}
-	return ""
+	return line
 }

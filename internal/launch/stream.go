@@ -19,10 +19,11 @@ type stream struct {
 	pipe syscall.RawConn
 	rank int
 	tag  string
+	// isStarting is nil unless the stream is a PE's standard error. It reports whether that PE has yet to initialise.
+	isStarting func() bool
 
 	// The sink's lock guards the rest.
-	opening     *opening // nil unless the stream is standard error, and all of it so far may be a refusal
-	refusal     string
+	lastWords   *lastWords // or nil
 	held        backlog
 	isClosed    bool
 	isWaiting   bool // in the sink's queue

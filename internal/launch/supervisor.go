@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/observe/check"
@@ -45,7 +46,8 @@ type supervisor struct {
 	isHurried   bool   // the timeout came after the ending
 	hasKilled   bool   // some PE did not leave by itself
 	restarts    bool   // another run follows
-	refusal     string // see output.refusal
+	refusal     string // see output.settleRefusals
+	memoryKills int    // sys.MemoryKills when the run began
 	watchers    sync.WaitGroup
 	children    chan os.Signal
 	endings     chan job.Ending
@@ -58,6 +60,7 @@ func (s *supervisor) run() hub.Outcome {
 		defer s.carryCards()()
 	}
 	s.startWatch()
+	s.memoryKills = sys.MemoryKills()
 	s.startPEs()
 	for len(s.ranks) > 0 && !s.hasEnded && s.step(nil) {
 	}
@@ -185,6 +188,7 @@ func (s *supervisor) reap() {
 }
 
 func (s *supervisor) exited(d death) {
+	d.lackedMemory = d.status() == signalStatus(unix.SIGKILL) && sys.MemoryKills() > s.memoryKills
 	s.deaths[d.rank] = d
 	state := s.job.State(d.rank)
 	isNews := state != job.Finalized && !s.hasEnded // a PE that finalizes tells the other hosts itself

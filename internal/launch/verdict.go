@@ -15,9 +15,10 @@ import (
 
 // A death is the end of a PE's process.
 type death struct {
-	rank       int
-	how        unix.WaitStatus
-	inHandlers bool // of a job that had ended
+	rank         int
+	how          unix.WaitStatus
+	inHandlers   bool // of a job that had ended
+	lackedMemory bool // it died of SIGKILL, and the kernel has killed for want of memory during the run
 }
 
 func (d death) status() int {
@@ -42,6 +43,13 @@ func (d death) cause() string {
 		return "was killed by " + signalName(d.how.Signal())
 	}
 	return fmt.Sprintf("exited with status %d", d.how.ExitStatus())
+}
+
+func (d death) remark() string {
+	if d.lackedMemory {
+		return ": out of memory"
+	}
+	return ""
 }
 
 // wasKilled reports whether the signal is one that a user, the kernel or a scheduler sends. A wrapper gives the same status.
@@ -103,14 +111,14 @@ func (v *verdict) blameAfterEnding(d death) {
 func (v *verdict) outcome(j *job.Job) hub.Outcome {
 	o := hub.Outcome{Status: v.status, Causes: v.causes, Notes: v.notes, IsMishap: v.isMishap}
 	for _, d := range firstOfEachStatus(v.deaths) {
-		o.Deaths = append(o.Deaths, hub.Death{Status: d.status(), Text: "farside: " + d.String() + j.Whereabouts(d.rank)})
+		o.Deaths = append(o.Deaths, hub.Death{Status: d.status(), Text: "farside: " + d.String() + j.Whereabouts(d.rank) + d.remark()})
 	}
 	for _, d := range firstOfEachStatus(v.lateDeaths) {
 		when := " after the job had ended"
 		if d.inHandlers {
 			when = " in an exit handler"
 		}
-		o.LateDeaths = append(o.LateDeaths, hub.Death{Status: d.status(), Text: "farside: " + d.String() + when})
+		o.LateDeaths = append(o.LateDeaths, hub.Death{Status: d.status(), Text: "farside: " + d.String() + when + d.remark()})
 	}
 	return o
 }

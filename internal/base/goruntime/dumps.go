@@ -8,9 +8,15 @@ const (
 	DumpOfNoAddressSpace = "fatal error: failed to reserve page summary memory"
 )
 
-// DumpsOfNoMemory are the same for a heap that cannot grow.
+// The runtime writes these apart from the reason that follows them.
+const (
+	DumpOfFatalError = "fatal error: "
+	DumpOfCgo        = "runtime/cgo: "
+)
+
+// DumpsOfNoMemory are how a dump starts for a heap that cannot grow.
 var DumpsOfNoMemory = []string{
-	"fatal error: out of memory allocating",
+	"fatal error: out of memory",
 	"fatal error: runtime: cannot allocate memory",
 	"fatal error: runtime: out of memory",
 	"fatal error: pageAlloc: out of memory",

@@ -80,7 +80,7 @@ func TestRuntimeStillWordsItsDumpsSo(t *testing.T) {
 		}
 	}
 	for _, dump := range append(goruntime.DumpsOfNoMemory, goruntime.DumpOfNoThread, goruntime.DumpOfNoThreadInCgo, goruntime.DumpOfNoAddressSpace) {
-		for _, prefix := range []string{"fatal error: ", "runtime/cgo: "} {
+		for _, prefix := range []string{goruntime.DumpOfFatalError, goruntime.DumpOfCgo} {
 			dump = strings.Replace(dump, prefix, prefix+"\n", 1) // printed apart from the rest
 		}
 		for literal := range strings.SplitSeq(dump, "\n") {

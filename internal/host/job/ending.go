@@ -62,10 +62,13 @@ func (j *Job) End(e Ending) bool {
 	return true
 }
 
+// HasEnded reports whether Ending would. Like End, it allocates nothing and takes no lock.
+func (j *Job) HasEnded() bool { return j.header.ended.Load() == published }
+
 // Ending returns how the job ended, if it has.
 func (j *Job) Ending() (Ending, bool) {
 	h := j.header
-	if h.ended.Load() != published {
+	if !j.HasEnded() {
 		return Ending{}, false
 	}
 	length := min(max(int(h.ending.length), 0), len(h.ending.message))

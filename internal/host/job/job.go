@@ -161,6 +161,7 @@ type Notice uint32
 // The notices.
 const (
 	NoticeNoMemory Notice = 1 << iota
+	NoticeShortage
 )
 
 // ClaimNotice reports true to the first caller on the host.

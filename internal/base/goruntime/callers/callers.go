@@ -23,22 +23,33 @@ func (s Stack) Line() string { return strings.Join(s.Lines(1), "") }
 
 // Lines is Line, and then the like of its callers, up to so many in all.
 func (s Stack) Lines(most int) (lines []string) {
-	// A closure inlined into the user's code is named after that code, so only its file tells.
-	_, thisFile, _, _ := runtime.Caller(0)
-	root := filepath.Join(thisFile, "../../../../..")
-	public := []string{root + "/shmem", root + "/upc", root + "/access", root + "/dist", root + "/halo"}
 	frames := runtime.CallersFrames(s)
 	for more := len(s) > 0; more && len(lines) < most; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		ours := strings.HasPrefix(f.File, root+"/internal/") || strings.HasPrefix(f.File, root+"/dist/internal/") ||
-			slices.Contains(public, filepath.Dir(f.File)) && !strings.HasSuffix(f.File, "_test.go")
 		isOnce := strings.HasSuffix(f.File, "sync/once.go") || strings.HasSuffix(f.File, "sync/oncefunc.go")
-		if !ours && !isOnce && !strings.HasPrefix(f.Function, "runtime.") {
+		if !IsOurs(f.File) && !isOnce && !strings.HasPrefix(f.Function, "runtime.") {
 			lines = append(lines, filepath.Base(f.File)+":"+strconv.Itoa(f.Line))
 		}
 	}
 	return lines
+}
+
+// root is the folder of Farside's source, as stack traces have it, with a slash.
+var root = func() string {
+	_, thisFile, _, _ := runtime.Caller(0)
+	return filepath.Join(thisFile, "../../../../..") + "/"
+}()
+
+var publicFolders = []string{"shmem/", "upc/", "access/", "dist/", "halo/"}
+
+// IsOurs reports whether a source file is Farside's. It allocates nothing.
+// A closure inlined into the user's code is named after that code, so only its file tells.
+func IsOurs(file string) bool {
+	file, isBelow := strings.CutPrefix(file, root)
+	folder, _ := filepath.Split(file)
+	return isBelow && (strings.HasPrefix(file, "internal/") || strings.HasPrefix(file, "dist/internal/") ||
+		slices.Contains(publicFolders, folder) && !strings.HasSuffix(file, "_test.go"))
 }
 
 // Cite returns a message with Line after it.

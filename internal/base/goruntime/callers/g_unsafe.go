@@ -2,8 +2,12 @@ package callers
 
 import "unsafe"
 
-// A g is the start of the runtime's structure for a goroutine. Cgo relies on this layout too.
-type g struct{ stackLow, stackHigh uintptr }
+// A g is the start of the runtime's structure for a goroutine. Cgo relies on the stack's ends too.
+type g struct {
+	stackLow, stackHigh uintptr
+	_                   [4]uintptr
+	thread              *struct{ system *g }
+}
 
 func currentG() *g
 
@@ -15,4 +19,15 @@ func Running() uint64 { return uint64(uintptr(unsafe.Pointer(currentG()))) }
 func StackBounds() (low, high uintptr) {
 	self := currentG()
 	return self.stackLow, self.stackHigh
+}
+
+// WhichStack reports whether the runtime knows the calling thread, and whether the caller is on that thread's system stack.
+//
+//go:nosplit
+func WhichStack() (isKnown, isSystem bool) {
+	self := currentG()
+	if self == nil || self.thread == nil {
+		return false, false
+	}
+	return true, self == self.thread.system
 }

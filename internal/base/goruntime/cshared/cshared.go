@@ -8,4 +8,8 @@ package cshared
 
 // #cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter
 // #cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create -Wl,--wrap=mmap
+// #include "refusals.h"
 import "C"
+
+// LeaveShortageToGo lets the runtime learn of a refused mapping from now on. See package shortage.
+func LeaveShortageToGo() { C.runtime_explains_shortage = true }
