@@ -99,8 +99,10 @@ func TestWordsOfAShortageAreOnlyOutput(t *testing.T) {
 			t.Errorf("want %q, got %v", want, r)
 		}
 	}
-	if r := testjob.Run(t, 1, "sh", "-c", `printf "$0" >&2`, words); r.Status != 0 || r.Stderr != words {
-		t.Errorf("want %q, got %v", words, r)
+	for status, want := range []string{words, words + "farside: PE 0 exited with status 1\n"} {
+		if r := testjob.Run(t, 1, "sh", "-c", fmt.Sprint(`printf "$0" >&2; exit `, status), words); r.Stderr != want {
+			t.Errorf("want %q, got %v", want, r)
+		}
 	}
 }
 

@@ -122,6 +122,10 @@ func (s *stream) close() {
 	s.sink.close(s)
 }
 
+func (w *lastWords) lacksDump() bool {
+	return w.refusal.beforeInit && !strings.Contains(w.text.String(), "\nruntime.throw(")
+}
+
 func (w *lastWords) cause() string {
 	if w.refusal.cause != "" {
 		return w.refusal.cause
@@ -132,7 +136,7 @@ func (w *lastWords) cause() string {
 }
 
 // settleRefusals returns the line that stands for the PEs which a limit has stopped, if there are any.
-// The words of a PE that has succeeded were no refusal, and are passed on. The streams must be drained.
+// The words of a PE that has succeeded, or that only look like the runtime's, are passed on. The streams must be drained.
 func (o *output) settleRefusals(hasSucceeded map[int]bool) (line string) {
 	o.stderr.Lock()
 	defer o.stderr.Unlock()
@@ -140,7 +144,7 @@ func (o *output) settleRefusals(hasSucceeded map[int]bool) (line string) {
 		if s.sink != o.stderr || s.lastWords == nil {
 			continue
 		}
-		if hasSucceeded[s.rank] {
+		if hasSucceeded[s.rank] || s.lastWords.lacksDump() {
 			s.releaseLastWords()
 		} else if line == "" {
 			line = fmt.Sprintf("farside: PE %d: %s", s.rank, s.lastWords.cause())

@@ -16,7 +16,7 @@ const (
 
 // DumpsOfNoMemory are how a dump starts for a heap that cannot grow.
 var DumpsOfNoMemory = []string{
-	"fatal error: out of memory",
+	"fatal error: out of memory allocating",
 	"fatal error: runtime: cannot allocate memory",
 	"fatal error: runtime: out of memory",
 	"fatal error: pageAlloc: out of memory",
