@@ -8,7 +8,7 @@ import (
 	"github.com/farside/farside/internal/core/distcore"
 )
 
-// A BinaryError names the files that [Lines] has left out as binary data. The first 4 KiB tell, after any decompression and decoding:
+// A BinaryError names the files that [Lines], [CSV] or [JSONLines] has left out as binary data. The first 4 KiB tell, after any decompression and decoding:
 // they hold a zero byte, or are not UTF-8 and are strewn with control characters. UTF-16 without a byte order mark counts as binary.
 //
 // Lines returns it on every member, and only if nothing else went wrong: f has then had every line of the other files,

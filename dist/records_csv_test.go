@@ -87,6 +87,13 @@ func TestCSVTypesAndTags(t *testing.T) {
 ::1,FALSE,0,NA,0,0,1.234,,,0,,
 `, everything{&Origin{netip.MustParseAddr("10.0.0.1")}, flags{On: true}, 255, new(float32(0.5)), 1 + 2i, 90 * time.Second, 1.234, day, new(day.Add(time.Hour)), day, ` 5" `, ` "q" `, 0, nil},
 		everything{Origin: &Origin{netip.IPv6Loopback()}, Price: 1234, Stamp: time.Unix(0, 0).UTC()})
+	type summer struct {
+		At time.Time `csv:",zone=Europe/Rome"`
+	}
+	got, cause := recordsOf(t, layout{Size: 2}, dist.CSV[summer], writeText(t.TempDir()+"/in", "at\n2026-04-03 02:00\n2026-04-03T00:00:00Z\n"))
+	if len(got) != 2 || !got[0].At.Equal(day) || !got[1].At.Equal(day) {
+		t.Errorf("got %v and %q, want %v twice", got, cause, day)
+	}
 	type word struct{ Word string }
 	wantRecords(t, dist.CSV[word], "word\nword\n\n\"\"\n", word{"word"}, word{""})
 }

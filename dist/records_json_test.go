@@ -38,7 +38,7 @@ func TestJSONLinesErrors(t *testing.T) {
 		`{"userid":1,"user_id":2}`:  `column 13: field "user_id": duplicate object member name`,
 		`{"userid":1`:               `column 12: the line ends within a value`,
 		`{},`:                       `column 3: invalid character ','`,
-		`[{}]`:                      `column 1: [{}] does not fit the type dist_test.event`,
+		`[{}]`:                      `column 1: [{}] is an array, but each line must hold one dist_test.event`,
 		`null`:                      `column 1: null is not a record`,
 		"{\"a\":\"\x83\x41\"}":      `column 7: the line is neither UTF-8 nor Western text`,
 	} {

@@ -30,7 +30,7 @@ func (f *field) shortcut(v reflect.Value, separator byte) shortcut {
 	case *float64:
 		decimal := f.decimalWith(separator)
 		return func(cell string) bool {
-			if !decimal.IsPlain(cell) {
+			if cell == "" || !decimal.IsPlain(cell) {
 				return false
 			}
 			x, err := strconv.ParseFloat(cell, 64)
@@ -53,6 +53,9 @@ func (f *field) shortcut(v reflect.Value, separator byte) shortcut {
 
 func intShortcut[T int | int32 | int64](p *T) shortcut {
 	return func(cell string) bool {
+		if !isTrimmed(cell) { // spares strconv the making of an error
+			return false
+		}
 		n, err := strconv.Atoi(cell)
 		*p = T(n)
 		return err == nil && int(T(n)) == n

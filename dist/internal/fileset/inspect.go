@@ -41,7 +41,7 @@ func (in Inspection) Compare(listed []File, number, hosts int) error {
 			continue
 		}
 		if _, err := os.Stat(f.Path); err == nil { // or it was removed before the listing
-			return fmt.Errorf("%s is on this host, but not on the first: each host has files of its own there; use a shared file system, or call Lines on each host's team", f.Path)
+			return fmt.Errorf("%s is on this host, but not on the first: each host has files of its own there; use a shared file system, or read them with each host's team", f.Path)
 		}
 	}
 	return nil

@@ -34,6 +34,8 @@ func explain(line string, err error) error {
 	if bad.GoType == reflect.TypeFor[time.Time]() {
 		_, err := (&notation.Times{Zone: time.UTC}).Parse(strings.Trim(value, `"`))
 		return fmt.Errorf("%s %w; give its format in the field's tag, such as format:'2/1/2006' or format:unix", start, cmp.Or(err, notation.ErrTime))
+	} else if bad.JSONKind == '[' && bad.JSONPointer == "" {
+		return fmt.Errorf("%s is an array, but each line must hold one %v", start, bad.GoType)
 	} else if bad.Err != nil {
 		return fmt.Errorf("%s does not fit the type %v: %w", start, bad.GoType, bad.Err)
 	}
