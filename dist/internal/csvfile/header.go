@@ -115,20 +115,20 @@ func (s *search) match(g *guess) match {
 	}
 	isTaken := make([]bool, len(m.names))
 	for _, spell := range spellings {
-		free := map[string]int{}
-		for index, name := range m.names {
-			if _, isKnown := free[spell(name)]; isKnown && !isTaken[index] {
-				free[spell(name)] = twice
-			} else if !isTaken[index] {
-				free[spell(name)] = index
+		wanted := map[string]int{}
+		for i := range s.fields {
+			if m.indices[i] == -1 {
+				wanted[spell(s.fields[i].column)] = i
 			}
 		}
-		for i := range s.fields {
-			if index, ok := free[spell(s.fields[i].column)]; ok && m.indices[i] == -1 && (index == twice || !isTaken[index]) {
-				m.indices[i], m.found = index, m.found+1
-				if index != twice {
-					isTaken[index] = true
-				}
+		for index := 0; index < len(m.names) && len(wanted) > 0; index++ {
+			i, isWanted := wanted[spell(m.names[index])]
+			if !isWanted || isTaken[index] {
+				continue
+			} else if m.indices[i] == -1 {
+				m.indices[i], m.found, isTaken[index] = index, m.found+1, true
+			} else {
+				m.indices[i] = twice
 			}
 		}
 	}
