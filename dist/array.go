@@ -172,7 +172,7 @@ func ask[I uint32 | int, T any](e *engine.Engine, c distcore.Call, a *upc.Array[
 			s.Ask(p.Owner, I(p.Local), &dst[done+i])
 		}
 	}
-	return s.boxes()
+	return s.asker.boxes()
 }
 
 const placesPerRun = 256

@@ -71,8 +71,6 @@ func TestEmptyArraysHideNoPointer(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "saved")
 	layout{Size: 1}.run(t, func(pe *shmem.PE) {
 		wantErrorText(dist.Save(pe.World(), path, &[]tree{}), "is a []dist_test.tree inside a []dist_test.tree")
-		wantErrorText(dist.Save(pe.World(), path, &[][]string{}), "type []string cannot be saved")
-		wantErrorText(dist.Save(pe.World(), path, must.Get(dist.NewMap[int, stamp](pe, nil))), "type dist_test.stamp cannot be saved")
 		wantErrorText(dist.Save(pe.World(), path, &[][][0]*int{}), "[i][i] is a pointer")
 	})
 }

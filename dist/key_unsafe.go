@@ -26,6 +26,14 @@ func keysOf[K comparable](pe *distcore.PE) keys[K] {
 	return keys[K]{Decoder: codec.Decoder{Plan: plan}, pe: pe, isText: kind == reflect.String, isWord: isWord}
 }
 
+// size returns the number of each key's bytes, if that is fixed.
+func (k *keys[K]) size() int {
+	if k.IsPlain() {
+		return k.Fixed
+	}
+	return table.AnySize
+}
+
 // textOf is for a K that is a string.
 func textOf[K comparable](key *K) string { return *(*string)(unsafe.Pointer(key)) }
 
@@ -50,6 +58,22 @@ func (k *keys[K]) bytes(call string, key *K) string {
 	}
 	k.scratch = appendKey(k.pe, call, k.Plan, k.scratch[:0], key)
 	return table.Text(k.scratch)
+}
+
+// check panics if a key holds a NaN.
+func (k *keys[K]) check(call string, key *K) {
+	if k.HasFloats() {
+		k.bytes(call, key)
+	}
+}
+
+// owner is Owner.
+func (k *keys[K]) owner(call string, key K, pes int) int {
+	if k.isWord {
+		return table.Pick(table.Fixed.Short(wordOf(key)), pes)
+	}
+	inMemory := key
+	return table.Pick(table.Fixed.Any(k.bytes(call, &inMemory)), pes)
 }
 
 // appendKey gives keys the same bytes if == holds for them.

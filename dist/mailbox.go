@@ -32,51 +32,11 @@ func (m *Mailbox[T]) Send(to int, v T) { send(m.sender.lanes, to, v, m.sender.sl
 // Parallel calls f in so many goroutines, each with a sender of its own, and runs handlers until all have returned.
 // Those goroutines must make no other call of this package, and must not keep their senders. If one panics, the job ends.
 func (m *Mailbox[T]) Parallel(workers int, f func(worker int, s *Sender[T])) {
-	const call = "dist.Parallel"
-	box, e := m.sender.out.Box, m.sender.out.Engine()
-	pe := e.PE()
-	box.CheckLive(call)
-	pe.RefuseInHandler(call)
-	if workers < 1 {
-		panic(pe.Faultf(call, "the number of workers, %d, is not positive", workers))
-	}
-	e.Poll(call) // so that earlier messages go first
-	// A worker's last batch is nil.
-	batches, gone := make(chan *engine.Batch, workers), make(chan struct{})
-	defer close(gone)
-	handOver := func(b *engine.Batch) {
-		select {
-		case batches <- b:
-			pe.Ring()
-		case <-gone:
-		}
-	}
-	for worker := range workers {
-		go func() {
-			defer handOver(nil)
-			pe.Run(func() {
-				s := new(Sender[T])
-				s.init(box.NewWriter(handOver))
-				defer s.close()
-				f(worker, s)
-			})
-		}()
-	}
-	for left := workers; left > 0; {
-		e.Await(call, false, func() bool { return len(batches) > 0 }, func() string { return "for its workers" })
-		if b := <-batches; b == nil {
-			left--
-		} else {
-			e.Dispatch(call, b)
-		}
-	}
-}
-
-func (s *Sender[T]) close() {
-	s.out.Flush()
-	s.lanes, s.slow = nil, func(int, T) {
-		panic(s.out.Engine().PE().Faultf(s.out.Call, "the sender is used after its function has returned"))
-	}
+	parallel(m.sender.out.Box, workers, func(worker int, out *engine.Writer) {
+		s := new(Sender[T])
+		s.init(out)
+		f(worker, s)
+	})
 }
 
 // Free ends the mailbox. It is collective, and starts with [Wait]. Like [shmem.Array.Free], it may be deferred.

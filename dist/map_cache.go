@@ -40,9 +40,9 @@ const (
 )
 
 // prepare reports whether there is a cache. A value with strings or slices must be copied, so it goes at once.
-func (m *Map[K, V]) prepare() bool {
+func (m *adder[K, V]) prepare() bool {
 	m.out.CheckLive(m.out.Call)
-	if !m.values.IsPlain() {
+	if !m.arePlain {
 		return false
 	}
 	entries := 1 << bits.Len(uint(cacheBytes/mem.SizeOf[shortEntry[V]]()/2))
@@ -51,9 +51,9 @@ func (m *Map[K, V]) prepare() bool {
 	return true
 }
 
-func (m *Map[K, V]) bypasses() bool { return m.inUse == nil && (m.short != nil || !m.prepare()) }
+func (m *adder[K, V]) bypasses() bool { return m.inUse == nil && (m.short != nil || !m.prepare()) }
 
-func (m *Map[K, V]) addShort(k table.Key, hash uint64, v V) {
+func (m *adder[K, V]) addShort(k table.Key, hash uint64, v V) {
 	credit := m.beginChange(addCall)
 	if m.bypasses() {
 		m.sendShort(k, hash, &v)
@@ -75,7 +75,7 @@ func (m *Map[K, V]) addShort(k table.Key, hash uint64, v V) {
 	m.endAdd(credit)
 }
 
-func (m *Map[K, V]) addLong(key string, v V) {
+func (m *adder[K, V]) addLong(key string, v V) {
 	credit, hash := m.beginChange(addCall), table.Fixed.Long(key)
 	if len(key) > longestCached || m.bypasses() {
 		m.sendLong(key, hash, &v)
@@ -97,7 +97,7 @@ func (m *Map[K, V]) addLong(key string, v V) {
 	m.endAdd(credit)
 }
 
-func (m *Map[K, V]) take(taken *[]int32, i int) {
+func (m *adder[K, V]) take(taken *[]int32, i int) {
 	if len(*taken) == 0 {
 		m.out.CheckLive(m.out.Call)
 		m.out.Hold()
@@ -105,7 +105,7 @@ func (m *Map[K, V]) take(taken *[]int32, i int) {
 	*taken, m.misses = append(*taken, int32(i)), m.misses+1
 }
 
-func (m *Map[K, V]) endAdd(credit int) {
+func (m *adder[K, V]) endAdd(credit int) {
 	if credit > 1 {
 		m.endChange(addCall, credit-1)
 		m.out.KeepUp(addCall)
@@ -117,7 +117,7 @@ func (m *Map[K, V]) endAdd(credit int) {
 }
 
 // endSpell rests a cache that hardly ever hits. The larger the job, the rarer a key that can flood its owner.
-func (m *Map[K, V]) endSpell() {
+func (m *adder[K, V]) endSpell() {
 	m.restsFor--
 	if hits := addsPerSpell - m.misses; m.restsFor < -spellsToFill && 4*hits*len(m.out.Lanes) < addsPerSpell {
 		m.evictAll() // or the adds that now pass the cache by would overtake these
@@ -128,13 +128,13 @@ func (m *Map[K, V]) endSpell() {
 	m.misses = 0
 }
 
-func (m *Map[K, V]) beforeFlush() {
+func (m *adder[K, V]) beforeFlush() {
 	credit := m.beginChange(addCall)
 	m.evictAll()
 	m.endChange(addCall, credit)
 }
 
-func (m *Map[K, V]) evictAll() {
+func (m *adder[K, V]) evictAll() {
 	for _, i := range m.shortTaken {
 		m.evictShort(&m.short[i])
 	}
@@ -144,22 +144,22 @@ func (m *Map[K, V]) evictAll() {
 	m.shortTaken, m.longTaken = m.shortTaken[:0], m.longTaken[:0]
 }
 
-func (m *Map[K, V]) evictShort(e *shortEntry[V]) {
+func (m *adder[K, V]) evictShort(e *shortEntry[V]) {
 	if e.High != 0 {
 		m.sendShort(e.Key, table.Fixed.Short(e.Key), &e.value)
 		e.Key = table.Key{}
 	}
 }
 
-func (m *Map[K, V]) evictLong(e *longEntry[V]) {
+func (m *adder[K, V]) evictLong(e *longEntry[V]) {
 	if len(e.key) > 0 {
 		m.sendLong(table.Text(e.key), e.hash, &e.value)
 		e.key = e.key[:0]
 	}
 }
 
-// delete first sends what the cache has for the key.
-func (m *Map[K, V]) delete(key string) {
+// sendDeletion first sends what the cache has for the key.
+func (m *adder[K, V]) sendDeletion(key string) {
 	if len(m.shortTaken) > 2*len(m.short) || len(m.longTaken) > 2*len(m.long) { // an entry is listed each time that it is taken
 		m.evictAll()
 	}

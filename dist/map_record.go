@@ -19,13 +19,13 @@ const deletes = 1 << 63
 func inWords(size int) int { return (size + 7) &^ 7 }
 
 // reserve starts a record whose key takes so many bytes, and returns those. It writes the value, if there is one.
-func (m *Map[K, V]) reserve(hash, first uint64, keySize int, v *V) []byte {
+func (m *adder[K, V]) reserve(hash, first uint64, keySize int, v *V) []byte {
 	to, head := table.Pick(hash, len(m.out.Lanes)), 8+inWords(keySize)
 	var record []byte
 	switch {
 	case v == nil:
 		record, first = m.out.Reserve(m.out.Call, to, head), first|deletes
-	case m.values.IsPlain():
+	case m.arePlain:
 		record = m.out.Reserve(m.out.Call, to, head+inWords(mem.SizeOf[V]()))
 		*mem.As[V](record[head:]) = *v
 	default:
@@ -36,11 +36,16 @@ func (m *Map[K, V]) reserve(hash, first uint64, keySize int, v *V) []byte {
 	return record[8:head]
 }
 
-func (m *Map[K, V]) sendShort(k table.Key, hash uint64, v *V) {
-	binary.LittleEndian.PutUint64(m.reserve(hash, k.High, 8, v), k.Low)
+func (m *adder[K, V]) sendShort(k table.Key, hash uint64, v *V) {
+	if v == nil || !m.arePlain {
+		binary.LittleEndian.PutUint64(m.reserve(hash, k.High, 8, v), k.Low)
+		return
+	}
+	record := m.out.Reserve(m.out.Call, table.Pick(hash, len(m.out.Lanes)), 16+inWords(mem.SizeOf[V]())) // the usual case, with one call less
+	*mem.As[[2]uint64](record), *mem.As[V](record[16:]) = [2]uint64{k.High, k.Low}, *v
 }
 
-func (m *Map[K, V]) sendLong(key string, hash uint64, v *V) {
+func (m *adder[K, V]) sendLong(key string, hash uint64, v *V) {
 	copy(m.reserve(hash, table.Long|uint64(len(key)), len(key), v), key)
 }
 
@@ -69,7 +74,7 @@ func (m *Map[K, V]) apply(_ int, records []byte) {
 			}
 			switch {
 			case c.deletes:
-			case m.values.IsPlain():
+			case m.arePlain:
 				c.value, records = *mem.As[V](records), records[inWords(mem.SizeOf[V]()):]
 			default:
 				rest, _ := codec.Next(&m.values, records, &c.value)
@@ -90,7 +95,7 @@ func (m *Map[K, V]) apply(_ int, records []byte) {
 }
 
 func (m *Map[K, V]) touch(run []change[V]) {
-	var sum uint64
+	var sum byte
 	for i := range run {
 		sum += m.owned.Touch(&run[i].probe)
 	}

@@ -53,12 +53,26 @@ func likeGoMap[K comparable, V any](t *testing.T, keyOf func(int) K, valueOf fun
 			maps.DeleteFunc(owned, func(key K, _ int) bool { return dist.Owner(pe, key) != pe.Rank() })
 			check("own keys", maps.Equal(got, owned), true)
 			check("Len", m.Len(), len(want))
-			values, found := make([]V, keys), make([]bool, keys)
+			verify := func(call string, key K, v V, found bool) {
+				if n, ok := want[key]; size(v) != n || found != ok {
+					panic(fmt.Sprint(call, " gave ", v, found, " for ", key))
+				}
+			}
+			values, found := make([]V, 2*keys), make([]bool, 2*keys)
+			for i, key := range all {
+				m.Ask(key, &values[keys+i], &found[keys+i])
+				if dist.Owner(pe, key) == pe.Rank() {
+					v, ok := m.Lookup(key)
+					verify("Lookup", key, v, ok)
+				}
+			}
 			m.Get(all, values, found)
 			for i, key := range all {
-				if n, ok := want[key]; size(values[i]) != n || found[i] != ok {
-					panic(fmt.Sprint("Get gave ", values[i], found[i], " for ", key))
-				}
+				verify("Get", key, values[i], found[i])
+			}
+			dist.Wait(pe)
+			for i, key := range all {
+				verify("Ask", key, values[keys+i], found[keys+i])
 			}
 		})
 	})
@@ -81,6 +95,74 @@ func TestMapIsLikeGos(t *testing.T) {
 	})
 	t.Run("lists", func(t *testing.T) {
 		likeGoMap(t, text, func(n int) []int16 { return make([]int16, n) }, func(a, b []int16) []int16 { return append(a, b...) }, func(v []int16) int { return len(v) })
+	})
+}
+
+// A slot's layout depends on the sizes of the key and of the value.
+func TestMapsOfEveryWidth(t *testing.T) {
+	name := func(i int) string { return strconv.Itoa(i) }
+	layout{Size: 3, Hosts: 2}.run(t, func(pe *shmem.PE) {
+		holdsAll(pe, func(int) struct{} { return struct{}{} }, func(int) struct{} { return struct{}{} })
+		holdsAll(pe, func(i int) uint16 { return uint16(i) }, func(int) struct{} { return struct{}{} })
+		holdsAll(pe, func(i int) [3]byte { return [3]byte{byte(i), 0xff, byte(i >> 8)} }, name)
+		holdsAll(pe, func(i int) [3]int32 { return [3]int32{-1, -1, int32(-i)} }, func(i int) int8 { return int8(i) })
+		holdsAll(pe, func(i int) [15]byte { return [15]byte{13: byte(i), 14: byte(i >> 8)} }, func(int) int8 { return -1 })
+		holdsAll(pe, func(i int) [2]int { return [2]int{-1, -i} }, func(i int) [5]string { return [5]string{4: name(i)} })
+		holdsAll(pe, func(i int) [8]int { return [8]int{7: i} }, name)
+		holdsAll(pe, func(i int) [9]int { return [9]int{8: i} }, func(i int) [9]int { return [9]int{8: i} })
+		holdsAll(pe, func(i int) string { return strings.Repeat("k", i%100*(i%100)) + name(i) }, name)
+	})
+}
+
+// holdsAll grows a map, and shrinks it again.
+func holdsAll[K, V comparable](pe *shmem.PE, keyOf func(int) K, valueOf func(int) V) {
+	const count = 7000
+	m, want := must.Get(dist.NewMap[K, V](pe, nil)), map[K]V{}
+	defer m.Free()
+	verify := func() {
+		dist.Wait(pe)
+		runtime.GC() // which would free what the table hid from it
+		check("entries", maps.Equal(maps.Collect(m.Local()), want), true)
+		for key, v := range want {
+			if got, found := m.Lookup(key); got != v || !found {
+				check("Lookup", []any{got, found}, []any{v, true})
+			}
+		}
+	}
+	for i := range count {
+		if pe.Rank() == i%pe.Size() {
+			m.Add(keyOf(i), valueOf(i))
+		}
+		if dist.Owner(pe, keyOf(i)) == pe.Rank() {
+			want[keyOf(i)] = valueOf(i)
+		}
+	}
+	verify()
+	for i := 100; i < count; i++ {
+		m.Delete(keyOf(i))
+		delete(want, keyOf(i))
+	}
+	verify()
+}
+
+func TestMapParallel(t *testing.T) {
+	everywhere(t, func(_ *testing.T, pe *shmem.PE) {
+		const workers, keys = 3, 10_000
+		m := must.Get(dist.NewMap[string](pe, sum))
+		defer m.Free()
+		own := fmt.Sprint("only of PE ", pe.Rank())
+		m.Add(own, 1)
+		m.Parallel(workers, func(worker int, a *dist.Adder[string, int]) {
+			for i := range keys {
+				a.Add(strconv.Itoa(i), 1)
+				a.Add("0", 1)
+			}
+			a.Delete(own)
+		})
+		check("keys", m.Len(), keys)
+		for key, n := range m.Local() {
+			check("count of "+key, n, workers*pe.Size()*(1+map[string]int{"0": keys}[key]))
+		}
 	})
 }
 
@@ -161,7 +243,7 @@ func TestDeletedKeysGiveTheirMemoryBack(t *testing.T) {
 }
 
 func TestASecondGoroutineInAMapIsCaught(t *testing.T) {
-	const pattern = `dist.%s: another goroutine of this PE is in a call on this map, or its merge function has panicked; make such calls from one goroutine, or under one sync.Mutex \(map_test.go:\d+\)`
+	const pattern = `dist.%s: another goroutine of this PE is in a call on this map, or its merge function has panicked; make such calls from one goroutine, or under one sync.Mutex(, or add through Map.Parallel)? \(map_test.go:\d+\)`
 	for name, call := range map[string]func(*dist.Map[int, int]){"Add": func(m *dist.Map[int, int]) { m.Add(1, 1) }, "Delete": func(m *dist.Map[int, int]) { m.Delete(1) }} {
 		layout{Size: 1}.wantFailure(t, fmt.Sprintf(pattern, name), func(pe *shmem.PE) {
 			var m *dist.Map[int, int]

@@ -104,14 +104,27 @@ func TestMisuse(t *testing.T) {
 			}
 			pe.Barrier()
 		},
-		`dist.Update: index 4 is outside an array of length 4`:                     func(pe *shmem.PE) { dist.Update(array(pe), upc.Inc, []int{0, 4}, nil) },
-		`dist.Gather: index -1 is outside an array of length 4`:                    func(pe *shmem.PE) { dist.Gather(array(pe), []float64{0}, []int{-1}) },
-		`dist.Update: the operation Xor is not one that can update float64`:        func(pe *shmem.PE) { dist.Update(array(pe), upc.Xor, nil, nil) },
-		`dist.Update: there are 2 values for 1 indices; give one, or one for each`: func(pe *shmem.PE) { dist.Update(array(pe), upc.Add, []int{0}, []float64{1, 2}) },
-		`dist.Update: arguments differ: M.. on array .* here, M.. on array .*`:     func(pe *shmem.PE) { dist.Update(array(pe), upc.Min<<pe.Rank(), nil, nil) },
-		`dist.Add: the key holds a NaN, which equals no key`:                       func(pe *shmem.PE) { must.Get(dist.NewMap[float64](pe, sum)).Add(math.NaN(), 1) },
-		`dist.Owner: the key holds a NaN, which equals no key`:                     func(pe *shmem.PE) { dist.Owner(pe, [1]complex128{complex(0, math.NaN())}) },
-		`dist.Collect: type \*int cannot travel between PEs: \*int is a pointer`:   func(pe *shmem.PE) { dist.Collect[*int](pe.World(), nil) },
+		`dist.Update: index 4 is outside an array of length 4`:                       func(pe *shmem.PE) { dist.Update(array(pe), upc.Inc, []int{0, 4}, nil) },
+		`dist.Gather: index -1 is outside an array of length 4`:                      func(pe *shmem.PE) { dist.Gather(array(pe), []float64{0}, []int{-1}) },
+		`dist.Update: the operation Xor is not one that can update float64`:          func(pe *shmem.PE) { dist.Update(array(pe), upc.Xor, nil, nil) },
+		`dist.Update: there are 2 values for 1 indices; give one, or one for each`:   func(pe *shmem.PE) { dist.Update(array(pe), upc.Add, []int{0}, []float64{1, 2}) },
+		`dist.Update: arguments differ: M.. on array .* here, M.. on array .*`:       func(pe *shmem.PE) { dist.Update(array(pe), upc.Min<<pe.Rank(), nil, nil) },
+		`dist.Delete: the key holds a NaN, which equals no key`:                      func(pe *shmem.PE) { must.Get(dist.NewMap[float64](pe, sum)).Delete(math.NaN()) },
+		`dist.Lookup: the key holds a NaN, which equals no key`:                      func(pe *shmem.PE) { must.Get(dist.NewMap[float64](pe, sum)).Lookup(math.NaN()) },
+		`dist.Ask: the key holds a NaN, which equals no key`:                         func(pe *shmem.PE) { must.Get(dist.NewMap[float64](pe, sum)).Ask(math.NaN(), new(int), nil) },
+		`dist.Add: the key holds a NaN, which equals no key`:                         func(pe *shmem.PE) { must.Get(dist.NewMap[float64](pe, sum)).Add(math.NaN(), 1) },
+		`dist.Owner: the key holds a NaN, which equals no key`:                       func(pe *shmem.PE) { dist.Owner(pe, [1]complex128{complex(0, math.NaN())}) },
+		`dist.Collect: type \*int cannot travel between PEs: \*int is a pointer`:     func(pe *shmem.PE) { dist.Collect[*int](pe.World(), nil) },
+		`dist.Lookup: the key belongs to PE \d; look it up there, or use Get or Ask`: func(pe *shmem.PE) { counts(pe).Lookup(1) },
+		`dist.Lookup: used after Free`:                                               func(pe *shmem.PE) { m := counts(pe); m.Free(); m.Lookup(1) },
+		`dist.Ask: used after Free`:                                                  func(pe *shmem.PE) { m := counts(pe); m.Free(); m.Ask(1, new(int), nil) },
+		`dist.Ask: value is nil`:                                                     func(pe *shmem.PE) { counts(pe).Ask(1, nil, nil) },
+		`dist.Parallel: ` + waits:                                                    func(pe *shmem.PE) { m := counts(pe); inHandler(pe, func() { m.Parallel(1, nil) }) },
+		`dist.Add: the sender is used after its function has returned`: func(pe *shmem.PE) {
+			var kept *dist.Adder[int, int]
+			counts(pe).Parallel(1, func(_ int, a *dist.Adder[int, int]) { a.Add(1, 1); kept = a })
+			kept.Add(1, 1)
+		},
 		`dist.Owner: type time.Time cannot be a key: .*`:                           func(pe *shmem.PE) { dist.Owner(pe, time.Time{}) },
 		`Finalize: messages of dist.Send have not been sent; call dist.Wait first`: func(pe *shmem.PE) { mailbox(pe, nil).Send(0, 0); pe.Finalize() },
 		`Finalize: messages .*have not been handled; call dist.Wait first`: func(pe *shmem.PE) {

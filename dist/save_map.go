@@ -52,8 +52,7 @@ func (p mapPiece[K, V]) records() (int, iter.Seq[reflect.Value]) {
 
 // stage fills a second map, whose table then replaces the first's.
 func (p mapPiece[K, V]) stage(from source) (commit func(), err error) {
-	staged := &Map[K, V]{keys: p.m.keys, merge: func(_, b V) V { return b }, values: p.m.values, owned: table.New[V]()}
-	staged.out = p.m.out.Engine().Open(&engine.Box{Call: from.Name, Handle: staged.apply})
+	staged := openMap[K, V](p.m.out.Engine(), from.Name, nil)
 	from.Sum(0) // every PE has opened its box
 	err = staged.addStored(from)
 	engine.Free(from.Name, nil, staged.out.Box)

@@ -3,6 +3,7 @@ package main
 import (
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/farside/farside/dist"
 	"github.com/farside/farside/internal/tools/must"
@@ -134,6 +135,8 @@ var messageRows = []row{
 		})
 	}},
 	{"send/strings", "direct calls", 4e6, sending(func(*rand.Rand, int) record { return record{1, strings.Repeat("x", 21), [8]byte{}} }, func(r record) int { return len(r.name) })},
+	{"send/lists", "direct calls", 2e6, sending(func(r *rand.Rand, _ int) []string { return strings.Fields(strings.Repeat("word ", 1+r.IntN(9))) }, func(s []string) int { return len(s) })},
+	{"send/times", "direct calls", 4e6, sending(func(r *rand.Rand, _ int) time.Time { return time.Unix(r.Int64N(2e9), 0).UTC() }, func(t time.Time) int { return int(t.Unix()) })},
 	{"send/1MB", "direct calls", 400, sending(func(*rand.Rand, int) []float64 { return make([]float64, 125_000) }, func(s []float64) int { return len(s) })},
 	{"Wait", "direct calls", 2e4, func(pe *shmem.PE, items int) (spread, plain func() int) {
 		return func() int {

@@ -45,9 +45,11 @@ func (e *Engine) FailForGoroutines(call, what string) {
 	remedy := "make such calls from one goroutine, or under one sync.Mutex"
 	if call == SendCall {
 		remedy += ", or send through Mailbox.Parallel"
+	} else if call == AddCall {
+		remedy += ", or add through Map.Parallel"
 	}
 	e.pe.End(e.pe.Faultf(call, "another goroutine of this PE is in %s; %s", what, remedy))
 }
 
-// SendCall is the Call of a mailbox's box.
-const SendCall = "dist.Send"
+// These are the Calls of a mailbox's box, and of a map's.
+const SendCall, AddCall = "dist.Send", "dist.Add"

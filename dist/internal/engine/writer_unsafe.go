@@ -25,6 +25,7 @@ type Writer struct {
 	used     []int32      // the lanes that may have a batch
 	isUsed   []bool
 	isHeld   bool
+	isClosed bool
 	hasSent  bool // since the last KeepUp
 }
 
@@ -32,6 +33,27 @@ type Writer struct {
 func (b *Box) NewWriter(handOver func(*Batch)) *Writer {
 	n := b.engine.pe.Size()
 	return &Writer{Box: b, Lanes: make([]Lane, n), isUsed: make([]bool, n), handOver: handOver}
+}
+
+// IsWorkers reports whether the writer is for a goroutine other than the engine's.
+func (o *Writer) IsWorkers() bool { return o.handOver != nil }
+
+// Close flushes a worker's writer, and ends it.
+func (o *Writer) Close() {
+	o.Flush()
+	o.isClosed = true
+}
+
+// CheckLive panics if the writer or its box is gone.
+func (o *Writer) CheckLive(call string) {
+	if o.isClosed || o.goneFor != "" {
+		o.refuse(call)
+	}
+}
+
+func (o *Writer) refuse(call string) {
+	o.Box.CheckLive(call)
+	panic(o.engine.pe.Faultf(call, "the sender is used after its function has returned"))
 }
 
 // Reserve returns room for a message, which the caller fills before any other call. KeepUp follows.

@@ -66,6 +66,10 @@ func (p *player) meet(number int, rd round, want outcome) {
 		p.countLines(pe.World())
 	case linesOnTeam:
 		p.countLines(p.team)
+	case collectOnWorld:
+		p.collect(rd, pe.World())
+	case collectOnTeam:
+		p.collect(rd, p.team)
 	case syncOnTeam:
 		p.deafly(p.team.Sync)
 	case passToken:
@@ -128,6 +132,20 @@ func (p *player) sort(rd round, t *shmem.Team) {
 	shmem.InclusiveScan(t, shmem.OpSum, end, end)
 	check("sorted run", slices.Equal(got, all[end[0]-len(got):end[0]]), true)
 	check("an even share", max(len(got)-len(all)/t.Size(), len(all)/t.Size()-len(got)) <= 1, true)
+}
+
+func (p *player) collect(rd round, t *shmem.Team) {
+	parcelsOf := func(rank int) (parcels []parcel) {
+		for i := range len(rd.numbers(rank)) / 10 {
+			parcels = append(parcels, replyTo(hash(uint64(rank), uint64(i))))
+		}
+		return parcels
+	}
+	want := []parcel{}
+	for member := range t.Size() {
+		want = append(want, parcelsOf(t.Translate(member, p.pe.World()))...)
+	}
+	check("collected", dist.Collect(t, parcelsOf(p.pe.Rank())), want)
 }
 
 func (p *player) countLines(t *shmem.Team) {

@@ -21,7 +21,10 @@ func hashOfText(s string) uint64 { return crc64.Checksum([]byte(s), crcTable) }
 type state struct{ Handled, Counts, Latest, Lists tally }
 
 // A privateKey is one that only its PE changes, so that its last value is known.
-type privateKey struct{ Rank, Key int }
+type privateKey struct {
+	Rank int
+	Key  float64
+}
 
 // An outcome is what must hold after a round.
 type outcome struct {
@@ -32,6 +35,7 @@ type outcome struct {
 
 // A model runs a script on one goroutine, and handles each message as it is sent.
 type model struct {
+	owners
 	rank    int // whose steps it is taking
 	handled []tally
 	counts  map[string]int
@@ -48,7 +52,7 @@ type owners struct {
 }
 
 func (s *script) predict(o owners) (outcomes []outcome) {
-	m := &model{handled: make([]tally, s.Size), counts: map[string]int{}, latest: map[privateKey]uint64{}, lists: map[int][]uint64{}, array: make([]int, arrayLength)}
+	m := &model{owners: o, handled: make([]tally, s.Size), counts: map[string]int{}, latest: map[privateKey]uint64{}, lists: map[int][]uint64{}, array: make([]int, arrayLength)}
 	for _, rd := range s.rounds {
 		for m.rank = range s.Size {
 			for _, step := range rd.steps[m.rank] {
@@ -58,7 +62,7 @@ func (s *script) predict(o owners) (outcomes []outcome) {
 		m.meet(rd)
 		next := outcome{keys: len(m.counts), array: slices.Clone(m.array)}
 		if rd.meeting.handlesAll() {
-			next.states = m.states(o)
+			next.states = m.states()
 		}
 		outcomes = append(outcomes, next)
 	}
@@ -101,25 +105,27 @@ func (m *model) countLines(teams int) {
 	}
 }
 
-func (m *model) states(o owners) []state {
+func (m *model) states() []state {
 	states := make([]state, m.size())
 	for rank := range states {
 		states[rank].Handled = m.handled[rank]
 	}
 	for key, n := range m.counts {
-		states[o.ofCount(key)].addCount(key, n)
+		states[m.ofCount(key)].addCount(key, n)
 	}
 	for key, v := range m.latest {
-		states[o.ofLatest(key)].addLatest(key, v)
+		states[m.ofLatest(key)].addLatest(key, v)
 	}
 	for key, list := range m.lists {
-		states[o.ofList(key)].addList(key, list)
+		states[m.ofList(key)].addList(key, list)
 	}
 	return states
 }
 
-func (s *state) addCount(key string, n int)         { s.Counts.add(hashOfText(key), uint64(n)) }
-func (s *state) addLatest(key privateKey, v uint64) { s.Latest.add(uint64(key.Rank<<32|key.Key), v) }
+func (s *state) addCount(key string, n int) { s.Counts.add(hashOfText(key), uint64(n)) }
+func (s *state) addLatest(key privateKey, v uint64) {
+	s.Latest.add(uint64(key.Rank<<32|int(key.Key)), v)
+}
 
 func (s *state) addList(key int, list []uint64) {
 	for _, v := range list {
@@ -133,17 +139,36 @@ func (m *model) sendParcel(to int, id uint64)   { m.sendWord(to, id) }
 func (m *model) ask(to int, id uint64)          { m.sendWord(to, id) }
 func (m *model) call(to int, id uint64)         { m.sendWord(to, id) }
 func (m *model) count(key string)               { m.counts[key]++ }
-func (m *model) set(key int, value uint64)      { m.latest[privateKey{m.rank, key}] = value }
-func (m *model) remove(key int)                 { delete(m.latest, privateKey{m.rank, key}) }
+func (m *model) set(key int, value uint64)      { m.latest[privateKey{m.rank, float64(key)}] = value }
+func (m *model) remove(key int)                 { delete(m.latest, privateKey{m.rank, float64(key)}) }
 func (m *model) appendTo(key int, value uint64) { m.lists[key] = append(m.lists[key], value) }
 func (m *model) underLock(f func())             { f() }
 func (*model) get(uint64, int)                  {}
+func (*model) askMap(uint64)                    {}
 func (*model) poll()                            {}
 func (*model) nap(int)                          {}
 
 func (m *model) sendChain(to int, n node) {
 	m.sendWord(to, n.ID)
 	handleChain(m, n)
+}
+
+func (m *model) join(number uint64) {
+	value, _ := fixedValue(number)
+	m.handled[m.ofCount(keyOf(number))].add(number, uint64(value))
+}
+
+func fixedValue(number uint64) (value int, found bool) {
+	if number >= fixedKeys {
+		return 0, false
+	}
+	return int(number), true
+}
+
+func (m *model) addFromWorkers(workers int, f func(int, changer)) {
+	for worker := range workers {
+		f(worker, m)
+	}
 }
 
 func (m *model) sendFromWorkers(workers int, f func(int, func(int, uint64))) {

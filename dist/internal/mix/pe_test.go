@@ -34,6 +34,8 @@ type parcel struct {
 	ID   uint64
 	Name string
 	Data []uint32
+	Tags [][]string
+	When time.Time
 }
 
 func parcelOf(id uint64, largest int) parcel {
@@ -41,7 +43,9 @@ func parcelOf(id uint64, largest int) parcel {
 	if id%64 == 0 {
 		size = int(id >> 8 % uint64(largest))
 	}
-	return parcel{id, strings.Repeat("n", int(id>>32%40)), slices.Repeat([]uint32{uint32(id)}, size)}
+	name := strings.Repeat("n", int(id>>32%40))
+	tags := slices.Repeat([][]string{{name, "tag"}, nil}, int(id>>40%3))
+	return parcel{id, name, slices.Repeat([]uint32{uint32(id)}, size), tags, time.Unix(0, int64(id)).UTC()}
 }
 
 // A stream counts the words of one goroutine and mailbox, for each PE.
@@ -56,6 +60,7 @@ type player struct {
 	words, fromWorkers *dist.Mailbox[word]
 	parcels            *dist.Mailbox[parcel]
 	chains             *dist.Mailbox[node]
+	joins              *dist.Mailbox[uint64]
 	service            *dist.Service[uint64, parcel]
 	counts, fixed      *dist.Map[string, int]
 	latest             *dist.Map[privateKey, uint64]
@@ -72,11 +77,24 @@ type player struct {
 	isDeaf      bool // it is in a call in which no handler may run
 	keptParcels []parcel
 	asked       []question
+	askedOfMap  []*answer
 }
 
 type question struct {
 	id    uint64
 	reply *parcel
+}
+
+type answer struct {
+	number uint64
+	value  int
+	found  bool
+}
+
+func (a answer) check(call string) {
+	if value, found := fixedValue(a.number); a.value != value || a.found != found {
+		panic(fmt.Sprintf("%s gave %+v", call, a))
+	}
 }
 
 func newPlayer(s *script, pe *shmem.PE, folder string) *player {
@@ -94,6 +112,11 @@ func newPlayer(s *script, pe *shmem.PE, folder string) *player {
 	p.chains = must.Get(dist.NewMailbox(pe, handler(p, func(_ int, n node) {
 		p.handled.add(n.ID, 0)
 		handleChain(p, n)
+	})))
+	p.joins = must.Get(dist.NewMailbox(pe, handler(p, func(_ int, number uint64) {
+		value, found := p.fixed.Lookup(keyOf(number))
+		answer{number, value, found}.check("Lookup")
+		p.handled.add(number, uint64(value))
 	})))
 	serve := handler(p, func(_ int, id uint64) { p.handled.add(id, 0) })
 	p.service = must.Get(dist.NewService(pe, func(from int, ids []uint64, replies []parcel) {
@@ -163,8 +186,8 @@ func (p *player) sendParcel(to int, id uint64)   { p.parcels.Send(to, parcelOf(i
 func (p *player) sendChain(to int, n node)       { p.chains.Send(to, n) }
 func (p *player) call(to int, id uint64)         { check("reply", p.service.Call(to, id), replyTo(id)) }
 func (p *player) count(key string)               { p.counts.Add(key, 1) }
-func (p *player) set(key int, value uint64)      { p.latest.Add(privateKey{p.pe.Rank(), key}, value) }
-func (p *player) remove(key int)                 { p.latest.Delete(privateKey{p.pe.Rank(), key}) }
+func (p *player) set(key int, value uint64)      { p.changer(p.latest).set(key, value) }
+func (p *player) remove(key int)                 { p.changer(p.latest).remove(key) }
 func (p *player) appendTo(key int, value uint64) { p.lists.Add(key, []uint64{value}) }
 func (p *player) poll()                          { dist.Poll(p.pe) }
 
@@ -185,6 +208,36 @@ func (p *player) sendFromWorkers(workers int, f func(int, func(int, uint64))) {
 	})
 }
 
+// An adder is the map of latest values, or a worker's Adder for it.
+type adder interface {
+	Add(privateKey, uint64)
+	Delete(privateKey)
+}
+
+type mapChanger struct {
+	adder
+	rank int
+}
+
+func (p *player) changer(a adder) changer { return mapChanger{a, p.pe.Rank()} }
+
+func (c mapChanger) set(key int, value uint64) { c.Add(privateKey{c.rank, float64(key)}, value) }
+
+// remove spells key 0 as -0.
+func (c mapChanger) remove(key int) { c.Delete(privateKey{c.rank, -float64(-key)}) }
+
+func (p *player) addFromWorkers(workers int, f func(int, changer)) {
+	p.latest.Parallel(workers, func(worker int, a *dist.Adder[privateKey, uint64]) { f(worker, p.changer(a)) })
+}
+
+func (p *player) join(number uint64) { p.joins.Send(dist.Owner(p.pe, keyOf(number)), number) }
+
+func (p *player) askMap(number uint64) {
+	a := &answer{number, -1, number%2 == 0}
+	p.askedOfMap = append(p.askedOfMap, a)
+	p.fixed.Ask(keyOf(number), &a.value, &a.found)
+}
+
 func (p *player) underLock(f func()) {
 	p.deafly(p.lock.Lock)
 	f()
@@ -200,9 +253,7 @@ func (p *player) get(seed uint64, count int) {
 	}
 	p.fixed.Get(keys, values, found)
 	for i := range keys {
-		if n := int(numberOf(i)); found[i] != (n < fixedKeys) || found[i] && values[i] != n {
-			panic(fmt.Sprintf("Get gave %d, %t for key %d", values[i], found[i], n))
-		}
+		answer{numberOf(i), values[i], found[i]}.check("Get")
 	}
 }
 
@@ -214,6 +265,9 @@ func (p *player) checkState(want state) {
 	}
 	for key, v := range p.latest.Local() {
 		got.addLatest(key, v)
+		if found, _ := p.latest.Lookup(key); found != v {
+			check("Lookup", found, v)
+		}
 	}
 	for key, list := range p.lists.Local() {
 		got.addList(key, list)
@@ -222,10 +276,13 @@ func (p *player) checkState(want state) {
 	for _, q := range p.asked {
 		check("reply", *q.reply, replyTo(q.id))
 	}
+	for _, a := range p.askedOfMap {
+		a.check("Ask")
+	}
 	for _, v := range p.keptParcels {
-		if want := parcelOf(v.ID, p.largestParcel()); v.Name != want.Name || !slices.Equal(v.Data, want.Data) {
+		if want := parcelOf(v.ID, p.largestParcel()); v.Name != want.Name || !slices.Equal(v.Data, want.Data) || !reflect.DeepEqual(v.Tags, want.Tags) || !v.When.Equal(want.When) {
 			check("kept parcel", v, want)
 		}
 	}
-	p.asked, p.keptParcels = nil, nil
+	p.asked, p.askedOfMap, p.keptParcels = nil, nil, nil
 }

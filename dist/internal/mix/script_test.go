@@ -36,6 +36,9 @@ const (
 	setAndDelete
 	appendToLists
 	sendFromWorkers
+	addFromWorkers
+	askMap
+	join
 	sendUnderLock
 	poll
 	nap
@@ -63,9 +66,11 @@ const (
 	allocate
 	sortOnWorld
 	linesOnWorld
+	collectOnWorld
 	// A PE in these need not handle any, so no step before them may wait for a handler.
 	sortOnTeam
 	linesOnTeam
+	collectOnTeam
 	syncOnTeam
 	passToken
 	callPastWaiters
@@ -82,17 +87,26 @@ type machine interface {
 	sendParcel(to int, id uint64)
 	sendChain(to int, n node)
 	sendFromWorkers(workers int, f func(worker int, send func(to int, id uint64)))
+	addFromWorkers(workers int, f func(worker int, c changer))
 	ask(to int, id uint64)
 	call(to int, id uint64)
 	count(key string)
 	// Each PE sets and deletes keys of its own.
-	set(key int, value uint64)
-	remove(key int)
+	changer
+	// These take the number of a key of the fixed map, which has half of them. The owner of a joined one looks it up.
+	askMap(number uint64)
+	join(number uint64)
 	appendTo(key int, value uint64)
 	get(seed uint64, keys int)
 	underLock(f func())
 	poll()
 	nap(microseconds int)
+}
+
+// A changer is a PE, or one of its workers.
+type changer interface {
+	set(key int, value uint64)
+	remove(key int)
 }
 
 func hash(a, b uint64) uint64 { return rand.NewPCG(a, b).Uint64() }
@@ -170,6 +184,16 @@ func (s step) take(m machine) {
 		}
 	}
 	keys := uint64(1 + upTo(r, 100_000))
+	// Each worker changes keys of its own.
+	change := func(c changer, r *rand.Rand, worker, workers int) {
+		repeat(r, s.count/workers, func(_ int, id uint64) {
+			if key := int(id%keys)*workers + worker; r.IntN(5) == 0 {
+				c.remove(key)
+			} else {
+				c.set(key, id)
+			}
+		})
+	}
 	switch s.kind {
 	case sendWords:
 		repeat(r, s.count, m.sendWord)
@@ -182,13 +206,14 @@ func (s step) take(m machine) {
 	case addCounts:
 		repeat(r, s.count, func(_ int, id uint64) { m.count(keyOf(id % keys)) })
 	case setAndDelete:
-		repeat(r, s.count, func(_ int, id uint64) {
-			if r.IntN(5) == 0 {
-				m.remove(int(id % keys))
-			} else {
-				m.set(int(id%keys), id)
-			}
-		})
+		change(m, r, 0, 1)
+	case addFromWorkers:
+		workers := 1 + r.IntN(mostWorkers)
+		m.addFromWorkers(workers, func(worker int, c changer) { change(c, randomFor(s.seed, 1+worker), worker, workers) })
+	case askMap:
+		repeat(r, s.count/2, func(_ int, id uint64) { m.askMap(id % (2 * fixedKeys)) })
+	case join:
+		repeat(r, s.count/2, func(_ int, id uint64) { m.join(id % (2 * fixedKeys)) })
 	case appendToLists:
 		repeat(r, s.count/10, func(_ int, id uint64) { m.appendTo(int(id%keys), id) })
 	case sendFromWorkers:
@@ -230,6 +255,10 @@ func (n node) visit(m machine, children []node) []node {
 		m.ask(to, h)
 	case 2:
 		m.appendTo(int(h>>16%50), h)
+	case 3:
+		m.askMap(h >> 16 % (2 * fixedKeys))
+	case 4:
+		m.join(h >> 16 % (2 * fixedKeys))
 	}
 	// A wide tree has much to give away, and a narrow one has PEs run out again and again.
 	width := []int{1, 2, 2, 2, 2, 2, 3, 20}[h>>4%8]

@@ -20,8 +20,7 @@ const (
 	// Number masks that number.
 	Number = 1<<TagShift - 1
 
-	tombstone = 0x40 << TagShift
-	pageSize  = 4096
+	memoryPage = 4096
 )
 
 // IsLong reports whether the key's bytes are elsewhere.
@@ -42,7 +41,7 @@ var masks = func() (masks [ShortUpTo + 1]Key) {
 
 // IsLoadable reports whether s is short, and 16 bytes from its start are in one page.
 func IsLoadable(s string) bool {
-	return uint(len(s)-1) < ShortUpTo && uintptr(unsafe.Pointer(unsafe.StringData(s)))%pageSize <= pageSize-16
+	return uint(len(s)-1) < ShortUpTo && uintptr(unsafe.Pointer(unsafe.StringData(s)))%memoryPage <= memoryPage-16
 }
 
 // Load returns the key of a string that IsLoadable. It reads past the end, as a branch on the length would often be mispredicted.

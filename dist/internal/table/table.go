@@ -1,42 +1,47 @@
-// Package table is a hash table whose keys are bytes. Unlike Go's map, it lets the cache misses
-// of many keys overlap, allocates nothing for each key, and gives the garbage collector none to scan.
+// Package table is a hash table whose keys are bytes. Unlike Go's map, it lets the cache misses of many
+// keys overlap, allocates nothing for each key, and leaves no garbage as it grows.
 package table
 
 import (
 	"encoding/binary"
 	"iter"
-	"math/bits"
 	"math/rand/v2"
-
-	"github.com/farside/farside/internal/base/mem"
-	"github.com/farside/farside/internal/base/sys"
+	"reflect"
+	"sync/atomic"
 )
 
-// A Table uses open addressing. A deleted key leaves a tombstone, so that no other moves during a loop over them.
+// A Table probes linearly. A deleted key leaves a tombstone, so that no other moves during a loop over them.
 type Table[V any] struct {
+	store
+	// loops is shared with the loops that are on the present pages.
+	loops *loops
+}
+
+// A store is the part of a table that does not depend on the type of its values.
+type store struct {
+	layout
 	seed       Seed // random, so that no choice of keys makes it slow
-	slots      []slot[V]
-	shift      uint // from a hash to its first slot
-	len, taken int  // taken counts tombstones too
-	// long has each long key's length, as a uvarint, and bytes. They never change, so strings may point there.
-	long    []byte
-	garbage int // the bytes in long of keys that were deleted
-	// lastLong gets what long is when the slots are replaced, for any loop that is still on the old ones.
-	lastLong *[]byte
+	pages      []*page
+	spare      []*page
+	shares     int
+	slots      uint
+	len, taken int   // taken counts tombstones too
+	long       arena // a long key's slot has its hash in Low, and its place here in High
 }
 
-// A long key's slot has its hash in Low, and its place in long in High.
-type slot[V any] struct {
-	Key
-	value V
+type loops struct {
+	count atomic.Int32
+	long  arena // as it was when the pages were replaced
 }
 
-func (k Key) isLive() bool { return k.High != 0 && k.High != tombstone }
+// AnySize is the key size of a table whose keys vary in length.
+const AnySize = -1
 
-// New returns an empty table.
-func New[V any]() *Table[V] {
-	t := &Table[V]{seed: Seed{rand.Uint64(), rand.Uint64(), Fixed[2]}, lastLong: new([]byte)}
-	t.rebuild(slotsFor(0))
+// New returns an empty table for keys of so many bytes. It is one of so many, which have even shares of all keys.
+func New[V any](keySize, shares int) *Table[V] {
+	t := &Table[V]{store: store{shares: shares}, loops: new(loops)}
+	t.layout, t.seed = layoutOf(keySize, reflect.TypeFor[V]()), Seed{rand.Uint64(), rand.Uint64(), Fixed[2]}
+	t.rebuild()
 	return t
 }
 
@@ -51,205 +56,263 @@ type Probe struct {
 }
 
 // Short readies a short key.
-func (t *Table[V]) Short(p *Probe, k Key) { p.key, p.hash = k, t.seed.Short(k) }
+func (s *store) Short(p *Probe, k Key) {
+	k.High &= s.mask.High
+	p.key, p.hash = k, s.seed.Short(k)
+}
 
 // Long readies a long key.
-func (t *Table[V]) Long(p *Probe, key string) {
-	p.hash, p.long = t.seed.Long(key), key
+func (s *store) Long(p *Probe, key string) {
+	p.hash, p.long = s.seed.Long(key), key
 	p.key = Key{p.hash, Long}
 }
 
 // Any readies a key of any length.
-func (t *Table[V]) Any(p *Probe, key string) {
+func (s *store) Any(p *Probe, key string) {
 	if len(key) > ShortUpTo {
-		t.Long(p, key)
+		s.Long(p, key)
 	} else {
-		t.Short(p, Short(key))
+		s.Short(p, Short(key))
 	}
 }
 
+// home returns the number of a key's first slot. It rises with the hash, so keys keep their order as the table grows.
+func (s *store) home(hash uint64) uint { return uint(Pick(hash, int(s.slots))) }
+
+func tagOf(hash uint64) byte { return live | byte(hash) }
+
+// nextWindow stops at the start of each page.
+func (s *store) nextWindow(i uint) uint {
+	if i = min(i+window, i|(pageSlots-1)+1); i == s.slots {
+		return 0
+	}
+	return i
+}
+
 // Touch starts to load a key's slots. The caller must keep the result, or the compiler drops the load.
-func (t *Table[V]) Touch(p *Probe) uint64 {
-	i := p.hash >> (t.shift & 63)
-	return t.slots[i].Low + t.slots[(i+2)&uint64(len(t.slots)-1)].High // most searches end by there
+func (s *store) Touch(p *Probe) byte { return s.touch(p.hash) }
+
+func (s *store) touch(hash uint64) byte {
+	i := s.home(hash)
+	page := s.pages[i/pageSlots]
+	touch(s.slot(page, i))
+	return page.tags[i%pageSlots]
 }
 
 // HasLongKeys reports whether TouchBytes is of any use.
-func (t *Table[V]) HasLongKeys() bool { return len(t.long) > 0 }
+func (s *store) HasLongKeys() bool { return s.long.size > 0 }
 
 // TouchBytes follows Touch, and does the same for the bytes of a long key.
-func (t *Table[V]) TouchBytes(p *Probe) uint64 {
-	for i := p.hash >> (t.shift & 63); p.key.IsLong() && i < uint64(len(t.slots)) && t.slots[i].High != 0; i++ {
-		if s := &t.slots[i]; s.Low == p.hash && s.IsLong() {
-			return uint64(t.long[s.High&Number]) + uint64(t.long[s.High&Number+ShortUpTo])
+func (s *store) TouchBytes(p *Probe) byte {
+	i := s.home(p.hash)
+	page := s.pages[i/pageSlots]
+	if matches := zeros(page.tagsFrom(i) ^ uint64(tagOf(p.hash))*eachByte); matches != 0 {
+		if k := s.key(s.slot(page, i+first(matches))); k.Low == p.hash && k.IsLong() {
+			b := s.long.from(k)
+			return b[0] + b[min(len(p.long), len(b)-1)]
 		}
 	}
 	return 0
 }
 
-// search returns the key's slot, or the empty one where it would go.
-func (t *Table[V]) search(p *Probe) *slot[V] {
-	for i, mask := p.hash>>(t.shift&63), uint64(len(t.slots)-1); ; i = (i + 1) & mask {
-		s := &t.slots[i]
-		if s.High == 0 || s.Low == p.key.Low && (!p.key.IsLong() && s.High == p.key.High || p.key.IsLong() && s.IsLong() && longKey(t.long, s.Key) == p.long) {
-			return s
+// searchLong returns a key's slot and its number, or nil and the number of the first empty one.
+func (s *store) searchLong(hash uint64, long string) (slot, uint) {
+	wanted := uint64(tagOf(hash)) * eachByte
+	for i := s.home(hash); ; i = s.nextWindow(i) {
+		page := s.pages[i/pageSlots]
+		tags := page.tagsFrom(i)
+		for matches := zeros(tags ^ wanted); matches != 0; matches &= matches - 1 {
+			at := i + first(matches)
+			if found := s.slot(page, at); s.holdsLong(found, hash, long) {
+				return found, at
+			}
+		}
+		if empties := zeros(tags); empties != 0 {
+			return nil, i + first(empties)
 		}
 	}
 }
 
-func longKey(long []byte, k Key) string { return Text(longBytes(long, k)) }
-
-func longBytes(long []byte, k Key) []byte {
-	b := long[k.High&Number:]
-	length, width := binary.Uvarint(b)
-	return b[width:][:length]
+// searchShort does the same with no call, and so keeps all in registers.
+func (s *store) searchShort(hash uint64, k Key) (slot, uint) {
+	wanted := uint64(tagOf(hash)) * eachByte
+	for i := s.home(hash); ; i = s.nextWindow(i) {
+		page := s.pages[i/pageSlots]
+		tags := page.tagsFrom(i)
+		for matches := zeros(tags ^ wanted); matches != 0; matches &= matches - 1 {
+			at := i + first(matches)
+			if found := s.slot(page, at); s.key(found) == k {
+				return found, at
+			}
+		}
+		if empties := zeros(tags); empties != 0 {
+			return nil, i + first(empties)
+		}
+	}
 }
 
-// Find returns a key's value, or nil. It is valid until the next Put.
-func (t *Table[V]) Find(p *Probe) *V {
-	if s := t.search(p); s.High != 0 {
-		return &s.value
+func (s *store) holdsLong(at slot, hash uint64, key string) bool {
+	if s.isWide {
+		return string(s.keyBytes(at)) == key
 	}
-	return nil
+	k := s.key(at)
+	return k.Low == hash && k.IsLong() && string(s.long.bytes(k)) == key
+}
+
+// firstFree takes a tombstone too. Otherwise a key that comes and goes would leave a row of them, and search it each time.
+func (s *store) firstFree(hash uint64) uint {
+	for i := s.home(hash); ; i = s.nextWindow(i) {
+		if free := zeros(s.pages[i/pageSlots].tagsFrom(i) &^ (tombstone * eachByte)); free != 0 {
+			return i + first(free)
+		}
+	}
+}
+
+func (t *Table[V]) valueIfAny(s slot, _ uint) *V {
+	if s == nil {
+		return nil
+	}
+	return t.value(s)
+}
+
+// Find returns a key's value, or nil. It is valid until the next Put or Delete.
+func (t *Table[V]) Find(p *Probe) *V {
+	if p.key.IsLong() {
+		return t.valueIfAny(t.searchLong(p.hash, p.long))
+	}
+	return t.valueIfAny(t.searchShort(p.hash, p.key))
+}
+
+// FindShort is Find for a short key with no probe.
+func (t *Table[V]) FindShort(k Key) *V {
+	k.High &= t.mask.High
+	hash := t.seed.Short(k)
+	t.touch(hash) // so that the misses on the tag and on the slot overlap
+	return t.valueIfAny(t.searchShort(hash, k))
+}
+
+// FindAny is Find for a key with no probe.
+func (t *Table[V]) FindAny(key string) *V {
+	if len(key) <= ShortUpTo {
+		return t.FindShort(Short(key))
+	}
+	hash := t.seed.Long(key)
+	t.touch(hash)
+	return t.valueIfAny(t.searchLong(hash, key))
 }
 
 // Put stores v, or merges it with the key's value.
 func (t *Table[V]) Put(p *Probe, v V, merge func(a, b V) V) {
-	s := t.search(p)
-	if s.High != 0 {
-		s.value = merge(s.value, v)
+	var s slot
+	var i uint
+	if p.key.IsLong() {
+		s, i = t.searchLong(p.hash, p.long)
+	} else {
+		s, i = t.searchShort(p.hash, p.key)
+	}
+	if s != nil {
+		old := t.value(s)
+		*old = merge(*old, v)
 		return
 	}
-	if t.taken > t.len {
-		s = t.firstFree(p)
-	}
-	if s.High == 0 {
-		t.taken++
-	}
-	s.Key, s.value = p.key, v
-	if p.key.IsLong() {
-		s.High = t.keep(p.long)
-	}
-	t.len++
-	if t.taken > len(t.slots)/8*5 {
-		t.rebuild(slotsFor(t.len))
+	*t.newValue(t.insert(p, i)) = v
+	if t.isFull() {
+		t.rebuild()
 	}
 }
 
-// firstFree takes a tombstone too. Otherwise a key that comes and goes would leave a row of them, and search it each time.
-func (t *Table[V]) firstFree(p *Probe) *slot[V] {
-	i := p.hash >> (t.shift & 63)
-	for t.slots[i].isLive() {
-		i = (i + 1) & uint64(len(t.slots)-1)
+// insert adds a key whose search has ended at slot i.
+func (s *store) insert(p *Probe, i uint) slot {
+	if s.taken > s.len {
+		i = s.firstFree(p.hash)
 	}
-	return &t.slots[i]
-}
-
-func (t *Table[V]) keep(key string) (high uint64) {
-	if need := binary.MaxVarintLen64 + len(key); cap(t.long)-len(t.long) < need {
-		t.long = append(makeLarge[byte](2*len(t.long) + need)[:0], t.long...) // append's smaller steps would copy far more
+	page := s.pages[i/pageSlots]
+	if page.tags[i%pageSlots] == empty {
+		s.taken++
 	}
-	high = Long | uint64(len(t.long))
-	t.long = append(binary.AppendUvarint(t.long, uint64(len(key))), key...)
-	return high
+	page.tags[i%pageSlots] = tagOf(p.hash)
+	s.len++
+	at := s.slot(page, i)
+	switch {
+	case s.isWide:
+		copy(s.keyBytes(at), p.long)
+	case p.key.IsLong():
+		s.setKey(at, Key{p.hash, s.long.keep(p.long)})
+	default:
+		s.setKey(at, p.key)
+	}
+	return at
 }
 
 // Delete removes a key, if it is there.
 func (t *Table[V]) Delete(p *Probe) {
-	s := t.search(p)
-	if s.High == 0 {
+	var s slot
+	var i uint
+	if p.key.IsLong() {
+		s, i = t.searchLong(p.hash, p.long)
+	} else {
+		s, i = t.searchShort(p.hash, p.key)
+	}
+	if s == nil {
 		return
 	}
-	if s.IsLong() {
-		t.garbage += len(binary.AppendUvarint(make([]byte, 0, binary.MaxVarintLen64), uint64(len(p.long)))) + len(p.long)
+	if p.key.IsLong() && !t.isWide {
+		t.long.garbage += sizeInArena(p.long)
 	}
-	*s = slot[V]{Key: Key{High: tombstone}}
+	t.clearValue(s)
+	t.pages[i/pageSlots].tags[i%pageSlots] = tombstone
 	t.len--
-	// To compact visits every slot, so it waits until the garbage is worth that.
-	if t.garbage > len(t.long)/2 && t.garbage > len(t.slots)*mem.SizeOf[slot[V]]()/8 {
-		t.compact()
-	}
-	if t.len < len(t.slots)/32 {
-		t.rebuild(slotsFor(t.len))
-	}
-}
-
-// compact moves the long keys to a new place, without the garbage.
-func (t *Table[V]) compact() {
-	old := t.long
-	t.long, t.garbage = makeLarge[byte](len(old) - t.garbage + binary.MaxVarintLen64)[:0], 0
-	for i := range t.slots {
-		if s := &t.slots[i]; s.IsLong() {
-			s.High = t.keep(longKey(old, s.Key))
-		}
-	}
-}
-
-// slotsFor returns a power of two, of which so many keys take at most a third.
-func slotsFor(keys int) int { return 1 << bits.Len(uint(max(keys*3, 8))) }
-
-// rebuild moves the keys to so many new slots.
-func (t *Table[V]) rebuild(slots int) {
-	old := t.slots
-	t.slots, t.shift, t.taken = makeLarge[slot[V]](slots), uint(64-bits.TrailingZeros(uint(slots))), t.len
-	*t.lastLong, t.lastLong = t.long, new([]byte)
-	for i := range old {
-		s := old[i]
-		if !s.isLive() {
-			continue
-		}
-		hash := s.Low
-		if !s.IsLong() {
-			hash = t.seed.Short(s.Key)
-		}
-		at := hash >> t.shift
-		for t.slots[at].High != 0 {
-			at = (at + 1) & uint64(len(t.slots)-1)
-		}
-		t.slots[at] = s
+	if t.isWasteful() {
+		t.rebuild()
 	}
 }
 
 // All yields each key's bytes, which never change, and its value. As with Go's maps, the table may change meanwhile.
 func (t *Table[V]) All() iter.Seq2[[]byte, V] {
 	return func(yield func([]byte, V) bool) {
-		var short []byte
-		slots, lastLong := t.slots, t.lastLong
-		for i := range slots {
-			s := &slots[i]
-			if !s.isLive() {
-				continue
-			}
-			isCurrent, long := &slots[0] == &t.slots[0], *lastLong
-			if isCurrent {
-				long = t.long
-			}
-			var key []byte
-			if s.IsLong() {
-				key = longBytes(long, s.Key)
-			} else {
-				if cap(short)-len(short) < 16 {
-					short = make([]byte, 0, 512)
+		var copies []byte
+		mine := t.loops
+		mine.count.Add(1)
+		defer mine.count.Add(-1)
+		for _, page := range t.pages {
+			for i := range uint(pageSlots) {
+				if page.tags[i] < live {
+					continue
 				}
-				key = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(short[len(short):], s.Low), s.High)[:s.Len()]
-				short = short[:len(short)+len(key)]
-			}
-			value := &s.value
-			if !isCurrent {
-				var p Probe
-				t.Any(&p, Text(key))
-				value = t.Find(&p)
-			}
-			if value != nil && !yield(key, *value) {
-				return
+				s, long := t.slot(page, i), &mine.long
+				if mine == t.loops {
+					long = &t.long
+				}
+				key, value := t.lastingKey(s, long, &copies), t.value(s)
+				if mine != t.loops {
+					value = t.FindAny(Text(key))
+				}
+				if value != nil && !yield(key, *value) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// makeLarge is make for memory that is used all over, where a miss in the TLB would cost as much as the one in the cache.
-func makeLarge[T any](n int) []T {
-	s := make([]T, n)
-	sys.PreferHugePages(mem.Bytes(s))
-	return s
+// lastingKey returns a slot's key. It adds to copies one that lies in the slot.
+func (s *store) lastingKey(at slot, long *arena, copies *[]byte) []byte {
+	k, length := s.key(at), s.width
+	if k.IsLong() {
+		return long.bytes(k)
+	}
+	if cap(*copies)-len(*copies) < widestKey {
+		*copies = make([]byte, 0, 1<<10)
+	}
+	key := (*copies)[len(*copies):]
+	if s.isWide {
+		key = append(key, s.keyBytes(at)...)
+	} else {
+		key = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(key, k.Low), k.High)
+	}
+	if k.Len() >= 0 { // or else the slot has no room for it, as all have one
+		length = k.Len()
+	}
+	*copies = (*copies)[:len(*copies)+length]
+	return key[:length]
 }

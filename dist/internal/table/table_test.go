@@ -19,7 +19,7 @@ func sum(a, b int) int { return a + b }
 
 func TestIsLikeGosMap(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		table, want := New[int](), map[string]int{}
+		table, want := New[int](AnySize, 1), map[string]int{}
 		for _, n := range rapid.SliceOfN(rapid.IntRange(-40, 40), 0, 2000).Draw(rt, "changes") {
 			key := strings.Repeat("k", max(n, -n))
 			if n < 0 {
@@ -43,7 +43,7 @@ func TestIsLikeGosMap(t *testing.T) {
 // A loop yields once each key that was there throughout, and no key that is gone, however the table is rebuilt and compacted meanwhile.
 func TestMayChangeDuringALoop(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		table, live, untouched := New[int](), map[string]bool{}, map[string]bool{}
+		table, live, untouched := New[int](AnySize, 1), map[string]bool{}, map[string]bool{}
 		change := func(most int) {
 			for _, n := range rapid.SliceOfN(rapid.IntRange(-60, 60), most/2, most).Draw(rt, "changes") {
 				key := strings.Repeat("k", 5*max(n, -n))
@@ -77,7 +77,7 @@ func TestMayChangeDuringALoop(t *testing.T) {
 // Tombstones are counted in place of time, since a search passes those in its way.
 func TestKeysThatComeAndGoLeaveFewTombstones(t *testing.T) {
 	const lasting, passing = 40_000, 50
-	table := New[int]()
+	table := New[int](AnySize, 1)
 	for i := range lasting {
 		table.Put(probe(table, strconv.Itoa(i)), 1, sum)
 	}
