@@ -59,7 +59,7 @@ func (q *Queue) start(r *Request) *Request {
 	}
 	defer q.twin.observe(r.call, bytes).End()
 	q.mu.Lock()
-	defer q.mu.Unlock()
+	defer q.unlock()
 	q.started++
 	q.open.Add(1)
 	r.queue, r.number = q, q.started
@@ -114,7 +114,7 @@ func (q *Queue) retireFirst() {
 // look is what a Test can do for the first request.
 func (q *Queue) look() {
 	q.mu.Lock()
-	defer q.mu.Unlock()
+	defer q.unlock()
 	switch r := q.first; {
 	case r == nil || q.isClaimed.Load():
 		return
@@ -131,7 +131,7 @@ func (q *Queue) look() {
 // disagreement, or a member that will never come, is found, and a hang report sees that this PE has started.
 func (q *Queue) Urge() {
 	q.mu.Lock()
-	defer q.mu.Unlock()
+	defer q.unlock()
 	q.isUrgent = q.first != nil
 	q.settle()
 }
@@ -139,7 +139,7 @@ func (q *Queue) Urge() {
 // claimFor returns the first request, which the caller must run. It returns nil if goal is done, or another goroutine has the claim.
 func (q *Queue) claimFor(goal *Request) *Request {
 	q.mu.Lock()
-	defer q.mu.Unlock()
+	defer q.unlock()
 	if goal.isDone.Load() || q.isClaimed.Swap(true) {
 		return nil
 	}
@@ -149,11 +149,11 @@ func (q *Queue) claimFor(goal *Request) *Request {
 // run finishes the request that the caller has claimed.
 func (q *Queue) run(r *Request) {
 	r.fault = q.faultOf(r)
+	defer q.self.Job.PEInfo(q.self.Rank).Ring() // for a Wait that found the claim taken
 	q.mu.Lock()
-	defer q.mu.Unlock()
+	defer q.unlock()
 	q.retireFirst()
 	q.isClaimed.Store(false)
-	q.self.Job.PEInfo(q.self.Rank).Ring() // for a Wait that found the claim taken
 	q.settle()
 }
 

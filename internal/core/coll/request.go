@@ -68,7 +68,7 @@ func (r *Request) IsOpen() bool { return r != nil && r.queue != nil && !r.isClos
 // Wait blocks until an open request is done, and closes it. It runs the queue itself, unless another goroutine is doing so.
 func (r *Request) Wait(call string) {
 	q := r.queue
-	defer q.self.Tools.Begin(event.Call{Category: event.Collective, Name: call, Target: event.None, Bytes: event.None}).End()
+	defer q.twin.observe(call, event.None).End()
 	q.self.RefuseCollective(call)
 	q.self.Waiter.CleanUps.RunPostponed(cleanup.NoTeam)
 	for !r.isDone.Load() {
@@ -86,7 +86,7 @@ func (r *Request) Wait(call string) {
 // Test is Wait if that would not block, and otherwise reports false.
 func (r *Request) Test(call string) bool {
 	q := r.queue
-	defer q.self.Tools.Begin(event.Call{Category: event.Collective, Name: call, Target: event.None, Bytes: event.None}).End()
+	defer q.twin.observe(call, event.None).End()
 	q.self.RefuseCollective(call)
 	if !r.isDone.Load() {
 		q.look()

@@ -1,5 +1,7 @@
 package coll
 
+import "github.com/farside/farside/internal/base/atom"
+
 // A request runs the algorithm of its blocking form, on the queue's twin. Where the other members need just one
 // thing of the caller, a contribution or a message, that leaves first. The rest can then wait for the caller's Wait.
 
@@ -34,9 +36,21 @@ func (q *Queue) begin(r *Request) {
 		copy(g.nextPayload(r.s.Bytes), r.src)
 	}
 	g.publish(r.s, 0, r.combiner())
-	if g.tree == nil { // complete does that too late for the others
-		g.wake(&g.areaHeader.doorbells[g.own.round&1], 0, g.members.Size)
+	// The last member to arrive wakes the others, and cannot leave that to complete.
+	atom.FullFence() // pairs with sys.Arm in package wait, and with this fence in the other members
+	if doorbell := &g.areaHeader.doorbells[g.own.round&1]; doorbell.Load()&1 != 0 && g.hasOutcome() {
+		g.wake(doorbell, 0, g.members.Size)
 	}
+}
+
+// hasOutcome reports whether complete would not wait.
+func (g *Group) hasOutcome() bool {
+	for i := range g.top {
+		if !g.top[i].contributions[g.own.round&1].arrived(g.own.round) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *Request) combiner() combiner {
@@ -49,12 +63,12 @@ func (r *Request) combiner() combiner {
 // isDue reports whether finish would not block.
 func (q *Queue) isDue(r *Request) bool {
 	g := q.twin
-	if !r.hasBegun || g.across != nil {
+	if !r.hasBegun || g.across != nil || !g.hasOutcome() {
 		return false
 	}
 	for i := range g.top {
 		in := &g.top[i].contributions[g.own.round&1]
-		if !in.arrived(g.own.round) || !in.signature.matches(r.s) || in.flags()&flagDisagree != 0 {
+		if !in.signature.matches(r.s) || in.flags()&flagDisagree != 0 {
 			return false
 		}
 	}

@@ -22,19 +22,25 @@ type worker struct {
 
 func (q *Queue) callWorker() {
 	q.wasCalled = true
-	if q.hasWorker {
-		sys.Ring(&q.doorbell)
-		return
+	if !q.hasWorker {
+		q.hasWorker = true
+		q.Go(func() { q.self.Waiter.Behind(q.work) })
 	}
-	q.hasWorker = true
-	q.Go(func() { q.self.Waiter.Behind(q.work) })
+}
+
+// unlock wakes a worker that has been called. That may take the caller's core at once, and must not find mu held.
+func (q *Queue) unlock() {
+	isNeeded := q.wasCalled || q.isDismissed
+	q.mu.Unlock()
+	if isNeeded {
+		sys.Ring(&q.doorbell)
+	}
 }
 
 func (q *Queue) dismissWorker() {
 	q.mu.Lock()
-	defer q.mu.Unlock()
+	defer q.unlock()
 	q.isDismissed = true
-	sys.Ring(&q.doorbell)
 }
 
 // work sleeps in the kernel, not in Go's scheduler. So it keeps its thread, which gets a core as soon as it wakes.
@@ -47,13 +53,12 @@ func (q *Queue) work() {
 		case r != nil:
 			q.run(r)
 			nap = shortestNap
-			continue
 		case wasCalled:
+			q.self.Waiter.Rest(&q.doorbell, q.doorbell.Load(), nap)
 			nap = min(2*nap, longestNap)
 		case !q.awaitCall():
 			return
 		}
-		sys.Sleep(&q.doorbell, q.doorbell.Load(), nap)
 	}
 }
 
@@ -70,11 +75,11 @@ func (q *Queue) claimForWorker() (r *Request, wasCalled bool) {
 
 // awaitCall reports false if none has come, and the worker must then end.
 func (q *Queue) awaitCall() bool {
-	seen := sys.Arm(&q.doorbell) // pairs with Ring in callWorker
+	seen := sys.Arm(&q.doorbell) // pairs with Ring in unlock
 	q.mu.Lock()
 	if !q.wasCalled && !q.isDismissed {
 		q.mu.Unlock()
-		sys.Sleep(&q.doorbell, seen, wait.CheckEvery)
+		q.self.Waiter.Rest(&q.doorbell, seen, wait.CheckEvery)
 		q.mu.Lock()
 	}
 	defer q.mu.Unlock()

@@ -1,11 +1,14 @@
 package wait
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/base/sys"
 )
 
 // behind knows the goroutines that work behind the program's back.
@@ -43,6 +46,26 @@ func (b *behind) relist(change func([]uint64) []uint64) {
 func (b *behind) isBehind() bool {
 	workers := b.workers.Load()
 	return workers != nil && slices.Contains(*workers, callers.Running())
+}
+
+// hasPsForAll reports whether the program, the transport's thread and each worker can keep a P. The caller is a worker.
+func (pe *Waiter) hasPsForAll() bool {
+	others := 1
+	if pe.poller != nil {
+		others++
+	}
+	return runtime.GOMAXPROCS(0) >= others+len(*pe.workers.Load())
+}
+
+// Rest is sys.Sleep within Behind. It keeps the P at first if it may, since Go's monitor wakes dozens of times after it has taken one.
+func (pe *Waiter) Rest(word *atomic.Uint32, seen uint32, timeout time.Duration) {
+	if pe.solitary() && pe.hasPsForAll() {
+		sys.Doze(word, seen, min(timeout, longestDoze))
+		timeout -= longestDoze
+	}
+	if timeout > 0 && word.Load() == seen {
+		sys.Sleep(word, seen, timeout)
+	}
 }
 
 // WaitsBehind reports whether a wait within Behind is under way.

@@ -87,7 +87,7 @@ func (w *Call) block(word *atomic.Uint32, seen uint32) {
 	switch sleepers := w.pe.sleepers.Add(1); {
 	case sleepers > maxThreadsAsleep:
 		time.Sleep(max(min(nap, longestNap), time.Duration(sleepers)*napPerSleeper))
-	case !w.isBehind && sys.Now()-w.began < dozeTime && w.pe.solitary():
+	case sys.Now()-w.began < dozeTime && w.pe.solitary() && (!w.isBehind || w.pe.hasPsForAll()):
 		sys.Doze(word, seen, min(nap, longestDoze))
 	default:
 		w.pe.hooks.Sleep(word, seen, nap)
