@@ -64,7 +64,7 @@ func startsInQuotes(in *input, reader *csvfile.Reader) (inQuotes bool, err error
 	if len(in.pieces) > 0 {
 		last := &in.pieces[len(in.pieces)-1]
 		in.lines.Meter.Enter(last.Path, 0)
-		effect, err = reader.EffectOf(last)
+		effect, err = reader.EffectOf(last, in.lines.Meter.Step)
 		in.lines.Meter.Leave()
 	}
 	for _, earlier := range distcore.Gather(in.call, effect)[:in.call.Rank()] {

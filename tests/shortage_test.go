@@ -45,6 +45,7 @@ func TestShortageIsOneLine(t *testing.T) {
 	for _, r := range newJoinedJob(t).run(line...) {
 		r.WantFailure(t, `shmem: PE \d: `+giant)
 	}
+	testjob.Run(t, 3, greedy(t, "ulimit -v 1000000", "make none")...).WantFailure(t, `farside: PE \d: .*; raise ulimit .*`)
 	r := testjob.Run(t, 3, greedy(t, ":", "make before")...)
 	r.Stderr = strings.ReplaceAll(r.Stderr, "starting\n", "")
 	r.WantFailure(t, `farside: PE \d: `+giant)

@@ -132,6 +132,9 @@ func (w *lastWords) cause() string {
 	}
 	var dump shortage.Dump
 	dump.Add(w.text.String())
+	if !dump.HasLine() { // the runtime could not even start
+		return noAddressSpace + " or -d"
+	}
 	return string(dump.AppendCause(nil, true))
 }
 

@@ -32,7 +32,7 @@ func readInShares(path string, n int) (pairs []pair, err error) {
 		if _, err := r.Read(&lines, &p, inQuotes); err != nil {
 			return pairs, err
 		}
-		inQuotes = must.Get(r.EffectOf(&p)).Apply(inQuotes)
+		inQuotes = must.Get(r.EffectOf(&p, func() {})).Apply(inQuotes)
 	}
 	return pairs, nil
 }

@@ -31,7 +31,7 @@ func NewReader(record any, pass func() error) (*Reader, error) {
 
 // EffectOf returns what the last piece of a share means for the next share. It seldom needs more than the last quoted cell.
 // If the header is at fault, the result does not matter, as Read fails on every piece of that file.
-func (r *Reader) EffectOf(last *fileset.Piece) (Effect, error) {
+func (r *Reader) EffectOf(last *fileset.Piece, afterRead func()) (Effect, error) {
 	if last.End == last.Size {
 		return Effect{}, nil
 	}
@@ -43,6 +43,7 @@ func (r *Reader) EffectOf(last *fileset.Piece) (Effect, error) {
 	}
 	effect := NoEffect
 	err = r.ahead.Backward(&p, func(block []byte) bool {
+		afterRead()
 		effect = effect.after(mem.String(block), top.splitter.separator)
 		return effect.FromInside != effect.FromOutside
 	})

@@ -23,7 +23,7 @@ const Unsized = -1
 //		meter.Leave()
 //	}
 //
-// A pass that only looks ahead enters its pieces with a size of zero.
+// A pass that only looks ahead enters its pieces with a size of zero, and calls Step.
 type Meter struct {
 	shown      *job.Reading
 	waiter     *wait.Waiter
@@ -78,6 +78,13 @@ func (m *Meter) Leave() {
 	m.endWait()
 	if m.size != Unsized {
 		m.shown.Done.Store(m.end)
+	}
+}
+
+// Step follows a read that Count does not see, so that a slow file is not taken for a hang.
+func (m *Meter) Step() {
+	if m != nil {
+		m.shown.Steps.Add(1)
 	}
 }
 

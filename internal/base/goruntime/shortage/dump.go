@@ -100,6 +100,9 @@ func hexadecimal(digits string) (value uint64) {
 	return value
 }
 
+// HasLine reports whether the program itself asked for the memory.
+func (d *Dump) HasLine() bool { return d.caller.length > 0 }
+
 // AppendCause appends a phrase such as "out of memory: asked for 800 bytes (main.go:12)". Only a Go program has lines to cite.
 func (d *Dump) AppendCause(b []byte, citesLine bool) []byte {
 	b = append(b, "out of memory"...)
@@ -108,7 +111,7 @@ func (d *Dump) AppendCause(b []byte, citesLine bool) []byte {
 	} else if d.size > 0 {
 		b = append(strconv.AppendUint(append(b, ": asked for "...), d.size, 10), " bytes"...)
 	}
-	if citesLine && d.caller.length > 0 {
+	if citesLine && d.HasLine() {
 		b = append(append(append(b, " ("...), d.caller.String()...), ')')
 	}
 	return b
