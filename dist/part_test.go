@@ -131,7 +131,8 @@ func TestSameComparesSlicesOfManyChunks(t *testing.T) {
 		for _, lengths := range [][]int{{2, 2, 2}, {0, 2, 2}, {0, 0, 0}, {2, 1, 1}, {1, 2, 0}, {2, 2, 1}} {
 			data, got := make([]byte, lengths[pe.Rank()]*chunk), []byte{1}
 			check("Save", dist.Save(pe.World(), path, &data), nil)
-			if err := dist.Load(pe.World(), path, dist.Same(&got)); slices.Contains(lengths, 1) {
+			err := dist.Load(pe.World(), path, dist.Same(&got))
+			if slices.Contains(lengths, 1) {
 				wantErrorText(err, "differed between the PEs")
 			} else {
 				check("Load", []any{err, len(got)}, []any{nil, lengths[1] * chunk})
