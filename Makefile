@@ -40,7 +40,7 @@ test-race:
 EXAMPLES := $(patsubst %/main_test.go,./%,$(wildcard examples/*/main_test.go))
 
 # These tests only sleep, or ignore -launcher, so to repeat them with other flags gains nothing.
-NOT_REPEATED := Memcheck|Shmemtest|JavaHook|NeverEnds|SlowStart|GivesNoMapping|OpensNoPort|BatchScripts|TooFewThreads
+NOT_REPEATED := Memcheck|Shmemtest|JavaHook|NeverEnds|SlowStart|GivesNoMapping|OpensNoPort|BatchScripts|TooFewThreads|TestBar|NoBar|HangReportNames|TooManyThreads|WantOfMemory
 
 # No correct program may fail under chaos. Poison touches pages, which one test counts.
 test-chaos:

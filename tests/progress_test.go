@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
@@ -112,7 +113,6 @@ func TestBarForms(t *testing.T) {
 		"very narrow": {"farside run -n 2 reader in", 11, ` +\d+%`},
 		"pipe":        {"cat in | farside run -n 2 reader /dev/stdin", 80, `reading  [\d.]+ [kKM]B  [\d.]+ [kKM]B/s`},
 		"log":         {"farside run -n 2 reader in >log; cat -v log", 80, wholeBar},
-		"meter":       {"farside run -n 2 reader -meter in", 80, wholeBar},
 	} {
 		testjob.Parallel(t, name, func(t *testing.T) {
 			shell := readerScript(t, c.script)
@@ -137,6 +137,25 @@ func TestBarForms(t *testing.T) {
 		hurry(shell)
 		term.wantAtEnd(allRead)
 	})
+}
+
+func TestBarSilencesTheExamplesMeter(t *testing.T) {
+	t.Parallel()
+	shell := readerScript(t, "farside run -n 2 reader -meter in")
+	term := startOnTerminal(t, shell, 80, 9)
+	next := func(shown string) string { // two frames of the bar lie further apart than two of the meter
+		for strings.Count(strings.TrimPrefix(term.received(), shown), "reading") < 2 {
+			term.await(wholeBar)
+			time.Sleep(20 * time.Millisecond)
+		}
+		return term.received()
+	}
+	before := next("")
+	if since := strings.TrimPrefix(next(before), before); strings.Contains(since, "line") {
+		t.Errorf("both draw: %q", since)
+	}
+	hurry(shell)
+	term.wantAtEnd(allRead)
 }
 
 var control = regexp.MustCompile(`\x1b|\r[^\n]`)
