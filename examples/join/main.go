@@ -1,4 +1,4 @@
-// Join adds the name and country of its customer to each order, and writes the orders in the order that they had.
+// Join adds the name and country of its customer to each order, and writes the result as CSV. As in SQL, the rows come in no set order.
 //
 //	farside run -n 4 ./examples/join CUSTOMERS ORDERS OUTPUT
 //

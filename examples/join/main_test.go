@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +20,13 @@ func writeInputs(t *testing.T, customers, orders string) []string {
 	must.Do(os.WriteFile(dir+"/customers.csv", []byte(customers), 0o644))
 	must.Do(os.WriteFile(dir+"/orders.csv", []byte(orders), 0o644))
 	return []string{testjob.Build(t, "."), dir + "/customers.csv", dir + "/orders.csv", dir + "/joined.csv"}
+}
+
+// sortRows leaves the header first.
+func sortRows(text []byte) []string {
+	lines := strings.Split(string(text), "\n")
+	slices.Sort(lines[1:])
+	return lines
 }
 
 func TestAgainstSerialJoin(t *testing.T) {
@@ -42,7 +50,7 @@ func TestAgainstSerialJoin(t *testing.T) {
 		if got := testjob.Run(t, n, args...).Output(t); got != fmt.Sprintf("%d orders, %d of them without a known customer\n", count, unknown) {
 			t.Errorf("%d PEs: got %q", n, got)
 		}
-		if got := must.Get(os.ReadFile(args[3])); string(got) != string(want) {
+		if got := must.Get(os.ReadFile(args[3])); !slices.Equal(sortRows(got), sortRows(want)) {
 			t.Errorf("%d PEs: got\n%.300s\nwant\n%.300s", n, got, want)
 		}
 	}

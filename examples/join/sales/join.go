@@ -20,9 +20,6 @@ type order struct {
 	Amount   string // is only copied, so it need not be a number
 }
 
-// batchSize is how many orders look up their customers in one call, which hides the time that a call takes.
-const batchSize = 8192
-
 // Join writes each order with its customer's name and country, which are empty if the customer is unknown. It is collective, and counts for all PEs.
 func Join(pe *shmem.PE, customersPath, ordersPath, outputPath string) (orders, unknown int, err error) {
 	customers, err := dist.NewMap[int, customer](pe, nil)
@@ -43,30 +40,34 @@ func Join(pe *shmem.PE, customersPath, ordersPath, outputPath string) (orders, u
 		_ = out.Write([]string{"order", "name", "country", "amount"})
 	}
 
-	var batch []order
-	var keys []int
-	buyers, found := make([]customer, batchSize), make([]bool, batchSize)
-	flush := func() {
-		customers.Get(keys, buyers[:len(keys)], found[:len(keys)])
-		for i, o := range batch {
-			_ = out.Write([]string{o.ID, buyers[i].Name, buyers[i].Country, o.Amount})
-			if !found[i] {
+	// Each order travels to the PE that owns its customer, which writes the row.
+	var buyers []customer
+	box, err := dist.NewMailbox(pe, func(_ int, batch []order) {
+		buyers = buyers[:0]
+		for _, o := range batch { // in a loop of their own, lookups wait for memory at the same time
+			buyer, found := customers.Lookup(o.Customer)
+			buyers = append(buyers, buyer)
+			if !found {
 				unknown++
 			}
 		}
-		orders, batch, keys = orders+len(batch), batch[:0], keys[:0]
-	}
-	err = dist.CSV(pe.World(), []string{ordersPath}, func(o order) error {
-		batch, keys = append(batch, o), append(keys, o.Customer)
-		if len(batch) == batchSize {
-			flush()
+		for i, o := range batch {
+			_ = out.Write([]string{o.ID, buyers[i].Name, buyers[i].Country, o.Amount})
 		}
+	})
+	if err != nil {
+		return 0, 0, err
+	}
+	defer box.Free()
+	err = dist.CSV(pe.World(), []string{ordersPath}, func(o order) error {
+		box.Send(dist.Owner(pe, o.Customer), o)
+		orders++
 		return nil
 	})
 	if err != nil {
 		return 0, 0, err
 	}
-	flush()
+	dist.Wait(pe)
 	out.Flush()
 	return sum(pe, orders), sum(pe, unknown), file.Close()
 }
