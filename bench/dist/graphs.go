@@ -130,9 +130,9 @@ var graphRows = []row{
 	}},
 	{"graph/PageRank", "two goroutines", 8e6, func(pe *shmem.PE, items int) (spread, plain func() int) {
 		edges := rmat(items)
-		ranker, g := must.Get(graphs.New(pe, shareOf(pe, edges))).Ranker(), newPlainGraph(edges)
+		ranker, g := must.Get(must.Get(graphs.New(pe, shareOf(pe, edges))).Ranker()), newPlainGraph(edges)
 		return func() int {
-			ranks := must.Get(ranker.Rank(func(step int, _ float64) bool { return step < pageRankSteps }))
+			ranks := ranker.Rank(func(step int, _ float64) bool { return step < pageRankSteps })
 			return int(1e8*shmem.ReduceValue(pe.World(), shmem.OpMax, slices.Max(ranks))) * (1 - min(pe.Rank(), 1))
 		}, func() int { return int(1e8 * g.highestRank()) }
 	}},

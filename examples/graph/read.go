@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/farside/farside/dist"
-	"github.com/farside/farside/examples/progress"
 	"github.com/farside/farside/shmem"
 )
 
@@ -17,7 +16,7 @@ var heading = regexp.MustCompile(`(?i)^"?(from|source|src|(numeric_)?(id|node)_?
 
 // readEdges returns this PE's share of an edge list. Each line has two IDs, and perhaps further columns. A comment starts with # or %.
 // If one says "Undirected graph", as SNAP's do, each edge also goes the other way.
-func readEdges(world *shmem.Team, paths []string, undirected bool, meter *progress.Meter) (edges [][2]uint64, err error) {
+func readEdges(world *shmem.Team, paths []string, undirected bool) (edges [][2]uint64, err error) {
 	err = dist.Lines(world, paths, func(line string) error {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' || line[0] == '%' {
@@ -29,9 +28,7 @@ func readEdges(world *shmem.Team, paths []string, undirected bool, meter *progre
 		a, errFrom := strconv.ParseUint(from, 10, 64)
 		b, errTo := strconv.ParseUint(to, 10, 64)
 		if errFrom == nil && errTo == nil {
-			if edges = append(edges, [2]uint64{a, b}); len(edges)%(1<<16) == 0 {
-				meter.Show("reading: about %d million edges", len(edges)*world.Size()/1e6)
-			}
+			edges = append(edges, [2]uint64{a, b})
 		} else if !heading.MatchString(line) {
 			return fmt.Errorf("want two whole numbers below 2^64, got %.80q", line)
 		}

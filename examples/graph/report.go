@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/farside/farside/dist"
@@ -39,30 +38,11 @@ func highest(rows []row) []row {
 	return rows[:min(len(rows), shown)]
 }
 
-// writeTable has the PEs write in turn.
-func writeTable(world *shmem.Team, path string, rows []row) (err error) {
-	var text []byte
-	mode := os.O_WRONLY | os.O_APPEND
+func writeTable(world *shmem.Team, out *dist.File, rows []row) {
 	if world.Rank() == 0 {
-		text, mode = []byte("id\tlevel\tcomponent\tpagerank\n"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC
+		fmt.Fprintln(out, "id\tlevel\tcomponent\tpagerank")
 	}
 	for _, r := range dist.SortFunc(world, rows, func(a, b row) int { return cmp.Compare(a.id, b.id) }) {
-		text = fmt.Appendf(text, "%d\t%d\t%d\t%.6g\n", r.id, r.level, r.component.Least, r.rank)
+		fmt.Fprintf(out, "%d\t%d\t%d\t%.6g\n", r.id, r.level, r.component.Least, r.rank)
 	}
-	for turn := 0; turn < world.Size() && err == nil; turn++ {
-		if turn == world.Rank() {
-			err = write(path, mode, text)
-		}
-		err = shmem.FirstError(world, err)
-	}
-	return err
-}
-
-func write(path string, mode int, text []byte) error {
-	f, err := os.OpenFile(path, mode, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(text)
-	return cmp.Or(err, f.Close())
 }

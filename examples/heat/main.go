@@ -2,9 +2,8 @@
 //
 //	farside run -n 4 ./examples/heat -o heat.png
 //
-// Each PE owns a band of rows. After every step it puts its outer rows into its
-// neighbours' halos, with a signal, so that no step needs a barrier. The picture
-// is the same for any number of PEs.
+// Each PE owns a box of the plate, and before every step fetches the cells round
+// that from its neighbours. The picture is the same for any number of PEs.
 package main
 
 import (
@@ -13,6 +12,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/farside/farside/halo"
 	"github.com/farside/farside/shmem"
 )
 
@@ -33,69 +33,40 @@ func main() {
 	})
 }
 
-// Each PE's signals count the steps whose halo has arrived.
-const (
-	fromAbove = iota
-	fromBelow
-)
-
 // simulate returns the whole picture on PE 0.
-func simulate(pe *shmem.PE, width, height, steps int) ([]uint8, error) {
-	me, bands := pe.Rank(), min(pe.Size(), height)
-	top := func(rank int) int { return min(rank, bands) * height / bands }
-	rowsOf := func(rank int) int { return top(rank+1) - top(rank) }
-	rows := rowsOf(me)
-
-	// A band is framed by halos, or by the plate's cold edge. Even and odd steps
-	// have a grid each, so a neighbour that is one step ahead overwrites nothing.
-	stride, gridRows := width+2, (height+bands-1)/bands+2
-	rowAt := func(step, y int) int { return (step%2*gridRows + y + 1) * stride }
-	cells, err := shmem.Alloc[float64](pe, 2*gridRows*stride)
-	if err != nil {
-		return nil, err
-	}
-	signals, err := shmem.Alloc[uint64](pe, 2)
-	if err != nil {
-		return nil, err
-	}
-	picture, err := shmem.Alloc[uint8](pe, width*height)
-	if err != nil {
-		return nil, err
-	}
-	local := cells.Local()
-	row := func(step, y int) []float64 { return local[rowAt(step, y):][:stride] }
-
-	for y := range rows {
-		for x := range width {
-			row(0, y)[x+1] = initial(x, top(me)+y, width, height)
+func simulate(pe *shmem.PE, width, height, steps int) (pixels []uint8, err error) {
+	var plates [2]*halo.Grid[float64] // for even and odd steps; past the edge, the rim stays cold
+	for i := range plates {
+		if plates[i], err = halo.NewGrid[float64](pe, []int{height, width}, 1); err != nil {
+			return nil, err
 		}
 	}
-	for step := 0; step < steps && rows > 0; step++ {
-		pe.Fence() // or this step's signal could be counted before the last step's halo is there
-		if me > 0 {
-			cells.On(me-1).PutSignal(rowAt(step, rowsOf(me-1)), row(step, 0), signals, fromBelow, shmem.SignalAdd, 1)
+	lo, hi := plates[0].Bounds()
+	row := func(step, y int) []float64 { // with a cell of the rim at each end
+		plate := plates[step%2]
+		return plate.Cells()[plate.Index(y, lo[1]-1):][:hi[1]-lo[1]+2]
+	}
+	for y := lo[0]; y < hi[0]; y++ {
+		for x := lo[1]; x < hi[1]; x++ {
+			row(0, y)[1+x-lo[1]] = initial(x, y, width, height)
 		}
-		if me < bands-1 {
-			cells.On(me+1).PutSignal(rowAt(step, -1), row(step, rows-1), signals, fromAbove, shmem.SignalAdd, 1)
-			shmem.WaitUntil(signals, fromBelow, shmem.GT, uint64(step))
-		}
-		if me > 0 {
-			shmem.WaitUntil(signals, fromAbove, shmem.GT, uint64(step))
-		}
-		for y := range rows {
+	}
+	for step := range steps {
+		plates[step%2].Exchange()
+		for y := lo[0]; y < hi[0]; y++ {
 			diffuse(row(step+1, y), row(step, y-1), row(step, y), row(step, y+1))
 		}
 	}
 
-	pixels := make([]uint8, width)
-	for y := range rows {
-		for x := range pixels {
-			pixels[x] = shade(row(steps, y)[x+1])
-		}
-		picture.On(0).Put((top(me)+y)*width, pixels)
-	}
 	pe.Barrier()
-	return picture.Local(), nil
+	line := make([]float64, width)
+	for y := 0; y < height && pe.Rank() == 0; y++ {
+		plates[steps%2].Get(line, []int{y, 0}, []int{y + 1, width})
+		for _, temperature := range line {
+			pixels = append(pixels, shade(temperature))
+		}
+	}
+	return pixels, nil
 }
 
 // diffuse sets each inner cell of next to the mean of that cell and its four neighbours.
