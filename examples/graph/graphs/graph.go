@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/farside/farside/dist"
 	"github.com/farside/farside/shmem"
@@ -45,17 +46,26 @@ func New(pe *shmem.PE, edges [][2]uint64) (*Graph, error) {
 	if g.limit = shmem.ReduceValue(pe.World(), shmem.OpMax, len(g.IDs)) << g.shift; g.limit > math.MaxUint32 {
 		return nil, fmt.Errorf("%d vertices are too many to number in 32 bits", g.Vertices)
 	}
+	g.starts, g.targets, err = g.deal(numbered)
+	return g, err
+}
+
+// deal takes each edge to the owner of its first vertex. Those of place i then lead to ends[starts[i]:starts[i+1]].
+func (g *Graph) deal(edges [][2]vertex) (starts []int, ends []vertex, err error) {
 	var own [][2]vertex
-	box, err := dist.NewMailbox(pe, func(_ int, batch [][2]vertex) { own = append(own, batch...) })
+	box, err := dist.NewMailbox(g.pe, func(_ int, batch [][2]vertex) { own = append(own, batch...) })
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for _, e := range numbered {
+	for _, e := range edges {
 		box.Send(g.owner(e[0]), [2]vertex{g.place(e[0]), e[1]})
 	}
 	box.Free()
-	g.starts, g.targets = group(own, len(g.IDs))
-	return g, nil
+	starts, ends = group(own, len(g.IDs))
+	for place := range g.IDs {
+		slices.Sort(ends[starts[place]:starts[place+1]]) // so that each list goes through memory once
+	}
+	return starts, ends, nil
 }
 
 // number has each ID's owner give it the next place.
