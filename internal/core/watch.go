@@ -23,7 +23,7 @@ func WithLabel(ctx context.Context, call, awaited string) context.Context {
 // true. If ctx is cancelled first, it returns the context's error. Describe says what is missing.
 func (pe *PE) Await(ctx context.Context, call string, ready func() bool, describe func() string) error {
 	if l, isLabelled := ctx.Value(labelKey{}).(*label); isLabelled {
-		call, describe = l.call, func() string { return l.awaited }
+		call, describe = l.call, func() string { return "for " + l.awaited }
 	}
 	defer pe.Observe(event.Wait, call).End()
 	pe.self.RefuseInHandler(call)

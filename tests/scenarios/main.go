@@ -47,6 +47,7 @@ var scenarios = map[string]func(*shmem.PE){
 	"call-amid-requests":    callAmidRequests,
 	"stuck-in-request":      stuckInRequest,
 	"ring":                  ring,
+	"skip-exchange":         skipExchange,
 }
 
 func main() {
