@@ -56,7 +56,11 @@ func (k *keys[K]) bytes(call string, key *K) string {
 	if k.isText {
 		return textOf(key)
 	}
-	k.scratch = appendKey(k.pe, call, k.Plan, k.scratch[:0], key)
+	if k.HasFloats() {
+		k.scratch = appendKey(k.pe, call, k.Plan, k.scratch[:0], key)
+	} else {
+		k.scratch = codec.Append(k.Plan, k.scratch[:0], key) // with one call less
+	}
 	return table.Text(k.scratch)
 }
 

@@ -137,6 +137,12 @@ func (d *Decoder) next(p *Plan, b []byte, value unsafe.Pointer) (rest []byte, ok
 			}
 			continue
 		}
+		if part.kind == text && !d.OwnStrings && len(b) > 0 {
+			if n := int(b[0]); uint(n-1) < longestShort && n < len(b) { // the usual string
+				*(*string)(field), b = unsafe.String(&b[1], n), b[1+n:]
+				continue
+			}
+		}
 		number, width := binary.Uvarint(b)
 		count := number
 		if part.kind == slice && number > 0 {
@@ -189,5 +195,5 @@ func Size[T any](p *Plan, v *T) int { return p.Size(unsafe.Pointer(v)) }
 
 // Next decodes into *v. See Decoder.Next.
 func Next[T any](d *Decoder, b []byte, v *T) (rest []byte, ok bool) {
-	return d.Next(b, unsafe.Pointer(v))
+	return d.next(d.Plan, b, unsafe.Pointer(v))
 }

@@ -43,9 +43,10 @@ func (e *Engine) leave() { atom.StoreRelease64(&e.user, 0) }
 // It does not panic, as messages may be lost already, and the program must not recover.
 func (e *Engine) FailForGoroutines(call, what string) {
 	remedy := "make such calls from one goroutine, or under one sync.Mutex"
-	if call == SendCall {
+	switch call {
+	case SendCall:
 		remedy += ", or send through Mailbox.Parallel"
-	} else if call == AddCall {
+	case AddCall:
 		remedy += ", or add through Map.Parallel"
 	}
 	e.pe.End(e.pe.Faultf(call, "another goroutine of this PE is in %s; %s", what, remedy))

@@ -91,7 +91,6 @@ type machine interface {
 	ask(to int, id uint64)
 	call(to int, id uint64)
 	count(key string)
-	// Each PE sets and deletes keys of its own.
 	changer
 	// These take the number of a key of the fixed map, which has half of them. The owner of a joined one looks it up.
 	askMap(number uint64)
@@ -103,7 +102,7 @@ type machine interface {
 	nap(microseconds int)
 }
 
-// A changer is a PE, or one of its workers.
+// A changer is a PE, or one of its workers. Each sets and deletes keys of its own.
 type changer interface {
 	set(key int, value uint64)
 	remove(key int)
@@ -184,10 +183,10 @@ func (s step) take(m machine) {
 		}
 	}
 	keys := uint64(1 + upTo(r, 100_000))
-	// Each worker changes keys of its own.
 	change := func(c changer, r *rand.Rand, worker, workers int) {
 		repeat(r, s.count/workers, func(_ int, id uint64) {
-			if key := int(id%keys)*workers + worker; r.IntN(5) == 0 {
+			key := int(id%keys)*workers + worker
+			if r.IntN(5) == 0 {
 				c.remove(key)
 			} else {
 				c.set(key, id)

@@ -57,7 +57,7 @@ type Probe struct {
 
 // Short readies a short key.
 func (s *store) Short(p *Probe, k Key) {
-	k.High &= s.mask.High
+	k.High &= s.mask.High // a slot for keys of one size has no length
 	p.key, p.hash = k, s.seed.Short(k)
 }
 
@@ -133,7 +133,7 @@ func (s *store) searchLong(hash uint64, long string) (slot, uint) {
 	}
 }
 
-// searchShort does the same with no call, and so keeps all in registers.
+// searchShort does the same with no call, and so keeps all in registers. A function that chose between the two would not inline.
 func (s *store) searchShort(hash uint64, k Key) (slot, uint) {
 	wanted := uint64(tagOf(hash)) * eachByte
 	for i := s.home(hash); ; i = s.nextWindow(i) {
@@ -310,7 +310,7 @@ func (s *store) lastingKey(at slot, long *arena, copies *[]byte) []byte {
 	} else {
 		key = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(key, k.Low), k.High)
 	}
-	if k.Len() >= 0 { // or else the slot has no room for it, as all have one
+	if k.Len() >= 0 { // or else all keys have one size
 		length = k.Len()
 	}
 	*copies = (*copies)[:len(*copies)+length]
