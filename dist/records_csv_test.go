@@ -44,6 +44,7 @@ func TestCSVErrors(t *testing.T) {
 		header + "\xcf\xf0\xe8\xe2,1,1\n":  `in:2: column 1: field Name: "\xcf\xf0\xe8\xe2" is neither UTF-8 nor Western text`,
 		"Title\nname;price;count\na;1;1\n": `in:2: field UnitPrice: there is no column "UnitPrice"; the header has "name", "price", "count"`,
 		strings.Repeat("a,1,1\n", 500):     `in:1: field Name: there is no column "Name"; the header has "a", "1", "1"`,
+		`"x";"y"` + "\n1;\"2":              `in:1: field Name: there is no column "Name"; the header has "x", "y"`,
 		"name,unitprice,count,count\n":     `in:1: field Count: the header has several columns "Count"`,
 		"a,1,1\n" + header + "z,1,1\n":     `in:1: column 1: "a,1,1" is ambiguous: it may be a title, or a record`,
 		"\"" + header + "a,1,1\n":          `in:1: column 1: the quote before "name,unitprice,count" is never closed`,

@@ -35,7 +35,7 @@ type search struct {
 type guess struct {
 	splitter
 	above []row
-	err   error // the first
+	err   error // of a row before any of those
 }
 
 // A match is a row taken as the header.
@@ -59,8 +59,8 @@ func (s *search) take(line string, number int64) (*table, error) {
 		s.guess(separators)
 	}
 	for _, g := range s.guesses {
-		if isWhole, err := g.take(line, number); err != nil && g.err == nil {
-			g.err = err
+		if isWhole, err := g.take(line, number); err != nil && len(g.above) == 0 {
+			g.err = cmp.Or(g.err, err)
 		} else if err == nil && isWhole && !isEmptyLine(g.text) {
 			g.above = append(g.above, row{slices.Clone(g.cells), g.text, g.line})
 			if m := s.match(g); s.best.guess == nil || m.isBetterThan(s.best) {
@@ -164,17 +164,17 @@ func (s *search) end() error {
 	if s.filled == 0 {
 		return nil
 	}
-	m, g := s.best, s.guesses[0]
-	if m.found == 0 { // a bad quote may have hidden the header
-		if err := g.end(); err != nil || g.err != nil {
-			return cmp.Or(g.err, err)
-		}
+	m := s.best
+	if m.guess == nil { // no row is sound, with any separator
+		return cmp.Or(s.guesses[0].err, s.guesses[0].end())
+	} else if m.found == 0 && m.err != nil { // a bad quote has hidden the header
+		return m.err
 	}
 	i := 0
 	for m.lacking > 0 && (m.indices[i] != -1 || s.fields[i].isOptional) {
 		i++
 	}
-	return textsplit.AtLine(max(m.line, 1), fmt.Errorf("field %s: there is no column %q; the header has %s", s.fields[i].name, s.fields[i].column, list(m.names)))
+	return textsplit.AtLine(m.line, fmt.Errorf("field %s: there is no column %q; the header has %s", s.fields[i].name, s.fields[i].column, list(m.names)))
 }
 
 func list(names []string) string {

@@ -44,6 +44,7 @@ func newTable(record reflect.Value, fields []field, indices []int, header []stri
 
 // read reports whether a row is a record, and then has filled that in. An empty row is none, nor is the header again.
 func (t *table) read(r *row) (isRecord bool, err error) {
+	// The first byte shows that most rows are neither.
 	if first := r.cells[0]; first == "" || t.header[0] == "" || !isGraphic(first[0]) || first[0] == t.header[0][0] {
 		if !slices.ContainsFunc(r.cells, isFilled) && (len(t.header) > 1 || !r.isQuoted(0)) { // a lone "" is how one empty cell is written
 			return false, nil
