@@ -40,7 +40,7 @@ import (
 // What could mean two things is an error unless a tag settles it: the date 03/04/2026, the number 1,234,
 // and 1.234 for an integer or between semicolons. So is a row with fewer cells than the header, or with more that are not empty.
 //
-// F may keep its record. Its strings then hold about 32 KiB of text in memory unless they are cloned.
+// F may keep its record. Each of its strings then holds a block of 8 KiB in memory, unless it is cloned.
 func CSV[T any](t *shmem.Team, paths []string, f func(T) error) error {
 	c := callOn(t, "dist.CSV")
 	defer c.RunErrands()()

@@ -23,6 +23,7 @@ type field struct {
 	decimal      notation.Decimal
 	layout       string
 	zone         *time.Location
+	texts        strings.Builder // the block that holds its latest strings
 }
 
 // fieldsOf returns the fields of a record's type, or an error that says why no file can fill it.

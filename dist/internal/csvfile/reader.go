@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io/fs"
 	"reflect"
+	"strings"
 
 	"github.com/farside/farside/dist/internal/fileset"
 	"github.com/farside/farside/dist/internal/textsplit"
@@ -66,7 +67,7 @@ func (r *Reader) Read(lines *textsplit.Reader, p *fileset.Piece, inQuotes bool) 
 			s.table, s.splitter, s.isSkipping = top.table, top.splitter, inQuotes
 		}
 	}
-	return lines.Read(p, textsplit.Consumer{Line: s.take, IsOpen: s.isOpen, End: s.end})
+	return lines.Read(p, textsplit.Consumer{Line: s.take, Borrows: true, IsOpen: s.isOpen, End: s.end})
 }
 
 // belowHeader reads a plain file up to its header. It returns a piece with any cut that may lie in those lines
@@ -104,7 +105,7 @@ func (r *Reader) newState() *state {
 func (s *state) take(line string) (err error) {
 	s.number++
 	if s.table == nil {
-		if s.table, err = s.search.take(line, s.number); s.table != nil {
+		if s.table, err = s.search.take(strings.Clone(line), s.number); s.table != nil {
 			s.splitter = &s.search.best.splitter
 		}
 		return err

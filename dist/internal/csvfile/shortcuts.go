@@ -18,8 +18,11 @@ func (f *field) shortcut(v reflect.Value, separator byte) shortcut {
 	switch p := v.Addr().Interface().(type) {
 	case *string:
 		return func(cell string) bool {
-			*p = cell
-			return isTrimmed(cell) && utf8.ValidString(cell)
+			if !isTrimmed(cell) || !utf8.ValidString(cell) {
+				return false
+			}
+			*p = f.keep(cell)
+			return true
 		}
 	case *int:
 		return intShortcut(p)

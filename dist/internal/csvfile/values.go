@@ -47,7 +47,7 @@ func (f *field) setter(t reflect.Type, separator byte) setter {
 	case t == reflect.TypeFor[time.Duration]():
 		return setDuration
 	case kind == reflect.String:
-		return setString
+		return f.setString
 	case kind == reflect.Bool:
 		return setBool
 	case kind == reflect.Float32, kind == reflect.Float64:
@@ -60,9 +60,21 @@ func (f *field) setter(t reflect.Type, separator byte) setter {
 	return nil
 }
 
-func setString(v reflect.Value, text string) error {
-	v.SetString(text)
+func (f *field) setString(v reflect.Value, text string) error {
+	v.SetString(f.keep(text))
 	return nil
+}
+
+// keep returns a copy of a cell, whose line is only borrowed. Many copies share one allocation.
+func (f *field) keep(text string) string {
+	const blockSize = 8 << 10
+	if len(text) > f.texts.Cap()-f.texts.Len() {
+		f.texts.Reset()
+		f.texts.Grow(max(len(text), blockSize))
+	}
+	start := f.texts.Len()
+	f.texts.WriteString(text)
+	return f.texts.String()[start:]
 }
 
 func setBool(v reflect.Value, text string) error {
