@@ -77,7 +77,7 @@ func layoutOf(keySize int, value reflect.Type) layout {
 	l.stride, l.pages = slot.Size(), reflect.SliceOf(reflect.StructOf([]reflect.StructField{
 		{Name: "Tags", Type: reflect.TypeFor[page]()},
 		{Name: "Slots", Type: reflect.ArrayOf(pageSlots, slot)},
-		{Name: "Rim", Type: reflect.TypeFor[[2 * cacheLine]byte]()}, // for the loads that go past a slot
+		{Name: "Rim", Type: reflect.TypeFor[[cacheLine]byte]()}, // for the loads that go past a slot
 	}))
 	return l
 }
@@ -99,12 +99,8 @@ func (l *layout) slot(p *page, i uint) slot {
 	return unsafe.Add(unsafe.Pointer(p), unsafe.Sizeof(*p)+uintptr(i%pageSlots)*l.stride)
 }
 
-// touch loads a slot's cache line and the next, where most searches end. The loads are atomic so that the compiler keeps them.
-func touch(s slot) {
-	word := unsafe.Pointer(uintptr(s) &^ 3)
-	atomic.LoadUint32((*uint32)(word))
-	atomic.LoadUint32((*uint32)(unsafe.Add(word, cacheLine)))
-}
+// touch loads a slot's cache line, where most searches end. The load is atomic so that the compiler keeps it.
+func touch(s slot) { atomic.LoadUint32((*uint32)(unsafe.Pointer(uintptr(s) &^ 3))) }
 
 // key is for a key that is not wide.
 func (l *layout) key(s slot) Key {
