@@ -9,10 +9,11 @@ import (
 
 // A base is the memory and the state that a grid or a plan has, whatever its type.
 type base struct {
-	pe     *shmem.PE
-	kind   string // as in "halo.Grid"
-	arrays []interface{ Free() }
-	state  state
+	pe       *shmem.PE
+	kind     string // as in "halo.Grid"
+	arrays   []interface{ Free() }
+	channels []interface{ leave() }
+	state    state
 }
 
 type state int
@@ -22,6 +23,18 @@ const (
 	started
 	freed
 )
+
+// agree returns an error on every member unless all give the same text.
+func agree(t *shmem.Team, text string) (err error) {
+	length := []int{len(text)}
+	shmem.Broadcast(t, 0, length, length)
+	first := make([]byte, length[0])
+	shmem.Broadcast(t, 0, first, []byte(text))
+	if string(first) != text {
+		err = fmt.Errorf("the arguments differ: %s, but PE 0 has %s", text, first)
+	}
+	return shmem.FirstError(t, err)
+}
 
 // alloc is collective, and returns an array that is as long as any PE needs.
 func alloc[T any](b *base, needed int) (*shmem.Array[T], error) {
@@ -36,14 +49,15 @@ func alloc[T any](b *base, needed int) (*shmem.Array[T], error) {
 // It is collective over the world, and may be deferred as [shmem.Array.Free] may.
 func (b *base) Free() {
 	panicked := recover()
-	if b.state != freed {
-		for _, a := range b.arrays {
-			defer a.Free() // which then sees the panic, and lets it pass
-		}
-	} else if panicked == nil {
+	if panicked == nil {
 		b.checkLive("Free")
+		b.leave()
 	}
 	b.state = freed
+	for _, a := range b.arrays {
+		defer a.Free() // which then sees the panic, and lets it pass
+	}
+	b.arrays = nil
 	if panicked != nil {
 		panic(panicked)
 	}

@@ -2,6 +2,7 @@ package halo
 
 import (
 	"context"
+	"slices"
 
 	"github.com/farside/farside/shmem"
 )
@@ -14,18 +15,18 @@ import (
 // A receiver also announces its starts if the values are many. A sender that sees the announcement in time
 // lands them in the ghosts themselves, which spares a copy.
 type channel[T any] struct {
-	pe      *shmem.PE
+	*base
+	method  string // that errors and reports name
 	cells   []T
 	links   []link[T]
 	round   uint64
 	inboxes *shmem.Array[T]
 	signals *shmem.Array[uint64]
 	// starts has a word for each link, which counts the rounds that its PE has announced.
-	starts    *shmem.Array[uint64]
-	needed    []uint64 // of each of those, before this round's values may leave
-	isSent    []bool
-	buffer    []T
-	forStarts context.Context // labels the wait for starts
+	starts *shmem.Array[uint64]
+	needed []uint64 // of each of those, before this round's values may leave
+	isSent []bool
+	buffer []T
 }
 
 // A neighbour is a PE with which the caller trades cells. It may be the caller itself.
@@ -48,7 +49,8 @@ type link[T any] struct {
 	isPiecewise  bool     // large, and on this host
 	staged       []stripe // where each stripe of out lies in an inbox
 	theirCells   shmem.Remote[T]
-	forValues    context.Context // labels the wait for them
+	// These label the waits for the neighbour.
+	forValues, forStart context.Context
 }
 
 // An arrival signal has a cache line of its own. It holds twice the round, plus one if the values have landed.
@@ -81,16 +83,22 @@ func (c *channel[T]) start(willFinish bool) {
 		}
 	}
 	for range unsent { // in any order, so that no PE waits for one that it does not read from
-		i, _ := shmem.WaitUntilAnyVectorContext(c.forStarts, c.starts, c.isSent, shmem.GE, c.needed)
+		label := c.links[slices.Index(c.isSent, false)].forStart
+		i, _ := shmem.WaitUntilAnyVectorContext(label, c.starts, c.isSent, shmem.GE, c.needed)
+		c.checkReached(&c.links[i], c.startsOf(&c.links[i]), c.needed[i])
 		c.isSent[i] = true
 		c.send(&c.links[i])
 	}
 }
 
+func (c *channel[T]) startsOf(l *link[T]) uint64 {
+	return shmem.LoadAcquire(c.starts.On(c.pe.Rank()), l.mine.link)
+}
+
 func (c *channel[T]) send(l *link[T]) {
 	at, signal := l.theirs.inboxOf(c.round), l.theirs.signalOf(c.round)
 	dst, to, news := c.inboxes.On(l.rank).Slice(at, at+l.out.size), l.staged, 2*c.round
-	if l.theirs.isOpen && shmem.LoadAcquire(c.starts.On(c.pe.Rank()), l.mine.link) == c.round {
+	if l.theirs.isOpen && c.startsOf(l) == c.round {
 		dst, to, news = l.theirCells, l.landing, news+1
 	}
 	if !l.isPiecewise {
@@ -119,7 +127,9 @@ func (c *channel[T]) receive(l *link[T]) []T {
 	if l.in.size == 0 {
 		return nil
 	}
-	if news, _ := shmem.WaitUntilContext(l.forValues, c.signals, l.mine.signalOf(c.round), shmem.GE, 2*c.round); news > 2*c.round {
+	news, _ := shmem.WaitUntilContext(l.forValues, c.signals, l.mine.signalOf(c.round), shmem.GE, 2*c.round)
+	c.checkReached(l, news, 2*c.round)
+	if news&1 != 0 {
 		return nil
 	}
 	values := c.inboxes.Local()[l.mine.inboxOf(c.round):][:l.in.size]

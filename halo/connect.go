@@ -34,18 +34,17 @@ func isWorthLanding[T any](ghosts *selection, isNear bool) bool {
 // after the method. MayLand says that what comes in replaces the cells.
 func (e *exchanger[T]) connect(method string, neighbours []neighbour, mayLand bool) (*channel[T], error) {
 	pe, world := e.pe, e.pe.World()
-	c := &channel[T]{pe: pe, cells: e.cells, links: make([]link[T], len(neighbours))}
-	labelled := func(awaited string) context.Context {
-		return shmem.WithLabel(context.Background(), e.kind+"."+method, awaited)
+	c := &channel[T]{base: &e.base, method: method, cells: e.cells, links: make([]link[T], len(neighbours))}
+	labelled := func(awaited string, rank int) context.Context {
+		return shmem.WithLabel(context.Background(), e.kind+"."+method, fmt.Sprintf(awaited, rank))
 	}
-	c.forStarts = labelled("a PE that it sends to")
 	ends := make([][]end, pe.Size())
 	line, piece := cellsIn[T](lineBytes), cellsIn[T](pieceBytes)
 	inboxes, buffer := 0, piece
 	for i, n := range neighbours {
 		isNear := world.Translate(n.rank, pe.Host()) >= 0
 		l := link[T]{neighbour: n, isPiecewise: isNear && n.out.size >= piece, theirCells: e.memory.On(n.rank)}
-		l.forValues = labelled(fmt.Sprintf("the values of PE %d", n.rank))
+		l.forValues, l.forStart = labelled("the values of PE %d", n.rank), labelled("PE %d to catch up", n.rank)
 		l.mine = end{link: i, inbox: inboxes, room: (n.in.size + line - 1) / line * line}
 		l.mine.isOpen, l.staged = mayLand && isWorthLanding[T](&n.in, isNear), n.out.packedAt(0)
 		if !l.isPiecewise && !n.out.isOneRun() {
@@ -70,5 +69,6 @@ func (e *exchanger[T]) connect(method string, neighbours []neighbour, mayLand bo
 		return nil, err
 	}
 	c.needed, c.isSent = make([]uint64, c.starts.Len()), slices.Repeat([]bool{true}, c.starts.Len())
+	e.channels = append(e.channels, c)
 	return c, nil
 }

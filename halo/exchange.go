@@ -26,7 +26,7 @@ func (e *exchanger[T]) Exchange() {
 }
 
 // Start sends the caller's own elements, as they are now, to the PEs that read them.
-// Until Finish, the program must leave its ghosts alone.
+// It waits only if one of those is two exchanges behind. Until Finish, the program must leave its ghosts alone.
 func (e *exchanger[T]) Start() {
 	e.checkIdle("Start")
 	e.ghosts.start(false)

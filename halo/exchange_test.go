@@ -6,8 +6,14 @@ import (
 	"regexp"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/farside/farside/halo"
+	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/boot/inprocess"
+	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/tools/must"
+	"github.com/farside/farside/internal/tools/testpes"
 	"github.com/farside/farside/shmem"
 )
 
@@ -86,7 +92,7 @@ func TestConstructorsFailOnEveryPE(t *testing.T) {
 		`NewGrid: the shape .* has 2\^60 cells or more`:          grid([]int{1 << 40, 1 << 40}, 1),
 		`NewGrid: the shape \[4\] with a rim of \d+ has 2\^60.*`: grid([]int{4}, 1<<62),
 		`NewGrid: .*memory.*`:                                    grid([]int{1 << 25, 1 << 25}, 1),
-		`NewGrid: (on PE 2: )?the arguments differ: shape \[5\], width 1, periodic \[\], but PE 0 has shape \[4\], width 1, periodic \[\]`: func(pe *shmem.PE) error {
+		`NewGrid: (on PE 2: )?the arguments differ: type int, shape \[5\], width 1, periodic \[\], but PE 0 has type int, shape \[4\], width 1, periodic \[\]`: func(pe *shmem.PE) error {
 			return grid([]int{4 + pe.Rank()/2}, 1)(pe)
 		},
 		`NewPlan: PE 0 would own -1 elements, .*`: func(pe *shmem.PE) error { return errorOf(halo.NewPlan[int](pe, pe.Rank()-1, nil)) },
@@ -129,7 +135,7 @@ func TestMisuse(t *testing.T) {
 		`Grid.Put: the box .* is not within a grid of shape \[6 4\]`:   func(g grid, _ plan) { g.Put(nil, []int{0, 0}, []int{7, 1}) },
 		`Grid.Get: the slice has 3 elements, and the box from.* has 4`: func(g grid, _ plan) { g.Get(make([]float64, 3), []int{0, 0}, []int{2, 2}) },
 	} {
-		job{Size: 3}.wantFailure(t, `halo\.`+pattern, func(pe *shmem.PE) {
+		job{Size: 3}.wantFailure(t, `halo\.`+pattern+` \(exchange_test.go:\d+\)`, func(pe *shmem.PE) {
 			misuse(must.Get(halo.NewGrid[float64](pe, []int{6, 4}, 1)), must.Get(halo.NewPlan[float64](pe, 1, []int{0})))
 		})
 	}
@@ -143,5 +149,35 @@ func TestAPanicGetsPastADeferredFree(t *testing.T) {
 			panic("mine")
 		}
 		g.Exchange()
+	})
+}
+
+func TestFreeEndsTheWaitsOfNeighbours(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		j, isError := jobs.Draw(rt, "job"), rapid.Bool().Draw(rt, "error")
+		j.Size = max(j.Size, 2)
+		quitter, n := rapid.IntRange(0, j.Size-1).Draw(rt, "quitter"), rapid.SampledFrom([]int{1, 3000}).Draw(rt, "length")
+		isOneWay := rapid.Bool().Draw(rt, "one way")
+		defer testpes.Deadline().Stop()
+		err := inprocess.Run(j.Size, j.options(), func(own *core.PE) error {
+			pe := mem.Cast[shmem.PE](own)
+			neighbours := []int{max(pe.Rank()-1, 0), min(pe.Rank()+1, j.Size-1)}
+			if isOneWay {
+				neighbours = neighbours[:1]
+			}
+			p := readingFrom(pe, n, neighbours...)
+			defer p.Free()
+			for step := range 30 {
+				if step == 3 && pe.Rank() == quitter {
+					return map[bool]error{true: errors.New("mine")}[isError]
+				}
+				p.Exchange()
+			}
+			return nil
+		})
+		want := map[bool]string{true: `: mine$`, false: `halo.Plan.Exchange: PE \d+ will not take part|collective calls differ`}[isError]
+		if !regexp.MustCompile(want).MatchString(fmt.Sprint(err)) {
+			rt.Fatalf("got %v, want `%s`", err, want)
+		}
 	})
 }

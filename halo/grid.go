@@ -3,6 +3,7 @@ package halo
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/farside/farside/shmem"
@@ -37,7 +38,7 @@ func NewGrid[T any](pe *shmem.PE, shape []int, width int, periodic ...bool) (*Gr
 }
 
 func (g *Grid[T]) build(shape []int, periodic []bool) (err error) {
-	if err := agree(g.pe.World(), fmt.Sprintf("shape %v, width %d, periodic %v", shape, g.width, periodic)); err != nil {
+	if err := agree(g.pe.World(), fmt.Sprintf("type %v, shape %v, width %d, periodic %v", reflect.TypeFor[T](), shape, g.width, periodic)); err != nil {
 		return err
 	}
 	if g.layout, err = newLayout(shape, g.width, periodic); err != nil {
@@ -51,18 +52,6 @@ func (g *Grid[T]) build(shape []int, periodic []bool) (err error) {
 	}
 	g.ghosts, err = g.connect("Exchange", g.findNeighbours(), true)
 	return err
-}
-
-// agree returns an error on every member unless all give the same text.
-func agree(t *shmem.Team, text string) (err error) {
-	length := []int{len(text)}
-	shmem.Broadcast(t, 0, length, length)
-	first := make([]byte, length[0])
-	shmem.Broadcast(t, 0, first, []byte(text))
-	if string(first) != text {
-		err = fmt.Errorf("the arguments differ: %s, but PE 0 has %s", text, first)
-	}
-	return shmem.FirstError(t, err)
 }
 
 func newLayout(shape []int, width int, periodic []bool) (layout, error) {

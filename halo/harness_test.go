@@ -39,9 +39,12 @@ var jobs = rapid.Custom(func(t *rapid.T) job {
 	}
 })
 
+func (j job) options() inprocess.Options {
+	return inprocess.Options{Chaos: env.Seed{Value: j.Seed, IsSet: j.Chaos}, HostOf: func(rank int) int { return rank % max(j.Hosts, 1) }}
+}
+
 func (j job) run(t interface{ Fatal(...any) }, body func(*shmem.PE)) {
-	options := inprocess.Options{Chaos: env.Seed{Value: j.Seed, IsSet: j.Chaos}, HostOf: func(rank int) int { return rank % max(j.Hosts, 1) }}
-	testpes.Run(t, j.Size, options, body)
+	testpes.Run(t, j.Size, j.options(), body)
 }
 
 func (j job) random(stream int) *rand.Rand { return rand.New(rand.NewPCG(j.Seed, uint64(stream))) }

@@ -3,6 +3,7 @@ package halo
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/farside/farside/shmem"
@@ -33,6 +34,9 @@ func NewPlan[T any](pe *shmem.PE, owned int, indices []int) (*Plan[T], error) {
 
 func (p *Plan[T]) build(owned int, indices []int) (err error) {
 	world := p.pe.World()
+	if err := agree(world, fmt.Sprint("type ", reflect.TypeFor[T]())); err != nil {
+		return err
+	}
 	firsts := []int{0}
 	for rank, n := range shmem.Gather(world, owned) {
 		if n < 0 || n > math.MaxInt32 {

@@ -11,12 +11,17 @@ import (
 	"github.com/farside/farside/shmem"
 )
 
-// Run runs body as each of size PEs. At a deadline it shows where every goroutine is.
-func Run(t interface{ Fatal(...any) }, size int, options inprocess.Options, body func(*shmem.PE)) {
-	defer time.AfterFunc(2*time.Minute, func() {
+// Deadline shows where every goroutine is, unless it is stopped in time.
+func Deadline() *time.Timer {
+	return time.AfterFunc(2*time.Minute, func() {
 		debug.SetTraceback("all")
 		panic("a job hangs")
-	}).Stop()
+	})
+}
+
+// Run runs body as each of size PEs, with a deadline.
+func Run(t interface{ Fatal(...any) }, size int, options inprocess.Options, body func(*shmem.PE)) {
+	defer Deadline().Stop()
 	err := inprocess.Run(size, options, func(pe *core.PE) error {
 		body(mem.Cast[shmem.PE](pe))
 		return nil
