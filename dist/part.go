@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/farside/farside/internal/base/goruntime/callers"
 )
 
 // A Part is something that tells [Save] and [Load] what it is made of. A type of your own needs one method:
@@ -68,6 +70,9 @@ func (c *fileCall) addOne(argument any, depth int) error {
 		if depth == deepestPart {
 			return fmt.Errorf("the %T is stored within itself", part)
 		}
+		if onlyInherits(part) {
+			return fmt.Errorf("%T would store only the part that it embeds; give it a method Stored of its own, which lists the fields to keep", part)
+		}
 		stored := part.Stored()
 		if pointsIntoCopy(part, stored) {
 			return fmt.Errorf("the method Stored of %T points into a copy, which Load would fill in vain; give it a pointer receiver", part)
@@ -80,6 +85,16 @@ func (c *fileCall) addOne(argument any, depth int) error {
 		c.pieces = append(c.pieces, p)
 	}
 	return err
+}
+
+// onlyInherits reports whether a struct of several fields has its method from an embedded one. The compiler then writes the method.
+func onlyInherits(part Part) bool {
+	t := reflect.Indirect(reflect.ValueOf(part)).Type()
+	isOwn := func(receiver reflect.Type) bool {
+		method, exists := receiver.MethodByName("Stored")
+		return exists && !callers.IsGenerated(method.Func.Pointer())
+	}
+	return t.Kind() == reflect.Struct && t.NumField() > 1 && !isOwn(t) && !isOwn(reflect.PointerTo(t))
 }
 
 // pointsIntoCopy reports whether a part's method has a value receiver, and gives other addresses in each call. With AfterLoad, that may be meant.

@@ -196,6 +196,8 @@ func TestSaveChecksItsParts(t *testing.T) {
 			{dist.AfterLoad(nil), "the function of AfterLoad is nil"},
 			{(*solver)(nil), "the *dist_test.solver is nil"},
 			{&byValue{}, "the method Stored of *dist_test.byValue points into a copy"},
+			{&embedding{}, "*dist_test.embedding would store only the part that it embeds"},
+			{embeddingPointer[int]{solver: &solver{}}, "dist_test.embeddingPointer[int] would store only the part that it embeds"},
 			{&endless{}, "the *dist_test.endless is stored within itself"},
 		} {
 			wantErrorText(dist.Save(pe.World(), path, ofPointers{new([]int)}, dist.Same(new(math.NaN())), test.part), "part 3: "+test.cause)
@@ -229,5 +231,32 @@ func FuzzLoadOfParts(f *testing.F) {
 				check("parts", []int{len(steps), len(model), matrix[1]}, []int{0, 0, 0})
 			}
 		})
+	})
+}
+
+type (
+	embedding struct {
+		solver
+		_ int
+	}
+	embeddingPointer[T any] struct {
+		*solver
+		_ T
+	}
+	overriding[T any] struct {
+		*solver
+		step T
+	}
+)
+
+func (o *overriding[T]) Stored() []any { return []any{dist.Same(&o.step)} }
+
+func TestAPartMayEmbedAnother(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "saved")
+	layout{Size: 3}.run(t, func(pe *shmem.PE) {
+		var loaded overriding[int]
+		check("Save", dist.Save(pe.World(), path, &overriding[int]{step: 7}), nil)
+		check("Load", dist.Load(pe.World(), path, &loaded), nil)
+		check("step", loaded.step, 7)
 	})
 }

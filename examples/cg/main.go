@@ -59,7 +59,8 @@ func run(pe *shmem.PE) error {
 	}
 
 	squares := dot(world, residual, residual)
-	for step < *steps && squares > tolerance*tolerance*float64(n) {
+	isOver := func() bool { return step >= *steps || squares <= tolerance*tolerance*float64(n) }
+	for !isOver() {
 		direction.Exchange()
 		a.multiply(product, direction.Vector(), direction.Slots())
 		length, before := squares/dot(world, p, product), squares
@@ -72,7 +73,7 @@ func run(pe *shmem.PE) error {
 			p[i] = residual[i] + kept*p[i]
 		}
 		step++
-		if *checkpoint != "" && (step%*every == 0 || step == *steps) {
+		if *checkpoint != "" && (step%*every == 0 || isOver()) {
 			if err := dist.Save(world, *checkpoint, state...); err != nil {
 				return err
 			}

@@ -62,6 +62,9 @@ func (pe *PE) EndOnPanic() {
 
 func (pe *PE) endFor(cause any) {
 	if fault := job.ErrorToFault(cause); fault != nil {
+		if fault.Origin == nil { // as when a library has made the error
+			fault.Origin = new(callers.Here())
+		}
 		pe.End(statusError, fault.Located())
 	}
 	pe.End(statusPanic, callers.Here().Cite(fmt.Sprintf("shmem: PE %d: panic: %v", pe.Rank(), cause))+"\n\n"+callers.PanicStack())
