@@ -1,7 +1,6 @@
 package jsonline
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,9 +30,10 @@ func explain(line string, err error) error {
 	}
 	value := valueAt(line, bad.ByteOffset)
 	start := place(bad.ByteOffset, bad.JSONPointer) + value
-	if bad.GoType == reflect.TypeFor[time.Time]() {
-		_, err := (&notation.Times{Zone: time.UTC}).Parse(strings.Trim(value, `"`))
-		return fmt.Errorf("%s %w; give its format in the field's tag, such as format:'2/1/2006' or format:unix", start, cmp.Or(err, notation.ErrTime))
+	if cause, ok := errors.AsType[refusal](err); ok {
+		return fmt.Errorf("%s %w", start, cause.error)
+	} else if cause, ok := errors.AsType[*time.ParseError](err); ok && bad.GoType == reflect.TypeFor[time.Time]() {
+		return fmt.Errorf("%s is not a time in the layout %q", start, cause.Layout)
 	} else if bad.JSONKind == '[' && bad.JSONPointer == "" {
 		return fmt.Errorf("%s is an array, but each line must hold one %v", start, bad.GoType)
 	} else if bad.Err != nil {

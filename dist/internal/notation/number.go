@@ -21,9 +21,10 @@ const (
 var (
 	// ErrAmbiguousNumber is the error for 1,234.
 	ErrAmbiguousNumber = errors.New("is ambiguous: its mark may begin a fraction or group thousands")
-	errNumber          = errors.New("is not a number")
-	errWhole           = errors.New("is not a whole number")
-	errRounded         = errors.New("does not give all its digits, so it may have been rounded")
+	// ErrRounded is the error for 1.23457E+11 as an integer.
+	ErrRounded = errors.New("does not give all its digits, so it may have been rounded")
+	errNumber  = errors.New("is not a number")
+	errWhole   = errors.New("is not a whole number")
 )
 
 // SetFloat stores a number in a float of any size.
@@ -184,7 +185,7 @@ func digitsOf(s string) (string, error) {
 	}
 	point := max(int64(len(whole))+shift, 0)
 	if point > int64(len(digits)) {
-		return "", errRounded
+		return "", ErrRounded
 	} else if strings.Trim(digits[point:], "0") != "" {
 		return "", errWhole
 	}

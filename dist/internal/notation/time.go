@@ -2,6 +2,7 @@ package notation
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -43,35 +44,43 @@ var forms = sync.OnceValue(func() []form {
 	return all
 })
 
-// Times reads times in the common forms. It tries first the form that it read last, which changes no result.
+// Times reads times in the common forms. It tries first those that it read last, which changes no result.
 type Times struct {
-	Zone *time.Location // of a time that gives none
-	last form
+	Zone  *time.Location // of a time that gives none
+	forms []form         // from the latest
 }
 
 // Parse reads one time.
 func (p *Times) Parse(s string) (time.Time, error) {
-	t, err := time.ParseInLocation(p.last.layout, s, p.Zone)
-	if err != nil || s == "" {
-		return p.search(s)
-	} else if p.last.rival != "" {
-		if other, err := time.ParseInLocation(p.last.rival, s, p.Zone); err == nil && !other.Equal(t) {
-			return time.Time{}, ErrAmbiguousDate
-		}
+	if p.forms == nil {
+		p.forms = slices.Clone(forms())
 	}
-	return t, nil
-}
-
-// search finds the form of a time.
-func (p *Times) search(s string) (time.Time, error) {
 	if rest, isUTC := strings.CutSuffix(s, " UTC"); isUTC { // as Go and BigQuery write it
-		return p.Parse(strings.TrimSuffix(rest, " +0000") + "Z")
+		s = strings.TrimSuffix(rest, " +0000") + "Z"
 	}
-	for _, f := range forms() {
-		if _, err := time.Parse(f.layout, s); err == nil {
-			p.last = f
-			return p.Parse(s)
+	for i, f := range p.forms {
+		t, err := time.ParseInLocation(f.layout, s, p.Zone)
+		if err != nil {
+			continue
+		} else if i > 0 {
+			copy(p.forms[1:], p.forms[:i])
+			p.forms[0] = f
 		}
+		if f.rival != "" {
+			if other, err := time.ParseInLocation(f.rival, s, p.Zone); err == nil && !other.Equal(t) {
+				return time.Time{}, ErrAmbiguousDate
+			}
+		}
+		return t, nil
 	}
 	return time.Time{}, ErrTime
+}
+
+// Duration reads a duration as Go writes it.
+func Duration(s string) (time.Duration, error) {
+	d, err := time.ParseDuration(s)
+	if err != nil {
+		return 0, errors.New("is not a duration such as 1h30m")
+	}
+	return d, nil
 }
