@@ -33,12 +33,14 @@ import (
 //	}
 //
 // Each file has its own header, which is its first row that names all the columns that are not optional. Rows above it are a title.
+// One that looks like a record is an error, unless an empty row follows the title; docs/dist.md has the details.
 // The header also shows the separator: a comma, a semicolon, a tab or a |. A first line such as sep=: names another.
 // Empty rows are left out, and so is space around a value, unless it is within quotes. A line end within quotes becomes \n.
 // A value that is not UTF-8 is read as Windows-1252.
 //
 // What could mean two things is an error unless a tag settles it: the date 03/04/2026, the number 1,234,
 // and 1.234 for an integer or between semicolons. So is a row with fewer cells than the header, or with more that are not empty.
+// A record of several lines may take up to 16 MiB.
 //
 // F may keep its record. Each of its strings then holds a block of 8 KiB in memory, unless it is cloned.
 func CSV[T any](t *shmem.Team, paths []string, f func(T) error) error {
@@ -76,9 +78,11 @@ func startsInQuotes(in *input, reader *csvfile.Reader) (inQuotes bool, err error
 // JSONLines calls f for each record of files that have one JSON value on each line, on exactly one member. It is collective.
 // Paths, compressions and what f may do are as for [Lines], and shares and errors as for [CSV].
 //
-// Package github.com/go-json-experiment/json fills each T, by its json tags and methods. Names match as CSV's do. Unknown names are ignored,
+// Package github.com/go-json-experiment/json fills each T, by its json tags and methods. Letter case, _ and - in names do not matter,
+// but spaces do: "first name" needs the tag `json:"first name"`. Unknown names are ignored,
 // and a field stays zero if its name is missing or its value is null; make it a pointer to tell. A name that an object has twice is an error.
-// An integer may be written as 12.0, and a [time.Time] in any form that CSV reads. For another, give a tag such as `json:"day,format:'2/1/2006'"`.
+// An integer may be written as 12.0 or 1e3, and a [time.Time] or [time.Duration] in any form that CSV reads.
+// A tag such as `json:"day,format:'2/1/2006'"` allows that form only.
 // Empty lines are left out, and a line that is not UTF-8 is read as Windows-1252.
 func JSONLines[T any](t *shmem.Team, paths []string, f func(T) error) error {
 	c := callOn(t, "dist.JSONLines")

@@ -58,6 +58,58 @@ func TestCSVErrors(t *testing.T) {
 }
 
 type (
+	texts   struct{ ID, Name, Price string }
+	oneText struct{ Name string }
+	oneReal struct{ Price float64 }
+)
+
+func TestCSVTitles(t *testing.T) {
+	for _, text := range []string{
+		"Customer list\n\nname\na\n", "Customer list\nname\na", "Name\nid;name;city\n1;a;b\n", "Name,,\n,,\nid,name,city\n1,a,b\n",
+		"Name,Ann,\nid,name,city\n1,a,b\n", "name,tags\na,x|name|y\n", ",name\n0,a\n",
+	} {
+		wantRecords(t, dist.CSV[oneText], text, oneText{"a"})
+	}
+	for _, title := range []string{"Exported by:,Ann,\n", "Sales,2026,Q1\n,,\n"} {
+		wantRecords(t, dist.CSV[texts], title+"id,name,price\n1,a,2\n", texts{"1", "a", "2"})
+	}
+	wantCause(t, dist.CSV[texts], "1,a,2,,,,\nid,name,price,a,b,c,d\n2,b,3,,,,\n", `in:1: column 1: "1,a,2,,,," is ambiguous`)
+	wantCause(t, dist.CSV[oneText], "1,a\nid,name\n", `in:1: column 1: "1,a" is ambiguous`)
+	wantCause(t, dist.CSV[oneText], "name\na\n\nid;name\n1;b\n", `in:4: column 1: "id;name" is ambiguous: it may be the header, but so may line 1`)
+	wantCause(t, dist.CSV[oneReal], "5\nprice\n", `in:1: column 1: "5" is ambiguous`)
+}
+
+func TestCSVHeaderAgain(t *testing.T) {
+	for _, again := range []string{"id,name,price", "\ufeff\"id\",\"name\",\"price\"", "ID,Name,Price", " I D,name,price,"} {
+		text := "id,name,price\n1,a,2\n" + again + "\n"
+		wantCause(t, dist.CSV[texts], text, "in:3: column 1: this row is ambiguous")
+		wantRecords(t, dist.CSV[oneReal], text, oneReal{2})
+	}
+	wantCause(t, dist.CSV[texts], "id,name,price\nName,ID,Price\n", "in:2: column 1: this row has the header's names in another order")
+	wantRecords(t, dist.CSV[texts], "id,name,price\nid,id,price\n", texts{"id", "id", "price"})
+	wantCause(t, dist.CSV[oneText], "name\na\n\ufeffname\n", "in:3: column 1: this row is ambiguous")
+	wantRecords(t, dist.CSV[oneReal], "price\n1\nPrice\n2\n", oneReal{1}, oneReal{2})
+}
+
+func TestCSVWidths(t *testing.T) {
+	wantRecords(t, dist.CSV[oneReal], "price\n1,5\n1.234,5\n2,\n\"2,5\"\n", oneReal{1.5}, oneReal{1234.5}, oneReal{2}, oneReal{2.5})
+	wantCause(t, dist.CSV[oneReal], "price\n1,234\n", `in:2: column 1: field Price: "1,234" is ambiguous`)
+	wantCause(t, dist.CSV[oneText], "name\na,b\n", `in:2: column 2: "b" lies beyond`)
+	wantRecords(t, dist.CSV[texts], "id,name,price,\n1,a,2,note\n1,a,2\n", texts{"1", "a", "2"}, texts{"1", "a", "2"})
+	wantCause(t, dist.CSV[texts], "id,name,price,\n1,a,2,5,\n", `in:2: column 4: "5" lies beyond`)
+}
+
+func TestCSVLimitsARecordOfSeveralLines(t *testing.T) {
+	path := writeText(t.TempDir()+"/in", "id,name,price\n1,\"open,2\n"+strings.Repeat(strings.Repeat("a", 1023)+"\n", 17<<10))
+	for _, size := range []int{1, 3} {
+		_, cause := recordsOf(t, layout{Size: size}, dist.CSV[texts], path)
+		if want := path + `:2: column 2: the quote before "open,2" is not closed within 16 MiB`; !strings.HasPrefix(cause, want) {
+			t.Errorf("%d PEs: got %s, want %s", size, cause, want)
+		}
+	}
+}
+
+type (
 	Origin struct{ Host netip.Addr }
 	flags  struct {
 		On    bool

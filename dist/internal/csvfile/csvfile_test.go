@@ -40,7 +40,7 @@ func readInShares(path string, n int) (pairs []pair, err error) {
 // FuzzSharesChangeNothing repeats the rows, so that pieces may span several blocks.
 func FuzzSharesChangeNothing(f *testing.F) {
 	for _, rows := range samples {
-		for _, top := range []string{"a,b\n", "\ufeff\"x\ny\" z\r\n\r\n\"a\",b\r\n", "a\n"} {
+		for _, top := range []string{"a,b\n", "\ufeff\"x\ny\" z\r\n\r\n\"a\",b\r\n", "a\n", "a,b\nb,c,a\n", "a,b\n" + strings.Repeat("1,2\n", topLines-2)} {
 			f.Add(top, rows, uint8(60), uint16(0))
 			f.Add(top, rows+"\n", uint8(1), uint16(9000))
 		}

@@ -45,7 +45,7 @@ func (r *Reader) EffectOf(last *fileset.Piece, afterRead func()) (Effect, error)
 	effect := NoEffect
 	err = r.ahead.Backward(&p, func(block []byte) bool {
 		afterRead()
-		effect = effect.after(mem.String(block), top.splitter.separator)
+		effect = effect.after(mem.String(block), top.table.separator)
 		return effect.FromInside != effect.FromOutside
 	})
 	if p.Start == 0 {
@@ -57,30 +57,30 @@ func (r *Reader) EffectOf(last *fileset.Piece, afterRead func()) (Effect, error)
 // Read passes on the records of a piece, and otherwise is like lines.Read.
 // InQuotes says whether the pieces before it end inside quotes.
 func (r *Reader) Read(lines *textsplit.Reader, p *fileset.Piece, inQuotes bool) (isBinary bool, err error) {
-	s := r.newState()
+	s := &state{search: r.newSearch(), pass: r.pass}
 	if p.Start > 0 || p.End < p.Size {
 		moved, top, err := r.belowHeader(p)
 		if err != nil || top.table == nil {
 			return false, err
 		}
 		if p = &moved; p.Start > 0 {
-			s.table, s.splitter, s.isSkipping = top.table, top.splitter, inQuotes
+			s.table, s.splitter.separator, s.isSkipping = top.table, top.table.separator, inQuotes
 		}
 	}
 	return lines.Read(p, textsplit.Consumer{Line: s.take, Borrows: true, IsOpen: s.isOpen, End: s.end})
 }
 
-// belowHeader reads a plain file up to its header. It returns a piece with any cut that may lie in those lines
+// belowHeader reads a plain file until its header is certain. It returns a piece with any cut that may lie in those lines
 // moved to one place below them, so that they all fall to the first piece.
-func (r *Reader) belowHeader(p *fileset.Piece) (fileset.Piece, *state, error) {
-	top, moved := r.newState(), *p
+func (r *Reader) belowHeader(p *fileset.Piece) (fileset.Piece, *search, error) {
+	top, moved := r.newSearch(), *p
 	_, err := r.ahead.Read(&fileset.Piece{File: p.File, End: p.Size}, textsplit.Consumer{End: top.end, Line: func(line string) error {
-		if err := top.take(line); err != nil || top.table == nil {
+		if err := top.take(strings.Clone(line)); err != nil || top.table == nil {
 			return err
 		}
 		return textsplit.ErrEnough
 	}})
-	below := min(top.search.size, p.Size)
+	below := min(top.size, p.Size)
 	if p.Start > 0 {
 		moved.Start = max(p.Start, below)
 	}
@@ -88,33 +88,31 @@ func (r *Reader) belowHeader(p *fileset.Piece) (fileset.Piece, *state, error) {
 	return moved, top, err
 }
 
+func (r *Reader) newSearch() *search { return &search{record: r.record, fields: r.fields} }
+
 // A state is how far the lines of a piece have been read.
 type state struct {
-	search     search
+	search     *search
 	table      *table // nil until the header is found
-	splitter   *splitter
+	splitter   splitter
 	isSkipping bool  // within a record of an earlier piece
 	number     int64 // of the last line
 	pass       func() error
 }
 
-func (r *Reader) newState() *state {
-	return &state{search: search{record: r.record, fields: r.fields}, pass: r.pass}
-}
-
-func (s *state) take(line string) (err error) {
-	s.number++
+func (s *state) take(line string) error {
 	if s.table == nil {
-		if s.table, err = s.search.take(strings.Clone(line), s.number); s.table != nil {
-			s.splitter = &s.search.best.splitter
-		}
-		return err
-	} else if s.isSkipping {
+		return s.catchUp(s.search.take(strings.Clone(line)))
+	}
+	s.number++
+	if s.isSkipping {
 		s.isSkipping = endsInQuotes(line, s.splitter.separator, true)
 		return nil
 	}
-	if isWhole, err := s.splitter.take(line, s.number); !isWhole || err != nil {
+	if isWhole, err := s.splitter.take(line, s.number); err != nil {
 		return err
+	} else if !isWhole {
+		return s.splitter.checkLength()
 	}
 	if isRecord, err := s.table.read(&s.splitter.row); !isRecord {
 		return err
@@ -125,11 +123,27 @@ func (s *state) take(line string) (err error) {
 	return nil
 }
 
-func (s *state) isOpen() bool { return s.table != nil && s.splitter.isOpen }
+// catchUp takes the result of a step of the search. If that has ended it, it reads the lines that the search has seen below the header.
+func (s *state) catchUp(err error) error {
+	if err != nil || s.search.table == nil {
+		return err
+	}
+	s.table, s.splitter.separator, s.number = s.search.table, s.search.table.separator, s.search.number-int64(len(s.search.below))
+	for _, line := range s.search.below {
+		if err := s.take(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *state) isOpen() bool { return s.splitter.isOpen }
 
 func (s *state) end() error {
 	if s.table == nil {
-		return s.search.end()
+		if err := s.catchUp(s.search.end()); err != nil {
+			return err
+		}
 	}
 	return s.splitter.end()
 }

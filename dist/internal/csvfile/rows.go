@@ -76,7 +76,7 @@ func (s *splitter) take(line string, number int64) (isWhole bool, err error) {
 		s.held = append(s.held, '\n')
 		return false, nil
 	}
-	return true, s.parseHeld()
+	return true, s.parseHeld("")
 }
 
 // cut splits a line if each of its cells is a part of it, as it stands or within quotes. Most lines are so, and need neither a parser nor a copy.
@@ -123,15 +123,15 @@ func (s *splitter) parse(text string) (err error) {
 }
 
 // parseHeld parses any row. As the parser must allow stray quotes, it would take padding for text,
-// and run on past a quote that is not closed. So this drops the first, and refuses the second.
-func (s *splitter) parseHeld() error {
+// and run on past a quote that is not closed. So this drops the first, and refuses the second in the words given.
+func (s *splitter) parseHeld(unclosed string) error {
 	text, tidy, pad := string(s.held), s.held[:0], padding(s.separator)
 	at := 0
 	for opening := findOpening(text, at, s.separator); opening >= 0; opening = findOpening(text, at, s.separator) {
 		tidy = append(tidy, strings.TrimRight(text[at:opening], pad)...)
 		closing := findClosing(text, opening+1)
 		if closing < 0 {
-			return s.badQuote(string(tidy), text[opening:], "is never closed")
+			return s.badQuote(string(tidy), text[opening:], unclosed)
 		}
 		rest := strings.TrimLeft(text[closing+1:], pad)
 		if rest != "" && rest[0] != s.separator {
@@ -154,7 +154,16 @@ func (s *splitter) badQuote(sound, rest, fault string) error {
 // end returns an error if the last row is not whole.
 func (s *splitter) end() error {
 	if s.isOpen {
-		return s.parseHeld()
+		return s.parseHeld("is never closed")
+	}
+	return nil
+}
+
+// checkLength refuses a row that is not whole yet and very long. A stray quote would otherwise bring the rest of the file into memory.
+func (s *splitter) checkLength() error {
+	const mostMiB = 16
+	if len(s.held) > mostMiB<<20 {
+		return s.parseHeld(fmt.Sprintf("is not closed within %d MiB, the limit for a record of several lines", mostMiB))
 	}
 	return nil
 }

@@ -6,12 +6,16 @@ import (
 	"strings"
 
 	"github.com/farside/farside/dist/internal/notation"
+	"github.com/farside/farside/dist/internal/plaintext"
 )
 
 // A table fills a record from the rows below one header.
 type table struct {
 	record        reflect.Value
 	header        []string // up to the last column that has a name
+	width         int      // the header's cells, also those without a name
+	names         nameSet
+	separator     byte
 	columns       []column // those that have a field, from the left
 	embedsPointer bool     // which must be new for each record
 }
@@ -26,11 +30,11 @@ type column struct {
 	quick     shortcut
 }
 
-// newTable takes the index of each field's column, or -1.
-func newTable(record reflect.Value, fields []field, indices []int, header []string, separator byte) *table {
-	t := &table{record: record, header: header}
+func newTable(record reflect.Value, fields []field, header *match) *table {
+	separator := header.guess.separator
+	t := &table{record: record, header: header.names, width: len(header.cells), names: newNameSet(header.names), separator: separator}
 	record.SetZero()
-	for i, index := range indices {
+	for i, index := range header.indices {
 		if index >= 0 {
 			f, inner := &fields[i], withoutPointer(fields[i].typ)
 			value, _ := record.FieldByIndexErr(f.path)
@@ -45,33 +49,46 @@ func newTable(record reflect.Value, fields []field, indices []int, header []stri
 // read reports whether a row is a record, and then has filled that in. An empty row is none, nor is the header again.
 func (t *table) read(r *row) (isRecord bool, err error) {
 	// The first byte shows that most rows are neither.
-	if first := r.cells[0]; first == "" || t.header[0] == "" || !isGraphic(first[0]) || first[0] == t.header[0][0] {
+	if first := r.cells[0]; first == "" || t.names.mayBegin[first[0]] {
 		if !slices.ContainsFunc(r.cells, isFilled) && (len(t.header) > 1 || !r.isQuoted(0)) { // a lone "" is how one empty cell is written
 			return false, nil
-		} else if len(t.header) > 1 && t.isHeader(r) {
-			if t.fill(r) == nil {
-				return false, r.errorf(0, "this row is ambiguous: it may be a record, or the header again")
-			}
-			return false, nil
+		} else if hasNames, isInOrder := t.names.match(r); hasNames {
+			return t.readNames(r, isInOrder)
 		}
 	}
 	err = t.fill(r)
 	return err == nil, err
 }
 
-func (t *table) isHeader(r *row) bool {
-	for i, name := range t.header {
-		if i == len(r.cells) || nameOf(r.cells[i]) != name {
-			return false
-		}
+// readNames is read for a row that has the header's names.
+func (t *table) readNames(r *row, isInOrder bool) (isRecord bool, err error) {
+	switch {
+	case !isInOrder:
+		return false, r.errorf(0, "this row has the header's names in another order; give each header a file of its own")
+	case t.fill(r) != nil:
+		return false, nil
+	case len(t.header) == 1 && !strings.HasPrefix(r.text, plaintext.UTF8Mark): // a list of words may well hold the word "word"
+		return true, nil
 	}
-	return r.filled() <= len(t.header)
+	return false, r.errorf(0, "this row is ambiguous: it may be a record, or the header again")
+}
+
+// looksLikeRecord reports whether a row above the header is a valid record, and more than the little text that a title has.
+func (t *table) looksLikeRecord(r *row) bool {
+	if t.fill(r) != nil {
+		return false
+	}
+	n := r.filled()
+	return n > titleCells || n > 1 && n == len(t.header) || slices.ContainsFunc(t.columns, func(c column) bool { return !c.isText && isFilled(r.cells[c.index]) })
 }
 
 func (t *table) fill(r *row) error {
-	if len(r.cells) != len(t.header) {
+	if len(r.cells) != t.width {
 		if err := t.checkWidth(r); err != nil {
-			return err
+			if t.width > 1 || t.columns[0].isText || r.isQuoted(0) {
+				return err
+			}
+			r = &row{[]string{r.text}, r.text, r.line} // a lone column shows no separator, so the comma of 1,5 is none
 		}
 	}
 	if t.embedsPointer {
@@ -88,7 +105,7 @@ func (t *table) fill(r *row) error {
 	return nil
 }
 
-// checkWidth allows only empty cells after the last column.
+// checkWidth is for a row that is not as wide as the header. It allows only empty cells after the last name.
 func (t *table) checkWidth(r *row) error {
 	if n := len(r.cells); n < len(t.header) {
 		return r.errorf(n, "the row ends before %s: it has %d of the header's %d cells", notation.Quote(t.header[n]), n, len(t.header))

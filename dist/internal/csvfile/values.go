@@ -91,12 +91,9 @@ func setText(v reflect.Value, text string) error {
 }
 
 func setDuration(v reflect.Value, text string) error {
-	d, err := time.ParseDuration(text)
-	if err != nil {
-		return errors.New("is not a duration such as 1h30m")
-	}
+	d, err := notation.Duration(text)
 	v.SetInt(int64(d))
-	return nil
+	return err
 }
 
 // epochs are the layouts of times that are counts.
