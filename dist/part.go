@@ -70,7 +70,7 @@ func (c *fileCall) addOne(argument any, depth int) error {
 		if depth == deepestPart {
 			return fmt.Errorf("the %T is stored within itself", part)
 		}
-		if onlyInherits(part) {
+		if onlyInherits(reflect.TypeOf(part)) {
 			return fmt.Errorf("%T would store only the part that it embeds; give it a method Stored of its own, which lists the fields to keep", part)
 		}
 		stored := part.Stored()
@@ -88,13 +88,18 @@ func (c *fileCall) addOne(argument any, depth int) error {
 }
 
 // onlyInherits reports whether a struct of several fields has its method from an embedded one. The compiler then writes the method.
-func onlyInherits(part Part) bool {
-	t := reflect.Indirect(reflect.ValueOf(part)).Type()
+func onlyInherits(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	isOwn := func(receiver reflect.Type) bool {
 		method, exists := receiver.MethodByName("Stored")
 		return exists && !callers.IsGenerated(method.Func.Pointer())
 	}
-	return t.Kind() == reflect.Struct && t.NumField() > 1 && !isOwn(t) && !isOwn(reflect.PointerTo(t))
+	if t.Kind() != reflect.Struct || isOwn(t) || isOwn(reflect.PointerTo(t)) {
+		return false
+	}
+	return t.NumField() > 1 || onlyInherits(t.Field(0).Type)
 }
 
 // pointsIntoCopy reports whether a part's method has a value receiver, and gives other addresses in each call. With AfterLoad, that may be meant.

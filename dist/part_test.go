@@ -198,6 +198,7 @@ func TestSaveChecksItsParts(t *testing.T) {
 			{&byValue{}, "the method Stored of *dist_test.byValue points into a copy"},
 			{&embedding{}, "*dist_test.embedding would store only the part that it embeds"},
 			{embeddingPointer[int]{solver: &solver{}}, "dist_test.embeddingPointer[int] would store only the part that it embeds"},
+			{&struct{ embedding }{}, "*struct { dist_test.embedding } would store only the part that it embeds"},
 			{&endless{}, "the *dist_test.endless is stored within itself"},
 		} {
 			wantErrorText(dist.Save(pe.World(), path, ofPointers{new([]int)}, dist.Same(new(math.NaN())), test.part), "part 3: "+test.cause)

@@ -76,6 +76,8 @@ func TestCSVTitles(t *testing.T) {
 	wantCause(t, dist.CSV[texts], "1,a,2,,,,\nid,name,price,a,b,c,d\n2,b,3,,,,\n", `in:1: column 1: "1,a,2,,,," is ambiguous`)
 	wantCause(t, dist.CSV[oneText], "1,a\nid,name\n", `in:1: column 1: "1,a" is ambiguous`)
 	wantCause(t, dist.CSV[oneText], "name\na\n\nid;name\n1;b\n", `in:4: column 1: "id;name" is ambiguous: it may be the header, but so may line 1`)
+	wantRecords(t, dist.CSV[oneText], ",name\n0,name\n1,age\n2,name\n", oneText{"name"}, oneText{"age"}, oneText{"name"})
+	wantCause(t, dist.CSV[oneText], "name,\nname,x\nage,int\n", `in:2: column 1: "name,x" is ambiguous`)
 	wantCause(t, dist.CSV[oneReal], "5\nprice\n", `in:1: column 1: "5" is ambiguous`)
 }
 

@@ -156,7 +156,7 @@ func TestFreeEndsTheWaitsOfNeighbours(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		j, isError := jobs.Draw(rt, "job"), rapid.Bool().Draw(rt, "error")
 		j.Size = max(j.Size, 2)
-		quitter, n := rapid.IntRange(0, j.Size-1).Draw(rt, "quitter"), rapid.SampledFrom([]int{1, 3000}).Draw(rt, "length")
+		quitter, n := rapid.IntRange(0, j.Size-1).Draw(rt, "quitter"), rapid.SampledFrom([]int{40000, 1, 3000}).Draw(rt, "length")
 		isOneWay := rapid.Bool().Draw(rt, "one way")
 		defer testpes.Deadline().Stop()
 		err := inprocess.Run(j.Size, j.options(), func(own *core.PE) error {

@@ -16,7 +16,9 @@ func (c *channel[T]) leave() {
 	c.pe.Fence()
 	for i := range c.links {
 		l := &c.links[i]
-		shmem.Or(c.signals.On(l.rank), l.theirs.signalOf(c.round+1), hasLeft)
+		for parity := range uint64(2) {
+			shmem.Or(c.signals.On(l.rank), l.theirs.signalOf(parity), hasLeft)
+		}
 		shmem.Or(c.starts.On(l.rank), l.theirs.link, hasLeft)
 	}
 }

@@ -96,7 +96,7 @@ func (s *search) try(g *guess, line string) error {
 		g.recent, g.hasRow = append(g.recent, m.row), true
 		if s.best.guess != nil && !m.isBetterThan(&s.best) {
 			break
-		} else if s.hasRowsAbove(&m) {
+		} else if s.hasRowsAbove(&m) || m.mayBeRecordOf(&s.best) {
 			return m.errorf(0, "%s is ambiguous: it may be the header, but so may line %d, with records below it", notation.Quote(m.text), s.best.line)
 		}
 		s.best, s.below = m, nil
@@ -158,7 +158,15 @@ func (s *search) match(g *guess) match {
 
 func (m *match) isComplete() bool { return m.found > 0 && m.lacking == 0 }
 
+// mayBeRecordOf reports whether m has the names just where a record right below the other would have its values.
+func (m *match) mayBeRecordOf(other *match) bool {
+	return other.isComplete() && m.line == other.line+1 && len(m.cells) == len(other.cells) && slices.Equal(m.indices, other.indices)
+}
+
 func (m *match) isBetterThan(other *match) bool {
+	if other.isComplete() && other.names[0] == "" && m.found <= other.found && len(m.cells) <= len(other.cells) {
+		return false // a title starts in the first column, so the other is a header that leaves an index unnamed
+	}
 	if other.isComplete() && other.line < m.line && len(other.cells) > 1 && other.guess != m.guess { // the other has shown the separator
 		return false
 	}
