@@ -33,7 +33,7 @@ func TestCoreOutOfMemoryIsOneLine(t *testing.T) {
 		for pes, line := range map[string][]string{`1`: {program, limit}, `\d`: {program, limit, "all"}} {
 			r := testjob.Run(t, 3, line...)
 			r.Stderr = strings.Replace(r.Stderr, "started\n", "", 1)
-			r.WantFailure(t, `\w+: PE `+pes+`: out of .*; raise ulimit -`+limit)
+			r.WantFailure(t, `\w+: PE `+pes+`: (out of .*; raise ulimit -`+limit+`|shmem_team_split_strided: no memory for another team)`) // C's own heap may run out first
 			if !strings.Contains(r.Stdout, "unfinished") {
 				t.Errorf("the output is lost: %v", r)
 			}
