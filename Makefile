@@ -39,8 +39,8 @@ test-race:
 # Those whose tests start jobs, and so take -launcher.
 EXAMPLES := $(patsubst %/main_test.go,./%,$(wildcard examples/*/main_test.go))
 
-# These tests only sleep, or ignore -launcher, so to repeat them with other flags gains nothing.
-NOT_REPEATED := Memcheck|Shmemtest|JavaHook|NeverEnds|SlowStart|GivesNoMapping|OpensNoPort|BatchScripts|TooFewThreads|TestBar|NoBar|HangReportNames|TooManyThreads|WantOfMemory
+# These tests only sleep, run out of memory, or ignore -launcher, so to repeat them with other flags gains nothing.
+NOT_REPEATED := Memcheck|Shmemtest|JavaHook|NeverEnds|SlowStart|GivesNoMapping|OpensNoPort|BatchScripts|TooFewThreads|Shortage|CoreOutOfMemory|TestBar|NoBar|HangReportNames|TooManyThreads|WantOfMemory
 
 # No correct program may fail under chaos. Poison touches pages, which one test counts.
 test-chaos:
