@@ -296,7 +296,11 @@ func TestRequestsLeaveNothingBehind(t *testing.T) {
 			live[half] = int64(stats.HeapAlloc)
 			pe.Barrier()
 		}
-		if grown, goroutines := live[1]-live[0], runtime.NumGoroutine(); grown > 256<<10 || goroutines > 100 {
+		slack := int64(256 << 10)
+		if *everywhere == "hosts" { // the links' buffers come and go
+			slack = 3 << 20
+		}
+		if grown, goroutines := live[1]-live[0], runtime.NumGoroutine(); grown > slack || goroutines > 100 {
 			t.Errorf("the heap grew by %d bytes, and there are %d goroutines", grown, goroutines)
 		}
 	})

@@ -94,15 +94,25 @@ func (s *slabs) density(i int) (d density, asked int) {
 // looksUsed reports whether half of a sample of a huge slab's pages hold data. The kernel cannot tell which were touched.
 // The program may be writing to them, but a stale answer does no harm.
 func (s *slabs) looksUsed(i int) bool {
+	return s.mostly(i, func(page []byte) bool { return !isZero(page) })
+}
+
+// holdsData is looksUsed for a slab of small pages. To read one that is absent would commit it, perhaps on the wrong memory node.
+func (s *slabs) holdsData(i int) bool {
+	return s.mostly(i, func(page []byte) bool { return sys.Uncommitted(page) == 0 && !isZero(page) })
+}
+
+// mostly reports whether something is true of half of a sample of a slab's pages.
+func (s *slabs) mostly(i int, isTrue func(page []byte) bool) bool {
 	const samples = 8
-	slab, used := s.bytes(i, i+1), 0
+	slab, count := s.bytes(i, i+1), 0
 	for n := range samples {
 		// The odd step keeps a program that strides from hitting all of them.
-		if !isZero(slab[n*(slabSize/samples+len(zeros)):][:len(zeros)]) {
-			used++
+		if isTrue(slab[n*(slabSize/samples+len(zeros)):][:len(zeros)]) {
+			count++
 		}
 	}
-	return used >= samples/2
+	return count >= samples/2
 }
 
 var zeros [4 << 10]byte

@@ -127,7 +127,7 @@ func (p *aheadPages) look(s *slabs) {
 			}
 			if d == filled {
 				s.settled.add(i, i+1)
-				if s.looksUsed(i) {
+				if s.holdsData(i) {
 					use = filling
 				} else if p.hasKeys {
 					break
