@@ -61,7 +61,7 @@ func (k *keys[K]) bytes(call string, key *K) string {
 	} else {
 		k.scratch = codec.Append(k.Plan, k.scratch[:0], key) // with one call less
 	}
-	return table.Text(k.scratch)
+	return mem.String(k.scratch)
 }
 
 // check panics if a key holds a NaN.
@@ -95,7 +95,7 @@ func appendKey[K comparable](pe *distcore.PE, call string, plan *codec.Plan, b [
 // key undoes bytes. The result's strings point into b.
 func (k *keys[K]) key(b []byte) (key K) {
 	if k.isText {
-		*(*string)(unsafe.Pointer(&key)) = table.Text(b)
+		*(*string)(unsafe.Pointer(&key)) = mem.String(b)
 	} else {
 		codec.Next(&k.Decoder, b, &key)
 	}
@@ -116,7 +116,7 @@ func Owner[K comparable](pe *shmem.PE, key K) int {
 		if plan.KeyRefusal != nil {
 			panic(coreOf(pe).Faultf("dist.Owner", "%w", plan.KeyRefusal))
 		}
-		hash = table.Fixed.Any(table.Text(appendKey(coreOf(pe), "dist.Owner", plan, make([]byte, 0, 128), &key)))
+		hash = table.Fixed.Any(mem.String(appendKey(coreOf(pe), "dist.Owner", plan, make([]byte, 0, 128), &key)))
 	}
 	return table.Pick(hash, pe.Size())
 }

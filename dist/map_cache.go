@@ -90,7 +90,7 @@ func (m *adder[K, V]) addLong(key string, v V) {
 			m.take(&m.longTaken, i)
 		} else {
 			m.misses++
-			m.sendLong(table.Text(e.key), e.hash, &e.value)
+			m.sendLong(mem.String(e.key), e.hash, &e.value)
 		}
 		e.key, e.hash, e.value = append(e.key[:0], key...), hash, v
 	}
@@ -153,7 +153,7 @@ func (m *adder[K, V]) evictShort(e *shortEntry[V]) {
 
 func (m *adder[K, V]) evictLong(e *longEntry[V]) {
 	if len(e.key) > 0 {
-		m.sendLong(table.Text(e.key), e.hash, &e.value)
+		m.sendLong(mem.String(e.key), e.hash, &e.value)
 		e.key = e.key[:0]
 	}
 }

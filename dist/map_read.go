@@ -121,7 +121,7 @@ func (m *Map[K, V]) serve(_ int, keys []K, results []lookup[V]) {
 			default:
 				start := len(encoded)
 				encoded = appendKey(m.pe, askCall, m.keys.Plan, encoded, key)
-				m.owned.Any(p, table.Text(encoded[start:]))
+				m.owned.Any(p, mem.String(encoded[start:]))
 			}
 		}
 		m.touch(run)

@@ -69,7 +69,7 @@ func (m *Map[K, V]) apply(_ int, records []byte) {
 				records = records[16:]
 			} else {
 				length := int(first & table.Number)
-				m.owned.Long(&c.probe, table.Text(records[8:][:length]))
+				m.owned.Long(&c.probe, mem.String(records[8:][:length]))
 				records = records[8+inWords(length):]
 			}
 			switch {

@@ -63,9 +63,6 @@ func Short(s string) Key {
 	return Key{binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[8:])}
 }
 
-// Text views bytes as a string, for as long as they do not change.
-func Text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
 // A Seed picks a hash function.
 type Seed [3]uint64
 

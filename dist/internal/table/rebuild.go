@@ -1,5 +1,7 @@
 package table
 
+import "github.com/farside/farside/internal/base/mem"
+
 // pagesFor returns how many pages a table gets for so many keys. The slots of all shares add up to a power of two, as those of Go's map do.
 func (s *store) pagesFor(keys int) int {
 	for all := 1; ; all *= 2 {
@@ -95,7 +97,7 @@ func (m *moves) list(p *page) {
 func (s *store) hashAll(m *moves, old *page) {
 	if s.isWide {
 		for j, i := range m.from[:m.count] {
-			m.hashes[j] = s.seed.Long(Text(s.keyBytes(s.slot(old, uint(i)))))
+			m.hashes[j] = s.seed.Long(mem.String(s.keyBytes(s.slot(old, uint(i)))))
 		}
 		return
 	}
@@ -143,7 +145,7 @@ func (s *store) compact() {
 	for _, page := range s.pages {
 		for i := range uint(pageSlots) {
 			if at := s.slot(page, i); page.tags[i] >= live && s.key(at).IsLong() {
-				s.setKey(at, Key{s.key(at).Low, s.long.keep(Text(old.bytes(s.key(at))))})
+				s.setKey(at, Key{s.key(at).Low, s.long.keep(mem.String(old.bytes(s.key(at))))})
 			}
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"sync/atomic"
+
+	"github.com/farside/farside/internal/base/mem"
 )
 
 // A Table probes linearly. A deleted key leaves a tombstone, so that no other moves during a loop over them.
@@ -285,7 +287,7 @@ func (t *Table[V]) All() iter.Seq2[[]byte, V] {
 				}
 				key, value := t.lastingKey(s, long, &copies), t.value(s)
 				if mine != t.loops {
-					value = t.FindAny(Text(key))
+					value = t.FindAny(mem.String(key))
 				}
 				if value != nil && !yield(key, *value) {
 					return

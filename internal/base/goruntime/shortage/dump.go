@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/base/mem"
 )
 
 // A Dump finds in the runtime's dump what was being allocated, and by which line. It allocates nothing, and stores no pointer.
@@ -35,7 +36,7 @@ type text struct {
 }
 
 func (t *text) add(s string)   { t.length += copy(t.bytes[t.length:], s) }
-func (t *text) String() string { return view(t.bytes[:t.length]) }
+func (t *text) String() string { return mem.String(t.bytes[:t.length]) }
 
 // Add takes the next bytes, and reports whether the rest of the dump has nothing more to tell.
 func (d *Dump) Add(data string) (isComplete bool) {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/farside/farside/internal/base/goruntime"
+	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/race"
 )
 
@@ -139,6 +140,6 @@ func isLimited(resource int) bool {
 }
 
 func finish(line []byte) {
-	watch.end(view(append(line, '\n')))
+	watch.end(mem.String(append(line, '\n')))
 	unix.RawSyscallNoError(unix.SYS_EXIT_GROUP, Status, 0, 0)
 }

@@ -68,6 +68,3 @@ func Sleep(d time.Duration) {
 		_, _, errno = syscall.RawSyscall(syscall.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&left)), uintptr(unsafe.Pointer(&left)), 0)
 	}
 }
-
-// view returns a string that is good until b changes.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
