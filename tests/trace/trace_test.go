@@ -14,7 +14,7 @@ import (
 
 const (
 	goStart = "setup Init, memory Alloc, "
-	cStart  = "setup shmem_init, setup shmem_my_pe, setup shmem_n_pes, "
+	cStart  = "setup shmem_init, "
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 		atomic upc.Relaxed +1 8B, atomic upc.Strict +1 8B, atomic upc.RelaxedAt +1 8B, collective upc.Reduce, memory upc.Free, setup Finalize`
 	cCalls = cStart + strings.Repeat("get shmem_long_g +1 8B, put shmem_long_p +1 8B, ", 3) + `
 		put shmem_long_put +1 80B, get shmem_getmem +1 5B, put shmem_ibput32 +1 24B, put shmem_long_put_signal +1 24B,
-		wait shmem_signal_wait_until, sync shmem_quiet, lock shmem_set_lock, lock shmem_clear_lock, sync shmem_barrier_all,
+		wait shmem_signal_wait_until, wait shmem_signal_fetch, sync shmem_quiet, lock shmem_set_lock, lock shmem_clear_lock, sync shmem_barrier_all,
 		team shmem_team_split_strided, team shmem_team_create_ctx, atomic shmem_ctx_long_atomic_fetch_inc +1 8B,
 		collective shmem_long_sum_reduce 80B, memory shmem_malloc, memory shmem_free,
 		collective upc_all_atomicdomain_alloc, atomic upc_atomic_relaxed +1 8B, setup shmem_finalize`

@@ -102,6 +102,13 @@ bool begin_call(uint32_t *name, const char *text, int category, int target, int6
     return recorded;
 }
 
+bool begin_query(const char *text) {
+    next_name = NULL;
+    if (!in_whole) call_text = text;
+    has_pass = true;
+    return false;
+}
+
 void end_call(bool recorded) {
     has_pass = false; /* unused if the last tool has just left */
     if (!recorded || !OBSERVERS.trace) return;

@@ -20,11 +20,14 @@ extern THREAD_LOCAL bool has_pass;
 /* Name keeps what stands for the text in events, from the first call on. Returns whether end_call has anything to record. */
 bool begin_call(uint32_t *name, const char *text, int category, int target, int64_t bytes);
 void end_call(bool recorded);
+/* Is begin_call, for a call that only probes see. */
+bool begin_query(const char *text);
 
 /* BEGIN and END enclose the second entry. */
 #define BEGIN(function, category, target, bytes)                                                  \
     static uint32_t name_in_trace;                                                                \
     bool recorded = begin_call(&name_in_trace, #function, category, target, (int64_t)(bytes))
+#define BEGIN_QUERY(function) bool recorded = begin_query(#function)
 #define END() end_call(recorded)
 
 /* These record calls as another language's. See exports/binding.h. */

@@ -38,6 +38,9 @@ func (f Function) observedDefinition() string {
 		probe(f.Name+"__entry", f.ProbeArguments()),
 		fmt.Sprintf("BEGIN(%s, TRACE_%s, %s, %s)", f.Name, categoryNames()[f.Category()], f.target(), f.bytes()),
 	}
+	if f.isQuery() {
+		lines[1] = "BEGIN_QUERY(" + f.Name + ")"
+	}
 	if body := f.checkedBody(); body != "" {
 		lines, call = append(lines, f.description()), "!OBSERVERS.check ? "+call+" : "+map[bool]string{true: "(void)"}[f.Result == "void"]+body
 	}
@@ -55,6 +58,12 @@ func (f Function) observedDefinition() string {
 	}
 	return "\n" + prototype + " {\n    " + strings.Join(lines, ";\n    ") + ";\n}\n"
 }
+
+// queries only ask, and neither communicate nor wait. Programs make them in their inner loops, where they would swamp a trace.
+var queries = strings.Fields(`my_pe n_pes num_pes pe_accessible addr_accessible ptr info_get_version info_get_name query_initialized query_thread
+	team_my_pe team_n_pes team_get_config team_translate_pe team_ptr ctx_get_team`)
+
+func (f Function) isQuery() bool { return slices.Contains(queries, f.Op) }
 
 func probe(name string, arguments []Param) string {
 	var layout, words []string
@@ -108,7 +117,7 @@ func (f Function) Category() event.Category {
 		return event.Collective
 	case f.Topic == "team" || f.Topic == "context":
 		return event.Team
-	case has("wait"):
+	case has("wait", "signal_fetch"): // which polls, as a test does
 		return event.Wait
 	case has("put") || f.Op == "p":
 		return event.Put

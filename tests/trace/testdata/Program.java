@@ -19,6 +19,7 @@ public class Program {
         ShMem.quiet();
         ShMem.barrierAll();
         Team all = Team.world().splitStrided(0, 1, ShMem.getNumPEs());
+        all.translatePE(me, Team.world()); // a query, which is not in the trace
         all.barrier();
         data.collectLong(data.slice(1024), 2, all);
         data.free();

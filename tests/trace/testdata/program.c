@@ -15,6 +15,21 @@ static double real;
 static uint64_t flag;
 static int next;
 
+/* None of these is in a trace. */
+static void ask(shmem_team_t team, shmem_ctx_t context) {
+    int answer, me = _my_pe();
+    char name[SHMEM_MAX_NAME_LEN];
+    shmem_team_config_t config;
+    shmem_info_get_version(&answer, &answer);
+    shmem_info_get_name(name);
+    shmem_query_initialized(&answer);
+    shmem_query_thread(&answer);
+    if (shmem_ctx_get_team(context, &team) || shmem_team_get_config(team, 0, &config) || shmem_team_n_pes(team) != _num_pes()) abort();
+    if (shmem_team_translate_pe(team, shmem_team_my_pe(team), SHMEM_TEAM_WORLD) != me) abort();
+    if (!shmem_pe_accessible(next) || !shmem_addr_accessible(data, next)) abort();
+    if (shmem_ptr(data, me) != shmem_team_ptr(SHMEM_TEAM_WORLD, data, me)) abort();
+}
+
 static void use_shmem(int size) {
     for (int i = 0; i < 3; i++) shmem_p(data, shmem_g(data + 1, next), next);
     shmem_long_put(data + 10, buffer, 10, next);
@@ -22,6 +37,7 @@ static void use_shmem(int size) {
     shmem_ibput32(data + 20, buffer, 3, 2, 2, 3, next);
     shmem_long_put_signal(data + 40, buffer, 3, &flag, 1, SHMEM_SIGNAL_ADD, next);
     shmem_signal_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    if (shmem_signal_fetch(&flag) != 1) abort();
     shmem_quiet();
     shmem_set_lock(data + 99);
     shmem_clear_lock(data + 99);
@@ -31,6 +47,7 @@ static void use_shmem(int size) {
     shmem_ctx_t context;
     shmem_team_split_strided(SHMEM_TEAM_WORLD, size - 1, -1, size, NULL, 0, &backwards);
     shmem_team_create_ctx(backwards, 0, &context);
+    ask(backwards, context);
     shmem_ctx_long_atomic_fetch_inc(context, data + 50, size - 1 - next);
     shmem_long_sum_reduce(backwards, buffer, data + 60, 10);
     shmem_free(shmem_malloc(64));
@@ -51,8 +68,7 @@ static void *flood(void *unused) {
 
 static void call_and_wake(int signal) {
     (void)signal;
-    volatile int rank = shmem_my_pe();
-    (void)rank;
+    shmem_fence();
     flag = 1;
 }
 
