@@ -8,7 +8,7 @@ import (
 
 	"github.com/farside/farside/internal/observe/check/model"
 	"github.com/farside/farside/internal/observe/check/record"
-	"github.com/farside/farside/internal/observe/check/symbols"
+	"github.com/farside/farside/internal/observe/symbols"
 	"github.com/farside/farside/internal/observe/trace"
 )
 
