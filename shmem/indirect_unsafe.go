@@ -71,4 +71,4 @@ func (s span) postPut(i, n int, size uintptr, p unsafe.Pointer) bool {
 	return s.posts(i, n) && s.block.Outboxes.Put(int(s.route.rank), s.refOf(i, size), s.block.Stride, unsafe.Slice((*byte)(p), n*int(size)))
 }
 
-func (s span) transport() core.Transport { return s.block.PE.Transport() }
+func (s span) transport() core.Transport { return s.block.Transport() }

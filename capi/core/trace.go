@@ -24,8 +24,9 @@ func goNewTrack() *C.struct_track {
 }
 
 //export goMakeRoom
-func goMakeRoom(track *C.struct_track) {
+func goMakeRoom(track *C.struct_track) C.bool {
 	process.Recorder.MakeRoom((*trace.Track)(unsafe.Pointer(track)))
+	return C.bool(!process.Recorder.HasStopped())
 }
 
 //export goFlushTrace

@@ -33,7 +33,7 @@ func (p *Process) joinTrace() (err error) {
 		return err
 	}
 	if p.binding.Command == "" {
-		observed.Install(p.PE, &trace.Tracer{Recorder: p.Recorder})
+		observed.Install(p.PE, &trace.Tracer{Recorder: p.Recorder, Stopped: p.PE.Bypass})
 	} else {
 		p.PE.SetTools(event.Tools{p.Recorder})
 	}

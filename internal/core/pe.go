@@ -37,6 +37,8 @@ type PE struct {
 
 	// Bindings call outermost. The core's own steps go to transport, which lies beneath any tool's.
 	outermost, transport Transport
+	beneath              Capabilities // of the transport that outermost wraps
+	isBypassed           atomic.Bool
 	network              Network // nil on one host
 	chaos                Chaos   // or nil
 	afterFinalize        func()

@@ -64,7 +64,9 @@ func (pe *PE) Unobserved() Transport { return pe.transport }
 
 // Wrap sends the program's operations through t, which wraps Transport. It comes just before Init.
 // The quiet within a barrier or an unlock passes t by, so t must hold nothing back.
-func (pe *PE) Wrap(t Transport) { pe.outermost, pe.Can = t, t.Capabilities().within(pe.Can) }
+func (pe *PE) Wrap(t Transport) {
+	pe.outermost, pe.beneath, pe.Can = t, pe.Can, t.Capabilities().within(pe.Can)
+}
 
 // Interpose is Wrap for the core's own operations too, so t may hold operations back. It comes before any Wrap.
 func (pe *PE) Interpose(t Transport) {

@@ -38,7 +38,7 @@ func (u *uplink) tell(message any) {
 }
 
 func (s *supervisor) prepareNode(start hub.Start) (err error) {
-	s.news, s.sendsTrace = s.link.In, start.SendsTrace
+	s.news, s.sendsTrace = s.link.In, start.TraceShare > 0
 	if start.SharesTerminal {
 		s.output.bar.Share()
 	}
@@ -48,11 +48,10 @@ func (s *supervisor) prepareNode(start hub.Start) (err error) {
 	if s.courier, err = boot.OpenCourier(s.job); err != nil {
 		return err
 	}
-	if s.sendsTrace {
-		s.trace, err = trace.StartPart(s.job)
-	} else if s.plan.Trace != "" {
-		s.trace, err = trace.Start(s.job, s.plan.Trace)
+	if !s.sendsTrace {
+		return s.startTrace()
 	}
+	s.trace, err = trace.StartPart(s.job, start.TraceShare)
 	return err
 }
 

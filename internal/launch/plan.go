@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/farside/farside/internal/base/env"
@@ -30,6 +29,7 @@ type plan struct {
 	BuildDir   string // made by the keeper and removed by both; empty if there is no build
 	FrontGroup int
 	Trace      string
+	TraceSize  int64
 }
 
 func newPlan(cfg Config) (p plan, err error) {
@@ -46,6 +46,9 @@ func newPlan(cfg Config) (p plan, err error) {
 		Env: cfg.Env, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Check: cfg.Check, Placement: cfg.Placement, Join: cfg.Join, Dir: cfg.Dir,
 		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace,
 		Terms: hub.Terms{Timeout: cfg.Timeout, TimeLeft: cfg.Timeout, Restarts: cfg.Restarts},
+	}
+	if p.TraceSize, err = env.TraceSize(cfg.getenv(env.TraceSizeVariable)); err != nil {
+		return p, failf(StatusUsage, "%v", err)
 	}
 	if p.Hosts, p.PEs, err = layOut(cfg); err != nil {
 		return p, err
@@ -79,12 +82,7 @@ func newBuildDir(parent string) (string, error) {
 
 // chaosSeed returns the seed that the PEs will have.
 func chaosSeed(cfg Config) (seed env.Seed, err error) {
-	text := os.Getenv(env.ChaosVariable)
-	for _, pair := range cfg.Env {
-		if value, found := strings.CutPrefix(pair, env.ChaosVariable+"="); found {
-			text = value
-		}
-	}
+	text := cfg.getenv(env.ChaosVariable)
 	if cfg.Chaos.IsSet || text == "" {
 		return cfg.Chaos, nil
 	}

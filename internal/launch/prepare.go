@@ -9,7 +9,6 @@ import (
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/observe/check"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 // prepare makes all that the PEs need before they start.
@@ -37,10 +36,8 @@ func (s *supervisor) prepare(start hub.Start) (err error) {
 			return err
 		}
 	}
-	if p.Trace != "" {
-		if s.trace, err = trace.Start(s.job, p.Trace); err != nil {
-			return err
-		}
+	if err := s.startTrace(); err != nil {
+		return err
 	}
 	s.checker, err = check.Start(s.job, p.Check, s.announce)
 	return err

@@ -24,15 +24,27 @@ const (
 
 // settleTrace makes Trace and the PEs' environment agree. Under another launcher only the latter counts.
 func (cfg *Config) settleTrace() {
-	const prefix = env.TraceVariable + "="
 	if cfg.Trace != "" {
-		cfg.Env = append(slices.Clone(cfg.Env), prefix+cfg.Trace)
+		cfg.Env = append(slices.Clone(cfg.Env), env.TraceVariable+"="+cfg.Trace)
 	}
+	cfg.Trace = cfg.getenv(env.TraceVariable)
+}
+
+// getenv returns the value that a variable will have in the PEs.
+func (cfg *Config) getenv(name string) (value string) {
 	for _, pair := range slices.Concat(os.Environ(), cfg.Env) {
-		if path, ok := strings.CutPrefix(pair, prefix); ok {
-			cfg.Trace = path
+		if rest, ok := strings.CutPrefix(pair, name+"="); ok {
+			value = rest
 		}
 	}
+	return value
+}
+
+func (s *supervisor) startTrace() (err error) {
+	if s.plan.Trace != "" {
+		s.trace, err = trace.Start(s.job, s.plan.Trace, trace.Limit{Bytes: s.plan.TraceSize, Say: func(line string) { s.announce(line + "\n") }})
+	}
+	return err
 }
 
 // finishTrace writes the rest of the trace. The PEs must be gone.

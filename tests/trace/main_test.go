@@ -33,7 +33,7 @@ type event struct {
 	Args          struct {
 		Target, Bytes                   *int
 		Name                            string
-		Version                         int
+		Version, Limit                  int
 		Unfinished, Complete, Continued bool
 		Moving                          float64
 		Given                           [][4]int
@@ -62,6 +62,7 @@ type timeline struct {
 	calls    map[int][]event
 	totals   map[int]event // of collectives
 	complete bool
+	limit    int
 }
 
 func parse(path string) (timeline, error) {
@@ -80,7 +81,7 @@ func parse(path string) (timeline, error) {
 		case e.rank() < 0 || e.Ph == "X" && e.Tid == 0:
 			return l, fmt.Errorf("%+v has no PE's pid or tid", e)
 		case e.Name == "trace_state" && e.Args.Version == 2:
-			l.complete = e.Args.Complete
+			l.complete, l.limit = e.Args.Complete, e.Args.Limit
 		case e.Name == "process_name" && e.Ph == "M":
 			names[e.rank()] = e.Args.Name
 		case e.Name == "collective_totals" && e.Ph == "M":

@@ -95,6 +95,9 @@ func TestProbesFireWithTheirArguments(t *testing.T) {
 		break main
 		run
 		delete
+		tbreak -probe-stap farside:shmem_n_pes__return
+		continue
+		printf "size %d\n", $_probe_arg0
 		break -probe-stap farside:shmem_double_p__entry
 		break -probe-stap farside:shmem_long_atomic_fetch_add__entry
 		break -probe-stap farside:shmem_long_atomic_fetch_add__return
@@ -109,5 +112,5 @@ func TestProbesFireWithTheirArguments(t *testing.T) {
 		printf "iput %d: %d %d %d %d\n", $_probe_argc, $_probe_arg2, $_probe_arg3, $_probe_arg4, $_probe_arg5
 		kill
 		quit 9`, cProgram(t), "probed")
-	wantInOrder(t, got, "p 1 3ff8000000000000 0\n", "add 1 -2 0\n", "result -5\n", "old -5\n", "iput 6: 2 3 4 1\n")
+	wantInOrder(t, got, "size 2\n", "p 1 3ff8000000000000 0\n", "add 1 -2 0\n", "result -5\n", "old -5\n", "iput 6: 2 3 4 1\n")
 }

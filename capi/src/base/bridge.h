@@ -192,7 +192,7 @@ struct core {
 
     uint32_t (*trace_name)(int category, text_t name); /* these two return zero if memory has run out */
     struct track *(*new_track)(void);
-    void (*make_room)(struct track *);
+    bool (*make_room)(struct track *); /* false once the trace has stopped */
     void (*flush_trace)(void);
 
     void (*ask_for_check)(call_t);

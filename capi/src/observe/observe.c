@@ -74,7 +74,7 @@ __attribute__((noinline)) static bool prepare(uint32_t *name, const char *text, 
     int saved = errno;
     if (!__atomic_load_n(name, __ATOMIC_ACQUIRE)) __atomic_store_n(name, CORE(trace_name(category, text)), __ATOMIC_RELEASE);
     if (!track) borrow_track();
-    if (track && track->head == track->limit) CORE(make_room(track));
+    if (track && track->head == track->limit && !CORE(make_room(track))) set_tracing(false);
     errno = saved;
     return track && __atomic_load_n(name, __ATOMIC_RELAXED);
 }
@@ -133,7 +133,7 @@ void end_whole(void) {
 
 /* Whoever waits for this process may read the file at once. */
 __attribute__((destructor)) static void flush_trace(void) {
-    if (OBSERVERS.trace && !in_core) CORE(flush_trace());
+    if (job.info.missed_calls && job.phase != FORKED && !in_core) CORE(flush_trace());
 }
 
 int target_of(shmem_ctx_t handle, int pe) {

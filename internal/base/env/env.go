@@ -58,6 +58,8 @@ var table = []setting{
 			return nil
 		}},
 	{TraceVariable, "record every call in this file, as Chrome trace JSON", func(*Settings, string) error { return nil }},
+	{TraceSizeVariable, "bytes at which a trace stops, such as 2G; by default 256M",
+		func(_ *Settings, value string) error { _, err := parseTraceSize(value); return err }},
 	{ChaosVariable, "a seed with which to deliver operations late and out of order, as farside run --chaos sets it",
 		func(s *Settings, value string) error {
 			if value == "" {

@@ -2,6 +2,7 @@ package env
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -33,4 +34,30 @@ func parseSize(text string) (int64, error) {
 		return 0, errTooLarge
 	}
 	return int64(math.Ceil(number)), nil
+}
+
+// TraceSizeVariable gives the size at which a trace stops.
+const TraceSizeVariable = TraceVariable + "_SIZE"
+
+// Perfetto needs several times a trace's size in memory, and a browser gives it 2 GB or so.
+const usualTraceSize, leastTraceSize = 256 << 20, 64 << 10
+
+// TraceSize returns what a value of TraceSizeVariable stands for. An error names both.
+func TraceSize(value string) (int64, error) {
+	size, err := parseTraceSize(value)
+	if err != nil {
+		return 0, fmt.Errorf("%s=%q: %w", TraceSizeVariable, value, err)
+	}
+	return size, nil
+}
+
+func parseTraceSize(value string) (int64, error) {
+	if value == "" {
+		return usualTraceSize, nil
+	}
+	size, err := parseSize(value)
+	if err == nil && size < leastTraceSize {
+		return 0, errors.New("want at least 64K; a number alone counts bytes")
+	}
+	return size, err
 }

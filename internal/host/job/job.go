@@ -20,7 +20,7 @@ const MaxSize = 65535
 
 // layoutVersion changes whenever anything in shared memory changes its place
 // or meaning, as the launcher and the program may be built years apart.
-const layoutVersion = 0xfa51de_08
+const layoutVersion = 0xfa51de_09
 
 // A header starts the control file. The creator writes the plain fields
 // before any PE exists.

@@ -152,7 +152,8 @@ func (h *Hub) start() (err error) {
 		return err
 	}
 	if traced > 0 {
-		if h.gathering, err = trace.Gather(h.Trace, traced, len(h.hostOf)); err != nil {
+		limit := trace.Limit{Bytes: h.TraceSize, Say: func(line string) { h.say(line + "\n") }}
+		if h.gathering, err = trace.Gather(h.Trace, traced, len(h.hostOf), limit); err != nil {
 			return err
 		}
 	}
@@ -166,7 +167,11 @@ func (h *Hub) start() (err error) {
 		if all := sharing[s.hello.CPUSet]; all > pes[node] && all > s.hello.CPUs { // as containers on one machine may
 			cores = min(cores, s.hello.CPUs*pes[node]/all)
 		}
-		s.link.Send(Start{SharesTerminal: h.sharesTerminal(s), HostOf: h.hostOf, Cores: cores, SendsTrace: h.gathersTraceOf(s), Terms: h.terms})
+		start := Start{SharesTerminal: h.sharesTerminal(s), HostOf: h.hostOf, Cores: cores, Terms: h.terms}
+		if h.gathersTraceOf(s) {
+			start.TraceShare = max(h.TraceSize/int64(len(h.hostOf))*int64(pes[node]), 1)
+		}
+		s.link.Send(start)
 	}
 	return nil
 }

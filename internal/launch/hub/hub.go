@@ -22,11 +22,12 @@ const (
 
 // Config describes a job to its hub.
 type Config struct {
-	Nodes   int
-	PEs     int // zero for one in each slot
-	Mapping placement.Mapping
-	Trace   string // the file for all nodes' events
-	Callers <-chan Caller
+	Nodes     int
+	PEs       int // zero for one in each slot
+	Mapping   placement.Mapping
+	Trace     string // the file for all nodes' events
+	TraceSize int64
+	Callers   <-chan Caller
 
 	// These are set by a launcher that starts the nodes itself, and shows their output.
 	Hosts []string          // by node

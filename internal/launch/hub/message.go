@@ -17,7 +17,7 @@ import (
 
 // protocol changes with the messages. Those that are plain strings never do: a node's first two, which
 // are its version and its name, and the hub's refusal.
-const protocol = "2"
+const protocol = "3"
 
 func version() string { return env.Version() + " (protocol " + protocol + ")" }
 
@@ -53,9 +53,9 @@ func (t Terms) Until(deadline time.Time) Terms {
 // A Start tells a node that all have joined.
 type Start struct {
 	HostOf         []int32
-	Cores          int // the node's share
-	SendsTrace     bool
-	SharesTerminal bool // with another node
+	Cores          int   // the node's share
+	TraceShare     int64 // the bytes of trace that it may send, or zero
+	SharesTerminal bool  // with another node
 	Terms
 }
 

@@ -31,6 +31,10 @@ type Drain struct {
 	document document
 	format   formatter
 
+	limit     Limit
+	estimated int64 // the size of the file, once all that has been spooled is in it
+	scratch   []byte
+
 	named    map[uint32]bool // by rank
 	lines    []byte          // for the next write
 	recent   int             // events in this period
@@ -44,11 +48,13 @@ type Drain struct {
 }
 
 // Start has the PEs of a job, which have not attached yet, traced to a file.
-func Start(j *job.Job, path string) (*Drain, error) { return start(j, path, byLauncher) }
+func Start(j *job.Job, path string, limit Limit) (*Drain, error) {
+	return start(j, path, limit, byLauncher)
+}
 
-func start(j *job.Job, path string, drainer uint32) (*Drain, error) {
+func start(j *job.Job, path string, limit Limit, drainer uint32) (*Drain, error) {
 	d := &Drain{
-		Reader: Reader{job: j}, path: path, named: map[uint32]bool{}, stopped: make(chan struct{}),
+		Reader: Reader{job: j}, path: path, limit: limit, named: map[uint32]bool{}, stopped: make(chan struct{}),
 		format: formatter{job: j, clock: newClock(), heads: map[Name][]byte{}},
 	}
 	if err := d.open(); err != nil {
@@ -75,7 +81,7 @@ func (d *Drain) open() (err error) {
 	if d.header, err = headerOf(d.job); err != nil {
 		return err
 	}
-	if err := d.document.create(d.path, d.format.appendClosing(nil, false, 0)); err != nil {
+	if err := d.document.create(d.path, d.appendClosing(nil, false)); err != nil {
 		return err
 	}
 	d.spool, err = newSpool(filepath.Dir(d.path))
@@ -146,23 +152,40 @@ func (d *Drain) fail(err error) { d.failure = cmp.Or(d.failure, err) }
 func (d *Drain) collect() {
 	d.fail(d.findTracks())
 	for _, l := range d.sources {
-		head, tail, size := l.Head.Load(), l.Tail.Load(), uint32(len(l.events))
-		l.current = (Event{})
-		if head&1 != 0 {
-			l.current = l.events[head/2%size]
-		}
-		first, n := tail/2%size, min((head-tail)/2, size)
-		if n == 0 {
-			continue
-		}
-		unwrapped := min(n, size-first)
-		for _, part := range [][]Event{{trackMark(l.Track)}, l.events[first:][:unwrapped], l.events[:n-unwrapped]} {
-			d.keep(part)
-		}
-		d.recent, d.settled = d.recent+int(n), false
-		l.Tail.Store(head &^ 1)
-		sys.Wake(&l.Tail)
+		l.look()
 	}
+	share := d.shareThatFits()
+	for _, l := range d.sources {
+		all := len(l.fresh[0]) + len(l.fresh[1])
+		n := int(share * float64(all))
+		if n > 0 {
+			unwrapped := min(n, len(l.fresh[0]))
+			for _, part := range [][]Event{{trackMark(l.Track)}, l.fresh[0][:unwrapped], l.fresh[1][:n-unwrapped]} {
+				d.keep(part)
+			}
+			d.recent, d.settled = d.recent+n, false
+		}
+		if n < all {
+			l.current = Event{} // it would follow a gap
+		}
+		l.taken = l.ready
+		l.release()
+	}
+	if share < 1 {
+		d.stop()
+	}
+}
+
+// look finds a track's fresh events, and its current one.
+func (l *Source) look() {
+	head, size := l.Head.Load(), uint32(len(l.events))
+	l.ready, l.current = head&^1, Event{}
+	if head&1 != 0 {
+		l.current = l.events[head/2%size]
+	}
+	first, n := l.taken/2%size, min((head-l.taken)/2, size)
+	unwrapped := min(n, size-first)
+	l.fresh = [2][]Event{l.events[first:][:unwrapped], l.events[:n-unwrapped]}
 }
 
 func (d *Drain) keep(events []Event) {
@@ -186,28 +209,47 @@ func (d *Drain) findTracks() error {
 
 // write moves events from the spool to the file, for as long as goOn allows.
 func (d *Drain) write(goOn func() bool) {
-	incomplete := d.format.appendClosing(nil, false, d.header.missed.Load())
 	for d.failure == nil && d.spool.len() > 0 && goOn() {
 		events, err := d.spool.pop()
 		d.fail(err)
 		if err == nil {
 			d.lines = d.format.appendEvents(d.lines, events)
-			d.put(incomplete)
+			d.trim()
+			d.put(d.appendClosing(nil, false))
 		}
 	}
 	if d.failure != nil || d.overflow != nil || d.spool.len() > 0 {
-		d.put(incomplete)
+		d.put(d.appendClosing(nil, false))
 		return
 	}
-	tail, err := d.format.appendLedgers(nil, job.Offset(d.header.ledgers.Load()))
-	d.fail(err)
+	var tail []byte
+	if !d.hasStopped() {
+		tail = d.appendStanding(nil)
+	}
+	d.put(d.appendClosing(tail, d.settled))
+}
+
+// appendStanding adds the events that change as the job goes on: the totals of collectives, and the calls in progress.
+func (d *Drain) appendStanding(b []byte) []byte {
+	format := d.format // a copy, which leaves the track that is being written as it is
+	b, err := format.appendLedgers(b, job.Offset(d.header.ledgers.Load()))
 	for _, l := range d.sources {
 		if e := l.current; e.Name != 0 {
 			e.Name, e.End = e.Name|unfinished, ticks()
-			tail = d.format.appendEvents(tail, []Event{trackMark(l.Track), e})
+			b = format.appendEvents(b, []Event{trackMark(l.Track), e})
 		}
 	}
-	d.put(d.format.appendClosing(tail, d.settled, d.header.missed.Load()))
+	d.fail(cmp.Or(err, format.failure))
+	return b
+}
+
+// appendClosing adds the last event.
+func (d *Drain) appendClosing(b []byte, complete bool) []byte {
+	s := state{Complete: complete, Missed: d.header.missed.Load()}
+	if d.hasStopped() {
+		s.Limit = d.limit.Bytes
+	}
+	return s.append(b, d.format.named, d.job.Size())
 }
 
 func (d *Drain) put(tail []byte) {

@@ -19,17 +19,19 @@ type Piece struct {
 	// The last piece has the host's state.
 	IsLast, Complete bool
 	Missed           uint64
+	Limit            int64
 }
 
 // StartPart is Start for one host of a job whose trace is gathered elsewhere. The file has no name.
-func StartPart(j *job.Job) (*Drain, error) {
+// Its limit is the host's share of the whole.
+func StartPart(j *job.Job, limit int64) (*Drain, error) {
 	const prefix = "farside-trace-"
 	file, err := os.CreateTemp("", prefix)
 	if err != nil {
 		return nil, cannotWrite(filepath.Join(os.TempDir(), prefix), err)
 	}
 	defer os.Remove(file.Name())
-	d, err := Start(j, file.Name())
+	d, err := Start(j, file.Name(), Limit{Bytes: limit})
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -71,30 +73,35 @@ type Gathering struct {
 	document   document
 	pes        int
 	incomplete int // hosts
-	missed     uint64
+	limit      Limit
+	ending     state
 	failure    error
 }
 
 // Gather starts the file.
-func Gather(path string, hosts, pes int) (*Gathering, error) {
-	g := &Gathering{path: path, pes: pes, incomplete: hosts}
-	if err := g.document.create(path, g.state()); err != nil {
+func Gather(path string, hosts, pes int, limit Limit) (*Gathering, error) {
+	g := &Gathering{path: path, pes: pes, incomplete: hosts, limit: limit}
+	if err := g.document.create(path, g.closing()); err != nil {
 		_ = g.document.file.Close() // it may be nil
 		return nil, cannotWrite(path, err)
 	}
 	return g, nil
 }
 
-func (g *Gathering) state() []byte { return appendState(nil, 0, g.pes, g.incomplete == 0, g.missed) }
+func (g *Gathering) closing() []byte { return g.ending.append(nil, 0, g.pes) }
 
 // Add takes each host's pieces in order.
 func (g *Gathering) Add(p Piece) {
 	if p.IsLast && p.Complete {
 		g.incomplete--
 	}
-	g.missed += p.Missed
+	g.ending.Complete, g.ending.Missed = g.incomplete == 0, g.ending.Missed+p.Missed
+	if p.Limit > 0 && g.ending.Limit == 0 {
+		g.ending.Limit = g.limit.Bytes
+		g.limit.announce(g.path)
+	}
 	if g.failure == nil {
-		g.failure = g.document.write(p.Lines, g.state())
+		g.failure = g.document.write(p.Lines, g.closing())
 	}
 }
 

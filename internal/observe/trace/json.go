@@ -65,14 +65,21 @@ const (
 	stateStart = `{"name":"trace_state"`
 )
 
-// appendClosing adds the last event, which says whether any others are missing, and how many PEs the job has on all hosts.
-func (f *formatter) appendClosing(b []byte, complete bool, missed uint64) []byte {
-	return appendState(b, f.named, f.job.Size(), complete, missed)
+// A state is what the last event says of the calls that are missing.
+type state struct {
+	Complete bool
+	Missed   uint64
+	Limit    int64 // at which the trace has stopped, or zero
 }
 
-func appendState(b []byte, rank uint32, pes int, complete bool, missed uint64) []byte {
-	return fmt.Appendf(b, stateStart+`,"ph":"M","pid":%d,"args":{"version":%d,"complete":%t,"missed":%d,"pes":%d}}`+"\n]}\n",
-		FirstPID+rank, Version, complete && missed == 0, missed, pes)
+// append adds the last event. It names one of the file's PEs, and how many the job has on all hosts.
+func (s state) append(b []byte, rank uint32, pes int) []byte {
+	b = fmt.Appendf(b, stateStart+`,"ph":"M","pid":%d,"args":{"version":%d,"complete":%t,"missed":%d,"pes":%d`,
+		FirstPID+rank, Version, s.Complete && s.Missed == 0 && s.Limit == 0, s.Missed, pes)
+	if s.Limit > 0 {
+		b = fmt.Appendf(b, `,"limit":%d`, s.Limit)
+	}
+	return append(b, "}}\n]}\n"...)
 }
 
 // A formatter turns events into lines of JSON.

@@ -70,6 +70,7 @@ type header struct {
 	lastFlushes atomic.Uint32 // flushes after which a PE may exit
 
 	ledgers atomic.Uint64 // as tracks
+	stopped atomic.Bool   // the drain has reached its limit, and PEs need record no more
 }
 
 const (

@@ -55,6 +55,9 @@ func (*Recorder) Touch(event.Access, []byte) {}
 
 // Note implements event.Tool.
 func (r *Recorder) Note(s event.Step) {
+	if r.HasStopped() {
+		return
+	}
 	switch s.Kind {
 	case event.Gives:
 		if accounts := r.ledger().accounts; accounts != nil {

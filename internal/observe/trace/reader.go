@@ -22,7 +22,9 @@ type Source struct {
 	events []Event
 	// Next has taken the events before taken, and may take those before ready.
 	taken, ready uint32
-	current      Event // for a drain: the call in progress, if it has a name
+	// For a drain: the finished calls that it has yet to take, before and after the ring wraps, and the call in progress, if it has a name.
+	fresh   [2][]Event
+	current Event
 }
 
 // ReadChecks lets the PEs of a job, which have not attached yet, record for a checker in the launcher. See AttachChecks.

@@ -107,6 +107,9 @@ func (r *Recorder) NewTrack() (*Track, []Event) {
 // Missed returns the count of calls that could not be recorded, which the trace reports.
 func (r *Recorder) Missed() *atomic.Uint64 { return &r.header.missed }
 
+// HasStopped reports whether the trace has reached its limit. What is recorded from then on is thrown away.
+func (r *Recorder) HasStopped() bool { return r.header.stopped.Load() }
+
 // MakeRoom hands the half of a track that is full to the drain, and waits until the other half is empty.
 func (r *Recorder) MakeRoom(l *Track) {
 	half := l.Mask + 1

@@ -45,6 +45,8 @@ func (s *spool) shorten() {
 	_ = s.file.Truncate(s.size) // or the trace's next write fails
 }
 
+func (s *spool) clear() { s.read, s.size = 0, 0 }
+
 func (s *spool) len() int { return int(s.size-s.read) / mem.SizeOf[Event]() }
 
 // pop returns the oldest events, which are valid until the next pop.
@@ -53,7 +55,7 @@ func (s *spool) pop() ([]Event, error) {
 	n, err := s.file.ReadAt(mem.Bytes(events), s.read)
 	s.read += int64(n)
 	if s.len() == 0 {
-		s.read, s.size = 0, 0
+		s.clear()
 	}
 	return events, err
 }

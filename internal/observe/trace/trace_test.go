@@ -35,7 +35,7 @@ func record(t rapid.TB, path string, body func(*trace.Tracer), progress func(don
 	j, err := job.Create(1000, 1)
 	check(err)
 	defer j.Close()
-	drain, err := trace.Start(j, path)
+	drain, err := trace.Start(j, path, trace.Limit{Bytes: 1 << 30})
 	check(err)
 	recorder, err := trace.Attach(j, 7)
 	check(err)

@@ -13,7 +13,9 @@ import (
 // borrows a track for each call, from the list that its address picks.
 type Tracer struct {
 	*Recorder
-	lists [1 << listBits]atomic.Pointer[Call]
+	// Stopped, unless it is nil, is called in place of recording once the trace has reached its limit.
+	Stopped func()
+	lists   [1 << listBits]atomic.Pointer[Call]
 }
 
 const listBits, nameBits = 6, 7
@@ -46,6 +48,12 @@ func (t *Tracer) Note(s event.Step) {
 
 // Begin implements event.Tool. Calls that the goroutine makes meanwhile are part of this one.
 func (t *Tracer) Begin(e event.Call) event.Ender {
+	if t.HasStopped() {
+		if t.Stopped != nil {
+			t.Stopped()
+		}
+		return nil
+	}
 	category, call := e.Category, e.Name
 	if category == event.Aside {
 		return t.pause()

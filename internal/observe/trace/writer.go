@@ -100,8 +100,16 @@ func StartInPE(j *job.Job, rank int, path string) error {
 	if err := j.Declare(job.TraceWriter); err != nil {
 		return err
 	}
-	_, err := start(j, path, byPE+uint32(rank))
+	_, err := startOnHost(j, path, byPE+uint32(rank))
 	return err
+}
+
+func startOnHost(j *job.Job, path string, drainer uint32) (*Drain, error) {
+	limit, err := limitOfHost()
+	if err != nil {
+		return nil, err
+	}
+	return start(j, path, limit, drainer)
 }
 
 // Leave is the Flush of a process that exits, which need not have finalized.
@@ -119,7 +127,7 @@ func drainUntilPEsEnd(path string, answer *os.File) error {
 	if err := j.Declare(job.TraceWriter); err != nil {
 		return err
 	}
-	d, err := start(j, path, byWriter)
+	d, err := startOnHost(j, path, byWriter)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ final class Job {
         // The library then finalizes at an exit with status 0, which comes after the shutdown hooks.
         Library.invokeAs(Trace.nameOf("startPEs"), C.start_pes, Library.NO_PE, 0, 0, 0, 0, 0, 0, 0, 0);
         Trace.checked = Library.checked();
-        Trace.on = Library.traced() || Trace.checked;
+        Trace.follow();
         Trace.beginUnrecorded();
         rank = (int) Library.call("startPEs", C.shmem_my_pe);
         size = (int) Library.call("startPEs", C.shmem_n_pes);

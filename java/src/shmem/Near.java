@@ -37,6 +37,7 @@ final class Near {
 
     private static void follow() {
         probed = Library.probed();
+        Trace.follow();
         on = count > 0 && !Trace.on && !probed;
         Polls.followQuestions();
     }

@@ -5,14 +5,18 @@ import java.util.stream.Collectors;
 
 /** Has the C library record calls under the names of the methods that made them. */
 final class Trace {
-    /** Written once, before the job runs. */
+    /** It turns false when a trace reaches its limit. C then ignores a begin that has no end. */
     static boolean on;
-    /** Likewise. In a checked job, the program's lines follow each name. */
+    /** Written once, before the job runs. In a checked job, the program's lines follow each name. */
     static boolean checked;
 
     private static final ConcurrentHashMap<String, Long> NAMES = new ConcurrentHashMap<>();
 
     private Trace() {}
+
+    static void follow() {
+        on = Library.traced() || checked;
+    }
 
     /** Starts the one event of a method that may make any number of calls into C. It must be followed by end. */
     static void begin(String method, int category, int pe, long bytes) {

@@ -36,6 +36,8 @@ func main() {
 			}
 			all.Wait()
 			fmt.Printf("%.1f ns\n", float64(time.Since(start))/float64(calls))
+		case "count":
+			return count(pe, a)
 		case "killed":
 			a.On(next).Set(0, 1)
 			_, _ = shmem.WaitUntilContext(killer{context.Background()}, a, 1, shmem.EQ, 1)
@@ -54,6 +56,22 @@ func main() {
 		}
 		return nil
 	})
+}
+
+// count makes many times the calls that a small trace and a track hold, and checks that none is lost.
+func count(pe *shmem.PE, a *shmem.Array[int64]) error {
+	const calls = 150000
+	for i := range calls {
+		shmem.Inc(a.On(i%pe.Size()), 0)
+	}
+	pe.Barrier()
+	if got := a.Local()[0]; got != calls {
+		return fmt.Errorf("counted %d", got)
+	}
+	if pe.Rank() == 0 {
+		fmt.Println("counted")
+	}
+	return nil
 }
 
 // A killer is a context that kills the process when a wait looks at it.

@@ -8,6 +8,10 @@ public class Program {
         ShMem.startPEs(0);
         int me = ShMem.getMyPE(), next = (me + 1) % ShMem.getNumPEs();
         Addr data = Addr.zeroed(2 << 20), flag = Addr.zeroed(8);
+        if (args.length > 0) {
+            count(data);
+            return;
+        }
         data.putLong(42, next);
         data.putLong(43, me);
         data.getLong(next);
@@ -23,5 +27,19 @@ public class Program {
         all.barrier();
         data.collectLong(data.slice(1024), 2, all);
         data.free();
+    }
+
+    private static void count(Addr data) {
+        int calls = 150_000;
+        for (int i = 0; i < calls; i++) {
+            data.fAddLong(1, i % ShMem.getNumPEs());
+        }
+        ShMem.barrierAll();
+        if (data.getLong(ShMem.getMyPE()) != calls) {
+            throw new AssertionError("an atomic is lost");
+        }
+        if (ShMem.getMyPE() == 0) {
+            System.out.println("counted");
+        }
     }
 }

@@ -89,6 +89,11 @@ int main(int argc, char **argv) {
         }
         clock_gettime(CLOCK_MONOTONIC, &end);
         printf("%.1f ns\n", ((end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec)) / calls / 2);
+    } else if (strcmp(argv[1], "count") == 0) {
+        for (int i = 0; i < 150000; i++) shmem_long_atomic_inc(data, i % size);
+        shmem_barrier_all();
+        if (data[0] != 150000) abort();
+        if (me == 0) puts("counted");
     } else if (strcmp(argv[1], "crash") == 0) {
         shmem_long_put(data, (long *)8, 10, next);
     } else if (strcmp(argv[1], "exit") == 0) {
