@@ -35,5 +35,3 @@ void __tsan_func_exit(void) {
 }
 
 void __tsan_init(void) {}
-void __tsan_ignore_thread_begin(void) {}
-void __tsan_ignore_thread_end(void) {}

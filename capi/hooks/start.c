@@ -1,7 +1,10 @@
 /* Linking the hooks is what turns the check on. */
 #include "order.h"
 
-__attribute__((constructor(101))) void farside_check_start(void) { farside_check_enable(farside_hooks_see_threads()); }
+void farside_check_start(void) { farside_hooks_find_allocator(), farside_check_enable(farside_hooks_see_threads()); }
+
+/* It comes before any constructor that the program can have, as one may call shmem_init or start a thread. */
+static __attribute__((used, section(".init_array.00001"))) void (*starts_first)(void) = farside_check_start;
 
 /* LLVM's OpenMP looks for this. */
 __attribute__((weak, visibility("default"))) void *ompt_start_tool(void) { return farside_hooks_openmp_tool; }

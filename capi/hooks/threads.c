@@ -1,33 +1,22 @@
 /* POSIX's and C11's threads. These stand in for the C library's functions, and so see other libraries' calls too, such as std::thread's. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <threads.h>
 
 #include "order.h"
 
-/* The program may have its own. */
-#define STANDS_IN __attribute__((weak, visibility("default")))
 #define IS_FOLLOWED farside_check_follows(CODE)
 
-#define NEXT(name)                                                                                \
-    ({                                                                                            \
-        static void *next;                                                                        \
-        if (!__atomic_load_n(&next, __ATOMIC_RELAXED)) __atomic_store_n(&next, find_next(#name), __ATOMIC_RELAXED); \
-        (__typeof__(&name))next;                                                                  \
-    })
-
 /* Before glibc 2.36, dlsym gives the oldest condition variables. */
-static void *find_next(const char *name) {
+void *farside_hooks_find_next(const char *name) {
     void *found = __builtin_strncmp(name, "pthread_cond_", 13) == 0 ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : NULL;
     return found ? found : dlsym(RTLD_NEXT, name);
 }
 
-bool farside_hooks_see_threads(void) { return dlsym(RTLD_DEFAULT, "pthread_create") != find_next("pthread_create"); }
+bool farside_hooks_see_threads(void) { return dlsym(RTLD_DEFAULT, "pthread_create") != farside_hooks_find_next("pthread_create"); }
 
 struct start {
     void *(*posix)(void *);
@@ -149,21 +138,3 @@ STANDS_IN void call_once(once_flag *o, void (*run)(void)) {
     NEXT(call_once)(o, run_once);
     ACQUIRE(o);
 }
-
-static void forget(void *memory, uintptr_t code) {
-    if (memory && farside_check_follows(code)) farside_check_forget((uintptr_t)memory, malloc_usable_size(memory), code);
-}
-
-STANDS_IN void free(void *memory) {
-    static __thread volatile bool is_looking_up __attribute__((tls_model("initial-exec")));
-    if (is_looking_up) return; /* dlsym frees its last error */
-    is_looking_up = true;
-    void (*next)(void *) = NEXT(free);
-    is_looking_up = false;
-    forget(memory, CODE);
-    next(memory);
-}
-
-STANDS_IN void *realloc(void *memory, size_t size) { return forget(memory, CODE), NEXT(realloc)(memory, size); }
-
-AROUND(munmap, farside_check_forget((uintptr_t)memory, size, CODE), {}, (void *memory, size_t size), memory, size)

@@ -20,6 +20,9 @@ const (
 		"-grecord-command-line -Wno-unused-command-line-argument"
 )
 
+// The linker takes these hooks even if no object before them asks. Annotations are often weak references, and the compiler's own static libraries come last.
+const neededHooks = "-Wl,-u,farside_check_start,-u,__tsan_acquire,-u,AnnotateHappensBefore,-u,__wrap_memcpy,-u,__wrap_abort"
+
 var otherSanitizer = regexp.MustCompile(`^-fsanitize=(.*,)?(thread|address|memory|leak)(,|$)`)
 
 // cutCheck takes --check out of args. If it was there, the installation's flags then build a checked program.
@@ -38,6 +41,10 @@ func (tree *installation) cutCheck(compiler, args []string) (rest []string, err 
 		flags = strings.Fields(checkFlagsOfClang)
 	}
 	tree.checkFlags = append(flags, strings.Fields(checkFlags)...)
-	tree.checkLinkFlags = []string{"--for-linker=@" + filepath.Join(folder, "check.wraps"), "-Wl,-u,farside_check_start", "-l:libfarside-check.a", "-ldl"}
+	needed := neededHooks
+	if slices.Contains(withResponseFiles(rest), "-static-libstdc++") && strings.Contains(strings.Join(compiler, " "), "++") {
+		needed += ",-u,__wrap___cxa_guard_acquire"
+	}
+	tree.checkLinkFlags = []string{"--for-linker=@" + filepath.Join(folder, "check.wraps"), needed, "-l:libfarside-check.a", "-ldl"}
 	return append([]string{"-g"}, rest...), nil
 }

@@ -29,12 +29,14 @@ func linesNamed(r testjob.Result, file string) (lines []int) {
 	return slices.Compact(lines)
 }
 
+var caseStart = regexp.MustCompile(`^(?:CASE|HAND_OVER)\((\w+)`)
+
 // casesOf returns the marked lines of each case in a source. See testdata/case.h.
 func casesOf(source string) map[string][]int {
 	cases, name := map[string][]int{}, ""
 	for i, line := range strings.Split(string(must.Get(os.ReadFile(source))), "\n") {
-		if rest, starts := strings.CutPrefix(line, "CASE("); starts {
-			name, _, _ = strings.Cut(rest, ")")
+		if found := caseStart.FindStringSubmatch(line); found != nil {
+			name = found[1]
 			cases[name] = nil
 		}
 		if strings.HasSuffix(line, "/* races */") {
@@ -48,7 +50,7 @@ func TestCases(t *testing.T) {
 	t.Parallel()
 	for _, build := range []string{
 		"gcc calls.c -O0", "gcc calls.c -O2", "clang calls.c -O0", "g++ threads.cc -O2", "clang++ threads.cc -O0 -std=c++17",
-		"gcc openmp.c -O2 -fopenmp", "clang openmp.c -O0 -fopenmp",
+		"gcc openmp.c -O2 -fopenmp", "clang openmp.c -O0 -fopenmp", "gcc annotations.c -O2", "clang annotations.c -O0",
 	} {
 		testjob.Parallel(t, build, func(t *testing.T) {
 			words := strings.Fields(build)
@@ -98,7 +100,7 @@ func TestGoIdiomsRaiseNoAlarm(t *testing.T) {
 
 func TestGoCallsThatRace(t *testing.T) {
 	t.Parallel()
-	for _, call := range []string{"Broadcast", "CollectInto", "AllToAllStrided", "Exchange", "StorePlain", "Free", "GetNBI", "StartReduce", "Set"} {
+	for _, call := range []string{"Broadcast", "CollectInto", "AllToAllStrided", "Exchange", "StorePlain", "Free", "GetNBI", "StartReduce", "Set", "Put"} {
 		r := testjob.Run(t, 2, "--check", testjob.Build(t, "./program"), call)
 		if r.Status != statusRaces || !regexp.MustCompile(`(?m)^  PE \d: `+strings.Replace(call, "Broadcast", "At", 1)+` .* \(faults.go:\d+\)\n +called from `).MatchString(r.Stderr) {
 			t.Errorf("%s: got %v", call, r)

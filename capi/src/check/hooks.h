@@ -59,6 +59,19 @@ void farside_check_order(int kind, uintptr_t object);
 /* Says, once, that the program synchronises in a way that the hooks do not model. From then on the PE's threads count as one. */
 void farside_check_give_up_threads(const char *construct);
 
+/* The rest is for a program's annotations. The first is a CHECK_RELEASE or ACQUIRE that also orders PEs, if the object is symmetric. */
+void farside_check_hand_over(int kind, uintptr_t object);
+/* Enters a region with a step of 1, and leaves it with -1. In the first kind accesses never race, in the second locks give no order, and in the third only calls are recorded. */
+enum ignored { IGNORE_ACCESSES, IGNORE_ORDER, IGNORE_HOOKS, IGNORE_KINDS };
+void farside_check_ignore(enum ignored, int step);
+/* No race on these bytes is reported, until they are freed. It may come before shmem_init. */
+void farside_check_excuse(uintptr_t address, size_t size);
+
+/* A fiber counts as a thread, whichever thread runs it. The first returns NULL if there is no memory, and free destroys a fiber. */
+struct fiber *farside_check_new_fiber(void);
+struct fiber *farside_check_current_fiber(void);
+void farside_check_switch_fiber(struct fiber *, bool orders);
+
 #pragma GCC visibility pop
 
 #endif

@@ -7,12 +7,13 @@
 
 #include "crossing/entry.h"
 
-static struct hooked_thread unlogged;
+struct hooked_thread unlogged;
 __thread struct hooked_thread *farside_check_thread = &unlogged;
 
 THREAD_LOCAL uintptr_t call_code;
 THREAD_LOCAL const char *call_text;
 THREAD_LOCAL bool is_hooked_thread;
+THREAD_LOCAL struct ignoring ignoring;
 bool has_hooks, has_threads;
 uint32_t *tickets;
 void (*at_thread_end)(struct log *);
@@ -70,6 +71,7 @@ static struct log *take_log(void) {
 struct log *open_log(bool for_call) {
     bool has_log = farside_check_thread != &unlogged;
     if (!OBSERVERS.check || job.phase != RUNNING || job.ended || is_open || in_core || prepares_core || !(has_log || is_hooked_thread || for_call)) return NULL;
+    if (ignoring.depths[IGNORE_HOOKS] && !for_call) return NULL;
     is_open = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     saved_errno = errno;
@@ -96,6 +98,7 @@ INLINE void write_record(struct track *track, const struct record *r) {
 
 void note(struct log *log, struct record r) {
     if (log->latest.kind) write_record(log->track, &log->latest);
+    if (UNLIKELY(ignoring.depths[IGNORE_ACCESSES])) r.flags |= CHECK_IGNORED;
     log->latest = r;
     log->in_segment++;
 }

@@ -27,6 +27,12 @@ extern THREAD_LOCAL const char *call_text;
 
 /* This thread's starts and locks are seen. */
 extern THREAD_LOCAL bool is_hooked_thread;
+/* How deep the thread is in regions of each kind, which annotations mark. */
+extern THREAD_LOCAL struct ignoring {
+    int depths[IGNORE_KINDS];
+} ignoring;
+/* Is the farside_check_thread of those that have no log. */
+extern struct hooked_thread unlogged;
 /* The program was built with --check. */
 extern bool has_hooks;
 /* The PE's threads are told apart, and there are several. */

@@ -1,5 +1,6 @@
 #include "check/modules.h"
 
+#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 
@@ -33,7 +34,6 @@ void note_module(struct modules *told, uintptr_t address) {
     struct module m = {.address = address};
     if (!dl_iterate_phdr(find_module, &m)) return;
     told->ranges[told->count++ % REMEMBERED_MODULES] = (struct range){m.start, m.end};
-    char *path = realpath(*m.name ? m.name : "/proc/self/exe", NULL);
-    if (path) CORE(add_check_module(path, m.base, m.start, m.end));
-    free(path);
+    char path[PATH_MAX]; /* not from malloc, as the program's own may have led here */
+    if (realpath(*m.name ? m.name : "/proc/self/exe", path)) CORE(add_check_module(path, m.base, m.start, m.end));
 }

@@ -3,9 +3,16 @@
 #include <stdio.h>
 
 #include "check/accesses.h"
+#include "check/annotations.h"
 #include "check/threads.h"
 #include "crossing/entry.h"
 #include "memory/segments.h"
+
+/* The loader runs a program's resolvers, as of target_clones, before it gives thread-local variables their first values. It runs this one before those. */
+static void do_nothing(void) {}
+static __attribute__((used)) void (*ready_for_resolvers(void))(void) { return farside_check_thread = &unlogged, do_nothing; }
+void resolved_early(void) __attribute__((ifunc("ready_for_resolvers"), visibility("hidden")));
+static __attribute__((used)) void (*const needs_resolving)(void) = resolved_early;
 
 void farside_check_enable(bool sees_threads) {
     if (job.phase != NOT_STARTED && !OBSERVERS.check)
@@ -16,11 +23,6 @@ void farside_check_enable(bool sees_threads) {
 
 void ask_for_check(call_t call) {
     if (has_hooks) CORE(ask_for_check(call));
-}
-
-void farside_check_flush(void) {
-    struct log *log = open_log(false);
-    if (log) flush_slots(log), end_segment(log), close_log();
 }
 
 void start_check(void) {
@@ -38,4 +40,5 @@ void start_check(void) {
     }
     if (log) end_segment(log), close_log();
     if (has_threads) watch_range(0, SIZE_MAX, WATCH_ALL);
+    note_early_excuses();
 }

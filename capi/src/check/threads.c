@@ -30,7 +30,12 @@ void farside_check_expect_thread(void) {
 
 void farside_check_enter_thread(void) { is_hooked_thread = true; }
 
-static void note_private(struct log *log, struct record r) {
+void farside_check_flush(void) {
+    struct log *log = open_log(false);
+    if (log) flush_slots(log), end_segment(log), close_log();
+}
+
+void note_private(struct log *log, struct record r) {
     flush_slots(log);
     r.flags |= CHECK_PRIVATE;
     note(log, r);
@@ -38,7 +43,7 @@ static void note_private(struct log *log, struct record r) {
 }
 
 void farside_check_order(int kind, uintptr_t object) {
-    struct log *log = has_threads ? open_log(false) : NULL;
+    struct log *log = has_threads && !ignoring.depths[IGNORE_ORDER] ? open_log(false) : NULL;
     if (log) note_private(log, (struct record){.kind = kind, .address = object}), close_log();
 }
 

@@ -22,7 +22,7 @@ func (r *Request) noteStart() {
 	how := event.Arrives
 	switch kind {
 	case Barrier:
-		tools.Note(event.Step{Kind: event.Completed}) // the default context, for all who leave the meeting
+		how = event.ArrivesToQuiet
 	case Broadcast:
 		how = g.arrivalFor(r.root())
 	}

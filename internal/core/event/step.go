@@ -13,11 +13,12 @@ type StepKind uint8
 
 // These come in a Go program.
 const (
-	Arrives       StepKind = iota // at a collective of the group Name
-	ArrivesToTake                 // the same, in a member from which the others learn nothing
-	Leaves                        // that collective
-	Completed                     // a quiet of the context Name that is part of another call
-	Releases                      // all that came before happens before what follows the next Acquires of that Name, on any PE
+	Arrives        StepKind = iota // at a collective of the group Name
+	ArrivesToTake                  // the same, in a member from which the others learn nothing
+	ArrivesToQuiet                 // the same as Arrives, at a barrier that completes the default context only for those who have left it
+	Leaves                         // that collective
+	Completed                      // a quiet of the context Name that is part of another call
+	Releases                       // all that came before happens before what follows the next Acquires of that Name, on any PE
 	Acquires
 	Allocated // Call has made a block of Size bytes, whose heap.Ref is Name
 	Freed

@@ -4,6 +4,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -40,6 +41,7 @@ type thread struct {
 	sites   [record.Sites]uint32
 	path    []uint64 // of the site that is being defined
 	globals record.Record
+	fiber   uint32 // that it runs, if any
 }
 
 // Start readies a job for checking, before its PEs attach. Unless that is wanted now, it costs nothing until a PE asks for it.
@@ -111,7 +113,7 @@ func (c *Checker) replay() (moved bool) {
 		again = false
 		for _, t := range c.threads {
 			for c.read(t); t.isWhole && t.ticket() == c.ticket+1; c.read(t) {
-				c.model.Replay(uint16(t.Rank), t.Number, t.segment)
+				c.model.Replay(uint16(t.Rank), cmp.Or(t.fiber, t.Number), t.segment)
 				c.noteSegment(int(t.Rank), t.segment)
 				c.ticket, t.segment, t.isWhole, again, moved = c.ticket+1, t.segment[:0], false, true, true
 			}
@@ -133,6 +135,8 @@ func (c *Checker) read(t *thread) {
 			t.globals = record.Record{}
 		case r.Kind == record.Globals:
 			t.globals = r
+		case r.Kind == record.Fiber:
+			t.fiber = uint32(r.Address)
 		case r.Kind == record.Callers:
 			t.path = append(t.path, r.Address, r.Size)
 		case r.Kind == record.Define:
@@ -141,6 +145,9 @@ func (c *Checker) read(t *thread) {
 			t.sites[r.Site%record.Sites], t.path = c.number(s), t.path[:0]
 		default:
 			r.Site = t.sites[r.Site%record.Sites]
+			if r.Kind == record.Alloc {
+				t.segment = spareBlock(t.segment, r)
+			}
 			t.segment, t.isWhole = append(t.segment, r), r.Flags&record.Ticketed != 0
 		}
 	}

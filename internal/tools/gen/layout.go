@@ -77,7 +77,7 @@ func layoutHeader() string {
 	for i, name := range record.KindNames {
 		constant("CHECK_"+name, record.Load+record.Kind(i))
 	}
-	for i, name := range []string{"TICKETED", "PRIVATE", "LOCAL", "LATER", "FETCHES", "SILENT"} {
+	for i, name := range []string{"TICKETED", "PRIVATE", "LOCAL", "LATER", "FETCHES", "SILENT", "IGNORED"} {
 		constant("CHECK_"+name, record.Ticketed<<i)
 	}
 	constant("CHECK_SHARED_DOMAIN", record.SharedDomain)

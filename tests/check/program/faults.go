@@ -38,6 +38,13 @@ var faults = map[string]func(*shmem.PE, *shmem.Array[int]){
 		request.Wait()
 		a.On(pe.Rank()).At(0)
 	},
+	"Put": func(pe *shmem.PE, a *shmem.Array[int]) {
+		other := a.On(1 - pe.Rank())
+		other.Put(0, make([]int, 2))
+		request := shmem.StartBarrier(pe.World())
+		other.Get(0, make([]int, 2)) // too early for that barrier
+		request.Wait()
+	},
 	"StorePlain": func(_ *shmem.PE, a *shmem.Array[int]) { shmem.StorePlain(a.On(0), 0, 1) },
 	"Free": func(pe *shmem.PE, a *shmem.Array[int]) {
 		a.OnContext(pe.NewContext(), 1-pe.Rank()).Set(0, 1)

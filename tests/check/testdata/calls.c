@@ -250,3 +250,18 @@ CASE(bell_polled_by_its_owner_for_three) {
         if (round == 2) shmem_sync_all();
     }
 }
+
+CASE(put_after_resize) {
+    long zeros[4] = {0}, *block = NULL;
+    static long counter;
+    for (int i = 0; i < 100; i++) {
+        block = shmem_realloc(block, sizeof zeros + i % 2 * 8 + i / 50 * i * 4000);
+        shmem_put(block, zeros, 4, 1 - me);
+        shmem_atomic_fetch_inc(&counter, 1 - me), shmem_atomic_inc(&counter, 1 - me);
+    }
+}
+
+CASE(race_after_resize) {
+    long *block = shmem_realloc(shmem_malloc(16), 24);
+    shmem_p(block + (is_fixed ? me : 0), me, 0); /* races */
+}

@@ -21,6 +21,7 @@ type Model struct {
 	locks      map[uint64]*clock
 	suspects   []suspect // of the current segment
 	reported   map[[2]uint32]bool
+	benign     benignBytes
 }
 
 type pe struct {
@@ -191,6 +192,9 @@ func (m *Model) step(t *thread, r *record.Record) {
 		m.handOver(t, r)
 	case record.Free:
 		m.free(t, r)
+		m.benign.remove(spanOf(t, r))
+	case record.Benign:
+		m.benign.add(spanOf(t, r))
 	case record.OneThread, record.CallsOnly:
 		for _, other := range t.pe.threads {
 			t.join(&other.known)
@@ -215,7 +219,13 @@ func (m *Model) order(t *thread, c *context, r *record.Record) {
 			t.raise(m.dimension(&s.routes[r.Target].completed), upTo)
 		}
 	}
-	if r.Kind != record.Fence && len(c.unseen) > 0 {
+	if r.Kind != record.Fence {
+		m.observeUnseen(t, c)
+	}
+}
+
+func (m *Model) observeUnseen(t *thread, c *context) {
+	if len(c.unseen) > 0 {
 		for word := range c.unseen {
 			m.observe(t, word, nil)
 		}
@@ -231,6 +241,12 @@ func (m *Model) arrive(t *thread, r *record.Record) {
 		m.meetings[name] = at
 	}
 	t.pe.attends[attendee], at.bytes = at, at.bytes+r.Size
+	if r.Flags&record.Later != 0 {
+		for _, s := range t.pe.context(0).streams {
+			at.known.raise(m.dimension(&s.quieted), t.hasSeen(s.thread))
+		}
+		m.observeUnseen(t, t.pe.context(0))
+	}
 	if r.Flags&record.Silent == 0 {
 		t.tell(&at.known)
 	}

@@ -92,7 +92,7 @@ func (m *Model) judgeSuspects(t *thread) {
 		if len(polled) > 0 && (polled[write{s.first.thread, s.first.time}] || s.first.precedes(&s.second)) {
 			continue
 		}
-		if !m.reported[s.sites()] {
+		if !m.reported[s.sites()] && !m.excuses(s) {
 			m.reported[s.sites()] = true
 			m.report(Race{int(s.page.owner), s.page.isPrivate, s.address(), s.first.describe(), s.second.describe(), s.lack(), s.isPoll() && s.second.size <= 8})
 		}

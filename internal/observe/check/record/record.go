@@ -54,18 +54,21 @@ const (
 	OneThread
 	// CallsOnly is OneThread for a PE whose own loads and stores are not recorded.
 	CallsOnly
-	Tick // only ends a segment
+	Benign // the program has declared races on these bytes harmless: on every PE's copy, unless they are Private
+	Tick   // only ends a segment
 
 	// The checker's model never gets these.
 	Callers // Address and Size are the next two return addresses that lead to a site, innermost first
 	Define  // Site is now the place that those lead to: the call whose trace.Name is Ticket, or else an access of the program's
 	Globals // so many bytes from Address on are globals, and the next record's Address is where the program has them
+	Fiber   // from this segment on, the records are those of the fiber that Address numbers, or with zero of the thread itself
 )
 
 // KindNames has the kinds in order, from Load on, as C spells them.
 var KindNames = []string{
 	"LOAD", "STORE", "VOLATILE_LOAD", "POLL", "ATOMIC_STORE", "READ", "WRITE", "PUT", "UPDATE", "ATOMIC_LOAD", "COLLECTED", "OBSERVE", "STRIDES",
-	"FENCE", "QUIET", "QUIET_ON", "ARRIVE", "LEAVE", "RELEASE", "ACQUIRE", "ALLOC", "FREE", "ONE_THREAD", "CALLS_ONLY", "TICK", "CALLERS", "DEFINE", "GLOBALS",
+	"FENCE", "QUIET", "QUIET_ON", "ARRIVE", "LEAVE", "RELEASE", "ACQUIRE", "ALLOC", "FREE", "ONE_THREAD", "CALLS_ONLY", "BENIGN", "TICK",
+	"CALLERS", "DEFINE", "GLOBALS", "FIBER",
 }
 
 // Flags qualify a record.
@@ -76,9 +79,10 @@ const (
 	Ticketed Flags = 1 << iota
 	Private
 	Local
-	Later   // the call does not block
+	Later   // the call does not block; an Arrive completes the default context for those who leave
 	Fetches // an atomic has a result
 	Silent  // an Arrive passes nothing on, as with a broadcast's receivers; a Free only forgets
+	Ignored // the program has asked for no report of this access, which still orders others
 )
 
 const (

@@ -130,7 +130,9 @@ func (t *transport) Fence(call string, id core.ContextID) {
 
 func (t *transport) Quiet(call string, id core.ContextID) {
 	t.inner.Quiet(call, id)
-	t.log.completed(id)
+	if call != "StartBarrier" { // whose quiet runs in the background, and counts only from its Wait on
+		t.log.completed(id)
+	}
 }
 
 func (t *transport) QuietOn(call string, id core.ContextID, ranks []int) {

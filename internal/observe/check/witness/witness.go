@@ -16,6 +16,8 @@ func (l *log) Note(s event.Step) {
 		l.only(record.Record{Kind: record.Arrive, Address: s.Name})
 	case event.ArrivesToTake:
 		l.only(record.Record{Kind: record.Arrive, Address: s.Name, Flags: record.Silent})
+	case event.ArrivesToQuiet:
+		l.only(record.Record{Kind: record.Arrive, Address: s.Name, Flags: record.Later})
 	case event.Leaves:
 		l.leaves(s.Name)
 	case event.Completed:

@@ -1,0 +1,63 @@
+/* Fibers, which a program switches between by itself. They use the log of the thread that runs them. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check/accesses.h"
+#include "check/threads.h"
+
+/* The checker tells so many apart. Further ones share numbers, which only adds order. No track has such a number. */
+enum { FIBERS = 256, FIRST_FIBER = 1 << 30 };
+
+struct fiber {
+    uint32_t number; /* zero for a thread's own */
+    /* These are the thread's while the fiber runs. */
+    struct ignoring ignoring;
+    uintptr_t callers[CALL_STACK], caller_hash;
+    unsigned depth;
+};
+
+/* A thread's own is made when it is needed, as a library that is loaded late has little room for thread-local variables. */
+static THREAD_LOCAL struct fiber *current;
+static pthread_key_t own_key;
+
+__attribute__((constructor)) static void free_own_at_thread_end(void) { pthread_key_create(&own_key, free); }
+
+struct fiber *farside_check_current_fiber(void) {
+    if (!current && (current = calloc(1, sizeof *current))) pthread_setspecific(own_key, current);
+    return current;
+}
+
+struct fiber *farside_check_new_fiber(void) {
+    static unsigned count;
+    struct fiber *f = calloc(1, sizeof *f);
+    if (!f) return NULL;
+    f->number = FIRST_FIBER + __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % FIBERS;
+    farside_check_expect_thread();
+    farside_check_order(CHECK_RELEASE, (uintptr_t)f);
+    return f;
+}
+
+static void swap_state(struct fiber *from, const struct fiber *to, struct hooked_thread *t) {
+    from->ignoring = ignoring, from->caller_hash = t->caller_hash, from->depth = t->depth;
+    memcpy(from->callers, t->callers, sizeof t->callers);
+    ignoring = to->ignoring, t->caller_hash = to->caller_hash, t->depth = to->depth;
+    memcpy(t->callers, to->callers, sizeof t->callers);
+}
+
+/* A fiber also releases itself, as it may be a thread's own that another thread resumes. */
+void farside_check_switch_fiber(struct fiber *to, bool orders) {
+    struct fiber *from = farside_check_current_fiber();
+    if (!from || !to) return;
+    struct log *log = open_log(true);
+    if (log) {
+        flush_slots(log);
+        if (orders && !ignoring.depths[IGNORE_ORDER]) note(log, (struct record){.kind = CHECK_RELEASE, .address = (uintptr_t)to, .flags = CHECK_PRIVATE});
+        note_private(log, (struct record){.kind = CHECK_RELEASE, .address = (uintptr_t)from});
+        note(log, (struct record){.kind = CHECK_FIBER, .address = to->number});
+        note_private(log, (struct record){.kind = CHECK_ACQUIRE, .address = (uintptr_t)to});
+    }
+    swap_state(from, to, farside_check_thread);
+    current = to;
+    if (log) close_log();
+}
