@@ -21,67 +21,97 @@ import (
 )
 
 func newReportCommand() *cobra.Command {
-	var page string
+	var page, pprof string
 	cmd := &cobra.Command{
-		Use:     "report TRACE...",
-		Short:   "Sum up a job's traces, and write a page that shows where time and bytes went",
-		Example: "  farside run -n 4 --trace out.json ./program\n  farside report out.json\n  farside report out.json out.pe*.json   # a job on several hosts",
+		Use:   "report FILE...",
+		Short: "Sum up a job's profiles or traces, and write a page that shows where time and bytes went",
+		Example: `  farside run -n 4 --profile out.json ./program   # or --trace
+  farside report out.json
+  farside report out.json out.pe*.json   # a job on several hosts
+  farside report out.json --pprof out.pprof && go tool pprof -top out.pprof`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return errors.New("report needs one trace or more (see farside report --help)")
+				return errors.New("report needs a profile or a trace (see farside report --help)")
 			}
-			return writeReport(cmd.OutOrStdout(), args, cmp.Or(page, strings.TrimSuffix(args[0], ".json")+".html"))
+			title := filepath.Base(args[0])
+			outputs := []reportOutput{{
+				cmp.Or(page, strings.TrimSuffix(args[0], ".json")+".html"),
+				func(s *report.Summary, w io.Writer) error { return s.WriteHTML(w, title) },
+			}}
+			if pprof != "" {
+				outputs = append(outputs, reportOutput{pprof, (*report.Summary).WritePprof})
+			}
+			return writeReport(cmd.OutOrStdout(), args, outputs)
 		},
 	}
-	cmd.Flags().StringVarP(&page, "output", "o", "", "the page's `file` (default: the first trace's, with .html for .json)")
+	cmd.Flags().StringVarP(&page, "output", "o", "", "the page's `file` (default: the first FILE, with .html for .json)")
+	cmd.Flags().StringVar(&pprof, "pprof", "", "also write the call sites to this `file`, in pprof's format")
 	return cmd
 }
 
-// checkDistinct refuses a trace that would be counted twice, or lost under the page.
-func checkDistinct(traces []string, page string) error {
-	existing, _ := os.Stat(page) // nil is the same as no file
+type reportOutput struct {
+	path  string
+	write func(*report.Summary, io.Writer) error
+}
+
+// checkDistinct refuses a file that would be counted twice, or written over.
+func checkDistinct(inputs []string, outputs []reportOutput) error {
 	var seen []os.FileInfo
-	for _, trace := range traces {
-		info, err := os.Stat(trace)
-		switch {
-		case err != nil:
+	isSeen := func(info os.FileInfo) bool {
+		return slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) })
+	}
+	for _, path := range inputs {
+		info, err := os.Stat(path)
+		if err != nil {
 			return err
-		case os.SameFile(info, existing):
-			return fmt.Errorf("the page would replace the trace %s", trace)
-		case slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }):
-			return fmt.Errorf("the trace %s is given twice", trace)
+		}
+		if isSeen(info) {
+			return fmt.Errorf("%s is given twice", path)
 		}
 		seen = append(seen, info)
+	}
+	for i, o := range outputs {
+		if info, err := os.Stat(o.path); err == nil && isSeen(info) {
+			return fmt.Errorf("the report would replace %s, which it reads", o.path)
+		}
+		if i > 0 && filepath.Clean(o.path) == filepath.Clean(outputs[0].path) {
+			return fmt.Errorf("%s cannot hold both the page and pprof's format", o.path)
+		}
 	}
 	return nil
 }
 
-func writeReport(stdout io.Writer, traces []string, page string) error {
-	if err := checkDistinct(traces, page); err != nil {
+func writeReport(stdout io.Writer, inputs []string, outputs []reportOutput) error {
+	if err := checkDistinct(inputs, outputs); err != nil {
 		return err
 	}
-	summary := report.NewSummary()
-	for _, trace := range traces {
-		if err := addTrace(summary, trace); err != nil {
+	var input report.Input
+	for _, path := range inputs {
+		if err := addFile(&input, path); err != nil {
 			return err
 		}
 	}
-	if _, err := io.WriteString(stdout, summary.Text()); err != nil {
+	summary := input.Summary()
+	if _, err := fmt.Fprintln(stdout, summary.Text()); err != nil {
 		return err
 	}
-	var html bytes.Buffer
-	if err := summary.WriteHTML(&html, filepath.Base(traces[0])); err != nil {
-		return err
+	for _, o := range outputs {
+		var content bytes.Buffer
+		if err := o.write(summary, &content); err != nil {
+			return err
+		}
+		if err := os.WriteFile(o.path, content.Bytes(), 0o666); err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintln(stdout, "Wrote", o.path); err != nil {
+			return err
+		}
 	}
-	if err := os.WriteFile(page, html.Bytes(), 0o666); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(stdout, "\nWrote %s\n", page)
-	return err
+	return nil
 }
 
-func addTrace(summary *report.Summary, trace string) error {
-	file, err := os.Open(trace)
+func addFile(input *report.Input, path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
@@ -95,8 +125,8 @@ func addTrace(summary *report.Summary, trace string) error {
 		r = &readProgress{Reader: r, size: info.Size()}
 		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	if err := summary.Add(textfile.Decode(bufio.NewReaderSize(r, 1<<18))); err != nil {
-		return fmt.Errorf("%s: %w", trace, err)
+	if err := input.Add(textfile.Decode(bufio.NewReaderSize(r, 1<<18))); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
@@ -113,7 +143,7 @@ func (p *readProgress) Read(buffer []byte) (int, error) {
 	p.done += int64(n)
 	if time.Since(p.shown) > 200*time.Millisecond {
 		p.shown = time.Now()
-		fmt.Fprintf(os.Stderr, "\rReading the trace: %d MiB", p.done>>20)
+		fmt.Fprintf(os.Stderr, "\rReading: %d MiB", p.done>>20)
 		if p.size > 0 {
 			fmt.Fprintf(os.Stderr, ", %d%%", 100*p.done/p.size)
 		}

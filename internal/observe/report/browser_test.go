@@ -31,7 +31,7 @@ func TestPageWorksInChromium(t *testing.T) {
 	}
 	testjob.Need(t, "chromium")
 	const name = `</script><img src=x onerror="document.body.remove()">`
-	_, page := show(t, list(put(name, 200, 3, 4096), put("p", 255, 0, 8)))
+	_, page := show(t, list(put(name, 200, 3, 4096), put("p", 255, 0, 8)), named(name).trace(0, 2))
 	folder := t.TempDir()
 	file := filepath.Join(folder, "page.html")
 	if err := os.WriteFile(file, []byte(page+visit), 0o666); err != nil {
@@ -54,7 +54,7 @@ func TestPageWorksInChromium(t *testing.T) {
 	}
 	dom := string(output)
 	if strings.Contains(dom, "<img") || !strings.Contains(html.UnescapeString(dom), name) {
-		t.Error("the name of a call did not stay text")
+		t.Error("the name of a call, a function or a file did not stay text")
 	}
 	if want := "seen: PE 200 → PE 3: 4,096 bytes in 12,22,75,255; PE 3 → PE 200: 0 bytes in 243,244,247,255; fits: true"; !strings.Contains(dom, want) {
 		t.Errorf("want %s, got %s", want, dom[max(0, len(dom)-300):])

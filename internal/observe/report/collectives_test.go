@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/farside/farside/internal/observe/report"
 )
 
 func totals(given string) string {
@@ -21,7 +19,7 @@ func TestSumsUpCollectives(t *testing.T) {
 	))
 	for _, want := range []string{
 		"3 PEs made 1 call in", "50% moving data, 50% waiting", "78.1 KiB from PE 0 to PE 2",
-		"PE 2 receives 80% of the bytes, 2.4 times the mean; PE 0 sends 100% of the bytes, 3 times the mean",
+		"PE 2 receives 89% of the bytes, 2.7 times the mean; PE 0 sends 100% of the bytes, 3 times the mean",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("want %q in\n%s", want, text)
@@ -35,7 +33,7 @@ func TestSumsUpCollectives(t *testing.T) {
 
 func TestRefusesBadRunsOfPEs(t *testing.T) {
 	for _, given := range []string{"[[]]", "[7]", "[[-1,1,1,1]]", "[[65535,2,1,1]]", `[[0,1,"x",1]]`, "[[0,2,1,1],[1,1,1,1]]"} {
-		if _, err := report.Read(list(totals(given))); err == nil || !strings.HasPrefix(err.Error(), "not a trace") {
+		if _, err := read(list(totals(given))); err == nil || !strings.Contains(err.Error(), "PEs") {
 			t.Errorf("%s: got %v", given, err)
 		}
 	}

@@ -3,7 +3,6 @@ package report_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -16,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/farside/farside/internal/observe/report"
+	"github.com/farside/farside/internal/tools/must"
 )
 
 const known = `{"traceEvents":[
@@ -33,9 +33,13 @@ const known = `{"traceEvents":[
 const knownText = `3 PEs made 7 calls in 1 ms
 Time        55% computing, 6% moving data, 36% waiting, 2% setup
 Waiting     most on PE 0 (600 µs), least on PE 1 (130 µs)
+Late        PE 1 for barrier, by 500 µs in all (50% of the job)
 Bytes       4 KiB in puts, gets and atomics, 256 B in collectives
 Busiest     4 KiB from PE 0 to PE 1
 Unfinished  barrier on PE 1
+
+Late for a collective  Call     Late by  Each call  Who
+unknown                barrier  500 µs   500 µs     PE 1
 
 Costliest calls  Calls  Time    Mean    Longest  Bytes
 barrier          2      700 µs  350 µs  600 µs   0 B
@@ -47,8 +51,35 @@ get              1      20 µs   20 µs   20 µs    1 KiB
 
 type fataler interface{ Fatalf(string, ...any) }
 
-func show(t fataler, r io.Reader) (text, page string) {
-	summary, err := report.Read(r)
+func read(files ...io.Reader) (*report.Summary, error) {
+	var input report.Input
+	for _, file := range files {
+		if err := input.Add(file); err != nil {
+			return nil, err
+		}
+	}
+	return input.Summary(), nil
+}
+
+func wantAll(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Errorf("want %q in\n%.5000s", want, text)
+		}
+	}
+}
+
+// finding returns the text of the finding with that topic, or nothing.
+func finding(text, topic string) string {
+	findings, _, _ := strings.Cut(text, "\n\n")
+	_, rest, _ := strings.Cut(findings, "\n"+topic)
+	line, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(line)
+}
+
+func show(t fataler, files ...io.Reader) (text, page string) {
+	summary, err := read(files...)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -121,7 +152,7 @@ func TestLayoutDoesNotMatter(t *testing.T) {
 
 func TestEveryPrefixIsCutShort(t *testing.T) {
 	for n := 1; n < len(known); n += 3 {
-		if _, err := report.Read(strings.NewReader(known[:n])); err == nil || !strings.HasPrefix(err.Error(), "cut short after") {
+		if _, err := read(strings.NewReader(known[:n])); err == nil || !strings.HasPrefix(err.Error(), "cut short after") {
 			t.Fatalf("%s: got %v", known[:n], err)
 		}
 	}
@@ -130,21 +161,25 @@ func TestEveryPrefixIsCutShort(t *testing.T) {
 func TestSaysWhatIsNoTrace(t *testing.T) {
 	changed := func(from, to string) string { return strings.Replace(known, from, to, 1) }
 	for text, want := range map[string]string{
-		" \n":                                  "it is empty",
-		"hello":                                "bad JSON at byte 0",
-		"12 ":                                  "the file does not start with {",
-		`{"a":1}`:                              "it has no traceEvents",
-		`{"traceEvents":{}}`:                   "traceEvents does not start with [",
-		`[1]`:                                  "an event does not start with {",
-		`[{"ph":"X","cat":"gpu"}]`:             "none of its events is a call",
-		known + known:                          "more follows its end",
-		changed(`"pid":0`, `"pid":4000000`):    "event 2 has no PE's number as its pid",
-		changed(`"ts":400`, `"ts":"noon"`):     "event 2 has no time",
-		changed(`"dur":600`, `"dur":-1`):       "event 2 has no duration",
-		changed(`"target":1`, `"target":0.5`):  "event 3 has no PE's number as its target",
-		changed(`"bytes":1024`, `"bytes":-20`): "event 3 has no size",
+		" \n":                               "it is empty",
+		"hello":                             "bad JSON at byte 0",
+		"12 ":                               "the file does not start with {",
+		`{"a":1}`:                           "it has no traceEvents",
+		`{"traceEvents":{}}`:                "traceEvents does not start with [",
+		`[1]`:                               "an event does not start with {",
+		`[{"ph":"X","cat":"gpu"}]`:          "none of its events is a call",
+		known + known:                       "more follows its end",
+		changed(`"pid":0`, `"pid":4000000`): "event 2 has no PE's number as its pid",
+		changed(`"ts":400`, `"ts":"noon"`):  "event 2 has no time",
+		changed(`"args":{}`, `"args":{"site":[]}`):               "event 2 has no number as its site",
+		changed(`"dur":600,`, `"dur":600;`):                      "the trace is damaged: bad JSON at byte 1",
+		`[{"name":"site","ph":"M"}]`:                             "event 1 has no number as its id",
+		`[{"name":"site","ph":"M","args":{"id":1,"stack":[7]}}]`: "event 1 has no list of frames",
+		changed(`"dur":600`, `"dur":-1`):                         "event 2 has no duration",
+		changed(`"target":1`, `"target":0.5`):                    "event 3 has no PE's number as its target",
+		changed(`"bytes":1024`, `"bytes":-20`):                   "event 3 has no size",
 	} {
-		if _, err := report.Read(strings.NewReader(text)); !errors.Is(err, report.ErrNoTrace) || !strings.Contains(err.Error(), want) {
+		if _, err := read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -162,6 +197,29 @@ func TestSaysWhatItCannotKnow(t *testing.T) {
 	} {
 		if text, page := show(t, trace); !strings.Contains(text, want) || !strings.Contains(page, strings.TrimSpace(want)) {
 			t.Errorf("want %q in the page and in\n%s", want, text)
+		}
+	}
+}
+
+func TestStoppedTraceIsNeitherIncompleteNorUnfinished(t *testing.T) {
+	text, _ := show(t, strings.NewReader(strings.Replace(known, `"complete":true`, `"complete":false,"limit":1048576`, 1)))
+	wantAll(t, finding(text, "Stopped"), "1 MiB", "--profile", "FARSIDE_TRACE_SIZE")
+	if finding(text, "Incomplete")+finding(text, "Unfinished") != "" {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestTrafficWithinAPEIsNeitherBusiestNorSkew(t *testing.T) {
+	const much = 1 << 30
+	state := `{"name":"process_name","ph":"M","pid":1},{"name":"process_name","ph":"M","pid":2}`
+	for want, events := range map[string][]string{
+		"":                           {put("p", 0, 0, much)},
+		"8 B from PE 0 to PE 1":      {put("p", 0, 0, much), put("p", 0, 1, 8)},
+		"8 B among PEs 0–1":          {put("p", 0, 0, much), put("p", 0, 1, 8), put("p", 1, 300, 4)},
+		"9 B from PEs 0–1 to PE 300": {put("p", 0, 0, much), put("p", 0, 1, 8), put("p", 1, 300, 9)},
+	} {
+		if text, _ := show(t, list(append(events, state)...)); finding(text, "Busiest") != want || finding(text, "Skew") != "" {
+			t.Errorf("want %q in\n%s", want, text)
 		}
 	}
 }
@@ -219,7 +277,7 @@ func TestEventsTakeNoMemory(t *testing.T) {
 	allocations := func(events int) float64 {
 		return testing.AllocsPerRun(1, func() {
 			body := io.LimitReader(&repeated{text: event + ","}, int64(events*(len(event)+1)))
-			if _, err := report.Read(io.MultiReader(strings.NewReader("["), body, strings.NewReader(event+"]"))); err != nil {
+			if _, err := read(io.MultiReader(strings.NewReader("["), body, strings.NewReader(event+"]"))); err != nil {
 				t.Fatal(err)
 			}
 		})
@@ -232,12 +290,22 @@ func TestEventsTakeNoMemory(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(known)
 	f.Add("[" + put("\x1b[2J", 300, 1, 0) + "]")
-	f.Fuzz(func(t *testing.T, trace string) {
-		summary, err := report.Read(strings.NewReader(trace))
+	for _, j := range []job{planted(3, 1), named("\x1b[2J<img>")} {
+		f.Add(j.profile(0, j.size).String())
+		f.Add(string(must.Get(io.ReadAll(j.trace(0, j.size)))))
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		summary, err := read(strings.NewReader(file))
 		if err != nil {
+			if strings.ContainsAny(err.Error(), "\n\x1b") {
+				t.Errorf("got %q", err)
+			}
 			return
 		}
-		if text := summary.Text(); !json.Valid([]byte(trace)) || strings.Contains(text, "\x1b") {
+		var page strings.Builder
+		must.Do(summary.WriteHTML(&page, ""))
+		must.Do(summary.WritePprof(io.Discard))
+		if text := summary.Text(); !json.Valid([]byte(file)) || strings.Contains(text, "\x1b") || strings.Contains(page.String(), "<img") {
 			t.Errorf("got\n%s", text)
 		}
 	})

@@ -14,7 +14,7 @@ const (
 )
 
 func (s *Summary) skewFinding() string {
-	if s.missingFinding() != "" {
+	if s.missingFinding() != "" || s.hasStoppedUnevenly() {
 		return ""
 	}
 	parts := []string{
@@ -22,6 +22,11 @@ func (s *Summary) skewFinding() string {
 		s.describeSkew("sends", func(p *pe) float64 { return p.sent }),
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+}
+
+// hasStoppedUnevenly reports whether a trace has much more of some PEs than of others, as each host stops by itself.
+func (s *Summary) hasStoppedUnevenly() bool {
+	return s.limit > 0 && slices.ContainsFunc(s.pes, func(p pe) bool { return (p.end-s.start)*skewFrom < s.duration() })
 }
 
 func (s *Summary) describeSkew(verb string, bytesOf func(*pe) float64) string {

@@ -1,14 +1,10 @@
 package report
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"math/bits"
-	"slices"
-	"strings"
-	"unicode"
+
+	"github.com/farside/farside/internal/observe/profile"
 )
 
 // An activity is what a PE spends time on.
@@ -25,41 +21,43 @@ const (
 var activityNames = [activities]string{"computing", "moving data", "waiting", "setup"}
 
 type category struct {
+	name     string
 	activity activity
 	// isMessage says that its bytes are sent, and not just allocated.
 	isMessage bool
 	isInward  bool // the bytes flow from the target
 }
 
-var categories = map[string]category{
-	"put":        {activity: moving, isMessage: true},
-	"get":        {activity: moving, isMessage: true, isInward: true},
-	"atomic":     {activity: moving, isMessage: true},
-	"wait":       {activity: waiting},
-	"lock":       {activity: waiting},
-	"sync":       {activity: waiting},
-	"collective": {activity: waiting, isMessage: true},
-	"memory":     {activity: managing},
-	"team":       {activity: managing},
-	"setup":      {activity: managing},
-}
+var categories = func() map[string]*category {
+	byName := map[string]*category{}
+	for _, c := range []category{
+		{name: "put", activity: moving, isMessage: true},
+		{name: "get", activity: moving, isMessage: true, isInward: true},
+		{name: "atomic", activity: moving, isMessage: true},
+		{name: "wait", activity: waiting},
+		{name: "lock", activity: waiting},
+		{name: "sync", activity: waiting},
+		{name: "collective", activity: waiting, isMessage: true},
+		{name: "memory", activity: managing},
+		{name: "team", activity: managing},
+		{name: "setup", activity: managing},
+	} {
+		byName[c.name] = &c
+	}
+	return byName
+}()
 
-// These bound the memory, whatever the file holds.
-const (
-	maxPEs     = 1 << 16
-	maxNames   = 1 << 14
-	maxNameLen = 200
-	maxNumber  = 1 << 53
-)
-
-// A Summary is all that a report shows of a trace.
+// A Summary is all that a report shows of a job's traces or profiles. Its own times are in microseconds.
 type Summary struct {
+	isProfile      bool // which knows no single call, and so neither the longest nor their sizes
 	calls, foreign uint64
 	isIncomplete   bool
 	missed         uint64
+	limit          float64 // at which a trace has stopped, or zero
 	start, end     float64
 	pes            []pe
 	names          map[string]*callTotal
+	sites          []profile.Site // the costliest first
 	traffic        traffic
 	// sizes counts messages by the bit length of their size.
 	sizes                        [65]uint64
@@ -77,7 +75,7 @@ type pe struct {
 	unfinished string // a call that never returned
 	// Collectives count as waiting in inCalls, though they moved data for a part of their time.
 	inCollectives, movingInCollectives float64
-	sent, received                     float64
+	sent, received                     float64 // to and from other PEs
 }
 
 type callTotal struct {
@@ -86,98 +84,8 @@ type callTotal struct {
 	time, longest, bytes float64
 }
 
-// NewSummary returns the summary of no trace, for [Summary.Add].
-func NewSummary() *Summary {
+func newSummary() *Summary {
 	return &Summary{start: math.Inf(1), end: math.Inf(-1), names: map[string]*callTotal{}, traffic: traffic{group: 1}}
-}
-
-func isWhole(x, limit float64) bool { return x >= 0 && x < limit && x == math.Trunc(x) }
-
-var errNoPE = errors.New("has no PE's number as its pid")
-
-func (e *event) validate() error {
-	switch {
-	case !isWhole(e.pe, maxPEs):
-		return errNoPE
-	case !(math.Abs(e.start) < maxNumber):
-		return errors.New("has no time as its ts")
-	case !(e.duration >= 0 && e.duration < maxNumber):
-		return errors.New("has no duration as its dur")
-	case e.target != absent && !isWhole(e.target, maxPEs):
-		return errors.New("has no PE's number as its target")
-	case e.bytes != absent && !isWhole(e.bytes, math.MaxUint64):
-		return errors.New("has no size as its bytes")
-	}
-	return nil
-}
-
-func (s *Summary) add(e *event) error {
-	if string(e.phase) == "M" {
-		return s.addMetadata(e)
-	}
-	kind, isKnown := categories[string(e.category)]
-	if !isKnown || string(e.phase) != "X" {
-		s.foreign++
-		return nil
-	}
-	if err := e.validate(); err != nil {
-		return err
-	}
-	total, err := s.total(e.name)
-	if err != nil {
-		return err
-	}
-	s.include(int(max(e.pe, e.target)))
-	s.calls += e.calls()
-	s.start, s.end = min(s.start, e.start), max(s.end, e.start+e.duration)
-	s.pes[int(e.pe)].add(e, kind.activity, total.name)
-
-	bytes := 0.0
-	if kind.isMessage && e.bytes != absent {
-		bytes = e.bytes
-		s.sizes[bits.Len64(uint64(bytes))]++
-	}
-	total.calls += e.calls()
-	total.time += e.duration
-	total.longest = max(total.longest, e.duration)
-	total.bytes += bytes
-	switch {
-	case e.target == absent && kind.activity == moving:
-		s.spreadBytes += bytes
-	case e.target == absent:
-		s.collectiveBytes += bytes
-	default:
-		s.directBytes += bytes
-		s.addTraffic(int(e.pe), int(e.target), bytes, 1, kind.isInward)
-	}
-	return nil
-}
-
-// calls is one, or zero for the rest of a call that an earlier event began.
-func (e *event) calls() uint64 {
-	if e.isContinued {
-		return 0
-	}
-	return 1
-}
-
-func (s *Summary) addMetadata(e *event) error {
-	switch name := string(e.name); {
-	case name == "collective_totals":
-		return s.addCollectives(e)
-	case name == "process_name" && isWhole(e.pe, maxPEs):
-		s.include(int(e.pe))
-		s.pes[int(e.pe)].isRecorded = true
-	case name == "trace_state":
-		if isWhole(e.jobSize-1, maxPEs) {
-			s.include(int(e.jobSize) - 1)
-		}
-		s.isIncomplete = s.isIncomplete || e.isIncomplete
-		if isWhole(e.missed, maxNumber) {
-			s.missed += uint64(e.missed)
-		}
-	}
-	return nil
 }
 
 // include makes room for the PEs up to rank.
@@ -188,55 +96,19 @@ func (s *Summary) include(rank int) {
 	}
 }
 
-func (s *Summary) total(name []byte) (*callTotal, error) {
-	name = name[:min(len(name), maxNameLen)]
-	if total := s.names[string(name)]; total != nil {
-		return total, nil
+func (s *Summary) total(name []byte) *callTotal {
+	total := s.names[string(name)]
+	if total == nil {
+		total = &callTotal{name: printable(string(name))}
+		s.names[string(name)] = total
 	}
-	if len(s.names) == maxNames {
-		return nil, fmt.Errorf("makes more than %d names of calls", maxNames)
-	}
-	total := &callTotal{name: printable(string(name))}
-	s.names[string(name)] = total
-	return total, nil
+	return total
 }
 
-// printable replaces what could steer a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
-}
+func (s *Summary) addMessages(size, count uint64) { s.sizes[bits.Len64(size)] += count }
 
-// costliest returns up to n kinds of call, by their total time.
-func (s *Summary) costliest(n int) []*callTotal {
-	var all []*callTotal
-	for _, total := range s.names {
-		all = append(all, total)
-	}
-	slices.SortFunc(all, func(a, b *callTotal) int { return cmp.Or(cmp.Compare(b.time, a.time), cmp.Compare(a.name, b.name)) })
-	return all[:min(n, len(all))]
-}
-
-func (p *pe) add(e *event, a activity, name string) {
-	if p.calls == 0 {
-		p.start, p.end, p.thread = e.start, e.start, e.thread
-	}
-	p.calls += e.calls()
-	p.isRecorded = true
-	p.start, p.end = min(p.start, e.start), max(p.end, e.start+e.duration)
-	p.inCalls[a] += e.duration
-	if string(e.category) == "collective" {
-		p.inCollectives += e.duration
-	}
-	p.hasThreads = p.hasThreads || e.thread != p.thread
-	if e.isUnfinished {
-		p.unfinished = name
-	}
-}
+// duration returns how long the job was recorded for.
+func (s *Summary) duration() float64 { return max(s.end-s.start, 0) }
 
 // A split divides a time among the activities.
 type split [activities]float64

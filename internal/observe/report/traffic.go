@@ -39,8 +39,10 @@ func (s *Summary) addTraffic(caller, target int, bytes, calls float64, isInward 
 		from, to = to, from
 	}
 	t.bytes[from/t.group][to/t.group] += bytes
-	s.pes[from].sent += bytes
-	s.pes[to].received += bytes
+	if from != to {
+		s.pes[from].sent += bytes
+		s.pes[to].received += bytes
+	}
 }
 
 // rows returns the square that is in use.
@@ -52,15 +54,36 @@ func (m *matrix) rows(side int) [][]float64 {
 	return rows
 }
 
-func (m *matrix) largest() (row, column int) {
-	for i := range m {
-		for j, value := range m[i] {
-			if value > m[row][column] {
-				row, column = i, j
+// busiest returns the groups between which most bytes went, apart from those that stayed within a PE.
+func (s *Summary) busiest() (from, to int, most float64) {
+	for row, cells := range s.traffic.bytes.rows(s.groups()) {
+		for column, bytes := range cells {
+			if row == column {
+				bytes = s.among(row)
+			}
+			if bytes > most {
+				from, to, most = row, column, bytes
 			}
 		}
 	}
-	return row, column
+	return from, to, most
+}
+
+// among returns the bytes that a group's members sent to each other, which are all that they sent and no other group got.
+func (s *Summary) among(group int) (bytes float64) {
+	first, end := s.members(group)
+	if end-first == 1 {
+		return 0
+	}
+	for _, p := range s.pes[first:end] {
+		bytes += p.sent
+	}
+	for column, left := range s.traffic.bytes[group] {
+		if column != group {
+			bytes -= left
+		}
+	}
+	return bytes
 }
 
 func (s *Summary) groups() int { return (len(s.pes) + s.traffic.group - 1) / s.traffic.group }

@@ -3,6 +3,9 @@ package report
 import (
 	"fmt"
 	"strconv"
+	"strings"
+	"time"
+	"unicode"
 )
 
 // scaled writes x, which is in the first unit, with about three digits.
@@ -27,6 +30,10 @@ func formatTime(microseconds float64) string {
 	return scaled(microseconds*1000, 1000, "ns", "µs", "ms", "s")
 }
 
+func microseconds(d time.Duration) float64 { return float64(d) / 1000 }
+
+func formatDuration(d time.Duration) string { return formatTime(microseconds(d)) }
+
 func formatShare(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
 func formatCount(n uint64) string {
@@ -42,4 +49,14 @@ func plural(n uint64, noun string) string {
 		noun += "s"
 	}
 	return formatCount(n) + " " + noun
+}
+
+// printable replaces what could steer a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
 }

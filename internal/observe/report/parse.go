@@ -1,5 +1,3 @@
-// Package report sums up a trace of a job, in memory that does not grow with
-// the number of events, and shows it as text or as a page.
 package report
 
 import (
@@ -21,34 +19,24 @@ type event struct {
 	start, duration           float64 // in microseconds
 	pe, thread                float64
 	target, bytes             float64 // absent if the call has none
+	site                      float64 // the id of a call's, or zero; or that which the event defines
+	stack                     []byte  // of the site that it defines, as JSON
 	isUnfinished, isContinued bool
 	// The totals of a PE's collectives have these.
 	moving float64
 	given  []run
 	// The recorder ends a trace with an event that has these.
-	isIncomplete             bool
-	missed, jobSize, version float64
+	isIncomplete                    bool
+	missed, jobSize, version, limit float64
 }
 
 const absent = -1
 
-// ErrNoTrace is the cause for input that is not Chrome trace JSON of a job.
-var ErrNoTrace = errors.New("not a trace")
-
-// Read sums up Chrome trace JSON: an object with the list traceEvents, or only that list.
-func Read(r io.Reader) (*Summary, error) {
-	s := NewSummary()
-	if err := s.Add(r); err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-// Add reads one more host's trace of the job. After an error the summary is of no use.
-func (s *Summary) Add(r io.Reader) error {
+// read takes Chrome trace JSON: an object with the list traceEvents, or only that list.
+func (t *traces) read(r io.Reader) error {
 	p := parser{
 		decoder: jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
-		summary: s,
+		traces:  t,
 	}
 	p.trace()
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](p.err)
@@ -56,11 +44,13 @@ func (s *Summary) Add(r io.Reader) error {
 	case p.err == nil:
 		return nil
 	case errors.Is(p.err, io.EOF):
-		return fmt.Errorf("%w: it is empty", ErrNoTrace)
+		return fmt.Errorf("%w: it is empty", errOtherKind)
 	case errors.Is(p.err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("cut short after %s", plural(p.events, "event"))
+	case isSyntax && p.events > 0:
+		return fmt.Errorf("the trace is damaged: bad JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
 	case isSyntax:
-		return fmt.Errorf("%w: bad JSON at byte %d: %w", ErrNoTrace, syntax.ByteOffset, syntax.Err)
+		return fmt.Errorf("%w: bad JSON at byte %d: %w", errOtherKind, syntax.ByteOffset, syntax.Err)
 	}
 	return p.err
 }
@@ -68,7 +58,7 @@ func (s *Summary) Add(r io.Reader) error {
 // A parser keeps its first error, and reads nothing after it.
 type parser struct {
 	decoder *jsontext.Decoder
-	summary *Summary
+	traces  *traces
 	event   event
 	events  uint64
 	key     []byte
@@ -77,12 +67,12 @@ type parser struct {
 
 func (p *parser) fail(format string, args ...any) {
 	if p.err == nil {
-		p.err = fmt.Errorf("%w: %s", ErrNoTrace, fmt.Sprintf(format, args...))
+		p.err = fmt.Errorf("%w: %s", errOtherKind, fmt.Sprintf(format, args...))
 	}
 }
 
 func (p *parser) trace() {
-	calls, foreign := p.summary.calls, p.summary.foreign
+	calls, foreign := p.traces.calls, p.traces.foreign
 	isFound := p.decoder.PeekKind() == '['
 	if isFound {
 		p.list()
@@ -99,7 +89,7 @@ func (p *parser) trace() {
 	switch {
 	case !isFound:
 		p.fail("it has no traceEvents")
-	case p.summary.calls == calls && p.summary.foreign > foreign:
+	case p.traces.calls == calls && p.traces.foreign > foreign:
 		p.fail("none of its events is a call of Farside")
 	case p.err == nil:
 		if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
@@ -119,8 +109,8 @@ func (p *parser) list() {
 			p.err = fmt.Errorf("its format has version %v, and this Farside reads up to %d", e.version, trace.Version)
 			return
 		}
-		if err := p.summary.add(&p.event); err != nil {
-			p.fail("event %d %v", p.events, err)
+		if err := p.traces.add(&p.event); err != nil {
+			p.err = fmt.Errorf("the trace is damaged: event %d %w", p.events, err)
 		}
 	}
 }
@@ -128,7 +118,7 @@ func (p *parser) list() {
 func (p *parser) readEvent() {
 	e := &p.event
 	*e = event{
-		name: e.name[:0], category: e.category[:0], phase: e.phase[:0], given: e.given[:0],
+		name: e.name[:0], category: e.category[:0], phase: e.phase[:0], given: e.given[:0], stack: e.stack[:0],
 		start: math.NaN(), duration: math.NaN(), pe: math.NaN(), target: absent, bytes: absent,
 	}
 	for p.open('{', "an event"); p.nextKey(); {
@@ -178,6 +168,12 @@ func (p *parser) readArguments() {
 			p.event.isUnfinished = p.value().Kind() == 't'
 		case "continued":
 			p.event.isContinued = p.value().Kind() == 't'
+		case "site", "id":
+			p.event.site = p.number()
+		case "stack":
+			p.event.stack = append(p.event.stack[:0], p.value()...)
+		case "limit":
+			p.event.limit = p.number()
 		case "moving":
 			p.event.moving = p.number()
 		case "given":

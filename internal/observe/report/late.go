@@ -1,0 +1,90 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/farside/farside/internal/observe/profile"
+)
+
+// A delay is a collective for which some PEs came late.
+type delay struct {
+	site *profile.Site
+	late []profile.Latecomer // the latest first
+}
+
+// delays returns the longest first.
+func (s *Summary) delays() (all []delay) {
+	for i := range s.sites {
+		if late := s.latecomers(&s.sites[i]); len(late) > 0 {
+			all = append(all, delay{&s.sites[i], late})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b delay) int { return cmp.Compare(b.late[0].By, a.late[0].By) })
+	return all
+}
+
+// latecomers leaves out what may be chance. To count, a PE must account for a third of
+// a member's mean wait, for half as much as the latest PE, and for a noticeable share of the job.
+func (s *Summary) latecomers(site *profile.Site) []profile.Latecomer {
+	late := site.Late()
+	slices.SortStableFunc(late, func(a, b profile.Latecomer) int { return cmp.Compare(b.By, a.By) })
+	if len(late) == 0 {
+		return nil
+	}
+	least := max(ratio(microseconds(site.Waiting), float64(site.PEs))/3, microseconds(late[0].By)/2, noticeable*s.duration())
+	return slices.DeleteFunc(late, func(l profile.Latecomer) bool { return microseconds(l.By) < least })
+}
+
+// who names the first few PEs. If all that the site lists came late, there may be others.
+func (d delay) who() string {
+	const shown = 4
+	var ranks []string
+	for _, l := range d.late[:min(shown, len(d.late))] {
+		ranks = append(ranks, fmt.Sprint(l.Rank))
+	}
+	list := strings.Join(ranks, ", ")
+	switch more := len(d.late) - shown; {
+	case len(d.late) == 1:
+		return "PE " + list
+	case more <= 0:
+		return "PEs " + list
+	case len(d.late) == len(d.site.Least):
+		return fmt.Sprintf("PEs %s and at least %d more", list, more)
+	default:
+		return fmt.Sprintf("PEs %s and %d more", list, more)
+	}
+}
+
+func (s *Summary) lateFinding() string {
+	delays := s.delays()
+	if len(delays) == 0 {
+		return ""
+	}
+	d, where := delays[0], ""
+	if stack := d.site.Stack; len(stack) > 0 {
+		where = " at " + s.namer().place(stack[0]).Line
+	}
+	return fmt.Sprintf("%s for %s%s, by %s in all (%s of the job)", d.who(), shorten(d.site.Call), where,
+		formatDuration(d.late[0].By), formatShare(min(ratio(microseconds(d.late[0].By), s.duration()), 1)))
+}
+
+type lateRow struct {
+	Places                       []place
+	Call, Who, By, Each, Waiting string
+}
+
+func (s *Summary) lateRows(n int) (rows []lateRow) {
+	delays, names := s.delays(), s.namer()
+	for _, d := range delays[:min(n, len(delays))] {
+		latest := d.late[0]
+		calls := d.site.Least[slices.IndexFunc(d.site.Least, func(share profile.Share) bool { return share.Rank == latest.Rank })].Calls
+		rows = append(rows, lateRow{
+			names.places(d.site.Stack), shorten(d.site.Call), d.who(), formatDuration(latest.By),
+			formatTime(ratio(microseconds(latest.By), float64(calls))), formatDuration(d.site.Waiting),
+		})
+	}
+	return rows
+}
