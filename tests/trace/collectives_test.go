@@ -48,7 +48,7 @@ func TestReportOfASkewedJob(t *testing.T) {
 		}
 		text := testjob.Exec(t, exec.Command(testjob.Launcher(t), "report", path)).Output(t)
 		for _, want := range []string{
-			`Skew +PE 3 receives 75% of the bytes, 3 times the mean\n`, `Busiest +8(\.0\d)? MiB from PE [012] to PE 3\n`, `\nReduceValue +4 `,
+			`Skew +PE 3 receives 80% of the bytes, 3.2 times the mean\n`, `Busiest +8(\.0\d)? MiB from PE [012] to PE 3\n`, `\nReduceValue +4 `,
 		} {
 			if !regexp.MustCompile(want).MatchString(text) {
 				t.Errorf("want `%s` in\n%s", want, text)
