@@ -92,7 +92,7 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	describeHost(call, info)
 	info.allocator = (*C.struct_heap_allocator)(pe.Heap().Allocator())
 	if process.Recorder != nil {
-		info.missed_calls = (*C.uint64_t)(unsafe.Pointer(process.Recorder.Missed()))
+		info.missed_calls = (*C.uint64_t)(unsafe.Pointer(&process.Recorder.Missed))
 	}
 }
 

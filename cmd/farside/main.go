@@ -12,8 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/farside/farside/internal/base/env"
+	"github.com/farside/farside/internal/boot"
 	"github.com/farside/farside/internal/launch"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/observe/scribe"
 )
 
 func main() {
@@ -37,8 +38,8 @@ func chooseTool(name string) (tool string, run func(args []string) error) {
 	switch name {
 	case "oshrun":
 		return name, oshrun
-	case trace.StarterName, trace.WriterName:
-		return name, func(args []string) error { return trace.RunWriter(name, args) }
+	case scribe.StarterName, scribe.WriterName:
+		return name, func(args []string) error { return scribe.RunWriter(name, args, boot.Tools) }
 	case "oshjavac":
 		return name, oshjavac
 	case "oshcc":

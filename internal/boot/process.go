@@ -114,13 +114,13 @@ func (p *Process) findMembership() (s membership, err error) {
 		return s, err
 	}
 	if p.launcher != nil {
-		return foreignMembership(p.launcher, p.startTrace)
+		return foreignMembership(p.launcher, p.startScribes)
 	}
 	s.rank = 0
 	if s.job, err = job.Create(1, sys.Cores()); err != nil {
 		return s, err
 	}
-	return s, p.startTrace(s.job, 0)
+	return s, p.startScribes(s.job, 0)
 }
 
 func (p *Process) takeMembership(call string, s membership) (err error) {

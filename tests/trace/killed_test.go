@@ -17,7 +17,7 @@ func scribeOf(t *testing.T, path string) int {
 	t.Helper()
 	folders, _ := filepath.Glob("/proc/[0-9]*")
 	for _, folder := range folders {
-		if words, _ := os.ReadFile(folder + "/cmdline"); string(words) == "farside-scribe\x00"+path+"\x00" {
+		if words, _ := os.ReadFile(folder + "/cmdline"); string(words) == "farside-scribe\x00trace\x00"+path+"\x00" {
 			pid, _ := strconv.Atoi(filepath.Base(folder))
 			return pid
 		}

@@ -8,9 +8,9 @@ type Presence int64
 
 // Who is present.
 const (
-	TracedPEs Presence = iota
-	TraceWriter
-	PEsInHandlers // C keeps this one
+	RecordingPEs  Presence = iota
+	PEsInHandlers          // C keeps this one
+	FirstScribe            // and one more for each further kind
 )
 
 func (j *Job) lock(p Presence, command int, kind int16) (unix.Flock_t, error) {

@@ -2,18 +2,17 @@ package trace
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/farside/farside/internal/base/sys"
+	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/ledger"
+	"github.com/farside/farside/internal/observe/scribe"
+	"github.com/farside/farside/internal/observe/ticks"
 )
 
 // The file is brought up to date after each period with fewer than busyEvents.
@@ -25,6 +24,8 @@ const (
 // A Drain moves the events of a host's PEs to a file.
 type Drain struct {
 	Reader
+	loop     scribe.Loop
+	ledgers  ledger.Shelf
 	path     string
 	part     *os.File // the same file, if it is to be split
 	spool    *spool
@@ -41,44 +42,36 @@ type Drain struct {
 	settled  bool            // the PEs were done at the last Flush, and no event has come since
 	failure  error           // after which events are thrown away, so that the job goes on
 	overflow error           // likewise, though those in the spool are still written
-	stopping atomic.Bool
-	stopped  chan struct{}
-
-	complaint sync.Once
 }
+
+// Tool starts a drain for another launcher.
+var Tool = scribe.Tool{Kind: scribe.Trace, Variable: env.TraceVariable, Start: func(j *job.Job, path string, r scribe.Role) (func() error, error) {
+	limit, err := limitOfHost()
+	if err != nil {
+		return nil, err
+	}
+	d, err := start(j, path, limit, r)
+	return func() error { return d.Finish(func(int, int) bool { return true }) }, err
+}}
 
 // Start has the PEs of a job, which have not attached yet, traced to a file.
 func Start(j *job.Job, path string, limit Limit) (*Drain, error) {
-	return start(j, path, limit, byLauncher)
+	return start(j, path, limit, scribe.InLauncher)
 }
 
-func start(j *job.Job, path string, limit Limit, drainer uint32) (*Drain, error) {
-	d := &Drain{
-		Reader: Reader{job: j}, path: path, limit: limit, named: map[uint32]bool{}, stopped: make(chan struct{}),
-		format: formatter{job: j, clock: newClock(), heads: map[Name][]byte{}},
-	}
-	if err := d.open(); err != nil {
+func start(j *job.Job, path string, limit Limit, r scribe.Role) (*Drain, error) {
+	d := &Drain{path: path, limit: limit, named: map[uint32]bool{}, format: formatter{job: j, clock: ticks.NewClock(), heads: map[Name][]byte{}}}
+	if err := d.open(j); err != nil {
 		_ = d.closeFiles()
-		return nil, cannotWrite(path, err)
+		return nil, scribe.Trace.CannotWrite(path, err)
 	}
-	d.header.drainer.Store(drainer)
-	go d.run()
+	d.loop.Start(j, d.Desk, r, d)
 	return d, nil
 }
 
-func cannotWrite(path string, cause error) error {
-	return fmt.Errorf("cannot write the trace %q: %w", path, withoutPath(cause))
-}
-
-func withoutPath(err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return e.Err
-	}
-	return err
-}
-
-func (d *Drain) open() (err error) {
-	if d.header, err = headerOf(d.job); err != nil {
+func (d *Drain) open(j *job.Job) (err error) {
+	d.ledgers, err = ledger.ShelfOf(j)
+	if err := cmp.Or(err, d.Reader.open(j, scribe.Trace)); err != nil {
 		return err
 	}
 	if err := d.document.create(d.path, d.appendClosing(nil, false)); err != nil {
@@ -95,43 +88,26 @@ func (d *Drain) closeFiles() error {
 	return d.document.file.Close()
 }
 
-func (d *Drain) run() {
-	defer close(d.stopped)
-	for due := time.Now().Add(period); ; {
-		armed := sys.Arm(&d.header.doorbell)
-		if d.stopping.Load() {
-			return
-		}
-		asked := d.header.asked.Load()
-		d.collect()
-		switch {
-		case asked != d.header.answered.Load():
-			d.settled = d.arePEsDone()
-			d.write(func() bool { return true })
-			if err := d.shortfall(); err != nil && d.settled && d.isInPE() {
-				d.complaint.Do(func() { fmt.Fprintln(os.Stderr, "farside:", err) }) // nobody calls Finish
-			}
-			d.header.answered.Store(asked)
-			sys.Wake(&d.header.answered)
-		case time.Now().After(due):
-			// A PE is about to exit once the job has ended, and nothing would mend a later write.
-			if _, hasEnded := d.job.Ending(); !hasEnded || !d.isInPE() {
-				d.write(d.hasLeisure)
-			}
-			d.recent, due = 0, time.Now().Add(period)
-		}
-		sys.Sleep(&d.header.doorbell, armed, max(time.Until(due), 0))
-	}
+// Update implements scribe.Output.
+func (d *Drain) Update() time.Duration {
+	d.write(d.hasLeisure)
+	d.recent = 0
+	return period
 }
 
-func (d *Drain) isInPE() bool { return d.header.drainer.Load() >= byPE }
-
-// arePEsDone reports whether the file may be marked as complete while the PEs
-// still live. The mark would stay if this process were killed.
-func (d *Drain) arePEsDone() bool {
-	if _, hasEnded := d.job.Ending(); hasEnded || int(d.header.exiting.Load()) >= len(d.named) {
-		return true
+// Flush implements scribe.Output.
+func (d *Drain) Flush(isOver bool) error {
+	d.settled = isOver || d.haveAllFinalized()
+	d.write(func() bool { return true })
+	if !d.settled {
+		return nil
 	}
+	return d.shortfall()
+}
+
+// haveAllFinalized reports whether the file may be marked as complete while the PEs
+// still live. The mark would stay if this process were killed.
+func (d *Drain) haveAllFinalized() bool {
 	return !slices.ContainsFunc(d.sources, func(l *Source) bool {
 		return l.Head.Load() != l.Tail.Load() || d.job.State(int(l.Rank)) != job.Finalized
 	})
@@ -139,17 +115,17 @@ func (d *Drain) arePEsDone() bool {
 
 // hasLeisure serves the PEs that have rung, and reports whether there is time for JSON.
 func (d *Drain) hasLeisure() bool {
-	if d.header.doorbell.Load()&1 == 0 {
-		sys.Arm(&d.header.doorbell)
-		d.collect()
+	if d.HasRung() {
+		d.Arm()
+		d.Collect()
 	}
-	return d.recent < busyEvents && !d.stopping.Load()
+	return d.recent < busyEvents && !d.loop.IsStopping()
 }
 
 func (d *Drain) fail(err error) { d.failure = cmp.Or(d.failure, err) }
 
-// collect moves finished events from the tracks to the spool.
-func (d *Drain) collect() {
+// Collect moves finished events from the tracks to the spool.
+func (d *Drain) Collect() {
 	d.fail(d.findTracks())
 	for _, l := range d.sources {
 		l.look()
@@ -232,10 +208,11 @@ func (d *Drain) write(goOn func() bool) {
 // appendStanding adds the events that change as the job goes on: the totals of collectives, and the calls in progress.
 func (d *Drain) appendStanding(b []byte) []byte {
 	format := d.format // a copy, which leaves the track that is being written as it is
-	b, err := format.appendLedgers(b, job.Offset(d.header.ledgers.Load()))
+	ledgers, err := d.ledgers.All()
+	b = appendLedgers(b, ledgers)
 	for _, l := range d.sources {
 		if e := l.current; e.Name != 0 {
-			e.Name, e.End = e.Name|unfinished, ticks()
+			e.Name, e.End = e.Name|unfinished, ticks.Now()
 			b = format.appendEvents(b, []Event{trackMark(l.Track), e})
 		}
 	}
@@ -245,7 +222,7 @@ func (d *Drain) appendStanding(b []byte) []byte {
 
 // appendClosing adds the last event.
 func (d *Drain) appendClosing(b []byte, complete bool) []byte {
-	s := state{Complete: complete, Missed: d.header.missed.Load()}
+	s := state{Complete: complete, Missed: d.Missed.Load()}
 	if d.hasStopped() {
 		s.Limit = d.limit.Bytes
 	}
@@ -261,10 +238,8 @@ func (d *Drain) put(tail []byte) {
 // events are written and how many there are, and gives up if that returns
 // false. The file is valid even then. An error says what is missing from it.
 func (d *Drain) Finish(progress func(done, total int) bool) error {
-	d.stopping.Store(true)
-	sys.Ring(&d.header.doorbell)
-	<-d.stopped
-	d.collect()
+	d.loop.Stop()
+	d.Collect()
 	d.settled = true
 	total := d.spool.len()
 	d.write(func() bool { return progress(total-d.spool.len(), total) })
@@ -277,16 +252,7 @@ func (d *Drain) Finish(progress func(done, total int) bool) error {
 
 // shortfall says what is missing from the file, if anything is.
 func (d *Drain) shortfall() error {
-	cause := cmp.Or(d.failure, d.overflow)
-	if missed := d.header.missed.Load(); cause == nil && missed > 0 {
-		cause = fmt.Errorf("it lacks %d of the calls, made by signal handlers within other calls or when memory had run out", missed)
-	}
-	return d.incomplete(cause)
+	return d.incomplete(cmp.Or(d.failure, d.overflow, d.Shortfall()))
 }
 
-func (d *Drain) incomplete(cause error) error {
-	if cause == nil {
-		return nil
-	}
-	return fmt.Errorf("the trace %q is incomplete: %w", d.path, withoutPath(cause))
-}
+func (d *Drain) incomplete(cause error) error { return scribe.Trace.Incomplete(d.path, cause) }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/scribe"
 )
 
 // A Piece is some of the events of one host's finished trace.
@@ -28,7 +29,7 @@ func StartPart(j *job.Job, limit int64) (*Drain, error) {
 	const prefix = "farside-trace-"
 	file, err := os.CreateTemp("", prefix)
 	if err != nil {
-		return nil, cannotWrite(filepath.Join(os.TempDir(), prefix), err)
+		return nil, scribe.Trace.CannotWrite(filepath.Join(os.TempDir(), prefix), err)
 	}
 	defer os.Remove(file.Name())
 	d, err := Start(j, file.Name(), Limit{Bytes: limit})
@@ -83,7 +84,7 @@ func Gather(path string, hosts, pes int, limit Limit) (*Gathering, error) {
 	g := &Gathering{path: path, pes: pes, incomplete: hosts, limit: limit}
 	if err := g.document.create(path, g.closing()); err != nil {
 		_ = g.document.file.Close() // it may be nil
-		return nil, cannotWrite(path, err)
+		return nil, scribe.Trace.CannotWrite(path, err)
 	}
 	return g, nil
 }
@@ -108,7 +109,7 @@ func (g *Gathering) Add(p Piece) {
 // Close returns why the file could not be written, if so.
 func (g *Gathering) Close() error {
 	if err := cmp.Or(g.failure, g.document.file.Close()); err != nil {
-		return cannotWrite(g.path, err)
+		return scribe.Trace.CannotWrite(g.path, err)
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/scribe"
+	"github.com/farside/farside/internal/observe/ticks"
 )
 
 // A document is the trace's file. It is valid JSON after every write, as each
@@ -21,8 +23,8 @@ type document struct {
 
 // create starts the file with no events.
 func (d *document) create(path string, tail []byte) (err error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file")
+	if err := scribe.CheckRegular(path); err != nil {
+		return err
 	}
 	if d.file, err = os.Create(path); err != nil {
 		return err
@@ -85,7 +87,7 @@ func (s state) append(b []byte, rank uint32, pes int) []byte {
 // A formatter turns events into lines of JSON.
 type formatter struct {
 	job     *job.Job
-	clock   *clock
+	clock   *ticks.Clock
 	heads   map[Name][]byte // the start of a call's lines
 	last    Name
 	head    []byte // of last
@@ -109,9 +111,9 @@ func (f *formatter) appendEvents(b []byte, events []Event) []byte {
 			f.thread = fmt.Appendf(nil, `,"pid":%d,"tid":%d,"args":{`, FirstPID+e.Target, threadID(e.Target, e.Bytes))
 			continue
 		}
-		start := f.clock.at(e.Start)
+		start := f.clock.At(e.Start)
 		b = appendMicroseconds(append(b, f.headOf(e.Name&^unfinished)...), start)
-		b = appendMicroseconds(append(b, `,"dur":`...), max(f.clock.at(e.End)-start, 0))
+		b = appendMicroseconds(append(b, `,"dur":`...), max(f.clock.At(e.End)-start, 0))
 		b = append(b, f.thread...)
 		if e.Target >= 0 {
 			b = append(strconv.AppendInt(append(b, `"target":`...), int64(e.Target), 10), ',')

@@ -1,8 +1,6 @@
 // Package trace records the calls of a job's PEs, and writes them as Chrome trace JSON.
 //
-// A thread records into a track, which is a ring in the job's shared memory. A
-// [Drain] in another process empties the tracks, so a PE's death loses nothing.
-// Only a Go program that finds no farside command runs the drain in a PE.
+// A thread records into a track, which is a ring in the job's shared memory. A [Drain] is the scribe that empties the tracks.
 package trace
 
 import (
@@ -14,6 +12,7 @@ import (
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/scribe"
 )
 
 // An Event is one call.
@@ -55,46 +54,20 @@ func trackSize(events int) int { return mem.SizeOf[Track]() + events*mem.SizeOf[
 
 func eventsOf(track []byte, n int) []Event { return mem.View[Event](track[mem.SizeOf[Track]():], n) }
 
-// A header is where the PEs of a host meet their drain. All zero is a job that is not traced.
-type header struct {
-	drainer  atomic.Uint32 // who runs the drain; set before any PE looks
-	doorbell atomic.Uint32 // the drain sleeps on it
-	// A PE adds one to asked, and sleeps until the drain has copied that to answered.
-	asked, answered atomic.Uint32
-	tracks          atomic.Uint64 // the offset of the newest; PEs push, the drain reads
-	missed          atomic.Uint64 // calls that could not be recorded
-	forsaken        atomic.Bool   // a PE has found the drain gone
-	exiting         atomic.Uint32 // PEs that have called Leave; the drain reads it
-	// A PE that runs the drain reads these two, to know when the others need it no more.
-	attached    atomic.Uint32 // PEs
-	lastFlushes atomic.Uint32 // flushes after which a PE may exit
+// Names in the job's pool, apart from those of teams.
+const (
+	headerInPool = 0xf2 + iota
+	labelInPool
+)
 
-	ledgers atomic.Uint64 // as tracks
+// A header is what the PEs of a host share with whoever reads their tracks.
+type header struct {
+	tracks  atomic.Uint64 // the offset of the newest; PEs push, the reader reads
 	stopped atomic.Bool   // the drain has reached its limit, and PEs need record no more
 }
 
-const (
-	nobody = iota
-	byLauncher
-	byWriter
-	byPE // plus its rank
-)
-
-// Names in the job's pool, apart from those of teams.
-const (
-	headerInPool = 0xf0 + iota
-	labelInPool
-	checksInPool
-)
-
-func headerOf(j *job.Job) (*header, error) { return headerAt(j, headerInPool) }
-
-func headerAt(j *job.Job, name uint64) (*header, error) {
-	_, piece, err := namedPiece(j, job.Name{name}, mem.SizeOf[header]())
-	if err != nil {
-		return nil, err
-	}
-	return mem.As[header](piece), nil
+func headerOf(j *job.Job, k scribe.Kind) (*header, error) {
+	return job.Shared[header](j, job.Name{headerInPool, uint64(k)})
 }
 
 func namedPiece(j *job.Job, name job.Name, size int) (job.Offset, []byte, error) {

@@ -1,15 +1,15 @@
 package trace
 
 import (
-	"time"
-
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/scribe"
 )
 
-// A Reader finds the tracks of a host's PEs, in the process that empties them.
+// A Reader finds the tracks of a host's PEs, in the process that empties them. A PE rings when half of a track is full.
 type Reader struct {
+	*scribe.Desk
 	job     *job.Job
 	header  *header
 	sources []*Source
@@ -29,11 +29,20 @@ type Source struct {
 
 // ReadChecks lets the PEs of a job, which have not attached yet, record for a checker in the launcher. See AttachChecks.
 func ReadChecks(j *job.Job) (*Reader, error) {
-	h, err := headerAt(j, checksInPool)
+	r := new(Reader)
+	err := r.open(j, scribe.Checks)
 	if err == nil {
-		h.drainer.Store(byLauncher)
+		r.Open(scribe.InLauncher)
 	}
-	return &Reader{job: j, header: h}, err
+	return r, err
+}
+
+func (r *Reader) open(j *job.Job, k scribe.Kind) (err error) {
+	r.job = j
+	if r.Desk, err = scribe.DeskOf(j, k); err == nil {
+		r.header, err = headerOf(j, k)
+	}
+	return err
 }
 
 // Sources returns all tracks so far. Those that it has returned before keep their places.
@@ -43,7 +52,7 @@ func (r *Reader) Sources() ([]*Source, error) {
 	for offset := newest; offset != r.newest; {
 		piece, err := r.job.Bytes(offset, trackSize(0))
 		if err != nil {
-			r.header.forsaken.Store(true) // nobody must wait for a track that is never emptied
+			r.Forsake() // nobody must wait for a track that is never emptied
 			return r.sources, err
 		}
 		l := mem.As[Track](piece)
@@ -53,17 +62,6 @@ func (r *Reader) Sources() ([]*Source, error) {
 	}
 	return r.sources, nil
 }
-
-// Arm announces a sleep, as sys.Arm does. A PE rings when half of a track is full.
-func (r *Reader) Arm() uint32 { return sys.Arm(&r.header.doorbell) }
-
-// Sleep follows Arm.
-func (r *Reader) Sleep(armed uint32, limit time.Duration) {
-	sys.Sleep(&r.header.doorbell, armed, limit)
-}
-
-// Ring wakes the reader.
-func (r *Reader) Ring() { sys.Ring(&r.header.doorbell) }
 
 // Label returns the text of a name, or nothing.
 func (r *Reader) Label(n Name) string {

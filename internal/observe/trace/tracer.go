@@ -7,6 +7,7 @@ import (
 	"github.com/farside/farside/internal/base/goruntime/callers"
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/ticks"
 )
 
 // A Tracer records the calls of a PE that is written in Go. A goroutine
@@ -38,9 +39,11 @@ type Call struct {
 
 func spread(address uint64, bits int) uint64 { return address * 0x9e3779b97f4a7c15 >> (64 - bits) }
 
+// Touch implements event.Tool.
+func (*Tracer) Touch(event.Access, []byte) {}
+
 // Note implements event.Tool.
 func (t *Tracer) Note(s event.Step) {
-	t.Recorder.Note(s)
 	if s.Kind == event.Finalized {
 		t.Flush()
 	}
@@ -68,7 +71,7 @@ func (t *Tracer) Begin(e event.Call) event.Ender {
 		if known.call, known.name = call, t.Name(category, call); known.name == 0 {
 			known.call = ""
 			c.release()
-			t.Missed().Add(1)
+			t.Missed.Add(1)
 			return nil
 		}
 	}
@@ -85,7 +88,7 @@ func (c *Call) start(name Name, target, bytes int) {
 		c.recorder.MakeRoom(c.track)
 	}
 	c.event = &c.events[head/2&c.track.Mask]
-	*c.event = Event{Start: ticks(), Bytes: int64(bytes), Name: name, Target: int32(target)}
+	*c.event = Event{Start: ticks.Now(), Bytes: int64(bytes), Name: name, Target: int32(target)}
 	atom.StoreRelease32(&c.track.Head, head+1)
 }
 
@@ -131,7 +134,7 @@ func (t *Tracer) borrow() *Call {
 	}
 	c := &Call{next: first, recorder: t.Recorder}
 	if c.track, c.events = t.NewTrack(); c.track == nil {
-		t.Missed().Add(1)
+		t.Missed.Add(1)
 		return nil
 	}
 	c.goroutine.Store(self)
@@ -143,7 +146,7 @@ func (t *Tracer) borrow() *Call {
 
 // End implements event.Ender.
 func (c *Call) End(returned bool) {
-	c.event.End = ticks()
+	c.event.End = ticks.Now()
 	if !returned {
 		c.event.Name |= unfinished
 	}

@@ -1,6 +1,6 @@
 #include "textflag.h"
 
-TEXT ·ticks(SB), NOSPLIT, $0-8
+TEXT ·Now(SB), NOSPLIT, $0-8
 	RDTSC
 	SHLQ $32, DX
 	ORQ  DX, AX

@@ -1,4 +1,5 @@
-package trace
+// Package ticks reads the processor's counter, and turns its ticks into time.
+package ticks
 
 import (
 	"math"
@@ -6,9 +7,12 @@ import (
 	"time"
 )
 
-// A clock turns ticks into nanoseconds since its start, along straight lines
+// Now costs a third of what the system's clock does.
+func Now() uint64
+
+// A Clock turns ticks into nanoseconds since its start, along straight lines
 // between readings of both. A tick therefore always gives the same time.
-type clock struct {
+type Clock struct {
 	start    time.Time
 	readings []reading
 	// The line that was used last.
@@ -22,19 +26,20 @@ type reading struct {
 	nanoseconds int64
 }
 
-func newClock() *clock {
-	c := &clock{start: time.Now()}
+// NewClock starts a clock.
+func NewClock() *Clock {
+	c := &Clock{start: time.Now()}
 	c.read()
 	return c
 }
 
 // read keeps the quickest of a few tries, as any one may be interrupted.
-func (c *clock) read() {
+func (c *Clock) read() {
 	var best reading
 	least := uint64(math.MaxUint64)
 	for range 4 {
-		before, now := ticks(), time.Since(c.start)
-		if took := ticks() - before; took < least {
+		before, now := Now(), time.Since(c.start)
+		if took := Now() - before; took < least {
 			best, least = reading{before + took/2, int64(now)}, took
 		}
 	}
@@ -43,14 +48,15 @@ func (c *clock) read() {
 	}
 }
 
-func (c *clock) at(tick uint64) int64 {
+// At returns the time of a tick.
+func (c *Clock) At(tick uint64) int64 {
 	if tick-c.from.tick >= c.span {
 		return c.find(tick)
 	}
 	return c.from.nanoseconds + int64(float64(int64(tick-c.from.tick))*c.slope)
 }
 
-func (c *clock) find(tick uint64) int64 {
+func (c *Clock) find(tick uint64) int64 {
 	if tick >= c.readings[len(c.readings)-1].tick {
 		c.read()
 	}
@@ -61,5 +67,5 @@ func (c *clock) find(tick uint64) int64 {
 	from, to := c.readings[i-1], c.readings[i]
 	c.from, c.span = from, to.tick-from.tick
 	c.slope = float64(to.nanoseconds-from.nanoseconds) / float64(c.span)
-	return c.at(tick)
+	return c.At(tick)
 }
