@@ -39,7 +39,7 @@ func parseSize(text string) (int64, error) {
 // TraceSizeVariable gives the size at which a trace stops.
 const TraceSizeVariable = TraceVariable + "_SIZE"
 
-// Perfetto needs several times a trace's size in memory, and a browser gives it 2 GB or so.
+// Perfetto's manual says that it may need four times a trace's size in memory, and that a browser gives it about 2 GB.
 const usualTraceSize, leastTraceSize = 256 << 20, 64 << 10
 
 // TraceSize returns what a value of TraceSizeVariable stands for. An error names both.

@@ -110,7 +110,11 @@ func (s *Summary) bytesFinding() string {
 	if s.spreadBytes > 0 {
 		text += formatBytes(s.spreadBytes) + " in copies that span PEs, "
 	}
-	return text + formatBytes(s.collectiveBytes) + " in collectives"
+	text += formatBytes(s.collectiveBytes) + " in collectives"
+	if share := s.shareWithinPEs(); share >= 10*noticeable {
+		text += "; " + formatShare(share) + " of the traffic stays within a PE"
+	}
+	return text
 }
 
 func (s *Summary) busiestFinding() string {

@@ -64,11 +64,15 @@ func (s *Summary) lineRows(n, callers int) (rows []lineRow) {
 	}
 	lines, names := group(sites, 1), s.namer()
 	row := func(l *line, places []place) lineRow {
-		return lineRow{
+		r := lineRow{
 			Places: places, Call: shorten(l.sites[0].Call), Calls: formatCount(l.calls), Time: formatDuration(l.time),
-			Share: formatShare(ratio(microseconds(l.time), whole)), Mean: formatTime(ratio(microseconds(l.time), float64(l.calls))),
-			Bytes: formatBytes(l.bytes), Most: s.describeMost(l), Width: 100 * ratio(float64(l.time), float64(lines[0].time)),
+			Share: formatSmallShare(ratio(microseconds(l.time), whole)), Mean: formatTime(ratio(microseconds(l.time), float64(l.calls))),
+			Most: s.describeMost(l), Width: 100 * ratio(float64(l.time), float64(lines[0].time)),
 		}
+		if l.bytes > 0 {
+			r.Bytes = formatBytes(l.bytes)
+		}
+		return r
 	}
 	for _, l := range lines[:min(n, len(lines))] {
 		r := row(l, names.places(l.commonStack()))

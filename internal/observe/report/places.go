@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/farside/farside/internal/observe/site"
@@ -72,7 +73,7 @@ func (n namer) place(f site.Frame) place {
 	if f.File == "" {
 		short, full = addressOf(f), fmt.Sprintf("%s+%#x", f.Module, f.Address)
 	}
-	return place{shorten(short), shorten(withoutImportPath(f.Function)), printable(strings.TrimSpace(full + " " + f.Function))}
+	return place{shorten(short), shorten(withoutArguments(withoutImportPath(f.Function))), printable(strings.TrimSpace(full + " " + f.Function))}
 }
 
 // addressOf names a frame that has no line.
@@ -97,6 +98,18 @@ func withoutImportPath(function string) string {
 	}
 	if slash := strings.LastIndexByte(name, '/'); strings.Contains(name[slash+1:], ".") {
 		return function[slash+1:]
+	}
+	return function
+}
+
+// innermostArguments are those of a template or a function in C++. Go's (*T) is not, as it follows a dot.
+var innermostArguments = regexp.MustCompile(`(\w)(<[^<>]*>|\([^()]*\))`)
+
+// withoutArguments turns Grid<std::pair<int, int>>::step(int) into Grid::step.
+func withoutArguments(function string) string {
+	const deepest = 16
+	for i := 0; i < deepest && !strings.Contains(function, "operator"); i++ {
+		function = innermostArguments.ReplaceAllString(function, "$1")
 	}
 	return function
 }

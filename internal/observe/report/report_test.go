@@ -218,7 +218,9 @@ func TestTrafficWithinAPEIsNeitherBusiestNorSkew(t *testing.T) {
 		"8 B among PEs 0–1":          {put("p", 0, 0, much), put("p", 0, 1, 8), put("p", 1, 300, 4)},
 		"9 B from PEs 0–1 to PE 300": {put("p", 0, 0, much), put("p", 0, 1, 8), put("p", 1, 300, 9)},
 	} {
-		if text, _ := show(t, list(append(events, state)...)); finding(text, "Busiest") != want || finding(text, "Skew") != "" {
+		text, _ := show(t, list(append(events, state)...))
+		wantAll(t, finding(text, "Bytes"), "100% of the traffic stays within a PE")
+		if finding(text, "Busiest") != want || finding(text, "Skew") != "" {
 			t.Errorf("want %q in\n%s", want, text)
 		}
 	}

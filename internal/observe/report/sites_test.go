@@ -119,10 +119,10 @@ Bytes    4 KiB in puts, gets and atomics, 0 B in collectives
 Busiest  1 KiB from PE 0 to PE 1
 
 Costliest lines                   Call     Calls  Time    Share  Bytes  Most on
-lib/main.go:7 lib.Meet            Barrier  8      192 ms  48%    0 B
-  from heat/main.go:42 main.step           4      152 ms  38%    0 B
-  from heat/main.go:12 main.main           4      40 ms   10%    0 B
-halo.go:9 main.spread             Put      4      36 ms   9%     4 KiB  PE 2 (83%)
+lib/main.go:7 lib.Meet            Barrier  8      192 ms  48%
+  from heat/main.go:42 main.step           4      152 ms  38%
+  from heat/main.go:12 main.main           4      40 ms   10%
+halo.go:9 main.spread             Put      4      36 ms   9.0%   4 KiB  PE 2 (83%)
 
 Late for a collective               Call     Late by  Each call  Who
 lib/main.go:7 from heat/main.go:42  Barrier  48 ms    48 ms      PE 2
@@ -145,6 +145,19 @@ func TestProfilesAndTracesNameTheSameLinesAndPEs(t *testing.T) {
 		if got := mapsOf(t, page).Bytes[3]; !slices.Equal(got, []int{putBytes, 0, 0, 0}) {
 			t.Errorf("in %s, PE 3 sends %v", name, got)
 		}
+	}
+}
+
+func TestNamesOfFunctionsAreShort(t *testing.T) {
+	for name, want := range map[string]string{
+		"example.com/heat/grid.(*Grid[...]).Step.func1":      "grid.(*Grid[...]).Step.func1",
+		"heat::Grid<std::pair<int, int> >::step(int, char*)": "heat::Grid::step",
+		"Vector::operator/(double)":                          "Vector::operator/(double)",
+		"Heat.<init>":                                        "Heat.<init>",
+		strings.Repeat("a", 50) + strings.Repeat("é", 50):    strings.Repeat("a", 24) + "…" + strings.Repeat("é", 23),
+	} {
+		text, _ := show(t, job{1, []step{{at("Put", "put", frame(name, "a.c", 1)), apartFrom(5, 5)}}}.profile(0, 1))
+		wantAll(t, text, "a.c:1 "+want+" ")
 	}
 }
 

@@ -59,7 +59,7 @@ func (s *Summary) busiest() (from, to int, most float64) {
 	for row, cells := range s.traffic.bytes.rows(s.groups()) {
 		for column, bytes := range cells {
 			if row == column {
-				bytes = s.among(row)
+				bytes = min(bytes, s.among(row))
 			}
 			if bytes > most {
 				from, to, most = row, column, bytes
@@ -84,6 +84,20 @@ func (s *Summary) among(group int) (bytes float64) {
 		}
 	}
 	return bytes
+}
+
+// shareWithinPEs returns how much of the traffic PEs had with themselves.
+func (s *Summary) shareWithinPEs() float64 {
+	var all, sent float64
+	for _, cells := range s.traffic.bytes.rows(s.groups()) {
+		for _, bytes := range cells {
+			all += bytes
+		}
+	}
+	for i := range s.pes {
+		sent += s.pes[i].sent
+	}
+	return ratio(all-sent, all)
 }
 
 func (s *Summary) groups() int { return (len(s.pes) + s.traffic.group - 1) / s.traffic.group }

@@ -27,6 +27,9 @@ func formatTime(microseconds float64) string {
 	if microseconds < 0.0005 {
 		return "0 ns"
 	}
+	if hours := microseconds / 3600e6; hours >= 1 {
+		return scaled(hours, 1, "h")
+	}
 	return scaled(microseconds*1000, 1000, "ns", "µs", "ms", "s")
 }
 
@@ -35,6 +38,14 @@ func microseconds(d time.Duration) float64 { return float64(d) / 1000 }
 func formatDuration(d time.Duration) string { return formatTime(microseconds(d)) }
 
 func formatShare(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+
+// formatSmallShare keeps shares of a few percent apart.
+func formatSmallShare(share float64) string {
+	if share < 0.0995 {
+		return fmt.Sprintf("%.1f%%", 100*share)
+	}
+	return formatShare(share)
+}
 
 func formatCount(n uint64) string {
 	digits := strconv.FormatUint(n, 10)
