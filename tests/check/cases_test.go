@@ -22,7 +22,7 @@ const statusRaces = 66
 
 // linesNamed returns the lines of a file that reports name for an access, in order and once each.
 func linesNamed(r testjob.Result, file string) (lines []int) {
-	for _, found := range regexp.MustCompile(`(?m)^  PE \d+: .* \(`+file+`:(\d+)\)$`).FindAllStringSubmatch(r.Stderr, -1) {
+	for _, found := range regexp.MustCompile(`(?m)^  .* \(`+file+`:(\d+)\)(?:$| races with|, in the memory)`).FindAllStringSubmatch(r.Stderr, -1) {
 		lines = append(lines, must.Get(strconv.Atoi(found[1])))
 	}
 	slices.Sort(lines)
@@ -56,23 +56,28 @@ func TestCases(t *testing.T) {
 			words := strings.Fields(build)
 			source := "testdata/" + words[1]
 			program := testjob.CompileWith(t, words[0], append(words[2:], "--check", source)...)
-			for name, want := range casesOf(source) {
-				pes, line := 2, []string{"-x", "CASE=" + name, program}
-				if strings.HasSuffix(name, "for_three") {
-					pes = 3
+			runCases(t, source, program, build == "gcc calls.c -O0")
+		})
+	}
+}
+
+// runCases wants just the marked lines named, and no report once they are mended.
+func runCases(t *testing.T, source, program string, overHosts bool) {
+	for name, want := range casesOf(source) {
+		pes, line := 2, []string{"-x", "CASE=" + name, program}
+		if strings.HasSuffix(name, "for_three") {
+			pes = 3
+		}
+		if overHosts && !strings.HasSuffix(name, "by_pointer") {
+			line = append([]string{"--virtual-hosts=2"}, line...)
+		}
+		t.Run(name, func(t *testing.T) {
+			if want != nil {
+				if r := testjob.Run(t, pes, line...); r.Status != statusRaces || !slices.Equal(linesNamed(r, filepath.Base(source)), want) {
+					t.Errorf("want races on the lines %v, got %v", want, r)
 				}
-				if build == "gcc calls.c -O0" && !strings.HasSuffix(name, "by_pointer") {
-					line = append([]string{"--virtual-hosts=2"}, line...)
-				}
-				t.Run(name, func(t *testing.T) {
-					if want != nil {
-						if r := testjob.Run(t, pes, line...); r.Status != statusRaces || !slices.Equal(linesNamed(r, words[1]), want) {
-							t.Errorf("want races on the lines %v, got %v", want, r)
-						}
-					}
-					testjob.Run(t, pes, append([]string{"-x", "FIXED=1"}, line...)...).Output(t)
-				})
 			}
+			testjob.Run(t, pes, append([]string{"-x", "FIXED=1"}, line...)...).Output(t)
 		})
 	}
 }

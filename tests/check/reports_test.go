@@ -47,6 +47,9 @@ func TestReports(t *testing.T) {
 			`  PE [01]: shmem_getmem takes 24 bytes at offset 16 of 32 \(reports.c:19\)\n(?:.*\n)?farside: the check found 1 overrun\n`},
 		"underrun": {statusRaces, `farside: a transfer runs past the start of (first, into second|second, into first)\n` +
 			`  PE [01]: shmem_long_iget takes 16 bytes before offset 8 of 32 \(reports.c:20\)\n(?:.*\n)?farside: the check found 1 overrun\n`},
+		"groups": {statusRaces, `(farside: data race on .*\n(  .*\n)+){2}farside: the check found 4 data races in 2 groups\n` +
+			`  shmem_getmem \(reports.c:\d+\) races with 3 lines:\n(    (a store|shmem_long_p) \(reports.c:\d+\), in the memory of 2 PEs\n){3}` +
+			`  shmem_long_p \(reports.c:14\) races with 1 line:\n    shmem_long_p \(reports.c:14\), in the memory of 1 PE\n`},
 		"aborts":       {134, `farside: data race on first of PE 1\n(?s:.*)` + foundOne},
 		"wide_atomics": {0, ``},
 	} {

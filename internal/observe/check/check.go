@@ -78,7 +78,7 @@ func (c *Checker) run() {
 	}
 }
 
-// Finish judges the rest, once the PEs are gone. It returns a line that sums up, which is empty if nothing was found.
+// Finish judges the rest, once the PEs are gone. It returns a summary, which is empty if nothing was found.
 func (c *Checker) Finish() string {
 	c.stopping.Store(true)
 	c.reader.Ring()

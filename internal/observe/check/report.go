@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,16 +12,18 @@ import (
 
 // A reporter says each thing once.
 type reporter struct {
-	announce        func(text string)
-	said            map[string]bool // by the lines that it is about
-	overrunSites    map[uint32]bool
-	races, overruns int
-	lacksLines      string // a file that the latest report needed them of
-	failure         error
+	announce     func(text string)
+	said         map[string]bool        // by the lines that it is about
+	races        map[[2]string]*finding // likewise
+	groups       groups
+	overrunSites map[uint32]bool
+	overruns     []string // as the summary lists them
+	lacksLines   string   // a file that the latest report needed them of
+	failure      error
 }
 
 func newReporter(announce func(string)) reporter {
-	return reporter{announce: announce, said: map[string]bool{}, overrunSites: map[uint32]bool{}}
+	return reporter{announce: announce, said: map[string]bool{}, races: map[[2]string]*finding{}, overrunSites: map[uint32]bool{}}
 }
 
 func (r *reporter) isNew(key string) bool {
@@ -40,9 +43,16 @@ var lacks = map[model.Lack]string{
 }
 
 func (c *Checker) reportRace(race model.Race) {
-	first, firstLine := c.describeAccess(race.First)
-	second, secondLine := c.describeAccess(race.Second)
-	if !c.isNew(min(firstLine, secondLine) + " " + max(firstLine, secondLine)) {
+	first, a := c.describeAccess(race.First)
+	second, b := c.describeAccess(race.Second)
+	lines := [2]string{min(a.line, b.line), max(a.line, b.line)}
+	if known := c.races[lines]; known != nil {
+		known.ranks[race.Owner] = true
+		return
+	}
+	f := &finding{[2]side{a, b}, map[int]bool{race.Owner: true}, c.mayBeInvented(race.First, race.Second) || c.mayBeInvented(race.Second, race.First)}
+	c.races[lines] = f
+	if !c.groups.add(f) {
 		return
 	}
 	write := "put"
@@ -53,10 +63,9 @@ func (c *Checker) reportRace(race model.Race) {
 	if race.MayPoll && race.Lack == model.NoOrder {
 		text += "  If the load polls a flag, the compiler may move it out of its loop: use shmem_wait_until, or a volatile or atomic load.\n"
 	}
-	if c.mayBeInvented(race.First, race.Second) || c.mayBeInvented(race.Second, race.First) {
+	if f.mayBeInvented {
 		text += "  An optimiser may load more than the source does. Check again at -O0 to be sure.\n"
 	}
-	c.races++
 	c.say(text)
 }
 
@@ -71,20 +80,18 @@ func (c *Checker) mayBeInvented(a, other model.Access) bool {
 	return strings.Contains(compiler, "clang") || compiler != "" && a.Size <= 8 && other.Size < a.Size
 }
 
-func (c *Checker) describeAccess(a model.Access) (text, line string) {
+func (c *Checker) describeAccess(a model.Access) (text string, s side) {
 	who, lines := c.describeSite(a.Site)
 	verb, own := "reads", "a load"
 	if a.Writes {
 		verb, own = "writes", "a store"
 	}
-	if who == "" {
-		who = own
-	}
-	text = fmt.Sprintf("  PE %d: %s %s %s (%s)\n", a.Rank, who, verb, plural(a.Size, "byte"), lines[0])
+	s = side{cmp.Or(who, own), lines[0], who != ""}
+	text = fmt.Sprintf("  PE %d: %s %s %s (%s)\n", a.Rank, s.who, verb, plural(a.Size, "byte"), lines[0])
 	if len(lines) > 1 {
 		text += "        called from " + strings.Join(lines[1:min(len(lines), 4)], ", from ") + "\n"
 	}
-	return text, lines[0]
+	return text, s
 }
 
 func (c *Checker) reportOverrun(rank int, r *record.Record, edge, bytes string, address uint64, v, neighbour *symbols.Variable) {
@@ -100,7 +107,7 @@ func (c *Checker) reportOverrun(rank int, r *record.Record, edge, bytes string, 
 	if neighbour != nil {
 		into = fmt.Sprint(", into ", neighbour)
 	}
-	c.overruns++
+	c.overruns = append(c.overruns, fmt.Sprintf("  %s (%s) runs past the %s of %v", call, lines[0], edge, v))
 	c.say(fmt.Sprintf("farside: a transfer runs past the %s of %v%s\n  PE %d: %s takes %s offset %d of %d (%s)\n",
 		edge, v, into, rank, call, bytes, address-v.Start, v.End-v.Start, lines[0]))
 }
@@ -112,21 +119,31 @@ func (r *reporter) say(text string) {
 	r.announce(text)
 }
 
+// summary lists all that was found, unless that is only the one thing that was just reported.
 func (r *reporter) summary() string {
-	var found []string
-	if r.races > 0 {
-		found = append(found, plural(r.races, "data race"))
+	var found, lines []string
+	if len(r.races) > 0 {
+		found = append(found, plural(len(r.races), "data race"))
 	}
-	if r.overruns > 0 {
-		found = append(found, plural(r.overruns, "overrun"))
+	if len(r.groups) < len(r.races) {
+		found[0] += " in " + plural(len(r.groups), "group")
 	}
-	switch {
-	case r.failure != nil:
-		return fmt.Sprint("farside: the check is incomplete: ", r.failure)
-	case found == nil:
-		return ""
+	if len(r.overruns) > 0 {
+		found = append(found, plural(len(r.overruns), "overrun"))
 	}
-	return "farside: the check found " + strings.Join(found, " and ")
+	if found != nil {
+		lines = append(lines, "farside: the check found "+strings.Join(found, " and "))
+	}
+	if len(r.races)+len(r.overruns) > 1 {
+		for _, g := range r.groups {
+			lines = append(lines, g.String())
+		}
+		lines = append(lines, r.overruns...)
+	}
+	if r.failure != nil {
+		lines = append(lines, fmt.Sprint("farside: the check is incomplete: ", r.failure))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func plural(n int, noun string) string {

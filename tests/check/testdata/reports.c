@@ -46,3 +46,13 @@ CASE(wide_atomics) {
     if (__atomic_compare_exchange_n(&word, &expected, 2, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) || expected != high) abort();
     if (__atomic_fetch_add(&word, 5, __ATOMIC_SEQ_CST) != high || __atomic_load_n(&word, __ATOMIC_SEQ_CST) != high + 5) abort();
 }
+
+CASE(groups) {
+    long copy[4];
+    first[0] = 1;
+    first[1] = 2;
+    shmem_p(first + 2, 3, me);
+    shmem_getmem(copy, first, sizeof copy, 1 - me);
+    shmem_barrier_all();
+    race();
+}
