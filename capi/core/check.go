@@ -10,7 +10,6 @@ import (
 
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/observe/check/record"
-	"github.com/farside/farside/internal/observe/trace"
 )
 
 //export goAskForCheck
@@ -44,9 +43,10 @@ func goNewCheckTrack() *C.struct_track {
 	return (*C.struct_track)(unsafe.Pointer(track))
 }
 
-//export goMakeCheckRoom
-func goMakeCheckRoom(track *C.struct_track) {
-	process.Checks.MakeRoom((*trace.Track)(unsafe.Pointer(track)))
+//export goCheckReader
+func goCheckReader() C.struct_check_reader {
+	doorbell, forsaken := process.Checks.Words()
+	return C.struct_check_reader{doorbell: (*C.uint32_t)(unsafe.Pointer(doorbell)), forsaken: (*C.uint32_t)(unsafe.Pointer(forsaken))}
 }
 
 //export goAddCheckModule

@@ -139,6 +139,11 @@ struct hooks {
 };
 typedef const struct hooks *hooks_t;
 
+/* The words by which a PE wakes the checker, and learns that it has stopped reading. */
+struct check_reader {
+    uint32_t *doorbell, *forsaken;
+};
+
 /* What the library needs from the core. A call that is misused ends the job. */
 struct core {
     bool (*prepare_thread)(size_t stack_size, bool is_main_thread); /* reports whether signal handlers fit */
@@ -199,7 +204,7 @@ struct core {
     uint32_t *(*start_check)(void); /* returns the counter of tickets, or NULL unless the job is checked */
     uint32_t (*check_name)(text_t name);
     struct track *(*new_check_track)(void);
-    void (*make_check_room)(struct track *);
+    struct check_reader (*check_reader)(void);
     void (*add_check_module)(text_t path, uintptr_t base, uintptr_t start, uintptr_t end);
 };
 

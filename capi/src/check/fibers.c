@@ -21,7 +21,8 @@ struct fiber {
 static THREAD_LOCAL struct fiber *current;
 static pthread_key_t own_key;
 
-__attribute__((constructor)) static void free_own_at_thread_end(void) { pthread_key_create(&own_key, free); }
+static void free_own(void *own) { current = NULL, free(own); }
+__attribute__((constructor)) static void make_own_key(void) { pthread_key_create(&own_key, free_own); }
 
 struct fiber *farside_check_current_fiber(void) {
     if (!current && (current = calloc(1, sizeof *current))) pthread_setspecific(own_key, current);

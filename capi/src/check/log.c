@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "check/room.h"
 #include "crossing/entry.h"
 
 struct hooked_thread unlogged;
@@ -14,7 +15,7 @@ THREAD_LOCAL uintptr_t call_code;
 THREAD_LOCAL const char *call_text;
 THREAD_LOCAL bool is_hooked_thread;
 THREAD_LOCAL struct ignoring ignoring;
-bool has_hooks, has_threads;
+bool has_hooks, has_threads, has_own_malloc;
 uint32_t *tickets;
 void (*at_thread_end)(struct log *);
 
@@ -70,7 +71,7 @@ static struct log *take_log(void) {
 
 struct log *open_log(bool for_call) {
     bool has_log = farside_check_thread != &unlogged;
-    if (!OBSERVERS.check || job.phase != RUNNING || job.ended || is_open || in_core || prepares_core || !(has_log || is_hooked_thread || for_call)) return NULL;
+    if (!OBSERVERS.check || job.phase != RUNNING || job.ended || is_open || in_core || prepares_core || !(has_log || for_call || (is_hooked_thread && !has_own_malloc))) return NULL;
     if (ignoring.depths[IGNORE_HOOKS] && !for_call) return NULL;
     is_open = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -87,7 +88,7 @@ void close_log(void) {
 /* The ticket is taken once there is room, so the checker never waits long for one. */
 INLINE void write_record(struct track *track, const struct record *r) {
     if (UNLIKELY(track->head == track->limit)) {
-        CORE(make_check_room(track));
+        make_room(track);
         if (track->head == track->limit) return; /* the job has ended */
     }
     struct record *place = (struct record *)(track + 1) + (track->head / 2 & track->mask);
@@ -123,7 +124,7 @@ void find_path(const struct log *log, uintptr_t code, uintptr_t path[PATH_LENGTH
 }
 
 __attribute__((noinline)) static void define_site(struct log *log, uint32_t site, const uintptr_t path[PATH_LENGTH], const char *text) {
-    for (int i = 0; i < PATH_LENGTH && path[i]; i++) note_module(&log->modules, path[i]);
+    for (int i = 0; i < PATH_LENGTH && path[i] && (text || !has_own_malloc); i++) note_module(&log->modules, path[i]);
     for (int i = 0; i < PATH_LENGTH && path[i]; i += 2) note(log, (struct record){.kind = CHECK_CALLERS, .address = path[i], .size = path[i + 1]});
     note(log, (struct record){.kind = CHECK_DEFINE, .site = site, .ticket = text ? CORE(check_name(text)) : 0});
 }

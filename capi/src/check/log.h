@@ -37,6 +37,8 @@ extern struct hooked_thread unlogged;
 extern bool has_hooks;
 /* The PE's threads are told apart, and there are several. */
 extern bool has_threads;
+/* The executable has its own malloc. A hook may then run inside that, and must stay out of the core: Go's runtime may wait for a thread that it starts with malloc. */
+extern bool has_own_malloc;
 
 /* Returns this thread's log, or NULL if it must not record now. Close_log follows. Only a library call gets one for a thread that is not hooked. */
 struct log *open_log(bool for_call);

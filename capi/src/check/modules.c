@@ -1,6 +1,5 @@
 #include "check/modules.h"
 
-#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 
@@ -9,6 +8,7 @@
 struct module {
     uintptr_t address, base, start, end;
     const char *name; /* empty for the executable */
+    int skipped;      /* how many find_nth_module passes over */
 };
 
 static int find_module(struct dl_phdr_info *info, size_t size, void *wanted) {
@@ -28,12 +28,28 @@ struct range library_at(uintptr_t address) {
     return dl_iterate_phdr(find_module, &m) && *m.name ? (struct range){m.start, m.end} : (struct range){0};
 }
 
+static void tell_of(const struct module *m) {
+    char *path = realpath(*m->name ? m->name : "/proc/self/exe", NULL);
+    if (path) CORE(add_check_module(path, m->base, m->start, m->end));
+    free(path);
+}
+
 void note_module(struct modules *told, uintptr_t address) {
     for (const struct range *known = told->ranges; known < told->ranges + REMEMBERED_MODULES; known++)
         if (address >= known->start && address < known->end) return;
     struct module m = {.address = address};
     if (!dl_iterate_phdr(find_module, &m)) return;
     told->ranges[told->count++ % REMEMBERED_MODULES] = (struct range){m.start, m.end};
-    char path[PATH_MAX]; /* not from malloc, as the program's own may have led here */
-    if (realpath(*m.name ? m.name : "/proc/self/exe", path)) CORE(add_check_module(path, m.base, m.start, m.end));
+    tell_of(&m);
+}
+
+/* The loader's lock must not be held in the core, so each look finds one module. */
+static int find_nth_module(struct dl_phdr_info *info, size_t size, void *wanted) {
+    struct module *m = wanted;
+    return m->skipped-- == 0 && (find_module(info, size, m), true);
+}
+
+void note_all_modules(void) {
+    struct module m = {0};
+    for (int n = 0; m.skipped = n, dl_iterate_phdr(find_nth_module, &m); n++) tell_of(&m);
 }

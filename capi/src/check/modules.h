@@ -23,6 +23,8 @@ struct modules {
 
 /* Tells the checker of the file that is loaded at an address. */
 void note_module(struct modules *, uintptr_t address);
+/* Tells it of every file that is loaded. */
+void note_all_modules(void);
 
 #pragma GCC visibility pop
 

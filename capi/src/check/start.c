@@ -4,6 +4,7 @@
 
 #include "check/accesses.h"
 #include "check/annotations.h"
+#include "check/room.h"
 #include "check/threads.h"
 #include "crossing/entry.h"
 #include "memory/segments.h"
@@ -18,6 +19,7 @@ void farside_check_enable(bool sees_threads) {
     if (job.phase != NOT_STARTED && !OBSERVERS.check)
         fprintf(stderr, "shmem: PE %d: a library that was built with --check came after shmem_init; this run is not checked, unless oshrun gets --check\n", job.info.rank);
     find_unfollowed();
+    if (has_own_malloc && OBSERVERS.check && job.phase == RUNNING) note_all_modules();
     has_hooks = true, is_hooked_thread |= sees_threads;
 }
 
@@ -27,6 +29,8 @@ void ask_for_check(call_t call) {
 
 void start_check(void) {
     if (OBSERVERS.check || !(tickets = CORE(start_check()))) return;
+    checker = CORE(check_reader());
+    if (has_own_malloc) note_all_modules();
     at_thread_end = note_thread_end;
     __atomic_thread_fence(__ATOMIC_RELEASE);
     OBSERVERS.check = true;
@@ -40,5 +44,6 @@ void start_check(void) {
     }
     if (log) end_segment(log), close_log();
     if (has_threads) watch_range(0, SIZE_MAX, WATCH_ALL);
+    if (has_own_malloc) farside_check_give_up_threads("threads that start before shmem_init in a program with its own malloc");
     note_early_excuses();
 }

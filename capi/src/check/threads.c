@@ -15,6 +15,7 @@ static struct range unfollowed[4];
 void find_unfollowed(void) {
     uintptr_t within[] = {(uintptr_t)gnu_get_libc_version, getauxval(AT_BASE), (uintptr_t)malloc, (uintptr_t)find_unfollowed};
     for (int i = 0; i < 4; i++) unfollowed[i] = library_at(within[i]);
+    has_own_malloc = !library_at((uintptr_t)malloc).end;
 }
 
 bool farside_check_follows(uintptr_t code) {
@@ -28,7 +29,10 @@ void farside_check_expect_thread(void) {
     if (!__atomic_exchange_n(&has_threads, true, __ATOMIC_SEQ_CST) && OBSERVERS.check) watch_range(0, SIZE_MAX, WATCH_ALL);
 }
 
-void farside_check_enter_thread(void) { is_hooked_thread = true; }
+void farside_check_enter_thread(void) {
+    is_hooked_thread = true;
+    if (open_log(true)) close_log(); /* here it is safe to take one */
+}
 
 void farside_check_flush(void) {
     struct log *log = open_log(false);
@@ -50,6 +54,7 @@ void farside_check_order(int kind, uintptr_t object) {
 void farside_check_forget(uintptr_t address, size_t size, uintptr_t code) {
     struct log *log = watch_at(address) == WATCH_ALL ? open_log(false) : NULL;
     if (!log) return;
+    if (has_own_malloc) code = 0; /* to name the call would enter the core */
     flush_slots(log); /* first, as that may define the site anew */
     uint32_t site = code ? site_here(log, code, "free") : 0;
     note_private(log, (struct record){.kind = CHECK_FREE, .address = address, .size = size, .site = site, .flags = code ? 0 : CHECK_SILENT});

@@ -106,7 +106,7 @@ static void fill_closed_core(void) {
     REPLACE(meet, skip_call), REPLACE(release, skip_call), REPLACE(watch_warmth, skip_call), REPLACE(destroy, skip_call), REPLACE(unlock_far, skip_call);
     REPLACE(put, skip_call), REPLACE(put_signal, skip_call), REPLACE(put_strided, skip_call), REPLACE(lend, skip_call);
     REPLACE(fence, skip_call), REPLACE(quiet, skip_call), REPLACE(quiet_on, skip_call);
-    REPLACE(new_check_track, record_nothing), REPLACE(make_check_room, record_nothing);
+    REPLACE(new_check_track, record_nothing);
     REPLACE(check_name, record_nothing), REPLACE(add_check_module, record_nothing);
 }
 

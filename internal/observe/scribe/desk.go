@@ -65,6 +65,11 @@ func (d *Desk) Open(r Role) { d.role.Store(uint32(r)) }
 // Forsake tells the PEs that what they record is no longer read.
 func (d *Desk) Forsake() { d.forsaken.Store(true) }
 
+// Words returns the doorbell, and what Forsake sets. They are for C, where that must wait for the scribe by itself.
+func (d *Desk) Words() (doorbell *atomic.Uint32, forsaken *atomic.Bool) {
+	return &d.doorbell, &d.forsaken
+}
+
 // IsInPE reports whether a PE runs the scribe.
 func (d *Desk) IsInPE() bool { return Role(d.role.Load()) >= inPE }
 
