@@ -1,9 +1,12 @@
 package check_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/farside/farside/internal/tools/must"
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
@@ -25,6 +28,17 @@ func TestOwnMallocWithThreadBeforeInit(t *testing.T) {
 	t.Parallel()
 	wantText(t, testjob.Run(t, 2, testjob.Compile(t, "oshcc", "--check", "testdata/early_thread.c", "testdata/allocator.c")), 0,
 		`(shmem: PE [01]: --check does not model threads that start before shmem_init in a program with its own malloc, .*\n){2}`)
+}
+
+func TestUncheckedAbseilIsNamed(t *testing.T) {
+	t.Parallel()
+	build := func(flags ...string) string {
+		library := filepath.Join(t.TempDir(), "libabsl_synchronization.so")
+		must.Do(os.Rename(testjob.CompileWith(t, "gcc", append(flags, "-shared", "-fPIC", testjob.Source("lock.c", "void lock(void) {}\n"))...), library))
+		return testjob.CompileWith(t, "gcc", "--check", "testdata/early_thread.c", "-Wl,--no-as-needed", library)
+	}
+	wantText(t, testjob.Run(t, 2, build()), 0, `(shmem: PE [01]: --check does not model the locks of an Abseil that was built without --check, .*\n){2}`)
+	testjob.Run(t, 2, build("--check")).Output(t)
 }
 
 func TestAllocators(t *testing.T) {

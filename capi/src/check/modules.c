@@ -1,7 +1,9 @@
 #include "check/modules.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "crossing/entry.h"
 
@@ -26,6 +28,20 @@ static int find_module(struct dl_phdr_info *info, size_t size, void *wanted) {
 struct range library_at(uintptr_t address) {
     struct module m = {.address = address};
     return dl_iterate_phdr(find_module, &m) && *m.name ? (struct range){m.start, m.end} : (struct range){0};
+}
+
+static int find_named_module(struct dl_phdr_info *info, size_t size, void *wanted) {
+    return strstr(info->dlpi_name, ((struct module *)wanted)->name) && (find_module(info, size, wanted), true);
+}
+
+/* One that was built with --check has annotations of its own. */
+bool has_unchecked_library(const char *name) {
+    struct module m = {.name = name};
+    void *library = dl_iterate_phdr(find_named_module, &m) ? dlopen(m.name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library) return false;
+    uintptr_t annotation = (uintptr_t)dlsym(library, "__tsan_acquire");
+    dlclose(library);
+    return annotation < m.start || annotation >= m.end;
 }
 
 static void tell_of(const struct module *m) {

@@ -2,6 +2,7 @@
 #ifndef FARSIDE_MODULES_H
 #define FARSIDE_MODULES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
@@ -14,6 +15,8 @@ struct range {
 
 /* Returns where the library that has an address is loaded. That is empty if it is the executable. */
 struct range library_at(uintptr_t address);
+/* Reports whether a library with this in its name is loaded, and was built without --check. */
+bool has_unchecked_library(const char *name);
 
 /* Those that one thread has told the checker of lately. */
 struct modules {

@@ -43,7 +43,7 @@ void start_check(void) {
         watch_copies(s->start, s->size);
     }
     if (log) end_segment(log), close_log();
-    if (has_threads) watch_range(0, SIZE_MAX, WATCH_ALL);
+    if (has_threads) follow_threads();
     if (has_own_malloc) farside_check_give_up_threads("threads that start before shmem_init in a program with its own malloc");
     note_early_excuses();
 }

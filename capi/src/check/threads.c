@@ -25,8 +25,13 @@ bool farside_check_follows(uintptr_t code) {
 }
 
 /* With several threads, any memory may yet turn out to be a call's buffer. */
+void follow_threads(void) {
+    watch_range(0, SIZE_MAX, WATCH_ALL);
+    if (has_unchecked_library("libabsl_synchronization")) farside_check_give_up_threads("the locks of an Abseil that was built without --check");
+}
+
 void farside_check_expect_thread(void) {
-    if (!__atomic_exchange_n(&has_threads, true, __ATOMIC_SEQ_CST) && OBSERVERS.check) watch_range(0, SIZE_MAX, WATCH_ALL);
+    if (!__atomic_exchange_n(&has_threads, true, __ATOMIC_SEQ_CST) && OBSERVERS.check) follow_threads();
 }
 
 void farside_check_enter_thread(void) {

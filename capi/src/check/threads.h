@@ -8,6 +8,8 @@
 
 /* Comes before any thread is hooked. */
 void find_unfollowed(void);
+/* Comes once the job is checked and the PE has several threads. */
+void follow_threads(void);
 /* Ends a segment with a record of the PE's own. */
 void note_private(struct log *, struct record);
 void note_thread_end(struct log *);
