@@ -51,6 +51,7 @@ NOTHING(__sanitizer_set_report_path) NOTHING(__sanitizer_set_report_fd) NOTHING(
 NOTHING(__sanitizer_set_death_callback) NOTHING(__sanitizer_sandbox_on_notify)
 
 ANNOTATION size_t __sanitizer_get_allocated_size(void *block) { return malloc_usable_size(block); }
+ANNOTATION size_t __sanitizer_get_allocated_size_fast(void *block) { return malloc_usable_size(block); }
 ANNOTATION size_t __sanitizer_get_estimated_allocated_size(size_t size) { return size; }
 
 /* The checker has no allocator of its own, to count or to hook. */

@@ -122,6 +122,11 @@ func TestJava(t *testing.T) {
 	}
 }
 
+func TestJavaPutAfterResize(t *testing.T) {
+	t.Parallel()
+	testjob.Run(t, 2, append([]string{"--check"}, testjob.Java(t, "testdata/Resize.java")...)...).Output(t)
+}
+
 func TestCallsAloneInC(t *testing.T) {
 	t.Parallel()
 	program, cases := testjob.CompileWith(t, "cc", "-g", "testdata/calls.c"), casesOf("testdata/calls.c")

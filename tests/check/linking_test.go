@@ -55,6 +55,9 @@ func TestAllocators(t *testing.T) {
 				"static jemalloc":  {object, "-l:libjemalloc_pic.a"},
 				"tcmalloc":         {object, "-ltcmalloc_minimal"},
 			} {
+				if compilers[0] == "clang" && !strings.HasPrefix(name, "own") { // the rest only differ in how they link
+					continue
+				}
 				t.Run(name, func(t *testing.T) {
 					if strings.HasPrefix(args[1], "-l") {
 						testjob.Need(t, compilers[0]+" "+args[1])

@@ -57,7 +57,9 @@ type Desk struct {
 const deskInPool = 0xf0
 
 // DeskOf returns a job's desk for one kind.
-func DeskOf(j *job.Job, k Kind) (*Desk, error) { return job.Shared[Desk](j, job.Name{deskInPool, uint64(k)}) }
+func DeskOf(j *job.Job, k Kind) (*Desk, error) {
+	return job.Shared[Desk](j, job.Name{deskInPool, uint64(k)})
+}
 
 // Open tells the PEs, which have not attached yet, to record.
 func (d *Desk) Open(r Role) { d.role.Store(uint32(r)) }

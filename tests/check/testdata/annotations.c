@@ -81,7 +81,8 @@ CASE(between_pes_by_pointer) {
 }
 
 CASE(ignored_load) {
-    if (me == 0) shmem_p(data, 1, 1); /* races */
+    long zeros[2] = {0}; /* too long for a flag, which the ignored load would see */
+    if (me == 0) shmem_put(data, zeros, 2, 1); /* races */
     for (int i = 0; i < 2 && me == 1; i++) {
         int ignores = i == 0 || is_fixed;
         if (ignores) ANNOTATE(IgnoreReadsBegin), __tsan_ignore_thread_begin(), __tsan_ignore_thread_end();
