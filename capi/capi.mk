@@ -40,10 +40,11 @@ SONAME := libfarside.so.1
 $(BUILD)/lib/libfarside.so: $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
 
+# It has its own unwinder, so that a program need load no other library.
 # It stays loaded, as the globals stay mapped and the fork handlers registered.
 $(BUILD)/lib/$(SONAME): $(C_OBJECTS) capi/src/base/states.ld
 	@mkdir -p $(@D)
-	$(CC) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,defs,-Bsymbolic-functions $(LDFLAGS) -o $@ $(C_OBJECTS) -T $(filter %.ld,$^) -pthread -ldl
+	$(CC) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,defs,-Bsymbolic-functions $(LDFLAGS) -o $@ $(C_OBJECTS) -T $(filter %.ld,$^) -pthread -ldl -static-libgcc
 
 CSHARED := internal/base/goruntime/cshared
 

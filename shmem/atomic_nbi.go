@@ -62,7 +62,7 @@ func FetchXorNBI[T Integer](r Remote[T], i int, v T, old *T) {
 }
 
 func fetchLater[T Numeric](r Remote[T], call string, i int, op core.AtomicOp, v, expected T, old *T) {
-	if old != nil && post(r, i, op, v, expected, mem.BytesOf(old)) {
+	if old != nil && post(r, call, i, op, v, expected, mem.BytesOf(old)) {
 		return
 	}
 	r.checkIndex(call, i)

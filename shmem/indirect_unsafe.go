@@ -3,15 +3,25 @@ package shmem
 import (
 	"unsafe"
 
+	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/observe/tally"
 )
 
 // What the inlined paths pass up comes here: misuse, or a PE that
 // only the transport reaches, as is every PE of a traced job.
+// A profiled one does its short calls here, and counts them.
 
 func atIndirectly[T any](s span, i int) (v T) {
+	if size := unsafe.Sizeof(v); s.counts(i, 1, size) {
+		e := s.count(event.Get, "At", size)
+		mem.Assign(&v, (*T)(s.element(i, size)))
+		event.Counted(e)
+		return v
+	}
 	s.checkIndex("At", i)
 	s.transport().Get("At", s.target(i*mem.SizeOf[T]()), borrow.Hide(mem.BytesOf(&v)), core.Blocking)
 	return v
@@ -19,6 +29,13 @@ func atIndirectly[T any](s span, i int) (v T) {
 
 func setIndirectly[T any](s span, i int, v T) {
 	if s.posts(i, 1) && s.block.Outboxes.Put(int(s.route.rank), s.refOf(i, unsafe.Sizeof(v)), s.block.Stride, mem.BytesOf(&v)) {
+		s.posted(event.Put, "Set", unsafe.Sizeof(v))
+		return
+	}
+	if size := unsafe.Sizeof(v); s.counts(i, 1, size) {
+		e := s.count(event.Put, "Set", size)
+		mem.Assign((*T)(s.element(i, size)), &v)
+		event.Counted(e)
 		return
 	}
 	s.checkIndex("Set", i)
@@ -30,7 +47,7 @@ func setIndirectly[T any](s span, i int, v T) {
 type bulkPath = func(s span, i, n int, size uintptr, p unsafe.Pointer)
 
 func putIndirectly(s span, i, n int, size uintptr, p unsafe.Pointer) {
-	if s.postPut(i, n, size, p) {
+	if s.putsShort("Put", i, n, size, p) {
 		return
 	}
 	s.checkRange("Put", i, n)
@@ -38,12 +55,15 @@ func putIndirectly(s span, i, n int, size uintptr, p unsafe.Pointer) {
 }
 
 func getIndirectly(s span, i, n int, size uintptr, p unsafe.Pointer) {
+	if s.getsShort("Get", i, n, size, p) {
+		return
+	}
 	s.checkRange("Get", i, n)
 	s.transport().Get("Get", s.target(i*int(size)), borrow.Hide(unsafe.Slice((*byte)(p), n*int(size))), core.Blocking)
 }
 
 func putLater(s span, i, n int, size uintptr, p unsafe.Pointer) {
-	if s.postPut(i, n, size, p) {
+	if s.putsShort("PutNBI", i, n, size, p) {
 		return
 	}
 	s.checkRange("PutNBI", i, n)
@@ -52,6 +72,10 @@ func putLater(s span, i, n int, size uintptr, p unsafe.Pointer) {
 
 func getLater(s span, i, n int, size uintptr, p unsafe.Pointer) {
 	if s.posts(i, n) && s.block.Outboxes.Get(int(s.route.rank), s.refOf(i, size), s.block.Stride, unsafe.Slice((*byte)(p), n*int(size))) {
+		s.posted(event.Get, "GetNBI", uintptr(n)*size)
+		return
+	}
+	if s.getsShort("GetNBI", i, n, size, p) {
 		return
 	}
 	s.checkRange("GetNBI", i, n)
@@ -67,8 +91,49 @@ func (s span) refOf(i int, size uintptr) uint64 {
 	return uint64(uintptr(s.base) + uintptr(i)*size + s.block.ToRef)
 }
 
-func (s span) postPut(i, n int, size uintptr, p unsafe.Pointer) bool {
-	return s.posts(i, n) && s.block.Outboxes.Put(int(s.route.rank), s.refOf(i, size), s.block.Stride, unsafe.Slice((*byte)(p), n*int(size)))
+// counts reports whether an operation on n elements from i on is right, and may be done directly if it is counted.
+func (s span) counts(i, n int, size uintptr) bool {
+	return uint(i) < uint(s.n) && n <= s.n-i && s.block.Counted && uintptr(n)*size <= tally.ShortBytes
+}
+
+func (s span) count(c event.Category, call string, bytes uintptr) event.Ender {
+	return s.block.Counter.Count(c, call, int(s.route.rank), int(bytes))
+}
+
+// posted follows an operation that an outbox has taken.
+func (s span) posted(c event.Category, call string, bytes uintptr) {
+	atom.Inline(func() bool {
+		if s.block.Counter != nil {
+			event.Counted(s.count(c, call, bytes))
+		}
+		return true
+	})
+}
+
+// putsShort does a put without the transport, if it can.
+func (s span) putsShort(call string, i, n int, size uintptr, p unsafe.Pointer) bool {
+	src := unsafe.Slice((*byte)(p), n*int(size))
+	if s.posts(i, n) && s.block.Outboxes.Put(int(s.route.rank), s.refOf(i, size), s.block.Stride, src) {
+		s.posted(event.Put, call, uintptr(len(src)))
+		return true
+	}
+	if !s.counts(i, n, size) {
+		return false
+	}
+	e := s.count(event.Put, call, uintptr(len(src)))
+	mem.Copy(unsafe.Slice((*byte)(s.element(i, size)), len(src)), src)
+	event.Counted(e)
+	return true
+}
+
+func (s span) getsShort(call string, i, n int, size uintptr, p unsafe.Pointer) bool {
+	if !s.counts(i, n, size) {
+		return false
+	}
+	e := s.count(event.Get, call, uintptr(n)*size)
+	mem.Copy(unsafe.Slice((*byte)(p), n*int(size)), unsafe.Slice((*byte)(s.element(i, size)), n*int(size)))
+	event.Counted(e)
+	return true
 }
 
 func (s span) transport() core.Transport { return s.block.Transport() }

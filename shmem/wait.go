@@ -128,7 +128,9 @@ func keepFailing[T Integer](waiter *wait.Waiter, i int, seen T, cmp Cmp, v T) {
 
 func testSlowly[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
 	element := a.watched("Test", i, cmp)
-	if !a.block.Direct {
+	if a.block.Counted {
+		event.Counted(a.block.Counter.Count(event.Wait, "Test", event.None, event.None))
+	} else if !a.block.Direct {
 		defer a.block.PE.Observe(event.Wait, "Test").End()
 	}
 	seen := load(element)

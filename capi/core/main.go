@@ -91,9 +91,7 @@ func goAttach(call C.call_t, hooks C.hooks_t, info *C.struct_job_info) {
 	info.near_direct, info.all_direct, info.keeps_order = C.bool(pe.Can.NearDirect), C.bool(pe.Can.AllDirect), C.bool(pe.Can.KeepsOrder)
 	describeHost(call, info)
 	info.allocator = (*C.struct_heap_allocator)(pe.Heap().Allocator())
-	if process.Recorder != nil {
-		info.missed_calls = (*C.uint64_t)(unsafe.Pointer(&process.Recorder.Missed))
-	}
+	describeRecorders(info)
 }
 
 // describeEnding gives C what it needs to leave, as the job may end while this PE still joins it.

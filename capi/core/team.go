@@ -28,7 +28,7 @@ func describe(t *core.Team) C.struct_group {
 	if pe.Can.NearDirect {
 		nodes, doorbells := t.Group().Shortcut()
 		g.nodes, g.doorbells = (*C.struct_node)(mem.Pointer(nodes)), (*C.uint32_t)(mem.Pointer(doorbells))
-		g.carries_data = C.bool(nodes != nil && process.Recorder == nil)
+		g.carries_data = C.bool(nodes != nil && process.Recorders.Ledger == nil)
 	}
 	return g
 }

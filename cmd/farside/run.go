@@ -64,6 +64,7 @@ which is built once. All that follows PROGRAM is passed to it.`,
 	flags.VarP((*variables)(&cfg.Env), "env", "x", "set a variable for the PEs, which inherit all others")
 	flags.Var((*peCount)(&cfg.VirtualHosts), "virtual-hosts", "split the PEs over N hosts that talk over loopback, at most one for each PE")
 	flags.StringVar(&cfg.Trace, "trace", "", "record every call in `FILE`, as Chrome trace JSON")
+	flags.StringVar(&cfg.Profile, "profile", "", "keep the totals of each line's calls in `FILE`, for farside report")
 	flags.BoolVar(&cfg.Check, "check", false, "report data races between library calls; oshcc --check also sees loads and stores")
 	flags.VarPF((*chaosSeed)(&cfg.Chaos), "chaos", "", "deliver operations as late and as out of order as OpenSHMEM allows").NoOptDefVal = anySeed
 	flags.Var((*timeout)(&cfg.Timeout), "timeout", "report what each PE is doing and end the job, if it runs for longer")

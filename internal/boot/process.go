@@ -18,7 +18,7 @@ import (
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
 	"github.com/farside/farside/internal/observe/check/record"
-	"github.com/farside/farside/internal/observe/trace"
+	"github.com/farside/farside/internal/observe/recording"
 	"github.com/farside/farside/internal/transport/carrier/libfabric"
 	"github.com/farside/farside/internal/transport/chaos"
 	"github.com/farside/farside/internal/transport/network"
@@ -45,16 +45,16 @@ type Binding struct {
 	// DepartsAtExit says that the binding calls Depart itself. Otherwise Finalize does.
 	DepartsAtExit bool
 	// Command is the path of the farside command, for a binding whose program is
-	// not in Go. Such a binding records its calls by itself, with the Recorder.
+	// not in Go. Such a binding records its calls by itself, with the Recorders.
 	Command string
 }
 
 // A Process is this process as a member of its job.
 type Process struct {
-	PE       *core.PE
-	Network  *network.Network // nil on one host
-	Recorder *trace.Recorder  // nil unless the job is traced
-	Checks   *record.Member   // nil if the job cannot be checked
+	PE        *core.PE
+	Network   *network.Network // nil on one host
+	Recorders recording.Recorders
+	Checks    *record.Member // nil if the job cannot be checked
 	// ExplainsShortage says that Go's runtime may be left to run out of memory, as the job then ends with one line.
 	ExplainsShortage bool
 
@@ -155,7 +155,7 @@ func (p *Process) takeMembership(call string, s membership) (err error) {
 	if seed := env.ChaosSeed(); seed.IsSet {
 		chaos.Install(p.PE, seed.Value)
 	}
-	if err := cmp.Or(p.joinCheck(), p.joinTrace()); err != nil {
+	if err := cmp.Or(p.joinCheck(), p.joinScribes()); err != nil {
 		return err
 	}
 	// Farside's launcher stops a PE that computes on, which does for a program that buffers nothing.
@@ -192,9 +192,7 @@ func (p *Process) sayFarewell(e job.Ending) {
 		if !p.supervised && e.Rank == p.PE.Rank() && e.Message != "" {
 			fmt.Fprintln(os.Stderr, e.Message)
 		}
-		if p.Recorder != nil {
-			p.Recorder.Flush()
-		}
+		p.Recorders.Flush()
 		if p.binding.Oversee == nil && e.Status != 0 {
 			time.Sleep(p.Linger())
 		}

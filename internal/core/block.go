@@ -26,7 +26,9 @@ const maxAlign = 1 << 30
 type Block struct {
 	// Direct says that bindings may load and store the memory of a near PE. It
 	// turns false when the block goes, so one test covers both.
-	Direct  bool
+	Direct bool
+	// Counted is the same for bindings that tell the Counter.
+	Counted bool
 	goneFor uint16 // what ended it, in PE.causes
 	index   uint32 // in PE.blocks
 	// First and InARow are as in Neighbours. InARow is zero when the block is gone.
@@ -193,6 +195,7 @@ func (pe *PE) Attach(e *heap.Extent) *Block {
 		b = &pe.batch[pe.leftOfBatch]
 	}
 	b.Direct, b.First, b.InARow = pe.Can.NearDirect, pe.neighbours.First, pe.neighbours.InARow
+	b.Counted = pe.counter != nil
 	b.PE, b.layout, b.extent = pe, pe.layoutOf(e.Arena), e
 	if pe.network != nil {
 		b.addFar()
@@ -332,7 +335,7 @@ func (b *Block) drop(cause string) {
 
 func (b *Block) end(cause string) {
 	b.unlist()
-	b.goneFor, b.Direct, b.InARow = b.PE.causes.number(cause), false, 0
+	b.goneFor, b.Direct, b.Counted, b.InARow = b.PE.causes.number(cause), false, false, 0
 	if b.PE.self.Tools != nil {
 		b.note(event.Freed, cause)
 	}

@@ -2,6 +2,7 @@ package core
 
 import (
 	"github.com/farside/farside/internal/base/mem"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/core/outbox"
 	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
@@ -20,6 +21,8 @@ type layout struct {
 	// address in the first near copy, added to ToRef, then gives the heap.Ref. InARow must not be zero.
 	Outboxes *outbox.Table
 	ToRef    uintptr
+	// Counter, unless it is nil, must be told of what is posted there, and of what Block.Counted allows.
+	Counter event.Counter
 
 	arena *heap.Arena
 	far   *Block // stands for the block on other hosts, and is never Direct; nil if there are none
@@ -29,7 +32,7 @@ func (pe *PE) layoutOf(a *heap.Arena) *layout {
 	if i := a.Index(); i < len(pe.layouts) && pe.layouts[i].arena == a {
 		return pe.layouts[i]
 	}
-	l := &layout{Stride: a.Stride, Own: pe.LocalRank(pe.Rank()) * a.Stride, PEInfos: pe.self.Job.PEInfos(), arena: a}
+	l := &layout{Stride: a.Stride, Own: pe.LocalRank(pe.Rank()) * a.Stride, PEInfos: pe.self.Job.PEInfos(), Counter: pe.counter, arena: a}
 	for len(pe.layouts) <= a.Index() {
 		pe.layouts = append(pe.layouts, l) // which no other arena will take for its own
 	}
@@ -44,6 +47,9 @@ func (b *Block) addFar() {
 		far                   Block
 	}{*b.layout, *b.layout, *b}
 	own.farLayout.Outboxes, own.farLayout.ToRef = b.PE.Can.Outboxes, uintptr(b.Ref())-mem.Address(b.arena.All[b.extent.Offset:])
-	own.far.Direct, own.far.layout = false, &own.farLayout
+	if b.Counter != nil {
+		own.farLayout.Outboxes = b.PE.beneath.Outboxes
+	}
+	own.far.Direct, own.far.Counted, own.far.layout = false, false, &own.farLayout
 	own.nearLayout.far, b.layout = &own.far, &own.nearLayout
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/core/coll"
+	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/heap"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
@@ -37,7 +38,8 @@ type PE struct {
 
 	// Bindings call outermost. The core's own steps go to transport, which lies beneath any tool's.
 	outermost, transport Transport
-	beneath              Capabilities // of the transport that outermost wraps
+	beneath              Capabilities  // of the transport that outermost wraps
+	counter              event.Counter // or nil
 	isBypassed           atomic.Bool
 	network              Network // nil on one host
 	chaos                Chaos   // or nil

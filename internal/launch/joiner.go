@@ -89,7 +89,7 @@ func (j *joiner) startHub(ctx context.Context) *hub.Link {
 	own.Introduce(hello)
 	first, _ := far.Greet()
 	h := hub.New(hub.Config{
-		Nodes: j.plan.Join.Nodes, Mapping: j.plan.Placement.Mapping, Trace: j.plan.Trace, TraceSize: j.plan.TraceSize, Callers: j.door.Callers,
+		Nodes: j.plan.Join.Nodes, Mapping: j.plan.Placement.Mapping, Profile: j.plan.Profile, Trace: j.plan.Trace, TraceSize: j.plan.TraceSize, Callers: j.door.Callers,
 	})
 	h.Admit(first)
 	j.hubDone.Go(func() { h.Run() })

@@ -147,7 +147,7 @@ func (k *keeper) hello() hub.Hello {
 	h := hub.Hello{
 		Node: k.plan.Join.Node, Nodes: k.plan.Join.Nodes, Host: cmp.Or(k.plan.Agent.Host, host), Slots: k.plan.PEs,
 		Cores: sys.Cores(), CPUs: len(here.CPUs), CPUSet: fmt.Sprint(string(machine), here.CPUs),
-		IsCyclic: k.plan.Placement.Mapping.IsCyclic(), Trace: k.plan.Trace, Terms: k.termsNow(),
+		IsCyclic: k.plan.Placement.Mapping.IsCyclic(), Trace: k.plan.Trace, Profile: k.plan.Profile, Terms: k.termsNow(),
 		Terminal: k.plan.Screen.name(string(machine)),
 	}
 	if len(machine) == 0 || h.CPUs == 0 { // then it is taken to share them with no other

@@ -40,7 +40,9 @@ type Config struct {
 	// VirtualHosts, if over 1, splits the PEs into so many groups that share no memory and talk over loopback.
 	VirtualHosts int
 	// Trace, if set, is the file in which to record every call.
-	Trace   string
+	Trace string
+	// Profile, if set, is the file in which to keep the totals of the calls.
+	Profile string
 	Check   bool          // look for data races between library calls, even in a program that was not built for that
 	Chaos   env.Seed      // if not set, the PEs' environment may set it
 	Timeout time.Duration // for the PEs to finish in; zero for none

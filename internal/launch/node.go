@@ -48,6 +48,9 @@ func (s *supervisor) prepareNode(start hub.Start) (err error) {
 	if s.courier, err = boot.OpenCourier(s.job); err != nil {
 		return err
 	}
+	if err := s.startProfile(start.Profile); err != nil {
+		return err
+	}
 	if !s.sendsTrace {
 		return s.startTrace()
 	}

@@ -29,6 +29,7 @@ type plan struct {
 	BuildDir   string // made by the keeper and removed by both; empty if there is no build
 	FrontGroup int
 	Trace      string
+	Profile    string
 	TraceSize  int64
 }
 
@@ -41,10 +42,14 @@ func newPlan(cfg Config) (p plan, err error) {
 			return p, err
 		}
 	}
-	cfg.settleTrace()
+	cfg.settleFile(&cfg.Trace, env.TraceVariable)
+	cfg.settleFile(&cfg.Profile, env.ProfileVariable)
+	if cfg.Profile != "" && filepath.Clean(cfg.Profile) == filepath.Clean(cfg.Trace) {
+		return p, failf(StatusUsage, "the trace and the profile are both to go to %q", cfg.Profile)
+	}
 	p = plan{
 		Env: cfg.Env, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Check: cfg.Check, Placement: cfg.Placement, Join: cfg.Join, Dir: cfg.Dir,
-		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace,
+		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace, Profile: cfg.Profile,
 		Terms: hub.Terms{Timeout: cfg.Timeout, TimeLeft: cfg.Timeout, Restarts: cfg.Restarts},
 	}
 	if p.TraceSize, err = env.TraceSize(cfg.getenv(env.TraceSizeVariable)); err != nil {

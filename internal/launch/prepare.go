@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"os/signal"
 	"slices"
@@ -36,7 +37,7 @@ func (s *supervisor) prepare(start hub.Start) (err error) {
 			return err
 		}
 	}
-	if err := s.startTrace(); err != nil {
+	if err := cmp.Or(s.startTrace(), s.startProfile("")); err != nil {
 		return err
 	}
 	s.checker, err = check.Start(s.job, p.Check, s.announce)

@@ -49,7 +49,7 @@ func (k *keeper) runOverSSH() hub.Outcome {
 	f := &fleet{keeper: k, output: newOutput(nodes, false, false, k.newBar()), callers: make(chan hub.Caller, nodes), retries: make(chan int, nodes)}
 	f.output.relaysAll = true
 	f.hub = hub.New(hub.Config{
-		Nodes: nodes, PEs: k.plan.PEs, Mapping: k.plan.Placement.Mapping, Trace: k.plan.Trace, TraceSize: k.plan.TraceSize,
+		Nodes: nodes, PEs: k.plan.PEs, Mapping: k.plan.Placement.Mapping, Profile: k.plan.Profile, Trace: k.plan.Trace, TraceSize: k.plan.TraceSize,
 		Callers: f.callers, Hosts: k.plan.Hosts.names(), Say: f.announce, Show: f.output.bar.Show,
 	})
 	defer f.output.close()

@@ -12,6 +12,7 @@ import (
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/observe/check"
+	"github.com/farside/farside/internal/observe/tally"
 	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/internal/transport/carrier/libfabric"
 )
@@ -34,6 +35,7 @@ type supervisor struct {
 	spawner *spawner
 	verdict verdict
 	trace   *trace.Drain   // or nil
+	profile *tally.Writer  // or nil
 	checker *check.Checker // nil if the job spans hosts
 	interruption
 	watch
@@ -73,6 +75,7 @@ func (s *supervisor) run() hub.Outcome {
 		s.verdict.fail(StatusFailure, doom) // it was held back for an error that the program did not have
 	}
 	s.verdict.note(lastWord)
+	s.finishProfile()
 	s.finishCheck()
 	s.finishTrace()
 	isDrained := s.drainOutput()

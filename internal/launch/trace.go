@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/observe/trace"
 )
@@ -22,12 +21,12 @@ const (
 	progressInterval = 100 * time.Millisecond
 )
 
-// settleTrace makes Trace and the PEs' environment agree. Under another launcher only the latter counts.
-func (cfg *Config) settleTrace() {
-	if cfg.Trace != "" {
-		cfg.Env = append(slices.Clone(cfg.Env), env.TraceVariable+"="+cfg.Trace)
+// settleFile makes the file of an option and the PEs' environment agree. Under another launcher only the latter counts.
+func (cfg *Config) settleFile(path *string, variable string) {
+	if *path != "" {
+		cfg.Env = append(slices.Clone(cfg.Env), variable+"="+*path)
 	}
-	cfg.Trace = cfg.getenv(env.TraceVariable)
+	*path = cfg.getenv(variable)
 }
 
 // getenv returns the value that a variable will have in the PEs.
@@ -72,6 +71,11 @@ func (s *supervisor) finishTrace() {
 	if s.sendsTrace {
 		err = cmp.Or(err, s.trace.Split(s.sendPiece))
 	}
+	s.noteShortfall(err)
+}
+
+// noteShortfall fails a job whose file lacks something, if there is such an error.
+func (s *supervisor) noteShortfall(err error) {
 	if err != nil {
 		s.verdict.status = cmp.Or(s.verdict.status, StatusFailure)
 		s.verdict.note("farside: " + err.Error())

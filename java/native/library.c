@@ -44,22 +44,34 @@ NATIVE(void, flushAtEnding, jclass job) {
 }
 
 NATIVE(jboolean, traced) { return farside_binding().traced; }
+NATIVE(jboolean, profiled) { return farside_binding().profiled; }
 NATIVE(jboolean, checked) { return farside_binding().checked; }
 NATIVE(jboolean, probed) { return __atomic_load_n(farside_binding().probes, __ATOMIC_RELAXED) != 0; }
 
-NATIVE(jlong, newName, jstring method) {
-    struct call_name *name = calloc(1, sizeof *name + (size_t)(*env)->GetStringUTFLength(env, method) + 1);
+static size_t size_of(JNIEnv *env, jstring text) { return (size_t)(*env)->GetStringUTFLength(env, text) + 1; }
+
+static const char *copy_text(JNIEnv *env, char *to, jstring text) {
+    (*env)->GetStringUTFRegion(env, text, 0, (*env)->GetStringLength(env, text), to);
+    return to;
+}
+
+NATIVE(jlong, newName, jstring text, jstring stack) {
+    struct call_name *name = calloc(1, sizeof *name + size_of(env, text) + size_of(env, stack));
     if (!name) return 0;
-    char *text = (char *)(name + 1);
-    (*env)->GetStringUTFRegion(env, method, 0, (*env)->GetStringLength(env, method), text);
-    name->text = text;
+    char *after = (char *)(name + 1);
+    *name = (struct call_name){copy_text(env, after, text), copy_text(env, after + size_of(env, text), stack)};
     return from_pointer(name);
 }
+
+NATIVE(jlong, creditLast, jlong name) { return from_pointer(farside_binding().credit_last(to_pointer(name))); }
+NATIVE(jlong, accounts) { return from_pointer(farside_binding().accounts); }
 
 NATIVE(jlong, invoke, jint function, jint pe, jlong a, jlong b, jlong c, jlong d, jlong e, jlong f, jlong g, jlong h);
 
 NATIVE(jlong, invokeAs, jlong name, jint function, jint pe, jlong a, jlong b, jlong c, jlong d, jlong e, jlong f, jlong g, jlong h) {
-    farside_binding().rename_next(to_pointer(name));
+    static void (*_Atomic rename_next)(struct call_name *); /* the whole binding takes longer to get than a short call */
+    if (!rename_next) rename_next = farside_binding().rename_next;
+    rename_next(to_pointer(name));
     return Java_shmem_Library_invoke(env, library, function, pe, a, b, c, d, e, f, g, h);
 }
 

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/farside/farside/internal/observe/site"
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
@@ -33,6 +34,8 @@ type event struct {
 	Args          struct {
 		Target, Bytes                   *int
 		Name                            string
+		ID, Site                        int
+		Stack                           []site.Frame
 		Version, Limit                  int
 		Unfinished, Complete, Continued bool
 		Moving                          float64
@@ -61,6 +64,7 @@ func (e event) describe(size int) string {
 type timeline struct {
 	calls    map[int][]event
 	totals   map[int]event // of collectives
+	stacks   map[int][]site.Frame
 	complete bool
 	limit    int
 }
@@ -75,7 +79,7 @@ func parse(path string) (timeline, error) {
 		return timeline{}, fmt.Errorf("%d events are on %d lines", len(file.TraceEvents), lines)
 	}
 	slices.SortStableFunc(file.TraceEvents, func(a, b event) int { return cmp.Compare(a.Ts, b.Ts) })
-	l, names, ends := timeline{calls: map[int][]event{}, totals: map[int]event{}}, map[int]string{}, map[int]float64{}
+	l, names, ends := timeline{calls: map[int][]event{}, totals: map[int]event{}, stacks: map[int][]site.Frame{}}, map[int]string{}, map[int]float64{}
 	for _, e := range file.TraceEvents {
 		switch {
 		case e.rank() < 0 || e.Ph == "X" && e.Tid == 0:
@@ -84,10 +88,14 @@ func parse(path string) (timeline, error) {
 			l.complete, l.limit = e.Args.Complete, e.Args.Limit
 		case e.Name == "process_name" && e.Ph == "M":
 			names[e.rank()] = e.Args.Name
+		case e.Name == "site" && e.Ph == "M":
+			l.stacks[e.Args.ID] = e.Args.Stack
 		case e.Name == "collective_totals" && e.Ph == "M":
 			l.totals[e.rank()] = e
 		case e.Ph != "X" || e.Ts <= 0 || e.Dur < 0 || e.Ts < ends[e.Tid]-0.0005:
 			return l, fmt.Errorf("%+v is malformed, or overlaps the call before it", e)
+		case e.Args.Site != 0 && l.stacks[e.Args.Site] == nil:
+			return l, fmt.Errorf("%+v has a site that is not defined", e)
 		default:
 			l.calls[e.rank()], ends[e.Tid] = append(l.calls[e.rank()], e), e.Ts+e.Dur
 		}

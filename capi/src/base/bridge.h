@@ -50,7 +50,9 @@ struct job_info {
     uint32_t *in_handlers;    /* 1 from their start until this PE leaves in good order */
     int heap_fd, private_fds[2]; /* the first of those is the control file */
     struct heap_allocator *allocator; /* the core's own; see calls/allocate.c */
-    uint64_t *missed_calls;   /* counts those that the trace lacks; NULL unless the job is traced */
+    uint64_t *missed_events;  /* counts the calls that the trace lacks; NULL unless the job is traced */
+    uint64_t *missed_counts;  /* likewise for the profile */
+    const uint64_t *moving;   /* with either, the nanoseconds for which this PE's collectives have moved data */
 };
 
 /* A team or an active set, as the core describes it. */
@@ -62,6 +64,12 @@ struct group {
     struct node *nodes; /* where C can run a round by itself, or NULL */
     uint32_t *doorbells; /* for even and odd rounds */
     bool carries_data; /* such a round may; in a traced job the core carries it, and measures it */
+};
+
+/* An instruction in a file. */
+struct code_place {
+    const char *module; /* empty for the executable */
+    uintptr_t address;
 };
 
 /* A block of the symmetric heap. */
@@ -195,10 +203,13 @@ struct core {
     void (*quiet_on)(call_t, uint32_t context, int64_t *pes, size_t count);
     void (*lend)(int pe);
 
-    uint32_t (*trace_name)(int category, text_t name); /* these two return zero if memory has run out */
+    /* These four return zero if memory has run out. A site has either a stack, as in struct call_name, or places. */
+    uint32_t (*store_site)(int category, text_t name, text_t stack, struct code_place *, size_t places);
+    uintptr_t (*new_sheet)(struct sheet **);
+    struct tally *(*tally_of)(uintptr_t sheet, uint32_t site);
     struct track *(*new_track)(void);
     bool (*make_room)(struct track *); /* false once the trace has stopped */
-    void (*flush_trace)(void);
+    void (*flush_files)(void);
 
     void (*ask_for_check)(call_t);
     uint32_t *(*start_check)(void); /* returns the counter of tickets, or NULL unless the job is checked */

@@ -99,6 +99,11 @@ enum {
     TRACE_TEAM = 8,
     TRACE_SETUP = 9,
     TRACE_NONE = -1,
+    SITE_FRAMES = 4,
+    TALLY_SHORT_BYTES = 2048,
+    TALLY_TIMED_FIRST = 32,
+    TALLY_GAP_SHARE = 8,
+    TALLY_LONGEST_GAP = 4096,
     CHECK_LOAD = 1,
     CHECK_STORE = 2,
     CHECK_VOLATILE_LOAD = 3,
@@ -182,6 +187,62 @@ _Static_assert(offsetof(struct track, head) == 0 &&
                offsetof(struct track, tail) == 128 &&
                offsetof(struct track, padding132) == 132 &&
                sizeof(struct track) == 256, "as in Go");
+
+struct list {
+    uint64_t newest;
+};
+_Static_assert(offsetof(struct list, newest) == 0 &&
+               sizeof(struct list) == 8, "as in Go");
+
+struct tally {
+    uint64_t padding0;
+    uint64_t calls;
+    uint64_t bytes;
+    uint64_t due;
+    uint64_t accounted;
+    uint64_t time;
+    uint64_t estimated;
+    uint64_t since;
+    uint64_t moving;
+    uint64_t walked;
+    uint32_t site;
+    uint8_t padding84[4];
+};
+_Static_assert(offsetof(struct tally, padding0) == 0 &&
+               offsetof(struct tally, calls) == 8 &&
+               offsetof(struct tally, bytes) == 16 &&
+               offsetof(struct tally, due) == 24 &&
+               offsetof(struct tally, accounted) == 32 &&
+               offsetof(struct tally, time) == 40 &&
+               offsetof(struct tally, estimated) == 48 &&
+               offsetof(struct tally, since) == 56 &&
+               offsetof(struct tally, moving) == 64 &&
+               offsetof(struct tally, walked) == 72 &&
+               offsetof(struct tally, site) == 80 &&
+               offsetof(struct tally, padding84) == 84 &&
+               sizeof(struct tally) == 88, "as in Go");
+
+struct account {
+    uint64_t calls;
+    uint64_t bytes_out;
+    uint64_t bytes_in;
+};
+_Static_assert(offsetof(struct account, calls) == 0 &&
+               offsetof(struct account, bytes_out) == 8 &&
+               offsetof(struct account, bytes_in) == 16 &&
+               sizeof(struct account) == 24, "as in Go");
+
+struct sheet {
+    uint64_t padding0;
+    struct list tallies;
+    uint64_t overhead;
+    uint64_t longest;
+};
+_Static_assert(offsetof(struct sheet, padding0) == 0 &&
+               offsetof(struct sheet, tallies) == 8 &&
+               offsetof(struct sheet, overhead) == 16 &&
+               offsetof(struct sheet, longest) == 24 &&
+               sizeof(struct sheet) == 32, "as in Go");
 
 struct record {
     uint64_t address;

@@ -46,7 +46,11 @@ INLINE bool is_quiet(void) {
 /* This thread is in a call of the core. */
 extern THREAD_LOCAL bool in_core;
 
-INLINE void set_tracing(bool on) { __atomic_store_n(&OBSERVERS.trace, on, __ATOMIC_RELAXED); }
+/* The bits of OBSERVERS.trace. */
+enum { TRACED = 1, PROFILED = 2 };
+
+INLINE void start_recording(void) { OBSERVERS.trace = (job.info.missed_events ? TRACED : 0) | (job.info.missed_counts ? PROFILED : 0); }
+INLINE void stop_recording(uint8_t what) { __atomic_fetch_and(&OBSERVERS.trace, ~what, __ATOMIC_RELAXED); }
 
 #pragma GCC visibility pop
 

@@ -35,6 +35,7 @@ static struct lock_seat *seat_of(const struct ticket_word *word, uint16_t ticket
 
 /* A waiter that is not next has the time to enter the core, which keeps it off the word. */
 static void await_turn(call_t call, struct ticket_word *word, uint16_t ticket) {
+    BLOCKING;
     if ((uint16_t)(ticket - being_served(word)) > 1 && !is_crowded()) CORE(await_front(call, word, ticket));
     for (struct pace pace = begin_pace(); being_served(word) != ticket;) {
         if (!pause_briefly(&pace)) {

@@ -62,6 +62,7 @@ INLINE bool watch(struct watch *w, enum patience patience, predicate_t ready) {
         if (UNLIKELY(failures)) CORE(keeps_failing(w->call, failures, describe, w));
         return succeeded;
     }
+    BLOCKING;
     for (struct pace pace = begin_pace(); !ready(w);) {
         if (!pause_briefly(&pace)) {
             CORE(await(w->call, ready, describe, w));

@@ -102,7 +102,7 @@ static void fill_closed_core(void) {
     for (entry_t *entry = (entry_t *)&closed_core; entry < (entry_t *)(&closed_core + 1); entry++) *entry = abandon_call;
 #define REPLACE(name, function) (closed_core.name = (__typeof__(closed_core.name))(entry_t)function)
     REPLACE(prepare_thread, needs_no_preparing);
-    REPLACE(announce_exit, skip_call), REPLACE(depart, skip_call), REPLACE(flush_trace, skip_call);
+    REPLACE(announce_exit, skip_call), REPLACE(depart, skip_call), REPLACE(flush_files, skip_call);
     REPLACE(meet, skip_call), REPLACE(release, skip_call), REPLACE(watch_warmth, skip_call), REPLACE(destroy, skip_call), REPLACE(unlock_far, skip_call);
     REPLACE(put, skip_call), REPLACE(put_signal, skip_call), REPLACE(put_strided, skip_call), REPLACE(lend, skip_call);
     REPLACE(fence, skip_call), REPLACE(quiet, skip_call), REPLACE(quiet_on, skip_call);
@@ -116,7 +116,7 @@ static void begin_ending(void) { fill_closed_core(), detain_neighbours(); }
 static void close_core(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, begin_ending);
-    set_tracing(false);
+    stop_recording(TRACED | PROFILED);
     __atomic_store_n(&job.ended, true, __ATOMIC_RELEASE);
     __atomic_store_n(&core, &closed_core, __ATOMIC_RELEASE);
 }
@@ -267,6 +267,7 @@ static void finish_exit(int status, void *unused) {
 static void depart(void) {
     static const struct call call = {.name = "exit", .name_length = 4};
     if (!job.ended && job.info.foreign && exit_status > 0 && job.phase == RUNNING) {
+        current_tally = NULL; /* this is no part of that call */
         CORE(announce_exit(exit_status, false));
         close_core();
     }

@@ -2,6 +2,7 @@
 #ifndef FARSIDE_ENTRY_H
 #define FARSIDE_ENTRY_H
 
+#include "base/blocking.h"
 #include "base/failure.h"
 
 #pragma GCC visibility push(hidden)
@@ -9,6 +10,7 @@
 /* CORE(name(arguments)) calls the core, which attach has loaded. */
 #define CORE(invocation)                                                                          \
     ({                                                                                            \
+        BLOCKING;                                                                                 \
         __attribute__((cleanup(leave_core), unused)) char entered = enter_core();                 \
         core->invocation;                                                                         \
     })

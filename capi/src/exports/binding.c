@@ -18,5 +18,6 @@ static void set_failed_polls(unsigned count) { shmemx_failed_polls = count; }
 struct binding farside_binding(void) {
     return (struct binding){job.info.first_near, job.direct_pes, DIRECT.all_direct, job.info.pe_infos, ring_armed, first_copy,
                             job.info.polls_per_yield, job.info.asked, set_failed_polls,
-                            OBSERVERS.trace, OBSERVERS.check, &OBSERVERS.probes, rename_next, begin_whole, end_whole, note_own_access, flush_at_ending};
+                            OBSERVERS.trace & TRACED, OBSERVERS.trace & PROFILED, OBSERVERS.check, &OBSERVERS.probes, rename_next, begin_whole, end_whole,
+                            credit_last, recorder ? recorder->accounts : NULL, note_own_access, flush_at_ending};
 }

@@ -22,13 +22,16 @@ struct binding {
     const uint32_t *asked;
     void (*set_failed_polls)(unsigned);
 
-    bool traced, checked;
+    bool traced, profiled, checked;
     const uint16_t *probes; /* nonzero while a tool is attached to one, and wants every call to come here */
     /* Has this thread's next call recorded under another name. */
     void (*rename_next)(struct call_name *);
     /* These enclose calls that make up one event, or none if there is no name. */
     void (*begin_whole)(struct call_name *, int category, int target, int64_t bytes);
     void (*end_whole)(void);
+    /* Returns the tally of the call that has just ended, or NULL. Given a name, that call counts under it from now on. */
+    struct tally *(*credit_last)(struct call_name *);
+    struct account *accounts; /* the calling thread's, once it has made a profiled call */
     void (*note_own_access)(const char *call, const void *address, size_t size, bool stores);
 
     /* Has a function called, on a thread of the library's, when the job ends before its time. */

@@ -38,7 +38,8 @@ INLINE const struct upc_operation *first_of(call_t call, upc_op_t ops) {
 upc_atomicdomain_t *upc_all_atomicdomain_alloc(upc_type_t type, upc_op_t ops, upc_atomichint_t hints) {
     DESCRIBE(upc_all_atomicdomain_alloc, sizeof(int), 0);
     if (MUST_DIVERT()) {
-        BEGIN(upc_all_atomicdomain_alloc, TRACE_COLLECTIVE, TRACE_NONE, TRACE_NONE);
+        NOTE_ORIGIN();
+        BEGIN(upc_all_atomicdomain_alloc, TRACE_COLLECTIVE, TRACE_NONE, TRACE_NONE, false);
         upc_atomicdomain_t *domain = upc_all_atomicdomain_alloc(type, ops, hints);
         END();
         return domain;
@@ -178,9 +179,9 @@ INLINE void operate(call_t call, bool strict, uintptr_t domain, void *fetch_ptr,
         DESCRIBE(name, 8, 0);                                                                     \
         uintptr_t domain = live_domain(call, handle);                                             \
         if (MUST_DIVERT()) {                                                                      \
-            BEGIN(name, TRACE_ATOMIC, target_of(SHMEM_CTX_DEFAULT, pe), upc_types[type_of(domain)].size); \
+            NOTE_ORIGIN();                                                                        \
+            BEGIN(name, TRACE_ATOMIC, target_of(SHMEM_CTX_DEFAULT, pe), upc_types[type_of(domain)].size, true); \
             struct upc_access access = {target, upc_types[type_of(domain)].size, pe, op == UPC_GET, strict}; \
-            call_code = (uintptr_t)__builtin_return_address(0);                                   \
             enter_upc_atomic(access);                                                             \
             name(handle, fetch_ptr, op, target, pe, operand1, operand2);                          \
             leave_upc_atomic(access);                                                             \

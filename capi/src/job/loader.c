@@ -86,7 +86,7 @@ void attach(call_t call) {
         load_core(call);
         CORE(attach(call, &hooks, &job.info));
         release_closed_streams();
-        set_tracing(job.info.missed_calls != NULL);
+        start_recording();
     }
     pthread_mutex_unlock(&attaching);
 }

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/blocking.h"
 #include "base/failure.h"
 #include "memory/globals.h"
 #include "memory/heap.h"
@@ -36,7 +37,8 @@ static void adopt_snapshots(void) {
 
 static void part_from_job(void) {
     set_phase(FORKED);
-    set_tracing(false);
+    stop_recording(TRACED | PROFILED);
+    current_tally = NULL;
     make_heap_private();
     close(job.info.heap_fd);
     for (size_t i = 0; i < sizeof job.info.private_fds / sizeof *job.info.private_fds; i++) close(job.info.private_fds[i]);

@@ -1,9 +1,7 @@
-/* Recording calls in the tracks of a trace, as package trace does for Go. */
+/* Recording calls for a trace and a profile, as package recording does for Go. */
 #include "observe/observe.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
 
 #include "check/log.h"
 #include "crossing/entry.h"
@@ -17,87 +15,58 @@ __asm__(".pushsection .stapsdt.base, \"a\", %progbits\n"
         ".popsection");
 
 THREAD_LOCAL bool has_pass;
+THREAD_LOCAL struct origin origin;
 static THREAD_LOCAL bool recording;
-static THREAD_LOCAL struct track *track;
 static THREAD_LOCAL struct call_name *next_name;
 static THREAD_LOCAL bool in_whole, whole_recorded;
 
-INLINE uint64_t ticks(void) {
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t count;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-    return count;
-#endif
-}
+INLINE bool lacks_room(const struct track *track) { return OBSERVERS.trace & TRACED && track->head == track->limit; }
 
-/* The track of a thread that has ended goes to the next new one. */
-static struct loan {
-    struct track *track;
-    struct loan *next;
-} *returned;
-static pthread_mutex_t lending = PTHREAD_MUTEX_INITIALIZER;
-static pthread_key_t loan_key;
-
-static void return_track(void *own) {
-    struct loan *loan = own;
-    if (job.phase == FORKED) return;
-    if (recording) { /* cancelled within a call, which stays in the track as unfinished */
-        free(loan);
-        return;
-    }
-    track = NULL;
-    pthread_mutex_lock(&lending);
-    loan->next = returned;
-    returned = loan;
-    pthread_mutex_unlock(&lending);
-}
-
-static void make_loan_key(void) { pthread_key_create(&loan_key, return_track); }
-
-static void borrow_track(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_loan_key);
-    pthread_mutex_lock(&lending);
-    struct loan *loan = returned;
-    if (loan) returned = loan->next;
-    pthread_mutex_unlock(&lending);
-    if (!loan && (loan = malloc(sizeof *loan))) loan->track = CORE(new_track());
-    if (loan && (track = loan->track)) pthread_setspecific(loan_key, loan);
-    else free(loan);
-}
-
-/* Gets what a call lacks of a name, a track, and room in it. */
-__attribute__((noinline)) static bool prepare(uint32_t *name, const char *text, int category) {
-    if (in_core) return false;
+/* Gets what a call lacks of a recorder, a path, and room in the track. It returns NULL if that cannot be. */
+__attribute__((noinline)) static struct path *prepare(struct path *path, struct origin from, struct call_name name, int category) {
+    if (in_core) return NULL;
     int saved = errno;
-    if (!__atomic_load_n(name, __ATOMIC_ACQUIRE)) __atomic_store_n(name, CORE(trace_name(category, text)), __ATOMIC_RELEASE);
-    if (!track) borrow_track();
-    if (track && track->head == track->limit && !CORE(make_room(track))) set_tracing(false);
+    current_tally = NULL;
+    if (!recorder) borrow_recorder();
+    if (recorder && !path && !(path = known_path(&recorder->paths, from))) path = learn_path(&recorder->paths, from, name, category, recorder->sheet_in_core);
+    if (path && lacks_room(recorder->track) && !CORE(make_room(recorder->track))) stop_recording(TRACED);
     errno = saved;
-    return track && __atomic_load_n(name, __ATOMIC_RELAXED);
+    return path;
 }
 
-INLINE struct event *current_event(void) { return (struct event *)(track + 1) + (track->head / 2 & track->mask); }
+INLINE struct event *current_event(struct track *track) { return (struct event *)(track + 1) + (track->head / 2 & track->mask); }
 
-INLINE bool record(uint32_t *name, const char *text, int category, int target, int64_t bytes) {
+INLINE bool record(struct origin from, struct call_name name, int category, int target, int64_t bytes, bool may_be_short) {
     if (UNLIKELY(recording)) return false; /* in a signal handler */
     recording = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    bool ready = track && track->head != track->limit && __atomic_load_n(name, __ATOMIC_ACQUIRE);
-    if (UNLIKELY(!ready) && !prepare(name, text, category)) return recording = false;
-    *current_event() = (struct event){.start = ticks(), .bytes = (uint64_t)bytes, .name = *name, .target = (uint32_t)target};
-    __atomic_store_n(&track->head, track->head + 1, __ATOMIC_RELEASE);
+    counting = NULL; /* or a handler might follow paths that are being changed */
+    struct path *path = recorder ? known_path(&recorder->paths, from) : NULL;
+    if (UNLIKELY(!path || lacks_room(recorder->track)) && !(path = prepare(path, from, name, category))) return recording = false;
+    struct recorder *r = recorder;
+    r->in_call = true;
+    if ((r->is_tracing = OBSERVERS.trace & TRACED)) {
+        *current_event(r->track) = (struct event){.start = ticks(), .bytes = (uint64_t)bytes, .name = path->site, .target = (uint32_t)target};
+        __atomic_store_n(&r->track->head, r->track->head + 1, __ATOMIC_RELEASE);
+    }
+    if (!path->tally) return true;
+    if (from.code) counting = r;
+    begin_counting(path->tally, category, target, bytes, may_be_short && bytes <= TALLY_SHORT_BYTES);
     return true;
 }
 
-bool begin_call(uint32_t *name, const char *text, int category, int target, int64_t bytes) {
+static void note_missed(void) {
+    if (OBSERVERS.trace & TRACED) __atomic_fetch_add(job.info.missed_events, 1, __ATOMIC_RELAXED);
+    if (OBSERVERS.trace & PROFILED) __atomic_fetch_add(job.info.missed_counts, 1, __ATOMIC_RELAXED);
+}
+
+bool begin_call(const char *text, int category, int target, int64_t bytes, bool may_be_short) {
     bool recorded = false;
-    if (next_name) name = &next_name->in_trace, text = next_name->text, next_name = NULL;
-    if (!in_whole) call_text = text;
-    if (OBSERVERS.trace && !in_whole && !(recorded = record(name, text, category, target, bytes)))
-        __atomic_fetch_add(job.info.missed_calls, 1, __ATOMIC_RELAXED);
+    struct origin from = next_name ? (struct origin){.function = next_name} : origin;
+    struct call_name name = next_name ? *next_name : (struct call_name){text, NULL};
+    next_name = NULL;
+    if (!in_whole) call_text = name.text;
+    if (OBSERVERS.trace && !in_whole && !(recorded = record(from, name, category, target, bytes, may_be_short))) note_missed();
     has_pass = true;
     return recorded;
 }
@@ -112,16 +81,25 @@ bool begin_query(const char *text) {
 void end_call(bool recorded) {
     has_pass = false; /* unused if the last tool has just left */
     if (!recorded || !OBSERVERS.trace) return;
-    current_event()->end = ticks();
-    __atomic_store_n(&track->head, track->head + 1, __ATOMIC_RELEASE);
+    struct recorder *r = recorder;
+    if (r->sheet) end_counting();
+    if (r->is_tracing) {
+        current_event(r->track)->end = ticks();
+        __atomic_store_n(&r->track->head, r->track->head + 1, __ATOMIC_RELEASE);
+    }
+    r->in_call = false;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     recording = false;
 }
 
-void rename_next(struct call_name *name) { next_name = name; }
+void rename_next(struct call_name *name) {
+    next_name = name, counting = NULL;
+    if (recorder && !in_whole) recorder->timing.tally = NULL; /* a query will leave it so */
+}
 
 void begin_whole(struct call_name *name, int category, int target, int64_t bytes) {
-    whole_recorded = name && begin_call(&name->in_trace, name->text, category, target, bytes);
+    rename_next(name);
+    whole_recorded = name && begin_call(NULL, category, target, bytes, category <= TRACE_ATOMIC);
     has_pass = false;
     in_whole = true;
 }
@@ -131,9 +109,18 @@ void end_whole(void) {
     end_call(whole_recorded);
 }
 
-/* Whoever waits for this process may read the file at once. */
-__attribute__((destructor)) static void flush_trace(void) {
-    if (job.info.missed_calls && job.phase != FORKED && !in_core) CORE(flush_trace());
+struct tally *credit_last(struct call_name *name) {
+    if (!(OBSERVERS.trace & PROFILED) || !recorder || in_whole || !recorder->timing.tally) return NULL;
+    if (!name) return recorder->timing.tally;
+    const struct path *path = prepare(NULL, (struct origin){.function = name}, *name, recorder->timing.category);
+    if (path) recount_last(path->tally);
+    return path ? path->tally : NULL;
+}
+
+/* Whoever waits for this process may read the files at once. */
+__attribute__((destructor)) static void flush_files(void) {
+    current_tally = NULL;
+    if ((job.info.missed_events || job.info.missed_counts) && job.phase != FORKED && !in_core) CORE(flush_files());
 }
 
 int target_of(shmem_ctx_t handle, int pe) {

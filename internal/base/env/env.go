@@ -60,6 +60,7 @@ var table = []setting{
 	{TraceVariable, "record every call in this file, as Chrome trace JSON", func(*Settings, string) error { return nil }},
 	{TraceSizeVariable, "bytes at which a trace stops, such as 2G; by default 256M",
 		func(_ *Settings, value string) error { _, err := parseTraceSize(value); return err }},
+	{ProfileVariable, "keep the totals of each line's calls in this file, for farside report", func(*Settings, string) error { return nil }},
 	{ChaosVariable, "a seed with which to deliver operations late and out of order, as farside run --chaos sets it",
 		func(s *Settings, value string) error {
 			if value == "" {
@@ -71,6 +72,9 @@ var table = []setting{
 
 // TraceVariable names the file of a trace. Whoever makes a host's shared memory reads it.
 const TraceVariable = ownPrefix + "TRACE"
+
+// ProfileVariable is the same for a profile.
+const ProfileVariable = ownPrefix + "PROFILE"
 
 const ownPrefix = "FARSIDE_"
 

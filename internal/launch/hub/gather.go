@@ -10,6 +10,7 @@ import (
 
 	"github.com/farside/farside/internal/host/hang"
 	"github.com/farside/farside/internal/launch/placement"
+	"github.com/farside/farside/internal/observe/tally"
 	"github.com/farside/farside/internal/observe/trace"
 )
 
@@ -136,7 +137,7 @@ func (h *Hub) turnAway(c Caller) {
 
 func (h *Hub) start() (err error) {
 	var slots []int
-	var traced int
+	var traced, profiled int
 	for _, s := range h.seats {
 		slots = append(slots, s.hello.Slots)
 		s.hello.TimeLeft = max(s.hello.TimeLeft-time.Since(s.joinedAt), 1)
@@ -144,8 +145,11 @@ func (h *Hub) start() (err error) {
 		if s.hello.IsCyclic {
 			h.Mapping = placement.Mapping{Unit: placement.Node}
 		}
-		if h.gathersTraceOf(s) {
+		if gathers(h.Trace, s.hello.Trace) {
 			traced++
+		}
+		if gathers(h.Profile, s.hello.Profile) {
+			profiled++
 		}
 	}
 	if h.hostOf, err = h.Mapping.Deal(slots, h.PEs); err != nil {
@@ -154,6 +158,11 @@ func (h *Hub) start() (err error) {
 	if traced > 0 {
 		limit := trace.Limit{Bytes: h.TraceSize, Say: func(line string) { h.say(line + "\n") }}
 		if h.gathering, err = trace.Gather(h.Trace, traced, len(h.hostOf), limit); err != nil {
+			return err
+		}
+	}
+	if profiled > 0 {
+		if h.profiles, err = tally.Gather(h.Profile, profiled, h.Nodes, len(h.hostOf)); err != nil {
 			return err
 		}
 	}
@@ -168,17 +177,20 @@ func (h *Hub) start() (err error) {
 			cores = min(cores, s.hello.CPUs*pes[node]/all)
 		}
 		start := Start{SharesTerminal: h.sharesTerminal(s), HostOf: h.hostOf, Cores: cores, Terms: h.terms}
-		if h.gathersTraceOf(s) {
+		if gathers(h.Trace, s.hello.Trace) {
 			start.TraceShare = max(h.TraceSize/int64(len(h.hostOf))*int64(pes[node]), 1)
+		}
+		if gathers(h.Profile, s.hello.Profile) {
+			start.Profile = h.Profile
 		}
 		s.link.Send(start)
 	}
 	return nil
 }
 
-// gathersTraceOf is false of a node that has named a file of its own.
-func (h *Hub) gathersTraceOf(s *seat) bool {
-	return h.Trace != "" && (s.hello.Trace == "" || filepath.Base(s.hello.Trace) == filepath.Base(h.Trace))
+// gathers reports whether a node's part goes into the hub's file. It does not if the node has named one of its own.
+func gathers(file, nodesFile string) bool {
+	return file != "" && (nodesFile == "" || filepath.Base(nodesFile) == filepath.Base(file))
 }
 
 // adopt takes the shortest time, the most restarts and the first seed.

@@ -11,6 +11,8 @@ import (
 	"github.com/farside/farside/internal/host/hang"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/launch/placement"
+	"github.com/farside/farside/internal/observe/profile"
+	"github.com/farside/farside/internal/observe/tally"
 	"github.com/farside/farside/internal/observe/trace"
 )
 
@@ -27,6 +29,7 @@ type Config struct {
 	Mapping   placement.Mapping
 	Trace     string // the file for all nodes' events
 	TraceSize int64
+	Profile   string // likewise for their totals
 	Callers   <-chan Caller
 
 	// These are set by a launcher that starts the nodes itself, and shows their output.
@@ -55,6 +58,7 @@ type Hub struct {
 	isInterrupted  bool
 	abortOver      <-chan time.Time
 	gathering      *trace.Gathering
+	profiles       *tally.Gathering
 	surveyor
 }
 
@@ -160,10 +164,16 @@ func (h *Hub) follow() Outcome {
 	outcome.IsFinal = outcome.IsFinal || h.isInterrupted
 	outcome.HasRun = true
 	outcome.PlanRestart(h.terms)
-	if h.gathering != nil {
-		if err := h.gathering.Close(); err != nil {
+	note := func(err error) {
+		if err != nil {
 			outcome.Status, outcome.Notes = cmp.Or(outcome.Status, StatusFailure), append(outcome.Notes, "farside: "+err.Error())
 		}
+	}
+	if h.gathering != nil {
+		note(h.gathering.Close())
+	}
+	if h.profiles != nil {
+		note(h.profiles.Close())
 	}
 	return outcome
 }
@@ -211,6 +221,8 @@ func (h *Hub) handle(from *seat, message any) {
 		h.answered(from, m)
 	case trace.Piece:
 		h.gathering.Add(m)
+	case profile.Profile:
+		h.profiles.Add(from.hello.Node, &m)
 	case Failure:
 		h.fail(from, Outcome(m))
 	case Outcome:

@@ -12,12 +12,13 @@ import (
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/host/hang"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/profile"
 	"github.com/farside/farside/internal/observe/trace"
 )
 
 // protocol changes with the messages. Those that are plain strings never do: a node's first two, which
 // are its version and its name, and the hub's refusal.
-const protocol = "3"
+const protocol = "4"
 
 func version() string { return env.Version() + " (protocol " + protocol + ")" }
 
@@ -31,6 +32,7 @@ type Hello struct {
 	CPUSet      string // the same for nodes that run on the same CPUs of one machine
 	IsCyclic    bool   // it was given --map-by node
 	Trace       string
+	Profile     string
 	Terminal    string // names the one on which it can show a bar, if any
 	Terms
 }
@@ -53,9 +55,10 @@ func (t Terms) Until(deadline time.Time) Terms {
 // A Start tells a node that all have joined.
 type Start struct {
 	HostOf         []int32
-	Cores          int   // the node's share
-	TraceShare     int64 // the bytes of trace that it may send, or zero
-	SharesTerminal bool  // with another node
+	Cores          int    // the node's share
+	TraceShare     int64  // the bytes of trace that it may send, or zero
+	Profile        string // the file for which it sends its profile, if it does
+	SharesTerminal bool   // with another node
 	Terms
 }
 
@@ -72,7 +75,7 @@ type (
 	TimedOut time.Duration
 )
 
-// These go to the hub. So do the pieces of a node's trace, and last its Outcome, which the hub answers with the job's.
+// These go to the hub. So do the pieces of a node's trace, its latest profile, and last its Outcome, which the hub answers with the job's.
 type (
 	// An Answer has the node's PEs, by rank.
 	Answer struct {
@@ -108,7 +111,7 @@ type (
 
 func init() {
 	for _, message := range []any{
-		Hello{}, Start{}, Notice(""), Question{}, TimedOut(0), Answer{}, Stuck(false), Decided{}, Failure{}, Outcome{}, trace.Piece{},
+		Hello{}, Start{}, Notice(""), Question{}, TimedOut(0), Answer{}, Stuck(false), Decided{}, Failure{}, Outcome{}, trace.Piece{}, profile.Profile{},
 		Cards{}, Dead(0), Exit{}, Interrupt(0), Signal(0), Abort(0), job.Ending{}, Progress{},
 	} {
 		gob.Register(message)

@@ -18,9 +18,9 @@ type Ledger struct {
 }
 
 type head struct {
-	_      job.Offset // the list's
-	Rank   int
-	moving atomic.Int64
+	_     job.Offset // the list's
+	Rank  int
+	Moved atomic.Int64 // see Moving
 }
 
 // An Account is what a PE has given to one other.
@@ -75,7 +75,7 @@ func (s Shelf) All() (all []Ledger, err error) {
 }
 
 // Moving returns how long the collectives took, besides waiting for the members to arrive.
-func (l *Ledger) Moving() time.Duration { return time.Duration(l.moving.Load()) }
+func (l *Ledger) Moving() time.Duration { return time.Duration(l.Moved.Load()) }
 
 // Begin implements event.Tool.
 func (*Ledger) Begin(event.Call) event.Ender { return nil }
@@ -90,6 +90,6 @@ func (l *Ledger) Note(s event.Step) {
 		l.Accounts[s.Name].Bytes.Add(uint64(s.Size))
 		l.Accounts[s.Name].Calls.Add(1)
 	case event.Moved:
-		l.moving.Add(int64(s.Size))
+		l.Moved.Add(int64(s.Size))
 	}
 }

@@ -60,13 +60,25 @@ func (s *Sum) AddSite(key string, more Site) {
 		place = len(s.profile.Sites)
 		s.places[key], s.profile.Sites = place, append(s.profile.Sites, Site{Site: more.Site})
 	}
-	site := &s.profile.Sites[place]
-	site.add(more.Totals)
-	site.Estimated += more.Estimated
-	site.Guessed += more.Guessed
-	site.PEs += more.PEs
-	site.Most = firstShares(site.Most, more.Most, func(a, b Share) int { return cmp.Compare(b.Time, a.Time) })
-	site.Least = firstShares(site.Least, more.Least, func(a, b Share) int { return cmp.Compare(a.meanWait(), b.meanWait()) })
+	s.profile.Sites[place].merge(more)
+}
+
+// Of returns the site as one whose totals are all of one PE's calls there.
+func (s Site) Of(rank int) Site {
+	s.PEs, s.Most = 1, []Share{{rank, s.Totals}}
+	if s.IsCollective() {
+		s.Least = s.Most
+	}
+	return s
+}
+
+func (s *Site) merge(more Site) {
+	s.add(more.Totals)
+	s.Estimated += more.Estimated
+	s.Guessed += more.Guessed
+	s.PEs += more.PEs
+	s.Most = firstShares(s.Most, more.Most, func(a, b Share) int { return cmp.Compare(b.Time, a.Time) })
+	s.Least = firstShares(s.Least, more.Least, func(a, b Share) int { return cmp.Compare(a.meanWait(), b.meanWait()) })
 }
 
 func firstShares(shares, more []Share, compare func(a, b Share) int) []Share {
@@ -105,6 +117,23 @@ func (s *Sum) Profile() *Profile {
 	}
 	slices.SortFunc(p.Traffic, func(a, b Flow) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
 	slices.SortFunc(p.PEs, func(a, b PE) int { return cmp.Compare(a.Rank, b.Rank) })
-	slices.SortStableFunc(p.Sites, func(a, b Site) int { return cmp.Compare(b.Time, a.Time) })
+	slices.SortFunc(p.Sites, byCost)
+	if len(p.Sites) > mostSites {
+		p.Sites = slices.SortedFunc(slices.Values(append(withoutStacks(p.Sites[mostSites:]), p.Sites[:mostSites]...)), byCost)
+	}
 	return p
+}
+
+func byCost(a, b Site) int {
+	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Call, b.Call))
+}
+
+// withoutStacks makes one site of all that have the same call. Which PEs made the calls is lost.
+func withoutStacks(sites []Site) []Site {
+	sum := NewSum(1)
+	for _, s := range sites {
+		s.Stack, s.PEs, s.Most, s.Least = nil, 0, nil, nil
+		sum.AddSite(s.Key(), s)
+	}
+	return sum.profile.Sites
 }

@@ -12,6 +12,7 @@ const (
 	MostPEs    = 1 << 16
 	mostGroups = 256
 	mostShares = 8
+	mostSites  = 1 << 13 // that keep their stacks
 )
 
 // A Profile has the totals of a job, or of some of its hosts. Times are nanoseconds in the file.

@@ -96,9 +96,5 @@ func (s *share) asSite(where site.Site, rank int) profile.Site {
 	if categories[where.Category].activity == waiting {
 		totals.Waiting = totals.Time
 	}
-	one := profile.Site{Site: where, Totals: totals, PEs: 1, Most: []profile.Share{{Rank: rank, Totals: totals}}}
-	if where.IsCollective() {
-		one.Least = one.Most
-	}
-	return one
+	return profile.Site{Site: where, Totals: totals}.Of(rank)
 }

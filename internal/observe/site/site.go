@@ -3,6 +3,7 @@ package site
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -31,3 +32,11 @@ func (s Site) IsCollective() bool {
 	call := strings.ToLower(s.Call)
 	return s.Category == "collective" || s.Category == "sync" && (strings.Contains(call, "barrier") || strings.Contains(call, "sync"))
 }
+
+// Waits reports whether time at the site counts as waiting, unless a collective says that it moved data.
+func (s Site) Waits() bool {
+	return slices.Contains([]string{"wait", "lock", "sync", "collective"}, s.Category)
+}
+
+// IsSetup reports whether it counts as setup. What is neither counts as moving data.
+func (s Site) IsSetup() bool { return slices.Contains([]string{"memory", "team", "setup"}, s.Category) }

@@ -16,6 +16,7 @@ import (
 type File struct {
 	path      string
 	variables []Variable
+	functions []Variable
 	debug     *dwarf.Data // or nil
 	hasDebug  bool        // it has been looked for
 	lines     map[uint64][]Line
@@ -29,8 +30,9 @@ type Variable struct {
 
 // A Line is a place in a source file.
 type Line struct {
-	Path   string
-	Number int
+	Path     string
+	Number   int
+	Function string
 }
 
 // Open reads a file's symbols.
@@ -41,10 +43,16 @@ func Open(path string) *File {
 		return f
 	}
 	defer file.Close()
-	all, _ := file.Symbols() // a stripped file has none
+	all, err := file.Symbols()
+	if err != nil {
+		exported, _ := file.DynamicSymbols() // which a stripped file keeps
+		all = slices.DeleteFunc(exported, func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_FUNC })
+	}
 	for _, s := range all {
 		if elf.ST_TYPE(s.Info) == elf.STT_OBJECT && s.Size > 0 {
 			f.variables = append(f.variables, Variable{s.Name, s.Value, s.Value + s.Size})
+		} else if elf.ST_TYPE(s.Info) == elf.STT_FUNC {
+			f.functions = append(f.functions, Variable{s.Name, s.Value, s.Value + s.Size})
 		}
 	}
 	// Of those that start together, the largest comes last.
@@ -115,7 +123,7 @@ func (f *File) findLines(address uint64) (lines []Line) {
 	var row, before dwarf.LineEntry
 	for before.EndSequence = true; rows.Next(&row) == nil; before = row {
 		if !before.EndSequence && before.File != nil && before.Address <= address && address < row.Address {
-			lines = []Line{{before.File.Name, before.Line}}
+			lines = []Line{{before.File.Name, before.Line, f.FunctionAt(address)}}
 		}
 	}
 	if lines == nil {
@@ -130,7 +138,8 @@ func (f *File) findLines(address uint64) (lines []Line) {
 		number, _ := e.Val(dwarf.AttrCallLine).(int64)
 		has := slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] })
 		if files := rows.Files(); has && uint64(file) < uint64(len(files)) && files[file] != nil {
-			lines = slices.Insert(lines, 1, Line{files[file].Name, int(number)}) // the outer ones come first
+			lines = slices.Insert(lines, 1, Line{files[file].Name, int(number), lines[0].Function}) // the outer ones come first
+			lines[0].Function = f.nameOf(e)
 		}
 	}
 	return lines

@@ -33,9 +33,8 @@ func NewClock() *Clock {
 	return c
 }
 
-// read keeps the quickest of a few tries, as any one may be interrupted.
-func (c *Clock) read() {
-	var best reading
+// take returns the quickest of a few tries, as any one may be interrupted.
+func (c *Clock) take() (best reading) {
 	least := uint64(math.MaxUint64)
 	for range 4 {
 		before, now := Now(), time.Since(c.start)
@@ -43,6 +42,11 @@ func (c *Clock) read() {
 			best, least = reading{before + took/2, int64(now)}, took
 		}
 	}
+	return best
+}
+
+func (c *Clock) read() {
+	best := c.take()
 	if n := len(c.readings); n == 0 || best.tick > c.readings[n-1].tick {
 		c.readings = append(c.readings, best)
 	}
@@ -68,4 +72,32 @@ func (c *Clock) find(tick uint64) int64 {
 	c.from, c.span = from, to.tick-from.tick
 	c.slope = float64(to.nanoseconds-from.nanoseconds) / float64(c.span)
 	return c.At(tick)
+}
+
+// Rate returns the nanoseconds that a tick has taken since the clock's start.
+func (c *Clock) Rate() float64 {
+	first, last := c.readings[0], c.take()
+	return float64(last.nanoseconds-first.nanoseconds) / float64(max(last.tick-first.tick, 1))
+}
+
+// In returns about how many ticks a short time has, and takes a few times as long to find out.
+func In(d time.Duration) uint64 {
+	c := NewClock()
+	for time.Since(c.start) < 4*d {
+	}
+	return uint64(float64(d) / c.Rate())
+}
+
+// Overhead returns how many ticks pass between two readings with nothing between them.
+func Overhead() uint64 {
+	const readings = 64
+	least := uint64(math.MaxUint64)
+	for range 4 {
+		first := Now()
+		for range readings - 1 {
+			Now()
+		}
+		least = min(least, (Now()-first)/readings)
+	}
+	return least
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/ledger"
 	"github.com/farside/farside/internal/observe/scribe"
+	"github.com/farside/farside/internal/observe/site"
 	"github.com/farside/farside/internal/observe/ticks"
 )
 
@@ -60,7 +61,8 @@ func Start(j *job.Job, path string, limit Limit) (*Drain, error) {
 }
 
 func start(j *job.Job, path string, limit Limit, r scribe.Role) (*Drain, error) {
-	d := &Drain{path: path, limit: limit, named: map[uint32]bool{}, format: formatter{job: j, clock: ticks.NewClock(), heads: map[Name][]byte{}}}
+	d := &Drain{path: path, limit: limit, named: map[uint32]bool{}, format: formatter{clock: ticks.NewClock()}}
+	d.format.sites = &sites{resolver: site.NewResolver(j), words: map[Name]words{}}
 	if err := d.open(j); err != nil {
 		_ = d.closeFiles()
 		return nil, scribe.Trace.CannotWrite(path, err)
@@ -216,7 +218,7 @@ func (d *Drain) appendStanding(b []byte) []byte {
 			b = format.appendEvents(b, []Event{trackMark(l.Track), e})
 		}
 	}
-	d.fail(cmp.Or(err, format.failure))
+	d.fail(err)
 	return b
 }
 
@@ -230,7 +232,8 @@ func (d *Drain) appendClosing(b []byte, complete bool) []byte {
 }
 
 func (d *Drain) put(tail []byte) {
-	d.fail(cmp.Or(d.document.write(d.lines, tail), d.format.failure))
+	d.lines = d.format.sites.define(d.lines)
+	d.fail(cmp.Or(d.document.write(d.lines, tail), d.format.sites.failure))
 	d.lines = d.lines[:0]
 }
 

@@ -2,13 +2,10 @@ package trace
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
 
-	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/scribe"
 	"github.com/farside/farside/internal/observe/ticks"
 )
@@ -86,14 +83,12 @@ func (s state) append(b []byte, rank uint32, pes int) []byte {
 
 // A formatter turns events into lines of JSON.
 type formatter struct {
-	job     *job.Job
-	clock   *ticks.Clock
-	heads   map[Name][]byte // the start of a call's lines
-	last    Name
-	head    []byte // of last
-	thread  []byte // the middle of the current track's lines
-	named   uint32 // a PE of this file, for the last event, whose pid would otherwise count as 0
-	failure error
+	clock  *ticks.Clock
+	sites  *sites
+	last   Name
+	words  words  // of last
+	thread []byte // the middle of the current track's lines
+	named  uint32 // a PE of this file, for the last event, whose pid would otherwise count as 0
 }
 
 // trackMark returns the entry of the spool that says whose events follow.
@@ -111,14 +106,17 @@ func (f *formatter) appendEvents(b []byte, events []Event) []byte {
 			f.thread = fmt.Appendf(nil, `,"pid":%d,"tid":%d,"args":{`, FirstPID+e.Target, threadID(e.Target, e.Bytes))
 			continue
 		}
+		if name := e.Name &^ unfinished; name != f.last {
+			f.last, f.words = name, f.sites.wordsOf(name, f.named)
+		}
 		start := f.clock.At(e.Start)
-		b = appendMicroseconds(append(b, f.headOf(e.Name&^unfinished)...), start)
+		b = appendMicroseconds(append(b, f.words.head...), start)
 		b = appendMicroseconds(append(b, `,"dur":`...), max(f.clock.At(e.End)-start, 0))
-		b = append(b, f.thread...)
+		b = append(append(b, f.thread...), f.words.site...)
 		if e.Target >= 0 {
 			b = append(strconv.AppendInt(append(b, `"target":`...), int64(e.Target), 10), ',')
 		}
-		if e.Target == continued {
+		if e.Target == Continued {
 			b = append(b, `"continued":true,`...)
 		}
 		if e.Bytes >= 0 {
@@ -133,21 +131,6 @@ func (f *formatter) appendEvents(b []byte, events []Event) []byte {
 		b = append(b, "}},\n"...)
 	}
 	return b
-}
-
-func (f *formatter) headOf(n Name) []byte {
-	if n == f.last {
-		return f.head
-	}
-	head, known := f.heads[n]
-	if !known {
-		category, name, err := loadLabel(f.job, n)
-		quoted, _ := json.Marshal(name) // takes any string
-		head = fmt.Appendf(nil, `{"name":%s,"cat":"%v","ph":"X","ts":`, quoted, category)
-		f.heads[n], f.failure = head, errors.Join(f.failure, err)
-	}
-	f.last, f.head = n, head
-	return head
 }
 
 func appendMicroseconds(b []byte, nanoseconds int64) []byte {

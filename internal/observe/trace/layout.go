@@ -4,8 +4,6 @@
 package trace
 
 import (
-	"bytes"
-	"hash/fnv"
 	"reflect"
 	"sync/atomic"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/scribe"
+	"github.com/farside/farside/internal/observe/site"
 )
 
 // An Event is one call.
@@ -23,8 +22,8 @@ type Event struct {
 	Target     int32
 }
 
-// continued is the Target of an event that is the rest of a call, after a pause.
-const continued = event.None - 1
+// Continued is the Target of an event that is the rest of a call, after a pause.
+const Continued = event.None - 1
 
 // A Track heads a ring of events that one thread at a time fills. Its counters
 // go up by two for each event, and wrap around.
@@ -54,11 +53,8 @@ func trackSize(events int) int { return mem.SizeOf[Track]() + events*mem.SizeOf[
 
 func eventsOf(track []byte, n int) []Event { return mem.View[Event](track[mem.SizeOf[Track]():], n) }
 
-// Names in the job's pool, apart from those of teams.
-const (
-	headerInPool = 0xf2 + iota
-	labelInPool
-)
+// headerInPool is apart from the names of teams.
+const headerInPool = 0xf2
 
 // A header is what the PEs of a host share with whoever reads their tracks.
 type header struct {
@@ -70,42 +66,8 @@ func headerOf(j *job.Job, k scribe.Kind) (*header, error) {
 	return job.Shared[header](j, job.Name{headerInPool, uint64(k)})
 }
 
-func namedPiece(j *job.Job, name job.Name, size int) (job.Offset, []byte, error) {
-	offset, err := j.Named(name, size)
-	if err != nil {
-		return 0, nil, err
-	}
-	piece, err := j.Bytes(offset, size)
-	return offset, piece, err
-}
+// A Name stands for a call and its site.
+type Name = site.ID
 
-// A Name stands for a call's label in the job's pool: its category in one
-// byte, and then its name, ended by a zero. Zero is no name.
-type Name uint32
-
-const (
-	labelSize = 128 // and its alignment
-	// unfinished is set in the name of a call that never returned.
-	unfinished Name = 1 << 31
-)
-
-// storeLabel may run on many PEs at once, which then store the same bytes.
-func storeLabel(j *job.Job, c event.Category, name string) (Name, error) {
-	label := append([]byte{byte(c)}, name...)
-	hash := fnv.New64a()
-	hash.Write(label)
-	offset, piece, err := namedPiece(j, job.Name{labelInPool, hash.Sum64()}, labelSize)
-	if err == nil {
-		copy(piece[:labelSize-1], label)
-	}
-	return Name(offset / labelSize), err
-}
-
-func loadLabel(j *job.Job, n Name) (event.Category, string, error) {
-	piece, err := j.Bytes(job.Offset(n)*labelSize, labelSize)
-	if err != nil {
-		return 0, "", err
-	}
-	name, _, _ := bytes.Cut(piece[1:], []byte{0})
-	return min(event.Category(piece[0]), event.Setup), string(name), nil
-}
+// unfinished is set in the name of a call that never returned.
+const unfinished Name = 1 << 31

@@ -72,7 +72,6 @@ func (d *Drain) estimate(l *Track, events []Event) int64 {
 	}
 	sample, format := events[:1+len(events)/128], d.format // a copy, which leaves the track that is being written as it is
 	d.scratch = format.appendEvents(format.appendEvents(d.scratch[:0], []Event{trackMark(l)}), sample)
-	d.fail(format.failure)
 	return int64(len(d.scratch)) * int64(len(events)) / int64(len(sample))
 }
 
@@ -94,6 +93,7 @@ func (d *Drain) shareThatFits() float64 {
 
 // trim cuts the lines for the next write where the estimate has been too low, and then drops the spool.
 func (d *Drain) trim() {
+	d.lines = d.format.sites.define(d.lines)
 	if room := max(d.limit.toWrite()-d.document.body, 0); int64(len(d.lines)) > room {
 		d.lines = d.lines[:bytes.LastIndexByte(d.lines[:room], '\n')+1]
 		d.spool.clear()

@@ -22,8 +22,10 @@ func TestLimitHoldsWhateverTheEventsSizes(t *testing.T) {
 		defer j.Close()
 		notices, refusals := 0, 0
 		drain := must.Get(trace.Start(j, path, trace.Limit{Bytes: limit, Say: func(string) { notices++ }}))
-		waiter := event.Tools{&trace.Tracer{Recorder: must.Get(trace.Attach(j, 1))}}
-		tools := event.Tools{&trace.Tracer{Recorder: must.Get(trace.Attach(j, 0)), Stopped: func() { refusals++ }}}
+		waiter := event.Tools{newTool(j, must.Get(trace.Attach(j, 1)))}
+		putter := newTool(j, must.Get(trace.Attach(j, 0)))
+		putter.Stopped = func() { refusals++ }
+		tools := event.Tools{putter}
 		barrier := waiter.Begin(event.Call{Category: event.Sync, Name: "Barrier", Target: event.None, Bytes: event.None})
 		for i := range calls {
 			tools.Begin(event.Call{Category: event.Put, Name: names[min(i%512/8, 1)], Target: 1, Bytes: i}).End()

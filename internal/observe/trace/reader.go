@@ -5,6 +5,7 @@ import (
 	"github.com/farside/farside/internal/base/sys"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/scribe"
+	"github.com/farside/farside/internal/observe/site"
 )
 
 // A Reader finds the tracks of a host's PEs, in the process that empties them. A PE rings when half of a track is full.
@@ -65,8 +66,8 @@ func (r *Reader) Sources() ([]*Source, error) {
 
 // Label returns the text of a name, or nothing.
 func (r *Reader) Label(n Name) string {
-	_, text, _ := loadLabel(r.job, n)
-	return text
+	s, _ := site.Load(r.job, n)
+	return s.Call
 }
 
 // Next returns the next finished event, or nil. It is valid until the next call.

@@ -10,6 +10,7 @@ import (
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/scribe"
+	"github.com/farside/farside/internal/observe/site"
 )
 
 // The first few tracks of each PE share eventsOfJob, within these bounds. Further ones get the least.
@@ -46,7 +47,7 @@ func attach(j *job.Job, k scribe.Kind, rank int) (*Recorder, error) {
 	return &Recorder{Client: client, job: j, rank: rank, header: h}, err
 }
 
-// Name returns what stands for a call in events, or zero if there is no memory for it.
+// Name returns what stands for a call that has no stack, or zero if there is no memory for it.
 func (r *Recorder) Name(c event.Category, call string) Name {
 	key := struct {
 		category event.Category
@@ -55,11 +56,10 @@ func (r *Recorder) Name(c event.Category, call string) Name {
 	if name, ok := r.names.Load(key); ok {
 		return name.(Name)
 	}
-	name, err := storeLabel(r.job, c, call)
-	if err != nil {
-		return 0
+	name := site.Store(r.job, site.Site{Call: call, Category: c.String()})
+	if name != 0 {
+		r.names.Store(key, name)
 	}
-	r.names.Store(key, name)
 	return name
 }
 

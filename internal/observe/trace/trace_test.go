@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/recording"
 	"github.com/farside/farside/internal/observe/trace"
 )
 
@@ -26,7 +28,7 @@ type line struct {
 }
 
 // record returns the events of one PE in a job so large that its tracks are small.
-func record(t rapid.TB, path string, body func(*trace.Tracer), progress func(done, total int) bool) ([]line, error) {
+func record(t rapid.TB, path string, body func(*recording.Tool), progress func(done, total int) bool) ([]line, error) {
 	check := func(err error) {
 		if err != nil {
 			t.Fatal(err)
@@ -39,13 +41,17 @@ func record(t rapid.TB, path string, body func(*trace.Tracer), progress func(don
 	check(err)
 	recorder, err := trace.Attach(j, 7)
 	check(err)
-	body(&trace.Tracer{Recorder: recorder})
+	body(newTool(j, recorder))
 	finished := drain.Finish(progress)
 	text, err := os.ReadFile(path)
 	check(err)
 	var file struct{ TraceEvents []line }
 	check(json.Unmarshal(text, &file))
-	return file.TraceEvents, finished
+	return slices.DeleteFunc(file.TraceEvents, func(l line) bool { return l.Name == "site" && l.Cat == "" }), finished
+}
+
+func newTool(j *job.Job, r *trace.Recorder) *recording.Tool {
+	return &recording.Tool{Recorders: recording.Recorders{Trace: r}, Job: j}
 }
 
 func patient(int, int) bool { return true }
@@ -55,7 +61,7 @@ func TestEveryCallComesOnceAndInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		counts := rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 2, 3, 10, 511, 512, 513, 1024, 1025}), 1, 3).Draw(t, "calls of each goroutine")
 		name := rapid.StringMatching(`[a-z"\\<é\n]{1,20}`).Draw(t, "name")
-		events, err := record(t, path, func(tracer *trace.Tracer) {
+		events, err := record(t, path, func(tracer *recording.Tool) {
 			var all sync.WaitGroup
 			for who, count := range counts {
 				all.Go(func() {
@@ -96,7 +102,7 @@ func TestEveryCallComesOnceAndInOrder(t *testing.T) {
 
 func TestTimesAreMicroseconds(t *testing.T) {
 	var inner, outer time.Duration
-	events, _ := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+	events, _ := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *recording.Tool) {
 		before := time.Now()
 		call := event.Tools{tracer}.Begin(event.Call{Category: event.Wait, Name: "Sleep", Target: event.None, Bytes: event.None})
 		start := time.Now()
@@ -111,7 +117,7 @@ func TestTimesAreMicroseconds(t *testing.T) {
 }
 
 func TestGivingUpLeavesAValidFileThatSaysSo(t *testing.T) {
-	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *recording.Tool) {
 		for range 10 {
 			event.Tools{tracer}.Begin(event.Call{Category: event.Put, Name: "Put", Target: 0, Bytes: 8}).End()
 		}
@@ -124,14 +130,14 @@ func TestGivingUpLeavesAValidFileThatSaysSo(t *testing.T) {
 }
 
 func TestLastEventHasTheSizeOfTheJob(t *testing.T) {
-	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(*trace.Tracer) {}, patient)
+	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(*recording.Tool) {}, patient)
 	if last := events[len(events)-1]; err != nil || last.Args.PEs != 1000 {
 		t.Errorf("got %+v and the error %v", last, err)
 	}
 }
 
 func TestRecordingDoesNotAllocate(t *testing.T) {
-	_, _ = record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+	_, _ = record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *recording.Tool) {
 		if n := testing.AllocsPerRun(200, func() {
 			defer event.Tools{tracer}.Begin(event.Call{Category: event.Put, Name: "Put", Target: 0, Bytes: 8}).End()
 		}); n != 0 {
@@ -141,7 +147,7 @@ func TestRecordingDoesNotAllocate(t *testing.T) {
 }
 
 func TestOneNameInTwoCategories(t *testing.T) {
-	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *trace.Tracer) {
+	events, err := record(t, filepath.Join(t.TempDir(), "out.json"), func(tracer *recording.Tool) {
 		event.Tools{tracer}.Begin(event.Call{Category: event.Get, Name: "Copy", Target: 0, Bytes: 8}).End()
 		event.Tools{tracer}.Begin(event.Call{Category: event.Put, Name: "Copy", Target: 0, Bytes: 8}).End()
 	}, patient)

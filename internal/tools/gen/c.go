@@ -17,7 +17,7 @@ func addEntryPoints(files map[string]string) {
 	definitions := map[string][]string{}
 	for _, f := range Functions() {
 		plain, observed := "capi/"+f.Topic+".c", "capi/observed_"+f.Topic+".c"
-		definitions[plain] = append(definitions[plain], f.definition())
+		definitions[plain] = append(definitions[plain], f.countedDefinition(), f.definition())
 		definitions[observed] = append(definitions[observed], f.observedDefinition())
 	}
 	for path, all := range definitions {
@@ -27,11 +27,14 @@ func addEntryPoints(files map[string]string) {
 
 // definition returns the entry point: a description for messages, and one call of handwritten code.
 func (f Function) definition() string {
-	body := f.ownBody()
-	if f.Result != "void" {
-		body = "return " + body
+	return fmt.Sprintf("\n%s {\n    %s;\n%s    %s;\n}\nALSO_AS(%s, %s);\n", f.Prototype(f.Twin()), f.description(), f.diversion(), f.statement(), f.Name, f.Twin())
+}
+
+func (f Function) statement() string {
+	if f.Result == "void" {
+		return f.ownBody()
 	}
-	return fmt.Sprintf("\n%s {\n    %s;\n%s    %s;\n}\nALSO_AS(%s, %s);\n", f.Prototype(f.Twin()), f.description(), f.diversion(), body, f.Name, f.Twin())
+	return "return " + f.ownBody()
 }
 
 func (f Function) description() string {

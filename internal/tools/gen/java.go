@@ -13,6 +13,9 @@ import (
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/site"
+	"github.com/farside/farside/internal/observe/tally"
+	"github.com/farside/farside/internal/tools/gen/toc"
 )
 
 //go:embed java/*.tmpl
@@ -196,8 +199,8 @@ func addJava(files map[string]string) {
 		b.Named(name)
 	}
 	templates := template.Must(template.New("").Funcs(template.FuncMap{
-		"categories": categoryNames,
-		"types":      func() []javaType { return javaTypes }, "forms": func() []javaForm { return javaForms }, "atomics": javaAtomics,
+		"categories": categoryNames, "recording": recordingConstants,
+		"types": func() []javaType { return javaTypes }, "forms": func() []javaForm { return javaForms }, "atomics": javaAtomics,
 		"words": strings.Fields, "constant": headerConstant, "dispatch": javaDispatch,
 		"prefixVariable": func() string { return env.PrefixVariable },
 	}).ParseFS(javaTemplates, "java/*.tmpl"))
@@ -209,4 +212,19 @@ func addJava(files map[string]string) {
 		}
 		files["java/"+name] = cNotice + out.String()
 	}
+}
+
+// recordingConstants has what Java needs to find sites, and to count calls in a profile's memory.
+func recordingConstants() map[string]int {
+	constants := map[string]int{"SITE_FRAMES": site.MostFrames, "TALLY_SHORT_BYTES": tally.ShortBytes}
+	for _, t := range []reflect.Type{reflect.TypeFor[tally.Tally](), reflect.TypeFor[tally.Account]()} {
+		prefix := strings.ToUpper(t.Name()) + "_"
+		constants[prefix+"SIZE"] = int(t.Size())
+		for f := range t.Fields() {
+			if f.IsExported() {
+				constants[prefix+strings.ToUpper(toc.SnakeCase(f.Name))] = int(f.Offset)
+			}
+		}
+	}
+	return constants
 }

@@ -3,6 +3,7 @@ package gen
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/farside/farside/internal/base/folds"
@@ -17,6 +18,8 @@ import (
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/host/wait"
 	"github.com/farside/farside/internal/observe/check/record"
+	"github.com/farside/farside/internal/observe/site"
+	"github.com/farside/farside/internal/observe/tally"
 	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/internal/tools/gen/toc"
 )
@@ -74,6 +77,11 @@ func layoutHeader() string {
 		constant("TRACE_"+name, number)
 	}
 	constant("TRACE_NONE", event.None)
+	constant("SITE_FRAMES", site.MostFrames)
+	constant("TALLY_SHORT_BYTES", tally.ShortBytes)
+	constant("TALLY_TIMED_FIRST", tally.TimedFirst)
+	constant("TALLY_GAP_SHARE", tally.GapShare)
+	constant("TALLY_LONGEST_GAP", tally.LongestGap)
 	for i, name := range record.KindNames {
 		constant("CHECK_"+name, record.Load+record.Kind(i))
 	}
@@ -88,7 +96,7 @@ func layoutHeader() string {
 	constant("CHECK_SITES", record.Sites)
 	constant("CHECK_LONGEST_SEGMENT", record.LongestSegment)
 	out.WriteString("};\n")
-	for _, t := range append(trace.SharedTypes(), record.SharedTypes()...) {
+	for _, t := range slices.Concat(trace.SharedTypes(), tally.SharedTypes(), record.SharedTypes()) {
 		out.WriteString(cStruct(t))
 	}
 	for _, t := range append(coll.SharedTypes(), reflect.TypeFor[job.RunQueue](), reflect.TypeFor[job.LockSeat](), reflect.TypeFor[lock.TicketWord](), reflect.TypeFor[outbox.HostRoute](), reflect.TypeFor[outbox.Landing](), reflect.TypeFor[outbox.Outbox]()) {

@@ -16,9 +16,29 @@ func (f Function) named() Function {
 
 func (f Function) observedName() string { return "observed_" + f.Name }
 
+func (f Function) countedName() string { return "counted_" + f.Name }
+
+// mayBeShort reports whether the function can take less time than reading the clock.
+func (f Function) mayBeShort() bool {
+	return !f.isQuery() && (f.Category() <= event.Lock || strings.Contains(f.Op, "fence") || strings.Contains(f.Op, "quiet"))
+}
+
+// countedDefinition returns a twin that counts a short call and does it, or else leads on to the observed twin. See capi/src/observe/counting.h.
+func (f Function) countedDefinition() string {
+	if !f.mayBeShort() {
+		return ""
+	}
+	count := fmt.Sprintf("COUNT_OR_DIVERT(%s, %s, (%s), TRACE_%s, %s, %s)",
+		f.Twin(), f.observedName(), f.Arguments(), categoryNames()[f.Category()], f.target("pe_through"), f.bytes())
+	return fmt.Sprintf("\nCOUNTED_TWIN %s {\n    %s;\n    %s;\n    %s;\n}\n", f.Prototype(f.countedName()), f.description(), count, f.statement())
+}
+
 // diversion returns the lines that lead from an entry point to its observed twin.
 func (f Function) diversion() string {
 	f = f.named()
+	if f.mayBeShort() {
+		return fmt.Sprintf("    DIVERT_TO_COUNT(%s, (%s));\n", f.countedName(), f.Arguments())
+	}
 	lines := fmt.Sprintf("    DIVERT(%s, %s, (%s));\n", f.Twin(), f.observedName(), f.Arguments())
 	if f.Op == "init" || f.Op == "init_thread" || f.Op == "start_pes" {
 		return "    attach(call); /* which finds out whether the job is traced */\n" + lines
@@ -36,7 +56,7 @@ func (f Function) observedDefinition() string {
 	call := f.Twin() + "(" + f.Arguments() + ")"
 	lines := []string{
 		probe(f.Name+"__entry", f.ProbeArguments()),
-		fmt.Sprintf("BEGIN(%s, TRACE_%s, %s, %s)", f.Name, categoryNames()[f.Category()], f.target(), f.bytes()),
+		fmt.Sprintf("BEGIN(%s, TRACE_%s, %s, %s, %t)", f.Name, categoryNames()[f.Category()], f.target("target_of"), f.bytes(), f.mayBeShort()),
 	}
 	if f.isQuery() {
 		lines[1] = "BEGIN_QUERY(" + f.Name + ")"
@@ -131,15 +151,15 @@ func (f Function) takes(name string) bool {
 	return slices.ContainsFunc(f.Params, func(p Param) bool { return p.Name == name })
 }
 
-// target returns the C expression for the world rank that the function acts on.
-func (f Function) target() string {
+// target returns the C expression for the world rank that the function acts on, by way of a function of the context and the PE.
+func (f Function) target(translate string) string {
 	switch {
 	case f.Category() > event.Atomic || !f.takes("pe"):
 		return "TRACE_NONE"
 	case f.Ctx:
-		return "target_of(ctx, pe)"
+		return translate + "(ctx, pe)"
 	}
-	return "target_of(SHMEM_CTX_DEFAULT, pe)"
+	return translate + "(SHMEM_CTX_DEFAULT, pe)"
 }
 
 // bytes returns the C expression for the bytes that the function moves, or gives to a collective.

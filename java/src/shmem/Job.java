@@ -21,9 +21,8 @@ final class Job {
         Loader.load();
         Library.flushAtEnding(Job.class);
         // The library then finalizes at an exit with status 0, which comes after the shutdown hooks.
-        Library.invokeAs(Trace.nameOf("startPEs"), C.start_pes, Library.NO_PE, 0, 0, 0, 0, 0, 0, 0, 0);
-        Trace.checked = Library.checked();
-        Trace.follow();
+        Library.invokeAs(Names.bare("startPEs"), C.start_pes, Library.NO_PE, 0, 0, 0, 0, 0, 0, 0, 0);
+        Trace.start();
         Trace.beginUnrecorded();
         rank = (int) Library.call("startPEs", C.shmem_my_pe);
         size = (int) Library.call("startPEs", C.shmem_n_pes);

@@ -21,7 +21,7 @@ final class Library {
      */
     static long call(String method, int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h) {
         if (Trace.on) {
-            return invokeAs(Trace.nameOf(method), function, pe, a, b, c, d, e, f, g, h);
+            return Trace.call(method, function, pe, a, b, c, d, e, f, g, h);
         }
         return invoke(function, pe, a, b, c, d, e, f, g, h);
     }
@@ -34,9 +34,9 @@ final class Library {
         return call(method, function, NO_PE, 0, 0, 0);
     }
 
-    private static native long invoke(int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h);
+    static native long invoke(int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h);
 
-    /** Is invoke, for a call that a trace records under a name from {@link Trace#nameOf}. */
+    /** Is invoke, for a call that is recorded under one of the {@link Names}. */
     static native long invokeAs(long name, int function, int pe, long a, long b, long c, long d, long e, long f, long g, long h);
 
     /** Returns the {@link C#CHECKSUM} that the native library was built with. */
@@ -76,6 +76,8 @@ final class Library {
 
     static native boolean traced();
 
+    static native boolean profiled();
+
     static native boolean checked();
 
     static native void noteOwn(long name, long address, int bytes, boolean stores);
@@ -84,7 +86,13 @@ final class Library {
     static native boolean probed();
 
     /** Returns a name that is never freed, or 0 if there is no memory for it. */
-    static native long newName(String method);
+    static native long newName(String text, String stack);
+
+    /** Returns the tally of the call that has just ended, or 0. Unless the name is 0, that call counts under it from now on. */
+    static native long creditLast(long name);
+
+    /** Returns the calling thread's, once it has a tally. */
+    static native long accounts();
 
     static native void beginWhole(long name, int category, int pe, long bytes);
 

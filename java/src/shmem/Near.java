@@ -38,7 +38,7 @@ final class Near {
     private static void follow() {
         probed = Library.probed();
         Trace.follow();
-        on = count > 0 && !Trace.on && !probed;
+        on = count > 0 && !Trace.traced && !Trace.checked && !probed;
         Polls.followQuestions();
     }
 
@@ -66,7 +66,7 @@ final class Near {
     }
 
     static void fence(String method) {
-        if (on && allDirect) {
+        if (on && allDirect && Counts.other(method)) {
             VarHandle.releaseFence();
         } else {
             Job.requireRunning(method);
@@ -75,7 +75,7 @@ final class Near {
     }
 
     static void quiet(String method) {
-        if (on && allDirect) {
+        if (on && allDirect && Counts.other(method)) {
             VarHandle.fullFence();
         } else {
             Job.requireRunning(method);

@@ -31,3 +31,8 @@ func WhichStack() (isKnown, isSystem bool) {
 	}
 	return true, self == self.thread.system
 }
+
+// Path returns what Running does, and a hash of the return addresses in up to depth frames. The first is the caller's, or with a skip of 1 its caller's.
+// A depth of zero counts as 1.
+// It follows frame pointers for as long as they stay on the goroutine's stack, which takes a fraction of what runtime.Callers does.
+func Path(skip, depth int) (goroutine, hash uint64)

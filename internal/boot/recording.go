@@ -1,19 +1,22 @@
 package boot
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/host/job"
 	"github.com/farside/farside/internal/observe/ledger"
+	"github.com/farside/farside/internal/observe/recording"
 	"github.com/farside/farside/internal/observe/scribe"
+	"github.com/farside/farside/internal/observe/tally"
 	"github.com/farside/farside/internal/observe/trace"
 	"github.com/farside/farside/internal/transport/observed"
 )
 
 // Tools are the files that a PE has written, if a variable asks for them and Farside's launcher is not there.
-var Tools = []scribe.Tool{trace.Tool}
+var Tools = []scribe.Tool{trace.Tool, tally.Tool}
 
 // startScribes has this host's calls recorded, if the environment asks for that. The host's first PE calls it.
 func (p *Process) startScribes(j *job.Job, rank int) error {
@@ -38,17 +41,29 @@ func (p *Process) startScribe(tool scribe.Tool, j *job.Job, rank int, path strin
 	return tool.StartInPE(j, rank, path)
 }
 
-func (p *Process) joinTrace() (err error) {
-	if p.Recorder, err = trace.Attach(p.PE.Job(), p.PE.Rank()); p.Recorder == nil || err != nil {
+// joinScribes has the PE record for those that its host has.
+func (p *Process) joinScribes() (err error) {
+	pe, j, r := p.PE, p.PE.Job(), &p.Recorders
+	if r.Trace, err = trace.Attach(j, pe.Rank()); err != nil {
 		return err
 	}
-	totals, err := ledger.New(p.PE.Job(), p.PE.Rank())
-	if err != nil {
+	if r.Profile, err = tally.Attach(j, pe.Rank()); err != nil || r.Trace == nil && r.Profile == nil {
 		return err
 	}
-	p.PE.SetTools(append(p.PE.Tools(), totals))
+	if r.Ledger, err = ledger.New(j, pe.Rank()); err != nil {
+		return err
+	}
+	pe.SetTools(append(pe.Tools(), r.Ledger))
+	if r.Profile != nil {
+		pe.SetTools(append(pe.Tools(), r.Profile))
+	}
 	if p.binding.Command == "" {
-		observed.Install(p.PE, &trace.Tracer{Recorder: p.Recorder, Stopped: p.PE.Bypass})
+		tool := &recording.Tool{Recorders: *r, Job: j, Rank: pe.Rank(), AllDirect: pe.Can.AllDirect, Stopped: pe.Bypass}
+		observed.Install(pe, tool)
+		if r.Profile != nil {
+			pe.CountWith(tool)
+		}
 	}
-	return os.Unsetenv(env.TraceVariable) // a job that the program starts would write over the file
+	// A job that the program starts would write over the files.
+	return cmp.Or(os.Unsetenv(env.TraceVariable), os.Unsetenv(env.ProfileVariable))
 }

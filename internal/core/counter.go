@@ -1,0 +1,31 @@
+package core
+
+import (
+	"github.com/farside/farside/internal/base/atom"
+	"github.com/farside/farside/internal/base/race"
+	"github.com/farside/farside/internal/core/event"
+)
+
+// CountWith lets bindings do by themselves what they could before the last Wrap, if they tell c of it. It comes before Init.
+func (pe *PE) CountWith(c event.Counter) {
+	if pe.beneath.NearDirect && !race.Enabled { // only the transport explains atomics to the race detector
+		pe.counter = c
+	}
+}
+
+// CountsFence does a Fence and tells the counter, if the processor's fence will do.
+func (pe *PE) CountsFence(call string) bool {
+	return pe.counter != nil && pe.beneath.KeepsOrder && pe.countOrdering(call, atom.StoreFence)
+}
+
+// CountsQuiet is the same for a Quiet.
+func (pe *PE) CountsQuiet(call string) bool {
+	return pe.counter != nil && pe.beneath.AllDirect && pe.countOrdering(call, atom.FullFence)
+}
+
+func (pe *PE) countOrdering(call string, fence func()) bool {
+	e := pe.counter.Count(event.Sync, call, event.None, event.None)
+	fence()
+	event.Counted(e)
+	return true
+}

@@ -1,0 +1,102 @@
+package recording
+
+import (
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/farside/farside/internal/base/goruntime/callers"
+	"github.com/farside/farside/internal/core/event"
+	"github.com/farside/farside/internal/observe/site"
+	"github.com/farside/farside/internal/observe/tally"
+)
+
+const (
+	recentBits    = 8
+	mostPlaces    = 1 << 14
+	nameBits      = 8
+	greatestDepth = 48
+)
+
+// A place is what a seat knows of a site. It has no site if there was no memory.
+type place struct {
+	key   uint64
+	tally *tally.Tally // nil unless the job is profiled
+	site  site.ID
+	name  string // keeps its address from passing to another name
+}
+
+type places struct {
+	recent [1 << recentBits]place
+	all    map[uint64]place
+}
+
+// A site is known by a hash of return addresses. Depths has how many of them the calls of each name need. Each more
+// would take time, and recursion would make ever new hashes for one site. They only rise.
+type depths [1 << nameBits]atomic.Int32
+
+func (d *depths) of(name uint64) *atomic.Int32 { return &d[name>>(64-nameBits)] }
+
+// hashOf takes a name for its address, which is never followed.
+func hashOf(c event.Category, call string) uint64 {
+	return (uint64(uintptr(unsafe.Pointer(unsafe.StringData(call))))<<12 + uint64(len(call))<<4 + uint64(c)) * golden
+}
+
+func (p *places) recentFor(key uint64) *place { return &p.recent[key>>(64-recentBits)] }
+
+// find returns the place of a call. Its hash leaves out the frame of find's caller, and so is the one that the caller would get.
+//
+//go:noinline
+func (s *seat) find(c event.Call, d *depths) *place {
+	for name := hashOf(c.Category, c.Name); ; {
+		depth := d.of(name).Load()
+		_, path := callers.Path(1, int(depth))
+		p := s.recentFor(path ^ name)
+		if p.key == path^name {
+			return p
+		}
+		var known bool
+		if *p, known = s.all[path^name]; known {
+			return p
+		}
+		frames, needed := look(d == &s.tool.shortDepths)
+		if needed <= depth {
+			s.learn(p, path^name, c, frames)
+			return p
+		}
+		d.of(name).CompareAndSwap(depth, needed)
+	}
+}
+
+// look returns the program's frames, and the depth of a hash that tells them from others. That
+// of a short call stops where the callers would, if none of Farside's frames lay between them.
+//
+//go:noinline
+func look(isShort bool) ([]runtime.Frame, int32) {
+	const unhashed = 3 // the frames of look, find and its caller
+	stack := callers.Here()
+	frames, depth := stack.Frames(site.MostFrames)
+	if isShort {
+		_, first := stack.Frames(1)
+		depth = min(depth, first+site.MostFrames-1)
+	}
+	return frames, int32(min(depth-unhashed, greatestDepth))
+}
+
+func (s *seat) learn(p *place, key uint64, c event.Call, frames []runtime.Frame) {
+	here := site.Site{Call: c.Name, Category: c.Category.String()}
+	for _, f := range frames {
+		here.Stack = append(here.Stack, site.Frame{Function: f.Function, File: f.File, Line: f.Line})
+	}
+	learnt := place{key: key, site: site.Store(s.tool.Job, here), name: c.Name}
+	if learnt.site != 0 && s.sheet != nil {
+		learnt.tally = s.sheet.TallyOf(learnt.site)
+	}
+	if learnt.site == 0 || s.sheet != nil && learnt.tally == nil {
+		return
+	}
+	if s.all == nil || len(s.all) == mostPlaces {
+		s.all = map[uint64]place{}
+	}
+	*p, s.all[key] = learnt, learnt
+}

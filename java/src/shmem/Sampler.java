@@ -1,0 +1,139 @@
+package shmem;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.HashMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Finds the sites of one thread's calls. It walks the stack at each call for as long as that takes a small share of the
+ * thread's time, and otherwise after random gaps. A profile credits the calls in a gap to the site that was found before it.
+ */
+final class Sampler {
+    /** In nanoseconds: the time for walks that a thread starts with and may save up, and that at which it walks at each call again. */
+    private static final long MOST_CREDIT = 20_000_000, AMPLE_CREDIT = 500_000;
+    /** A thread earns one such share of its time. */
+    private static final int CREDIT_SHARE = 32;
+    /** A walk is charged no more, as the thread has lost its core or loaded classes. A call that takes longer is walked afterwards. */
+    private static final long LONG_TIME = 200_000;
+    /** A gap has up to one such share of a method's calls so far, and no more than the other. */
+    private static final int GAP_SHARE = 16, LONGEST_GAP = 1 << 18;
+
+    private static final Thread FIRST_THREAD = Thread.currentThread();
+    private static final Sampler FIRST = new Sampler();
+    private static final ThreadLocal<Sampler> OTHERS = new ThreadLocal<>();
+
+    /** What a thread knows of its calls of one method. */
+    static final class Method {
+        final String name;
+        final long bare;
+        /** The site that was found last, and its tally if {@link Counts} may add to that. */
+        long site;
+        ByteBuffer tally;
+        /** The calls that are left of the gap, and all up to its end. */
+        int left;
+        long calls;
+
+        Method(String name) {
+            this.name = name;
+            bare = Names.bare(name);
+        }
+    }
+
+    private final HashMap<String, Method> methods = new HashMap<>();
+    private final Method[] recent = new Method[256];
+    /** Such a thread moves between those of the system, each of which has tallies of its own. */
+    private final boolean isVirtual = Thread.currentThread().getClass().getName().endsWith("VirtualThread");
+    private long credit = MOST_CREDIT, creditedAt = System.nanoTime();
+
+    ByteBuffer accounts;
+    /** Between {@link Trace#begin} and {@link Trace#end}. */
+    boolean inWhole;
+
+    /** The call in progress, if it is recorded. */
+    private Method current;
+    private boolean hasWalked, mayTakeLong;
+
+    static Sampler own() {
+        if (Thread.currentThread() == FIRST_THREAD) {
+            return FIRST;
+        }
+        Sampler own = OTHERS.get();
+        if (own == null) {
+            own = new Sampler();
+            OTHERS.set(own);
+        }
+        return own;
+    }
+
+    Method method(String name) {
+        Method m = recent[name.hashCode() & 255];
+        return m != null && m.name == name ? m : find(name); // names are constants
+    }
+
+    private Method find(String name) {
+        Method m = methods.get(name);
+        if (m == null) {
+            m = new Method(name);
+            methods.put(name, m);
+        }
+        recent[name.hashCode() & 255] = m;
+        return m;
+    }
+
+    /** Returns the name for a call that goes through C. End must follow that. */
+    long begin(String name, boolean mayTakeLong) {
+        Method m = method(name);
+        current = m;
+        this.mayTakeLong = mayTakeLong;
+        if (mayTakeLong) {
+            earn();
+        }
+        hasWalked = m.left == 0 || Trace.checked || mayTakeLong && credit >= AMPLE_CREDIT;
+        if (!hasWalked) {
+            m.left--;
+            return Trace.traced ? m.bare : m.site; // an event that names a wrong line would mislead
+        }
+        earn();
+        m.site = Names.here(name);
+        credit -= Math.min(earn(), LONG_TIME);
+        long calls = m.calls - m.left + 1;
+        m.left = credit > 0 ? 0 : ThreadLocalRandom.current().nextInt((int) Math.min(calls / GAP_SHARE, LONGEST_GAP) + 1);
+        m.calls = calls + m.left;
+        return m.site;
+    }
+
+    /** Returns the time since it was last called. */
+    private long earn() {
+        long passed = System.nanoTime() - creditedAt;
+        creditedAt += passed;
+        credit = Math.min(credit + passed / CREDIT_SHARE, MOST_CREDIT);
+        return passed;
+    }
+
+    void end() {
+        Method m = current;
+        current = null;
+        if (!Counts.ON || m == null) {
+            return;
+        }
+        if (hasWalked) {
+            ByteBuffer tally = noteWalk(Library.creditLast(0));
+            m.tally = isVirtual ? null : tally;
+        } else if (mayTakeLong && earn() > LONG_TIME) {
+            noteWalk(Library.creditLast(Names.here(m.name)));
+        }
+    }
+
+    private ByteBuffer noteWalk(long address) {
+        if (address == 0) {
+            return null;
+        }
+        if (accounts == null) {
+            accounts = Library.wrap(Library.accounts(), Job.size * C.ACCOUNT_SIZE).order(ByteOrder.nativeOrder());
+        }
+        ByteBuffer tally = Library.wrap(address, C.TALLY_SIZE).order(ByteOrder.nativeOrder());
+        Counts.raise(tally, C.TALLY_WALKED, 1);
+        return tally;
+    }
+}
