@@ -11,14 +11,14 @@ static inline __attribute__((always_inline)) void touch(const volatile void *poi
     uintptr_t address = (uintptr_t)pointer;
     if (__builtin_expect(watch_at(address) == UNWATCHED, 1)) return;
     struct hooked_thread *t = farside_check_thread;
-    uintptr_t key = slot_key(t, code, kind);
-    struct access_slot *slot = &t->slots[slot_of(key)];
-    if (__builtin_expect(slot->key != key || address - slot->start > slot->end - slot->start, 0)) farside_check_access(address, size, kind, code);
-    else if (address + size > slot->end) slot->end = address + size;
+    if (!try_gather(t, accessor_at(t, code, kind), address, size, false)) farside_check_access(address, size, kind, code);
 }
 
 static inline __attribute__((always_inline)) void publish(const volatile void *pointer, size_t size, int kind, uintptr_t code) {
-    if (watch_at((uintptr_t)pointer) != UNWATCHED) farside_check_publish((uintptr_t)pointer, size, kind, code);
+    uintptr_t address = (uintptr_t)pointer;
+    if (watch_at(address) == UNWATCHED) return;
+    struct hooked_thread *t = farside_check_thread;
+    if (!try_gather(t, accessor_at(t, code, kind), address, size, false)) farside_check_publish(address, size, kind, code);
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "check/accesses.h"
+#include "check/whereabouts.h"
 
 void farside_check_hand_over(int kind, uintptr_t object) {
     farside_check_order(kind, object);
@@ -10,14 +10,14 @@ void farside_check_hand_over(int kind, uintptr_t object) {
     if (!log) return;
     struct whereabouts p = whereabouts_of(object);
     if (p.room) {
-        flush_slots(log);
+        end_era(log);
         note(log, (struct record){.kind = kind, .address = p.ref + (uint64_t)(1 + p.owner) * 0x9e3779b97f4a7c15}); /* each PE's copy is an object */
         end_segment(log);
     }
     close_log();
 }
 
-/* An access is marked only as it leaves its slot. An end with no beginning does nothing. */
+/* An access is marked only as it leaves its patch. An end with no beginning does nothing. */
 void farside_check_ignore(enum ignored what, int step) {
     int depth = ignoring.depths[what] + step;
     if (depth < 0) return;
@@ -43,6 +43,7 @@ void farside_check_excuse(uintptr_t address, size_t size) {
     struct log *log = open_log(true);
     if (!log) return;
     struct whereabouts p = whereabouts_of(address);
+    close_patches(log);
     if (p.room) note(log, (struct record){.kind = CHECK_BENIGN, .address = p.ref, .size = size < p.room ? size : p.room, .target = p.owner});
     else note(log, (struct record){.kind = CHECK_BENIGN, .address = address, .size = size, .flags = CHECK_PRIVATE});
     end_segment(log);

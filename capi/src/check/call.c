@@ -6,7 +6,7 @@
 struct log *begin_segment(void) {
     struct log *log = open_log(true);
     if (log) {
-        flush_slots(log);
+        end_era(log);
         log->site = site_here(log, call_code, call_text);
     }
     return log;
@@ -17,6 +17,11 @@ struct record towards(const struct log *log, int kind, shmem_ctx_t context, int 
     if ((unsigned)target >= (unsigned)job.info.size) return (struct record){0};
     unsigned number = context == SHMEM_CTX_DEFAULT ? 0 : 1 + (uintptr_t)context % HANDLE_ENTRIES % (CHECK_CONTEXTS - 1);
     return (struct record){.kind = kind, .site = log->site, .context = number, .target = target};
+}
+
+int atomic_type(int type, shmem_ctx_t context) {
+    const struct object *object = object_of(context, CONTEXT);
+    return type | (object && object->team->is_of_shared ? CHECK_SHARED_DOMAIN : 0);
 }
 
 /* Returns how far the lowest block lies before the first. */

@@ -2,7 +2,7 @@
 #ifndef FARSIDE_CHECK_CALL_H
 #define FARSIDE_CHECK_CALL_H
 
-#include "check/accesses.h"
+#include "check/whereabouts.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -22,6 +22,8 @@ INLINE struct blocks whole(const void *start, size_t size) { return (struct bloc
 
 /* Returns a record of the current call, towards a PE of a context's team. Its kind is zero if there is no such PE. */
 struct record towards(const struct log *, int kind, shmem_ctx_t, int pe);
+/* Returns the type of an atomic's record. */
+int atomic_type(int type, shmem_ctx_t);
 /* Note an access to the target's copy, and to a buffer of the caller's. */
 void note_remote(struct log *, struct record, struct blocks);
 void note_buffer(struct log *, struct record, int kind, struct blocks);

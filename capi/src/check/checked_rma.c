@@ -2,11 +2,12 @@
 
 #include "check/call.h"
 #include "check/checked.h"
+#include "check/small_calls.h"
 
 /* A size that overflows fits nowhere. */
 static size_t size_of(call_t call, size_t count) { return __builtin_mul_overflow(count, call->size, &count) ? SIZE_MAX : count; }
 
-static void note_transfer(int kind, int flags, shmem_ctx_t context, int pe, struct blocks remote, struct blocks local) {
+static void note_blocks_of_transfer(int kind, int flags, shmem_ctx_t context, int pe, struct blocks remote, struct blocks local) {
     RECORDING(log) {
         struct record r = towards(log, kind, context, pe);
         r.flags = flags;
@@ -16,9 +17,16 @@ static void note_transfer(int kind, int flags, shmem_ctx_t context, int pe, stru
     }
 }
 
+INLINE void note_transfer(int kind, int flags, shmem_ctx_t context, int pe, const void *remote, const void *local, size_t size) {
+    if (UNLIKELY(size - 1 >= SMALL_CALL_BYTES)) return note_blocks_of_transfer(kind, flags, context, pe, whole(remote, size), whole(local, size));
+    if (kind == CHECK_PUT) note_small_buffer(CHECK_READ, flags, context, pe, local, size);
+    note_small(kind, flags, 0, context, pe, remote, size);
+    if (kind == CHECK_READ) note_small_buffer(CHECK_WRITE, flags, context, pe, local, size);
+}
+
 #define TRANSFER(name, kind, flags, remote, local)                                                \
     void checked_##name(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context) { \
-        note_transfer(kind, flags, context, pe, whole(remote, size_of(call, count)), whole(local, size_of(call, count))); \
+        note_transfer(kind, flags, context, pe, remote, local, size_of(call, count));             \
         name(dest, source, count, pe, call, context);                                             \
     }
 
@@ -28,17 +36,17 @@ TRANSFER(get, CHECK_READ, 0, source, dest)
 TRANSFER(get_later, CHECK_READ, CHECK_LATER, source, dest)
 
 void checked_put_bits(call_t call, shmem_ctx_t context, void *dest, uint64_t bits, int pe) {
-    note_transfer(CHECK_PUT, 0, context, pe, whole(dest, call->size), whole(NULL, 0));
+    note_small(CHECK_PUT, 0, 0, context, pe, dest, call->size);
     put_bits(call, context, dest, bits, pe);
 }
 
 uint64_t checked_get_bits(call_t call, shmem_ctx_t context, const void *source, int pe) {
-    note_transfer(CHECK_READ, 0, context, pe, whole(source, call->size), whole(NULL, 0));
+    note_small(CHECK_READ, 0, 0, context, pe, source, call->size);
     return get_bits(call, context, source, pe);
 }
 
 long double checked_get_long_double(call_t call, shmem_ctx_t context, const long double *source, int pe) {
-    note_transfer(CHECK_READ, 0, context, pe, whole(source, call->size), whole(NULL, 0));
+    note_small(CHECK_READ, 0, 0, context, pe, source, call->size);
     return get_long_double(call, context, source, pe);
 }
 
@@ -49,19 +57,20 @@ static struct blocks blocks_of(call_t call, const void *start, ptrdiff_t stride,
 }
 
 void checked_put_strided(call_t call, shmem_ctx_t context, void *dest, const void *source, struct strides s, int pe) {
-    note_transfer(CHECK_PUT, 0, context, pe, blocks_of(call, dest, s.dest, s), blocks_of(call, source, s.source, s));
+    note_blocks_of_transfer(CHECK_PUT, 0, context, pe, blocks_of(call, dest, s.dest, s), blocks_of(call, source, s.source, s));
     put_strided(call, context, dest, source, s, pe);
 }
 
 void checked_get_strided(call_t call, shmem_ctx_t context, void *dest, const void *source, struct strides s, int pe) {
-    note_transfer(CHECK_READ, 0, context, pe, blocks_of(call, source, s.source, s), blocks_of(call, dest, s.dest, s));
+    note_blocks_of_transfer(CHECK_READ, 0, context, pe, blocks_of(call, source, s.source, s), blocks_of(call, dest, s.dest, s));
     get_strided(call, context, dest, source, s, pe);
 }
 
+static int kind_of(int op) { return op == ATOMIC_LOAD ? CHECK_ATOMIC_LOAD : CHECK_UPDATE; }
+
 static struct record atomic_towards(const struct log *log, int type, int op, shmem_ctx_t context, int pe) {
-    struct record r = towards(log, op == ATOMIC_LOAD ? CHECK_ATOMIC_LOAD : CHECK_UPDATE, context, pe);
-    const struct object *object = object_of(context, CONTEXT);
-    r.type = type | (object && object->team->is_of_shared ? CHECK_SHARED_DOMAIN : 0);
+    struct record r = towards(log, kind_of(op), context, pe);
+    r.type = atomic_type(type, context);
     return r;
 }
 
@@ -78,29 +87,26 @@ void checked_put_signal(call_t call, shmem_ctx_t context, void *dest, const void
     put_signal(call, context, dest, source, count, signal, value, op, pe, when);
 }
 
-static void note_atomic(call_t call, shmem_ctx_t context, const void *address, int op, int pe, int flags, void *result) {
-    RECORDING(log) {
-        struct record r = atomic_towards(log, call->type, op, context, pe);
-        r.flags = flags;
-        note_remote(log, r, whole(address, call->size));
-        note_buffer(log, r, CHECK_WRITE, whole(result, call->size));
-    }
-}
-
+/* One that is gathered observes as well. */
 uint64_t checked_fetch(call_t call, shmem_ctx_t context, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
-    note_atomic(call, context, address, op, pe, CHECK_FETCHES, NULL);
+    bool is_gathered = note_small(kind_of(op), CHECK_FETCHES, call->type, context, pe, address, call->size);
     uint64_t old = fetch(call, context, address, op, operand, expected, pe);
-    RECORDING(log) note_remote(log, towards(log, CHECK_OBSERVE, context, pe), whole(address, call->size));
+    if (!is_gathered) note_small_slowly((struct small_access){CHECK_OBSERVE, 0, 0, pe}, context, address, call->size, 0);
     return old;
 }
 
 void checked_fetch_later(call_t call, shmem_ctx_t context, void *result, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
-    note_atomic(call, context, address, op, pe, CHECK_FETCHES | CHECK_LATER, result);
+    RECORDING(log) {
+        struct record r = atomic_towards(log, call->type, op, context, pe);
+        r.flags = CHECK_FETCHES | CHECK_LATER;
+        note_remote(log, r, whole(address, call->size));
+        note_buffer(log, r, CHECK_WRITE, whole(result, call->size));
+    }
     fetch_later(call, context, result, address, op, operand, expected, pe);
 }
 
 void checked_update(call_t call, shmem_ctx_t context, void *address, int op, uint64_t operand, int pe) {
-    note_atomic(call, context, address, op, pe, 0, NULL);
+    note_small(CHECK_UPDATE, 0, call->type, context, pe, address, call->size);
     update(call, context, address, op, operand, pe);
 }
 

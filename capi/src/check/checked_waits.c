@@ -2,10 +2,14 @@
 #include "check/call.h"
 #include "check/checked.h"
 
-/* A test that fails observes too. A loop of them fills only a slot. */
+/* A test that fails observes too. A loop of them fills only a patch. */
 static void note_look(call_t call, const void *words, size_t count, bool succeeded) {
     struct log *log = succeeded || count == 0 ? NULL : open_log(true);
-    if (log) gather(log, (uintptr_t)words, count * call->size, CHECK_POLL, call_code), close_log();
+    if (log) {
+        struct access_made a = {accessor_at(&log->hooked, call_code, CHECK_POLL), call_code, NULL, (uintptr_t)words, count * call->size, {.kind = CHECK_POLL}, false};
+        if (!try_gather(&log->hooked, a.accessor, a.address, a.size, false) && !gather(log, &a)) note_at_once(log, &a);
+        close_log();
+    }
     if (!succeeded) return;
     RECORDING(log) note_remote(log, towards(log, CHECK_OBSERVE, SHMEM_CTX_DEFAULT, job.info.rank), whole(words, count * call->size));
 }

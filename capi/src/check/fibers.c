@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/accesses.h"
+#include "check/whereabouts.h"
 #include "check/threads.h"
 
 /* The checker tells so many apart. Further ones share numbers, which only adds order. No track has such a number. */
@@ -52,7 +52,7 @@ void farside_check_switch_fiber(struct fiber *to, bool orders) {
     if (!from || !to) return;
     struct log *log = open_log(true);
     if (log) {
-        flush_slots(log);
+        end_era(log);
         if (orders && !ignoring.depths[IGNORE_ORDER]) note(log, (struct record){.kind = CHECK_RELEASE, .address = (uintptr_t)to, .flags = CHECK_PRIVATE});
         note_private(log, (struct record){.kind = CHECK_RELEASE, .address = (uintptr_t)from});
         note(log, (struct record){.kind = CHECK_FIBER, .address = to->number});

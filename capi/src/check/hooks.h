@@ -2,44 +2,21 @@
 #ifndef FARSIDE_HOOKS_H
 #define FARSIDE_HOOKS_H
 
-#include <stdbool.h>
-
-#include "base/layout_generated.h"
+#include "check/patch.h"
 
 #pragma GCC visibility push(default)
 
-enum { ACCESS_SLOTS = 256, PATH_LENGTH = CHECK_PATH_LENGTH, CALL_STACK = 64, WATCH_SHIFT = 21, WATCHES = 1 << 20 };
-
-/* A slot merges the neighbouring accesses of one instruction into a range. Every call empties the slots into the thread's track. */
-struct access_slot {
-    uintptr_t key; /* slot_key, or zero */
-    uintptr_t start, end;
-    uintptr_t path[PATH_LENGTH]; /* return addresses, innermost first */
-    uint8_t kind;
-};
-
-/* The part of a thread's log that the hooks use by themselves. */
-struct hooked_thread {
-    struct access_slot slots[ACCESS_SLOTS];
-    uintptr_t callers[CALL_STACK]; /* a ring */
-    unsigned depth;
-    uintptr_t caller_hash; /* keeps apart the slots of one function's callers */
-};
-
-/* Threads that have no log share one whose slots stay empty. */
-extern __thread struct hooked_thread *farside_check_thread __attribute__((tls_model("initial-exec")));
+enum { WATCH_SHIFT = 21, WATCHES = 1 << 20 };
 
 /* For each 2 MiB of addresses, which accesses may matter. Addresses that share an entry only cost time. */
 enum watch { UNWATCHED, WATCH_SYMMETRIC, WATCH_ALL };
 extern uint8_t farside_check_watches[WATCHES];
 
 static inline enum watch watch_at(uintptr_t address) { return farside_check_watches[(address >> WATCH_SHIFT) % WATCHES]; }
-static inline uintptr_t slot_key(const struct hooked_thread *t, uintptr_t code, int kind) { return (code << 3 | (unsigned)kind) + t->caller_hash; }
-static inline unsigned slot_of(uintptr_t key) { return (unsigned)(key * 0x9e3779b97f4a7c15 >> 56); }
 
-/* Takes a CHECK_LOAD, CHECK_STORE, CHECK_VOLATILE_LOAD or CHECK_POLL that its slot did not. Code is where the program made it. */
+/* Takes a CHECK_LOAD, CHECK_STORE, CHECK_VOLATILE_LOAD or CHECK_POLL that try_gather did not. Code is where the program made it. */
 void farside_check_access(uintptr_t address, size_t size, int kind, uintptr_t code);
-/* Comes before a store that may raise a flag: a volatile CHECK_STORE, or a CHECK_ATOMIC_STORE. */
+/* Comes before a store that may raise a flag: a volatile CHECK_STORE, or a CHECK_ATOMIC_STORE. Likewise. */
 void farside_check_publish(uintptr_t address, size_t size, int kind, uintptr_t code);
 /* Records what the thread has done since its last call. */
 void farside_check_flush(void);

@@ -15,7 +15,7 @@ THREAD_LOCAL uintptr_t call_code;
 THREAD_LOCAL const char *call_text;
 THREAD_LOCAL bool is_hooked_thread;
 THREAD_LOCAL struct ignoring ignoring;
-bool has_hooks, has_threads, has_own_malloc;
+bool has_hooks, has_threads, has_own_malloc, threads_share_name;
 uint32_t *tickets;
 void (*at_thread_end)(struct log *);
 
@@ -27,7 +27,7 @@ static pthread_mutex_t sharing = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t log_key;
 /* The log of a thread that has ended goes to a new one, which the checker takes for the same. */
 static struct log *oldest_spare, **after_spares = &oldest_spare;
-static unsigned spare_count;
+static unsigned spare_count, log_count;
 /* That would hide races between the two, so it waits behind so many others. */
 enum { FEWEST_SPARES = 32 };
 
@@ -52,9 +52,10 @@ static struct log *take_log(void) {
     pthread_mutex_lock(&sharing);
     struct log *log = spare_count > FEWEST_SPARES ? oldest_spare : NULL;
     if (log) oldest_spare = log->next_spare, spare_count--;
+    log_count++;
     pthread_mutex_unlock(&sharing);
     if (!log) {
-        log = mmap(NULL, sizeof *log, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        log = mmap(NULL, sizeof *log, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (log == MAP_FAILED || !(log->track = CORE(new_check_track()))) {
             if (!job.ended) fail(&call, "there is no memory for another thread's records");
             close_log();
@@ -85,60 +86,91 @@ void close_log(void) {
     is_open = false;
 }
 
-/* The ticket is taken once there is room, so the checker never waits long for one. */
-INLINE void write_record(struct track *track, const struct record *r) {
+/* Returns where the next record goes, or NULL if the job has ended. */
+INLINE struct record *next_place(struct track *track) {
     if (UNLIKELY(track->head == track->limit)) {
         make_room(track);
-        if (track->head == track->limit) return; /* the job has ended */
+        if (track->head == track->limit) return NULL;
     }
-    struct record *place = (struct record *)(track + 1) + (track->head / 2 & track->mask);
+    return (struct record *)(track + 1) + (track->head / 2 & track->mask);
+}
+
+INLINE void advance(struct track *track) { __atomic_store_n(&track->head, track->head + 2, __ATOMIC_RELEASE); }
+
+/* The ticket is taken once there is room, so the checker never waits long for one. */
+INLINE void write_record(struct track *track, const struct record *r) {
+    struct record *place = next_place(track);
+    if (!place) return;
     *place = *r;
     if (r->flags & CHECK_TICKETED) place->ticket = __atomic_add_fetch(tickets, 1, __ATOMIC_SEQ_CST);
-    __atomic_store_n(&track->head, track->head + 2, __ATOMIC_RELEASE);
+    advance(track);
+}
+
+INLINE void write_latest(struct log *log) {
+    if (log->latest.kind) write_record(log->track, &log->latest);
+    log->latest.kind = 0;
 }
 
 void note(struct log *log, struct record r) {
-    if (log->latest.kind) write_record(log->track, &log->latest);
+    write_latest(log);
     if (UNLIKELY(ignoring.depths[IGNORE_ACCESSES])) r.flags |= CHECK_IGNORED;
     log->latest = r;
     log->in_segment++;
 }
 
+void note_words(struct log *log, const uint64_t *words, size_t count) {
+    enum { EACH = sizeof(struct record) / sizeof *words };
+    write_latest(log);
+    for (struct record *place; count > 0 && (place = next_place(log->track)); advance(log->track)) {
+        if (count >= EACH) memcpy(place, words, sizeof *place), words += EACH, count -= EACH;
+        else memcpy(place, words, count * sizeof *words), count = 0;
+    }
+}
+
+void note_aside(struct log *log, struct record r) {
+    write_latest(log);
+    r.flags |= CHECK_TICKETED;
+    write_record(log->track, &r);
+    log->in_segment++;
+}
+
 void end_segment(struct log *log) {
     if (log->in_segment == 0) return;
-    if (log->latest.kind == CHECK_DEFINE) note(log, (struct record){.kind = CHECK_TICK}); /* which has room for a ticket */
+    bool has_room_for_ticket = log->latest.kind && log->latest.kind != CHECK_DEFINE && !(log->latest.flags & CHECK_GATHERED);
+    if (!has_room_for_ticket) note(log, (struct record){.kind = CHECK_TICK});
     log->latest.flags |= CHECK_TICKETED;
-    write_record(log->track, &log->latest);
-    log->latest.kind = 0;
+    write_latest(log);
     log->in_segment = 0;
 }
 
 void count_threads_as_one(struct log *log) {
+    end_era(log);
+    threads_share_name = __atomic_load_n(&log_count, __ATOMIC_RELAXED) > 1;
     note(log, (struct record){.kind = has_hooks ? CHECK_ONE_THREAD : CHECK_CALLS_ONLY});
     end_segment(log);
 }
 
-void find_path(const struct log *log, uintptr_t code, uintptr_t path[PATH_LENGTH]) {
-    path[0] = code;
-    for (unsigned i = 1; i < PATH_LENGTH; i++) path[i] = log->hooked.callers[(log->hooked.depth - i) % CALL_STACK];
+void find_site(const struct log *log, uintptr_t code, const char *text, struct site *s) {
+    s->path[0] = code, s->call = text;
+    for (unsigned i = 1; i < PATH_LENGTH; i++) s->path[i] = log->hooked.callers[(log->hooked.depth - i) % CALL_STACK];
+    s->hash = (uintptr_t)text * 0x9e3779b97f4a7c15;
+    for (int i = 0; i < PATH_LENGTH && s->path[i]; i++) s->hash = ((s->hash ^ s->hash >> 32) + s->path[i]) * 0x9e3779b97f4a7c15;
 }
 
-__attribute__((noinline)) static void define_site(struct log *log, uint32_t site, const uintptr_t path[PATH_LENGTH], const char *text) {
-    for (int i = 0; i < PATH_LENGTH && path[i] && (text || !has_own_malloc); i++) note_module(&log->modules, path[i]);
-    for (int i = 0; i < PATH_LENGTH && path[i]; i += 2) note(log, (struct record){.kind = CHECK_CALLERS, .address = path[i], .size = path[i + 1]});
-    note(log, (struct record){.kind = CHECK_DEFINE, .site = site, .ticket = text ? CORE(check_name(text)) : 0});
+__attribute__((noinline)) static void define_site(struct log *log, uint32_t number, const struct site *s) {
+    for (int i = 0; i < PATH_LENGTH && s->path[i] && (s->call || !has_own_malloc); i++) note_module(&log->modules, s->path[i]);
+    for (int i = 0; i < PATH_LENGTH && s->path[i]; i += 2) note(log, (struct record){.kind = CHECK_CALLERS, .address = s->path[i], .size = s->path[i + 1]});
+    note(log, (struct record){.kind = CHECK_DEFINE, .site = number, .ticket = s->call ? CORE(check_name(s->call)) : 0});
 }
 
-uint32_t site_at(struct log *log, const uintptr_t path[PATH_LENGTH], const char *text) {
-    uint64_t hash = (uintptr_t)text * 0x9e3779b97f4a7c15;
-    for (int i = 0; i < PATH_LENGTH && path[i]; i++) hash = ((hash ^ hash >> 32) + path[i]) * 0x9e3779b97f4a7c15;
-    uint32_t site = (uint32_t)(hash >> 40) % CHECK_SITES;
-    if (UNLIKELY(log->sites[site] != hash)) log->sites[site] = hash, define_site(log, site, path, text);
-    return site;
+uint32_t number_of(struct log *log, const struct site *s) {
+    uint32_t number = (uint32_t)(s->hash >> 40) % CHECK_SITES;
+    if (UNLIKELY(log->sites[number] != s->hash)) log->sites[number] = s->hash, define_site(log, number, s);
+    return number;
 }
 
 uint32_t site_here(struct log *log, uintptr_t code, const char *text) {
-    uintptr_t path[PATH_LENGTH];
-    find_path(log, code, path);
-    return site_at(log, path, text);
+    struct site s;
+    find_site(log, code, text, &s);
+    return number_of(log, &s);
 }

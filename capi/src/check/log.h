@@ -3,6 +3,7 @@
 #define FARSIDE_LOG_H
 
 #include "base/state.h"
+#include "check/gather.h"
 #include "check/hooks.h"
 #include "check/modules.h"
 
@@ -10,8 +11,7 @@
 
 struct log {
     struct hooked_thread hooked;
-    uint8_t used[ACCESS_SLOTS]; /* the slots that are not empty */
-    unsigned used_count;
+    struct gathering gathering;
     struct track *track;
     uint64_t sites[CHECK_SITES]; /* a hash of what each is defined as */
     uint32_t site;               /* of the current call */
@@ -39,6 +39,8 @@ extern bool has_hooks;
 extern bool has_threads;
 /* The executable has its own malloc. A hook may then run inside that, and must stay out of the core: Go's runtime may wait for a thread that it starts with malloc. */
 extern bool has_own_malloc;
+/* Several threads have made calls, and count as one. */
+extern bool threads_share_name;
 
 /* Returns this thread's log, or NULL if it must not record now. Close_log follows. Only a library call gets one for a thread that is not hooked. */
 struct log *open_log(bool for_call);
@@ -47,11 +49,14 @@ void close_log(void);
 void note(struct log *, struct record);
 /* Gives the latest record a ticket. */
 void end_segment(struct log *);
-/* Fills in the return addresses that lead to some code. */
-void find_path(const struct log *, uintptr_t code, uintptr_t path[PATH_LENGTH]);
-/* Returns the number of a site. Text is the name of a call, or NULL. */
-uint32_t site_at(struct log *, const uintptr_t path[PATH_LENGTH], const char *text);
-/* Is site_at for some code of the thread's current function. */
+/* Follows a record of a sheet. */
+void note_words(struct log *, const uint64_t *words, size_t count);
+/* Gives a record a ticket of its own, within the segment. */
+void note_aside(struct log *, struct record);
+/* Fills in the site of some code of the thread's current function. Text is the name of a call, or NULL. */
+void find_site(const struct log *, uintptr_t code, const char *text, struct site *);
+uint32_t number_of(struct log *, const struct site *);
+/* Is both of those. */
 uint32_t site_here(struct log *, uintptr_t code, const char *text);
 void count_threads_as_one(struct log *);
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "check/accesses.h"
+#include "check/whereabouts.h"
 #include "check/annotations.h"
 #include "check/room.h"
 #include "check/threads.h"

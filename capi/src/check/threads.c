@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-#include "check/accesses.h"
+#include "check/whereabouts.h"
 #include "crossing/entry.h"
 
 /* To record may start a thread of Go's, or allocate. So it must not happen under a lock of the C library's, the loader's, the allocator's or ours. */
@@ -41,11 +41,11 @@ void farside_check_enter_thread(void) {
 
 void farside_check_flush(void) {
     struct log *log = open_log(false);
-    if (log) flush_slots(log), end_segment(log), close_log();
+    if (log) end_era(log), end_segment(log), close_log();
 }
 
 void note_private(struct log *log, struct record r) {
-    flush_slots(log);
+    end_era(log);
     r.flags |= CHECK_PRIVATE;
     note(log, r);
     end_segment(log);
@@ -60,7 +60,7 @@ void farside_check_forget(uintptr_t address, size_t size, uintptr_t code) {
     struct log *log = watch_at(address) == WATCH_ALL ? open_log(false) : NULL;
     if (!log) return;
     if (has_own_malloc) code = 0; /* to name the call would enter the core */
-    flush_slots(log); /* first, as that may define the site anew */
+    end_era(log); /* first, as that may define the site anew */
     uint32_t site = code ? site_here(log, code, "free") : 0;
     note_private(log, (struct record){.kind = CHECK_FREE, .address = address, .size = size, .site = site, .flags = code ? 0 : CHECK_SILENT});
     close_log();

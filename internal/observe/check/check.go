@@ -37,7 +37,9 @@ type Checker struct {
 type thread struct {
 	*trace.Source
 	segment []record.Record // so far, with the checker's own sites
-	isWhole bool
+	isWhole bool            // its last record has a ticket
+	sheets  [][]uint64      // of the segment
+	unread  []uint64        // the rest of the last sheet
 	sites   [record.Sites]uint32
 	path    []uint64 // of the site that is being defined
 	globals record.Record
@@ -56,7 +58,7 @@ func Start(j *job.Job, wanted bool, announce func(text string)) (*Checker, error
 	}
 	board.Wanted.Store(wanted)
 	c := &Checker{job: j, board: board, reader: reader, places: newPlaces(), reporter: newReporter(announce), stopped: make(chan struct{})}
-	c.model = model.New(c.reportRace)
+	c.model = model.New(j.Size(), c.reportRace)
 	go c.run()
 	return c, nil
 }
@@ -113,13 +115,25 @@ func (c *Checker) replay() (moved bool) {
 		again = false
 		for _, t := range c.threads {
 			for c.read(t); t.isWhole && t.ticket() == c.ticket+1; c.read(t) {
-				c.model.Replay(uint16(t.Rank), cmp.Or(t.fiber, t.Number), t.segment)
-				c.noteSegment(int(t.Rank), t.segment)
-				c.ticket, t.segment, t.isWhole, again, moved = c.ticket+1, t.segment[:0], false, true, true
+				c.replayWhole(t)
+				c.ticket, t.isWhole, again, moved = c.ticket+1, false, true, true
 			}
 		}
 	}
 	return moved
+}
+
+func (c *Checker) replayWhole(t *thread) {
+	rank, number := uint16(t.Rank), cmp.Or(t.fiber, t.Number)
+	if last := len(t.segment) - 1; t.segment[last].Kind == record.Streams {
+		c.model.Announce(rank, number, &t.segment[last])
+		t.segment = t.segment[:last]
+		return
+	}
+	c.model.Replay(rank, number, t.segment, t.sheets...)
+	c.noteSegment(int(t.Rank), t.segment)
+	clear(t.sheets)
+	t.segment, t.sheets = t.segment[:0], t.sheets[:0]
 }
 
 // read takes records from a track, up to the end of a segment.
@@ -130,6 +144,11 @@ func (c *Checker) read(t *thread) {
 			return
 		}
 		switch r := *mem.Cast[record.Record](event); {
+		case len(t.unread) > 0:
+			t.unread = t.unread[copy(t.unread, mem.Cast[[4]uint64](event)[:]):]
+		case r.Kind == record.Sheet:
+			t.unread = make([]uint64, r.Size)
+			t.segment, t.sheets = append(t.segment, r), append(t.sheets, t.unread)
 		case t.globals.Kind != 0:
 			c.addGlobals(int(t.Rank), t.globals, r.Address)
 			t.globals = record.Record{}

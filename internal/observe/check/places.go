@@ -86,7 +86,7 @@ func (p *places) globalAt(rank int, ref uint64) (*symbols.File, uint64) {
 func (c *Checker) noteSegment(rank int, segment []record.Record) {
 	for i := range segment {
 		switch r := &segment[i]; {
-		case r.Flags&record.Private != 0:
+		case r.Flags&(record.Private|record.Gathered) != 0:
 		case r.Kind == record.Alloc:
 			c.blocks[blockName{rank, r.Address}] = block{r.Size, r.Site}
 		case r.Kind == record.Free:

@@ -85,7 +85,7 @@ func layoutHeader() string {
 	for i, name := range record.KindNames {
 		constant("CHECK_"+name, record.Load+record.Kind(i))
 	}
-	for i, name := range []string{"TICKETED", "PRIVATE", "LOCAL", "LATER", "FETCHES", "SILENT", "IGNORED"} {
+	for i, name := range []string{"TICKETED", "PRIVATE", "LOCAL", "LATER", "FETCHES", "SILENT", "IGNORED", "GATHERED"} {
 		constant("CHECK_"+name, record.Ticketed<<i)
 	}
 	constant("CHECK_SHARED_DOMAIN", record.SharedDomain)
@@ -93,6 +93,7 @@ func layoutHeader() string {
 	constant("CHECK_ALL_CONTEXTS", record.AllContexts)
 	constant("CHECK_SIGNALS", record.Signals)
 	constant("CHECK_PATH_LENGTH", record.PathLength)
+	constant("CHECK_REGION_SIZE", record.RegionSize)
 	constant("CHECK_SITES", record.Sites)
 	constant("CHECK_LONGEST_SEGMENT", record.LongestSegment)
 	out.WriteString("};\n")

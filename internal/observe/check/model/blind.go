@@ -23,10 +23,10 @@ func (m *Model) noteFlag(e *entry, s span) {
 	}
 	spot, f := &owner.blindSpot, &e.route.flag
 	spot.isRung = spot.isRung || e.kind == record.Put
-	if f.carries == e.carries && f.finishedAt == e.thread.finishedAt {
+	if f.carries == e.known && f.finishedAt == e.thread.finishedAt {
 		return
 	}
-	f.carries, f.finishedAt = e.carries, e.thread.finishedAt
+	f.carries, f.finishedAt = e.known, e.thread.finishedAt
 	if !f.isListed {
 		f.isListed, spot.routes = true, append(spot.routes, e.route)
 	}
@@ -41,7 +41,10 @@ func (m *Model) assumePolls(t *thread) {
 		m.learnCarried(t, r, r.flag.carries, r.flag.finishedAt)
 		r.flag.isListed = false
 	}
-	if spot.isRung { // so that its own flags tell that it may have seen those
+	if t.pe.inflows > 0 {
+		m.learnAll(t)
+	}
+	if spot.isRung || t.pe.inflows > 0 { // so that its own flags tell that it may have seen those
 		t.finishedAt = t.time
 	}
 	spot.routes, spot.isRung = spot.routes[:0], false

@@ -7,30 +7,30 @@ import (
 	"github.com/farside/farside/internal/observe/check/record"
 )
 
-// benignBytes has the spans whose races the program has declared harmless, listed under each region that they touch.
-type benignBytes map[region][]span
+// benignBytes has the spans whose races the program has declared harmless, listed under each area that they touch.
+type benignBytes map[area][]span
 
-// A region is 1 MiB of one PE's private memory, or of all PEs' symmetric memory.
-type region struct {
+// An area is 1 MiB of one PE's private memory, or of all PEs' symmetric memory.
+type area struct {
 	owner     uint16
 	isPrivate bool
 	number    uint64
 }
 
-const regionShift = 20
+const areaShift = 20
 
-func regionAt(s span, address uint64) region {
+func areaAt(s span, address uint64) area {
 	if !s.isPrivate {
 		s.owner = 0
 	}
-	return region{s.owner, s.isPrivate, address >> regionShift}
+	return area{s.owner, s.isPrivate, address >> areaShift}
 }
 
-// regionsOf stops after 64 GiB, so that a wild size cannot stall the checker.
-func regionsOf(s span) iter.Seq[region] {
-	return func(yield func(region) bool) {
+// areasOf stops after 64 GiB, so that a wild size cannot stall the checker.
+func areasOf(s span) iter.Seq[area] {
+	return func(yield func(area) bool) {
 		end := s.address + min(s.size, 1<<36)
-		for r := regionAt(s, s.address); r.number <= (end-1)>>regionShift && end > s.address && yield(r); {
+		for r := areaAt(s, s.address); r.number <= (end-1)>>areaShift && end > s.address && yield(r); {
 			r.number++
 		}
 	}
@@ -40,7 +40,7 @@ func (b *benignBytes) add(s span) {
 	if *b == nil {
 		*b = benignBytes{}
 	}
-	for r := range regionsOf(s) {
+	for r := range areasOf(s) {
 		if !slices.Contains((*b)[r], s) {
 			(*b)[r] = append((*b)[r], s)
 		}
@@ -52,7 +52,7 @@ func (b *benignBytes) remove(freed span) {
 	if len(*b) == 0 {
 		return
 	}
-	for r := range regionsOf(freed) {
+	for r := range areasOf(freed) {
 		if list := slices.DeleteFunc((*b)[r], func(s span) bool { return s.owner == freed.owner && s.address-freed.address < freed.size }); len(list) > 0 {
 			(*b)[r] = list
 		} else {
@@ -66,13 +66,13 @@ func (m *Model) excuses(s *suspect) bool {
 	if (s.first.flags|s.second.flags)&record.Ignored != 0 {
 		return true
 	}
-	list := m.benign[regionAt(s.page, s.page.address)]
+	list := m.benign[areaAt(s.at, s.at.address)]
 	if len(list) == 0 {
 		return false
 	}
-	for at, end := s.address(), s.page.address+uint64(min(s.first.end, s.second.end)); at < end; at++ {
-		offset, isBenign := uint16(at-s.page.address), slices.ContainsFunc(list, func(b span) bool { return at-b.address < b.size })
-		if !isBenign && s.first.has(offset, offset+1) {
+	base := s.at.address &^ (regionSize - 1)
+	for at := int32(s.at.address - base); at < regionSize; at = overlap(&s.first, &s.second, at+1) {
+		if !slices.ContainsFunc(list, func(b span) bool { return base+uint64(at)-b.address < b.size }) {
 			return false
 		}
 	}

@@ -2,93 +2,105 @@ package model
 
 import "math/bits"
 
-// A loop over the fields of structures, or over scattered indices, would fill a page with narrow entries. So once a page
-// has had a few within one stretch of a thread, each site's further ones share an entry with a mask.
-const (
-	narrowBeforeMasks = 4
-	mostMasks         = 12 // of a page
-)
-
-// A mask has a bit for each byte of a page.
+// A mask picks bytes of a region. Each of its bits stands for an aligned element of 1, 2, 4 or 8 bytes.
+// Its methods take bytes that its words cover.
 type mask struct {
-	words [pageSize / 64]uint64
-	count int
+	words []uint64
+	base  int32 // where the first word starts, which may be before the region
+	shift uint8 // the logarithm of an element's size
 }
 
-// bitsIn returns the part of some bytes that lies in one word of a mask.
-func bitsIn(word, start, end uint16) uint64 {
-	low, high := max(start, word*64)-word*64, min(end-word*64, 64)
-	return (1<<high - 1) &^ (1<<low - 1)
+// newMask returns an empty mask for a whole region.
+func newMask(shift uint8) *mask {
+	return &mask{words: make([]uint64, regionSize/64>>shift), shift: shift}
+}
+
+func (m *mask) bitAt(offset int32) int32 { return (offset - m.base) >> m.shift }
+
+// bitsIn returns those from first to last that lie in one word.
+func bitsIn(word, first, last int32) uint64 {
+	return ^uint64(0) << uint32(max(first-word*64, 0)) & (^uint64(0) >> uint32(max(word*64+63-last, 0)))
 }
 
 // first returns the first of some bytes that the mask has, or end.
-func (m *mask) first(start, end uint16) uint16 {
-	for word := start / 64; word*64 < end; word++ {
-		if found := m.words[word] & bitsIn(word, start, end); found != 0 {
-			return word*64 + uint16(bits.TrailingZeros64(found))
+func (m *mask) first(start, end int32) int32 {
+	first, last := m.bitAt(start), m.bitAt(end-1)
+	for word := first / 64; word <= last/64; word++ {
+		if m.words[word] == 0 {
+			continue
+		}
+		if found := m.words[word] & bitsIn(word, first, last); found != 0 {
+			return max(start, m.base+(word*64+int32(bits.TrailingZeros64(found)))<<m.shift)
 		}
 	}
 	return end
 }
 
-// add takes bytes that are narrow.
-func (m *mask) add(start, end uint16) {
-	added := bitsIn(start/64, start, end) &^ m.words[start/64]
-	m.words[start/64] |= added
-	m.count += bits.OnesCount64(added)
+// endOfElement returns where the element that has a byte ends.
+func (m *mask) endOfElement(offset int32) int32 { return offset | (1<<m.shift - 1) + 1 }
+
+// alignedWith returns the words of two masks that have the same bytes from start to end, and where they start. They are empty if the masks' elements differ.
+func (m *mask) alignedWith(other *mask, start, end int32) (ours, theirs []uint64, base int32) {
+	if m.shift != other.shift || (m.base-other.base)%(64<<m.shift) != 0 {
+		return nil, nil, 0
+	}
+	first := m.bitAt(start) / 64
+	ours = m.words[first : m.bitAt(end-1)/64+1]
+	return ours, other.words[other.bitAt(start)/64:][:len(ours)], m.base + first*64<<m.shift
 }
 
-func (m *mask) remove(start, end uint16) {
-	for word := start / 64; word*64 < end; word++ {
-		removed := m.words[word] & bitsIn(word, start, end)
-		m.words[word] &^= removed
-		m.count -= bits.OnesCount64(removed)
+// firstShared is first for the bytes that another mask has too.
+func (m *mask) firstShared(other *mask, start, end int32) int32 {
+	if ours, theirs, base := m.alignedWith(other, start, end); ours != nil {
+		word := 0
+		for word < len(ours) && ours[word]&theirs[word] == 0 {
+			word++
+		}
+		start = max(start, base+int32(word)*64<<m.shift)
+	}
+	for start < end {
+		ours := m.first(start, end)
+		if ours == end {
+			break
+		}
+		start = other.first(ours, end)
+		if start < m.endOfElement(ours) {
+			return start
+		}
+	}
+	return end
+}
+
+func (m *mask) add(start, end int32) {
+	first, last := m.bitAt(start), m.bitAt(end-1)
+	for word := first / 64; word <= last/64; word++ {
+		m.words[word] |= bitsIn(word, first, last)
 	}
 }
 
-// addToMask reports false if a narrow entry must stand alone. Otherwise it takes its mask's earlier time, which only adds order.
-func (p *page) addToMask(e *entry) bool {
-	stretch := e.thread.stretchStart
-	if p.countedSince < stretch {
-		p.countedSince, p.counted = e.time, 0
+func (m *mask) remove(start, end int32) {
+	first, last := m.bitAt(start), m.bitAt(end-1)
+	for word := first / 64; word <= last/64; word++ {
+		m.words[word] &^= bitsIn(word, first, last)
 	}
-	if p.counted++; p.counted <= narrowBeforeMasks {
-		return false
-	}
-	masks, oldest := 0, -1
-	for i := range p.wide {
-		other := &p.wide[i]
-		if other.mask == nil {
-			continue
-		}
-		if other.time >= stretch && other.site == e.site && other.carries == e.carries && e.standsFor(other) {
-			other.mask.add(e.start, e.end)
-			return true
-		}
-		masks++
-		if other.time < other.thread.stretchStart && (oldest < 0 || other.time < p.wide[oldest].time) {
-			oldest = i
-		}
-	}
-	if masks >= mostMasks {
-		if oldest < 0 {
-			return false
-		}
-		p.spill(oldest)
-	}
-	masked := *e
-	masked.start, masked.end, masked.mask = 0, pageSize, new(mask)
-	masked.mask.add(e.start, e.end)
-	p.wide = append(p.wide, masked)
-	return true
 }
 
-// spill turns a mask back into narrow entries.
-func (p *page) spill(i int) {
-	e, m := p.wide[i], p.wide[i].mask
-	drop(&p.wide, i)
-	for e.mask, e.start = nil, m.first(0, pageSize); e.start < pageSize; e.start = m.first(e.end, pageSize) {
-		e.end = e.start + uint16(bits.TrailingZeros64(^(m.words[e.start/64] >> (e.start % 64))))
-		p.addNarrow(&e)
+// addEntry adds the bytes of an entry, whose elements are no smaller than this mask's.
+func (m *mask) addEntry(e *entry) {
+	if e.mask == nil {
+		m.add(e.start, e.end)
+		return
+	}
+	ours, theirs, _ := m.alignedWith(e.mask, e.start, e.end)
+	for i := range ours {
+		ours[i] |= theirs[i]
+	}
+	if ours != nil {
+		return
+	}
+	for at := e.start; at < e.end; at = e.mask.endOfElement(at) {
+		if at = e.mask.first(at, e.end); at < e.end {
+			m.add(at, min(e.mask.endOfElement(at), e.end))
+		}
 	}
 }

@@ -13,21 +13,26 @@ import (
 
 // A Model is the state of one job.
 type Model struct {
-	report     func(Race)
-	pes        table[pe]
-	dimensions dimension
-	now        uint64                   // grows with each record
-	meetings   map[meetingName]*meeting // that nobody has left yet
-	locks      map[uint64]*clock
-	suspects   []suspect // of the current segment
-	reported   map[[2]uint32]bool
-	benign     benignBytes
+	report        func(Race)
+	pes           table[pe]
+	size, started int // the job's PEs, and those that have a thread
+	threads       []*thread
+	floors        []floor // by dimension
+	dimensions    dimension
+	now           uint64                   // grows with each record
+	meetings      map[meetingName]*meeting // that nobody has left yet
+	locks         map[uint64]*clock
+	suspects      []suspect // of the current segment
+	reported      map[[2]uint32]bool
+	benign        benignBytes
 }
 
 type pe struct {
 	rank               uint16
-	threads            map[uint32]*thread
-	sole               *thread // that stands for all, after OneThread
+	threads            []*thread
+	stretches          map[uint32]*stretch // by the number of a real thread
+	inflows            int                 // of all its regions
+	sole               *thread             // that stands for all, after OneThread
 	contexts           table[context]
 	symmetric, private shadow
 	objects            map[uint64]*clock // that its threads synchronise by
@@ -60,16 +65,16 @@ type meeting struct {
 	bytes uint64
 }
 
-// New returns a model that calls report once for each pair of sites that race.
-func New(report func(Race)) *Model {
-	return &Model{report: report, meetings: map[meetingName]*meeting{}, locks: map[uint64]*clock{}, reported: map[[2]uint32]bool{}}
+// New returns the model of a job of so many PEs, which calls report once for each pair of sites that race.
+func New(size int, report func(Race)) *Model {
+	return &Model{size: size, report: report, meetings: map[meetingName]*meeting{}, locks: map[uint64]*clock{}, reported: map[[2]uint32]bool{}}
 }
 
 func (m *Model) pe(rank uint16) *pe {
 	p := m.pes.at(rank)
 	if p == nil {
-		p = &pe{rank: rank, threads: map[uint32]*thread{}, objects: map[uint64]*clock{}, attends: map[attendance]*meeting{}}
-		p.symmetric.chunks, p.private.chunks = map[uint64]*[pagesPerChunk]*page{}, map[uint64]*[pagesPerChunk]*page{}
+		p = &pe{rank: rank, stretches: map[uint32]*stretch{}, objects: map[uint64]*clock{}, attends: map[attendance]*meeting{}}
+		p.symmetric.chunks, p.private.chunks = map[uint64]*[regionsPerChunk]*region{}, map[uint64]*[regionsPerChunk]*region{}
 		m.pes.set(rank, p)
 	}
 	return p
@@ -82,18 +87,39 @@ func (p *pe) context(id uint16) *context {
 	return p.contexts.set(id, &context{unseen: map[span]struct{}{}})
 }
 
-func (m *Model) thread(rank uint16, number uint32) *thread {
+func (m *Model) stretch(rank uint16, number uint32) *stretch {
 	p := m.pe(rank)
-	if p.sole != nil {
-		return p.sole
+	if s := p.stretches[number]; s != nil {
+		return s
 	}
-	t := p.threads[number]
+	if len(p.threads) == 0 {
+		m.started++
+	}
+	t := p.sole
 	if t == nil {
 		t = &thread{pe: p}
 		m.dimension(&t.ran)
-		p.threads[number] = t
+		p.threads, m.threads = append(p.threads, t), append(m.threads, t)
 	}
-	return t
+	m.tick(t)
+	p.stretches[number] = &stretch{thread: t, since: m.now}
+	return p.stretches[number]
+}
+
+// unite has one thread stand for all of its PE.
+func (m *Model) unite(t *thread) {
+	for _, other := range t.pe.threads {
+		t.join(&other.known)
+		t.raise(other.ran, other.time)
+		if other != t {
+			t.streaming, other.streaming = t.streaming+other.streaming, 0
+		}
+	}
+	for _, s := range t.pe.stretches {
+		s.thread = t
+	}
+	m.threads = slices.DeleteFunc(m.threads, func(other *thread) bool { return other.pe == t.pe && other != t })
+	t.pe.sole = t
 }
 
 func spanOf(t *thread, r *record.Record) span {
@@ -112,43 +138,67 @@ func (m *Model) shadowOf(s span) *shadow {
 }
 
 // Replay takes the next segment, from one thread of a PE. Its sites must mean the same for all threads.
-func (m *Model) Replay(rank uint16, number uint32, segment []record.Record) {
-	t := m.thread(rank, number)
+// The model keeps the words of the sheets, which are in the order of their records.
+func (m *Model) Replay(rank uint16, number uint32, segment []record.Record, sheets ...[]uint64) {
+	from := m.stretch(rank, number)
+	t := from.thread
 	m.tick(t)
 	m.assumePolls(t)
-	// The program's own accesses have lost their order, so those that may have seen a flag come first.
-	for i := range segment {
-		if r := &segment[i]; observesFirst(r) {
-			m.observe(t, spanOf(t, r), r)
-		}
+	gathered := 0
+	for gathered < len(segment) && segment[gathered].Flags&record.Gathered != 0 {
+		gathered++
 	}
-	m.suspects = slices.DeleteFunc(m.suspects, func(s suspect) bool { return s.first.isOverFor(t) })
-	for i := 0; i < len(segment); i++ {
-		switch r := &segment[i]; {
-		case r.Kind <= record.Store:
-			m.access(t, r)
-		case !observesFirst(r):
-			m.judgeSuspects(t)
-			m.tick(t)
-			if r.Kind == record.Strides && i+1 < len(segment) {
+	if gathered > 0 {
+		t.stamp = from.since
+		m.replayGathered(t, segment[:gathered], sheets)
+	}
+	for i := gathered; i < len(segment); i++ {
+		m.tick(t)
+		if r := &segment[i]; r.Kind == record.Strides && i+1 < len(segment) {
+			i++
+			m.accessBlocks(t, segment[i], r.Address, r.Size)
+		} else {
+			m.step(t, r)
+		}
+		m.judgeSuspects(t)
+	}
+	m.endStretch(from)
+}
+
+// replayGathered takes accesses that have lost their order, so those that may have seen a flag come first.
+func (m *Model) replayGathered(t *thread, records []record.Record, sheets [][]uint64) {
+	each := func(f func(*record.Record, *sheet)) {
+		for i, sheets := 0, sheets; i < len(records); i++ {
+			if r := &records[i]; r.Kind == record.Sheet {
 				i++
-				m.accessBlocks(t, segment[i], r.Address, r.Size)
+				f(&records[i], &sheet{sheets[0], r.Address, r.Signal})
+				sheets = sheets[1:]
 			} else {
-				m.step(t, r)
+				f(r, nil)
 			}
-			m.tick(t)
 		}
 	}
+	each(func(r *record.Record, bits *sheet) {
+		if onlyObserves(r) || r.Flags&(record.Fetches|record.Later) == record.Fetches {
+			m.observe(t, spanOf(t, r), bits, r)
+		}
+	})
+	m.suspects = slices.DeleteFunc(m.suspects, func(s suspect) bool { return s.first.isOverFor(t) })
+	each(func(r *record.Record, bits *sheet) {
+		if !onlyObserves(r) {
+			m.access(t, r, bits)
+		}
+	})
 	m.judgeSuspects(t)
 }
 
-func observesFirst(r *record.Record) bool {
+func onlyObserves(r *record.Record) bool {
 	return r.Kind == record.VolatileLoad || r.Kind == record.Poll
 }
 
 func (m *Model) tick(t *thread) {
 	m.now++
-	t.time = m.now
+	t.time, t.stamp = m.now, m.now
 }
 
 func (m *Model) accessBlocks(t *thread, block record.Record, step, count uint64) {
@@ -156,24 +206,22 @@ func (m *Model) accessBlocks(t *thread, block record.Record, step, count uint64)
 		count = 1
 	}
 	for range count {
-		m.access(t, &block)
+		m.access(t, &block, nil)
 		block.Address += step
 	}
 }
 
 func (m *Model) step(t *thread, r *record.Record) {
-	if r.Kind > record.Collected {
-		t.stretchStart = t.time
-	}
 	switch r.Kind {
 	case record.Collected:
 		if meeting := t.pe.attends[attendance{name: r.Size}]; meeting != nil {
 			whole := *r
 			whole.Kind, whole.Size = record.Write, meeting.bytes
-			m.access(t, &whole)
+			m.access(t, &whole, nil)
 		}
-	case record.Observe:
-		m.observe(t, spanOf(t, r), r)
+	case record.Observe, record.VolatileLoad, record.Poll:
+		m.observe(t, spanOf(t, r), nil, r)
+		m.suspects = slices.DeleteFunc(m.suspects, func(s suspect) bool { return r.Kind != record.Observe && s.first.isOverFor(t) })
 	case record.Fence, record.Quiet, record.QuietOn:
 		if r.Context != record.AllContexts {
 			m.order(t, t.pe.context(r.Context), r)
@@ -196,14 +244,11 @@ func (m *Model) step(t *thread, r *record.Record) {
 	case record.Benign:
 		m.benign.add(spanOf(t, r))
 	case record.OneThread, record.CallsOnly:
-		for _, other := range t.pe.threads {
-			t.join(&other.known)
-			t.raise(other.ran, other.time)
-		}
-		t.pe.sole, t.pe.isBlind = t, t.pe.isBlind || r.Kind == record.CallsOnly
+		m.unite(t)
+		t.pe.isBlind = t.pe.isBlind || r.Kind == record.CallsOnly
 	case record.Alloc, record.Tick:
 	default:
-		m.access(t, r)
+		m.access(t, r, nil)
 	}
 }
 
@@ -227,7 +272,7 @@ func (m *Model) order(t *thread, c *context, r *record.Record) {
 func (m *Model) observeUnseen(t *thread, c *context) {
 	if len(c.unseen) > 0 {
 		for word := range c.unseen {
-			m.observe(t, word, nil)
+			m.observe(t, word, nil, nil)
 		}
 		c.unseen = map[span]struct{}{}
 	}
@@ -241,6 +286,7 @@ func (m *Model) arrive(t *thread, r *record.Record) {
 		m.meetings[name] = at
 	}
 	t.pe.attends[attendee], at.bytes = at, at.bytes+r.Size
+	t.phase++
 	if r.Flags&record.Later != 0 {
 		for _, s := range t.pe.context(0).streams {
 			at.known.raise(m.dimension(&s.quieted), t.hasSeen(s.thread))

@@ -40,7 +40,7 @@ func replay(m *model.Model, steps []step) {
 }
 
 func judge(steps []step) (races []model.Race) {
-	replay(model.New(func(r model.Race) { races = append(races, r) }), steps)
+	replay(model.New(pes, func(r model.Race) { races = append(races, r) }), steps)
 	return races
 }
 
@@ -129,7 +129,7 @@ func TestNamesWhatIsMissing(t *testing.T) {
 func TestManyPEs(t *testing.T) {
 	const size = 40
 	var races []model.Race
-	m := model.New(func(r model.Race) { races = append(races, r) })
+	m := model.New(size, func(r model.Race) { races = append(races, r) })
 	for from := range uint16(size) {
 		for to := range uint16(size) {
 			m.Replay(from, 1, []Record{{Kind: Put, Site: 1, Target: to, Address: 16 * uint64(from), Size: 8}})
@@ -168,7 +168,7 @@ func TestScatteredAccessesOfManyRounds(t *testing.T) {
 }
 
 func TestMemoryDoesNotGrowWithRounds(t *testing.T) {
-	m := model.New(func(r model.Race) { t.Errorf("got %+v", r) })
+	m := model.New(pes, func(r model.Race) { t.Errorf("got %+v", r) })
 	heapAfter := func(rounds uint64) uint64 {
 		for round := range rounds {
 			pe, at := uint16(round%pes), round*40%(1<<14)

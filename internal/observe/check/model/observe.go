@@ -3,51 +3,91 @@ package model
 import "github.com/farside/farside/internal/observe/check/record"
 
 // observe has a thread learn what the writes to some bytes carry. By is the record that does so, or nil.
-func (m *Model) observe(t *thread, s span, by *record.Record) {
-	m.shadowOf(s).eachPage(s.address, s.size, false, func(p *page, base uint64, start, end uint16) {
+func (m *Model) observe(t *thread, s span, bits *sheet, by *record.Record) {
+	m.shadowOf(s).eachRegion(s.address, s.size, false, func(g *region, base uint64, start, end int32) {
 		s.address = base
-		p.eachList(start, end, func(list *[]entry) { m.observeList(t, list, s, start, end, by) })
+		if t.pe.rank != s.owner || len(t.pe.threads) > 1 {
+			m.placeAside(g, s)
+		}
+		l := look{t, by, s, g, entry{start: start, end: end, mask: bits.maskFor(base)}}
+		m.observeInflows(t, g, &l.at)
+		g.eachList(start, end, func(list *[]entry) { m.observeList(&l, list) })
+		m.observeList(&l, &g.sheets)
 	})
 }
 
-func (m *Model) observeList(t *thread, list *[]entry, s span, start, end uint16, by *record.Record) {
-	for i := range len(*list) {
+// A look is the part of an observation that lies in one region.
+type look struct {
+	thread *thread
+	by     *record.Record
+	s      span
+	region *region
+	at     entry // has only its bytes
+}
+
+func (l *look) isBy(kind record.Kind) bool { return l.by != nil && l.by.Kind == kind }
+
+func (m *Model) observeList(l *look, list *[]entry) {
+	t := l.thread
+	for i := len(*list) - 1; i >= 0; i-- { // as entries that are cut or added go to the end
 		e := &(*list)[i]
-		if !e.spans(start, end) || !e.has(start, end) {
+		if !e.writes() || !e.spans(l.at.start, l.at.end) {
 			continue
 		}
-		if e.carries != nil && by != nil && by.Kind == record.Observe && e.route.target == t.pe.rank {
+		at := overlap(e, &l.at, 0)
+		if at == regionSize {
+			continue
+		}
+		if e.mayRaiseFlag && l.isBy(record.Observe) && e.route.target == t.pe.rank {
 			e.route.awaitedAt = max(e.route.awaitedAt, e.time)
 		}
 		switch {
 		case e.witness == t:
-		case e.carries != nil:
+		case e.mayRaiseFlag:
 			// What a volatile load reads is taken for a flag, unless the PE has waited for a later write.
-			if by != nil && by.Kind == record.VolatileLoad && e.time < e.route.awaitedAt && t.hasSeen(e.thread) >= e.time && !e.isOverFor(t) {
-				m.suspectLook(t, e, s, start, end, by)
+			if l.isBy(record.VolatileLoad) && !e.isMerged && e.time < e.route.awaitedAt && t.hasSeen(e.thread) >= e.time && !e.isOverFor(t) {
+				m.suspectLook(l, e, at)
 			}
 			m.learn(t, e)
-			if e.witness != nil || e.mask != nil || e.isOverFor(t) && (e.start < start || e.end > end) {
-				continue
+			if e.witness == nil {
+				l.witness(list, i, at)
 			}
-			seen := *e // only these bytes are known to have arrived
-			seen.start, seen.end, seen.witness, seen.witnessedAt = max(e.start, start), min(e.end, end), t, t.time
-			if seen.start == e.start && seen.end == e.end {
-				*e = seen
-			} else {
-				cut(list, i, start, end)
-				*list = append(*list, seen)
-			}
-		case by != nil && e.kind == record.Write && e.isOpen() && !e.isOverFor(t): // a get's buffer is no flag
-			m.suspectLook(t, e, s, start, end, by)
+		case l.by != nil && e.kind == record.Write && e.isOpen() && !e.isOverFor(t): // a get's buffer is no flag
+			m.suspectLook(l, e, at)
 		}
 	}
 }
 
-func (m *Model) suspectLook(t *thread, e *entry, s span, start, end uint16, by *record.Record) {
-	look := m.entryOf(t, by)
-	look.start, look.end = start, end
-	m.suspect(e, &look, s)
+// witness notes that the bytes of entry i which the look has seen, from start on, have arrived. Only those are known to.
+func (l *look) witness(list *[]entry, i int, start int32) {
+	e := &(*list)[i]
+	isAllSeen := e.mask == nil && l.at.start <= e.start && l.at.end >= e.end
+	if isAllSeen {
+		e.witness, e.witnessedAt = l.thread, l.thread.stamp
+	}
+	if isAllSeen || e.isOverFor(l.thread) {
+		return
+	}
+	seen := *e
+	seen.mask, seen.witness, seen.witnessedAt = nil, l.thread, l.thread.stamp
+	if e.mask == nil {
+		seen.start, seen.end = start, min(e.end, l.at.end)
+		cut(list, i, seen.start, seen.end)
+		*list = append(*list, seen)
+		return
+	}
+	for ; start < regionSize; start = overlap(e, &l.at, start) {
+		seen.start, seen.end = start&^(1<<e.mask.shift-1), e.mask.endOfElement(start)
+		e.mask.remove(start, start+1)
+		l.region.page(start).add(&seen)
+		l.region.credit--
+	}
+}
+
+func (m *Model) suspectLook(l *look, e *entry, at int32) {
+	looker := l.thread.entryOf(l.by)
+	looker.start, looker.end, looker.mask = l.at.start, l.at.end, l.at.mask
+	m.suspect(e, &looker, l.s, at)
 }
 
 // learnCarried takes what a write carries. What was fenced before it, for its context and target, has been delivered.
@@ -63,7 +103,7 @@ func (m *Model) learnCarried(t *thread, by *route, carries *clock, ran uint64) {
 
 // learn follows seeing a write.
 func (m *Model) learn(t *thread, e *entry) {
-	m.learnCarried(t, e.route, e.carries, e.time)
+	m.learnCarried(t, e.route, e.known, e.time)
 	if e.kind == record.Update && e.signal != 0 {
 		t.raise(m.dimension(&e.route.signalled[e.signal]), e.time)
 	}

@@ -44,26 +44,19 @@ const (
 // A suspect is a race unless its segment turns out to have polled a flag.
 type suspect struct {
 	first, second entry
-	page          span
+	at            span // starts where they overlap
 }
 
 func (s *suspect) sites() [2]uint32 {
 	return [2]uint32{min(s.first.site, s.second.site), max(s.first.site, s.second.site)}
 }
 
-func (s *suspect) address() uint64 {
-	return s.page.address + uint64(max(s.first.start, s.second.start))
-}
-
 func (s *suspect) isPoll() bool {
 	return s.second.kind == record.Load && s.first.isFlag()
 }
 
-func (m *Model) suspect(first, second *entry, page span) {
-	s := suspect{*first, *second, page}
-	if first.mask != nil {
-		s.first.start = first.mask.first(second.start, second.end)
-	}
+func (m *Model) suspect(first, second *entry, region span, offset int32) {
+	s := suspect{*first, *second, span{region.owner, region.isPrivate, region.address + uint64(offset), uint64(first.size)}}
 	if s.isPoll() || !m.reported[s.sites()] {
 		m.suspects = append(m.suspects, s)
 	}
@@ -94,12 +87,12 @@ func (m *Model) judgeSuspects(t *thread) {
 		}
 		if !m.reported[s.sites()] && !m.excuses(s) {
 			m.reported[s.sites()] = true
-			m.report(Race{int(s.page.owner), s.page.isPrivate, s.address(), s.first.describe(), s.second.describe(), s.lack(), s.isPoll() && s.second.size <= 8})
+			m.report(Race{int(s.at.owner), s.at.isPrivate, s.at.address, s.first.describe(), s.second.describe(), s.lack(), s.isPoll() && s.second.size <= 8})
 		}
 		if s.isPoll() {
 			polled[write{s.first.thread, s.first.time}] = true
 			m.learn(t, &s.first)
-			m.observe(t, span{s.page.owner, false, s.address(), uint64(s.first.size)}, nil)
+			m.observe(t, s.at, nil, nil)
 		}
 	}
 	m.suspects = m.suspects[:0]

@@ -7,8 +7,11 @@ type thread struct {
 	pe   *pe
 	ran  dimension // how far it has run
 	time uint64
-	// stretchStart is when it last did anything but a plain access.
-	stretchStart uint64
+	// stamp is the time of the access that is being replayed, which is earlier if it was gathered.
+	stamp       uint64
+	phase       uint16 // counts its meetings
+	streaming   int    // how many of its stretches do so
+	learntAllAt uint64
 	// finishedAt is when it last finished an access that was not a flag.
 	finishedAt uint64
 	// known is what happens before its next step. Its own dimension there may be behind time.
@@ -56,6 +59,9 @@ type stream struct {
 	context         *context
 	quieted, fenced dimension
 	routes          table[route] // by target
+	// These are a route's delivered and signalled, for all routes at once.
+	arrived, allSignalled dimension
+	signalledAt           uint64 // the time of its latest signal
 }
 
 // A context has the streams of all threads of its PE, as a fence or a quiet covers those too.

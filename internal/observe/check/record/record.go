@@ -11,7 +11,7 @@ import "reflect"
 type Record struct {
 	// Address is a heap.Ref, or with Private an address of the PE's own. For some kinds it is only a name.
 	Address, Size uint64
-	Ticket        uint32
+	Ticket        uint32 // or with Gathered the size of each access, if that is not the whole
 	Site          uint32 // as the thread has defined it
 	Context       uint16
 	// Target is the PE that has the memory. With Local that is the thread's own, and Target is the call's other end.
@@ -56,6 +56,11 @@ const (
 	CallsOnly
 	Benign // the program has declared races on these bytes harmless: on every PE's copy, unless they are Private
 	Tick   // only ends a segment
+	// Sheet says which bytes the next access has: a bit for each 1<<Signal from Address on, in Size words. Those follow, four in a record.
+	Sheet
+	// Streams has a ticket, but ends no segment. Until the next ends, the thread may write these bytes without a record, and so raise flags.
+	// With Later those writes are open, and with Fetches the thread may observe without a record too.
+	Streams
 
 	// The checker's model never gets these.
 	Callers // Address and Size are the next two return addresses that lead to a site, innermost first
@@ -68,7 +73,7 @@ const (
 var KindNames = []string{
 	"LOAD", "STORE", "VOLATILE_LOAD", "POLL", "ATOMIC_STORE", "READ", "WRITE", "PUT", "UPDATE", "ATOMIC_LOAD", "COLLECTED", "OBSERVE", "STRIDES",
 	"FENCE", "QUIET", "QUIET_ON", "ARRIVE", "LEAVE", "RELEASE", "ACQUIRE", "ALLOC", "FREE", "ONE_THREAD", "CALLS_ONLY", "BENIGN", "TICK",
-	"CALLERS", "DEFINE", "GLOBALS", "FIBER",
+	"SHEET", "STREAMS", "CALLERS", "DEFINE", "GLOBALS", "FIBER",
 }
 
 // Flags qualify a record.
@@ -83,6 +88,8 @@ const (
 	Fetches // an atomic has a result
 	Silent  // an Arrive passes nothing on, as with a broadcast's receivers; a Free only forgets
 	Ignored // the program has asked for no report of this access, which still orders others
+	// Gathered accesses open a segment, in no order. They were made since the one before, and one record may stand for many.
+	Gathered
 )
 
 const (
@@ -98,6 +105,8 @@ const (
 	Sites = 1 << 10
 	// PathLength is the most return addresses that a site has.
 	PathLength = 8
+	// RegionSize is the most bytes that a sheet covers.
+	RegionSize = 128 << 10
 	// LongestSegment is about the most records in a segment, which the checker holds until its ticket is due.
 	LongestSegment = 1 << 12
 )

@@ -1,6 +1,6 @@
-/* The program's own loads and stores, and where memory is for the checker. */
-#ifndef FARSIDE_ACCESSES_H
-#define FARSIDE_ACCESSES_H
+/* Where memory is for the checker, and which of it the hooks watch. */
+#ifndef FARSIDE_WHEREABOUTS_H
+#define FARSIDE_WHEREABOUTS_H
 
 #include "check/log.h"
 
@@ -14,14 +14,11 @@ struct whereabouts {
 };
 
 struct whereabouts whereabouts_of(uintptr_t address);
+/* Returns how far it is from a private address to the next globals. Arenas start where a region does. */
+size_t private_room(uintptr_t address);
 void watch_range(uintptr_t start, size_t size, enum watch);
 /* Watches a symmetric range, and the copies of it that shmem_ptr gives. */
 void watch_copies(uintptr_t start, size_t size);
-
-/* Moves the slots into the track. */
-void flush_slots(struct log *);
-/* Adds an access to its slot. */
-void gather(struct log *, uintptr_t address, size_t size, int kind, uintptr_t code);
 
 #pragma GCC visibility pop
 

@@ -1,0 +1,185 @@
+#include <string.h>
+
+#include "check/whereabouts.h"
+
+enum {
+    JUMPS_BEFORE_SHEET = 6,
+    /* A site's first calls have records of their own, so that they are checked for overruns, and survive a crash. */
+    CALLS_BEFORE_GATHERING = 4,
+    /* So have the first in each era whose order matters. Only long streams of those are gathered. */
+    ACCESSES_BEFORE_STREAM = 32,
+};
+
+static bool is_open(struct record r) { return r.flags & CHECK_LATER || r.kind == CHECK_PUT || (r.kind == CHECK_UPDATE && !(r.flags & CHECK_FETCHES)); }
+static bool observes(struct record r) { return r.kind == CHECK_POLL || r.kind == CHECK_VOLATILE_LOAD || r.flags & CHECK_FETCHES; }
+static bool is_remote_end(struct record r) { return r.kind >= CHECK_READ && !(r.flags & CHECK_LOCAL); }
+static size_t sheet_words(unsigned shift) { return CHECK_REGION_SIZE / 64 >> shift; }
+
+/* Fills in the first part of some bytes that has one place for the checker, and reports whether that part matters. */
+static bool place_part(struct record *r, uintptr_t start, uintptr_t end) {
+    struct whereabouts w = whereabouts_of(start);
+    size_t room = w.room ? w.room : private_room(start);
+    r->size = room < end - start ? room : end - start;
+    r->address = w.room ? w.ref : start;
+    if (!w.room) r->flags |= CHECK_PRIVATE;
+    if (r->kind < CHECK_READ) r->target = (uint16_t)w.owner;
+    else if (w.owner != job.info.rank) return false;
+    return w.room || (!is_remote_end(*r) && watch_at(start) == WATCH_ALL);
+}
+
+/* R runs through the parts that matter of the bytes from start to end, and at is where the program has each. */
+#define EACH_PART(r, manner, at, start, end)                                                      \
+    for (uintptr_t at = start, part_size = 0; at < end; at += part_size)                          \
+        for (struct record r = manner, *once = &r; once; part_size = r.size, once = NULL)         \
+            if (place_part(&r, at, end))
+
+static void note_range(struct log *log, struct record manner, const struct site *site, uintptr_t start, uintptr_t end) {
+    EACH_PART(r, manner, at, start, end) r.site = number_of(log, site), note(log, r);
+}
+
+/* The program's neighbouring accesses count as one, but each call counts by itself. */
+static struct record gathered(const struct patch_origin *o, bool is_sheet) {
+    struct record r = o->manner;
+    r.flags |= CHECK_GATHERED;
+    r.ticket = is_sheet || r.kind >= CHECK_READ ? (uint32_t)r.size : 0;
+    return r;
+}
+
+static void note_sheet(struct log *log, const struct patch_origin *o, uint64_t *sheet) {
+    size_t first = 0, end = sheet_words(o->shift), word_bytes = (size_t)64 << o->shift;
+    while (first < end && !sheet[first]) first++;
+    while (first < end && !sheet[end - 1]) end--;
+    uintptr_t region = o->manner.address;
+    EACH_PART(r, gathered(o, true), at, region + first * word_bytes, region + end * word_bytes) {
+        size_t from = (at - region) / word_bytes, count = (at + r.size - 1 - region) / word_bytes + 1 - from;
+        r.site = number_of(log, &o->site);
+        note(log, (struct record){.kind = CHECK_SHEET, .flags = CHECK_GATHERED, .address = r.address - at % word_bytes, .size = count, .signal = o->shift});
+        note_words(log, sheet + from, count);
+        note(log, r);
+    }
+    memset(sheet + first, 0, (end - first) * sizeof *sheet);
+}
+
+void close_patches(struct log *log) {
+    struct gathering *g = &log->gathering;
+    for (unsigned i = 0; i < g->used_count; i++) {
+        struct patch *place = &log->hooked.patches[g->used[i]], p = *place;
+        const struct patch_origin *o = &g->origins[g->used[i]];
+        *place = (struct patch){.key = p.key};
+        if (p.sheet) note_sheet(log, o, p.sheet);
+        else note_range(log, gathered(o, false), &o->site, p.start, p.end);
+    }
+    return_sheets(&g->sheets);
+    if (g->has_open) memset(g->open_regions, 0, sizeof g->open_regions);
+    g->used_count = 0, g->streams = g->observes = g->has_open = false;
+}
+
+void end_era(struct log *log) { close_patches(log), log->gathering.era++; }
+
+static void start_anew(struct log *log) { close_patches(log), end_segment(log); }
+
+static struct patch *add_patch(struct log *log, uintptr_t key, const struct access_made *a) {
+    struct hooked_thread *t = &log->hooked;
+    struct gathering *g = &log->gathering;
+    if (g->patch_count == PATCHES - 1) {
+        start_anew(log);
+        memset(t->chains, 0, sizeof t->chains);
+        g->patch_count = 0;
+    }
+    unsigned i = ++g->patch_count;
+    find_site(log, a->code, a->call, &g->origins[i].site);
+    g->origins[i].era = g->era - 1;
+    t->patches[i].key = key, t->next[i] = t->chains[chain_of(key)], t->chains[chain_of(key)] = (uint16_t)i;
+    return &t->patches[i];
+}
+
+/* Tells the checker of writes before they are made, as another thread may see them before their patch is closed. */
+static void announce(struct log *log, struct record manner, uintptr_t start, uintptr_t end) {
+    int flags = (is_open(manner) ? CHECK_LATER : 0) | (log->gathering.observes ? CHECK_FETCHES : 0);
+    EACH_PART(r, manner, at, start, end) {
+        r.kind = CHECK_STREAMS, r.flags = (r.flags & CHECK_PRIVATE) | flags;
+        note_aside(log, r);
+    }
+}
+
+static size_t open_region_bit(const struct access_made *a) {
+    size_t pe = is_remote_end(a->manner) ? a->manner.target : (size_t)job.info.rank;
+    return (a->address / CHECK_REGION_SIZE + pe * 0x9e3779b9) % OPEN_REGION_BITS;
+}
+
+static void use_patch(struct log *log, unsigned i, const struct access_made *a, unsigned shift) {
+    struct gathering *g = &log->gathering;
+    struct patch_origin *o = &g->origins[i];
+    size_t bit = open_region_bit(a);
+    if (o->era != g->era) {
+        /* Gathered accesses lose their order. A new site surely comes after the open ones, and may race with them. */
+        if (g->has_open && g->open_regions[bit / 64] >> bit % 64 & 1 && !is_open(a->manner)) start_anew(log);
+        o->era = g->era, o->jumps = 0;
+    }
+    o->manner = a->manner, o->shift = (uint8_t)shift;
+    o->manner.address = a->address & -(uintptr_t)CHECK_REGION_SIZE, o->manner.size = a->size;
+    g->used[g->used_count++] = (uint16_t)i;
+    if (is_open(a->manner)) g->has_open = true, g->open_regions[bit / 64] |= (uint64_t)1 << bit % 64;
+    if (observes(a->manner) && !g->observes) {
+        g->observes = true;
+        if (g->streams) note_aside(log, (struct record){.kind = CHECK_STREAMS, .flags = CHECK_FETCHES});
+    }
+    if (a->publishes) g->streams = true, announce(log, a->manner, o->manner.address, o->manner.address + CHECK_REGION_SIZE);
+}
+
+/* Counts an access, and reports whether its site has made enough before. */
+static bool is_warm(struct gathering *g, const struct access_made *a, bool needs_order, bool repeats) {
+    __typeof__(g->recorded[0]) *count = &g->recorded[(a->code + (uintptr_t)a->call + a->manner.kind) * 0x9e3779b97f4a7c15 >> 40 & (ACCESSOR_COUNTS - 1)];
+    if (count->era != g->era || repeats) count->era = g->era, count->in_era = 0;
+    if (needs_order) return count->in_era == ACCESSES_BEFORE_STREAM || (count->in_era++, false);
+    return count->ever == CALLS_BEFORE_GATHERING || (count->ever++, false);
+}
+
+static bool extend_range(struct patch *p, uintptr_t start, uintptr_t end) {
+    if (start > p->end || end < p->start) return false;
+    p->start = start < p->start ? start : p->start, p->end = end > p->end ? end : p->end;
+    return true;
+}
+
+bool gather(struct log *log, const struct access_made *a) {
+    struct gathering *g = &log->gathering;
+    struct record m = a->manner;
+    bool is_call = m.kind >= CHECK_READ, needs_order = a->publishes || is_open(m) || m.flags & CHECK_FETCHES;
+    /* A thread may never make another call, and nobody would know that another PE's barrier covers what it has gathered. */
+    if (is_call && threads_share_name) return false;
+    if ((is_call || needs_order) && !is_warm(g, a, needs_order, false)) return false;
+    if (log->in_segment >= CHECK_LONGEST_SEGMENT) start_anew(log);
+    if (!is_in_one_region(a->address, a->size)) {
+        if (needs_order || observes(m)) return false;
+        struct site site;
+        find_site(log, a->code, a->call, &site);
+        m.flags |= CHECK_GATHERED;
+        return note_range(log, m, &site, a->address, a->address + a->size), true;
+    }
+    unsigned shift = shift_for(a->address, a->size);
+    uintptr_t key = key_of(a->accessor, a->address, shift), start = a->address, end = start + a->size;
+    struct patch *p = find_patch(&log->hooked, key) ?: add_patch(log, key, a);
+    struct patch_origin *o = &g->origins[p - log->hooked.patches];
+    bool is_used = p->sheet || p->end;
+    if (!is_used) use_patch(log, (unsigned)(p - log->hooked.patches), a, shift);
+    if (!p->sheet && (needs_order || o->jumps == JUMPS_BEFORE_SHEET)) {
+        uint64_t *sheet = take_sheet(&g->sheets, sheet_words(shift));
+        if (!sheet) return false;
+        if (is_used) mark(sheet, p->start % CHECK_REGION_SIZE >> shift, (p->end - p->start) >> shift, false);
+        p->sheet = sheet;
+    }
+    if (p->sheet) return mark(p->sheet, start % CHECK_REGION_SIZE >> shift, a->size >> shift, must_be_new(m.kind, m.flags)) || is_warm(g, a, true, true);
+    o->jumps += is_used;
+    if (is_used && extend_range(p, start, end)) return true;
+    if (is_used) note_range(log, gathered(o, false), &o->site, p->start, p->end);
+    p->start = start, p->end = end;
+    return true;
+}
+
+void note_at_once(struct log *log, const struct access_made *a) {
+    struct site site;
+    close_patches(log);
+    find_site(log, a->code, a->call, &site);
+    note_range(log, a->manner, &site, a->address, a->address + a->size);
+    end_segment(log);
+}

@@ -1,0 +1,70 @@
+/* The slow side of patch.h: deciding which accesses are gathered, and turning patches into records. */
+#ifndef FARSIDE_GATHER_H
+#define FARSIDE_GATHER_H
+
+#include "check/patch.h"
+#include "check/sheets.h"
+
+#pragma GCC visibility push(hidden)
+
+struct log;
+
+/* Where a thread makes a call or an access. */
+struct site {
+    uintptr_t path[PATH_LENGTH]; /* return addresses, innermost first */
+    const char *call;            /* or NULL */
+    uint64_t hash;
+};
+
+/* One access, by the program or by a call. */
+struct access_made {
+    uintptr_t accessor, code;
+    const char *call; /* or NULL */
+    uintptr_t address;
+    size_t size;
+    struct record manner; /* all but its bytes and its site */
+    bool publishes;       /* it may raise a flag for another thread */
+};
+
+/* What a patch's records need. */
+struct patch_origin {
+    struct record manner; /* its address is the region's, and its size that of the first access */
+    struct site site;
+    uint32_t era; /* in which it was last used */
+    uint8_t jumps; /* how often its range has started anew since */
+    uint8_t shift;
+};
+
+enum { ACCESSOR_COUNTS = 1 << 10, OPEN_REGION_BITS = 1 << 12 };
+
+struct gathering {
+    /* An era ends with each call that orders accesses. */
+    uint32_t era;
+    unsigned patch_count, used_count;
+    bool streams, observes, has_open; /* some patch in use publishes, observes, or is open */
+    uint64_t open_regions[OPEN_REGION_BITS / 64];
+    /* Accessors that share a count are only gathered sooner. */
+    struct {
+        uint32_t era;
+        uint8_t in_era, ever;
+    } recorded[ACCESSOR_COUNTS];
+    struct sheets sheets;
+    uint16_t used[PATCHES];
+    struct patch_origin origins[PATCHES];
+};
+
+/* Reports whether an access races with an earlier one of its site. */
+PATCH_STEP bool must_be_new(int kind, int flags) { return kind == CHECK_PUT || (kind == CHECK_WRITE && flags & CHECK_LATER); }
+
+/* Returns false if the access must have a record of its own. */
+bool gather(struct log *, const struct access_made *);
+/* Gives an access a segment of its own. */
+void note_at_once(struct log *, const struct access_made *);
+/* Turns all patches into records. The segment must end before the next is gathered. */
+void close_patches(struct log *);
+/* Is close_patches before a record that orders accesses. */
+void end_era(struct log *);
+
+#pragma GCC visibility pop
+
+#endif
