@@ -130,15 +130,26 @@ static void note_upc_access(struct upc_access a, int kind) {
 void enter_upc_atomic(struct upc_access a) { note_upc_access(a, a.only_reads ? CHECK_ATOMIC_LOAD : CHECK_UPDATE); }
 void leave_upc_atomic(struct upc_access a) { note_upc_access(a, CHECK_OBSERVE); }
 
+static void note_ordering(int kind, shmem_ctx_t context) {
+    struct log *log = open_log(true);
+    if (!log) return;
+    if (context != SHMEM_CTX_DEFAULT || !gather_order(log, kind, call_code)) {
+        if (context == SHMEM_CTX_DEFAULT && !has_threads) close_patches(log);
+        else end_era(log); /* as no stream could run on past it */
+        note_order(log, kind, context, 0), end_segment(log);
+    }
+    close_log();
+}
+
 void checked_fence(call_t call, shmem_ctx_t context) {
     fence(call, context);
-    RECORDING(log) note_order(log, CHECK_FENCE, context, 0);
+    note_ordering(CHECK_FENCE, context);
 }
 
 /* A quiet observes what non-blocking atomics have fetched, so its record follows it. */
 void checked_quiet(call_t call, shmem_ctx_t context) {
     quiet(call, context);
-    RECORDING(log) note_order(log, CHECK_QUIET, context, 0);
+    note_ordering(CHECK_QUIET, context);
 }
 
 void checked_quiet_on(call_t call, shmem_ctx_t context, const int *pes, size_t count) {

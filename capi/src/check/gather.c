@@ -8,9 +8,10 @@ enum {
     CALLS_BEFORE_GATHERING = 4,
     /* So have the first in each era whose order matters. Only long streams of those are gathered. */
     ACCESSES_BEFORE_STREAM = 32,
+    /* A stream starts anew when it writes the same bytes again, which may be a race, or a buffer that is reused too soon. That is judged so often. */
+    JUDGED_REPEATS = 16,
 };
 
-static bool is_open(struct record r) { return r.flags & CHECK_LATER || r.kind == CHECK_PUT || (r.kind == CHECK_UPDATE && !(r.flags & CHECK_FETCHES)); }
 static bool observes(struct record r) { return r.kind == CHECK_POLL || r.kind == CHECK_VOLATILE_LOAD || r.flags & CHECK_FETCHES; }
 static bool is_remote_end(struct record r) { return r.kind >= CHECK_READ && !(r.flags & CHECK_LOCAL); }
 static size_t sheet_words(unsigned shift) { return CHECK_REGION_SIZE / 64 >> shift; }
@@ -64,14 +65,15 @@ void close_patches(struct log *log) {
     struct gathering *g = &log->gathering;
     for (unsigned i = 0; i < g->used_count; i++) {
         struct patch *place = &log->hooked.patches[g->used[i]], p = *place;
-        const struct patch_origin *o = &g->origins[g->used[i]];
+        struct patch_origin *o = &g->origins[g->used[i]];
+        if (i < g->completed_count && o->manner.context == 0 && stays_open(o->manner)) o->manner.flags |= CHECK_SILENT;
         *place = (struct patch){.key = p.key};
         if (p.sheet) note_sheet(log, o, p.sheet);
         else note_range(log, gathered(o, false), &o->site, p.start, p.end);
     }
     return_sheets(&g->sheets);
     if (g->has_open) memset(g->open_regions, 0, sizeof g->open_regions);
-    g->used_count = 0, g->streams = g->observes = g->has_open = false;
+    g->used_count = g->completed_count = 0, g->streams = g->observes = g->has_open = false;
 }
 
 void end_era(struct log *log) { close_patches(log), log->gathering.era++; }
@@ -95,7 +97,7 @@ static struct patch *add_patch(struct log *log, uintptr_t key, const struct acce
 
 /* Tells the checker of writes before they are made, as another thread may see them before their patch is closed. */
 static void announce(struct log *log, struct record manner, uintptr_t start, uintptr_t end) {
-    int flags = (is_open(manner) ? CHECK_LATER : 0) | (log->gathering.observes ? CHECK_FETCHES : 0);
+    int flags = (stays_open(manner) ? CHECK_LATER : 0) | (log->gathering.observes ? CHECK_FETCHES : 0);
     EACH_PART(r, manner, at, start, end) {
         r.kind = CHECK_STREAMS, r.flags = (r.flags & CHECK_PRIVATE) | flags;
         note_aside(log, r);
@@ -113,13 +115,13 @@ static void use_patch(struct log *log, unsigned i, const struct access_made *a, 
     size_t bit = open_region_bit(a);
     if (o->era != g->era) {
         /* Gathered accesses lose their order. A new site surely comes after the open ones, and may race with them. */
-        if (g->has_open && g->open_regions[bit / 64] >> bit % 64 & 1 && !is_open(a->manner)) start_anew(log);
+        if (g->has_open && g->open_regions[bit / 64] >> bit % 64 & 1 && !stays_open(a->manner)) start_anew(log);
         o->era = g->era, o->jumps = 0;
     }
     o->manner = a->manner, o->shift = (uint8_t)shift;
     o->manner.address = a->address & -(uintptr_t)CHECK_REGION_SIZE, o->manner.size = a->size;
     g->used[g->used_count++] = (uint16_t)i;
-    if (is_open(a->manner)) g->has_open = true, g->open_regions[bit / 64] |= (uint64_t)1 << bit % 64;
+    if (stays_open(a->manner)) g->has_open = true, g->open_regions[bit / 64] |= (uint64_t)1 << bit % 64;
     if (observes(a->manner) && !g->observes) {
         g->observes = true;
         if (g->streams) note_aside(log, (struct record){.kind = CHECK_STREAMS, .flags = CHECK_FETCHES});
@@ -127,12 +129,23 @@ static void use_patch(struct log *log, unsigned i, const struct access_made *a, 
     if (a->publishes) g->streams = true, announce(log, a->manner, o->manner.address, o->manner.address + CHECK_REGION_SIZE);
 }
 
-/* Counts an access, and reports whether its site has made enough before. */
-static bool is_warm(struct gathering *g, const struct access_made *a, bool needs_order, bool repeats) {
-    __typeof__(g->recorded[0]) *count = &g->recorded[(a->code + (uintptr_t)a->call + a->manner.kind) * 0x9e3779b97f4a7c15 >> 40 & (ACCESSOR_COUNTS - 1)];
-    if (count->era != g->era || repeats) count->era = g->era, count->in_era = 0;
-    if (needs_order) return count->in_era == ACCESSES_BEFORE_STREAM || (count->in_era++, false);
-    return count->ever == CALLS_BEFORE_GATHERING || (count->ever++, false);
+static struct recorded *recorded_by(struct gathering *g, uintptr_t code, const char *call, int kind) {
+    struct recorded *r = &g->recorded[((code + (uintptr_t)call + (uintptr_t)kind) * 0x9e3779b97f4a7c15 >> 40) % ACCESSOR_COUNTS];
+    if (r->era != g->era) r->era = g->era, r->in_era = 0;
+    return r;
+}
+
+/* Counts up to a limit, and reports whether that had been reached. */
+static bool is_past(uint8_t *count, int limit) { return *count == limit || (++*count, false); }
+
+/* With no record, it counts as completing what has been gathered. That only adds order. */
+bool gather_order(struct log *log, int kind, uintptr_t code) {
+    struct gathering *g = &log->gathering;
+    if (has_threads || threads_share_name) return false; /* it covers their calls too */
+    bool has_more_to_do = kind == CHECK_FENCE ? g->is_unfenced : g->is_unquieted;
+    if (!has_more_to_do && !g->has_open) return true;
+    if (!is_past(&recorded_by(g, code, NULL, kind)->in_era, ACCESSES_BEFORE_STREAM) || has_more_to_do) return false;
+    return g->completed_count = g->used_count, true;
 }
 
 static bool extend_range(struct patch *p, uintptr_t start, uintptr_t end) {
@@ -144,10 +157,11 @@ static bool extend_range(struct patch *p, uintptr_t start, uintptr_t end) {
 bool gather(struct log *log, const struct access_made *a) {
     struct gathering *g = &log->gathering;
     struct record m = a->manner;
-    bool is_call = m.kind >= CHECK_READ, needs_order = a->publishes || is_open(m) || m.flags & CHECK_FETCHES;
+    bool is_call = m.kind >= CHECK_READ, needs_order = a->publishes || stays_open(m) || m.flags & CHECK_FETCHES;
     /* A thread may never make another call, and nobody would know that another PE's barrier covers what it has gathered. */
     if (is_call && threads_share_name) return false;
-    if ((is_call || needs_order) && !is_warm(g, a, needs_order, false)) return false;
+    struct recorded *recorded = is_call || needs_order ? recorded_by(g, a->code, a->call, m.kind) : NULL;
+    if (needs_order ? !is_past(&recorded->in_era, ACCESSES_BEFORE_STREAM) : is_call && !is_past(&recorded->ever, CALLS_BEFORE_GATHERING)) return false;
     if (log->in_segment >= CHECK_LONGEST_SEGMENT) start_anew(log);
     if (!is_in_one_region(a->address, a->size)) {
         if (needs_order || observes(m)) return false;
@@ -166,9 +180,13 @@ bool gather(struct log *log, const struct access_made *a) {
         uint64_t *sheet = take_sheet(&g->sheets, sheet_words(shift));
         if (!sheet) return false;
         if (is_used) mark(sheet, p->start % CHECK_REGION_SIZE >> shift, (p->end - p->start) >> shift, false);
-        p->sheet = sheet;
+        p->sheet = sheet, p->allows_repeats = false;
     }
-    if (p->sheet) return mark(p->sheet, start % CHECK_REGION_SIZE >> shift, a->size >> shift, must_be_new(m.kind, m.flags)) || is_warm(g, a, true, true);
+    if (p->sheet) {
+        p->allows_repeats = !must_be_new(m.kind, m.flags) || recorded->repeats == JUDGED_REPEATS;
+        if (mark(p->sheet, start % CHECK_REGION_SIZE >> shift, a->size >> shift, !p->allows_repeats)) return true;
+        return recorded->repeats++, recorded->in_era = 0, false;
+    }
     o->jumps += is_used;
     if (is_used && extend_range(p, start, end)) return true;
     if (is_used) note_range(log, gathered(o, false), &o->site, p->start, p->end);

@@ -114,6 +114,7 @@ INLINE void write_latest(struct log *log) {
 void note(struct log *log, struct record r) {
     write_latest(log);
     if (UNLIKELY(ignoring.depths[IGNORE_ACCESSES])) r.flags |= CHECK_IGNORED;
+    follow_order(&log->gathering, r);
     log->latest = r;
     log->in_segment++;
 }

@@ -15,7 +15,11 @@ enum { PATCHES = 1 << 15, PATCH_CHAINS = 1 << 16, PATH_LENGTH = CHECK_PATH_LENGT
 struct patch {
     uintptr_t key;
     uint64_t *sheet;
-    uintptr_t start, end;
+    union {
+        uintptr_t start;
+        bool allows_repeats; /* of a sheet */
+    };
+    uintptr_t end;
 };
 
 /* The part of a thread's log that the quick paths use. Patch zero ends every chain. */
@@ -78,7 +82,7 @@ PATCH_STEP bool try_gather(struct hooked_thread *t, uintptr_t accessor, uintptr_
     unsigned shift = shift_for(is_word ? 0 : address, size);
     struct patch *p = find_patch(t, key_of(accessor, address, shift));
     if (!p) return false;
-    if (p->sheet) return mark(p->sheet, address % CHECK_REGION_SIZE >> shift, size >> shift, must_be_new);
+    if (p->sheet) return mark(p->sheet, address % CHECK_REGION_SIZE >> shift, size >> shift, must_be_new && !p->allows_repeats);
     if (__builtin_expect(address - p->start > p->end - p->start, 0)) return false;
     if (address + size > p->end) p->end = address + size;
     return true;

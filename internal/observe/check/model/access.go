@@ -58,7 +58,7 @@ func (m *Model) placeAside(g *region, s span) {
 }
 
 func (m *Model) addRange(g *region, e *entry, s span) {
-	m.compareWhole(g.sheets, e, s)
+	m.compareSheets(g, e, s)
 	for end := e.end; e.start < end; e.start = e.end {
 		e.end = min(end, endOfPage(e.start))
 		p := g.page(e.start)
@@ -75,12 +75,22 @@ func (m *Model) addSheet(g *region, e *entry, s span) {
 		m.addSheet(g, seen, s)
 	}
 	if g.isShared {
-		m.compareWhole(g.sheets, e, s)
-		g.eachList(e.start, e.end, func(list *[]entry) { m.compareWhole(*list, e, s) })
-		g.credit -= g.credit / 4 // as it has cost as much as a sweep
+		m.compareSheets(g, e, s)
+		g.eachList(e.start, e.end, func(list *[]entry) {
+			m.compareWhole(*list, e, s)
+			g.credit -= 1 + len(*list)/4 // as a sweep may spare the next sheet this
+		})
 	}
-	g.sheets = append(g.sheets, *e)
-	g.credit -= leastCredit / 8
+	sheets := g.sheetsLike(e, s.owner)
+	*sheets = append(*sheets, *e)
+	g.credit -= len(e.mask.words) / 16
+}
+
+func (m *Model) compareSheets(g *region, e *entry, s span) {
+	m.compareWhole(g.sheets, e, s)
+	if !e.isOwn(s.owner) {
+		m.compareWhole(g.ownSheets, e, s)
+	}
 }
 
 // compareWhole looks for races of a new entry, where one side is a sheet. Then the order is quicker to tell than the overlap.
@@ -138,6 +148,7 @@ func (m *Model) free(t *thread, r *record.Record) {
 		if !isWhole {
 			m.placeAside(g, at)
 		}
+		forget(&g.ownSheets)
 		forget(&g.sheets)
 		g.eachList(start, end, forget)
 		if isWhole {

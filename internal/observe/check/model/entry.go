@@ -35,7 +35,7 @@ type entry struct {
 func (t *thread) entryOf(r *record.Record) entry {
 	e := entry{
 		thread: t, time: t.stamp, known: t.snapshot(), phase: t.phase, site: r.Site, size: uint32(min(r.Size, math.MaxUint32)),
-		kind: r.Kind, typ: r.Type, signal: r.Signal, flags: r.Flags &^ (record.Ticketed | record.Gathered),
+		kind: r.Kind, typ: r.Type, signal: r.Signal, flags: r.Flags &^ (record.Ticketed | record.Gathered | record.Silent), isSeen: r.Flags&record.Silent != 0,
 	}
 	if r.Flags&record.Gathered != 0 && r.Ticket != 0 {
 		e.size = r.Ticket
@@ -49,7 +49,8 @@ func (e *entry) has(start, end int32) bool   { return e.mask == nil || e.first(s
 
 // first returns the first of some bytes that an entry has, or end. It spans them.
 func (e *entry) first(start, end int32) int32 {
-	if start = max(start, e.start); e.mask == nil {
+	start = max(start, e.start)
+	if e.mask == nil {
 		return start
 	}
 	if found := e.mask.first(start, min(end, e.end)); found < e.end {

@@ -6,10 +6,11 @@ import "github.com/farside/farside/internal/observe/check/record"
 func (m *Model) observe(t *thread, s span, bits *sheet, by *record.Record) {
 	m.shadowOf(s).eachRegion(s.address, s.size, false, func(g *region, base uint64, start, end int32) {
 		s.address = base
+		l := look{t, by, s, g, entry{start: start, end: end, mask: bits.maskFor(base)}}
 		if t.pe.rank != s.owner || len(t.pe.threads) > 1 {
 			m.placeAside(g, s)
+			m.observeList(&l, &g.ownSheets)
 		}
-		l := look{t, by, s, g, entry{start: start, end: end, mask: bits.maskFor(base)}}
 		m.observeInflows(t, g, &l.at)
 		g.eachList(start, end, func(list *[]entry) { m.observeList(&l, list) })
 		m.observeList(&l, &g.sheets)

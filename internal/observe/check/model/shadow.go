@@ -24,14 +24,22 @@ type region struct {
 	isShared bool
 	credit   int // how many entries may come before the next sweep
 	aside    []entry
-	sheets   []entry
-	inflows  []inflow
-	pages    [regionSize / pageSize]*page
+	// The owner's own sheets are apart, as they need not be compared with each other.
+	ownSheets, sheets []entry
+	inflows           []inflow
+	pages             [regionSize / pageSize]*page
 }
 
 type page struct {
 	wide  []entry
 	lines *[pageSize / lineSize][]entry
+}
+
+func (g *region) sheetsLike(e *entry, owner uint16) *[]entry {
+	if e.isOwn(owner) {
+		return &g.ownSheets
+	}
+	return &g.sheets
 }
 
 // A span is some bytes of one PE.

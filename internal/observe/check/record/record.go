@@ -86,7 +86,7 @@ const (
 	Local
 	Later   // the call does not block; an Arrive completes the default context for those who leave
 	Fetches // an atomic has a result
-	Silent  // an Arrive passes nothing on, as with a broadcast's receivers; a Free only forgets
+	Silent  // an Arrive passes nothing on, as with a broadcast's receivers; a Free only forgets; a gathered access is complete
 	Ignored // the program has asked for no report of this access, which still orders others
 	// Gathered accesses open a segment, in no order. They were made since the one before, and one record may stand for many.
 	Gathered
