@@ -23,11 +23,7 @@ const noticeable = 0.01
 type finding struct{ Topic, Text string }
 
 func (s *Summary) findings() []finding {
-	var all []finding
-	for _, f := range []finding{
-		{"Stopped", s.stoppedFinding()},
-		{"Incomplete", s.incompleteFinding()},
-		{"Missing", s.missingFinding()},
+	return withText(append(s.gaps(), []finding{
 		{"Time", s.timeFinding()},
 		{"Waiting", s.waitFinding()},
 		{"Late", s.lateFinding()},
@@ -39,12 +35,16 @@ func (s *Summary) findings() []finding {
 		{"Sampled", s.sampledFinding()},
 		{"Lines", s.linesFinding()},
 		{"Ignored", s.foreignFinding()},
-	} {
-		if f.Text != "" {
-			all = append(all, f)
-		}
-	}
-	return all
+	}...))
+}
+
+// gaps are the findings on what the files lack.
+func (s *Summary) gaps() []finding {
+	return []finding{{"Stopped", s.stoppedFinding()}, {"Incomplete", s.incompleteFinding()}, {"Missing", s.missingFinding()}}
+}
+
+func withText(all []finding) []finding {
+	return slices.DeleteFunc(all, func(f finding) bool { return f.Text == "" })
 }
 
 func (s *Summary) incompleteFinding() string {

@@ -16,6 +16,9 @@ func (s *Summary) WritePprof(w io.Writer) error {
 		{Type: "calls", Unit: "count"}, {Type: "bytes", Unit: "bytes"}, {Type: "waiting", Unit: "nanoseconds"}, {Type: "time", Unit: "nanoseconds"},
 	}
 	b.DefaultSampleType, b.DurationNanos, b.Comments = "time", int64(s.duration()*1000), []string{s.headline()}
+	for _, f := range withText(s.gaps()) {
+		b.Comments = append(b.Comments, f.Topic+": "+f.Text)
+	}
 	// This tells pprof that it has no binary to look for.
 	b.Mapping = []*pprof.Mapping{{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}}
 	for i := range s.sites {

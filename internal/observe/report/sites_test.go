@@ -248,6 +248,7 @@ func asPprof(file io.Reader) *bytes.Buffer {
 
 func TestPprofHasEachSite(t *testing.T) {
 	j := planted(4, 2)
+	wantAll(t, fmt.Sprint(must.Get(pprof.Parse(asPprof(j.profile(0, 3)))).Comments), "4 PEs made", "Missing: the calls of 1 PE")
 	for _, file := range []io.Reader{j.profile(0, 4), j.trace(0, 4)} {
 		var got []string
 		for _, sample := range must.Get(pprof.Parse(asPprof(file))).Sample {
