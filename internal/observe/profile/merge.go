@@ -78,7 +78,7 @@ func (s *Site) merge(more Site) {
 	s.Guessed += more.Guessed
 	s.PEs += more.PEs
 	s.Most = firstShares(s.Most, more.Most, func(a, b Share) int { return cmp.Compare(b.Time, a.Time) })
-	s.Least = firstShares(s.Least, more.Least, func(a, b Share) int { return cmp.Compare(a.meanWait(), b.meanWait()) })
+	s.Least = firstShares(s.Least, more.Least, func(a, b Share) int { return cmp.Compare(s.meanWait(a.Totals), s.meanWait(b.Totals)) })
 }
 
 func firstShares(shares, more []Share, compare func(a, b Share) int) []Share {

@@ -96,7 +96,15 @@ func (t *Totals) add(other Totals) {
 	t.Waiting += other.Waiting
 }
 
-func (t Totals) meanWait() float64 { return float64(t.Waiting) / float64(max(t.Calls, 1)) }
+// Waited returns how long some of the site's calls waited. Setup, such as an allocation, is not divided, and so counts whole.
+func (s *Site) Waited(t Totals) time.Duration {
+	if s.IsSetup() {
+		return t.Time
+	}
+	return t.Waiting
+}
+
+func (s *Site) meanWait(t Totals) float64 { return float64(s.Waited(t)) / float64(max(t.Calls, 1)) }
 
 // A Latecomer is a PE that others waited for in a collective.
 type Latecomer struct {
@@ -107,8 +115,8 @@ type Latecomer struct {
 // Late returns the PEs that came later than the others, the latest first. Members leave a collective together, so whoever waits less has come later.
 func (s *Site) Late() (late []Latecomer) {
 	for _, share := range s.Least {
-		others := Totals{Calls: s.Calls - share.Calls, Waiting: s.Waiting - share.Waiting}
-		if by := (others.meanWait() - share.meanWait()) * float64(share.Calls); by >= 1 {
+		others := Totals{Calls: s.Calls - share.Calls, Time: s.Time - share.Time, Waiting: s.Waiting - share.Waiting}
+		if by := (s.meanWait(others) - s.meanWait(share.Totals)) * float64(share.Calls); by >= 1 {
 			late = append(late, Latecomer{share.Rank, time.Duration(by)})
 		}
 	}

@@ -26,7 +26,7 @@ type shareKey struct {
 }
 
 // A share is what one PE did at a site.
-type share struct{ calls, bytes, time float64 }
+type share struct{ calls, guessed, bytes, time float64 }
 
 func (t *traces) defineSite(e *event) error {
 	var stack []site.Frame
@@ -42,8 +42,15 @@ func (t *traces) defineSite(e *event) error {
 	return nil
 }
 
+// addToSite takes a call that has no site, as most of Java's have none, for one from where the PE last made that call.
 func (t *traces) addToSite(e *event, call *callTotal, kind *category, bytes float64) error {
-	key := shareKey{traceSite{e.site, call, kind}, int(e.pe)}
+	key, more := shareKey{traceSite{0, call, kind}, int(e.pe)}, share{calls: float64(e.calls()), bytes: bytes, time: e.duration}
+	if e.site != 0 {
+		t.latest[key] = e.site
+		key.id = e.site
+	} else if key.id = t.latest[key]; key.id != 0 {
+		more.guessed = more.calls
+	}
 	s := t.shares[key]
 	if s == nil {
 		if len(t.shares) == maxShares {
@@ -52,12 +59,13 @@ func (t *traces) addToSite(e *event, call *callTotal, kind *category, bytes floa
 		s = new(share)
 		t.shares[key] = s
 	}
-	s.add(share{float64(e.calls()), bytes, e.duration})
+	s.add(more)
 	return nil
 }
 
 func (s *share) add(more share) {
 	s.calls += more.calls
+	s.guessed += more.guessed
 	s.bytes += more.bytes
 	s.time += more.time
 }
@@ -93,8 +101,8 @@ func (t *traces) sumSites() []profile.Site {
 // asSite takes all of a collective's time for waiting, as an event does not divide it.
 func (s *share) asSite(where site.Site, rank int) profile.Site {
 	totals := profile.Totals{Calls: uint64(s.calls), Bytes: uint64(s.bytes), Time: time.Duration(min(s.time*1000+0.5, maxNumber))}
-	if categories[where.Category].activity == waiting {
+	if where.Waits() {
 		totals.Waiting = totals.Time
 	}
-	return profile.Site{Site: where, Totals: totals}.Of(rank)
+	return profile.Site{Site: where, Totals: totals, Guessed: uint64(s.guessed)}.Of(rank)
 }

@@ -24,6 +24,11 @@ type traces struct {
 	*Summary
 	stacks map[float64][]site.Frame // by id
 	shares map[shareKey]*share
+	latest map[shareKey]float64 // the id that a PE's call last had, by a key that has none
+}
+
+func newTraces() *traces {
+	return &traces{newSummary(), map[float64][]site.Frame{}, map[shareKey]*share{}, map[shareKey]float64{}}
 }
 
 func isWhole(x, limit float64) bool { return x >= 0 && x < limit && x == math.Trunc(x) }

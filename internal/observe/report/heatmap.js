@@ -17,9 +17,12 @@ function formatBytes(n) {
 
 const formatCount = n => Math.round(n).toLocaleString("en");
 
+// What a PE sends itself is often the most, and would take the colours from all that goes between PEs.
+const isOwn = (from, to) => from === to && traffic.group === 1;
+
 // The scale is logarithmic, and spans a factor of ten at least, so that even traffic looks even.
 function scaleOf(rows) {
-  const used = rows.flat().filter(value => value > 0);
+  const used = rows.flatMap((row, from) => row.filter((value, to) => value > 0 && !isOwn(from, to)));
   const most = used.reduce((a, b) => Math.max(a, b), 0);
   const least = Math.max(1, used.reduce((a, b) => Math.min(a, b), most / 10));
   return { least, most, level: value => most > least ? Math.log(value / least) / Math.log(most / least) : 1 };
@@ -30,10 +33,10 @@ function drawCells(pen, rows, scale, format, density) {
   const edge = i => Math.round(i * cell * density) / density, gap = side <= 32 ? 1 : 0;
   rows.forEach((row, from) => row.forEach((value, to) => {
     const x = edge(to), y = edge(from);
-    pen.fillStyle = value ? shade(scale.level(value)) : "#f3f4f7";
+    pen.fillStyle = !value ? "#f3f4f7" : isOwn(from, to) ? "#c3c8d0" : shade(scale.level(value));
     pen.fillRect(x, y, edge(to + 1) - x - gap, edge(from + 1) - y - gap);
     if (value && side <= 8) {
-      pen.fillStyle = scale.level(value) > 0.45 ? "#fff" : "#1c2430";
+      pen.fillStyle = !isOwn(from, to) && scale.level(value) > 0.45 ? "#fff" : "#1c2430";
       pen.fillText(format(value), x + cell / 2, y + cell / 2, cell - 6);
     }
   }));
@@ -75,7 +78,7 @@ function show(id, format, unit) {
   drawAxes(pen);
   if (scale.most) drawLegend(pen, scale, format);
 
-  const hint = scale.most ? "Point at a cell for its value. Grey is none." : "There were none.";
+  const hint = scale.most ? "Point at a cell for its value. Pale is none, and grey stays within a PE." : "None went between PEs.";
   caption.textContent = hint;
   canvas.onpointerleave = () => { caption.textContent = hint; };
   canvas.onpointerdown = canvas.onpointermove = event => {

@@ -10,7 +10,6 @@ import (
 	"regexp"
 
 	"github.com/farside/farside/internal/observe/profile"
-	"github.com/farside/farside/internal/observe/site"
 )
 
 var errOtherKind = errors.New("neither a trace nor a profile")
@@ -37,7 +36,7 @@ func (in *Input) Add(r io.Reader) error {
 		return in.addProfile(buffered)
 	}
 	if in.traces == nil {
-		in.traces = &traces{Summary: newSummary(), stacks: map[float64][]site.Frame{}, shares: map[shareKey]*share{}}
+		in.traces = newTraces()
 	}
 	if err := in.traces.read(buffered); err != nil || in.profiles == nil {
 		return err

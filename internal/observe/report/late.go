@@ -26,15 +26,21 @@ func (s *Summary) delays() (all []delay) {
 	return all
 }
 
+// A PE counts as late from the first of these shares of the job's time, and makes the findings from the second.
+const lateFrom, veryLateFrom = 0.02, 0.05
+
+// leastDelay, in microseconds, is more than a PE takes to wake.
+const leastDelay = 1000
+
 // latecomers leaves out what may be chance. To count, a PE must account for a third of
-// a member's mean wait, for half as much as the latest PE, and for a noticeable share of the job.
+// a member's mean wait, and for half as much as the latest PE.
 func (s *Summary) latecomers(site *profile.Site) []profile.Latecomer {
 	late := site.Late()
 	slices.SortStableFunc(late, func(a, b profile.Latecomer) int { return cmp.Compare(b.By, a.By) })
 	if len(late) == 0 {
 		return nil
 	}
-	least := max(ratio(microseconds(site.Waiting), float64(site.PEs))/3, microseconds(late[0].By)/2, noticeable*s.duration())
+	least := max(ratio(microseconds(site.Waited(site.Totals)), float64(site.PEs))/3, microseconds(late[0].By)/2, lateFrom*s.duration(), leastDelay)
 	return slices.DeleteFunc(late, func(l profile.Latecomer) bool { return microseconds(l.By) < least })
 }
 
@@ -60,7 +66,7 @@ func (d delay) who() string {
 
 func (s *Summary) lateFinding() string {
 	delays := s.delays()
-	if len(delays) == 0 {
+	if len(delays) == 0 || microseconds(delays[0].late[0].By) < veryLateFrom*s.duration() {
 		return ""
 	}
 	d, where := delays[0], ""
@@ -83,7 +89,7 @@ func (s *Summary) lateRows(n int) (rows []lateRow) {
 		calls := d.site.Least[slices.IndexFunc(d.site.Least, func(share profile.Share) bool { return share.Rank == latest.Rank })].Calls
 		rows = append(rows, lateRow{
 			names.places(d.site.Stack), shorten(d.site.Call), d.who(), formatDuration(latest.By),
-			formatTime(ratio(microseconds(latest.By), float64(calls))), formatDuration(d.site.Waiting),
+			formatTime(ratio(microseconds(latest.By), float64(calls))), formatDuration(d.site.Waited(d.site.Totals)),
 		})
 	}
 	return rows

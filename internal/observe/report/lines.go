@@ -53,7 +53,19 @@ type lineRow struct {
 	Callers                               []lineRow
 }
 
-// lineRows returns the costliest lines, each with its costliest callers. There are none if no call has a known line.
+// foremost returns the first n lines, and also those with the most calls and the most bytes, as a few long waits can crowd these out.
+func foremost(lines []*line, n int) (chosen []*line) {
+	mostCalls := slices.MaxFunc(lines, func(a, b *line) int { return cmp.Compare(a.calls, b.calls) })
+	mostBytes := slices.MaxFunc(lines, func(a, b *line) int { return cmp.Compare(a.bytes, b.bytes) })
+	for i, l := range lines {
+		if i < n || l == mostCalls || l == mostBytes {
+			chosen = append(chosen, l)
+		}
+	}
+	return chosen
+}
+
+// lineRows returns the foremost lines, each with its costliest callers. There are none if no call has a known line.
 func (s *Summary) lineRows(n, callers int) (rows []lineRow) {
 	if !slices.ContainsFunc(s.sites, func(site profile.Site) bool { return len(site.Stack) > 0 }) {
 		return nil
@@ -74,9 +86,9 @@ func (s *Summary) lineRows(n, callers int) (rows []lineRow) {
 		}
 		return r
 	}
-	for _, l := range lines[:min(n, len(lines))] {
+	for _, l := range foremost(lines, n) {
 		r := row(l, names.places(l.commonStack()))
-		for _, part := range l.parts(callers) {
+		for _, part := range l.parts(callers, lines[0].time/20) {
 			r.Callers = append(r.Callers, row(part, names.places(part.commonStack()[len(r.Places):])))
 		}
 		rows = append(rows, r)
@@ -97,13 +109,13 @@ func (l *line) commonStack() []site.Frame {
 	return common
 }
 
-// parts divides a line at the first caller in which its sites differ, and returns up to n parts that matter.
-func (l *line) parts(n int) []*line {
+// parts divides a line at the first caller in which its sites differ, and returns up to n parts of at least some time.
+func (l *line) parts(n int, least time.Duration) []*line {
 	depth := len(l.commonStack())
 	if depth == 0 {
 		return nil
 	}
-	parts := slices.DeleteFunc(group(l.sites, depth+1), func(part *line) bool { return part.time < l.time/20 || len(part.commonStack()) == depth })
+	parts := slices.DeleteFunc(group(l.sites, depth+1), func(part *line) bool { return part.time < least || len(part.commonStack()) == depth })
 	return parts[:min(n, len(parts))]
 }
 
@@ -119,7 +131,7 @@ func (s *Summary) describeMost(l *line) string {
 		}
 	}
 	share := ratio(float64(times[top]), float64(l.time))
-	if share*float64(len(s.pes)) < skewFrom || share < noticeable {
+	if twiceTheMean := 2 / float64(len(s.pes)); len(s.pes) == 1 || share < max(min(twiceTheMean, 0.9), noticeable) {
 		return ""
 	}
 	return fmt.Sprintf("PE %d (%s)", top, formatShare(share))

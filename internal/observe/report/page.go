@@ -62,7 +62,7 @@ func (s *Summary) WriteHTML(w io.Writer, title string) error {
 		"Headline": s.headline(), "Findings": s.findings(), "HasCalls": s.calls > 0,
 		"Maps": maps, "Activities": activityNames, "Columns": columns, "IsDense": side > 64,
 		"Ticks": []string{formatTime(tallest), formatTime(tallest / 2), "0"},
-		"Lines": s.lineRows(12, 4), "Late": s.lateRows(8), "IsProfile": s.isProfile,
+		"Lines": s.lineRows(10, 4), "Late": s.lateRows(8), "IsProfile": s.isProfile,
 		"Calls": s.callRows(15), "Sizes": s.sizeRows(),
 	})
 }

@@ -33,13 +33,9 @@ const known = `{"traceEvents":[
 const knownText = `3 PEs made 7 calls in 1 ms
 Time        55% computing, 6% moving data, 36% waiting, 2% setup
 Waiting     most on PE 0 (600 µs), least on PE 1 (130 µs)
-Late        PE 1 for barrier, by 500 µs in all (50% of the job)
 Bytes       4 KiB in puts, gets and atomics, 256 B in collectives
 Busiest     4 KiB from PE 0 to PE 1
 Unfinished  barrier on PE 1
-
-Late for a collective  Call     Late by  Each call  Who
-unknown                barrier  500 µs   500 µs     PE 1
 
 Costliest calls  Calls  Time    Mean    Longest  Bytes
 barrier          2      700 µs  350 µs  600 µs   0 B

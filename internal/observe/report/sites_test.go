@@ -77,14 +77,10 @@ func (j job) profile(first, end int) *bytes.Buffer {
 			if s.Category == "put" {
 				totals.Bytes, pe.Moving = putBytes, pe.Moving+totals.Time
 				sum.AddTraffic(rank, (rank+1)%j.size, 1, putBytes)
-			} else {
+			} else if s.Waits() {
 				totals.Waiting, pe.Waiting = totals.Time, pe.Waiting+totals.Time
 			}
-			one := profile.Site{Site: s.Site, Totals: totals, PEs: 1, Most: []profile.Share{{Rank: rank, Totals: totals}}}
-			if s.IsCollective() {
-				one.Least = one.Most
-			}
-			sum.AddSite(fmt.Sprint(i), one)
+			sum.AddSite(fmt.Sprint(i), profile.Site{Site: s.Site, Totals: totals}.Of(rank))
 		}
 		sum.AddPE(pe)
 	}
@@ -183,6 +179,38 @@ func TestWhoIsLate(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAllocatingAndFinalizingAreCollectives(t *testing.T) {
+	for call, category := range map[string]string{"shmem_malloc": "memory", "SplitStrided": "team", "Finalize": "setup"} {
+		j := job{20, []step{{at(call, category), apartFrom(50, 1, 17)}, {at("shmem_ctx_create", "team"), apartFrom(60, 0, 3)}}}
+		for _, file := range []io.Reader{j.profile(0, j.size), j.trace(0, j.size)} {
+			text, _ := show(t, file)
+			wantAll(t, finding(text, "Late "), "PE 17 for "+call+", by 49 ms")
+		}
+	}
+}
+
+func TestLineWithMostBytesIsNotCrowdedOut(t *testing.T) {
+	j := job{size: 2}
+	for line := range 20 {
+		j.steps = append(j.steps, step{at("Quiet", "sync", frame("f", "a.go", line)), apartFrom(3, 3)})
+	}
+	j.steps = append(j.steps, step{at("Put", "put", frame("f", "b.go", 1)), apartFrom(1, 1)})
+	if text, _ := show(t, j.profile(0, 2)); strings.Count(text, "a.go") != 8 || !strings.Contains(text, "b.go:1") {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestCallWithNoSiteFollowsThePEsLast(t *testing.T) {
+	const define, call = `{"name":"site","ph":"M","args":{"id":%d,"stack":[{"file":"A.java","line":%[1]d}]}}`,
+		`{"name":"quiet","cat":"sync","ph":"X","ts":0,"dur":1,"pid":%d,"args":{"site":%d}}`
+	events := []string{fmt.Sprintf(define, 1), fmt.Sprintf(define, 2)}
+	for _, e := range [][2]int{{0, 1}, {0, 0}, {1, 0}, {0, 0}, {0, 2}, {0, 0}} {
+		events = append(events, fmt.Sprintf(call, e[0], e[1]))
+	}
+	text, _ := show(t, list(events...))
+	wantAll(t, strings.Join(strings.Fields(text), " "), "A.java:1 quiet 3 ", "A.java:2 quiet 2 ", "unknown quiet 1 ", "the lines of 50% of the calls are inferred")
 }
 
 func TestProfileOfTenThousandPEs(t *testing.T) {

@@ -29,8 +29,16 @@ func (s Site) Key() string { return fmt.Sprintf("%#v", s) }
 
 // IsCollective reports whether PEs wait for each other at the site.
 func (s Site) IsCollective() bool {
-	call := strings.ToLower(s.Call)
-	return s.Category == "collective" || s.Category == "sync" && (strings.Contains(call, "barrier") || strings.Contains(call, "sync"))
+	has := func(word string) bool { return strings.Contains(strings.ToLower(s.Call), word) }
+	switch s.Category {
+	case "sync":
+		return has("barrier") || has("sync")
+	case "team":
+		return has("split")
+	case "setup":
+		return has("finalize")
+	}
+	return s.Category == "collective" || s.Category == "memory"
 }
 
 // Waits reports whether time at the site counts as waiting, unless a collective says that it moved data.
