@@ -34,6 +34,9 @@ $(BUILD)/objects/capi/src/calls/reduce.o: override CFLAGS += -O3 -fno-trapping-m
 # Their functions only pass their arguments on, and are as many as all the others.
 $(BUILD)/objects/generated/capi/observed_%.o: override CFLAGS += -Og
 
+# More would take twice as long to compile, and only put two counters in a vector, which is slower.
+$(BUILD)/objects/generated/capi/counted_%.o: override CFLAGS += -O1 -foptimize-sibling-calls
+
 # The number rises only if a function goes or changes. Inlined calls find a new layout by themselves.
 SONAME := libfarside.so.1
 

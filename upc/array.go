@@ -95,7 +95,7 @@ func Alloc[T any](pe *shmem.PE, n, blockSize int) (*Array[T], error) {
 
 // staysInOrder reports whether a PE sees its own writes without a quiet, as it does on shared memory and the bare network.
 func staysInOrder(pe *shmem.PE) bool {
-	can := &coreOf(pe).Can
+	can := coreOf(pe).CanIfCounted()
 	return can.NearDirect && can.KeepsOrder
 }
 

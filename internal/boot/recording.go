@@ -60,7 +60,7 @@ func (p *Process) joinScribes() (err error) {
 	if p.binding.Command == "" {
 		tool := &recording.Tool{Recorders: *r, Job: j, Rank: pe.Rank(), AllDirect: pe.Can.AllDirect, Stopped: pe.Bypass}
 		observed.Install(pe, tool)
-		if r.Profile != nil {
+		if r.Trace == nil {
 			pe.CountWith(tool)
 		}
 	}

@@ -29,3 +29,11 @@ func (pe *PE) countOrdering(call string, fence func()) bool {
 	event.Counted(e)
 	return true
 }
+
+// CanIfCounted is Can, for a caller whose every access goes through a binding, which counts it if need be.
+func (pe *PE) CanIfCounted() Capabilities {
+	if pe.counter != nil {
+		return pe.beneath
+	}
+	return pe.Can
+}

@@ -29,19 +29,23 @@
 #define NOTE_ORIGIN() (origin = ORIGIN(call), call_code = origin.code)
 
 /* Leaves the enclosing function for its observed twin, if anyone observes. */
-#define DIVERT(function, observed, arguments)                                                     \
+#define DIVERT_IF(condition, function, observed, arguments)                                       \
     extern __attribute__((visibility("hidden"))) __typeof__(function) observed;                   \
-    if (MUST_DIVERT()) return NOTE_ORIGIN(), observed arguments
+    if (condition) return NOTE_ORIGIN(), observed arguments
+#define DIVERT(...) DIVERT_IF(MUST_DIVERT(), __VA_ARGS__)
+#define DIVERT_QUERY(...) DIVERT_IF(MUST_DIVERT_FOR(NEED_QUERIES), __VA_ARGS__)
 #define DIVERT_FOR_GOOD(function, observed, arguments)                                            \
     extern __attribute__((visibility("hidden"))) __typeof__(function) observed;                   \
     if (MUST_DIVERT()) NOTE_ORIGIN(), observed arguments
 
-/* Is DIVERT, by way of a counted twin. That uses COUNT_OR_DIVERT, and then does the call. */
-#define DIVERT_TO_COUNT(counted, arguments) if (MUST_DIVERT()) return counted arguments
-#define COUNTED_TWIN __attribute__((noinline)) static
+/* Is DIVERT, but leaves for a counted twin if only a profile observes. That has COUNT_OR_DIVERT, and then does the call. */
+#define DIVERT_OR_COUNT(function, observed, arguments, counted)                                   \
+    extern __attribute__((visibility("hidden"))) __typeof__(function) counted;                    \
+    uint64_t gate = __atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED);                         \
+    if (UNLIKELY(gate & NEED_TWINS) && is_only_profiled(gate)) return counted arguments;          \
+    DIVERT_IF(UNLIKELY(gate & NEED_TWINS) && LACKS_PASS(), function, observed, arguments)
 #define COUNT_OR_DIVERT(function, observed, arguments, category, target, bytes)                   \
-    extern __attribute__((visibility("hidden"))) __typeof__(function) observed;                   \
-    if (UNLIKELY(!count_quickly(ORIGIN(call), category, target, (int64_t)(bytes)))) return NOTE_ORIGIN(), observed arguments
+    DIVERT_IF(UNLIKELY(!count_quickly(ORIGIN(call), category, target, (int64_t)(bytes))) && LACKS_PASS(), function, observed, arguments)
 
 /* The standard's name is weak, so that a profiler can define it and call the other. */
 #define ALSO_AS(function, twin) extern __typeof__(twin) function __attribute__((weak, alias(#twin)))

@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The thread's recorder if its next call may be counted quickly, and otherwise NULL. */
+/* The thread's recorder if its next call may be counted quickly, and otherwise NULL, as it is within a call that is recorded. */
 extern THREAD_LOCAL struct recorder *counting;
 
 /* A call with no target or no bytes has TRACE_NONE for them. */
@@ -15,18 +15,16 @@ INLINE void count_call(struct recorder *r, struct tally *tally, int category, in
     tally->calls++;
     current_tally = tally;
     if (bytes > 0) tally->bytes += (uint64_t)bytes;
-    if (target < 0 || UNLIKELY(target >= job.info.size)) return;
+    if (category > TRACE_ATOMIC || UNLIKELY((unsigned)target >= (unsigned)job.info.size)) return;
     struct account *account = &r->accounts[target];
     account->calls++;
     if (bytes > 0) *(category == TRACE_GET ? &account->bytes_in : &account->bytes_out) += (uint64_t)bytes;
 }
 
-#define BESIDES_PROFILE ((struct shmemx_state){.gate.parts = {.probes = UINT16_MAX, .trace = TRACED, .check = 1}}.gate.word)
-
-/* Counts a call that need not be timed, if nothing else observes it. Otherwise it does nothing, and reports false. */
+/* Counts a call that need not be timed. Otherwise it does nothing, and reports false. */
 INLINE bool count_quickly(struct origin origin, int category, int target, int64_t bytes) {
     struct recorder *r = counting;
-    if (UNLIKELY(!r) || UNLIKELY(__atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED) & BESIDES_PROFILE) || UNLIKELY(bytes > TALLY_SHORT_BYTES)) return false;
+    if (UNLIKELY(!r) || UNLIKELY(bytes > TALLY_SHORT_BYTES)) return false;
     if (!origin.code) __builtin_unreachable();
     const struct path *path = *bucket_of(&r->paths, origin);
     while (LIKELY(path) && !is_path_of(path, origin)) path = path->next;

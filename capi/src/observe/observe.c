@@ -40,7 +40,6 @@ INLINE bool record(struct origin from, struct call_name name, int category, int 
     if (UNLIKELY(recording)) return false; /* in a signal handler */
     recording = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    counting = NULL; /* or a handler might follow paths that are being changed */
     struct path *path = recorder ? known_path(&recorder->paths, from) : NULL;
     if (UNLIKELY(!path || lacks_room(recorder->track)) && !(path = prepare(path, from, name, category))) return recording = false;
     struct recorder *r = recorder;
@@ -50,7 +49,7 @@ INLINE bool record(struct origin from, struct call_name name, int category, int 
         __atomic_store_n(&r->track->head, r->track->head + 1, __ATOMIC_RELEASE);
     }
     if (!path->tally) return true;
-    if (from.code) counting = r;
+    r->is_from_c = from.code;
     begin_counting(path->tally, category, target, bytes, may_be_short && bytes <= TALLY_SHORT_BYTES);
     return true;
 }
@@ -64,7 +63,7 @@ bool begin_call(const char *text, int category, int target, int64_t bytes, bool 
     bool recorded = false;
     struct origin from = next_name ? (struct origin){.function = next_name} : origin;
     struct call_name name = next_name ? *next_name : (struct call_name){text, NULL};
-    next_name = NULL;
+    next_name = NULL, counting = NULL;
     if (!in_whole) call_text = name.text;
     if (OBSERVERS.trace && !in_whole && !(recorded = record(from, name, category, target, bytes, may_be_short))) note_missed();
     has_pass = true;
@@ -82,7 +81,7 @@ void end_call(bool recorded) {
     has_pass = false; /* unused if the last tool has just left */
     if (!recorded || !OBSERVERS.trace) return;
     struct recorder *r = recorder;
-    if (r->sheet) end_counting();
+    if (r->sheet) end_counting(), counting = r->is_from_c ? r : NULL;
     if (r->is_tracing) {
         current_event(r->track)->end = ticks();
         __atomic_store_n(&r->track->head, r->track->head + 1, __ATOMIC_RELEASE);

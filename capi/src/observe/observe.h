@@ -16,7 +16,12 @@ extern THREAD_LOCAL bool has_pass;
 
 /* A profiler needs no more than that the program's calls are not inlined. */
 #define NEED_TWINS ((struct shmemx_state){.gate.parts = {.probes = UINT16_MAX, .trace = UINT8_MAX, .check = 1}}.gate.word)
-#define MUST_DIVERT() (UNLIKELY(__atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED) & NEED_TWINS) && (!has_pass || (has_pass = false)))
+#define NEED_QUERIES ((struct shmemx_state){.gate.parts = {.probes = UINT16_MAX, .check = 1}}.gate.word)
+#define LACKS_PASS() (!has_pass || (has_pass = false))
+#define MUST_DIVERT_FOR(observers) (UNLIKELY(__atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED) & (observers)) && LACKS_PASS())
+#define MUST_DIVERT() MUST_DIVERT_FOR(NEED_TWINS)
+
+INLINE bool is_only_profiled(uint64_t gate) { return gate >> 32 == (struct shmemx_state){.gate.parts.trace = PROFILED}.gate.word >> 32; }
 
 /* That of the call which this thread has last diverted. */
 extern THREAD_LOCAL struct origin origin;

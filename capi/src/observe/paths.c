@@ -43,31 +43,50 @@ static _Unwind_Reason_Code note_caller(struct _Unwind_Context *frame, void *unwi
 }
 
 /* Returns how many of the path's return addresses it has described. */
-static size_t unwind(struct path *path, struct code_place *places) {
-    struct unwinding u = {.path = path};
-    _Unwind_Backtrace(note_caller, &u);
+static size_t describe(const struct path *path, struct code_place *places) {
     size_t count = 0;
-    for (int i = -1; i < u.found; i++) {
-        uintptr_t in_call = (i < 0 ? path->origin.code : path->callers[i].code) - 1;
+    for (int i = -1; i < CALLERS; i++) {
+        uintptr_t code = i < 0 ? path->origin.code : path->callers[i].code;
         Dl_info unused;
         struct link_map *module;
-        if (dladdr1((void *)in_call, &unused, (void **)&module, RTLD_DL_LINKMAP)) places[count++] = (struct code_place){module->l_name, in_call - module->l_addr};
+        if (code && dladdr1((void *)(code - 1), &unused, (void **)&module, RTLD_DL_LINKMAP)) /* in the call, not after it */
+            places[count++] = (struct code_place){module->l_name, code - 1 - module->l_addr};
     }
     return count;
+}
+
+static const struct path **like_of(struct paths *paths, const struct path *path) {
+    uintptr_t hash = path->origin.code;
+    for (int i = 0; i < CALLERS; i++) hash = hash * 31 + path->callers[i].code;
+    return &paths->by_callers[hash % PATH_BUCKETS];
+}
+
+static bool have_one_site(const struct path *a, const struct path *b) {
+    for (int i = 0; i < CALLERS; i++)
+        if (a->callers[i].code != b->callers[i].code) return false;
+    return a->origin.code == b->origin.code && a->origin.function == b->origin.function;
 }
 
 struct path *learn_path(struct paths *paths, struct origin origin, struct call_name name, int category, uintptr_t sheet) {
     if (paths->used == MOST_PATHS) { /* recursion has a stack pointer for each depth */
         memset(paths->buckets, 0, sizeof paths->buckets);
+        memset(paths->by_callers, 0, sizeof paths->by_callers);
         paths->used = 0;
     }
     struct path *path = &paths->all[paths->used], **first = bucket_of(paths, origin);
     *path = (struct path){.next = *first, .origin = origin};
     for (int i = 0; i < CALLERS; i++) path->callers[i].slot = &path->callers[i].code;
-    struct code_place places[SITE_FRAMES];
-    size_t count = origin.code ? unwind(path, places) : 0;
-    path->site = CORE(store_site(category, name.text, name.stack, places, count));
-    if (!path->site || (sheet && !(path->tally = CORE(tally_of(sheet, path->site))))) return NULL;
+    if (origin.code) _Unwind_Backtrace(note_caller, &(struct unwinding){.path = path});
+    const struct path **like = like_of(paths, path);
+    if (*like && have_one_site(*like, path)) {
+        path->site = (*like)->site, path->tally = (*like)->tally;
+    } else {
+        struct code_place places[SITE_FRAMES];
+        size_t count = describe(path, places);
+        path->site = CORE(store_site(category, name.text, name.stack, places, count));
+        if (!path->site || (sheet && !(path->tally = CORE(tally_of(sheet, path->site))))) return NULL;
+        *like = path;
+    }
     paths->used++;
     return *first = path;
 }

@@ -34,6 +34,7 @@ struct path {
 /* Those of one thread. All zero is empty. */
 struct paths {
     struct path *buckets[PATH_BUCKETS];
+    const struct path *by_callers[PATH_BUCKETS]; /* the last with each hash of its return addresses */
     size_t used;
     struct path all[MOST_PATHS];
 };

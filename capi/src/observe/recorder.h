@@ -24,7 +24,7 @@ struct recorder {
     struct account *accounts;
     uintptr_t sheet_in_core;
 
-    bool in_call, is_tracing; /* that call */
+    bool in_call, is_tracing, is_from_c; /* that call */
     struct timing timing;
     struct recorder *next_free;
 };

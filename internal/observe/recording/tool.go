@@ -110,7 +110,7 @@ func (t *Tool) Begin(c event.Call) event.Ender {
 	return e
 }
 
-// Count implements event.Counter, in a PE that is profiled.
+// Count implements event.Counter, in a PE that is only profiled.
 func (t *Tool) Count(category event.Category, call string, target, bytes int) event.Ender {
 	name := hashOf(category, call)
 	goroutine, path := callers.Path(0, int(t.shortDepths.of(name).Load()))

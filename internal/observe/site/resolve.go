@@ -39,7 +39,7 @@ func (r *Resolver) Resolve(id ID) (Site, error) {
 }
 
 func (r *Resolver) linesOf(f Frame) (lines []Frame) {
-	if f.Module == "" {
+	if f.Module == "" || isLibrary(f) {
 		return []Frame{f}
 	}
 	if r.files[f.Module] == nil {

@@ -19,6 +19,7 @@ type File struct {
 	functions []Variable
 	debug     *dwarf.Data // or nil
 	hasDebug  bool        // it has been looked for
+	units     map[dwarf.Offset]*unit
 	lines     map[uint64][]Line
 }
 
@@ -37,7 +38,7 @@ type Line struct {
 
 // Open reads a file's symbols.
 func Open(path string) *File {
-	f := &File{path: path, lines: map[uint64][]Line{}}
+	f := &File{path: path, units: map[dwarf.Offset]*unit{}, lines: map[uint64][]Line{}}
 	file, err := elf.Open(path)
 	if err != nil {
 		return f
@@ -105,42 +106,6 @@ func (f *File) Lines(address uint64) []Line {
 	if !known && f.debug != nil {
 		lines = f.findLines(address)
 		f.lines[address] = lines
-	}
-	return lines
-}
-
-func (f *File) findLines(address uint64) (lines []Line) {
-	entries := f.debug.Reader()
-	unit, err := entries.SeekPC(address)
-	if err != nil {
-		return nil
-	}
-	rows, err := f.debug.LineReader(unit)
-	if rows == nil || err != nil {
-		return nil
-	}
-	// LineReader.SeekPC fails on tables whose sequences are out of order.
-	var row, before dwarf.LineEntry
-	for before.EndSequence = true; rows.Next(&row) == nil; before = row {
-		if !before.EndSequence && before.File != nil && before.Address <= address && address < row.Address {
-			lines = []Line{{before.File.Name, before.Line, f.FunctionAt(address)}}
-		}
-	}
-	if lines == nil {
-		return nil
-	}
-	for e, err := entries.Next(); e != nil && err == nil && e.Tag != dwarf.TagCompileUnit; e, err = entries.Next() {
-		if e.Tag != dwarf.TagInlinedSubroutine {
-			continue
-		}
-		ranges, _ := f.debug.Ranges(e) // or none
-		file, _ := e.Val(dwarf.AttrCallFile).(int64)
-		number, _ := e.Val(dwarf.AttrCallLine).(int64)
-		has := slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] })
-		if files := rows.Files(); has && uint64(file) < uint64(len(files)) && files[file] != nil {
-			lines = slices.Insert(lines, 1, Line{files[file].Name, int(number), lines[0].Function}) // the outer ones come first
-			lines[0].Function = f.nameOf(e)
-		}
 	}
 	return lines
 }

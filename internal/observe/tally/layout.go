@@ -71,4 +71,6 @@ type member struct {
 // membersInPool is apart from the names of teams.
 const membersInPool = 0xf5
 
-func membersOf(j *job.Job) (*job.List, error) { return job.Shared[job.List](j, job.Name{membersInPool}) }
+func membersOf(j *job.Job) (*job.List, error) {
+	return job.Shared[job.List](j, job.Name{membersInPool})
+}

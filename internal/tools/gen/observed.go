@@ -25,23 +25,23 @@ func (f Function) mayBeShort() bool {
 
 // countedDefinition returns a twin that counts a short call and does it, or else leads on to the observed twin. See capi/src/observe/counting.h.
 func (f Function) countedDefinition() string {
-	if !f.mayBeShort() {
-		return ""
-	}
 	count := fmt.Sprintf("COUNT_OR_DIVERT(%s, %s, (%s), TRACE_%s, %s, %s)",
 		f.Twin(), f.observedName(), f.Arguments(), categoryNames()[f.Category()], f.target("pe_through"), f.bytes())
-	return fmt.Sprintf("\nCOUNTED_TWIN %s {\n    %s;\n    %s;\n    %s;\n}\n", f.Prototype(f.countedName()), f.description(), count, f.statement())
+	return fmt.Sprintf("\n%s {\n    %s;\n    %s;\n    %s;\n}\n", f.Prototype(f.countedName()), f.description(), count, f.statement())
 }
 
 // diversion returns the lines that lead from an entry point to its observed twin.
 func (f Function) diversion() string {
 	f = f.named()
 	if f.mayBeShort() {
-		return fmt.Sprintf("    DIVERT_TO_COUNT(%s, (%s));\n", f.countedName(), f.Arguments())
+		return fmt.Sprintf("    DIVERT_OR_COUNT(%s, %s, (%s), %s);\n", f.Twin(), f.observedName(), f.Arguments(), f.countedName())
 	}
 	lines := fmt.Sprintf("    DIVERT(%s, %s, (%s));\n", f.Twin(), f.observedName(), f.Arguments())
 	if f.Op == "init" || f.Op == "init_thread" || f.Op == "start_pes" {
 		return "    attach(call); /* which finds out whether the job is traced */\n" + lines
+	}
+	if f.isQuery() {
+		return strings.Replace(lines, "DIVERT", "DIVERT_QUERY", 1)
 	}
 	if !f.Returns() {
 		return strings.Replace(lines, "DIVERT", "DIVERT_FOR_GOOD", 1)

@@ -38,6 +38,13 @@ final class Sampler {
             this.name = name;
             bare = Names.bare(name);
         }
+
+        /** Keeps a sample in C from standing for calls that Near has done, in a fraction of that time. */
+        void settle() {
+            if (tally != null) {
+                tally.putLong(C.TALLY_ACCOUNTED, tally.getLong(C.TALLY_CALLS));
+            }
+        }
     }
 
     private final HashMap<String, Method> methods = new HashMap<>();
@@ -84,6 +91,7 @@ final class Sampler {
     /** Returns the name for a call that goes through C. End must follow that. */
     long begin(String name, boolean mayTakeLong) {
         Method m = method(name);
+        m.settle();
         current = m;
         this.mayTakeLong = mayTakeLong;
         if (mayTakeLong) {
