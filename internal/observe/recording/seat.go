@@ -73,7 +73,8 @@ func (s *seat) start(target, bytes int) {
 	c := &s.current
 	s.inCall = true
 	atom.StoreRelease64(&s.isReadyFor, 0)
-	if c.isTraced = s.tool.isTracing(); c.isTraced {
+	c.isTraced = s.tool.isTracing()
+	if c.isTraced {
 		s.pen.Start(c.site, target, bytes)
 	}
 	if c.isTimed {
@@ -87,7 +88,8 @@ func (s *seat) start(target, bytes int) {
 // End implements event.Ender.
 func (s *seat) End(returned bool) {
 	c := &s.current
-	if t := c.tally; c.isTimed {
+	if c.isTimed {
+		t := c.tally
 		took := uint64(max(int64(ticks.Now()-t.Since), 0))
 		t.Since = 0
 		t.Time += took

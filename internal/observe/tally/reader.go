@@ -46,7 +46,8 @@ func (r *reader) fail(err error) { r.failure = cmp.Or(r.failure, err) }
 func (r *reader) pieces(l *job.List, size int) func(yield func([]byte) bool) {
 	return func(yield func([]byte) bool) {
 		for piece, err := range r.job.Pieces(l, size) {
-			if r.fail(err); err != nil || !yield(piece) {
+			r.fail(err)
+			if err != nil || !yield(piece) {
 				return
 			}
 		}

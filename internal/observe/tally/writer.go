@@ -71,10 +71,11 @@ func pauseAfter(began time.Time) time.Duration {
 // Flush implements scribe.Output.
 func (w *Writer) Flush(isOver bool) error {
 	isComplete := isOver || w.haveAllFinalized()
-	if err := w.write(isComplete); isComplete {
-		return err
+	err := w.write(isComplete)
+	if !isComplete {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Finish completes the file, once the PEs are gone. An error says what is missing from it.

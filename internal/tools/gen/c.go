@@ -19,7 +19,8 @@ func addEntryPoints(files map[string]string) {
 		plain, observed := "capi/"+f.Topic+".c", "capi/observed_"+f.Topic+".c"
 		definitions[plain] = append(definitions[plain], f.definition())
 		definitions[observed] = append(definitions[observed], f.observedDefinition())
-		if counted := "capi/counted_" + f.Topic + ".c"; f.mayBeShort() {
+		if f.mayBeShort() {
+			counted := "capi/counted_" + f.Topic + ".c"
 			definitions[counted] = append(definitions[counted], f.countedDefinition())
 		}
 	}
