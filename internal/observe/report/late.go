@@ -15,11 +15,43 @@ type delay struct {
 	late []profile.Latecomer // the latest first
 }
 
+// meetings returns the sites of collectives. PEs may come to one by several lines, as in the branches of an if.
+// So sites count as the costliest of them if they make one call equally often, and together have all PEs.
+func (s *Summary) meetings() (all []*profile.Site) {
+	var groups [][]*profile.Site
+	places := map[string]int{}
+	for i := range s.sites {
+		site := &s.sites[i]
+		switch {
+		case len(site.Least) == 0 || site.PEs == 0:
+		case site.PEs >= len(s.pes):
+			all = append(all, site)
+		default:
+			key := fmt.Sprint(site.Call, " ", site.Calls/uint64(site.PEs))
+			if _, isKnown := places[key]; !isKnown {
+				places[key], groups = len(groups), append(groups, nil)
+			}
+			groups[places[key]] = append(groups[places[key]], site)
+		}
+	}
+	for _, sites := range groups {
+		sum := profile.NewSum(0)
+		for _, site := range sites {
+			sum.AddSite("", *site)
+		}
+		if whole := &sum.Profile().Sites[0]; whole.PEs == len(s.pes) {
+			sites = []*profile.Site{whole}
+		}
+		all = append(all, sites...)
+	}
+	return all
+}
+
 // delays returns the longest first.
 func (s *Summary) delays() (all []delay) {
-	for i := range s.sites {
-		if late := s.latecomers(&s.sites[i]); len(late) > 0 {
-			all = append(all, delay{&s.sites[i], late})
+	for _, site := range s.meetings() {
+		if late := s.latecomers(site); len(late) > 0 {
+			all = append(all, delay{site, late})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b delay) int { return cmp.Compare(b.late[0].By, a.late[0].By) })

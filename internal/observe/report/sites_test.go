@@ -181,6 +181,17 @@ func TestWhoIsLate(t *testing.T) {
 	}
 }
 
+func TestLatePEMayComeByAnotherLine(t *testing.T) {
+	branch := func(line, milliseconds int) job {
+		return job{12, []step{{at("Barrier", "sync", frame("f", "a.go", line)), apartFrom(milliseconds, milliseconds)}}}
+	}
+	first, others := branch(10, 1), branch(20, 50)
+	for _, files := range [][]io.Reader{{first.profile(0, 1), others.profile(1, 12)}, {first.trace(0, 1), others.trace(1, 12)}} {
+		text, _ := show(t, files...)
+		wantAll(t, finding(text, "Late "), "PE 0 for Barrier at a.go:20, by 49 ms")
+	}
+}
+
 func TestAllocatingAndFinalizingAreCollectives(t *testing.T) {
 	for call, category := range map[string]string{"shmem_malloc": "memory", "SplitStrided": "team", "Finalize": "setup"} {
 		j := job{20, []step{{at(call, category), apartFrom(50, 1, 17)}, {at("shmem_ctx_create", "team"), apartFrom(60, 0, 3)}}}
