@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -135,7 +136,7 @@ func (d *Drain) Collect() {
 	share := d.shareThatFits()
 	for _, l := range d.sources {
 		all := len(l.fresh[0]) + len(l.fresh[1])
-		n := int(share * float64(all))
+		n := int(math.Ceil(share * float64(all)))
 		if n > 0 {
 			unwrapped := min(n, len(l.fresh[0]))
 			for _, part := range [][]Event{{trackMark(l.Track)}, l.fresh[0][:unwrapped], l.fresh[1][:n-unwrapped]} {
