@@ -3,6 +3,7 @@ package shmem
 import (
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
+	"github.com/farside/farside/internal/core/event"
 )
 
 // LoadNBI is [Load] without the wait: *result is set by the next Quiet or Barrier.
@@ -62,7 +63,8 @@ func FetchXorNBI[T Integer](r Remote[T], i int, v T, old *T) {
 }
 
 func fetchLater[T Numeric](r Remote[T], call string, i int, op core.AtomicOp, v, expected T, old *T) {
-	if old != nil && post(r, call, i, op, v, expected, mem.BytesOf(old)) {
+	if old != nil && post(r, i, op, v, expected, mem.BytesOf(old)) {
+		r.posted(event.Atomic, call, uintptr(mem.SizeOf[T]()))
 		return
 	}
 	r.checkIndex(call, i)

@@ -3,7 +3,6 @@ package shmem
 import (
 	"unsafe"
 
-	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/goruntime/borrow"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
@@ -102,12 +101,14 @@ func (s span) count(c event.Category, call string, bytes uintptr) event.Ender {
 
 // posted follows an operation that an outbox has taken.
 func (s span) posted(c event.Category, call string, bytes uintptr) {
-	atom.Inline(func() bool {
-		if s.block.Counter != nil {
-			event.Counted(s.count(c, call, bytes))
-		}
-		return true
-	})
+	if s.block.Counter != nil {
+		countPosted(s, c, call, bytes)
+	}
+}
+
+//go:noinline
+func countPosted(s span, c event.Category, call string, bytes uintptr) {
+	event.Counted(s.count(c, call, bytes))
 }
 
 // putsShort does a put without the transport, if it can.

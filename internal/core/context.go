@@ -65,7 +65,7 @@ func (pe *PE) Fence(call string, id ContextID) {
 	if pe.Can.KeepsOrder {
 		atom.StoreFence()
 	} else {
-		pe.outermost.Fence(call, id)
+		pe.fenceSlowly(call, id)
 	}
 }
 
@@ -73,6 +73,22 @@ func (pe *PE) Fence(call string, id ContextID) {
 func (pe *PE) Quiet(call string, id ContextID) {
 	if pe.Can.AllDirect {
 		atom.FullFence()
+	} else {
+		pe.quietSlowly(call, id)
+	}
+}
+
+func (pe *PE) fenceSlowly(call string, id ContextID) {
+	if pe.counter != nil && pe.beneath.KeepsOrder {
+		pe.countOrdering(call, atom.StoreFence)
+	} else {
+		pe.outermost.Fence(call, id)
+	}
+}
+
+func (pe *PE) quietSlowly(call string, id ContextID) {
+	if pe.counter != nil && pe.beneath.AllDirect {
+		pe.countOrdering(call, atom.FullFence)
 	} else {
 		pe.outermost.Quiet(call, id)
 	}

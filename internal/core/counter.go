@@ -1,7 +1,6 @@
 package core
 
 import (
-	"github.com/farside/farside/internal/base/atom"
 	"github.com/farside/farside/internal/base/race"
 	"github.com/farside/farside/internal/core/event"
 )
@@ -13,21 +12,11 @@ func (pe *PE) CountWith(c event.Counter) {
 	}
 }
 
-// CountsFence does a Fence and tells the counter, if the processor's fence will do.
-func (pe *PE) CountsFence(call string) bool {
-	return pe.counter != nil && pe.beneath.KeepsOrder && pe.countOrdering(call, atom.StoreFence)
-}
-
-// CountsQuiet is the same for a Quiet.
-func (pe *PE) CountsQuiet(call string) bool {
-	return pe.counter != nil && pe.beneath.AllDirect && pe.countOrdering(call, atom.FullFence)
-}
-
-func (pe *PE) countOrdering(call string, fence func()) bool {
+// countOrdering does a fence or a quiet for which the processor's will do.
+func (pe *PE) countOrdering(call string, fence func()) {
 	e := pe.counter.Count(event.Sync, call, event.None, event.None)
 	fence()
 	event.Counted(e)
-	return true
 }
 
 // CanIfCounted is Can, for a caller whose every access goes through a binding, which counts it if need be.

@@ -10,13 +10,12 @@ import (
 type transport struct {
 	inner core.Transport
 	tools event.Tools
-	pe    *core.PE
 }
 
 // Install tells a tool of every call of a PE that has its other transports, and has not called Init.
 func Install(pe *core.PE, tool event.Tool) {
 	pe.SetTools(append(pe.Tools(), tool))
-	pe.Wrap(&transport{pe.Transport(), event.Tools{tool}, pe})
+	pe.Wrap(&transport{pe.Transport(), event.Tools{tool}})
 }
 
 func (*transport) Capabilities() core.Capabilities { return core.Capabilities{} }
@@ -58,17 +57,11 @@ func (t *transport) Atomic(call string, at core.Target, a core.Atomic, result []
 }
 
 func (t *transport) Fence(call string, id core.ContextID) {
-	if t.pe.CountsFence(call) {
-		return
-	}
 	defer t.begin(event.Sync, call, event.None, event.None).End()
 	t.inner.Fence(call, id)
 }
 
 func (t *transport) Quiet(call string, id core.ContextID) {
-	if t.pe.CountsQuiet(call) {
-		return
-	}
 	defer t.begin(event.Sync, call, event.None, event.None).End()
 	t.inner.Quiet(call, id)
 }

@@ -11,9 +11,9 @@ import java.util.concurrent.ThreadLocalRandom;
  */
 final class Sampler {
     /** In nanoseconds: the time for walks that a thread starts with and may save up, and that at which it walks at each call again. */
-    private static final long MOST_CREDIT = 20_000_000, AMPLE_CREDIT = 500_000;
-    /** A thread earns one such share of its time. */
-    private static final int CREDIT_SHARE = 32;
+    private static final long MOST_CREDIT = 10_000_000, AMPLE_CREDIT = 500_000;
+    /** A thread earns one such share of its time, beyond so many nanoseconds a call. In a tight loop it earns none, and the JIT has no walks to compile. */
+    private static final int CREDIT_SHARE = 32, TIGHT_LOOP = 2000;
     /** A walk is charged no more, as the thread has lost its core or loaded classes. A call that takes longer is walked afterwards. */
     private static final long LONG_TIME = 200_000;
     /** A gap has up to one such share of a method's calls so far, and no more than the other. */
@@ -30,8 +30,8 @@ final class Sampler {
         /** The site that was found last, and its tally if {@link Counts} may add to that. */
         long site;
         ByteBuffer tally;
-        /** The calls that are left of the gap, and all up to its end. */
-        int left;
+        /** The calls of the gap, those that are left of it, and all before it. */
+        int gap, left;
         long calls;
 
         Method(String name) {
@@ -95,27 +95,27 @@ final class Sampler {
         current = m;
         this.mayTakeLong = mayTakeLong;
         if (mayTakeLong) {
-            earn();
+            earn(1);
         }
         hasWalked = m.left == 0 || Trace.checked || mayTakeLong && credit >= AMPLE_CREDIT;
         if (!hasWalked) {
             m.left--;
             return Trace.traced ? m.bare : m.site; // an event that names a wrong line would mislead
         }
-        earn();
+        earn(m.gap);
         m.site = Names.here(name);
-        credit -= Math.min(earn(), LONG_TIME);
-        long calls = m.calls - m.left + 1;
-        m.left = credit > 0 ? 0 : ThreadLocalRandom.current().nextInt((int) Math.min(calls / GAP_SHARE, LONGEST_GAP) + 1);
-        m.calls = calls + m.left;
+        credit = Math.max(credit - Math.min(earn(1), LONG_TIME), 0);
+        m.calls += m.gap - m.left + 1;
+        m.gap = credit > 0 ? 0 : ThreadLocalRandom.current().nextInt((int) Math.min(m.calls / GAP_SHARE, LONGEST_GAP) + 1);
+        m.left = m.gap;
         return m.site;
     }
 
-    /** Returns the time since it was last called. */
-    private long earn() {
+    /** Returns the time since it was last called, in which there were at least so many calls. */
+    private long earn(long calls) {
         long passed = System.nanoTime() - creditedAt;
         creditedAt += passed;
-        credit = Math.min(credit + passed / CREDIT_SHARE, MOST_CREDIT);
+        credit = Math.min(credit + Math.max(passed - calls * TIGHT_LOOP, 0) / CREDIT_SHARE, MOST_CREDIT);
         return passed;
     }
 
@@ -128,7 +128,7 @@ final class Sampler {
         if (hasWalked) {
             ByteBuffer tally = noteWalk(Library.creditLast(0));
             m.tally = isVirtual ? null : tally;
-        } else if (mayTakeLong && earn() > LONG_TIME) {
+        } else if (mayTakeLong && earn(1) > LONG_TIME) {
             noteWalk(Library.creditLast(Names.here(m.name)));
         }
     }
