@@ -73,7 +73,7 @@ void close_patches(struct log *log) {
     }
     return_sheets(&g->sheets);
     if (g->has_open) memset(g->open_regions, 0, sizeof g->open_regions);
-    g->used_count = g->completed_count = 0, g->streams = g->observes = g->has_open = false;
+    g->used_count = g->completed_count = 0, g->streams = g->has_open = false;
 }
 
 void end_era(struct log *log) { close_patches(log), log->gathering.era++; }
@@ -95,11 +95,14 @@ static struct patch *add_patch(struct log *log, uintptr_t key, const struct acce
     return &t->patches[i];
 }
 
-/* Tells the checker of writes before they are made, as another thread may see them before their patch is closed. */
-static void announce(struct log *log, struct record manner, uintptr_t start, uintptr_t end) {
-    int flags = (stays_open(manner) ? CHECK_LATER : 0) | (log->gathering.observes ? CHECK_FETCHES : 0);
-    EACH_PART(r, manner, at, start, end) {
+/* Tells the checker where a patch writes before it does, as another thread may see that before the patch is closed. That thread may then act on
+ * what this one has observed, so the checker needs to know where that is too. */
+static void announce(struct log *log, struct record manner, bool publishes) {
+    int flags = (publishes ? stays_open(manner) ? CHECK_LATER : 0 : CHECK_SILENT) | (observes(manner) ? CHECK_FETCHES : 0);
+    if (!publishes && !observes(manner)) return;
+    EACH_PART(r, manner, at, manner.address, manner.address + CHECK_REGION_SIZE) {
         r.kind = CHECK_STREAMS, r.flags = (r.flags & CHECK_PRIVATE) | flags;
+        r.type = manner.kind == CHECK_PUT && manner.size > 8 ? CHECK_NO_FLAGS : 0;
         note_aside(log, r);
     }
 }
@@ -122,11 +125,11 @@ static void use_patch(struct log *log, unsigned i, const struct access_made *a, 
     o->manner.address = a->address & -(uintptr_t)CHECK_REGION_SIZE, o->manner.size = a->size;
     g->used[g->used_count++] = (uint16_t)i;
     if (stays_open(a->manner)) g->has_open = true, g->open_regions[bit / 64] |= (uint64_t)1 << bit % 64;
-    if (observes(a->manner) && !g->observes) {
-        g->observes = true;
-        if (g->streams) note_aside(log, (struct record){.kind = CHECK_STREAMS, .flags = CHECK_FETCHES});
+    if (a->publishes && !g->streams) {
+        g->streams = true;
+        for (unsigned earlier = 0; earlier < g->used_count - 1; earlier++) announce(log, g->origins[g->used[earlier]].manner, false);
     }
-    if (a->publishes) g->streams = true, announce(log, a->manner, o->manner.address, o->manner.address + CHECK_REGION_SIZE);
+    if (g->streams) announce(log, o->manner, a->publishes);
 }
 
 static struct recorded *recorded_by(struct gathering *g, uintptr_t code, const char *call, int kind) {

@@ -43,7 +43,7 @@ struct gathering {
     unsigned patch_count, used_count;
     unsigned completed_count;      /* so many of those in use have been followed by a fence or a quiet that has no record */
     bool is_unfenced, is_unquieted; /* some record of the default context is */
-    bool streams, observes, has_open; /* some patch in use publishes, observes, or is open */
+    bool streams, has_open;         /* some patch in use publishes, or is open */
     uint64_t open_regions[OPEN_REGION_BITS / 64];
     /* Accessors that share a count are only gathered sooner. */
     struct recorded {

@@ -62,9 +62,9 @@ func (m *Model) addRange(g *region, e *entry, s span) {
 	for end := e.end; e.start < end; e.start = e.end {
 		e.end = min(end, endOfPage(e.start))
 		p := g.page(e.start)
-		m.compare(&p.wide, e, s, !isNarrow(e.start, e.end)) // small holes would make the list long
+		m.compare(g, &p.wide, e, s, !isNarrow(e.start, e.end)) // small holes would make the list long
 		for lines, i := p.linesOf(e.start, e.end), 0; i < len(lines); i++ {
-			m.compare(&lines[i], e, s, true)
+			m.compare(g, &lines[i], e, s, true)
 		}
 		p.add(e)
 	}
@@ -77,7 +77,7 @@ func (m *Model) addSheet(g *region, e *entry, s span) {
 	if g.isShared {
 		m.compareSheets(g, e, s)
 		g.eachList(e.start, e.end, func(list *[]entry) {
-			m.compareWhole(*list, e, s)
+			m.compareWhole(g, *list, e, s)
 			g.credit -= 1 + len(*list)/4 // as a sweep may spare the next sheet this
 		})
 	}
@@ -87,17 +87,17 @@ func (m *Model) addSheet(g *region, e *entry, s span) {
 }
 
 func (m *Model) compareSheets(g *region, e *entry, s span) {
-	m.compareWhole(g.sheets, e, s)
+	m.compareWhole(g, g.sheets, e, s)
 	if !e.isOwn(s.owner) {
-		m.compareWhole(g.ownSheets, e, s)
+		m.compareWhole(g, g.ownSheets, e, s)
 	}
 }
 
 // compareWhole looks for races of a new entry, where one side is a sheet. Then the order is quicker to tell than the overlap.
-func (m *Model) compareWhole(list []entry, e *entry, s span) {
+func (m *Model) compareWhole(g *region, list []entry, e *entry, s span) {
 	for i := range list {
 		old := &list[i]
-		if !old.spans(e.start, e.end) || !old.mayRaceWith(e) || old.precedes(e) || old.follows(e) || m.mayHaveBeenPolled(old, e, s) {
+		if !old.spans(e.start, e.end) || !old.mayRaceWith(e) || old.precedes(e) || old.follows(e) || m.mayHaveBeenSeen(g, old, e, s) {
 			continue
 		}
 		if at := overlap(old, e, 0); at < regionSize {
@@ -107,7 +107,7 @@ func (m *Model) compareWhole(list []entry, e *entry, s span) {
 }
 
 // compare looks for races between ranges, in the region at s. With cuts, it also drops what the new one makes needless.
-func (m *Model) compare(list *[]entry, e *entry, s span, cuts bool) {
+func (m *Model) compare(g *region, list *[]entry, e *entry, s span, cuts bool) {
 	for i, start, end := 0, e.start, e.end; i < len(*list); i++ {
 		old := &(*list)[i]
 		if !old.spans(start, end) {
@@ -117,8 +117,8 @@ func (m *Model) compare(list *[]entry, e *entry, s span, cuts bool) {
 		switch {
 		case !old.mayRaceWith(e):
 		case old.precedes(e):
-			isNeedless = isNeedless || e.writes() && !e.isAtomic()
-		case old.follows(e), m.mayHaveBeenPolled(old, e, s):
+			isNeedless = isNeedless || e.writes() && !e.isAtomic() && !g.hidesFlag(old, e)
+		case old.follows(e), m.mayHaveBeenSeen(g, old, e, s):
 		default:
 			m.suspect(old, e, s, max(start, old.start))
 		}
@@ -126,6 +126,11 @@ func (m *Model) compare(list *[]entry, e *entry, s span, cuts bool) {
 			i--
 		}
 	}
+}
+
+// hidesFlag reports whether an observer could learn less from a write than from the one that it replaces, which may be what it has seen.
+func (g *region) hidesFlag(old, next *entry) bool {
+	return old.mayRaiseFlag && (next.thread.hasSeen(old.thread) < old.latest() || !next.mayRaiseFlag && len(g.watchers) > 0)
 }
 
 // free forgets some memory. A call that came before, and is still open there, races with its next use.
@@ -144,7 +149,10 @@ func (m *Model) free(t *thread, r *record.Record) {
 			}
 			cutAll(list, start, end)
 		}
-		isWhole := end-start == regionSize && len(g.inflows) == 0
+		for _, w := range g.watchers { // as their own records will find no flag here
+			m.observe(w.thread, span{s.owner, s.isPrivate, base + uint64(start), uint64(end - start)}, nil, nil)
+		}
+		isWhole := end-start == regionSize && len(g.inflows) == 0 && len(g.watchers) == 0
 		if !isWhole {
 			m.placeAside(g, at)
 		}

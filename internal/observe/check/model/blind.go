@@ -51,7 +51,7 @@ func (m *Model) assumePolls(t *thread) {
 }
 
 // mayHaveBeenPolled reports whether another PE raises a flag again, having heard from its owner since that may have seen it.
-func (m *Model) mayHaveBeenPolled(old, next *entry, s span) bool {
+func (m *Model) mayHaveBeenPolled(old, next *entry, at moment, s span) bool {
 	owner := m.pe(s.owner)
-	return owner.isBlind && old.isFlag() && next.isFlag() && next.thread.pe != owner && next.thread.hasSeen(owner.sole) > old.time
+	return owner.isBlind && old.isFlag() && next.isFlag() && next.thread.pe != owner && at.hasSeen(owner.sole) >= old.time
 }

@@ -94,6 +94,9 @@ func (e *entry) isAtomic() bool {
 // isFlag reports whether another PE might poll for the access.
 func (e *entry) isFlag() bool { return e.mayRaiseFlag && e.size <= 8 }
 
+// latest returns the time by which its thread knew all that it carries. That is after its own if it was streamed or merged.
+func (e *entry) latest() uint64 { return max(e.time, e.known.at(e.thread.ran)) }
+
 // isPosted reports whether a fence orders the access.
 func (e *entry) isPosted() bool {
 	return e.kind == record.Put || e.kind == record.Update || e.kind == record.AtomicLoad
@@ -111,6 +114,9 @@ type moment struct {
 	known  *clock
 }
 
+func (t *thread) present() moment { return moment{t, t.time, &t.known} }
+func (e *entry) moment() moment   { return moment{e.thread, e.time, e.known} }
+
 func (at moment) hasSeen(other *thread) uint64 {
 	if other == at.thread {
 		return at.time
@@ -119,7 +125,7 @@ func (at moment) hasSeen(other *thread) uint64 {
 }
 
 // isOverFor reports whether the access happens before a thread's next step.
-func (e *entry) isOverFor(t *thread) bool { return e.isOverAt(moment{t, t.time, &t.known}) }
+func (e *entry) isOverFor(t *thread) bool { return e.isOverAt(t.present()) }
 
 func (e *entry) isOverAt(at moment) bool {
 	if e.witness != nil && at.hasSeen(e.witness) >= e.witnessedAt {
@@ -147,7 +153,7 @@ func (e *entry) precedes(next *entry) bool {
 }
 
 // follows reports whether the access happens after one that is replayed later, as a gathered one may be.
-func (e *entry) follows(late *entry) bool { return late.isOverAt(moment{e.thread, e.time, e.known}) }
+func (e *entry) follows(late *entry) bool { return late.isOverAt(e.moment()) }
 
 // mayRaceWith reports whether two accesses that overlap need an order.
 func (e *entry) mayRaceWith(next *entry) bool {

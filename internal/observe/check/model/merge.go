@@ -39,13 +39,12 @@ func (e *entry) absorb(other *entry) {
 
 // mergedFrom returns a merged entry that has only e so far.
 func mergedFrom(e *entry, shift uint8) entry {
-	if e.isMerged {
-		return *e
-	}
 	merged := *e
-	merged.mask, merged.known, merged.isMerged = newMask(shift), new(clock), true
 	merged.isSeen, merged.witness = e.isSeen || e.witness != nil, nil
-	merged.absorb(e)
+	if !e.isMerged {
+		merged.mask, merged.known, merged.isMerged = newMask(shift), new(clock), true
+		merged.absorb(e)
+	}
 	return merged
 }
 

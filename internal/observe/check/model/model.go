@@ -31,7 +31,7 @@ type pe struct {
 	rank               uint16
 	threads            []*thread
 	stretches          map[uint32]*stretch // by the number of a real thread
-	inflows            int                 // of all its regions
+	inflows            int                 // how many stretches stream words to it
 	sole               *thread             // that stands for all, after OneThread
 	contexts           table[context]
 	symmetric, private shadow
@@ -150,6 +150,9 @@ func (m *Model) Replay(rank uint16, number uint32, segment []record.Record, shee
 	}
 	if gathered > 0 {
 		t.stamp = from.since
+		if t.streaming > 0 { // the stream counts as made at its start, but carries all that the thread knows by now
+			t.raise(t.ran, t.time)
+		}
 		m.replayGathered(t, segment[:gathered], sheets)
 	}
 	for i := gathered; i < len(segment); i++ {

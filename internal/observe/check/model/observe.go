@@ -52,6 +52,8 @@ func (m *Model) observeList(l *look, list *[]entry) {
 			m.learn(t, e)
 			if e.witness == nil {
 				l.witness(list, i, at)
+			} else if t.streaming > 0 { // those who have seen its stream may not know of the witness
+				e.isSeen = true
 			}
 		case l.by != nil && e.kind == record.Write && e.isOpen() && !e.isOverFor(t): // a get's buffer is no flag
 			m.suspectLook(l, e, at)
@@ -63,14 +65,15 @@ func (m *Model) observeList(l *look, list *[]entry) {
 func (l *look) witness(list *[]entry, i int, start int32) {
 	e := &(*list)[i]
 	isAllSeen := e.mask == nil && l.at.start <= e.start && l.at.end >= e.end
-	if isAllSeen {
+	isOver := !isAllSeen && e.isOverFor(l.thread)
+	if isAllSeen || isOver && l.thread.streaming > 0 { // those who have seen its stream may not know why it is over
 		e.witness, e.witnessedAt = l.thread, l.thread.stamp
 	}
-	if isAllSeen || e.isOverFor(l.thread) {
+	if isAllSeen || isOver {
 		return
 	}
 	seen := *e
-	seen.mask, seen.witness, seen.witnessedAt = nil, l.thread, l.thread.stamp
+	seen.mask, seen.isMerged, seen.witness, seen.witnessedAt = nil, false, l.thread, l.thread.stamp
 	if e.mask == nil {
 		seen.start, seen.end = start, min(e.end, l.at.end)
 		cut(list, i, seen.start, seen.end)
@@ -88,7 +91,9 @@ func (l *look) witness(list *[]entry, i int, start int32) {
 func (m *Model) suspectLook(l *look, e *entry, at int32) {
 	looker := l.thread.entryOf(l.by)
 	looker.start, looker.end, looker.mask = l.at.start, l.at.end, l.at.mask
-	m.suspect(e, &looker, l.s, at)
+	if !e.follows(&looker) {
+		m.suspect(e, &looker, l.s, at)
+	}
 }
 
 // learnCarried takes what a write carries. What was fenced before it, for its context and target, has been delivered.

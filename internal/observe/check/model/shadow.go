@@ -27,6 +27,7 @@ type region struct {
 	// The owner's own sheets are apart, as they need not be compared with each other.
 	ownSheets, sheets []entry
 	inflows           []inflow
+	watchers          []*stretch // that stream, and may have observed it
 	pages             [regionSize / pageSize]*page
 }
 

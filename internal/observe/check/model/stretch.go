@@ -12,9 +12,9 @@ type stretch struct {
 	since  uint64
 	// If it streams writes, which the model has yet to hear of, these say where to.
 	regions []*region
-	targets []*pe
-	// mayObserve says that it may learn from others meanwhile, unseen as yet.
-	mayObserve bool
+	targets []*pe // that may take them for flags
+	// It may learn from others meanwhile, unseen as yet, by what it observes in these.
+	watched []*region
 }
 
 // An inflow is a stream of writes to a region. Any byte that is observed there may be one of them.
@@ -29,33 +29,46 @@ type inflow struct {
 func (m *Model) Announce(rank uint16, number uint32, r *record.Record) {
 	from := m.stretch(rank, number)
 	t := from.thread
-	from.mayObserve = from.mayObserve || r.Flags&record.Fetches != 0 || t.pe.isBlind
 	s, route, isOpen := spanOf(t, r), t.route(r.Context, r.Target), r.Flags&record.Later != 0
 	m.shadowOf(s).eachRegion(s.address, s.size, true, func(g *region, _ uint64, _, _ int32) {
+		if r.Flags&record.Fetches != 0 && !slices.Contains(g.watchers, from) {
+			g.watchers, from.watched = append(g.watchers, from), append(from.watched, g)
+		}
+		if r.Flags&record.Silent != 0 {
+			return
+		}
+		if target := m.pe(s.owner); r.Type != record.NoFlags && !slices.Contains(from.targets, target) {
+			from.targets = append(from.targets, target)
+			target.inflows++
+		}
 		if slices.ContainsFunc(g.inflows, func(f inflow) bool { return f.stretch == from && f.route == route && f.isOpen == isOpen }) {
 			return
 		}
 		if len(from.regions) == 0 {
 			t.streaming++
 		}
-		target := m.pe(s.owner)
-		g.inflows, from.regions, from.targets = append(g.inflows, inflow{from, route, isOpen, nil}), append(from.regions, g), append(from.targets, target)
-		target.inflows++
+		g.inflows, from.regions = append(g.inflows, inflow{from, route, isOpen, nil}), append(from.regions, g)
 	})
 }
 
 // endStretch follows the segment that has what the thread has streamed.
 func (m *Model) endStretch(from *stretch) {
-	for i, g := range from.regions {
+	for _, target := range from.targets {
+		target.inflows--
+	}
+	for _, g := range from.regions {
 		g.inflows = slices.DeleteFunc(g.inflows, func(f inflow) bool { return f.stretch == from })
-		from.targets[i].inflows--
 	}
 	if len(from.regions) > 0 {
 		from.thread.streaming--
 	}
+	for _, g := range from.watched {
+		g.watchers = slices.DeleteFunc(g.watchers, func(s *stretch) bool { return s == from })
+	}
 	clear(from.regions)
+	clear(from.watched)
 	m.tick(from.thread)
-	from.since, from.regions, from.targets, from.mayObserve = m.now, from.regions[:0], from.targets[:0], false
+	from.since, from.regions, from.targets, from.watched = m.now, from.regions[:0], from.targets[:0], from.watched[:0]
 }
 
 // observeInflows has a thread learn what the writes that are streamed to a region may carry.
@@ -72,10 +85,20 @@ func (m *Model) observeInflows(t *thread, g *region, looked *entry) {
 			f.seen.addEntry(looked)
 		}
 		m.learnCarried(t, f.route, &f.thread.known, f.since)
-		if f.mayObserve {
+		if len(f.watched) > 0 || f.thread.pe.isBlind {
 			m.learnAll(t)
 		}
 	}
+}
+
+// mayHaveBeenSeen reports whether one of two accesses is a flag that somebody may have observed with no record as yet, and told the other's thread of.
+func (m *Model) mayHaveBeenSeen(g *region, old, next *entry, s span) bool {
+	isSeenBefore := func(flag, other *entry, at moment) bool {
+		return flag.mayRaiseFlag && (m.mayHaveBeenPolled(flag, other, at, s) || slices.ContainsFunc(g.watchers, func(w *stretch) bool {
+			return w.thread != at.thread && at.hasSeen(w.thread) >= max(w.since, flag.time)
+		}))
+	}
+	return isSeenBefore(old, next, next.thread.present()) || isSeenBefore(next, old, old.moment())
 }
 
 // takeSeen returns an entry for the bytes of a streamed sheet that have been observed, and takes them out of it. It is nil if there are none.

@@ -73,7 +73,7 @@ func (m *Model) isSettled(e *entry, owner uint16) bool {
 	if !e.mayRaiseFlag {
 		return true
 	}
-	if e.isMerged && m.floor(e.thread.ran, e.thread) < e.known.at(e.thread.ran) {
+	if m.floor(e.thread.ran, e.thread) < e.latest() {
 		return false
 	}
 	if e.isOwn(owner) {

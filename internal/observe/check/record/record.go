@@ -59,7 +59,8 @@ const (
 	// Sheet says which bytes the next access has: a bit for each 1<<Signal from Address on, in Size words. Those follow, four in a record.
 	Sheet
 	// Streams has a ticket, but ends no segment. Until the next ends, the thread may write these bytes without a record, and so raise flags.
-	// With Later those writes are open, and with Fetches the thread may observe without a record too.
+	// With Later those writes are open. With Fetches it may observe the bytes without a record too, and with Silent it only does that.
+	// A thread that streams must say so of all bytes that it has observed, or will observe, since its last segment.
 	Streams
 
 	// The checker's model never gets these.
@@ -95,6 +96,8 @@ const (
 const (
 	// SharedDomain marks the type of an atomic on a context of the shared team, or of one split from that.
 	SharedDomain = 0x80
+	// NoFlags is the type of a Streams whose writes are each larger than a word.
+	NoFlags = 0x7f
 	// Contexts is how many contexts are told apart. Further ones share numbers, which only adds order.
 	Contexts = 1 << 10
 	// AllContexts stands for each of them, in a fence or a quiet.
