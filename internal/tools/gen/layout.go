@@ -89,6 +89,7 @@ func layoutHeader() string {
 		constant("CHECK_"+name, record.Ticketed<<i)
 	}
 	constant("CHECK_SHARED_DOMAIN", record.SharedDomain)
+	constant("CHECK_NO_FLAGS", record.NoFlags)
 	constant("CHECK_CONTEXTS", record.Contexts)
 	constant("CHECK_ALL_CONTEXTS", record.AllContexts)
 	constant("CHECK_SIGNALS", record.Signals)
