@@ -91,7 +91,7 @@ void checked_put_signal(call_t call, shmem_ctx_t context, void *dest, const void
 uint64_t checked_fetch(call_t call, shmem_ctx_t context, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
     bool is_gathered = note_small(kind_of(op), CHECK_FETCHES, call->type, context, pe, address, call->size);
     uint64_t old = fetch(call, context, address, op, operand, expected, pe);
-    if (!is_gathered) note_small_slowly((struct small_access){CHECK_OBSERVE, 0, 0, pe}, context, address, call->size, 0);
+    if (!is_gathered) note_small_slowly((struct small_access){CHECK_OBSERVE, 0, 0, pe}, context, address, call->size);
     return old;
 }
 

@@ -64,8 +64,8 @@ static void note_sheet(struct log *log, const struct patch_origin *o, uint64_t *
 void close_patches(struct log *log) {
     struct gathering *g = &log->gathering;
     for (unsigned i = 0; i < g->used_count; i++) {
-        struct patch *place = &log->hooked.patches[g->used[i]], p = *place;
         struct patch_origin *o = &g->origins[g->used[i]];
+        struct patch *place = &log->hooked.patches[o->place], p = *place;
         if (i < g->completed_count && o->manner.context == 0 && stays_open(o->manner)) o->manner.flags |= CHECK_SILENT;
         *place = (struct patch){.key = p.key};
         if (p.sheet) note_sheet(log, o, p.sheet);
@@ -80,19 +80,22 @@ void end_era(struct log *log) { close_patches(log), log->gathering.era++; }
 
 static void start_anew(struct log *log) { close_patches(log), end_segment(log); }
 
-static struct patch *add_patch(struct log *log, uintptr_t key, const struct access_made *a) {
+/* Returns the origin of the patch that has a key, which it may add. */
+static struct patch_origin *origin_for(struct log *log, uintptr_t key, const struct access_made *a) {
     struct hooked_thread *t = &log->hooked;
     struct gathering *g = &log->gathering;
-    if (g->patch_count == PATCHES - 1) {
+    struct patch *p = find_patch(t, key);
+    if (p->key) return &g->origins[g->origin_at[p - t->patches]];
+    if (g->patch_count == PATCHES) {
         start_anew(log);
-        memset(t->chains, 0, sizeof t->chains);
-        g->patch_count = 0;
+        while (g->patch_count > 0) t->patches[g->origins[--g->patch_count].place].key = 0;
+        p = find_patch(t, key);
     }
-    unsigned i = ++g->patch_count;
-    find_site(log, a->code, a->call, &g->origins[i].site);
-    g->origins[i].era = g->era - 1;
-    t->patches[i].key = key, t->next[i] = t->chains[chain_of(key)], t->chains[chain_of(key)] = (uint16_t)i;
-    return &t->patches[i];
+    struct patch_origin *o = &g->origins[g->patch_count];
+    find_site(log, a->code, a->call, &o->site);
+    o->era = g->era - 1, o->place = (uint16_t)(p - t->patches);
+    p->key = key, g->origin_at[o->place] = (uint16_t)g->patch_count++;
+    return o;
 }
 
 /* Tells the checker where a patch writes before it does, as another thread may see that before the patch is closed. That thread may then act on
@@ -112,9 +115,8 @@ static size_t open_region_bit(const struct access_made *a) {
     return (a->address / CHECK_REGION_SIZE + pe * 0x9e3779b9) % OPEN_REGION_BITS;
 }
 
-static void use_patch(struct log *log, unsigned i, const struct access_made *a, unsigned shift) {
+static void use_patch(struct log *log, struct patch_origin *o, const struct access_made *a, unsigned shift) {
     struct gathering *g = &log->gathering;
-    struct patch_origin *o = &g->origins[i];
     size_t bit = open_region_bit(a);
     if (o->era != g->era) {
         /* Gathered accesses lose their order. A new site surely comes after the open ones, and may race with them. */
@@ -123,7 +125,7 @@ static void use_patch(struct log *log, unsigned i, const struct access_made *a, 
     }
     o->manner = a->manner, o->shift = (uint8_t)shift;
     o->manner.address = a->address & -(uintptr_t)CHECK_REGION_SIZE, o->manner.size = a->size;
-    g->used[g->used_count++] = (uint16_t)i;
+    g->used[g->used_count++] = (uint16_t)(o - g->origins);
     if (stays_open(a->manner)) g->has_open = true, g->open_regions[bit / 64] |= (uint64_t)1 << bit % 64;
     if (a->publishes && !g->streams) {
         g->streams = true;
@@ -175,10 +177,10 @@ bool gather(struct log *log, const struct access_made *a) {
     }
     unsigned shift = shift_for(a->address, a->size);
     uintptr_t key = key_of(a->accessor, a->address, shift), start = a->address, end = start + a->size;
-    struct patch *p = find_patch(&log->hooked, key) ?: add_patch(log, key, a);
-    struct patch_origin *o = &g->origins[p - log->hooked.patches];
+    struct patch_origin *o = origin_for(log, key, a);
+    struct patch *p = &log->hooked.patches[o->place];
     bool is_used = p->sheet || p->end;
-    if (!is_used) use_patch(log, (unsigned)(p - log->hooked.patches), a, shift);
+    if (!is_used) use_patch(log, o, a, shift);
     if (!p->sheet && (needs_order || o->jumps == JUMPS_BEFORE_SHEET)) {
         uint64_t *sheet = take_sheet(&g->sheets, sheet_words(shift));
         if (!sheet) return false;

@@ -33,9 +33,10 @@ struct patch_origin {
     uint32_t era; /* in which it was last used */
     uint8_t jumps; /* how often its range has started anew since */
     uint8_t shift;
+    uint16_t place; /* of its patch */
 };
 
-enum { ACCESSOR_COUNTS = 1 << 10, OPEN_REGION_BITS = 1 << 12 };
+enum { PATCHES = PATCH_PLACES / 2, ACCESSOR_COUNTS = 1 << 10, OPEN_REGION_BITS = 1 << 12 };
 
 struct gathering {
     /* An era ends with each call that meets another thread. */
@@ -51,7 +52,7 @@ struct gathering {
         uint8_t in_era, ever, repeats;
     } recorded[ACCESSOR_COUNTS];
     struct sheets sheets;
-    uint16_t used[PATCHES];
+    uint16_t used[PATCHES], origin_at[PATCH_PLACES]; /* indices of origins */
     struct patch_origin origins[PATCHES];
 };
 

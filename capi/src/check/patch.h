@@ -9,7 +9,7 @@
 
 #define PATCH_STEP static inline __attribute__((always_inline))
 
-enum { PATCHES = 1 << 15, PATCH_CHAINS = 1 << 16, PATH_LENGTH = CHECK_PATH_LENGTH, CALL_STACK = 64 };
+enum { PATCH_PLACES = 1 << 16, PATH_LENGTH = CHECK_PATH_LENGTH, CALL_STACK = 64 };
 
 /* All but the key is zero while it has no accesses. */
 struct patch {
@@ -22,13 +22,12 @@ struct patch {
     uintptr_t end;
 };
 
-/* The part of a thread's log that the quick paths use. Patch zero ends every chain. */
+/* The part of a thread's log that the quick paths use. */
 struct hooked_thread {
+    _Alignas(64) struct patch patches[PATCH_PLACES]; /* a hash table, which is at most half full */
     uintptr_t caller_hash; /* keeps apart the patches of one function's callers */
     unsigned depth;
     uintptr_t callers[CALL_STACK]; /* a ring */
-    _Alignas(64) struct patch patches[PATCHES];
-    uint16_t chains[PATCH_CHAINS], next[PATCHES];
 };
 
 /* Threads that have no log share one that has no patches. */
@@ -36,7 +35,7 @@ extern __thread struct hooked_thread *farside_check_thread __attribute__((tls_mo
 
 /* An accessor is a hash of a site, and of the manner of its accesses. */
 PATCH_STEP uintptr_t accessor_at(const struct hooked_thread *t, uintptr_t code, uintptr_t manner) {
-    return (code + (manner << 48)) * 0x9e3779b97f4a7c15 + t->caller_hash;
+    return code * 0x9e3779b97f4a7c15 + t->caller_hash + 32 * manner;
 }
 
 /* Returns the logarithm of the largest elements, up to 8 bytes, of which some bytes consist. */
@@ -47,14 +46,12 @@ PATCH_STEP uintptr_t key_of(uintptr_t accessor, uintptr_t address, unsigned shif
     return accessor + (address & (-(uintptr_t)CHECK_REGION_SIZE | ((1 << shift) - 1))) + 8 * shift;
 }
 
-/* Neighbouring regions have neighbouring chains. */
-PATCH_STEP unsigned chain_of(uintptr_t key) { return key / CHECK_REGION_SIZE % PATCH_CHAINS; }
-
+/* Returns the patch that has a key, or else the free place for it. Neighbouring regions have neighbouring places. */
 PATCH_STEP struct patch *find_patch(struct hooked_thread *t, uintptr_t key) {
-    unsigned i = t->chains[chain_of(key)];
-    while (__builtin_expect(t->patches[i].key != key, 0))
-        if (!(i = t->next[i])) return NULL;
-    return &t->patches[i];
+    /* As an index, this would take one more shift. */
+    struct patch *p = (struct patch *)((char *)t->patches + (key / (CHECK_REGION_SIZE / sizeof *p) & (PATCH_PLACES - 1) * sizeof *p));
+    while (__builtin_expect(p->key != key, 0) && p->key) p = &t->patches[(size_t)(p - t->patches + (key >> 48 | 1)) % PATCH_PLACES];
+    return p;
 }
 
 PATCH_STEP bool is_in_one_region(uintptr_t address, size_t size) { return size - 1 < CHECK_REGION_SIZE - address % CHECK_REGION_SIZE; }
@@ -81,7 +78,6 @@ PATCH_STEP bool try_gather(struct hooked_thread *t, uintptr_t accessor, uintptr_
     if (!is_word && __builtin_expect(!is_in_one_region(address, size), 0)) return false;
     unsigned shift = shift_for(is_word ? 0 : address, size);
     struct patch *p = find_patch(t, key_of(accessor, address, shift));
-    if (!p) return false;
     if (p->sheet) return mark(p->sheet, address % CHECK_REGION_SIZE >> shift, size >> shift, must_be_new && !p->allows_repeats);
     if (__builtin_expect(address - p->start > p->end - p->start, 0)) return false;
     if (address + size > p->end) p->end = address + size;

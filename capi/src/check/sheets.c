@@ -2,7 +2,8 @@
 
 #include <sys/mman.h>
 
-enum { BLOCK_WORDS = (1 << 17) - 8 };
+/* The sites of one loop use the same word of their sheets. Processors confuse words that lie whole pages apart, so sheets have gaps. */
+enum { BLOCK_WORDS = (1 << 17) - 8, STAGGER = 8 };
 
 /* It is not from malloc, as the program's own may have led here. */
 struct sheet_block {
@@ -11,7 +12,7 @@ struct sheet_block {
 };
 
 uint64_t *take_sheet(struct sheets *s, size_t words) {
-    if (!s->current || s->taken + words > BLOCK_WORDS) {
+    if (!s->current || s->taken + words + STAGGER > BLOCK_WORDS) {
         struct sheet_block **next = s->current ? &s->current->next : &s->first;
         if (!*next) {
             void *block = mmap(NULL, sizeof **next, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -20,6 +21,7 @@ uint64_t *take_sheet(struct sheets *s, size_t words) {
         }
         s->current = *next, s->taken = 0;
     }
-    s->taken += words;
-    return s->current->words + s->taken - words;
+    uint64_t *sheet = s->current->words + s->taken;
+    s->taken += words + STAGGER;
+    return sheet;
 }

@@ -14,16 +14,22 @@ struct small_access {
     int pe;
 };
 
-/* Returns whether the access was gathered. With no accessor, it is not. */
-bool note_small_slowly(struct small_access, shmem_ctx_t, const void *address, size_t size, uintptr_t accessor);
+/* Returns whether the access was gathered. */
+bool note_small_slowly(struct small_access, shmem_ctx_t, const void *address, size_t size);
 
 /* Only a word may be a flag, so larger accesses have other patches. */
-INLINE bool note_small(int kind, int flags, int type, shmem_ctx_t context, int pe, const void *address, size_t size) {
+INLINE uintptr_t accessor_of_call(const struct hooked_thread *t, uintptr_t code, const char *text, int kind, shmem_ctx_t context, int pe, size_t size) {
+    return accessor_at(t, code + (uintptr_t)text + ((uintptr_t)pe << 47), kind + (size > 8) * 32) + (uintptr_t)context * 0xd6e8feb86659fd93;
+}
+
+INLINE bool try_gather_call(uintptr_t code, const char *text, int kind, int flags, shmem_ctx_t context, int pe, const void *address, size_t size) {
     struct hooked_thread *t = farside_check_thread;
-    uintptr_t call = (uintptr_t)call_text + (uintptr_t)context * 0x9e3779b97f4a7c15 + ((uintptr_t)pe << 32);
-    uintptr_t accessor = accessor_at(t, call_code, kind + (size > 8) * 0x100) + call * 0xd6e8feb86659fd93;
-    return LIKELY(try_gather(t, accessor, (uintptr_t)address, size, must_be_new(kind, flags))) ||
-           note_small_slowly((struct small_access){kind, flags, type, pe}, context, address, size, accessor);
+    return LIKELY(try_gather(t, accessor_of_call(t, code, text, kind, context, pe, size), (uintptr_t)address, size, must_be_new(kind, flags)));
+}
+
+INLINE bool note_small(int kind, int flags, int type, shmem_ctx_t context, int pe, const void *address, size_t size) {
+    return try_gather_call(call_code, call_text, kind, flags, context, pe, address, size) ||
+           note_small_slowly((struct small_access){kind, flags, type, pe}, context, address, size);
 }
 
 /* Is note_small for the caller's end. A buffer that stays open comes to be watched. */
