@@ -19,9 +19,10 @@ static void note_blocks_of_transfer(int kind, int flags, shmem_ctx_t context, in
 
 INLINE void note_transfer(int kind, int flags, shmem_ctx_t context, int pe, const void *remote, const void *local, size_t size) {
     if (UNLIKELY(size - 1 >= SMALL_CALL_BYTES)) return note_blocks_of_transfer(kind, flags, context, pe, whole(remote, size), whole(local, size));
-    if (kind == CHECK_PUT) note_small_buffer(CHECK_READ, flags, context, pe, local, size);
-    note_small(kind, flags, 0, context, pe, remote, size);
-    if (kind == CHECK_READ) note_small_buffer(CHECK_WRITE, flags, context, pe, local, size);
+    bool has_buffer = buffer_matters(flags, local);
+    if (kind == CHECK_PUT && has_buffer) note_small(buffer_access(CHECK_READ, flags, pe), context, local, size);
+    note_small((struct small_access){kind, flags, 0, pe}, context, remote, size);
+    if (kind == CHECK_READ && has_buffer) note_small(buffer_access(CHECK_WRITE, flags, pe), context, local, size);
 }
 
 #define TRANSFER(name, kind, flags, remote, local)                                                \
@@ -36,17 +37,17 @@ TRANSFER(get, CHECK_READ, 0, source, dest)
 TRANSFER(get_later, CHECK_READ, CHECK_LATER, source, dest)
 
 void checked_put_bits(call_t call, shmem_ctx_t context, void *dest, uint64_t bits, int pe) {
-    note_small(CHECK_PUT, 0, 0, context, pe, dest, call->size);
+    note_small((struct small_access){CHECK_PUT, 0, 0, pe}, context, dest, call->size);
     put_bits(call, context, dest, bits, pe);
 }
 
 uint64_t checked_get_bits(call_t call, shmem_ctx_t context, const void *source, int pe) {
-    note_small(CHECK_READ, 0, 0, context, pe, source, call->size);
+    note_small((struct small_access){CHECK_READ, 0, 0, pe}, context, source, call->size);
     return get_bits(call, context, source, pe);
 }
 
 long double checked_get_long_double(call_t call, shmem_ctx_t context, const long double *source, int pe) {
-    note_small(CHECK_READ, 0, 0, context, pe, source, call->size);
+    note_small((struct small_access){CHECK_READ, 0, 0, pe}, context, source, call->size);
     return get_long_double(call, context, source, pe);
 }
 
@@ -66,10 +67,8 @@ void checked_get_strided(call_t call, shmem_ctx_t context, void *dest, const voi
     get_strided(call, context, dest, source, s, pe);
 }
 
-static int kind_of(int op) { return op == ATOMIC_LOAD ? CHECK_ATOMIC_LOAD : CHECK_UPDATE; }
-
 static struct record atomic_towards(const struct log *log, int type, int op, shmem_ctx_t context, int pe) {
-    struct record r = towards(log, kind_of(op), context, pe);
+    struct record r = towards(log, op == ATOMIC_LOAD ? CHECK_ATOMIC_LOAD : CHECK_UPDATE, context, pe);
     r.type = atomic_type(type, context);
     return r;
 }
@@ -89,7 +88,7 @@ void checked_put_signal(call_t call, shmem_ctx_t context, void *dest, const void
 
 /* One that is gathered observes as well. */
 uint64_t checked_fetch(call_t call, shmem_ctx_t context, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
-    bool is_gathered = note_small(kind_of(op), CHECK_FETCHES, call->type, context, pe, address, call->size);
+    bool is_gathered = note_small(atomic_access(call, op, CHECK_FETCHES, pe), context, address, call->size);
     uint64_t old = fetch(call, context, address, op, operand, expected, pe);
     if (!is_gathered) note_small_slowly((struct small_access){CHECK_OBSERVE, 0, 0, pe}, context, address, call->size);
     return old;
@@ -106,7 +105,7 @@ void checked_fetch_later(call_t call, shmem_ctx_t context, void *result, const v
 }
 
 void checked_update(call_t call, shmem_ctx_t context, void *address, int op, uint64_t operand, int pe) {
-    note_small(CHECK_UPDATE, 0, call->type, context, pe, address, call->size);
+    note_small(atomic_access(call, op, 0, pe), context, address, call->size);
     update(call, context, address, op, operand, pe);
 }
 

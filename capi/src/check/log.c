@@ -13,7 +13,7 @@ __thread struct hooked_thread *farside_check_thread = &unlogged;
 
 THREAD_LOCAL uintptr_t call_code;
 THREAD_LOCAL const char *call_text;
-THREAD_LOCAL bool is_hooked_thread;
+THREAD_LOCAL bool is_hooked_thread, renames_calls;
 THREAD_LOCAL struct ignoring ignoring;
 bool has_hooks, has_threads, has_own_malloc, threads_share_name;
 uint32_t *tickets;

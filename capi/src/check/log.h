@@ -24,6 +24,8 @@ struct log {
 /* Where the program called the library, and that call's name. */
 extern THREAD_LOCAL uintptr_t call_code;
 extern THREAD_LOCAL const char *call_text;
+/* A binding names this thread's calls, and makes them all from the same code. */
+extern THREAD_LOCAL bool renames_calls;
 
 /* This thread's starts and locks are seen. */
 extern THREAD_LOCAL bool is_hooked_thread;

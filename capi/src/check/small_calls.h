@@ -17,25 +17,65 @@ struct small_access {
 /* Returns whether the access was gathered. */
 bool note_small_slowly(struct small_access, shmem_ctx_t, const void *address, size_t size);
 
-/* Only a word may be a flag, so larger accesses have other patches. */
-INLINE uintptr_t accessor_of_call(const struct hooked_thread *t, uintptr_t code, const char *text, int kind, shmem_ctx_t context, int pe, size_t size) {
-    return accessor_at(t, code + (uintptr_t)text + ((uintptr_t)pe << 47), kind + (size > 8) * 32) + (uintptr_t)context * 0xd6e8feb86659fd93;
+/* Only a word may be a flag, so larger accesses have other patches. Name is that of a binding's call, or NULL. */
+INLINE uintptr_t accessor_of_call(const struct hooked_thread *t, uintptr_t code, const char *name, struct small_access s, shmem_ctx_t context, size_t size) {
+    uintptr_t manner = s.kind | (size > 8) << 5 | s.flags << 6 | s.type << 14;
+    return accessor_at(t, code + (uintptr_t)name, manner) + (uintptr_t)context * 0xd6e8feb86659fd93 + (uintptr_t)s.pe * 0xa0761d6478bd642f;
 }
 
-INLINE bool try_gather_call(uintptr_t code, const char *text, int kind, int flags, shmem_ctx_t context, int pe, const void *address, size_t size) {
+INLINE const char *name_in_binding(void) { return renames_calls ? call_text : NULL; }
+
+INLINE bool try_gather_call(uintptr_t code, const char *name, struct small_access s, shmem_ctx_t context, const void *address, size_t size) {
     struct hooked_thread *t = farside_check_thread;
-    return LIKELY(try_gather(t, accessor_of_call(t, code, text, kind, context, pe, size), (uintptr_t)address, size, must_be_new(kind, flags)));
+    return LIKELY(try_gather(t, accessor_of_call(t, code, name, s, context, size), (uintptr_t)address, size, must_be_new(s.kind, s.flags)));
 }
 
-INLINE bool note_small(int kind, int flags, int type, shmem_ctx_t context, int pe, const void *address, size_t size) {
-    return try_gather_call(call_code, call_text, kind, flags, context, pe, address, size) ||
-           note_small_slowly((struct small_access){kind, flags, type, pe}, context, address, size);
+INLINE bool note_small(struct small_access s, shmem_ctx_t context, const void *address, size_t size) {
+    return try_gather_call(call_code, name_in_binding(), s, context, address, size) || note_small_slowly(s, context, address, size);
 }
 
-/* Is note_small for the caller's end. A buffer that stays open comes to be watched. */
-INLINE void note_small_buffer(int kind, int flags, shmem_ctx_t context, int pe, const void *address, size_t size) {
-    if (flags & CHECK_LATER) note_small(kind, flags | CHECK_LOCAL, 0, context, pe, address, size);
-    else if (watch_at((uintptr_t)address) != UNWATCHED) note_small(kind, CHECK_LOCAL, 0, context, pe, address, size);
+/* A buffer that stays open comes to be watched. */
+INLINE bool buffer_matters(int flags, const void *address) { return flags & CHECK_LATER || watch_at((uintptr_t)address) != UNWATCHED; }
+INLINE struct small_access buffer_access(int kind, int flags, int pe) { return (struct small_access){kind, flags | CHECK_LOCAL, 0, pe}; }
+
+INLINE struct small_access atomic_access(call_t call, int op, int flags, int pe) {
+    return (struct small_access){op == ATOMIC_LOAD ? CHECK_ATOMIC_LOAD : CHECK_UPDATE, flags, call->type, pe};
+}
+
+/* The rest take the arguments of the functions that they are named after, behind where the program has made the call. Each reports
+ * whether its patches have taken the call. If not, it may have gathered a read, which can be noted again. */
+
+INLINE bool gathers_transfer(uintptr_t code, int kind, int flags, shmem_ctx_t context, int pe, const void *remote, const void *local, size_t size) {
+    bool has_buffer = buffer_matters(flags, local);
+    return (kind != CHECK_PUT || !has_buffer || try_gather_call(code, NULL, buffer_access(CHECK_READ, flags, pe), context, local, size)) &&
+           try_gather_call(code, NULL, (struct small_access){kind, flags, 0, pe}, context, remote, size) &&
+           (kind == CHECK_PUT || !has_buffer || try_gather_call(code, NULL, buffer_access(CHECK_WRITE, flags, pe), context, local, size));
+}
+
+#define GATHERS(name, kind, flags, remote, local)                                                 \
+    INLINE bool gathers_##name(uintptr_t code, void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context) { \
+        return count <= SMALL_CALL_BYTES / call->size && gathers_transfer(code, kind, flags, context, pe, remote, local, count * call->size); \
+    }
+
+GATHERS(put, CHECK_PUT, 0, dest, source)
+GATHERS(put_later, CHECK_PUT, CHECK_LATER, dest, source)
+GATHERS(get, CHECK_READ, 0, source, dest)
+GATHERS(get_later, CHECK_READ, CHECK_LATER, source, dest)
+
+INLINE bool gathers_put_bits(uintptr_t code, call_t call, shmem_ctx_t context, void *dest, __attribute__((unused)) uint64_t bits, int pe) {
+    return try_gather_call(code, NULL, (struct small_access){CHECK_PUT, 0, 0, pe}, context, dest, call->size);
+}
+
+INLINE bool gathers_get_bits(uintptr_t code, call_t call, shmem_ctx_t context, const void *source, int pe) {
+    return try_gather_call(code, NULL, (struct small_access){CHECK_READ, 0, 0, pe}, context, source, call->size);
+}
+
+INLINE bool gathers_fetch(uintptr_t code, call_t call, shmem_ctx_t context, const void *address, int op, __attribute__((unused)) uint64_t operand, __attribute__((unused)) uint64_t expected, int pe) {
+    return try_gather_call(code, NULL, atomic_access(call, op, CHECK_FETCHES, pe), context, address, call->size);
+}
+
+INLINE bool gathers_update(uintptr_t code, call_t call, shmem_ctx_t context, void *address, int op, __attribute__((unused)) uint64_t operand, int pe) {
+    return try_gather_call(code, NULL, atomic_access(call, op, 0, pe), context, address, call->size);
 }
 
 #pragma GCC visibility pop

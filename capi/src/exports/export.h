@@ -13,6 +13,7 @@
 #include "calls/strided.h"
 #include "calls/wait.h"
 #include "check/checked.h"
+#include "check/small_calls.h"
 #include "job/lifecycle.h"
 #include "job/loader.h"
 #include "observe/observe.h"
@@ -33,7 +34,8 @@
     extern __attribute__((visibility("hidden"))) __typeof__(function) observed;                   \
     if (condition) return NOTE_ORIGIN(), observed arguments
 #define DIVERT(...) DIVERT_IF(MUST_DIVERT(), __VA_ARGS__)
-#define DIVERT_QUERY(...) DIVERT_IF(MUST_DIVERT_FOR(NEED_QUERIES), __VA_ARGS__)
+/* Only probes see a query. But the name that a binding has given it must not pass to the next call. */
+#define DIVERT_QUERY(...) DIVERT_IF(MUST_DIVERT() && (OBSERVERS.probes || (OBSERVERS.check && renames_calls)), __VA_ARGS__)
 #define DIVERT_FOR_GOOD(function, observed, arguments)                                            \
     extern __attribute__((visibility("hidden"))) __typeof__(function) observed;                   \
     if (MUST_DIVERT()) NOTE_ORIGIN(), observed arguments
@@ -44,8 +46,18 @@
     uint64_t gate = __atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED);                         \
     if (UNLIKELY(gate & NEED_TWINS) && is_only_profiled(gate)) return counted arguments;          \
     DIVERT_IF(UNLIKELY(gate & NEED_TWINS) && LACKS_PASS(), function, observed, arguments)
-#define COUNT_OR_DIVERT(function, observed, arguments, category, target, bytes)                   \
-    DIVERT_IF(UNLIKELY(!count_quickly(ORIGIN(call), category, target, (int64_t)(bytes))) && LACKS_PASS(), function, observed, arguments)
+#define COUNT_OR_DIVERT(function, observed, arguments, count, category, target, bytes)            \
+    DIVERT_IF(UNLIKELY(!count(ORIGIN(call), category, target, (int64_t)(bytes))) && LACKS_PASS(), function, observed, arguments)
+
+/* Is DIVERT_OR_COUNT, but leaves for a gathered twin if only the check observes. That has GATHER_OR_DIVERT, and then does the call. */
+#define DIVERT_OR_GATHER(function, observed, arguments, counted, gathered)                        \
+    extern __attribute__((visibility("hidden"))) __typeof__(function) counted, gathered;          \
+    uint64_t gate = __atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED);                         \
+    if (UNLIKELY(gate & NEED_TWINS) && is_only_profiled(gate)) return counted arguments;          \
+    if (UNLIKELY(gate & NEED_TWINS) && is_only_checked(gate)) return gathered arguments;          \
+    DIVERT_IF(UNLIKELY(gate & NEED_TWINS) && LACKS_PASS(), function, observed, arguments)
+#define GATHER_OR_DIVERT(function, observed, arguments, gathers, ...)                             \
+    DIVERT_IF(UNLIKELY(!gathers((uintptr_t)__builtin_return_address(0), __VA_ARGS__)), function, observed, arguments)
 
 /* The standard's name is weak, so that a profiler can define it and call the other. */
 #define ALSO_AS(function, twin) extern __typeof__(twin) function __attribute__((weak, alias(#twin)))

@@ -44,3 +44,5 @@ void recount_last(struct tally *to) {
     from->calls--, from->accounted -= t->is_timed, from->bytes -= t->bytes, from->time -= time, from->moving -= moving;
     to->calls++, to->accounted += t->is_timed, to->bytes += t->bytes, to->time += time, to->moving += moving;
 }
+
+bool count_apart(struct origin origin, int category, int target, int64_t bytes) { return count_quickly(origin, category, target, bytes); }

@@ -33,6 +33,9 @@ INLINE bool count_quickly(struct origin origin, int category, int target, int64_
     return true;
 }
 
+/* Is the same, not inlined. */
+bool count_apart(struct origin, int category, int target, int64_t bytes);
+
 /* These enclose any other call. One that is short takes less time than reading the clock, unless it blocks. */
 void begin_counting(struct tally *, int category, int target, int64_t bytes, bool is_short);
 void end_counting(void);

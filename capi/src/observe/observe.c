@@ -92,7 +92,7 @@ void end_call(bool recorded) {
 }
 
 void rename_next(struct call_name *name) {
-    next_name = name, counting = NULL;
+    next_name = name, counting = NULL, renames_calls = true;
     if (recorder && !in_whole) recorder->timing.tally = NULL; /* a query will leave it so */
 }
 

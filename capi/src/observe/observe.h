@@ -2,7 +2,7 @@
  *
  * An entry point makes one test. If anyone observes, it goes to a twin of its
  * own, which fires the probes and records the call around a second entry.
- * On the way, a short call passes a counted twin, where it ends if a profile only has to count it. */
+ * On the way, a short call passes a counted twin, where it ends if a profile only has to count it, or a gathered one for --check. */
 #ifndef FARSIDE_OBSERVE_H
 #define FARSIDE_OBSERVE_H
 
@@ -16,12 +16,11 @@ extern THREAD_LOCAL bool has_pass;
 
 /* A profiler needs no more than that the program's calls are not inlined. */
 #define NEED_TWINS ((struct shmemx_state){.gate.parts = {.probes = UINT16_MAX, .trace = UINT8_MAX, .check = 1}}.gate.word)
-#define NEED_QUERIES ((struct shmemx_state){.gate.parts = {.probes = UINT16_MAX, .check = 1}}.gate.word)
 #define LACKS_PASS() (!has_pass || (has_pass = false))
-#define MUST_DIVERT_FOR(observers) (UNLIKELY(__atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED) & (observers)) && LACKS_PASS())
-#define MUST_DIVERT() MUST_DIVERT_FOR(NEED_TWINS)
+#define MUST_DIVERT() (UNLIKELY(__atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED) & NEED_TWINS) && LACKS_PASS())
 
 INLINE bool is_only_profiled(uint64_t gate) { return gate >> 32 == (struct shmemx_state){.gate.parts.trace = PROFILED}.gate.word >> 32; }
+INLINE bool is_only_checked(uint64_t gate) { return gate >> 32 == (struct shmemx_state){.gate.parts.check = 1}.gate.word >> 32; }
 
 /* That of the call which this thread has last diverted. */
 extern THREAD_LOCAL struct origin origin;

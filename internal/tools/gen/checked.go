@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -19,6 +20,18 @@ func (f Function) checkedBody() string {
 		return ""
 	}
 	return checkedCall.ReplaceAllString(f.ownBody(), "checked_$0")
+}
+
+// smallCall matches a call in a body that capi/src/check/small_calls.h may gather. Its arguments may have parentheses of their own.
+var smallCall = regexp.MustCompile(`\b((?:put|get)(?:_later|_bits)?|fetch|update)\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)`)
+
+func (f Function) gatheredName() string { return "gathered_" + f.Name }
+
+// gatheredDefinition returns a twin that adds a small call to its patches and does it, or else leads on to the observed twin.
+func (f Function) gatheredDefinition() string {
+	call := smallCall.FindStringSubmatch(f.ownBody())
+	gather := fmt.Sprintf("GATHER_OR_DIVERT(%s, %s, (%s), gathers_%s, %s)", f.Twin(), f.observedName(), f.Arguments(), call[1], call[2])
+	return fmt.Sprintf("\n%s {\n    %s;\n    %s;\n    %s;\n}\n", f.Prototype(f.gatheredName()), f.description(), gather, f.statement())
 }
 
 func checkedHeader() string {

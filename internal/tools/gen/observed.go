@@ -23,16 +23,28 @@ func (f Function) mayBeShort() bool {
 	return !f.isQuery() && (f.Category() <= event.Lock || strings.Contains(f.Op, "fence") || strings.Contains(f.Op, "quiet"))
 }
 
+// isCommon reports whether the function's twins are worth their time to compile, if all their work is inlined.
+func (f Function) isCommon() bool {
+	return !f.Ctx && smallCall.MatchString(f.body)
+}
+
 // countedDefinition returns a twin that counts a short call and does it, or else leads on to the observed twin. See capi/src/observe/counting.h.
 func (f Function) countedDefinition() string {
-	count := fmt.Sprintf("COUNT_OR_DIVERT(%s, %s, (%s), TRACE_%s, %s, %s)",
-		f.Twin(), f.observedName(), f.Arguments(), categoryNames()[f.Category()], f.target("pe_through"), f.bytes())
+	counter := "count_apart"
+	if f.isCommon() {
+		counter = "count_quickly"
+	}
+	count := fmt.Sprintf("COUNT_OR_DIVERT(%s, %s, (%s), %s, TRACE_%s, %s, %s)",
+		f.Twin(), f.observedName(), f.Arguments(), counter, categoryNames()[f.Category()], f.target("pe_through"), f.bytes())
 	return fmt.Sprintf("\n%s {\n    %s;\n    %s;\n    %s;\n}\n", f.Prototype(f.countedName()), f.description(), count, f.statement())
 }
 
 // diversion returns the lines that lead from an entry point to its observed twin.
 func (f Function) diversion() string {
 	f = f.named()
+	if f.isCommon() {
+		return fmt.Sprintf("    DIVERT_OR_GATHER(%s, %s, (%s), %s, %s);\n", f.Twin(), f.observedName(), f.Arguments(), f.countedName(), f.gatheredName())
+	}
 	if f.mayBeShort() {
 		return fmt.Sprintf("    DIVERT_OR_COUNT(%s, %s, (%s), %s);\n", f.Twin(), f.observedName(), f.Arguments(), f.countedName())
 	}
