@@ -78,6 +78,13 @@ INLINE bool gathers_update(uintptr_t code, call_t call, shmem_ctx_t context, voi
     return try_gather_call(code, NULL, atomic_access(call, op, 0, pe), context, address, call->size);
 }
 
+/* It has nothing to add, as gather_order would find. */
+INLINE bool gathers_quiet(__attribute__((unused)) uintptr_t code, __attribute__((unused)) call_t call, shmem_ctx_t context) {
+    if (farside_check_thread == &unlogged || context != SHMEM_CTX_DEFAULT || has_threads || threads_share_name || renames_calls) return false;
+    const struct gathering *g = &((const struct log *)farside_check_thread)->gathering;
+    return !g->is_unquieted && (!g->has_open || g->completed_count == g->used_count);
+}
+
 #pragma GCC visibility pop
 
 #endif

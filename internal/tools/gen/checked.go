@@ -23,7 +23,7 @@ func (f Function) checkedBody() string {
 }
 
 // smallCall matches a call in a body that capi/src/check/small_calls.h may gather. Its arguments may have parentheses of their own.
-var smallCall = regexp.MustCompile(`\b((?:put|get)(?:_later|_bits)?|fetch|update)\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)`)
+var smallCall = regexp.MustCompile(`\b((?:put|get)(?:_later|_bits)?|fetch|update|quiet)\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)`)
 
 func (f Function) gatheredName() string { return "gathered_" + f.Name }
 
