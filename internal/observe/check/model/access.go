@@ -15,7 +15,7 @@ func (m *Model) access(t *thread, r *record.Record, bits *sheet) {
 	if e.isFlag() {
 		m.noteFlag(&e, s)
 	}
-	if e.kind == record.Update && e.signal != 0 {
+	if e.isSignal() {
 		e.route.signalledAt = e.time
 	}
 	if e.isAtomic() && e.flags&record.Later != 0 {
@@ -34,9 +34,8 @@ func (m *Model) access(t *thread, r *record.Record, bits *sheet) {
 		default:
 			g.aside = append(g.aside, e)
 		}
-		if g.credit--; g.credit < 0 {
-			m.sweep(g, s)
-		}
+		g.credit--
+		m.sweepIfDue(g, s)
 	})
 }
 

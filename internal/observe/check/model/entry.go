@@ -77,6 +77,19 @@ func overlap(a, b *entry, start int32) int32 {
 	return start
 }
 
+// takeShared takes the elements that another entry overlaps out of a sheet, and returns them. The first is at the given byte.
+func (e *entry) takeShared(other *entry, at int32) (start, end int32, taken *mask) {
+	from := e.mask
+	first, last := from.bitAt(at)/64, from.bitAt(min(e.end, other.end)-1)/64
+	taken = &mask{make([]uint64, last-first+1), from.base + first*64<<from.shift, from.shift}
+	for start = max(e.start, taken.base); at < regionSize; at = overlap(e, other, at) {
+		taken.add(at, at+1)
+		from.remove(at, at+1)
+		end = min(e.end, from.endOfElement(at))
+	}
+	return start, end, taken
+}
+
 func (e *entry) writes() bool {
 	const readers = 1<<record.Load | 1<<record.Read | 1<<record.AtomicLoad | 1<<record.Observe | 1<<record.VolatileLoad | 1<<record.Poll
 	return uint64(readers)>>e.kind&1 == 0
@@ -93,6 +106,8 @@ func (e *entry) isAtomic() bool {
 
 // isFlag reports whether another PE might poll for the access.
 func (e *entry) isFlag() bool { return e.mayRaiseFlag && e.size <= 8 }
+
+func (e *entry) isSignal() bool { return e.kind == record.Update && e.signal != 0 }
 
 // latest returns the time by which its thread knew all that it carries. That is after its own if it was streamed or merged.
 func (e *entry) latest() uint64 { return max(e.time, e.known.at(e.thread.ran)) }

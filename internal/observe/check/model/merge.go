@@ -13,7 +13,7 @@ type lineage struct {
 	thread      *thread
 	route       *route
 	site, size  uint32
-	phase       uint16
+	age         uint16
 	kind        record.Kind
 	flags       record.Flags
 	typ, signal uint8
@@ -26,7 +26,9 @@ func (e *entry) lineage() lineage {
 	if e.isByProgram() && !e.isAtomic() {
 		size = min(size, 9) // as ranges vary, and only a flag's size matters
 	}
-	return lineage{e.thread, e.route, e.site, size, e.phase, e.kind, e.flags, e.typ, e.signal, e.isOpen() && e.witness == nil, 0}
+	// Others may still be in the phase that its thread has just left. Races with them are not hidden by taking an older one's time.
+	age := min(e.thread.phase-e.phase, 2)
+	return lineage{e.thread, e.route, e.site, size, age, e.kind, e.flags, e.typ, e.signal, e.isOpen() && e.witness == nil, 0}
 }
 
 // absorb adds another entry of its lineage to a merged one. Whoever observes that learns what the latest knew.
@@ -48,7 +50,7 @@ func mergedFrom(e *entry, shift uint8) entry {
 	return merged
 }
 
-// mergeRanges returns how many have become part of a sheet. A signal's own time says what it delivers, so it is not merged.
+// mergeRanges returns how many have become part of a sheet.
 func (g *region) mergeRanges(owner uint16) (count int) {
 	type group struct {
 		count, sheet int
@@ -73,7 +75,7 @@ func (g *region) mergeRanges(owner uint16) (count int) {
 			of, sheets := groupOfEach[0], g.sheetsLike(e, owner)
 			groupOfEach = groupOfEach[1:]
 			switch {
-			case of.count < fewestToMerge || e.signal != 0 && e.kind == record.Update:
+			case of.count < fewestToMerge:
 				return false
 			case of.sheet < 0:
 				of.sheet, *sheets = len(*sheets), append(*sheets, mergedFrom(e, shiftFor(of.edges)))
@@ -99,7 +101,7 @@ func mergeSheets(sheets []entry) []entry {
 	groups, groupOfEach := map[lineage]*group{}, make([]*group, len(sheets))
 	for i := range sheets {
 		key := sheets[i].lineage()
-		key.phase, key.shift = 0, sheets[i].mask.shift
+		key.shift = sheets[i].mask.shift
 		of := groups[key]
 		if of == nil {
 			of = &group{oldest: -1}

@@ -14,6 +14,7 @@ func (m *Model) observe(t *thread, s span, bits *sheet, by *record.Record) {
 		m.observeInflows(t, g, &l.at)
 		g.eachList(start, end, func(list *[]entry) { m.observeList(&l, list) })
 		m.observeList(&l, &g.sheets)
+		m.sweepIfDue(g, s)
 	})
 }
 
@@ -78,6 +79,13 @@ func (l *look) witness(list *[]entry, i int, start int32) {
 		seen.start, seen.end = start, min(e.end, l.at.end)
 		cut(list, i, seen.start, seen.end)
 		*list = append(*list, seen)
+		l.region.credit--
+		return
+	}
+	if l.at.end-l.at.start > lineSize {
+		seen.start, seen.end, seen.mask = e.takeShared(&l.at, start)
+		*list = append(*list, seen)
+		l.region.credit -= 1 + len(seen.mask.words)/16
 		return
 	}
 	for ; start < regionSize; start = overlap(e, &l.at, start) {
@@ -110,8 +118,8 @@ func (m *Model) learnCarried(t *thread, by *route, carries *clock, ran uint64) {
 // learn follows seeing a write.
 func (m *Model) learn(t *thread, e *entry) {
 	m.learnCarried(t, e.route, e.known, e.time)
-	if e.kind == record.Update && e.signal != 0 {
-		t.raise(m.dimension(&e.route.signalled[e.signal]), e.time)
+	if e.isSignal() {
+		t.raise(m.dimension(&e.route.signalled[e.signal]), e.latest())
 	}
 	if e.witness != nil && !e.isOverFor(t) {
 		t.raise(e.witness.ran, e.witnessedAt)

@@ -112,10 +112,8 @@ func (g *region) takeSeen(e *entry) *entry {
 	if at == regionSize {
 		return nil
 	}
-	for seen.mask, seen.isSeen = newMask(e.mask.shift), true; at < regionSize; at = overlap(e, &observed, at) {
-		seen.mask.add(at, at+1)
-		e.mask.remove(at, at+1)
-	}
+	seen.start, seen.end, seen.mask = e.takeShared(&observed, at)
+	seen.isSeen = true
 	return &seen
 }
 

@@ -11,6 +11,12 @@ const (
 	mostRanges  = regionSize / 128
 )
 
+func (m *Model) sweepIfDue(g *region, s span) {
+	if g.credit < 0 {
+		m.sweep(g, s)
+	}
+}
+
 func (m *Model) sweep(g *region, s span) {
 	g.isShared = false
 	kept, cost := 0, leastCredit
@@ -73,7 +79,7 @@ func (m *Model) isSettled(e *entry, owner uint16) bool {
 	if !e.mayRaiseFlag {
 		return true
 	}
-	if m.floor(e.thread.ran, e.thread) < e.latest() {
+	if m.floor(e.thread.ran, e.thread) < e.latest() || e.isSignal() && m.floor(e.route.quieted, nil) < e.latest() {
 		return false
 	}
 	if e.isOwn(owner) {
