@@ -19,6 +19,7 @@ enum { MOST_PES = 4, REGION = 128 << 10, ROOM = 2 * REGION, ARENA = ROOM + 2 * R
 
 static int me, pes;
 static bool has_pointers; /* to all PEs */
+static int longest_loop;
 static _Alignas(64) char globals[ARENA];
 static char *heap, *buffers;
 static const char source[256];
@@ -123,7 +124,7 @@ static void start_phase(shmem_ctx_t own_context, bool has_race) {
     if (has_race && !sees_loads) phase.size = ONE_OF(16, 13, 200); /* a word could be a flag */
     phase.cells = start + FLAG_BYTES + ONE_OF(0, 0, 0, 1, 4, 7);
     phase.pitch = phase.size * ONE_OF(1, 1, 2, 5);
-    phase.count = ONE_OF(8, 64, 512, 4096);
+    phase.count = ONE_OF(8, 64, longest_loop / 8, longest_loop);
     while (phase.count * phase.pitch > ROOM - FLAG_BYTES - 8) phase.count /= 2;
     phase.step = ONE_OF(1, 1, -1, 3, 17, 2654435);
     phase.context = below(4) ? SHMEM_CTX_DEFAULT : own_context;
@@ -232,10 +233,10 @@ static void deal_cells(void) {
 static void pass_batons(void) {
     enum { KEPT, BY_STORE, BY_VOLATILE } resetting = below(3);
     int length = 2 + below(pes - 1), head = below(pes), owner = below(pes), place = (me - head + pes) % pes;
-    int slots = ONE_OF(1, 4, 64, 64, MOST_SLOTS), each = phase.has_race ? 1 : ONE_OF(0, 0, 1, 1, 4, 50);
+    int slots = ONE_OF(1, 4, 64, 64, longest_loop / 4), each = phase.has_race ? 1 : ONE_OF(0, 0, 1, 1, 4, 50);
     if (slots > phase.count && each) slots = phase.count;
     if (each * slots > phase.count) each = phase.count / slots;
-    int rounds = slots < 64 ? 100 : 2 + below(4096 / slots);
+    int rounds = slots < 64 ? 50 : 2 + below(longest_loop / slots);
     bool prefers_fence = below(2);
     struct link links[MOST_PES]; /* to each place */
     const struct means *means[MOST_PES];
@@ -267,7 +268,7 @@ static void pass_batons(void) {
 /* A few locks guard the cells. */
 static void take_locks(void) {
     enum { LIBRARY, SET, SWAP } unlocking = below(3);
-    int locks = ONE_OF(1, 8), home = below(pes), owner = below(pes), turns = ONE_OF(20, 200, 1000), each = ONE_OF(1, 3);
+    int locks = ONE_OF(1, 8), home = below(pes), owner = below(pes), turns = ONE_OF(20, 60, longest_loop / 4), each = ONE_OF(1, 3);
     const struct means *means[MOST_PES][2];
     for (int i = 0; i < 2 * pes; i++) means[i / 2][i % 2] = draw_means_for(i / 2, owner, 0, 0);
     for (int turn = 0; turn < turns; turn++) {
@@ -339,6 +340,7 @@ int main(int argc, char **argv) {
     heap = shmem_align(64, ARENA), buffers = malloc(MOST_PES * ROOM);
     has_pointers = true;
     for (int pe = 0; pe < pes; pe++) has_pointers &= shmem_ptr(heap, pe) && shmem_ptr(globals, pe);
+    longest_loop = has_pointers ? 4 * MOST_SLOTS : 256; /* as a round trip over a network is slow */
     bool uses_threads = below(4) == 0; /* which changes how fences are recorded */
     int phases = 6, racy_phase = argc > 2 ? below(phases) : -1;
     for (int i = 0; i < phases; i++) {
