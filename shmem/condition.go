@@ -104,7 +104,7 @@ func (c *condition[T]) await(ctx context.Context, ready func() bool) error {
 	if c.skipsAll() {
 		return nil
 	}
-	defer saw(c.block.PE, c.call, mem.Bytes(c.elements))
+	defer saw(c.block.PE, c.call, mem.Bytes(c.elements), true)
 	return c.block.PE.Await(ctx, c.call, func() bool {
 		c.block.CheckLive(c.call)
 		return ready()
@@ -112,7 +112,7 @@ func (c *condition[T]) await(ctx context.Context, ready func() bool) error {
 }
 
 func (c *condition[T]) polled(succeeded bool) bool {
-	saw(c.block.PE, c.call, mem.Bytes(c.elements))
+	saw(c.block.PE, c.call, mem.Bytes(c.elements), succeeded)
 	return c.block.PE.Waiter().Polled(c.call, succeeded, c.describe)
 }
 

@@ -98,7 +98,7 @@ func waitUntil[T Integer](ctx context.Context, call string, a *Array[T], i int, 
 		seen = load(element)
 		return holds(seen, cmp, v)
 	}, func() string { return describeWait(i, 0, seen, cmp, v) })
-	saw(block.PE, call, mem.BytesOf(element))
+	saw(block.PE, call, mem.BytesOf(element), true)
 	return seen, err
 }
 
@@ -134,13 +134,17 @@ func testSlowly[T Integer](a *Array[T], i int, cmp Cmp, v T) bool {
 		defer a.block.PE.Observe(event.Wait, "Test").End()
 	}
 	seen := load(element)
-	saw(a.block.PE, "Test", mem.BytesOf(element))
+	saw(a.block.PE, "Test", mem.BytesOf(element), holds(seen, cmp, v))
 	return a.block.PE.Waiter().Polled("Test", holds(seen, cmp, v), func() string { return describeWait(i, 0, seen, cmp, v) })
 }
 
 // saw tells the tools of the memory that a wait or a test has looked at.
-func saw(pe *core.PE, call string, memory []byte) {
+func saw(pe *core.PE, call string, memory []byte, succeeded bool) {
 	if tools := pe.Tools(); tools != nil {
-		tools.Touch(event.Access{Kind: event.Watches, Call: call}, memory)
+		kind := event.Polls
+		if succeeded {
+			kind = event.Watches
+		}
+		tools.Touch(event.Access{Kind: kind, Call: call}, memory)
 	}
 }

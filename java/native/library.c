@@ -77,7 +77,9 @@ NATIVE(jlong, invokeAs, jlong name, jint function, jint pe, jlong a, jlong b, jl
 
 NATIVE(void, beginWhole, jlong name, jint category, jint pe, jlong bytes) { farside_binding().begin_whole(to_pointer(name), category, pe, bytes); }
 NATIVE(void, noteOwn, jlong name, jlong address, jint bytes, jboolean stores) {
-    farside_binding().note_own_access(((struct call_name *)to_pointer(name))->text, to_pointer(address), (size_t)bytes, stores);
+    static void (*_Atomic note_own_access)(const char *, const void *, size_t, bool);
+    if (!note_own_access) note_own_access = farside_binding().note_own_access;
+    note_own_access(((struct call_name *)to_pointer(name))->text, to_pointer(address), (size_t)bytes, stores);
 }
 
 NATIVE(void, endWhole) { farside_binding().end_whole(); }

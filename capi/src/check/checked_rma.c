@@ -18,7 +18,7 @@ static void note_blocks_of_transfer(int kind, int flags, shmem_ctx_t context, in
 }
 
 INLINE void note_transfer(int kind, int flags, shmem_ctx_t context, int pe, const void *remote, const void *local, size_t size) {
-    if (UNLIKELY(size - 1 >= SMALL_CALL_BYTES)) return note_blocks_of_transfer(kind, flags, context, pe, whole(remote, size), whole(local, size));
+    if (UNLIKELY(size - 1 >= CHECK_SMALL_CALL_BYTES)) return note_blocks_of_transfer(kind, flags, context, pe, whole(remote, size), whole(local, size));
     bool has_buffer = buffer_matters(flags, local);
     if (kind == CHECK_PUT && has_buffer) note_small(buffer_access(CHECK_READ, flags, pe), context, local, size);
     note_small((struct small_access){kind, flags, 0, pe}, context, remote, size);
@@ -110,11 +110,14 @@ void checked_update(call_t call, shmem_ctx_t context, void *address, int op, uin
 }
 
 void note_own_access(const char *call, const void *address, size_t size, bool stores) {
-    struct whereabouts p = whereabouts_of((uintptr_t)address);
-    call_text = call, call_code = 0;
-    if (p.room) RECORDING(log) {
-        note(log, (struct record){.kind = stores ? CHECK_ATOMIC_STORE : CHECK_VOLATILE_LOAD, .address = p.ref, .size = size, .site = log->site, .target = p.owner});
-    }
+    int kind = stores ? CHECK_ATOMIC_STORE : CHECK_VOLATILE_LOAD;
+    uintptr_t accessor = accessor_at(farside_check_thread, (uintptr_t)call, kind);
+    if (!threads_share_name && try_gather(farside_check_thread, accessor, (uintptr_t)address, size, false)) return;
+    struct log *log = open_log(true);
+    if (!log) return;
+    struct access_made a = {accessor, 0, call, (uintptr_t)address, size, {.kind = kind}, stores};
+    if (threads_share_name || !gather(log, &a)) note_at_once(log, &a);
+    close_log();
 }
 
 static void note_upc_access(struct upc_access a, int kind) {

@@ -2,16 +2,6 @@
 
 #include "check/whereabouts.h"
 
-enum {
-    JUMPS_BEFORE_SHEET = 6,
-    /* A site's first calls have records of their own, so that they are checked for overruns, and survive a crash. */
-    CALLS_BEFORE_GATHERING = 4,
-    /* So have the first in each era whose order matters. Only long streams of those are gathered. */
-    ACCESSES_BEFORE_STREAM = 32,
-    /* A stream starts anew when it writes the same bytes again, which may be a race, or a buffer that is reused too soon. That is judged so often. */
-    JUDGED_REPEATS = 16,
-};
-
 static bool observes(struct record r) { return r.kind == CHECK_POLL || r.kind == CHECK_VOLATILE_LOAD || r.flags & CHECK_FETCHES; }
 static bool is_remote_end(struct record r) { return r.kind >= CHECK_READ && !(r.flags & CHECK_LOCAL); }
 static size_t sheet_words(unsigned shift) { return CHECK_REGION_SIZE / 64 >> shift; }
@@ -149,7 +139,7 @@ bool gather_order(struct log *log, int kind, uintptr_t code) {
     if (has_threads || threads_share_name) return false; /* it covers their calls too */
     bool has_more_to_do = kind == CHECK_FENCE ? g->is_unfenced : g->is_unquieted;
     if (!has_more_to_do && !g->has_open) return true;
-    if (!is_past(&recorded_by(g, code, NULL, kind)->in_era, ACCESSES_BEFORE_STREAM) || has_more_to_do) return false;
+    if (!is_past(&recorded_by(g, code, NULL, kind)->in_era, CHECK_ACCESSES_BEFORE_STREAM) || has_more_to_do) return false;
     return g->completed_count = g->used_count, true;
 }
 
@@ -166,7 +156,7 @@ bool gather(struct log *log, const struct access_made *a) {
     /* A thread may never make another call, and nobody would know that another PE's barrier covers what it has gathered. */
     if (is_call && threads_share_name) return false;
     struct recorded *recorded = is_call || needs_order ? recorded_by(g, a->code, a->call, m.kind) : NULL;
-    if (needs_order ? !is_past(&recorded->in_era, ACCESSES_BEFORE_STREAM) : is_call && !is_past(&recorded->ever, CALLS_BEFORE_GATHERING)) return false;
+    if (needs_order ? !is_past(&recorded->in_era, CHECK_ACCESSES_BEFORE_STREAM) : is_call && !is_past(&recorded->ever, CHECK_CALLS_BEFORE_GATHERING)) return false;
     if (log->in_segment >= CHECK_LONGEST_SEGMENT) start_anew(log);
     if (!is_in_one_region(a->address, a->size)) {
         if (needs_order || observes(m)) return false;
@@ -181,14 +171,14 @@ bool gather(struct log *log, const struct access_made *a) {
     struct patch *p = &log->hooked.patches[o->place];
     bool is_used = p->sheet || p->end;
     if (!is_used) use_patch(log, o, a, shift);
-    if (!p->sheet && (needs_order || o->jumps == JUMPS_BEFORE_SHEET)) {
+    if (!p->sheet && (needs_order || o->jumps == CHECK_JUMPS_BEFORE_SHEET)) {
         uint64_t *sheet = take_sheet(&g->sheets, sheet_words(shift));
         if (!sheet) return false;
         if (is_used) mark(sheet, p->start % CHECK_REGION_SIZE >> shift, (p->end - p->start) >> shift, false);
         p->sheet = sheet, p->allows_repeats = false;
     }
     if (p->sheet) {
-        p->allows_repeats = !must_be_new(m.kind, m.flags) || recorded->repeats == JUDGED_REPEATS;
+        p->allows_repeats = !must_be_new(m.kind, m.flags) || recorded->repeats == CHECK_JUDGED_REPEATS;
         if (mark(p->sheet, start % CHECK_REGION_SIZE >> shift, a->size >> shift, !p->allows_repeats)) return true;
         return recorded->repeats++, recorded->in_era = 0, false;
     }

@@ -6,8 +6,6 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { SMALL_CALL_BYTES = 4096 };
-
 /* One end of a call. It fits in a register. */
 struct small_access {
     uint8_t kind, flags, type;
@@ -54,7 +52,7 @@ INLINE bool gathers_transfer(uintptr_t code, int kind, int flags, shmem_ctx_t co
 
 #define GATHERS(name, kind, flags, remote, local)                                                 \
     INLINE bool gathers_##name(uintptr_t code, void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context) { \
-        return count <= SMALL_CALL_BYTES / call->size && gathers_transfer(code, kind, flags, context, pe, remote, local, count * call->size); \
+        return count <= CHECK_SMALL_CALL_BYTES / call->size && gathers_transfer(code, kind, flags, context, pe, remote, local, count * call->size); \
     }
 
 GATHERS(put, CHECK_PUT, 0, dest, source)

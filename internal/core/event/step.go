@@ -48,4 +48,5 @@ const (
 	Reads   AccessKind = iota // a collective's source
 	Writes                    // its destination
 	Watches                   // what a wait or a test has looked at
+	Polls                     // the same, for a test that has failed
 )

@@ -66,6 +66,9 @@ func (c *Checker) reportRace(race model.Race) {
 	if f.mayBeInvented {
 		text += "  An optimiser may load more than the source does. Check again at -O0 to be sure.\n"
 	}
+	if strings.HasPrefix(a.line, record.GuessedLine) || strings.HasPrefix(b.line, record.GuessedLine) {
+		text += "  In a long run of calls, Java looks up only some lines. Check again with java -D" + record.LinesProperty + "=all to be sure.\n"
+	}
 	c.say(text)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/host/job"
+	"github.com/farside/farside/internal/observe/check/record"
 	"github.com/farside/farside/internal/observe/site"
 	"github.com/farside/farside/internal/observe/tally"
 	"github.com/farside/farside/internal/tools/gen/toc"
@@ -202,6 +203,8 @@ func addJava(files map[string]string) {
 		"categories": categoryNames, "recording": recordingConstants,
 		"types": func() []javaType { return javaTypes }, "forms": func() []javaForm { return javaForms }, "atomics": javaAtomics,
 		"words": strings.Fields, "constant": headerConstant, "dispatch": javaDispatch,
+		"guessedLine":    func() string { return record.GuessedLine },
+		"linesProperty":  func() string { return record.LinesProperty },
 		"prefixVariable": func() string { return env.PrefixVariable },
 	}).ParseFS(javaTemplates, "java/*.tmpl"))
 	// The last two list the calls of those before.

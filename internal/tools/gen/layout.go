@@ -97,6 +97,11 @@ func layoutHeader() string {
 	constant("CHECK_REGION_SIZE", record.RegionSize)
 	constant("CHECK_SITES", record.Sites)
 	constant("CHECK_LONGEST_SEGMENT", record.LongestSegment)
+	constant("CHECK_SMALL_CALL_BYTES", record.SmallCallBytes)
+	constant("CHECK_CALLS_BEFORE_GATHERING", record.CallsBeforeGathering)
+	constant("CHECK_ACCESSES_BEFORE_STREAM", record.AccessesBeforeStream)
+	constant("CHECK_JUDGED_REPEATS", record.JudgedRepeats)
+	constant("CHECK_JUMPS_BEFORE_SHEET", record.JumpsBeforeSheet)
 	out.WriteString("};\n")
 	for _, t := range slices.Concat(trace.SharedTypes(), tally.SharedTypes(), record.SharedTypes()) {
 		out.WriteString(cStruct(t))

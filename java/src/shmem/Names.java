@@ -12,6 +12,7 @@ final class Names {
     private static final int CHECKED_FRAMES = 2;
 
     private static final ConcurrentHashMap<String, Long> KNOWN = new ConcurrentHashMap<>();
+    private static final ConcurrentHashMap<Long, Long> GUESSES = new ConcurrentHashMap<>();
 
     private Names() {}
 
@@ -23,6 +24,11 @@ final class Names {
     /** Returns that of the call in progress, which takes microseconds. */
     static long here(String method) {
         return StackWalker.getInstance().walk(new Walk(method));
+    }
+
+    /** Returns the name that tells the checker of a call which is only guessed to be where {@link #here} found another. */
+    static long guessFrom(long name) {
+        return GUESSES.getOrDefault(name, name); // one without lines guesses nothing
     }
 
     /** As a lambda, it would add to the start of each PE. */
@@ -55,6 +61,9 @@ final class Names {
             name = Library.newName(text, stack);
             if (name == 0) {
                 throw new OutOfMemoryError(Job.describe(method, "no native memory for its name in the trace"));
+            }
+            if (text.startsWith(method + ' ') && !stack.isEmpty()) {
+                GUESSES.put(name, of(method, method + ' ' + C.GUESSED_LINE + text.substring(method.length() + 1).split("\n")[0], ""));
             }
             KNOWN.put(key, name);
         }

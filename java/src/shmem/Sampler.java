@@ -3,11 +3,13 @@ package shmem;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Finds the sites of one thread's calls. It walks the stack at each call for as long as that takes a small share of the
  * thread's time, and otherwise after random gaps. A profile credits the calls in a gap to the site that was found before it.
+ * The checker is told that site too, as a guess.
  */
 final class Sampler {
     /** In nanoseconds: the time for walks that a thread starts with and may save up, and that at which it walks at each call again. */
@@ -18,6 +20,8 @@ final class Sampler {
     private static final long LONG_TIME = 200_000;
     /** A gap has up to one such share of a method's calls so far, and no more than the other. */
     private static final int GAP_SHARE = 16, LONGEST_GAP = 1 << 18;
+    /** For the checker, so many calls of each method are walked whatever that costs: at first, and after any line is first seen. */
+    private static final int FIRST_WALKS = 1000, NEW_LINE_WALKS = 64;
 
     private static final Thread FIRST_THREAD = Thread.currentThread();
     private static final Sampler FIRST = new Sampler();
@@ -33,6 +37,11 @@ final class Sampler {
         /** The calls of the gap, those that are left of it, and all before it. */
         int gap, left;
         long calls;
+        /** For the checker: the name of the calls in the gap, and how many walks come before any gap. */
+        long guess;
+        int owed = FIRST_WALKS;
+        /** Stands for the method of that name which acts on the caller's own copy. */
+        Method local;
 
         Method(String name) {
             this.name = name;
@@ -48,6 +57,7 @@ final class Sampler {
     }
 
     private final HashMap<String, Method> methods = new HashMap<>();
+    private final HashSet<Long> checkedSites = new HashSet<>();
     private final Method[] recent = new Method[256];
     /** Such a thread moves between those of the system, each of which has tallies of its own. */
     private final boolean isVirtual = Thread.currentThread().getClass().getName().endsWith("VirtualThread");
@@ -90,25 +100,53 @@ final class Sampler {
 
     /** Returns the name for a call that goes through C. End must follow that. */
     long begin(String name, boolean mayTakeLong) {
+        return begin(method(name), mayTakeLong);
+    }
+
+    /** Is begin for a load or a store of the caller's own copy, which only the checker hears of. */
+    long nameLocal(String name) {
         Method m = method(name);
+        if (m.local == null) {
+            m.local = new Method(name);
+        }
+        return begin(m.local, false);
+    }
+
+    private long begin(Method m, boolean mayTakeLong) {
         m.settle();
         current = m;
         this.mayTakeLong = mayTakeLong;
         if (mayTakeLong) {
             earn(1);
         }
-        hasWalked = m.left == 0 || Trace.checked || mayTakeLong && credit >= AMPLE_CREDIT;
+        hasWalked = m.left == 0 || Trace.walksAll || mayTakeLong && credit >= AMPLE_CREDIT;
         if (!hasWalked) {
             m.left--;
-            return Trace.traced ? m.bare : m.site; // an event that names a wrong line would mislead
+            return Trace.checked ? m.guess : Trace.traced ? m.bare : m.site; // an event that names a wrong line would mislead
         }
         earn(m.gap);
-        m.site = Names.here(name);
+        m.site = Names.here(m.name);
         credit = Math.max(credit - Math.min(earn(1), LONG_TIME), 0);
+        boolean owesMore = Trace.checked && followLines(m);
         m.calls += m.gap - m.left + 1;
-        m.gap = credit > 0 ? 0 : ThreadLocalRandom.current().nextInt((int) Math.min(m.calls / GAP_SHARE, LONGEST_GAP) + 1);
+        m.gap = credit > 0 || owesMore ? 0 : ThreadLocalRandom.current().nextInt((int) Math.min(m.calls / GAP_SHARE, LONGEST_GAP) + 1);
         m.left = m.gap;
         return m.site;
+    }
+
+    /** Follows a walk, and reports whether the method's next call needs one too. A new line suggests that the program has moved on. */
+    private boolean followLines(Method walked) {
+        walked.guess = Names.guessFrom(walked.site);
+        if (checkedSites.add(walked.site)) {
+            for (Method named : methods.values()) {
+                for (Method m = named; m != null; m = m.local) {
+                    m.gap -= m.left;
+                    m.left = 0;
+                    m.owed = Math.max(m.owed, NEW_LINE_WALKS);
+                }
+            }
+        }
+        return walked.owed > 0 && --walked.owed > 0;
     }
 
     /** Returns the time since it was last called, in which there were at least so many calls. */

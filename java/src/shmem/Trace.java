@@ -6,12 +6,15 @@ final class Trace {
     static boolean on, traced;
     /** Written once, before the job runs. */
     static boolean checked, keepsSites;
+    /** The checker gets the true line of every call, at a few microseconds each. */
+    static boolean walksAll;
 
     private Trace() {}
 
     static void start() {
         checked = Library.checked();
         keepsSites = Library.traced() || Counts.ON;
+        walksAll = checked && (keepsSites || "all".equals(System.getProperty(C.LINES_PROPERTY)));
         follow();
     }
 
@@ -60,7 +63,7 @@ final class Trace {
     /** Tells the checker of a store to the caller's own copy before it happens, or of a load afterwards. */
     static void noteOwn(String method, long address, int bytes, boolean stores) {
         if (checked) {
-            Library.noteOwn(Names.here(method), address, bytes, stores);
+            Library.noteOwn(walksAll ? Names.here(method) : Sampler.own().nameLocal(method), address, bytes, stores);
         }
     }
 }

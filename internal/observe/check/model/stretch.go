@@ -37,7 +37,9 @@ func (m *Model) Announce(rank uint16, number uint32, r *record.Record) {
 		if r.Flags&record.Silent != 0 {
 			return
 		}
-		if target := m.pe(s.owner); r.Type != record.NoFlags && !slices.Contains(from.targets, target) {
+		target := m.pe(s.owner)
+		isNews := isOpen || target != t.pe // a PE learns nothing by polling for its own stores
+		if isNews && r.Type != record.NoFlags && !slices.Contains(from.targets, target) {
 			from.targets = append(from.targets, target)
 			target.inflows++
 		}

@@ -114,6 +114,23 @@ const (
 	LongestSegment = 1 << 12
 )
 
+// These say which accesses a PE gathers, in any language.
+const (
+	// SmallCallBytes is the size of the largest put or get that is.
+	SmallCallBytes = 4096
+	// CallsBeforeGathering is how many of a site's first calls have records of their own, so that they are checked for overruns, and survive a crash.
+	CallsBeforeGathering = 4
+	// AccessesBeforeStream is the same for the first in each era whose order matters. Only long streams of those are gathered.
+	AccessesBeforeStream = 32
+	// JudgedRepeats is how often a stream starts anew when it writes the same bytes again, which may be a race, or a buffer that is reused too soon.
+	JudgedRepeats = 16
+	// JumpsBeforeSheet is how often a range starts anew in an era.
+	JumpsBeforeSheet = 6
+)
+
+// Java starts a line with GuessedLine if it has not looked it up for that very call. It looks up all if its LinesProperty is "all".
+const GuessedLine, LinesProperty = "perhaps ", "shmem.lines"
+
 // SignalOf returns the Signal of a put whose signal is at the given address.
 func SignalOf(address uint64) uint8 { return uint8(1 + address/8%Signals) }
 

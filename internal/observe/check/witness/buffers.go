@@ -9,8 +9,8 @@ import (
 	"github.com/farside/farside/internal/observe/check/record"
 )
 
-// Beyond these bounds, the oldest buffers are no longer checked.
-const mostOpen, mostOpenBytes = 1 << 12, 16 << 20
+// At either bound, the older half of the buffers is no longer checked.
+const mostOpen, mostOpenBytes = 1 << 13, 32 << 20
 
 // openBuffers keeps the private buffers of non-blocking calls alive until their quiet. Or else their addresses could pass to others.
 type openBuffers struct {
@@ -25,12 +25,27 @@ type openBuffer struct {
 
 func (l *log) keep(id core.ContextID, buffer []byte) {
 	o := &l.open
-	for len(o.list) >= mostOpen || len(o.list) > 0 && o.bytes > mostOpenBytes {
-		oldest := o.list[0].memory
-		l.note(record.Record{Kind: record.Free, Address: uint64(mem.Address(oldest)), Size: uint64(len(oldest)), Flags: record.Private | record.Silent})
-		o.list[0], o.list, o.bytes = openBuffer{}, o.list[1:], o.bytes-len(oldest)
+	if len(o.list) >= mostOpen || o.bytes > mostOpenBytes {
+		l.forgetOldest((len(o.list) + 1) / 2)
 	}
 	o.list, o.bytes = append(o.list, openBuffer{id, buffer}), o.bytes+len(buffer)
+}
+
+// forgetOldest takes one record for buffers that follow each other in memory.
+func (l *log) forgetOldest(count int) {
+	l.closePatches()
+	o := &l.open
+	for _, b := range o.list[:count] {
+		address, size := uint64(mem.Address(b.memory)), uint64(len(b.memory))
+		if last := &l.latest; last.Kind == record.Free && last.Address+last.Size == address {
+			last.Size += size
+		} else {
+			l.note(record.Record{Kind: record.Free, Address: address, Size: size, Flags: record.Private | record.Silent})
+		}
+		o.bytes -= len(b.memory)
+	}
+	o.list = slices.Delete(o.list, 0, count)
+	l.endSegment()
 }
 
 func (o *openBuffers) complete(id core.ContextID) {
@@ -43,18 +58,23 @@ func (o *openBuffers) complete(id core.ContextID) {
 	})
 }
 
-// noteBuffer takes the record of an operation, and notes what that does to the caller's own memory.
-func (l *log) noteBuffer(r record.Record, id core.ContextID, kind record.Kind, buffer []byte, s core.Strides) {
+// toBuffer turns the record of an operation into that of what it does to the caller's own memory. It reports whether that matters.
+func (l *log) toBuffer(r *record.Record, id core.ContextID, kind record.Kind, buffer []byte) bool {
 	r.Kind, r.Flags = kind, r.Flags&record.Later|record.Local
 	ref, isSymmetric := l.pe.Heap().Locate(buffer)
 	r.Address = uint64(ref)
-	if !isSymmetric {
-		if r.Flags&record.Later != 0 {
-			l.keep(id, borrow.Keep(buffer))
-		} else if len(l.open.list) == 0 {
-			return
-		}
-		r.Address, r.Flags = uint64(mem.Address(buffer)), r.Flags|record.Private
+	if isSymmetric {
+		return true
 	}
-	l.noteBlocks(r, s.Block, s.LocalStep, s.Count)
+	if r.Flags&record.Later != 0 {
+		l.keep(id, borrow.Keep(buffer))
+	}
+	r.Address, r.Flags = uint64(mem.Address(buffer)), r.Flags|record.Private
+	return len(l.open.list) > 0
+}
+
+func (l *log) noteBuffer(r record.Record, id core.ContextID, kind record.Kind, buffer []byte, s core.Strides) {
+	if l.toBuffer(&r, id, kind, buffer) {
+		l.noteBlocks(r, s.Block, s.LocalStep, s.Count)
+	}
 }

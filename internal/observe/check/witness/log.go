@@ -3,53 +3,39 @@ package witness
 
 import (
 	"errors"
-	"runtime"
-	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 
-	"github.com/farside/farside/internal/base/goruntime/callers"
 	"github.com/farside/farside/internal/base/mem"
 	"github.com/farside/farside/internal/core"
-	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/observe/check/record"
 	"github.com/farside/farside/internal/observe/trace"
 )
 
-// A log writes one PE's records. Each call's make one segment, between begin and end.
+// A log writes one PE's records. Until one is written, its Site is a trace.Name.
 type log struct {
 	pe     *core.PE
 	member *record.Member
+	// segments counts those that have ended, each before it takes its ticket.
+	segments atomic.Uint64
 
 	sync.Mutex
-	track   *trace.Track
-	events  []trace.Event
-	segment []record.Record
-	site    uint32 // of the current call
-	sites   map[callPath]site
-	defined [record.Sites]trace.Name
-	open    openBuffers
+	track     *trace.Track
+	events    []trace.Event
+	latest    record.Record // held back, in case it ends the segment
+	inSegment int
+	site      *site // of the current call
+	defined   [record.Sites]uint32
+	open      openBuffers
 	// afterLeave has what the current collective of the world does to blocks. That counts once the PE has heard from the others.
 	afterLeave []record.Record
-}
-
-// A callPath is a call, and the stack that leads to it. Farside's own frames are fewer than it has room for.
-type callPath struct {
-	call  string
-	stack [26]uintptr
-}
-
-// mostPaths bounds those that a log remembers, as recursion can make any number.
-const mostPaths = 1 << 13
-
-type site struct {
-	number uint32
-	name   trace.Name
+	sites      sites
+	gathering
 }
 
 // Install has the calls of a PE recorded. That has its other transports, and has not called Init.
 func Install(pe *core.PE, m *record.Member) error {
-	l := &log{pe: pe, member: m, sites: map[callPath]site{}}
+	l := &log{pe: pe, member: m, sites: sites{byPath: map[callPath]*site{}, byName: map[trace.Name]*site{}}}
 	if l.track, l.events = m.NewTrack(); l.track == nil {
 		return errors.New("there is no memory for the records of --check")
 	}
@@ -59,58 +45,99 @@ func Install(pe *core.PE, m *record.Member) error {
 	return nil
 }
 
+// begin starts a call whose records make one segment, up to end.
 func (l *log) begin(call string) {
-	here := callPath{call: call}
-	depth := runtime.Callers(3, here.stack[:])
 	l.Lock()
-	s, known := l.sites[here]
-	if !known {
-		if len(l.sites) == mostPaths {
-			clear(l.sites)
-		}
-		lines := callers.Stack(slices.Clone(here.stack[:depth])).Lines(2) // more might not fit in a name
-		s = site{uint32(len(l.sites)) % record.Sites, l.member.Name(event.Setup, call+" "+strings.Join(lines, "\n"))}
-		l.sites[here] = s
-	}
-	l.site = s.number
-	if l.defined[s.number] != s.name {
-		l.defined[s.number] = s.name
-		l.write(record.Record{Kind: record.Define, Site: s.number, Ticket: uint32(s.name)})
-	}
-}
-
-func (l *log) note(r record.Record) {
-	r.Site = l.site
-	l.segment = append(l.segment, r)
+	l.site = l.findSite(call)
+	l.endEra()
 }
 
 func (l *log) end() {
-	for i, r := range l.segment {
-		if i == len(l.segment)-1 {
-			r.Flags |= record.Ticketed
-		}
-		l.write(r)
-	}
-	l.segment = l.segment[:0]
+	l.endSegment()
 	l.Unlock()
 }
 
-// only makes a segment of a record that needs no site.
+// only makes a segment of a record that orders accesses, and needs no site.
 func (l *log) only(r record.Record) {
 	l.Lock()
+	l.endEra()
 	l.note(r)
 	l.end()
 }
 
+// noteHere notes a record of the current call.
+func (l *log) noteHere(r record.Record) {
+	r.Site = uint32(l.site.name)
+	l.note(r)
+}
+
+func (l *log) note(r record.Record) {
+	l.writeLatest()
+	if name := r.Site; name != 0 {
+		r.Site = 1 + uint32(uint64(name)*golden>>40)%(record.Sites-1)
+		if l.defined[r.Site] != name {
+			l.defined[r.Site] = name
+			l.write(record.Record{Kind: record.Define, Site: r.Site, Ticket: name})
+		}
+	}
+	l.followOrder(&r)
+	l.latest = r
+	l.inSegment++
+}
+
+// noteAside gives a record a ticket of its own, within the segment.
+func (l *log) noteAside(r record.Record) {
+	l.writeLatest()
+	r.Flags |= record.Ticketed
+	l.write(r)
+	l.inSegment++
+}
+
+// noteSheet notes the words that say which bytes an access has, and then that.
+func (l *log) noteSheet(r record.Record, words []uint64, shift uint8) {
+	l.note(record.Record{Kind: record.Sheet, Flags: record.Gathered, Address: r.Address, Size: uint64(len(words)), Signal: shift})
+	l.writeLatest()
+	for len(words) > 0 {
+		words = words[copy(mem.Cast[[4]uint64](l.nextPlace())[:], words):]
+		l.track.Head.Add(2)
+	}
+	l.note(r)
+}
+
+func (l *log) endSegment() {
+	if l.inSegment == 0 {
+		return
+	}
+	if l.latest.Kind == 0 || l.latest.Flags&record.Gathered != 0 { // whose Ticket is in use
+		l.note(record.Record{Kind: record.Tick})
+	}
+	l.segments.Add(1)
+	l.latest.Flags |= record.Ticketed
+	l.writeLatest()
+	l.inSegment = 0
+}
+
+func (l *log) writeLatest() {
+	if l.latest.Kind != 0 {
+		l.write(l.latest)
+		l.latest.Kind = 0
+	}
+}
+
 // write takes a ticket once there is room, so the checker never waits long for one.
 func (l *log) write(r record.Record) {
+	place := l.nextPlace()
+	if r.Flags&record.Ticketed != 0 {
+		r.Ticket = l.member.Tickets.Add(1)
+	}
+	*mem.Cast[record.Record](place) = r
+	l.track.Head.Add(2)
+}
+
+func (l *log) nextPlace() *trace.Event {
 	head := l.track.Head.Load()
 	if head == l.track.Limit {
 		l.member.MakeRoom(l.track)
 	}
-	if r.Flags&record.Ticketed != 0 {
-		r.Ticket = l.member.Tickets.Add(1)
-	}
-	*mem.Cast[record.Record](&l.events[head/2&l.track.Mask]) = r
-	l.track.Head.Store(head + 2)
+	return &l.events[head/2&l.track.Mask]
 }

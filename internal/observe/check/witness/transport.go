@@ -42,7 +42,7 @@ func (l *log) noteBlocks(r record.Record, size, step, count int) {
 	if count > 1 {
 		l.note(record.Record{Kind: record.Strides, Address: uint64(step), Size: uint64(count)})
 	}
-	l.note(r)
+	l.noteHere(r)
 }
 
 func whole(buffer []byte) core.Strides { return core.Strides{Block: len(buffer), Count: 1} }
@@ -66,8 +66,31 @@ func (l *log) get(call string, from core.Target, dst []byte, c core.Completion, 
 	l.noteBuffer(r, from.Context, record.Write, dst, s)
 }
 
+func isSmall(buffer []byte) bool { return len(buffer) > 0 && len(buffer) <= record.SmallCallBytes }
+
+// transfer notes a small put or get.
+func (l *log) transfer(call string, kind record.Kind, at core.Target, buffer []byte, c core.Completion) {
+	remote := towards(kind, at, c)
+	remote.Size = uint64(len(buffer))
+	local := remote
+	l.Lock()
+	l.site = l.findSite(call)
+	if kind == record.Put && l.toBuffer(&local, at.Context, record.Read, buffer) {
+		l.noteSmall(&local)
+	}
+	l.noteSmall(&remote)
+	if kind == record.Read && l.toBuffer(&local, at.Context, record.Write, buffer) {
+		l.noteSmall(&local)
+	}
+	l.Unlock()
+}
+
 func (t *transport) Put(call string, to core.Target, src []byte, c core.Completion) {
-	t.log.put(call, to, borrow.Hide(src), c, whole(src))
+	if isSmall(src) {
+		t.log.transfer(call, record.Put, to, borrow.Hide(src), c)
+	} else {
+		t.log.put(call, to, borrow.Hide(src), c, whole(src))
+	}
 	t.inner.Put(call, to, borrow.Hide(src), c)
 }
 
@@ -77,7 +100,11 @@ func (t *transport) PutStrided(call string, to core.Target, src []byte, s core.S
 }
 
 func (t *transport) Get(call string, from core.Target, dst []byte, c core.Completion) {
-	t.log.get(call, from, borrow.Hide(dst), c, whole(dst))
+	if isSmall(dst) {
+		t.log.transfer(call, record.Read, from, borrow.Hide(dst), c)
+	} else {
+		t.log.get(call, from, borrow.Hide(dst), c, whole(dst))
+	}
 	t.inner.Get(call, from, borrow.Hide(dst), c)
 }
 
@@ -92,46 +119,67 @@ func (t *transport) PutSignal(call string, to core.Target, src []byte, c core.Co
 	flag.Signal, flag.Size = data.Signal, uint64(s.Update.Width)
 	t.log.begin(call)
 	t.log.notePut(data, to.Context, borrow.Hide(src), whole(src))
-	t.log.note(flag)
+	t.log.noteHere(flag)
 	t.log.end()
 	t.inner.PutSignal(call, to, borrow.Hide(src), c, s)
 }
 
-// plainAccesses travel as atomics, but race as a load and a store do.
-var plainAccesses = map[string]record.Kind{"LoadPlain": record.Read, "StorePlain": record.Write}
-
-func (t *transport) Atomic(call string, at core.Target, a core.Atomic, result []byte, c core.Completion) {
+func atomicTowards(call string, at core.Target, a core.Atomic, fetches bool, c core.Completion) record.Record {
 	r := towards(record.Update, at, c)
 	r.Size = uint64(a.Width)
 	if a.Op == core.AtomicLoad {
 		r.Kind = record.AtomicLoad
 	}
-	if kind, isPlain := plainAccesses[call]; isPlain {
-		r.Kind = kind
-	} else if result != nil {
+	switch {
+	case call == "LoadPlain": // these two travel as atomics, but race as a load and a store do
+		r.Kind = record.Read
+	case call == "StorePlain":
+		r.Kind = record.Write
+	case fetches:
 		r.Flags |= record.Fetches
 	}
-	t.log.begin(call)
-	t.log.note(r)
+	return r
+}
+
+func (t *transport) Atomic(call string, at core.Target, a core.Atomic, result []byte, c core.Completion) {
+	l, r := t.log, atomicTowards(call, at, a, result != nil, c)
 	if c == core.NonBlocking {
-		t.log.noteBuffer(r, at.Context, record.Write, borrow.Hide(result), whole(result))
+		l.begin(call)
+		l.noteHere(r)
+		l.noteBuffer(r, at.Context, record.Write, borrow.Hide(result), whole(result))
+		l.end()
+		t.inner.Atomic(call, at, a, borrow.Hide(result), c)
+		return
 	}
-	t.log.end()
+	l.Lock()
+	l.site = l.findSite(call)
+	isGathered := l.noteSmall(&r)
+	segments := l.segments.Load()
+	l.Unlock()
 	t.inner.Atomic(call, at, a, borrow.Hide(result), c)
-	if r.Flags == record.Fetches {
-		t.log.only(record.Record{Kind: record.Observe, Address: r.Address, Size: r.Size, Target: r.Target})
+	// One that is gathered observes as its segment ends. Another goroutine may have brought that about too soon.
+	if r.Flags == record.Fetches && (!isGathered || l.segments.Load() != segments) {
+		l.Lock()
+		l.closePatches()
+		l.note(record.Record{Kind: record.Observe, Address: r.Address, Size: r.Size, Target: r.Target, Site: r.Site})
+		l.end()
 	}
 }
 
 func (t *transport) Fence(call string, id core.ContextID) {
 	t.inner.Fence(call, id)
-	t.log.only(record.Record{Kind: record.Fence, Context: contextNumber(id)})
+	t.log.Lock()
+	t.log.noteOrder(call, record.Fence, contextNumber(id))
+	t.log.Unlock()
 }
 
 func (t *transport) Quiet(call string, id core.ContextID) {
 	t.inner.Quiet(call, id)
 	if call != "StartBarrier" { // whose quiet runs in the background, and counts only from its Wait on
-		t.log.completed(id)
+		t.log.Lock()
+		t.log.open.complete(id)
+		t.log.noteOrder(call, record.Quiet, contextNumber(id))
+		t.log.Unlock()
 	}
 }
 

@@ -1,13 +1,22 @@
 package witness
 
 import (
+	"strings"
+
 	"github.com/farside/farside/internal/core"
 	"github.com/farside/farside/internal/core/event"
 	"github.com/farside/farside/internal/observe/check/record"
 )
 
-// Begin implements event.Tool. Only the steps of a call order accesses.
-func (*log) Begin(event.Call) event.Ender { return nil }
+// Begin implements event.Tool. A wait may never end, and what came before it should be judged all the same.
+func (l *log) Begin(c event.Call) event.Ender {
+	if (c.Category == event.Wait || c.Category == event.Lock) && !strings.HasPrefix(c.Name, "Test") {
+		l.Lock()
+		l.closePatches()
+		l.end()
+	}
+	return nil
+}
 
 // Note implements event.Tool.
 func (l *log) Note(s event.Step) {
@@ -21,7 +30,7 @@ func (l *log) Note(s event.Step) {
 	case event.Leaves:
 		l.leaves(s.Name)
 	case event.Completed:
-		l.completed(core.ContextID(s.Name))
+		l.quieted(core.ContextID(s.Name))
 	case event.Releases:
 		l.only(record.Record{Kind: record.Release, Address: s.Name})
 	case event.Acquires:
@@ -36,16 +45,20 @@ func (l *log) Note(s event.Step) {
 func (l *log) leaves(group uint64) {
 	l.Lock()
 	defer l.end()
+	l.endEra()
 	l.note(record.Record{Kind: record.Leave, Address: group})
 	if group == l.pe.World().Group().Name() {
-		l.segment, l.afterLeave = append(l.segment, l.afterLeave...), l.afterLeave[:0]
+		for _, r := range l.afterLeave {
+			l.note(r)
+		}
+		l.afterLeave = l.afterLeave[:0]
 	}
 }
 
 // Touch implements event.Tool.
 func (l *log) Touch(a event.Access, memory []byte) {
-	if a.Kind == event.Watches {
-		l.saw(a.Call, memory)
+	if a.Kind == event.Watches || a.Kind == event.Polls {
+		l.saw(a, memory)
 		return
 	}
 	kind, strides := record.Read, whole(memory)
@@ -61,23 +74,35 @@ func (l *log) Touch(a event.Access, memory []byte) {
 	l.noteBuffer(towards(kind, own, a.Until != 0), own.Context, kind, memory, strides)
 }
 
-func (l *log) completed(id core.ContextID) {
+func (l *log) quieted(id core.ContextID) {
 	l.Lock()
 	defer l.end()
 	l.open.complete(id)
+	l.endEra()
 	l.note(record.Record{Kind: record.Quiet, Context: contextNumber(id)})
 }
 
-func (l *log) saw(call string, memory []byte) {
-	if at, isSymmetric := l.pe.Heap().Locate(memory); isSymmetric {
-		l.begin(call)
-		defer l.end()
-		l.note(record.Record{Kind: record.Observe, Address: uint64(at), Size: uint64(len(memory)), Flags: record.Local})
+// saw follows a wait or a test. One that fails observes too, but a loop of those fills only a patch.
+func (l *log) saw(a event.Access, memory []byte) {
+	at, isSymmetric := l.pe.Heap().Locate(memory)
+	if !isSymmetric {
+		return
 	}
+	r := record.Record{Kind: record.Observe, Address: uint64(at), Size: uint64(len(memory)), Target: uint16(l.pe.Rank()), Flags: record.Local}
+	if a.Kind == event.Watches {
+		l.begin(a.Call)
+		l.noteHere(r)
+		l.end()
+		return
+	}
+	l.Lock()
+	l.site, r.Kind = l.findSite(a.Call), record.Poll
+	l.noteSmall(&r)
+	l.Unlock()
 }
 
 func (l *log) noteBlock(kind record.Kind, s event.Step) {
 	l.begin(s.Call)
 	defer l.end()
-	l.afterLeave = append(l.afterLeave, record.Record{Kind: kind, Address: s.Name, Size: uint64(s.Size), Flags: record.Local, Site: l.site})
+	l.afterLeave = append(l.afterLeave, record.Record{Kind: kind, Address: s.Name, Size: uint64(s.Size), Flags: record.Local, Site: uint32(l.site.name)})
 }
