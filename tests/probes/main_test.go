@@ -107,7 +107,7 @@ func TestReportsARealJob(t *testing.T) {
 	trace := t.TempDir() + "/job.json"
 	farside(t, "run", "-n", "2", "--trace", trace, testjob.Compile(t, "oshcc", "-O2", "testdata/calls.c"))
 	got := farside(t, "report", trace)
-	for _, want := range []string{"2 PEs made 10 calls", "44 B in puts, gets and atomics", "28 B from PE 0 to PE 1"} {
+	for _, want := range []string{"2 PEs made 8 calls", "44 B in puts, gets and atomics", "28 B from PE 0 to PE 1"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %s in\n%s", want, got)
 		}

@@ -23,6 +23,9 @@ final class Job {
         // The library then finalizes at an exit with status 0, which comes after the shutdown hooks.
         Library.invokeAs(Names.bare("startPEs"), C.start_pes, Library.NO_PE, 0, 0, 0, 0, 0, 0, 0, 0);
         Trace.start();
+        if (Counts.ON) { // which was not known before
+            Library.creditLast(Names.here("startPEs"));
+        }
         Trace.beginUnrecorded();
         rank = (int) Library.call("startPEs", C.shmem_my_pe);
         size = (int) Library.call("startPEs", C.shmem_n_pes);

@@ -53,3 +53,24 @@ func TestPanicStack(t *testing.T) {
 	}()
 	panic("on purpose")
 }
+
+//go:noinline
+func pathBelow(calls, skip, depth int) uint64 {
+	if calls > 0 {
+		return pathBelow(calls-1, skip, depth)
+	}
+	_, hash := Path(skip, depth)
+	return hash
+}
+
+func TestPathsTellCallersApart(t *testing.T) {
+	for skip := range 2 {
+		// Two frames return into pathBelow, and the third to here.
+		if short := 2 - skip; pathBelow(2, skip, short) != pathBelow(3, skip, short) || pathBelow(2, skip, short+1) == pathBelow(3, skip, short+1) {
+			t.Errorf("with a skip of %d, the hash is not of so many frames", skip)
+		}
+	}
+	if self, _ := Path(0, 1000); self != Running() {
+		t.Errorf("got the goroutine %#x, want %#x", self, Running())
+	}
+}
