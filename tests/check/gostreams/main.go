@@ -62,7 +62,8 @@ func main() {
 			if !races {
 				pe.Barrier()
 			}
-			if last := wordAt(words - 1); pe.Rank() == 0 && s.writes {
+			last := wordAt(words - 1)
+			if pe.Rank() == 0 && s.writes {
 				a.On(2).At(last) // reads
 			} else if pe.Rank() == 0 {
 				a.On(2).Set(last, 1) // writes
