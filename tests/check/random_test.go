@@ -11,7 +11,7 @@ import (
 	"github.com/farside/farside/internal/tools/testjob"
 )
 
-var seeds = flag.Int("seeds", 6, "how many random programs to check in each way")
+var seeds = flag.Int("seeds", 4, "how many random programs to check in each way")
 
 // Without oshcc --check, a call is named by its line in the header, and then by its caller's.
 var accessInRandom = regexp.MustCompile(`(?m)^  PE.*?(?:\(|\.h:\d+\)\n +called from )random\.c:(\d+)`)

@@ -196,7 +196,8 @@ func TestShadowStaysWithinThreeTimesTheMemory(t *testing.T) {
 			}
 		},
 		"sheets": func(m *model.Model, i uint64) {
-			if at := i * 8 % RegionSize; i%16 == 0 {
+			if i%16 == 0 {
+				at := i * 8 % RegionSize
 				loop{step{1, Record{Kind: Read}}, 0, []uint64{at, at + 3*RegionSize}, true}.replay(m)
 			}
 		},
