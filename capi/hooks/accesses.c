@@ -21,17 +21,21 @@ void __tsan_vptr_update(void **p, void *value) {
 
 static uintptr_t hash_of(uintptr_t caller) { return caller * 0xd6e8feb86659fd93; }
 
-void __tsan_func_entry(void *caller) {
-    struct hooked_thread *t = farside_check_thread;
-    t->callers[t->depth++ % CALL_STACK] = (uintptr_t)caller;
-    t->caller_hash += hash_of((uintptr_t)caller);
+static uint16_t *count_of(struct call_stack *s, uintptr_t caller) { return &s->counts[hash_of(caller) / (UINTPTR_MAX / CALLER_COUNTS + 1)]; }
+
+void __tsan_func_entry(void *from) {
+    struct call_stack *s = &farside_check_thread->stack;
+    uintptr_t caller = (uintptr_t)from;
+    s->callers[s->depth++ % CALL_STACK] = caller;
+    s->hash += (*count_of(s, caller))++ == 0 ? hash_of(caller) : 0;
 }
 
 /* A stale caller would be named for a call from code that is not checked. */
 void __tsan_func_exit(void) {
-    struct hooked_thread *t = farside_check_thread;
-    uintptr_t *caller = &t->callers[--t->depth % CALL_STACK];
-    t->caller_hash -= hash_of(*caller), *caller = 0;
+    struct call_stack *s = &farside_check_thread->stack;
+    uintptr_t *place = &s->callers[--s->depth % CALL_STACK], caller = *place;
+    *place = 0;
+    if (caller) s->hash -= --*count_of(s, caller) == 0 ? hash_of(caller) : 0;
 }
 
 void __tsan_init(void) {}

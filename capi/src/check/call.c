@@ -34,6 +34,11 @@ static bool fits(struct blocks b, size_t room) {
     return is_pattern && !__builtin_mul_overflow(b.count - 1, step, &reach) && reach < room && b.size <= room - reach;
 }
 
+bool fits_on_own_pe(struct blocks b, size_t room_if_private) {
+    struct whereabouts p = whereabouts_of((uintptr_t)b.start - descent(b));
+    return b.start && p.owner == job.info.rank && fits(b, p.room ? p.room : room_if_private);
+}
+
 static void note_blocks(struct log *log, struct record r, struct blocks b) {
     if ((size_t)b.step == b.size) b.size *= b.count;
     else if (b.count > 1) note(log, (struct record){.kind = CHECK_STRIDES, .address = b.step, .size = b.count});
@@ -44,14 +49,13 @@ static void note_blocks(struct log *log, struct record r, struct blocks b) {
 void note_remote(struct log *log, struct record r, struct blocks b) {
     struct whereabouts p = whereabouts_of((uintptr_t)b.start - descent(b));
     r.address = p.ref + descent(b);
-    if (r.kind && p.owner == job.info.rank && fits(b, p.room)) note_blocks(log, r, b);
+    if (r.kind && fits_on_own_pe(b, 0)) note_blocks(log, r, b);
 }
 
 void note_buffer(struct log *log, struct record r, int kind, struct blocks b) {
-    const size_t largest_private = (size_t)1 << 36;
     uintptr_t start = (uintptr_t)b.start;
     struct whereabouts p = whereabouts_of(start - descent(b));
-    if (!r.kind || p.owner != job.info.rank || !start || !fits(b, p.room ? p.room : largest_private)) return;
+    if (!r.kind || !fits_on_own_pe(b, LARGEST_PRIVATE)) return;
     if (!p.room && r.flags & CHECK_LATER) watch_range(start, b.size, WATCH_ALL);
     r.kind = kind, r.type = 0, r.address = p.room ? p.ref + descent(b) : start;
     r.flags = (r.flags & CHECK_LATER) | CHECK_LOCAL | (p.room ? 0 : CHECK_PRIVATE);

@@ -20,6 +20,10 @@ struct blocks {
 
 INLINE struct blocks whole(const void *start, size_t size) { return (struct blocks){start, size, size, 1}; }
 
+#define LARGEST_PRIVATE ((size_t)1 << 36)
+/* Reports whether blocks make sense, and lie within this PE's symmetric memory, or so many bytes of other memory. */
+bool fits_on_own_pe(struct blocks, size_t room_if_private);
+
 /* Returns a record of the current call, towards a PE of a context's team. Its kind is zero if there is no such PE. */
 struct record towards(const struct log *, int kind, shmem_ctx_t, int pe);
 /* Returns the type of an atomic's record. */

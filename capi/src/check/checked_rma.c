@@ -8,6 +8,7 @@
 static size_t size_of(call_t call, size_t count) { return __builtin_mul_overflow(count, call->size, &count) ? SIZE_MAX : count; }
 
 static void note_blocks_of_transfer(int kind, int flags, shmem_ctx_t context, int pe, struct blocks remote, struct blocks local) {
+    if (note_many_blocks(kind, context, pe, remote, local)) return;
     RECORDING(log) {
         struct record r = towards(log, kind, context, pe);
         r.flags = flags;

@@ -1,7 +1,6 @@
 /* Fibers, which a program switches between by itself. They use the log of the thread that runs them. */
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "check/whereabouts.h"
 #include "check/threads.h"
@@ -13,8 +12,7 @@ struct fiber {
     uint32_t number; /* zero for a thread's own */
     /* These are the thread's while the fiber runs. */
     struct ignoring ignoring;
-    uintptr_t callers[CALL_STACK], caller_hash;
-    unsigned depth;
+    struct call_stack stack;
 };
 
 /* A thread's own is made when it is needed, as a library that is loaded late has little room for thread-local variables. */
@@ -40,10 +38,8 @@ struct fiber *farside_check_new_fiber(void) {
 }
 
 static void swap_state(struct fiber *from, const struct fiber *to, struct hooked_thread *t) {
-    from->ignoring = ignoring, from->caller_hash = t->caller_hash, from->depth = t->depth;
-    memcpy(from->callers, t->callers, sizeof t->callers);
-    ignoring = to->ignoring, t->caller_hash = to->caller_hash, t->depth = to->depth;
-    memcpy(t->callers, to->callers, sizeof t->callers);
+    from->ignoring = ignoring, from->stack = t->stack;
+    ignoring = to->ignoring, t->stack = to->stack;
 }
 
 /* A fiber also releases itself, as it may be a thread's own that another thread resumes. */

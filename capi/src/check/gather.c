@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "check/whereabouts.h"
+#include "memory/segments.h"
 
 static bool observes(struct record r) { return r.kind == CHECK_POLL || r.kind == CHECK_VOLATILE_LOAD || r.flags & CHECK_FETCHES; }
 static bool is_remote_end(struct record r) { return r.kind >= CHECK_READ && !(r.flags & CHECK_LOCAL); }
@@ -24,6 +25,17 @@ static bool place_part(struct record *r, uintptr_t start, uintptr_t end) {
         for (struct record r = manner, *once = &r; once; part_size = r.size, once = NULL)         \
             if (place_part(&r, at, end))
 
+void note_reach(struct log *log, uint32_t site, uintptr_t first, ptrdiff_t to_last, size_t block_size) {
+    struct whereabouts w = whereabouts_of(first);
+    if (w.room && block_size <= UINT32_MAX)
+        note(log, (struct record){.kind = CHECK_REACH, .flags = CHECK_GATHERED, .site = site, .address = w.ref, .size = (uint64_t)to_last, .ticket = (uint32_t)block_size});
+}
+
+/* Of a patch's calls, the one that ends last is the likeliest to have left its global. */
+static void note_last_call(struct log *log, const struct patch_origin *o, uintptr_t end) {
+    if (o->manner.kind >= CHECK_READ && is_in_image(end - 1)) note_reach(log, number_of(log, &o->site), end - o->manner.size, 0, o->manner.size);
+}
+
 static void note_range(struct log *log, struct record manner, const struct site *site, uintptr_t start, uintptr_t end) {
     EACH_PART(r, manner, at, start, end) r.site = number_of(log, site), note(log, r);
 }
@@ -34,6 +46,11 @@ static struct record gathered(const struct patch_origin *o, bool is_sheet) {
     r.flags |= CHECK_GATHERED;
     r.ticket = is_sheet || r.kind >= CHECK_READ ? (uint32_t)r.size : 0;
     return r;
+}
+
+static void note_patch_range(struct log *log, const struct patch_origin *o, const struct patch *p) {
+    note_range(log, gathered(o, false), &o->site, p->start, p->end);
+    note_last_call(log, o, p->end);
 }
 
 static void note_sheet(struct log *log, const struct patch_origin *o, uint64_t *sheet) {
@@ -48,6 +65,7 @@ static void note_sheet(struct log *log, const struct patch_origin *o, uint64_t *
         note_words(log, sheet + from, count);
         note(log, r);
     }
+    if (first < end) note_last_call(log, o, region + end * word_bytes - ((size_t)__builtin_clzll(sheet[end - 1]) << o->shift));
     memset(sheet + first, 0, (end - first) * sizeof *sheet);
 }
 
@@ -59,7 +77,7 @@ void close_patches(struct log *log) {
         if (i < g->completed_count && o->manner.context == 0 && stays_open(o->manner)) o->manner.flags |= CHECK_SILENT;
         *place = (struct patch){.key = p.key};
         if (p.sheet) note_sheet(log, o, p.sheet);
-        else note_range(log, gathered(o, false), &o->site, p.start, p.end);
+        else note_patch_range(log, o, &p);
     }
     return_sheets(&g->sheets);
     if (g->has_open) memset(g->open_regions, 0, sizeof g->open_regions);
@@ -159,7 +177,7 @@ bool gather(struct log *log, const struct access_made *a) {
     if (needs_order ? !is_past(&recorded->in_era, CHECK_ACCESSES_BEFORE_STREAM) : is_call && !is_past(&recorded->ever, CHECK_CALLS_BEFORE_GATHERING)) return false;
     if (log->in_segment >= CHECK_LONGEST_SEGMENT) start_anew(log);
     if (!is_in_one_region(a->address, a->size)) {
-        if (needs_order || observes(m)) return false;
+        if (needs_order || observes(m) || (is_call && is_in_image(a->address))) return false;
         struct site site;
         find_site(log, a->code, a->call, &site);
         m.flags |= CHECK_GATHERED;
@@ -184,7 +202,7 @@ bool gather(struct log *log, const struct access_made *a) {
     }
     o->jumps += is_used;
     if (is_used && extend_range(p, start, end)) return true;
-    if (is_used) note_range(log, gathered(o, false), &o->site, p->start, p->end);
+    if (is_used) note_patch_range(log, o, p);
     p->start = start, p->end = end;
     return true;
 }

@@ -75,6 +75,8 @@ bool gather(struct log *, const struct access_made *);
 bool gather_order(struct log *, int kind, uintptr_t code);
 /* Gives an access a segment of its own. */
 void note_at_once(struct log *, const struct access_made *);
+/* Has a gathered call checked for leaving its global. Its last block lies so far from its first. */
+void note_reach(struct log *, uint32_t site, uintptr_t first, ptrdiff_t to_last, size_t block_size);
 /* Turns all patches into records. The segment must end before the next is gathered. */
 void close_patches(struct log *);
 /* Is close_patches before a record that orders accesses. */

@@ -62,8 +62,7 @@ static struct log *take_log(void) {
             return NULL;
         }
     }
-    memset(log->hooked.callers, 0, sizeof log->hooked.callers);
-    if (!has_threads) memcpy(log->hooked.callers, unlogged.callers, sizeof unlogged.callers), log->hooked.depth = unlogged.depth;
+    log->hooked.stack = has_threads ? (struct call_stack){0} : unlogged.stack;
     pthread_setspecific(log_key, log);
     farside_check_thread = &log->hooked;
     if (!is_hooked_thread) count_threads_as_one(log);
@@ -152,8 +151,15 @@ void count_threads_as_one(struct log *log) {
 }
 
 void find_site(const struct log *log, uintptr_t code, const char *text, struct site *s) {
-    s->path[0] = code, s->call = text;
-    for (unsigned i = 1; i < PATH_LENGTH; i++) s->path[i] = log->hooked.callers[(log->hooked.depth - i) % CALL_STACK];
+    const struct call_stack *stack = &log->hooked.stack;
+    *s = (struct site){.path[0] = code, .call = text};
+    for (unsigned i = 1, length = 1; i < CALL_STACK && length < PATH_LENGTH; i++) {
+        uintptr_t caller = stack->callers[(stack->depth - i) % CALL_STACK];
+        if (!caller) break;
+        unsigned same = 1;
+        while (same < length && s->path[same] != caller) same++;
+        if (same == length) s->path[length++] = caller; /* recursion would make any number of sites */
+    }
     s->hash = (uintptr_t)text * 0x9e3779b97f4a7c15;
     for (int i = 0; i < PATH_LENGTH && s->path[i]; i++) s->hash = ((s->hash ^ s->hash >> 32) + s->path[i]) * 0x9e3779b97f4a7c15;
 }

@@ -9,7 +9,7 @@
 
 #define PATCH_STEP static inline __attribute__((always_inline))
 
-enum { PATCH_PLACES = 1 << 16, PATH_LENGTH = CHECK_PATH_LENGTH, CALL_STACK = 64 };
+enum { PATCH_PLACES = 1 << 16, PATH_LENGTH = CHECK_PATH_LENGTH, CALL_STACK = 64, CALLER_COUNTS = 512 };
 
 /* All but the key is zero while it has no accesses. */
 struct patch {
@@ -22,12 +22,18 @@ struct patch {
     uintptr_t end;
 };
 
+struct call_stack {
+    /* This keeps apart the patches of one function's callers. Each counts once, or recursion would make any number of patches. */
+    uintptr_t hash;
+    unsigned depth;
+    uintptr_t callers[CALL_STACK];  /* a ring */
+    uint16_t counts[CALLER_COUNTS]; /* of those, by their hashes */
+};
+
 /* The part of a thread's log that the quick paths use. */
 struct hooked_thread {
     _Alignas(64) struct patch patches[PATCH_PLACES]; /* a hash table, which is at most half full */
-    uintptr_t caller_hash; /* keeps apart the patches of one function's callers */
-    unsigned depth;
-    uintptr_t callers[CALL_STACK]; /* a ring */
+    struct call_stack stack;
 };
 
 /* Threads that have no log share one that has no patches. */
@@ -35,7 +41,7 @@ extern __thread struct hooked_thread *farside_check_thread __attribute__((tls_mo
 
 /* An accessor is a hash of a site, and of the manner of its accesses. */
 PATCH_STEP uintptr_t accessor_at(const struct hooked_thread *t, uintptr_t code, uintptr_t manner) {
-    return code * 0x9e3779b97f4a7c15 + t->caller_hash + 32 * manner;
+    return code * 0x9e3779b97f4a7c15 + t->stack.hash + 32 * manner;
 }
 
 /* Returns the logarithm of the largest elements, up to 8 bytes, of which some bytes consist. */

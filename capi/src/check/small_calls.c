@@ -1,21 +1,31 @@
 #include "check/small_calls.h"
 
-#include "check/call.h"
-#include "memory/segments.h"
-
-/* Nobody could tell where one of several gathered transfers has left its variable. */
-static bool may_overrun_global(uintptr_t address, size_t size) { return size > 8 && find_global(address); }
-
 bool note_small_slowly(struct small_access s, shmem_ctx_t context, const void *address, size_t size) {
     struct log *log = address ? open_log(true) : NULL;
     if (!log) return false;
-    uintptr_t accessor = accessor_of_call(&log->hooked, call_code, name_in_binding(), s, context, size);
+    uintptr_t accessor = accessor_of_call(&log->hooked, call_code, name_in_binding(), s, context, (uintptr_t)address, size);
     struct access_made a = {accessor, call_code, call_text, (uintptr_t)address, size, towards(log, s.kind, context, s.pe), s.kind == CHECK_PUT || s.kind == CHECK_UPDATE};
     a.manner.flags = s.flags;
     if (s.kind == CHECK_UPDATE || s.kind == CHECK_ATOMIC_LOAD) a.manner.type = (uint8_t)atomic_type(s.type, context);
     if (s.flags == (CHECK_LOCAL | CHECK_LATER) && !whereabouts_of(a.address).room) watch_range(a.address, size, WATCH_ALL);
-    bool is_gathered = !a.manner.kind || (s.kind != CHECK_OBSERVE && !may_overrun_global(a.address, size) && gather(log, &a));
+    bool is_gathered = !a.manner.kind || (s.kind != CHECK_OBSERVE && gather(log, &a));
     if (!is_gathered) note_at_once(log, &a);
     close_log();
     return is_gathered;
+}
+
+static void note_each_block(struct small_access s, shmem_ctx_t context, struct blocks b) {
+    struct log *log = is_in_image((uintptr_t)b.start) ? open_log(true) : NULL;
+    if (log) note_reach(log, site_here(log, call_code, call_text), (uintptr_t)b.start, (ptrdiff_t)(b.count - 1) * b.step, b.size), close_log();
+    if ((size_t)b.step == b.size) b.size *= b.count, b.count = 1;
+    for (const char *block = b.start; b.count-- > 0; block += b.step) note_small(s, context, block, b.size);
+}
+
+bool note_many_blocks(int kind, shmem_ctx_t context, int pe, struct blocks remote, struct blocks local) {
+    if (remote.count <= CHECK_ACCESSES_BEFORE_STREAM || remote.size > CHECK_SMALL_CALL_BYTES || !remote.step || !local.step || threads_share_name) return false;
+    if (!fits_on_own_pe(remote, 0) || !fits_on_own_pe(local, LARGEST_PRIVATE)) return false;
+    if (kind == CHECK_PUT && buffer_matters(0, local.start)) note_each_block(buffer_access(CHECK_READ, 0, pe), context, local);
+    note_each_block((struct small_access){kind, 0, 0, pe}, context, remote);
+    if (kind == CHECK_READ && buffer_matters(0, local.start)) note_each_block(buffer_access(CHECK_WRITE, 0, pe), context, local);
+    return true;
 }

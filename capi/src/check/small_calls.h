@@ -2,7 +2,8 @@
 #ifndef FARSIDE_SMALL_CALLS_H
 #define FARSIDE_SMALL_CALLS_H
 
-#include "check/log.h"
+#include "check/call.h"
+#include "memory/segments.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -12,20 +13,25 @@ struct small_access {
     int pe;
 };
 
+/* Takes the blocks of a strided call one by one, and reports true, if they are many. */
+bool note_many_blocks(int kind, shmem_ctx_t, int pe, struct blocks remote, struct blocks local);
+
 /* Returns whether the access was gathered. */
 bool note_small_slowly(struct small_access, shmem_ctx_t, const void *address, size_t size);
 
-/* Only a word may be a flag, so larger accesses have other patches. Name is that of a binding's call, or NULL. */
-INLINE uintptr_t accessor_of_call(const struct hooked_thread *t, uintptr_t code, const char *name, struct small_access s, shmem_ctx_t context, size_t size) {
-    uintptr_t manner = s.kind | (size > 8) << 5 | s.flags << 6 | s.type << 14;
-    return accessor_at(t, code + (uintptr_t)name, manner) + (uintptr_t)context * 0xd6e8feb86659fd93 + (uintptr_t)s.pe * 0xa0761d6478bd642f;
+/* Only a word may be a flag, so larger accesses have other patches. Those in globals have one size, which tells where the last began.
+ * Name is that of a binding's call, or NULL. */
+INLINE uintptr_t accessor_of_call(const struct hooked_thread *t, uintptr_t code, const char *name, struct small_access s, shmem_ctx_t context,
+                                  uintptr_t address, size_t size) {
+    uintptr_t manner = (uintptr_t)s.kind | (size > 8) << 5 | s.flags << 6 | s.type << 14 | (is_in_image(address) ? size << 22 : 0);
+    return accessor_at(t, code + (uintptr_t)name, 0) + manner * 0xe7037ed1a0b428db + (uintptr_t)context * 0xd6e8feb86659fd93 + (uintptr_t)s.pe * 0xa0761d6478bd642f;
 }
 
 INLINE const char *name_in_binding(void) { return renames_calls ? call_text : NULL; }
 
 INLINE bool try_gather_call(uintptr_t code, const char *name, struct small_access s, shmem_ctx_t context, const void *address, size_t size) {
     struct hooked_thread *t = farside_check_thread;
-    return LIKELY(try_gather(t, accessor_of_call(t, code, name, s, context, size), (uintptr_t)address, size, must_be_new(s.kind, s.flags)));
+    return LIKELY(try_gather(t, accessor_of_call(t, code, name, s, context, (uintptr_t)address, size), (uintptr_t)address, size, must_be_new(s.kind, s.flags)));
 }
 
 INLINE bool note_small(struct small_access s, shmem_ctx_t context, const void *address, size_t size) {

@@ -154,6 +154,9 @@ func (c *Checker) read(t *thread) {
 			t.globals = record.Record{}
 		case r.Kind == record.Globals:
 			t.globals = r
+		case r.Kind == record.Reach:
+			r.Site = t.sites[r.Site%record.Sites]
+			c.checkBounds(int(t.Rank), new(r), int64(r.Size), uint64(r.Ticket))
 		case r.Kind == record.Fiber:
 			t.fiber = uint32(r.Address)
 		case r.Kind == record.Callers:

@@ -96,13 +96,14 @@ func (c *Checker) noteSegment(rank int, segment []record.Record) {
 			if before := &segment[max(i-1, 0)]; before.Kind == record.Strides {
 				toLast = int64((before.Size - 1) * before.Address)
 			}
-			c.checkBounds(rank, r, uint64(max(-toLast, 0)), r.Size+uint64(max(toLast, 0)))
+			c.checkBounds(rank, r, toLast, r.Size)
 		}
 	}
 }
 
-// checkBounds reports an access that leaves the global in which it starts. It takes so many bytes before its address, and so many from there on.
-func (c *Checker) checkBounds(rank int, r *record.Record, before, after uint64) {
+// checkBounds reports an access that leaves the global in which it starts. Its last block lies so far from its first.
+func (c *Checker) checkBounds(rank int, r *record.Record, toLast int64, blockSize uint64) {
+	before, after := uint64(max(-toLast, 0)), blockSize+uint64(max(toLast, 0))
 	file, address := c.globalAt(rank, r.Address)
 	if file == nil {
 		return

@@ -67,6 +67,7 @@ const (
 	Callers // Address and Size are the next two return addresses that lead to a site, innermost first
 	Define  // Site is now the place that those lead to: the call whose trace.Name is Ticket, or else an access of the program's
 	Globals // so many bytes from Address on are globals, and the next record's Address is where the program has them
+	Reach   // a gathered call has taken blocks of Ticket bytes in globals, from Address to one that is Size further, which is signed
 	Fiber   // from this segment on, the records are those of the fiber that Address numbers, or with zero of the thread itself
 )
 
@@ -74,7 +75,7 @@ const (
 var KindNames = []string{
 	"LOAD", "STORE", "VOLATILE_LOAD", "POLL", "ATOMIC_STORE", "READ", "WRITE", "PUT", "UPDATE", "ATOMIC_LOAD", "COLLECTED", "OBSERVE", "STRIDES",
 	"FENCE", "QUIET", "QUIET_ON", "ARRIVE", "LEAVE", "RELEASE", "ACQUIRE", "ALLOC", "FREE", "ONE_THREAD", "CALLS_ONLY", "BENIGN", "TICK",
-	"SHEET", "STREAMS", "CALLERS", "DEFINE", "GLOBALS", "FIBER",
+	"SHEET", "STREAMS", "CALLERS", "DEFINE", "GLOBALS", "REACH", "FIBER",
 }
 
 // Flags qualify a record.
