@@ -21,21 +21,28 @@ void __tsan_vptr_update(void **p, void *value) {
 
 static uintptr_t hash_of(uintptr_t caller) { return caller * 0xd6e8feb86659fd93; }
 
-static uint16_t *count_of(struct call_stack *s, uintptr_t caller) { return &s->counts[hash_of(caller) / (UINTPTR_MAX / CALLER_COUNTS + 1)]; }
-
-void __tsan_func_entry(void *from) {
+void __tsan_func_entry(void *caller) {
     struct call_stack *s = &farside_check_thread->stack;
-    uintptr_t caller = (uintptr_t)from;
-    s->callers[s->depth++ % CALL_STACK] = caller;
-    s->hash += (*count_of(s, caller))++ == 0 ? hash_of(caller) : 0;
+    uint32_t function = (uint32_t)CODE, place = function / 8 % ACTIVE_FUNCTIONS | 1, found = s->active[place];
+    if (found == function) {
+        s->frames[s->depth % CALL_STACK].repeats++;
+        return;
+    }
+    if (!found) s->active[place] = function;
+    s->frames[++s->depth % CALL_STACK] = (struct frame){(uintptr_t)caller, 0, found ? 0 : place};
+    s->hash += hash_of((uintptr_t)caller);
 }
 
 /* A stale caller would be named for a call from code that is not checked. */
 void __tsan_func_exit(void) {
     struct call_stack *s = &farside_check_thread->stack;
-    uintptr_t *place = &s->callers[--s->depth % CALL_STACK], caller = *place;
-    *place = 0;
-    if (caller) s->hash -= --*count_of(s, caller) == 0 ? hash_of(caller) : 0;
+    struct frame *top = &s->frames[s->depth % CALL_STACK];
+    if (top->repeats) {
+        top->repeats--;
+        return;
+    }
+    s->active[top->place] = 0;
+    s->hash -= hash_of(top->caller), top->caller = 0, s->depth--;
 }
 
 void __tsan_init(void) {}

@@ -6,6 +6,8 @@ static struct access_made by_program(struct log *log, uintptr_t address, size_t 
 }
 
 void farside_check_access(uintptr_t address, size_t size, int kind, uintptr_t code) {
+    struct hooked_thread *t = farside_check_thread;
+    if (t != &unlogged && try_scatter(&((struct log *)t)->gathering.scatters, accessor_at(t, code, kind), address, size)) return;
     struct log *log = size > 0 ? open_log(false) : NULL;
     if (!log) return;
     struct access_made a = by_program(log, address, size, kind, code);

@@ -79,6 +79,7 @@ void close_patches(struct log *log) {
         if (p.sheet) note_sheet(log, o, p.sheet);
         else note_patch_range(log, o, &p);
     }
+    close_scatters(log);
     return_sheets(&g->sheets);
     if (g->has_open) memset(g->open_regions, 0, sizeof g->open_regions);
     g->used_count = g->completed_count = 0, g->streams = g->has_open = false;
@@ -140,6 +141,7 @@ static void use_patch(struct log *log, struct patch_origin *o, const struct acce
         for (unsigned earlier = 0; earlier < g->used_count - 1; earlier++) announce(log, g->origins[g->used[earlier]].manner, false);
     }
     if (g->streams) announce(log, o->manner, a->publishes);
+    if (a->manner.kind <= CHECK_STORE && !a->publishes && !g->has_open) count_region(log, a);
 }
 
 static struct recorded *recorded_by(struct gathering *g, uintptr_t code, const char *call, int kind) {
@@ -177,9 +179,10 @@ bool gather(struct log *log, const struct access_made *a) {
     if (needs_order ? !is_past(&recorded->in_era, CHECK_ACCESSES_BEFORE_STREAM) : is_call && !is_past(&recorded->ever, CHECK_CALLS_BEFORE_GATHERING)) return false;
     if (log->in_segment >= CHECK_LONGEST_SEGMENT) start_anew(log);
     if (!is_in_one_region(a->address, a->size)) {
-        if (needs_order || observes(m) || (is_call && is_in_image(a->address))) return false;
+        if (needs_order || observes(m)) return false;
         struct site site;
         find_site(log, a->code, a->call, &site);
+        if (is_call && is_in_image(a->address)) note_reach(log, number_of(log, &site), a->address, 0, a->size);
         m.flags |= CHECK_GATHERED;
         return note_range(log, m, &site, a->address, a->address + a->size), true;
     }

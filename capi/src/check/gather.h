@@ -2,19 +2,12 @@
 #ifndef FARSIDE_GATHER_H
 #define FARSIDE_GATHER_H
 
-#include "check/patch.h"
+#include "check/scatter.h"
 #include "check/sheets.h"
 
 #pragma GCC visibility push(hidden)
 
 struct log;
-
-/* Where a thread makes a call or an access. */
-struct site {
-    uintptr_t path[PATH_LENGTH]; /* return addresses, innermost first */
-    const char *call;            /* or NULL */
-    uint64_t hash;
-};
 
 /* One access, by the program or by a call. */
 struct access_made {
@@ -52,6 +45,7 @@ struct gathering {
         uint8_t in_era, ever, repeats;
     } recorded[ACCESSOR_COUNTS];
     struct sheets sheets;
+    struct scatters scatters;
     uint16_t used[PATCHES], origin_at[PATCH_PLACES]; /* indices of origins */
     struct patch_origin origins[PATCHES];
 };

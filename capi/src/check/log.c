@@ -152,14 +152,8 @@ void count_threads_as_one(struct log *log) {
 
 void find_site(const struct log *log, uintptr_t code, const char *text, struct site *s) {
     const struct call_stack *stack = &log->hooked.stack;
-    *s = (struct site){.path[0] = code, .call = text};
-    for (unsigned i = 1, length = 1; i < CALL_STACK && length < PATH_LENGTH; i++) {
-        uintptr_t caller = stack->callers[(stack->depth - i) % CALL_STACK];
-        if (!caller) break;
-        unsigned same = 1;
-        while (same < length && s->path[same] != caller) same++;
-        if (same == length) s->path[length++] = caller; /* recursion would make any number of sites */
-    }
+    s->path[0] = code, s->call = text;
+    for (unsigned i = 1; i < PATH_LENGTH; i++) s->path[i] = stack->frames[(stack->depth + 1 - i) % CALL_STACK].caller;
     s->hash = (uintptr_t)text * 0x9e3779b97f4a7c15;
     for (int i = 0; i < PATH_LENGTH && s->path[i]; i++) s->hash = ((s->hash ^ s->hash >> 32) + s->path[i]) * 0x9e3779b97f4a7c15;
 }

@@ -9,7 +9,7 @@
 
 #define PATCH_STEP static inline __attribute__((always_inline))
 
-enum { PATCH_PLACES = 1 << 16, PATH_LENGTH = CHECK_PATH_LENGTH, CALL_STACK = 64, CALLER_COUNTS = 512 };
+enum { PATCH_PLACES = 1 << 16, PATH_LENGTH = CHECK_PATH_LENGTH, CALL_STACK = 64, ACTIVE_FUNCTIONS = 256 };
 
 /* All but the key is zero while it has no accesses. */
 struct patch {
@@ -22,12 +22,16 @@ struct patch {
     uintptr_t end;
 };
 
+/* A function that is on the stack already gets no second frame, or recursion would make any number of patches and sites. */
 struct call_stack {
-    /* This keeps apart the patches of one function's callers. Each counts once, or recursion would make any number of patches. */
-    uintptr_t hash;
+    uintptr_t hash; /* keeps apart the patches of one function's callers */
     unsigned depth;
-    uintptr_t callers[CALL_STACK];  /* a ring */
-    uint16_t counts[CALLER_COUNTS]; /* of those, by their hashes */
+    struct frame {
+        uintptr_t caller;
+        uint32_t repeats; /* calls since that have no frame */
+        uint32_t place;   /* its function's in active, or zero */
+    } frames[CALL_STACK]; /* a ring */
+    uint32_t active[ACTIVE_FUNCTIONS]; /* the low halves of their addresses, by a hash that is odd */
 };
 
 /* The part of a thread's log that the quick paths use. */

@@ -38,7 +38,7 @@ type thread struct {
 	*trace.Source
 	segment []record.Record // so far, with the checker's own sites
 	isWhole bool            // its last record has a ticket
-	sheets  [][]uint64      // of the segment
+	sheets  [][]uint64      // the words of its sheets and scatters
 	unread  []uint64        // the rest of the last sheet
 	sites   [record.Sites]uint32
 	path    []uint64 // of the site that is being defined
@@ -146,7 +146,7 @@ func (c *Checker) read(t *thread) {
 		switch r := *mem.Cast[record.Record](event); {
 		case len(t.unread) > 0:
 			t.unread = t.unread[copy(t.unread, mem.Cast[[4]uint64](event)[:]):]
-		case r.Kind == record.Sheet:
+		case r.Kind == record.Sheet || r.Kind == record.Scatter:
 			t.unread = make([]uint64, r.Size)
 			t.segment, t.sheets = append(t.segment, r), append(t.sheets, t.unread)
 		case t.globals.Kind != 0:

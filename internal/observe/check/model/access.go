@@ -41,6 +41,7 @@ func (m *Model) access(t *thread, r *record.Record, bits *sheet) {
 
 func (m *Model) share(g *region, s span) {
 	if !g.isShared {
+		m.uncover(s)
 		m.placeAside(g, s)
 		g.isShared = true
 	}
@@ -112,7 +113,7 @@ func (m *Model) compare(g *region, list *[]entry, e *entry, s span, cuts bool) {
 		if !old.spans(start, end) {
 			continue
 		}
-		isNeedless := e.standsFor(old)
+		isNeedless := e.standsFor(old) && e.time >= old.time
 		switch {
 		case !old.mayRaceWith(e):
 		case old.precedes(e):
@@ -136,6 +137,7 @@ func (g *region) hidesFlag(old, next *entry) bool {
 func (m *Model) free(t *thread, r *record.Record) {
 	e, s := t.entryOf(r), spanOf(t, r)
 	shadow, at := m.shadowOf(s), s
+	m.uncover(s)
 	shadow.eachRegion(s.address, s.size, false, func(g *region, base uint64, start, end int32) {
 		e.start, e.end, at.address = start, end, base
 		forget := func(list *[]entry) {

@@ -35,6 +35,8 @@ type pe struct {
 	sole               *thread             // that stands for all, after OneThread
 	contexts           table[context]
 	symmetric, private shadow
+	scatters           []scatter
+	scattered          int               // about how many addresses those take
 	objects            map[uint64]*clock // that its threads synchronise by
 	attends            map[attendance]*meeting
 	isBlind            bool // after CallsOnly
@@ -138,7 +140,7 @@ func (m *Model) shadowOf(s span) *shadow {
 }
 
 // Replay takes the next segment, from one thread of a PE. Its sites must mean the same for all threads.
-// The model keeps the words of the sheets, which are in the order of their records.
+// The model keeps the words of the sheets and scatters, which are in the order of their records.
 func (m *Model) Replay(rank uint16, number uint32, segment []record.Record, sheets ...[]uint64) {
 	from := m.stretch(rank, number)
 	t := from.thread
@@ -170,25 +172,30 @@ func (m *Model) Replay(rank uint16, number uint32, segment []record.Record, shee
 
 // replayGathered takes accesses that have lost their order, so those that may have seen a flag come first.
 func (m *Model) replayGathered(t *thread, records []record.Record, sheets [][]uint64) {
-	each := func(f func(*record.Record, *sheet)) {
+	each := func(f func(r *record.Record, bits *sheet, addresses []uint64)) {
 		for i, sheets := 0, sheets; i < len(records); i++ {
-			if r := &records[i]; r.Kind == record.Sheet {
-				i++
-				f(&records[i], &sheet{sheets[0], r.Address, r.Signal})
-				sheets = sheets[1:]
-			} else {
-				f(r, nil)
+			switch r := &records[i]; r.Kind {
+			case record.Sheet:
+				f(&records[i+1], &sheet{sheets[0], r.Address, r.Signal}, nil)
+				i, sheets = i+1, sheets[1:]
+			case record.Scatter:
+				f(&records[i+1], nil, sheets[0])
+				i, sheets = i+1, sheets[1:]
+			default:
+				f(r, nil, nil)
 			}
 		}
 	}
-	each(func(r *record.Record, bits *sheet) {
+	each(func(r *record.Record, bits *sheet, _ []uint64) {
 		if onlyObserves(r) || r.Flags&(record.Fetches|record.Later) == record.Fetches {
 			m.observe(t, spanOf(t, r), bits, r)
 		}
 	})
 	m.suspects = slices.DeleteFunc(m.suspects, func(s suspect) bool { return s.first.isOverFor(t) })
-	each(func(r *record.Record, bits *sheet) {
-		if !onlyObserves(r) {
+	each(func(r *record.Record, bits *sheet, addresses []uint64) {
+		if addresses != nil {
+			m.scatter(t, *r, addresses)
+		} else if !onlyObserves(r) {
 			m.access(t, r, bits)
 		}
 	})

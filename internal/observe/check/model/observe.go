@@ -4,10 +4,14 @@ import "github.com/farside/farside/internal/observe/check/record"
 
 // observe has a thread learn what the writes to some bytes carry. By is the record that does so, or nil.
 func (m *Model) observe(t *thread, s span, bits *sheet, by *record.Record) {
+	mayLearnFromOwner := t.pe.rank != s.owner || len(t.pe.threads) > 1
+	if mayLearnFromOwner && !m.shadowOf(s).isSharedAt(s.address, s.size) {
+		m.uncover(s)
+	}
 	m.shadowOf(s).eachRegion(s.address, s.size, false, func(g *region, base uint64, start, end int32) {
 		s.address = base
 		l := look{t, by, s, g, entry{start: start, end: end, mask: bits.maskFor(base)}}
-		if t.pe.rank != s.owner || len(t.pe.threads) > 1 {
+		if mayLearnFromOwner {
 			m.placeAside(g, s)
 			m.observeList(&l, &g.ownSheets)
 		}

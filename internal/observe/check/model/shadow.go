@@ -68,6 +68,12 @@ func (s *shadow) place(address uint64, makes bool) **region {
 	return &recent.chunk[address/regionSize%regionsPerChunk]
 }
 
+// isSharedAt reports whether some bytes lie in one region, and that is shared.
+func (s *shadow) isSharedAt(address, size uint64) bool {
+	g := s.place(address, false)
+	return g != nil && *g != nil && (*g).isShared && address%regionSize+size <= regionSize
+}
+
 // eachRegion calls f with the part of some bytes in each of their regions, and that region's address.
 func (s *shadow) eachRegion(address, size uint64, makes bool, f func(g *region, base uint64, start, end int32)) {
 	for end := address + size; address < end; {

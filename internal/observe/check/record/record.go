@@ -58,6 +58,8 @@ const (
 	Tick   // only ends a segment
 	// Sheet says which bytes the next access has: a bit for each 1<<Signal from Address on, in Size words. Those follow, four in a record.
 	Sheet
+	// Scatter says that the next load or store was made at each of Size addresses, in the PE's own symmetric memory. Those follow likewise.
+	Scatter
 	// Streams has a ticket, but ends no segment. Until the next ends, the thread may write these bytes without a record, and so raise flags.
 	// With Later those writes are open. With Fetches it may observe the bytes without a record too, and with Silent it only does that.
 	// A thread that streams must say so of all bytes that it has observed, or will observe, since its last segment.
@@ -75,7 +77,7 @@ const (
 var KindNames = []string{
 	"LOAD", "STORE", "VOLATILE_LOAD", "POLL", "ATOMIC_STORE", "READ", "WRITE", "PUT", "UPDATE", "ATOMIC_LOAD", "COLLECTED", "OBSERVE", "STRIDES",
 	"FENCE", "QUIET", "QUIET_ON", "ARRIVE", "LEAVE", "RELEASE", "ACQUIRE", "ALLOC", "FREE", "ONE_THREAD", "CALLS_ONLY", "BENIGN", "TICK",
-	"SHEET", "STREAMS", "CALLERS", "DEFINE", "GLOBALS", "REACH", "FIBER",
+	"SHEET", "SCATTER", "STREAMS", "CALLERS", "DEFINE", "GLOBALS", "REACH", "FIBER",
 }
 
 // Flags qualify a record.

@@ -1,0 +1,33 @@
+#include "check/log.h"
+#include "memory/heap.h"
+#include "memory/segments.h"
+
+enum { REGIONS_BEFORE_LIST = 8 };
+
+void count_region(struct log *log, const struct access_made *a) {
+    struct scatters *s = &log->gathering.scatters;
+    unsigned i = scatter_index(a->accessor);
+    struct scatter *list = &s->all[i];
+    if (!(s->used >> i & 1)) s->used |= (uint64_t)1 << i, list->accessor = a->accessor, list->regions = 0;
+    if (list->accessor != a->accessor || list->regions == REGIONS_BEFORE_LIST || ++list->regions < REGIONS_BEFORE_LIST) return;
+    const struct shmemx_window *w = find_global(a->address) ?: find_block(a->address);
+    if (!w || w->end - w->start < a->size) return;
+    find_site(log, a->code, NULL, &list->site);
+    list->kind = a->manner.kind, list->size = (uint32_t)a->size, list->to_ref = w->to_ref;
+    list->start = w->start, list->span = w->end - w->start - a->size + 1;
+}
+
+void close_scatters(struct log *log) {
+    struct scatters *s = &log->gathering.scatters;
+    for (; s->used; s->used &= s->used - 1) {
+        int i = __builtin_ctzll(s->used);
+        struct scatter *list = &s->all[i];
+        list->span = 0;
+        if (list->count == 0) continue;
+        uint32_t site = number_of(log, &list->site);
+        note(log, (struct record){.kind = CHECK_SCATTER, .flags = CHECK_GATHERED, .size = list->count});
+        note_words(log, s->refs[i], list->count);
+        note(log, (struct record){.kind = list->kind, .flags = CHECK_GATHERED, .size = list->size, .site = site, .target = job.info.rank});
+        list->count = 0;
+    }
+}
