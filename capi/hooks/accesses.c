@@ -21,28 +21,33 @@ void __tsan_vptr_update(void **p, void *value) {
 
 static uintptr_t hash_of(uintptr_t caller) { return caller * 0xd6e8feb86659fd93; }
 
+static void drop_frame(struct call_stack *s, struct frame *f) {
+    s->active[f->place] = 0;
+    s->hash -= hash_of(f->caller);
+    *f = (struct frame){0}; /* a stale caller would be named for a call from code that is not checked */
+}
+
 void __tsan_func_entry(void *caller) {
     struct call_stack *s = &farside_check_thread->stack;
     uint32_t function = (uint32_t)CODE, place = function / 8 % ACTIVE_FUNCTIONS | 1, found = s->active[place];
+    /* The search has an end, as threads with no log may leave their shared stack in any state. */
+    for (int i = 0; __builtin_expect(found && found != function, 0) && i < CALL_STACK; i++) found = s->active[place = (place + 2) % ACTIVE_FUNCTIONS];
     if (found == function) {
         s->frames[s->depth % CALL_STACK].repeats++;
         return;
     }
-    if (!found) s->active[place] = function;
-    s->frames[++s->depth % CALL_STACK] = (struct frame){(uintptr_t)caller, 0, found ? 0 : place};
+    struct frame *top = &s->frames[++s->depth % CALL_STACK];
+    if (__builtin_expect(top->caller != 0, 0)) drop_frame(s, top); /* the ring is full */
+    s->active[place] = function;
+    *top = (struct frame){(uintptr_t)caller, 0, place};
     s->hash += hash_of((uintptr_t)caller);
 }
 
-/* A stale caller would be named for a call from code that is not checked. */
 void __tsan_func_exit(void) {
     struct call_stack *s = &farside_check_thread->stack;
     struct frame *top = &s->frames[s->depth % CALL_STACK];
-    if (top->repeats) {
-        top->repeats--;
-        return;
-    }
-    s->active[top->place] = 0;
-    s->hash -= hash_of(top->caller), top->caller = 0, s->depth--;
+    if (top->repeats) top->repeats--;
+    else drop_frame(s, top), s->depth--;
 }
 
 void __tsan_init(void) {}
