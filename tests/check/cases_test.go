@@ -51,6 +51,7 @@ func TestCases(t *testing.T) {
 	for _, build := range []string{
 		"gcc calls.c -O0", "gcc calls.c -O2", "clang calls.c -O0", "g++ threads.cc -O2", "clang++ threads.cc -O0 -std=c++17",
 		"gcc openmp.c -O2 -fopenmp", "clang openmp.c -O0 -fopenmp", "gcc annotations.c -O2", "clang annotations.c -O0",
+		"gcc gathered.c -O2",
 	} {
 		testjob.Parallel(t, build, func(t *testing.T) {
 			words := strings.Fields(build)

@@ -22,7 +22,7 @@ func TestMemoryStaysWithinEightTimesWhatIsTouched(t *testing.T) {
 		return sum
 	}
 	idle := peak("none") - pes*size
-	for _, pattern := range []string{"sparse", "polled_flags", "strides"} {
+	for _, pattern := range []string{"sparse", "polled_flags", "strides", "recursion"} {
 		if used := peak(pattern) - idle; used > 8*pes*size {
 			t.Errorf("%s takes %d bytes to touch %d", pattern, used, pes*size)
 		}

@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -56,6 +57,34 @@ func TestReports(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			wantText(t, testjob.Run(t, 2, "-x", "CASE="+name, program), want.status, want.pattern)
 		})
+	}
+}
+
+func TestOverrunsInLoops(t *testing.T) {
+	t.Parallel()
+	const source = "testdata/overruns.c"
+	program := testjob.CompileWith(t, "cc", "--check", "-O2", source)
+	for name, want := range casesOf(source) {
+		r := testjob.Run(t, 3, "-x", "CASE="+name, program)
+		if !strings.HasSuffix(r.Stderr, "the check found 1 overrun\n") || !slices.Equal(linesNamed(r, "overruns.c"), want) {
+			t.Errorf("%s: want an overrun on the line %v, got %v", name, want, r)
+		}
+		testjob.Run(t, 3, "-x", "CASE="+name, "-x", "FIXED=1", program).Output(t)
+	}
+}
+
+func TestCallers(t *testing.T) {
+	t.Parallel()
+	program := testjob.CompileWith(t, "c++", "--check", "-O0", "testdata/stacks.cc")
+	for name, want := range map[string]string{
+		"recursion":          "stacks.cc:26, from stacks.cc:26, from stacks.cc:28",
+		"after_jumps":        "stacks.cc:33",
+		"after_exceptions":   "stacks.cc:40, from case.h:29",
+		"after_a_deep_stack": "stacks.cc:44, from stacks.cc:45",
+	} {
+		if r := testjob.Run(t, 3, "-x", "CASE="+name, program); !strings.Contains(r.Stderr, "(stacks.cc:21)\n        called from "+want+"\n") {
+			t.Errorf("%s: want the callers %s, got %v", name, want, r)
+		}
 	}
 }
 

@@ -27,6 +27,14 @@ static void strides(void) {
     shmem_char_iput(bytes, source, 2, 1, size / 2, next);
 }
 
+static __attribute__((noinline)) void halve(char *part, size_t count) {
+    if (count <= 8) return (void)++*part;
+    halve(part, count / 2);
+    halve(part + count / 2, count / 2);
+}
+
+static void recursion(void) { halve(bytes, size); }
+
 static void print_peak(pid_t pid) {
     char line[256];
     snprintf(line, sizeof line, "/proc/%d/status", pid);
@@ -48,6 +56,7 @@ int main(int argc, char **argv) {
     PATTERN(sparse);
     PATTERN(polled_flags);
     PATTERN(strides);
+    PATTERN(recursion);
     shmem_finalize();
     print_peak(getpid());
     if (me == 0) print_peak(getppid());
