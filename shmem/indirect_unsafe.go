@@ -46,6 +46,10 @@ func setIndirectly[T any](s span, i int, v T) {
 type bulkPath = func(s span, i, n int, size uintptr, p unsafe.Pointer)
 
 func putIndirectly(s span, i, n int, size uintptr, p unsafe.Pointer) {
+	if s.posts(i, n) && s.postPut(i, n, size, p) {
+		s.posted(event.Put, "Put", uintptr(n)*size)
+		return
+	}
 	if s.putsShort("Put", i, n, size, p) {
 		return
 	}
@@ -62,6 +66,10 @@ func getIndirectly(s span, i, n int, size uintptr, p unsafe.Pointer) {
 }
 
 func putLater(s span, i, n int, size uintptr, p unsafe.Pointer) {
+	if s.posts(i, n) && s.postPut(i, n, size, p) {
+		s.posted(event.Put, "PutNBI", uintptr(n)*size)
+		return
+	}
 	if s.putsShort("PutNBI", i, n, size, p) {
 		return
 	}
@@ -90,6 +98,10 @@ func (s span) refOf(i int, size uintptr) uint64 {
 	return uint64(uintptr(s.base) + uintptr(i)*size + s.block.ToRef)
 }
 
+func (s span) postPut(i, n int, size uintptr, p unsafe.Pointer) bool {
+	return s.block.Outboxes.Put(int(s.route.rank), s.refOf(i, size), s.block.Stride, unsafe.Slice((*byte)(p), n*int(size)))
+}
+
 // counts reports whether an operation on n elements from i on is right, and may be done directly if it is counted.
 func (s span) counts(i, n int, size uintptr) bool {
 	return uint(i) < uint(s.n) && n <= s.n-i && s.block.Counted && uintptr(n)*size <= tally.ShortBytes
@@ -111,18 +123,14 @@ func countPosted(s span, c event.Category, call string, bytes uintptr) {
 	event.Counted(s.count(c, call, bytes))
 }
 
-// putsShort does a put without the transport, if it can.
+// putsShort and getsShort do a call that is counted, if it may be.
+
 func (s span) putsShort(call string, i, n int, size uintptr, p unsafe.Pointer) bool {
-	src := unsafe.Slice((*byte)(p), n*int(size))
-	if s.posts(i, n) && s.block.Outboxes.Put(int(s.route.rank), s.refOf(i, size), s.block.Stride, src) {
-		s.posted(event.Put, call, uintptr(len(src)))
-		return true
-	}
 	if !s.counts(i, n, size) {
 		return false
 	}
-	e := s.count(event.Put, call, uintptr(len(src)))
-	mem.Copy(unsafe.Slice((*byte)(s.element(i, size)), len(src)), src)
+	e := s.count(event.Put, call, uintptr(n)*size)
+	mem.Copy(unsafe.Slice((*byte)(s.element(i, size)), n*int(size)), unsafe.Slice((*byte)(p), n*int(size)))
 	event.Counted(e)
 	return true
 }
