@@ -2,6 +2,8 @@ package recording
 
 import (
 	"runtime"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -59,7 +61,7 @@ func (s *seat) find(c event.Call, d *depths) *place {
 		if *p, known = s.all[path^name]; known {
 			return p
 		}
-		frames, needed := look(d == &s.tool.shortDepths)
+		frames, needed := look()
 		if needed <= depth {
 			s.learn(p, path^name, c, frames)
 			return p
@@ -68,19 +70,22 @@ func (s *seat) find(c event.Call, d *depths) *place {
 	}
 }
 
-// look returns the program's frames, and the depth of a hash that tells them from others. That
-// of a short call stops where the callers would, if none of Farside's frames lay between them.
+// look returns the program's frames, and the depth of a hash that tells them from others.
 //
 //go:noinline
-func look(isShort bool) ([]runtime.Frame, int32) {
-	const unhashed = 3 // the frames of look, find and its caller
+func look() ([]runtime.Frame, int32) {
+	const unhashed = 2 // the frames of look and find
 	stack := callers.Here()
-	frames, depth := stack.Frames(site.MostFrames)
-	if isShort {
-		_, first := stack.Frames(1)
-		depth = min(depth, first+site.MostFrames-1)
+	return stack.Frames(site.MostFrames), int32(min(withinMain(stack).Depth(site.MostFrames)-unhashed, greatestDepth))
+}
+
+// withinMain ends a stack where shmem.Main calls the program. What lies beyond is the same for all its calls, and each frame takes a nanosecond to hash.
+func withinMain(stack callers.Stack) callers.Stack {
+	end := 1 + slices.IndexFunc(stack, func(pc uintptr) bool { return strings.Contains(runtime.FuncForPC(pc-1).Name(), "/shmem.Main.func") })
+	if len(stack[:end].Frames(1)) == 0 {
+		return stack
 	}
-	return frames, int32(min(depth-unhashed, greatestDepth))
+	return stack[:end]
 }
 
 func (s *seat) learn(p *place, key uint64, c event.Call, frames []runtime.Frame) {

@@ -23,30 +23,24 @@ func (s Stack) Line() string { return strings.Join(s.Lines(1), "") }
 
 // Lines is Line, and then the like of its callers, up to so many in all.
 func (s Stack) Lines(most int) (lines []string) {
-	frames, _ := s.Frames(most)
-	for _, f := range frames {
+	for _, f := range s.Frames(most) {
 		lines = append(lines, filepath.Base(f.File)+":"+strconv.Itoa(f.Line))
 	}
 	return lines
 }
 
-// Frames returns those of Lines, and how many frames of the machine's it took to find them. An inlined function has none of its own.
-func (s Stack) Frames(most int) (found []runtime.Frame, depth int) {
-	isNew := true
+// Frames returns those of Lines.
+func (s Stack) Frames(most int) (found []runtime.Frame) {
 	frames := runtime.CallersFrames(s)
 	for more := len(s) > 0; more && len(found) < most; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		if isNew {
-			depth++
-		}
-		isNew = f.Func != nil
 		isOnce := strings.HasSuffix(f.File, "sync/once.go") || strings.HasSuffix(f.File, "sync/oncefunc.go")
 		if !IsOurs(f.File) && !isOnce && !strings.HasPrefix(f.Function, "runtime.") {
 			found = append(found, f)
 		}
 	}
-	return found, depth
+	return found
 }
 
 // root is the folder of Farside's source, as stack traces have it, with a slash.
