@@ -20,6 +20,9 @@ var Tools = []scribe.Tool{trace.Tool, tally.Tool}
 
 // startScribes has this host's calls recorded, if the environment asks for that. The host's first PE calls it.
 func (p *Process) startScribes(j *job.Job, rank int) error {
+	if err := scribe.CheckApart(os.Getenv(env.TraceVariable), os.Getenv(env.ProfileVariable), ""); err != nil {
+		return err
+	}
 	for _, tool := range Tools {
 		if path := os.Getenv(tool.Variable); path != "" {
 			if err := p.startScribe(tool, j, rank, scribe.HostPath(path, rank)); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/farside/farside/internal/base/env"
 	"github.com/farside/farside/internal/launch/hub"
 	"github.com/farside/farside/internal/launch/placement"
+	"github.com/farside/farside/internal/observe/scribe"
 )
 
 // A plan is a checked Config, as the front sends it to the keeper.
@@ -44,9 +45,6 @@ func newPlan(cfg Config) (p plan, err error) {
 	}
 	cfg.settleFile(&cfg.Trace, env.TraceVariable)
 	cfg.settleFile(&cfg.Profile, env.ProfileVariable)
-	if cfg.Profile != "" && filepath.Clean(cfg.Profile) == filepath.Clean(cfg.Trace) {
-		return p, failf(StatusUsage, "the trace and the profile are both to go to %q", cfg.Profile)
-	}
 	p = plan{
 		Env: cfg.Env, VirtualHosts: cfg.VirtualHosts, Tag: cfg.Tag, Check: cfg.Check, Placement: cfg.Placement, Join: cfg.Join, Dir: cfg.Dir,
 		FrontGroup: syscall.Getpgrp(), Trace: cfg.Trace, Profile: cfg.Profile,
@@ -71,6 +69,11 @@ func newPlan(cfg Config) (p plan, err error) {
 	}
 	if p.Parts, err = findParts(cfg); err != nil {
 		return p, err
+	}
+	for _, part := range p.Parts {
+		if err := scribe.CheckApart(p.Trace, p.Profile, part.Program.Path); err != nil {
+			return p, failf(StatusUsage, "%v", err)
+		}
 	}
 	if p.Route, err = chooseRoute(cfg.Launcher, p); err != nil {
 		return p, err

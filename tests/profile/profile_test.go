@@ -245,5 +245,41 @@ func TestBadFileIsOneLine(t *testing.T) {
 	folder := t.TempDir()
 	testjob.Run(t, size, "--profile", folder+"/absent/out.json", "true").WantFailure(t, `farside: cannot write the profile ".*/absent/out.json": no such file or directory`)
 	testjob.Run(t, size, "--profile", folder, "true").WantFailure(t, `farside: cannot write the profile ".*": it is not a regular file`)
-	testjob.Run(t, size, "--profile", folder+"/a", "--trace", folder+"/a", "true").WantFailure(t, `farside: the trace and the profile are both to go to ".*/a"`)
+	must.Do(os.Symlink("a", folder+"/link"))
+	const both = `the trace and the profile are both to go to ".*/a"`
+	testjob.Run(t, size, "--profile", folder+"/a", "--trace", folder+"/link", "true").WantFailure(t, "farside: "+both)
+	alone := exec.Command(inGo.line(t)[0])
+	alone.Dir, alone.Env = folder, []string{"FARSIDE_TRACE=a", "FARSIDE_PROFILE=" + folder + "/a"}
+	testjob.Exec(t, alone).WantFailure(t, "shmem: .*"+both)
+	script := folder + "/script"
+	must.Do(os.WriteFile(script, []byte("#!/bin/sh\n"), 0o700))
+	testjob.Run(t, size, "--profile", script, script).WantFailure(t, `farside: cannot write the profile ".*/script": it is the program`)
+}
+
+func TestFileKeepsItsLinkAndPermissions(t *testing.T) {
+	folder := t.TempDir()
+	link, path := folder+"/link", folder+"/out.json"
+	must.Do(os.Symlink("out.json", link))
+	testjob.Run(t, 1, "--profile", link, "true").Output(t)
+	must.Do(os.Chmod(path, 0o600))
+	testjob.Run(t, size, "--profile", link, "true").Output(t)
+	if mode, all := must.Get(os.Stat(path)).Mode(), read(t, path); mode != 0o600 || all.Size != size {
+		t.Errorf("the file has mode %v, and %d PEs", mode, all.Size)
+	}
+}
+
+func TestSitesDifferInTheirLastCaller(t *testing.T) {
+	p := program{source: "indirect/main.go"}
+	path := filepath.Join(t.TempDir(), "out.json")
+	testjob.Run(t, size, "--profile", path, testjob.Build(t, "./indirect")).Output(t)
+	all := read(t, path)
+	for want, marks := range map[uint64][]string{
+		100: {"call", "inner", "outer", "first quiet"}, 200: {"call", "inner", "outer", "second quiet"},
+		3: {"call", "inner", "outer", "first barrier"}, 4: {"call", "inner", "outer", "second barrier"},
+		500: {"handler", "first wait"}, 600: {"handler", "second wait"},
+	} {
+		if s := p.at(all, marks...); s.Calls != size*want {
+			t.Errorf("%q: got %d calls, want %d on each PE", marks, s.Calls, want)
+		}
+	}
 }

@@ -11,9 +11,6 @@ import (
 // Version is that of the file's format.
 const Version = 1
 
-// Opening is how Write starts every file, and tells a profile from a trace.
-const Opening = `{"farside_profile":`
-
 type versioned struct {
 	Version int `json:"farside_profile"`
 }

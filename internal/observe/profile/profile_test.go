@@ -33,7 +33,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 	changed := func(old, replacement string) string { return strings.Replace(string(sample()), old, replacement, 1) }
 	for text, want := range map[string]string{
 		string(sample()[:200]): "cut short", `{"traceEvents":[]}`: "no profile",
-		changed(profile.Opening+"1", profile.Opening+"2"): "version 2", changed(`"pes":3`, `"pes":4`): "do not have 4",
+		changed(`profile":1`, `profile":2`): "version 2", changed(`"pes":3`, `"pes":4`): "do not have 4",
 		changed(`"from":0`, `"from":3`): "outside the job", changed(`"time":`, `"time":-`): "impossible totals",
 	} {
 		if _, err := profile.Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 )
 
 // CannotWrite words the failure to start a file.
@@ -31,14 +30,6 @@ func withoutPath(err error) error {
 func (d *Desk) Shortfall() error {
 	if missed := d.Missed.Load(); missed > 0 {
 		return fmt.Errorf("it lacks %d of the calls, made by signal handlers within other calls or when memory had run out", missed)
-	}
-	return nil
-}
-
-// CheckRegular refuses a path that names something other than a regular file.
-func CheckRegular(path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file")
 	}
 	return nil
 }

@@ -9,9 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -69,15 +67,6 @@ func RunWriter(name string, args []string, tools []Tool) error {
 func command(binary, name string, args []string, files ...*os.File) *exec.Cmd {
 	// In a session of its own, it is spared the signals that end the job.
 	return &exec.Cmd{Path: binary, Args: append([]string{name}, args...), ExtraFiles: files, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-}
-
-// HostPath returns the file of the host whose first PE is given: path itself for PE 0, else as in out.pe4.json.
-func HostPath(path string, firstPE int) string {
-	if firstPE == 0 {
-		return path
-	}
-	extension := filepath.Ext(path)
-	return fmt.Sprintf("%s.pe%d%s", strings.TrimSuffix(path, extension), firstPE, extension)
 }
 
 // StartWriter is Start for the PE that has made the job's shared memory. It
