@@ -45,19 +45,19 @@ func pathOfModule(name string) string {
 	return path
 }
 
-//export goNewSheet
-func goNewSheet(sheet **C.struct_sheet) C.uintptr_t {
-	s := process.Recorders.Profile.NewSheet()
+//export goNewBook
+func goNewBook(book **C.struct_book) C.uintptr_t {
+	s := process.Recorders.Profile.NewBook()
 	if s == nil {
 		return 0
 	}
-	*sheet = (*C.struct_sheet)(unsafe.Pointer(s.Sheet))
+	*book = (*C.struct_book)(unsafe.Pointer(s.Book))
 	return C.uintptr_t(cgo.NewHandle(s))
 }
 
 //export goTallyOf
-func goTallyOf(sheet C.uintptr_t, id C.uint32_t) *C.struct_tally {
-	return (*C.struct_tally)(unsafe.Pointer(cgo.Handle(sheet).Value().(*tally.OpenSheet).TallyOf(site.ID(id))))
+func goTallyOf(book C.uintptr_t, id C.uint32_t) *C.struct_tally {
+	return (*C.struct_tally)(unsafe.Pointer(cgo.Handle(book).Value().(*tally.OpenBook).TallyOf(site.ID(id))))
 }
 
 //export goNewTrack

@@ -205,8 +205,8 @@ struct core {
 
     /* These four return zero if memory has run out. A site has either a stack, as in struct call_name, or places. */
     uint32_t (*store_site)(int category, text_t name, text_t stack, struct code_place *, size_t places);
-    uintptr_t (*new_sheet)(struct sheet **);
-    struct tally *(*tally_of)(uintptr_t sheet, uint32_t site);
+    uintptr_t (*new_book)(struct book **);
+    struct tally *(*tally_of)(uintptr_t book, uint32_t site);
     struct track *(*new_track)(void);
     bool (*make_room)(struct track *); /* false once the trace has stopped */
     void (*flush_files)(void);

@@ -244,17 +244,17 @@ _Static_assert(offsetof(struct account, calls) == 0 &&
                offsetof(struct account, bytes_in) == 16 &&
                sizeof(struct account) == 24, "as in Go");
 
-struct sheet {
+struct book {
     uint64_t padding0;
     struct list tallies;
     uint64_t overhead;
     uint64_t longest;
 };
-_Static_assert(offsetof(struct sheet, padding0) == 0 &&
-               offsetof(struct sheet, tallies) == 8 &&
-               offsetof(struct sheet, overhead) == 16 &&
-               offsetof(struct sheet, longest) == 24 &&
-               sizeof(struct sheet) == 32, "as in Go");
+_Static_assert(offsetof(struct book, padding0) == 0 &&
+               offsetof(struct book, tallies) == 8 &&
+               offsetof(struct book, overhead) == 16 &&
+               offsetof(struct book, longest) == 24 &&
+               sizeof(struct book) == 32, "as in Go");
 
 struct record {
     uint64_t address;

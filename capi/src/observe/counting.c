@@ -18,8 +18,8 @@ void begin_counting(struct tally *tally, int category, int target, int64_t bytes
 }
 
 static void sample(struct tally *tally, uint64_t took) {
-    const struct sheet *sheet = recorder->sheet;
-    tally->estimated += (tally->calls - tally->accounted) * ((took < sheet->longest ? took : sheet->longest) - sheet->overhead);
+    const struct book *book = recorder->book;
+    tally->estimated += (tally->calls - tally->accounted) * ((took < book->longest ? took : book->longest) - book->overhead);
     tally->accounted = tally->calls;
     if (tally->calls < TALLY_TIMED_FIRST) return;
     uint64_t gap = tally->calls / TALLY_GAP_SHARE, noise = recorder->timing.start * 0x9e3779b97f4a7c15 >> 32;

@@ -28,7 +28,7 @@ __attribute__((noinline)) static struct path *prepare(struct path *path, struct 
     int saved = errno;
     current_tally = NULL;
     if (!recorder) borrow_recorder();
-    if (recorder && !path && !(path = known_path(&recorder->paths, from))) path = learn_path(&recorder->paths, from, name, category, recorder->sheet_in_core);
+    if (recorder && !path && !(path = known_path(&recorder->paths, from))) path = learn_path(&recorder->paths, from, name, category, recorder->book_in_core);
     if (path && lacks_room(recorder->track) && !CORE(make_room(recorder->track))) stop_recording(TRACED);
     errno = saved;
     return path;
@@ -81,7 +81,7 @@ void end_call(bool recorded) {
     has_pass = false; /* unused if the last tool has just left */
     if (!recorded || !OBSERVERS.trace) return;
     struct recorder *r = recorder;
-    if (r->sheet) end_counting(), counting = r->is_from_c ? r : NULL;
+    if (r->book) end_counting(), counting = r->is_from_c ? r : NULL;
     if (r->is_tracing) {
         current_event(r->track)->end = ticks();
         __atomic_store_n(&r->track->head, r->track->head + 1, __ATOMIC_RELEASE);

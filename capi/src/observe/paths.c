@@ -67,7 +67,7 @@ static bool have_one_site(const struct path *a, const struct path *b) {
     return a->origin.code == b->origin.code && a->origin.function == b->origin.function;
 }
 
-struct path *learn_path(struct paths *paths, struct origin origin, struct call_name name, int category, uintptr_t sheet) {
+struct path *learn_path(struct paths *paths, struct origin origin, struct call_name name, int category, uintptr_t book) {
     if (paths->used == MOST_PATHS) { /* recursion has a stack pointer for each depth */
         memset(paths->buckets, 0, sizeof paths->buckets);
         memset(paths->by_callers, 0, sizeof paths->by_callers);
@@ -84,7 +84,7 @@ struct path *learn_path(struct paths *paths, struct origin origin, struct call_n
         struct code_place places[SITE_FRAMES];
         size_t count = describe(path, places);
         path->site = CORE(store_site(category, name.text, name.stack, places, count));
-        if (!path->site || (sheet && !(path->tally = CORE(tally_of(sheet, path->site))))) return NULL;
+        if (!path->site || (book && !(path->tally = CORE(tally_of(book, path->site))))) return NULL;
         *like = path;
     }
     paths->used++;

@@ -54,8 +54,8 @@ INLINE bool is_path_of(const struct path *path, struct origin origin) {
 /* Returns NULL for a path that is new. One that it finds comes first in its bucket from then on. */
 struct path *known_path(struct paths *, struct origin);
 
-/* Adds the path of the call in progress, with a tally in a sheet unless that is zero. It returns NULL if memory has run out. */
-struct path *learn_path(struct paths *, struct origin, struct call_name, int category, uintptr_t sheet);
+/* Adds the path of the call in progress, with a tally in a book unless that is zero. It returns NULL if memory has run out. */
+struct path *learn_path(struct paths *, struct origin, struct call_name, int category, uintptr_t book);
 
 #pragma GCC visibility pop
 

@@ -29,8 +29,8 @@ static struct recorder *new_recorder(void) {
     struct recorder *r = mmap(NULL, sizeof *r, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); /* most of it is never touched */
     if (r == MAP_FAILED) return NULL;
     bool lacks_track = job.info.missed_events && !(r->track = CORE(new_track()));
-    if (lacks_track || (job.info.missed_counts && !(r->sheet_in_core = CORE(new_sheet(&r->sheet))))) return munmap(r, sizeof *r), NULL;
-    if (r->sheet) r->accounts = (struct account *)(r->sheet + 1);
+    if (lacks_track || (job.info.missed_counts && !(r->book_in_core = CORE(new_book(&r->book))))) return munmap(r, sizeof *r), NULL;
+    if (r->book) r->accounts = (struct account *)(r->book + 1);
     return r;
 }
 

@@ -20,9 +20,9 @@ struct recorder {
     struct paths paths;
     struct track *track; /* NULL unless the job is traced */
     /* These three are zero unless it is profiled. */
-    struct sheet *sheet;
+    struct book *book;
     struct account *accounts;
-    uintptr_t sheet_in_core;
+    uintptr_t book_in_core;
 
     bool in_call, is_tracing, is_from_c; /* that call */
     struct timing timing;

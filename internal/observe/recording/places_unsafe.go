@@ -94,10 +94,10 @@ func (s *seat) learn(p *place, key uint64, c event.Call, frames []runtime.Frame)
 		here.Stack = append(here.Stack, site.Frame{Function: f.Function, File: f.File, Line: f.Line})
 	}
 	learnt := place{key: key, site: site.Store(s.tool.Job, here), name: c.Name}
-	if learnt.site != 0 && s.sheet != nil {
-		learnt.tally = s.sheet.TallyOf(learnt.site)
+	if learnt.site != 0 && s.book != nil {
+		learnt.tally = s.book.TallyOf(learnt.site)
 	}
-	if learnt.site == 0 || s.sheet != nil && learnt.tally == nil {
+	if learnt.site == 0 || s.book != nil && learnt.tally == nil {
 		return
 	}
 	if s.all == nil || len(s.all) == mostPlaces {

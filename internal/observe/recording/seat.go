@@ -11,15 +11,15 @@ import (
 	"github.com/farside/farside/internal/observe/trace"
 )
 
-// A seat is a track and a sheet, with the call that is in progress on them. Only the goroutine that has it uses all but its atomic words.
+// A seat is a track and a book, with the call that is in progress on them. Only the goroutine that has it uses all but its atomic words.
 type seat struct {
 	goroutine  atomic.Uint64 // zero while the seat is free
 	isReadyFor atomic.Uint64 // that goroutine, if it is a resident and in no call
 	next       *seat
 	tool       *Tool
 	isResident bool
-	pen        *trace.Pen       // nil unless the job is traced
-	sheet      *tally.OpenSheet // nil unless it is profiled
+	pen        *trace.Pen      // nil unless the job is traced
+	book       *tally.OpenBook // nil unless it is profiled
 
 	inCall  bool
 	current call
@@ -42,7 +42,7 @@ func (t *Tool) newSeat() *seat {
 		}
 	}
 	if t.Profile != nil {
-		if s.sheet = t.Profile.NewSheet(); s.sheet == nil {
+		if s.book = t.Profile.NewBook(); s.book == nil {
 			return nil
 		}
 	}
@@ -60,7 +60,7 @@ func (s *seat) begin(p *place, c event.Call, isShort bool) event.Ender {
 	if t := p.tally; t != nil {
 		s.current.isSample = isShort && t.Calls >= t.Due
 		s.current.isTimed = s.current.isSample || !isShort
-		s.sheet.Count(t, c.Category, c.Target, max(c.Bytes, 0))
+		s.book.Count(t, c.Category, c.Target, max(c.Bytes, 0))
 		if s.current.isTimed {
 			t.Accounted++
 		}
@@ -94,7 +94,7 @@ func (s *seat) End(returned bool) {
 		t.Since = 0
 		t.Time += took
 		if c.isSample {
-			s.sheet.Sample(t, took)
+			s.book.Sample(t, took)
 		} else if c.isCollective {
 			t.Moving += uint64(s.tool.Ledger.Moving() - c.movingBefore)
 		}

@@ -116,7 +116,7 @@ func (t *Tool) Count(category event.Category, call string, target, bytes int) ev
 	goroutine, path := callers.Path(0, int(t.shortDepths.of(name).Load()))
 	if s := t.listOf(goroutine).Load(); s != nil && s.isReadyFor.Load() == goroutine {
 		if p := s.recentFor(path ^ name); p.key == path^name && p.tally.Calls < p.tally.Due {
-			s.sheet.Count(p.tally, category, target, max(bytes, 0))
+			s.book.Count(p.tally, category, target, max(bytes, 0))
 			return nil
 		}
 	}

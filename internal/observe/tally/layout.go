@@ -1,6 +1,6 @@
 // Package tally keeps the totals of a job's calls in its shared memory, and makes profiles of them.
 //
-// Each thread has a sheet, with a tally for each site and an account for each PE. Only that thread writes
+// Each thread has a book, with a tally for each site and an account for each PE. Only that thread writes
 // them, in whole words. A [Writer] reads them at any time, so one that is read early may lack the latest call.
 package tally
 
@@ -40,8 +40,8 @@ type Tally struct {
 // An Account has one thread's puts, gets and atomics on one PE.
 type Account struct{ Calls, BytesOut, BytesIn uint64 }
 
-// A Sheet heads the accounts of a thread.
-type Sheet struct {
+// A Book heads the accounts of a thread.
+type Book struct {
 	_       job.Offset // the list's
 	Tallies job.List
 	// A sample counts for what it exceeds Overhead by. It counts for at most Longest, as the thread may have lost its core meanwhile.
@@ -50,22 +50,22 @@ type Sheet struct {
 
 // SharedTypes returns the structures that C uses too.
 func SharedTypes() []reflect.Type {
-	return []reflect.Type{reflect.TypeFor[job.List](), reflect.TypeFor[Tally](), reflect.TypeFor[Account](), reflect.TypeFor[Sheet]()}
+	return []reflect.Type{reflect.TypeFor[job.List](), reflect.TypeFor[Tally](), reflect.TypeFor[Account](), reflect.TypeFor[Book]()}
 }
 
-func sheetSize(j *job.Job) int { return mem.SizeOf[Sheet]() + j.Size()*mem.SizeOf[Account]() }
+func bookSize(j *job.Job) int { return mem.SizeOf[Book]() + j.Size()*mem.SizeOf[Account]() }
 
-func accountsOf(j *job.Job, sheet []byte) []Account {
-	return mem.View[Account](sheet[mem.SizeOf[Sheet]():], j.Size())
+func accountsOf(j *job.Job, book []byte) []Account {
+	return mem.View[Account](book[mem.SizeOf[Book]():], j.Size())
 }
 
 // A member is one PE. The host's list has them all.
 type member struct {
-	_      job.Offset // the list's
-	sheets job.List
-	rank   int
-	began  uint64
-	ended  atomic.Uint64 // when it last finalized
+	_     job.Offset // the list's
+	books job.List
+	rank  int
+	began uint64
+	ended atomic.Uint64 // when it last finalized
 }
 
 // membersInPool is apart from the names of teams.

@@ -13,7 +13,7 @@ import (
 	"github.com/farside/farside/internal/observe/ticks"
 )
 
-// A reader sums up the sheets of a host.
+// A reader sums up the books of a host.
 type reader struct {
 	job      *job.Job
 	desk     *scribe.Desk
@@ -96,13 +96,13 @@ func (r *reader) addMember(sum *profile.Sum, m *member, at moment) {
 		pe.Elapsed = at.between(m.began, ended)
 	}
 	sites := map[string]*profile.Site{}
-	for sheet := range r.pieces(&m.sheets, sheetSize(r.job)) {
+	for book := range r.pieces(&m.books, bookSize(r.job)) {
 		pe.Threads++
-		for rank, a := range accountsOf(r.job, sheet) {
+		for rank, a := range accountsOf(r.job, book) {
 			sum.AddTraffic(m.rank, rank, a.Calls, a.BytesOut)
 			sum.AddTraffic(rank, m.rank, 0, a.BytesIn)
 		}
-		for piece := range r.pieces(&mem.As[Sheet](sheet).Tallies, mem.SizeOf[Tally]()) {
+		for piece := range r.pieces(&mem.As[Book](book).Tallies, mem.SizeOf[Tally]()) {
 			t := *mem.As[Tally](piece)
 			if t.Calls == 0 {
 				continue

@@ -56,28 +56,28 @@ func (r *Recorder) Note(s event.Step) {
 	}
 }
 
-// An OpenSheet is a sheet as its thread knows it.
-type OpenSheet struct {
-	*Sheet
+// An OpenBook is a book as its thread knows it.
+type OpenBook struct {
+	*Book
 	accounts []Account
 	job      *job.Job
 	tallies  map[site.ID]*Tally
 }
 
-// NewSheet returns nil if there is no memory for one.
-func (r *Recorder) NewSheet() *OpenSheet {
-	offset, piece, err := r.job.Take(sheetSize(r.job))
+// NewBook returns nil if there is no memory for one.
+func (r *Recorder) NewBook() *OpenBook {
+	offset, piece, err := r.job.Take(bookSize(r.job))
 	if err != nil {
 		return nil
 	}
-	s := &OpenSheet{mem.As[Sheet](piece), accountsOf(r.job, piece), r.job, map[site.ID]*Tally{}}
+	s := &OpenBook{mem.As[Book](piece), accountsOf(r.job, piece), r.job, map[site.ID]*Tally{}}
 	s.Overhead, s.Longest = r.overhead, r.longest
-	r.member.sheets.Push(offset, piece)
+	r.member.books.Push(offset, piece)
 	return s
 }
 
 // TallyOf returns nil if there is no memory for one.
-func (s *OpenSheet) TallyOf(id site.ID) *Tally {
+func (s *OpenBook) TallyOf(id site.ID) *Tally {
 	if s.tallies[id] == nil {
 		offset, piece, err := s.job.Take(mem.SizeOf[Tally]())
 		if err != nil {
@@ -91,7 +91,7 @@ func (s *OpenSheet) TallyOf(id site.ID) *Tally {
 }
 
 // Count adds a call. C and Java have their like of this and of Sample, as they cannot afford a call into Go.
-func (s *OpenSheet) Count(t *Tally, c event.Category, target, bytes int) {
+func (s *OpenBook) Count(t *Tally, c event.Category, target, bytes int) {
 	t.Calls++
 	t.Bytes += uint64(bytes)
 	if uint(target) < uint(len(s.accounts)) {
@@ -106,7 +106,7 @@ func (s *OpenSheet) Count(t *Tally, c event.Category, target, bytes int) {
 }
 
 // Sample lets a short call that took so many ticks stand for those that were not timed before it.
-func (s *OpenSheet) Sample(t *Tally, took uint64) {
+func (s *OpenBook) Sample(t *Tally, took uint64) {
 	t.Estimated += int64((t.Calls - t.Accounted) * (min(took, s.Longest) - s.Overhead))
 	t.Accounted = t.Calls
 	if t.Calls >= TimedFirst {

@@ -26,9 +26,9 @@ func TestOneHostOfALargeJob(t *testing.T) {
 		ids[i] = site.Store(j, site.Site{Call: "Put", Category: "put", Stack: []site.Frame{{Function: "main", File: "main.go", Line: i + 1}}})
 	}
 	for rank := range here {
-		sheet := must.Get(tally.Attach(j, rank)).NewSheet()
+		book := must.Get(tally.Attach(j, rank)).NewBook()
 		for i := range 3 * size {
-			sheet.Count(sheet.TallyOf(ids[i%sites]), event.Put, i%size, 8)
+			book.Count(book.TallyOf(ids[i%sites]), event.Put, i%size, 8)
 		}
 	}
 	must.Do(writer.Finish())
