@@ -1,11 +1,9 @@
 #include "base/state.h"
 
-#include "base/blocking.h"
 #include "base/doorbell.h"
 
 struct job job;
 THREAD_LOCAL bool in_core;
-THREAD_LOCAL struct tally *current_tally;
 
 /* The kernel finds the probes' semaphore by its place in the file, so it cannot be in the bss. */
 __attribute__((section(".probes"), aligned(64))) union padded_state states[SHMEMX_LAYOUTS] = {

@@ -1,4 +1,6 @@
 /* The program's own loads and stores that the hooks could not gather. */
+#include "check/gather.h"
+#include "check/scatter.h"
 #include "check/whereabouts.h"
 
 static struct access_made by_program(struct log *log, uintptr_t address, size_t size, int kind, uintptr_t code) {

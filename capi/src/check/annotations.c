@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "check/gather.h"
 #include "check/whereabouts.h"
 
 void farside_check_hand_over(int kind, uintptr_t object) {

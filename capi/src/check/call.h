@@ -2,6 +2,7 @@
 #ifndef FARSIDE_CHECK_CALL_H
 #define FARSIDE_CHECK_CALL_H
 
+#include "check/gather.h"
 #include "check/whereabouts.h"
 
 #pragma GCC visibility push(hidden)

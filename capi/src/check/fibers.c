@@ -2,8 +2,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "check/whereabouts.h"
+#include "check/gather.h"
 #include "check/threads.h"
+#include "check/whereabouts.h"
 
 /* The checker tells so many apart. Further ones share numbers, which only adds order. No track has such a number. */
 enum { FIBERS = 256, FIRST_FIBER = 1 << 30 };

@@ -1,5 +1,8 @@
+#include "check/gather.h"
+
 #include <string.h>
 
+#include "check/scatter.h"
 #include "check/whereabouts.h"
 #include "memory/segments.h"
 
@@ -141,7 +144,7 @@ static void use_patch(struct log *log, struct patch_origin *o, const struct acce
         for (unsigned earlier = 0; earlier < g->used_count - 1; earlier++) announce(log, g->origins[g->used[earlier]].manner, false);
     }
     if (g->streams) announce(log, o->manner, a->publishes);
-    if (a->manner.kind <= CHECK_STORE && !a->publishes && !g->has_open) count_region(log, a);
+    if (a->manner.kind <= CHECK_STORE && !a->publishes && !g->has_open) count_region(log, a->accessor, a->code, a->address, a->size, a->manner.kind);
 }
 
 static struct recorded *recorded_by(struct gathering *g, uintptr_t code, const char *call, int kind) {

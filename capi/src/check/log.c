@@ -144,7 +144,6 @@ void end_segment(struct log *log) {
 }
 
 void count_threads_as_one(struct log *log) {
-    end_era(log);
     threads_share_name = __atomic_load_n(&log_count, __ATOMIC_RELAXED) > 1;
     note(log, (struct record){.kind = has_hooks ? CHECK_ONE_THREAD : CHECK_CALLS_ONLY});
     end_segment(log);

@@ -3,7 +3,7 @@
 #define FARSIDE_LOG_H
 
 #include "base/state.h"
-#include "check/gather.h"
+#include "check/gathering.h"
 #include "check/hooks.h"
 #include "check/modules.h"
 

@@ -1,20 +1,21 @@
-#include "check/log.h"
+#include "check/scatter.h"
+
 #include "memory/heap.h"
 #include "memory/segments.h"
 
 enum { REGIONS_BEFORE_LIST = 8 };
 
-void count_region(struct log *log, const struct access_made *a) {
+void count_region(struct log *log, uintptr_t accessor, uintptr_t code, uintptr_t address, size_t size, int kind) {
     struct scatters *s = &log->gathering.scatters;
-    unsigned i = scatter_index(a->accessor);
+    unsigned i = scatter_index(accessor);
     struct scatter *list = &s->all[i];
-    if (!(s->used >> i & 1)) s->used |= (uint64_t)1 << i, list->accessor = a->accessor, list->regions = 0;
-    if (list->accessor != a->accessor || list->regions == REGIONS_BEFORE_LIST || ++list->regions < REGIONS_BEFORE_LIST) return;
-    const struct shmemx_window *w = find_global(a->address) ?: find_block(a->address);
-    if (!w || w->end - w->start < a->size) return;
-    find_site(log, a->code, NULL, &list->site);
-    list->kind = a->manner.kind, list->size = (uint32_t)a->size, list->to_ref = w->to_ref;
-    list->start = w->start, list->span = w->end - w->start - a->size + 1;
+    if (!(s->used >> i & 1)) s->used |= (uint64_t)1 << i, list->accessor = accessor, list->regions = 0;
+    if (list->accessor != accessor || list->regions == REGIONS_BEFORE_LIST || ++list->regions < REGIONS_BEFORE_LIST) return;
+    const struct shmemx_window *w = find_global(address) ?: find_block(address);
+    if (!w || w->end - w->start < size) return;
+    find_site(log, code, NULL, &list->site);
+    list->kind = (uint8_t)kind, list->size = (uint32_t)size, list->to_ref = w->to_ref;
+    list->start = w->start, list->span = w->end - w->start - size + 1;
 }
 
 void close_scatters(struct log *log) {

@@ -3,29 +3,9 @@
 #ifndef FARSIDE_SCATTER_H
 #define FARSIDE_SCATTER_H
 
-#include "check/site.h"
+#include "check/log.h"
 
 #pragma GCC visibility push(hidden)
-
-struct log;
-struct access_made;
-
-enum { SCATTERS = 64, SCATTER_LENGTH = 1 << 12 };
-
-struct scatter {
-    uintptr_t accessor;
-    /* It takes so many bytes at a time, at the addresses from start to start + span. That is zero while it takes none. */
-    uintptr_t start, span, to_ref;
-    uint32_t size, count;
-    uint8_t kind, regions; /* those in which it has begun a patch */
-    struct site site;
-};
-
-struct scatters {
-    uint64_t used; /* a bit for each */
-    struct scatter all[SCATTERS];
-    uint64_t refs[SCATTERS][SCATTER_LENGTH];
-};
 
 static inline unsigned scatter_index(uintptr_t accessor) { return (unsigned)(accessor >> 32) % SCATTERS; }
 
@@ -40,7 +20,7 @@ static inline bool try_scatter(struct scatters *s, uintptr_t accessor, uintptr_t
 }
 
 /* Is told when a plain load or store begins a patch. After a few, the site gets a list. */
-void count_region(struct log *, const struct access_made *);
+void count_region(struct log *, uintptr_t accessor, uintptr_t code, uintptr_t address, size_t size, int kind);
 /* Turns the lists into records. */
 void close_scatters(struct log *);
 

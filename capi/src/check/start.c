@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-#include "check/whereabouts.h"
 #include "check/annotations.h"
 #include "check/room.h"
 #include "check/threads.h"
+#include "check/whereabouts.h"
 #include "crossing/entry.h"
 #include "memory/segments.h"
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+#include "check/gather.h"
 #include "check/whereabouts.h"
 #include "crossing/entry.h"
 
@@ -72,7 +73,7 @@ void farside_check_give_up_threads(const char *construct) {
     static bool has_said;
     struct log *log = has_threads ? open_log(false) : NULL;
     if (!log) return;
-    if (!__atomic_load_n(&has_said, __ATOMIC_SEQ_CST)) count_threads_as_one(log);
+    if (!__atomic_load_n(&has_said, __ATOMIC_SEQ_CST)) end_era(log), count_threads_as_one(log);
     if (!__atomic_exchange_n(&has_said, true, __ATOMIC_SEQ_CST))
         fprintf(stderr, "shmem: PE %d: --check does not model %s, so it counts this PE's threads as one\n", job.info.rank, construct);
     close_log();

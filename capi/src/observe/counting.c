@@ -1,7 +1,5 @@
 #include "observe/counting.h"
 
-THREAD_LOCAL struct recorder *counting;
-
 static uint64_t moving_so_far(void) { return __atomic_load_n(job.info.moving, __ATOMIC_RELAXED); }
 
 void begin_counting(struct tally *tally, int category, int target, int64_t bytes, bool is_short) {

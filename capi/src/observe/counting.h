@@ -7,9 +7,6 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The thread's recorder if its next call may be counted quickly, and otherwise NULL, as it is within a call that is recorded. */
-extern THREAD_LOCAL struct recorder *counting;
-
 /* A call with no target or no bytes has TRACE_NONE for them. */
 INLINE void count_call(struct recorder *r, struct tally *tally, int category, int target, int64_t bytes) {
     tally->calls++;

@@ -4,9 +4,8 @@
 #include <sys/mman.h>
 
 #include "crossing/entry.h"
-#include "observe/counting.h"
 
-THREAD_LOCAL struct recorder *recorder;
+THREAD_LOCAL struct recorder *recorder, *counting;
 
 static struct recorder *returned;
 static pthread_mutex_t lending = PTHREAD_MUTEX_INITIALIZER;

@@ -30,6 +30,8 @@ struct recorder {
 };
 
 extern THREAD_LOCAL struct recorder *recorder;
+/* The thread's recorder if its next call may be counted quickly, and otherwise NULL, as it is within a call that is recorded. */
+extern THREAD_LOCAL struct recorder *counting;
 
 /* Leaves it NULL if memory has run out. */
 void borrow_recorder(void);

@@ -32,6 +32,7 @@ struct pace {};
 #define DIRECT ((struct shmemx_state){.all_direct = true})
 #define same_executable false
 #define find_global(address) false
+#define BLOCKING
 #define is_quiet() true
 #define polled(succeeded) 0
 #define quiet(...) abort()

@@ -1,0 +1,3 @@
+#include "base/blocking.h"
+
+THREAD_LOCAL struct tally *current_tally;
