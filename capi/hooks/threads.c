@@ -56,10 +56,19 @@ static int run_c11(void *copy) {
     return s.c11(s.argument);
 }
 
+/* The C library may have the program's own calloc clear a thread's tables. Any thread may free those, in an order that is not seen. */
+#define IGNORING_ACCESSES(creation)                                                               \
+    ({                                                                                            \
+        farside_check_ignore(IGNORE_ACCESSES, 1);                                                 \
+        int result = creation;                                                                    \
+        farside_check_ignore(IGNORE_ACCESSES, -1);                                                \
+        result;                                                                                   \
+    })
+
 STANDS_IN int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument) {
     if (!IS_FOLLOWED) return NEXT(pthread_create)(thread, attributes, run, argument);
     struct start *s = prepare_start((struct start){.posix = run, .argument = argument});
-    int error = s ? NEXT(pthread_create)(thread, attributes, run_posix, s) : EAGAIN;
+    int error = s ? IGNORING_ACCESSES(NEXT(pthread_create)(thread, attributes, run_posix, s)) : EAGAIN;
     if (error) free(s);
     return error;
 }
@@ -67,7 +76,7 @@ STANDS_IN int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
 STANDS_IN int thrd_create(thrd_t *thread, thrd_start_t run, void *argument) {
     if (!IS_FOLLOWED) return NEXT(thrd_create)(thread, run, argument);
     struct start *s = prepare_start((struct start){.c11 = run, .argument = argument});
-    int error = s ? NEXT(thrd_create)(thread, run_c11, s) : thrd_nomem;
+    int error = s ? IGNORING_ACCESSES(NEXT(thrd_create)(thread, run_c11, s)) : thrd_nomem;
     if (error) free(s);
     return error;
 }

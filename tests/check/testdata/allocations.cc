@@ -31,6 +31,14 @@ CASE(reuse) {
     shmem_wait_until(&done, SHMEM_CMP_EQ, 20);
 }
 
+/* So many threads end at once that the C library frees their tables. */
+CASE(reuse_of_a_threads_tables) {
+    for (int i = 0; i < 20; i++) std::thread([i] { usleep(1000 * i), churn(1), shmem_atomic_inc(&done, me); }).detach();
+    std::thread([] {}).detach();
+    usleep(60000);
+    shmem_wait_until(&done, SHMEM_CMP_EQ, 20);
+}
+
 CASE(tracks_fill_inside_the_allocator) {
     auto work = [] {
         for (int i = 0; i < 30000; i++) use(reinterpret_cast<long>(std::make_unique<long>().get()));
