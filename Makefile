@@ -32,8 +32,10 @@ $(PRODUCTS): all ;
 test:
 	$(GO) test ./...
 
+# These packages share nothing between goroutines, and their tests are slow under the detector.
+SEQUENTIAL := /csvfile$$|/check/model$$|/observe/profile$$
 test-race:
-	$(GO) test -race -short ./access ./upc ./dist/... ./halo ./shmem/... ./internal/...
+	$(GO) test -race -short $$($(GO) list ./access ./upc ./dist/... ./halo ./shmem/... ./internal/... | grep -Ev '$(SEQUENTIAL)')
 	$(GO) test -race ./tests -run Shmemtest
 
 # Those whose tests start jobs, and so take -launcher.
