@@ -1,4 +1,5 @@
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "case.h"
 
@@ -205,6 +206,17 @@ CASE(volatile_data) {
     }
     await_flag();
     use(((volatile long *)data)[2]); /* races */
+}
+
+CASE(poll_by_compare_swap_is_no_flag) {
+    if (me == 0) {
+        raise_flag(1);
+        while (shmem_atomic_compare_swap(&lock, 1, 1, 1) != 1) continue;
+        return;
+    }
+    usleep(20000);
+    shmem_atomic_swap(&lock, 1, 1);
+    while (!*(volatile long *)&flag) continue;
 }
 
 CASE(put_outlives_its_block) {

@@ -44,7 +44,8 @@ func (m *Model) observeList(l *look, list *[]entry) {
 		if at == regionSize {
 			continue
 		}
-		if e.mayRaiseFlag && l.isBy(record.Observe) && e.route.target == t.pe.rank {
+		// An atomic with a result may be the other side's own poll.
+		if e.mayRaiseFlag && e.flags&record.Fetches == 0 && l.isBy(record.Observe) && e.route.target == t.pe.rank {
 			e.route.awaitedAt = max(e.route.awaitedAt, e.time)
 		}
 		switch {
