@@ -40,22 +40,22 @@
     extern __attribute__((visibility("hidden"))) __typeof__(function) observed;                   \
     if (MUST_DIVERT()) NOTE_ORIGIN(), observed arguments
 
-/* Is DIVERT, but leaves for a counted twin if only a profile observes. That has COUNT_OR_DIVERT, and then does the call. */
-#define DIVERT_OR_COUNT(function, observed, arguments, counted)                                   \
-    extern __attribute__((visibility("hidden"))) __typeof__(function) counted;                    \
+/* Is DIVERT after some LEAVE_IFs, each of which leaves for a quicker twin. */
+#define DIVERT_UNLESS(leavings, function, observed, arguments)                                    \
     uint64_t gate = __atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED);                         \
-    if (UNLIKELY(gate & NEED_TWINS) && is_only_profiled(gate)) return counted arguments;          \
-    DIVERT_IF(UNLIKELY(gate & NEED_TWINS) && LACKS_PASS(), function, observed, arguments)
+    leavings DIVERT_IF(UNLIKELY(gate & NEED_TWINS) && LACKS_PASS(), function, observed, arguments)
+#define LEAVE_IF(suffices, function, twin, arguments)                                             \
+    extern __attribute__((visibility("hidden"))) __typeof__(function) twin;                       \
+    if (UNLIKELY(gate & NEED_TWINS) && suffices(gate)) return twin arguments;
+
+/* Is DIVERT, but leaves for a counted twin if only a profile observes. That has COUNT_OR_DIVERT, and then does the call. */
+#define DIVERT_OR_COUNT(function, observed, arguments, counted) DIVERT_UNLESS(LEAVE_IF(is_only_profiled, function, counted, arguments), function, observed, arguments)
 #define COUNT_OR_DIVERT(function, observed, arguments, count, category, target, bytes)            \
     DIVERT_IF(UNLIKELY(!count(ORIGIN(call), category, target, (int64_t)(bytes))) && LACKS_PASS(), function, observed, arguments)
 
 /* Is DIVERT_OR_COUNT, but leaves for a gathered twin if only the check observes. That has GATHER_OR_DIVERT, and then does the call. */
 #define DIVERT_OR_GATHER(function, observed, arguments, counted, gathered)                        \
-    extern __attribute__((visibility("hidden"))) __typeof__(function) counted, gathered;          \
-    uint64_t gate = __atomic_load_n(&DIRECT.gate.word, __ATOMIC_RELAXED);                         \
-    if (UNLIKELY(gate & NEED_TWINS) && is_only_profiled(gate)) return counted arguments;          \
-    if (UNLIKELY(gate & NEED_TWINS) && is_only_checked(gate)) return gathered arguments;          \
-    DIVERT_IF(UNLIKELY(gate & NEED_TWINS) && LACKS_PASS(), function, observed, arguments)
+    DIVERT_UNLESS(LEAVE_IF(is_only_profiled, function, counted, arguments) LEAVE_IF(is_only_checked, function, gathered, arguments), function, observed, arguments)
 #define GATHER_OR_DIVERT(function, observed, arguments, gathers, ...)                             \
     DIVERT_IF(UNLIKELY(!gathers((uintptr_t)__builtin_return_address(0), __VA_ARGS__)), function, observed, arguments)
 

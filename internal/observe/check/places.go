@@ -184,6 +184,5 @@ func (c *Checker) describeSite(number uint32) (call string, lines []string) {
 
 func isLibraryHeader(path string) bool {
 	path = filepath.Clean(path)
-	return strings.HasPrefix(path, "/usr/include/") || strings.HasPrefix(path, "/usr/lib/") || strings.Contains(path, "/include/c++/") || filepath.Base(path) == "shmem.h" ||
-		strings.HasPrefix(filepath.Base(path), "shmemx_")
+	return strings.HasPrefix(path, "/usr/include/") || strings.HasPrefix(path, "/usr/lib/") || strings.Contains(path, "/include/c++/") || symbols.IsOwnHeader(path)
 }

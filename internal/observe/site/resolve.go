@@ -58,6 +58,6 @@ func (r *Resolver) linesOf(f Frame) (lines []Frame) {
 
 // isLibrary is true of Farside's own code, and of that which starts a process or a thread.
 func isLibrary(f Frame) bool {
-	file, module := filepath.Base(f.File), filepath.Base(f.Module)
-	return file == "shmem.h" || strings.HasPrefix(file, "shmemx_") || strings.HasPrefix(module, "libc.so") || strings.HasPrefix(module, "libfarside")
+	module := filepath.Base(f.Module)
+	return symbols.IsOwnHeader(f.File) || strings.HasPrefix(module, "libc.so") || strings.HasPrefix(module, "libfarside")
 }

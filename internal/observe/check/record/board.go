@@ -14,24 +14,14 @@ type Board struct {
 	_       [124]byte
 	// Wanted is set before the PEs first meet: by the launcher, or by a PE that was built with --check.
 	Wanted  atomic.Bool
-	modules atomic.Uint64 // the offset of the newest
+	modules job.List
 }
 
 // boardInPool is apart from the names that the core and package trace use.
 const boardInPool = 0xe0
 
 // BoardOf returns a job's board.
-func BoardOf(j *job.Job) (*Board, error) {
-	offset, err := j.Named(job.Name{boardInPool}, mem.SizeOf[Board]())
-	if err != nil {
-		return nil, err
-	}
-	piece, err := j.Bytes(offset, mem.SizeOf[Board]())
-	if err != nil {
-		return nil, err
-	}
-	return mem.As[Board](piece), nil
-}
+func BoardOf(j *job.Job) (*Board, error) { return job.Shared[Board](j, job.Name{boardInPool}) }
 
 // A Module is an executable or a library, as one PE has loaded it.
 type Module struct {
@@ -41,8 +31,9 @@ type Module struct {
 }
 
 type listedModule struct {
+	_ job.Offset // the list's link
 	Module
-	older  job.Offset
+	self   job.Offset
 	length int // of the path, which follows
 }
 
@@ -53,25 +44,20 @@ func (b *Board) AddModule(j *job.Job, m Module, path string) {
 		return
 	}
 	listed := mem.As[listedModule](piece)
-	listed.Module, listed.length = m, copy(piece[mem.SizeOf[listedModule]():], path)
-	for ok := false; !ok; ok = b.modules.CompareAndSwap(uint64(listed.older), uint64(offset)) {
-		listed.older = job.Offset(b.modules.Load())
-	}
+	listed.Module, listed.self, listed.length = m, offset, copy(piece[mem.SizeOf[listedModule]():], path)
+	b.modules.Push(offset, piece)
 }
 
 // ModuleAt returns the newest module of a PE that has an address, and its path. That is empty if there is none.
 func (b *Board) ModuleAt(j *job.Job, rank int, address uint64) (Module, string) {
-	for offset := job.Offset(b.modules.Load()); offset != 0; {
-		head, err := j.Bytes(offset, mem.SizeOf[listedModule]())
+	for head, err := range j.Pieces(&b.modules, mem.SizeOf[listedModule]()) {
 		if err != nil {
 			break
 		}
-		m := *mem.As[listedModule](head)
-		if m.Rank == rank && address >= m.Start && address < m.End {
-			whole, _ := j.Bytes(offset, len(head)+m.length) // it is mapped now
+		if m := mem.As[listedModule](head); m.Rank == rank && address >= m.Start && address < m.End {
+			whole, _ := j.Bytes(m.self, len(head)+m.length) // it is mapped now
 			return m.Module, string(whole[len(head):][:m.length])
 		}
-		offset = m.older
 	}
 	return Module{}, ""
 }
