@@ -31,6 +31,9 @@ $(BUILD)/objects/generated/%.o: $(GENERATED)/%.c $(C_HEADERS) capi/capi.mk
 # Vectors make short reductions as quick here as in the core.
 $(BUILD)/objects/capi/src/calls/reduce.o: override CFLAGS += -O3 -fno-trapping-math
 
+# An entry point must jump to its twins, which find the program's line by their return address.
+$(BUILD)/objects/generated/capi/%.o: override CFLAGS += -O2
+
 # Their functions only pass their arguments on, and are as many as all the others.
 $(BUILD)/objects/generated/capi/observed_%.o: override CFLAGS += -Og
 
