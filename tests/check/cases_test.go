@@ -130,13 +130,18 @@ func TestJavaPutAfterResize(t *testing.T) {
 
 func TestCallsAloneInC(t *testing.T) {
 	t.Parallel()
-	program, cases := testjob.CompileWith(t, "cc", "-g", "testdata/calls.c"), casesOf("testdata/calls.c")
-	for name := range cases {
-		testjob.Run(t, 2+strings.Count(name, "for_three"), "--check", "-x", "CASE="+name, "-x", "FIXED=1", program).Output(t)
-	}
-	for _, name := range []string{"two_puts", "fence_for_three", "reduction_writes_its_dest", "lock", "unlike_atomics"} {
-		if r := testjob.Run(t, 2+strings.Count(name, "for_three"), "--check", "-x", "CASE="+name, program); !slices.Equal(linesNamed(r, "calls.c"), cases[name]) {
-			t.Errorf("%s: want races on the lines %v, got %v", name, cases[name], r)
+	for file, seen := range map[string][]string{
+		"calls.c":    {"two_puts", "fence_for_three", "reduction_writes_its_dest", "lock", "unlike_atomics"},
+		"gathered.c": {"streams_of_idle_threads_for_three"},
+	} {
+		program, cases := testjob.CompileWith(t, "cc", "-g", "-pthread", "testdata/"+file), casesOf("testdata/"+file)
+		for name := range cases {
+			testjob.Run(t, 2+strings.Count(name, "for_three"), "--check", "-x", "CASE="+name, "-x", "FIXED=1", program).Output(t)
+		}
+		for _, name := range seen {
+			if r := testjob.Run(t, 2+strings.Count(name, "for_three"), "--check", "-x", "CASE="+name, program); !slices.Equal(linesNamed(r, file), cases[name]) {
+				t.Errorf("%s: want races on the lines %v, got %v", name, cases[name], r)
+			}
 		}
 	}
 }

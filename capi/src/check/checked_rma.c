@@ -7,35 +7,36 @@
 /* A size that overflows fits nowhere. */
 static size_t size_of(call_t call, size_t count) { return __builtin_mul_overflow(count, call->size, &count) ? SIZE_MAX : count; }
 
-static void note_blocks_of_transfer(int kind, int flags, shmem_ctx_t context, int pe, struct blocks remote, struct blocks local) {
-    if (note_many_blocks(kind, context, pe, remote, local)) return;
+static void note_blocks_of_transfer(int kind, int flags, shmem_ctx_t context, int pe, struct blocks dest, struct blocks source) {
+    if (note_many_blocks(kind, context, pe, dest, source)) return;
     RECORDING(log) {
         struct record r = towards(log, kind, context, pe);
         r.flags = flags;
-        if (kind == CHECK_PUT) note_buffer(log, r, CHECK_READ, local);
-        note_remote(log, r, remote);
-        if (kind == CHECK_READ) note_buffer(log, r, CHECK_WRITE, local);
+        if (kind == CHECK_PUT) note_buffer(log, r, CHECK_READ, source), note_remote(log, r, dest);
+        else note_remote(log, r, source), note_buffer(log, r, CHECK_WRITE, dest);
     }
 }
 
-INLINE void note_transfer(int kind, int flags, shmem_ctx_t context, int pe, const void *remote, const void *local, size_t size) {
-    if (UNLIKELY(size - 1 >= CHECK_SMALL_CALL_BYTES)) return note_blocks_of_transfer(kind, flags, context, pe, whole(remote, size), whole(local, size));
-    bool has_buffer = buffer_matters(flags, local);
-    if (kind == CHECK_PUT && has_buffer) note_small(buffer_access(CHECK_READ, flags, pe), context, local, size);
-    note_small((struct small_access){kind, flags, 0, pe}, context, remote, size);
-    if (kind == CHECK_READ && has_buffer) note_small(buffer_access(CHECK_WRITE, flags, pe), context, local, size);
+INLINE void note_end(struct small_access s, shmem_ctx_t context, const void *address, size_t size) {
+    if (matters(s, address)) note_small(s, context, address, size);
 }
 
-#define TRANSFER(name, kind, flags, remote, local)                                                \
+INLINE void note_transfer(int kind, int flags, shmem_ctx_t context, int pe, const void *dest, const void *source, size_t size) {
+    if (UNLIKELY(size - 1 >= CHECK_SMALL_CALL_BYTES)) return note_blocks_of_transfer(kind, flags, context, pe, whole(dest, size), whole(source, size));
+    note_end(source_of(kind, flags, pe), context, source, size);
+    note_end(dest_of(kind, flags, pe), context, dest, size);
+}
+
+#define TRANSFER(name, kind, flags)                                                               \
     void checked_##name(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context) { \
-        note_transfer(kind, flags, context, pe, remote, local, size_of(call, count));             \
+        note_transfer(kind, flags, context, pe, dest, source, size_of(call, count));              \
         name(dest, source, count, pe, call, context);                                             \
     }
 
-TRANSFER(put, CHECK_PUT, 0, dest, source)
-TRANSFER(put_later, CHECK_PUT, CHECK_LATER, dest, source)
-TRANSFER(get, CHECK_READ, 0, source, dest)
-TRANSFER(get_later, CHECK_READ, CHECK_LATER, source, dest)
+TRANSFER(put, CHECK_PUT, 0)
+TRANSFER(put_later, CHECK_PUT, CHECK_LATER)
+TRANSFER(get, CHECK_READ, 0)
+TRANSFER(get_later, CHECK_READ, CHECK_LATER)
 
 void checked_put_bits(call_t call, shmem_ctx_t context, void *dest, uint64_t bits, int pe) {
     note_small((struct small_access){CHECK_PUT, 0, 0, pe}, context, dest, call->size);
@@ -64,12 +65,12 @@ void checked_put_strided(call_t call, shmem_ctx_t context, void *dest, const voi
 }
 
 void checked_get_strided(call_t call, shmem_ctx_t context, void *dest, const void *source, struct strides s, int pe) {
-    note_blocks_of_transfer(CHECK_READ, 0, context, pe, blocks_of(call, source, s.source, s), blocks_of(call, dest, s.dest, s));
+    note_blocks_of_transfer(CHECK_READ, 0, context, pe, blocks_of(call, dest, s.dest, s), blocks_of(call, source, s.source, s));
     get_strided(call, context, dest, source, s, pe);
 }
 
 static struct record atomic_towards(const struct log *log, int type, int op, shmem_ctx_t context, int pe) {
-    struct record r = towards(log, op == ATOMIC_LOAD ? CHECK_ATOMIC_LOAD : CHECK_UPDATE, context, pe);
+    struct record r = towards(log, kind_of_atomic(op), context, pe);
     r.type = atomic_type(type, context);
     return r;
 }
@@ -117,7 +118,7 @@ void note_own_access(const char *call, const void *address, size_t size, bool st
     struct log *log = open_log(true);
     if (!log) return;
     struct access_made a = {accessor, 0, call, (uintptr_t)address, size, {.kind = kind}, stores};
-    if (threads_share_name || !gather(log, &a)) note_at_once(log, &a);
+    if (!gathers_calls(log) || !gather(log, &a)) note_at_once(log, &a);
     close_log();
 }
 

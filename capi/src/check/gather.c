@@ -51,9 +51,15 @@ static struct record gathered(const struct patch_origin *o, bool is_sheet) {
     return r;
 }
 
-static void note_patch_range(struct log *log, const struct patch_origin *o, const struct patch *p) {
-    note_range(log, gathered(o, false), &o->site, p->start, p->end);
-    note_last_call(log, o, p->end);
+static void leave_range(struct patch_origin *o, const struct patch *p) {
+    o->left[o->left_count++] = (struct left_range){(uint32_t)(p->start - o->manner.address), (uint32_t)(p->end - o->manner.address)};
+}
+
+static void note_ranges(struct log *log, const struct patch_origin *o) {
+    for (const struct left_range *r = o->left; r < o->left + o->left_count; r++) {
+        note_range(log, gathered(o, false), &o->site, o->manner.address + r->start, o->manner.address + r->end);
+        note_last_call(log, o, o->manner.address + r->end);
+    }
 }
 
 static void note_sheet(struct log *log, const struct patch_origin *o, uint64_t *sheet) {
@@ -80,7 +86,7 @@ void close_patches(struct log *log) {
         if (i < g->completed_count && o->manner.context == 0 && stays_open(o->manner)) o->manner.flags |= CHECK_SILENT;
         *place = (struct patch){.key = p.key};
         if (p.sheet) note_sheet(log, o, p.sheet);
-        else note_patch_range(log, o, &p);
+        else leave_range(o, &p), note_ranges(log, o);
     }
     close_scatters(log);
     return_sheets(&g->sheets);
@@ -135,7 +141,7 @@ static void use_patch(struct log *log, struct patch_origin *o, const struct acce
         if (g->has_open && g->open_regions[bit / 64] >> bit % 64 & 1 && !stays_open(a->manner)) start_anew(log);
         o->era = g->era, o->jumps = 0;
     }
-    o->manner = a->manner, o->shift = (uint8_t)shift;
+    o->manner = a->manner, o->shift = (uint8_t)shift, o->left_count = 0;
     o->manner.address = a->address & -(uintptr_t)CHECK_REGION_SIZE, o->manner.size = a->size;
     g->used[g->used_count++] = (uint16_t)(o - g->origins);
     if (stays_open(a->manner)) g->has_open = true, g->open_regions[bit / 64] |= (uint64_t)1 << bit % 64;
@@ -144,12 +150,14 @@ static void use_patch(struct log *log, struct patch_origin *o, const struct acce
         for (unsigned earlier = 0; earlier < g->used_count - 1; earlier++) announce(log, g->origins[g->used[earlier]].manner, false);
     }
     if (g->streams) announce(log, o->manner, a->publishes);
-    if (a->manner.kind <= CHECK_STORE && !a->publishes && !g->has_open) count_region(log, a->accessor, a->code, a->address, a->size, a->manner.kind);
+    if (a->manner.kind <= CHECK_STORE && !a->publishes && !g->has_open) count_patch(log, &log->hooked.patches[o->place], a->accessor, a->code, a->address, a->size, a->manner.kind);
 }
 
 static struct recorded *recorded_by(struct gathering *g, uintptr_t code, const char *call, int kind) {
     struct recorded *r = &g->recorded[((code + (uintptr_t)call + (uintptr_t)kind) * 0x9e3779b97f4a7c15 >> 40) % ACCESSOR_COUNTS];
-    if (r->era != g->era) r->era = g->era, r->in_era = 0;
+    if (r->era == g->era) return r;
+    r->streak = r->in_era < CHECK_ACCESSES_BEFORE_STREAM ? 0 : r->streak == 2 * CHECK_STREAK ? CHECK_STREAK + 1 : r->streak + 1;
+    r->era = g->era, r->in_era = r->streak > CHECK_STREAK + 1 ? CHECK_ACCESSES_BEFORE_STREAM - CHECK_ACCESSES_IN_STREAK : 0;
     return r;
 }
 
@@ -159,10 +167,8 @@ static bool is_past(uint8_t *count, int limit) { return *count == limit || (++*c
 /* With no record, it counts as completing what has been gathered. That only adds order. */
 bool gather_order(struct log *log, int kind, uintptr_t code) {
     struct gathering *g = &log->gathering;
-    if (has_threads || threads_share_name) return false; /* it covers their calls too */
-    bool has_more_to_do = kind == CHECK_FENCE ? g->is_unfenced : g->is_unquieted;
-    if (!has_more_to_do && !g->has_open) return true;
-    if (!is_past(&recorded_by(g, code, NULL, kind)->in_era, CHECK_ACCESSES_BEFORE_STREAM) || has_more_to_do) return false;
+    if (is_needless(log, kind)) return true;
+    if (!gathers_order(log) || !is_past(&recorded_by(g, code, NULL, kind)->in_era, CHECK_ACCESSES_BEFORE_STREAM) || follows_record(g, kind)) return false;
     return g->completed_count = g->used_count, true;
 }
 
@@ -176,8 +182,7 @@ bool gather(struct log *log, const struct access_made *a) {
     struct gathering *g = &log->gathering;
     struct record m = a->manner;
     bool is_call = m.kind >= CHECK_READ, needs_order = a->publishes || stays_open(m) || m.flags & CHECK_FETCHES;
-    /* A thread may never make another call, and nobody would know that another PE's barrier covers what it has gathered. */
-    if (is_call && threads_share_name) return false;
+    if (is_call && !gathers_calls(log)) return false;
     struct recorded *recorded = is_call || needs_order ? recorded_by(g, a->code, a->call, m.kind) : NULL;
     if (needs_order ? !is_past(&recorded->in_era, CHECK_ACCESSES_BEFORE_STREAM) : is_call && !is_past(&recorded->ever, CHECK_CALLS_BEFORE_GATHERING)) return false;
     if (log->in_segment >= CHECK_LONGEST_SEGMENT) start_anew(log);
@@ -198,7 +203,8 @@ bool gather(struct log *log, const struct access_made *a) {
     if (!p->sheet && (needs_order || o->jumps == CHECK_JUMPS_BEFORE_SHEET)) {
         uint64_t *sheet = take_sheet(&g->sheets, sheet_words(shift));
         if (!sheet) return false;
-        if (is_used) mark(sheet, p->start % CHECK_REGION_SIZE >> shift, (p->end - p->start) >> shift, false);
+        if (is_used) leave_range(o, p);
+        for (const struct left_range *r = o->left; r < o->left + o->left_count; r++) mark(sheet, r->start >> shift, (r->end - r->start) >> shift, false);
         p->sheet = sheet, p->allows_repeats = false;
     }
     if (p->sheet) {
@@ -208,7 +214,7 @@ bool gather(struct log *log, const struct access_made *a) {
     }
     o->jumps += is_used;
     if (is_used && extend_range(p, start, end)) return true;
-    if (is_used) note_patch_range(log, o, p);
+    if (is_used) leave_range(o, p);
     p->start = start, p->end = end;
     return true;
 }

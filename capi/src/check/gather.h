@@ -19,6 +19,16 @@ struct access_made {
 /* Reports whether an access races with an earlier one of its site. */
 PATCH_STEP bool must_be_new(int kind, int flags) { return kind == CHECK_PUT || (kind == CHECK_WRITE && flags & CHECK_LATER); }
 
+/* A fence or a quiet covers the calls of the PE's other threads too. */
+static inline bool gathers_order(const struct log *log) { return !has_threads && gathers_calls(log); }
+static inline bool follows_record(const struct gathering *g, int kind) { return kind == CHECK_FENCE ? g->is_unfenced : g->is_unquieted; }
+
+/* Reports whether a fence or a quiet of the default context would add nothing. */
+static inline bool is_needless(const struct log *log, int kind) {
+    const struct gathering *g = &log->gathering;
+    return gathers_order(log) && !follows_record(g, kind) && (!g->has_open || g->completed_count == g->used_count);
+}
+
 /* Returns false if the access must have a record of its own. */
 bool gather(struct log *, const struct access_made *);
 /* Likewise for a CHECK_FENCE or a CHECK_QUIET of the default context. */

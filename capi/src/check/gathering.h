@@ -19,7 +19,8 @@ struct scatter {
     /* It takes so many bytes at a time, at the addresses from start to start + span. That is zero while it takes none. */
     uintptr_t start, span, to_ref;
     uint32_t size, count;
-    uint8_t kind, regions; /* those in which it has begun a patch */
+    uint8_t kind, thin_patches; /* those that it has begun, and left with a single access */
+    const struct patch *latest;
     struct site site;
 };
 
@@ -37,6 +38,11 @@ struct patch_origin {
     uint8_t jumps; /* how often its range has started anew since */
     uint8_t shift;
     uint16_t place; /* of its patch */
+    /* The ranges that it has left, in the region. They wait here, as most end up in a sheet. */
+    unsigned left_count;
+    struct left_range {
+        uint32_t start, end;
+    } left[CHECK_JUMPS_BEFORE_SHEET + 1];
 };
 
 enum { PATCHES = PATCH_PLACES / 2, ACCESSOR_COUNTS = 1 << 10, OPEN_REGION_BITS = 1 << 12 };
@@ -53,6 +59,7 @@ struct gathering {
     struct recorded {
         uint32_t era;
         uint8_t in_era, ever, repeats;
+        uint8_t streak; /* of eras in which it came to stream */
     } recorded[ACCESSOR_COUNTS];
     struct sheets sheets;
     struct scatters scatters;

@@ -34,7 +34,8 @@ enum { FEWEST_SPARES = 32 };
 static void return_log(void *own) {
     struct log *log = own;
     if (job.phase == FORKED || is_open) return;
-    if (open_log(false)) at_thread_end(log), close_log();
+    struct log *opened = open_log(false);
+    if (opened) at_thread_end(opened), close_log();
     farside_check_thread = &unlogged;
     is_open = true; /* for good, as later destructors would take another */
     pthread_mutex_lock(&sharing);
@@ -45,8 +46,16 @@ static void return_log(void *own) {
 
 static void make_log_key(void) { pthread_key_create(&log_key, return_log); }
 
-static struct log *take_log(void) {
+/* Returns NULL if the job has ended. */
+static struct log *new_log(void) {
     static const struct call call = {.name = "--check", .name_length = 7};
+    struct log *log = mmap(NULL, sizeof *log, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (log != MAP_FAILED && (log->track = CORE(new_check_track()))) return log;
+    if (!job.ended) fail(&call, "there is no memory for another thread's records");
+    return NULL;
+}
+
+static struct log *take_log(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_log_key);
     pthread_mutex_lock(&sharing);
@@ -54,14 +63,7 @@ static struct log *take_log(void) {
     if (log) oldest_spare = log->next_spare, spare_count--;
     log_count++;
     pthread_mutex_unlock(&sharing);
-    if (!log) {
-        log = mmap(NULL, sizeof *log, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (log == MAP_FAILED || !(log->track = CORE(new_check_track()))) {
-            if (!job.ended) fail(&call, "there is no memory for another thread's records");
-            close_log();
-            return NULL;
-        }
-    }
+    if (!log && !(log = new_log())) return close_log(), NULL;
     log->hooked.stack = has_threads ? (struct call_stack){0} : unlogged.stack;
     pthread_setspecific(log_key, log);
     farside_check_thread = &log->hooked;
@@ -69,17 +71,37 @@ static struct log *take_log(void) {
     return log;
 }
 
+/* With no hooks, threads synchronise unseen, and a call of one may cover what another has gathered. So once there are two, all take turns at one log. */
+struct log *common_log;
+static struct log *first_log;
+static pthread_mutex_t common_turn = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL bool has_turn;
+
+static struct log *open_common_log(struct log *own) {
+    if (own) at_thread_end(own), farside_check_thread = &unlogged;
+    pthread_mutex_lock(&common_turn);
+    has_turn = true;
+    if (!first_log) return first_log = take_log();
+    if (common_log) return common_log;
+    if (!(common_log = new_log())) return close_log(), NULL;
+    threads_share_name = true;
+    __atomic_add_fetch(&first_log->hooked.stack.hash, 1, __ATOMIC_SEQ_CST); /* so its thread finds no more patches, and comes here */
+    return common_log;
+}
+
 struct log *open_log(bool for_call) {
-    bool has_log = farside_check_thread != &unlogged;
-    if (!OBSERVERS.check || job.phase != RUNNING || job.ended || is_open || in_core || prepares_core || !(has_log || for_call || (is_hooked_thread && !has_own_malloc))) return NULL;
+    struct log *own = farside_check_thread != &unlogged ? (struct log *)farside_check_thread : NULL;
+    if (!OBSERVERS.check || job.phase != RUNNING || job.ended || is_open || in_core || prepares_core || !(own || for_call || (is_hooked_thread && !has_own_malloc))) return NULL;
     if (ignoring.depths[IGNORE_HOOKS] && !for_call) return NULL;
     is_open = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     saved_errno = errno;
-    return has_log ? (struct log *)farside_check_thread : take_log();
+    if (!has_hooks && (!own || threads_share_name)) return open_common_log(own);
+    return own ? own : take_log();
 }
 
 void close_log(void) {
+    if (has_turn) has_turn = false, pthread_mutex_unlock(&common_turn);
     errno = saved_errno;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     is_open = false;
@@ -94,7 +116,7 @@ INLINE struct record *next_place(struct track *track) {
     return (struct record *)(track + 1) + (track->head / 2 & track->mask);
 }
 
-INLINE void advance(struct track *track) { __atomic_store_n(&track->head, track->head + 2, __ATOMIC_RELEASE); }
+INLINE void advance(struct track *track, uint32_t records) { __atomic_store_n(&track->head, track->head + 2 * records, __ATOMIC_RELEASE); }
 
 /* The ticket is taken once there is room, so the checker never waits long for one. */
 INLINE void write_record(struct track *track, const struct record *r) {
@@ -102,7 +124,7 @@ INLINE void write_record(struct track *track, const struct record *r) {
     if (!place) return;
     *place = *r;
     if (r->flags & CHECK_TICKETED) place->ticket = __atomic_add_fetch(tickets, 1, __ATOMIC_SEQ_CST);
-    advance(track);
+    advance(track, 1);
 }
 
 INLINE void write_latest(struct log *log) {
@@ -121,9 +143,11 @@ void note(struct log *log, struct record r) {
 void note_words(struct log *log, const uint64_t *words, size_t count) {
     enum { EACH = sizeof(struct record) / sizeof *words };
     write_latest(log);
-    for (struct record *place; count > 0 && (place = next_place(log->track)); advance(log->track)) {
-        if (count >= EACH) memcpy(place, words, sizeof *place), words += EACH, count -= EACH;
-        else memcpy(place, words, count * sizeof *words), count = 0;
+    for (struct record *place; count > 0 && (place = next_place(log->track));) {
+        size_t room = (log->track->limit - log->track->head) / 2 * EACH, part = count < room ? count : room; /* a track wraps only at a limit */
+        memcpy(place, words, part * sizeof *words);
+        advance(log->track, (uint32_t)(part + EACH - 1) / EACH);
+        words += part, count -= part;
     }
 }
 

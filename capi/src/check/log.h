@@ -43,6 +43,11 @@ extern bool has_threads;
 extern bool has_own_malloc;
 /* Several threads have made calls, and count as one. */
 extern bool threads_share_name;
+/* The log that they then share, if the program has no hooks. */
+extern struct log *common_log;
+
+/* A thread may never make another call, and nobody would know that a barrier of one that shares its name covers what it has gathered. */
+static inline bool gathers_calls(const struct log *log) { return !threads_share_name || log == common_log; }
 
 /* Returns this thread's log, or NULL if it must not record now. Close_log follows. Only a library call gets one for a thread that is not hooked. */
 struct log *open_log(bool for_call);

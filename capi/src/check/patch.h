@@ -60,7 +60,8 @@ PATCH_STEP uintptr_t key_of(uintptr_t accessor, uintptr_t address, unsigned shif
 PATCH_STEP struct patch *find_patch(struct hooked_thread *t, uintptr_t key) {
     /* As an index, this would take one more shift. */
     struct patch *p = (struct patch *)((char *)t->patches + (key / (CHECK_REGION_SIZE / sizeof *p) & (PATCH_PLACES - 1) * sizeof *p));
-    while (__builtin_expect(p->key != key, 0) && p->key) p = &t->patches[(size_t)(p - t->patches + (key >> 48 | 1)) % PATCH_PLACES];
+    if (__builtin_expect(p->key == key, 1)) return p;
+    while (p->key && p->key != key) p = &t->patches[(size_t)(p - t->patches + (key >> 48 | 1)) % PATCH_PLACES];
     return p;
 }
 

@@ -3,14 +3,17 @@
 #include "memory/heap.h"
 #include "memory/segments.h"
 
-enum { REGIONS_BEFORE_LIST = 8 };
+enum { THIN_PATCHES_BEFORE_LIST = 8 };
 
-void count_region(struct log *log, uintptr_t accessor, uintptr_t code, uintptr_t address, size_t size, int kind) {
+void count_patch(struct log *log, const struct patch *p, uintptr_t accessor, uintptr_t code, uintptr_t address, size_t size, int kind) {
     struct scatters *s = &log->gathering.scatters;
     unsigned i = scatter_index(accessor);
     struct scatter *list = &s->all[i];
-    if (!(s->used >> i & 1)) s->used |= (uint64_t)1 << i, list->accessor = accessor, list->regions = 0;
-    if (list->accessor != accessor || list->regions == REGIONS_BEFORE_LIST || ++list->regions < REGIONS_BEFORE_LIST) return;
+    if (!(s->used >> i & 1)) s->used |= (uint64_t)1 << i, list->accessor = accessor, list->thin_patches = 0, list->latest = p;
+    if (list->accessor != accessor || list->thin_patches == THIN_PATCHES_BEFORE_LIST) return;
+    list->thin_patches += !list->latest->sheet && list->latest->end - list->latest->start == size;
+    list->latest = p;
+    if (list->thin_patches < THIN_PATCHES_BEFORE_LIST) return;
     const struct shmemx_window *w = find_global(address) ?: find_block(address);
     if (!w || w->end - w->start < size) return;
     find_site(log, code, NULL, &list->site);

@@ -19,8 +19,8 @@ static inline bool try_scatter(struct scatters *s, uintptr_t accessor, uintptr_t
     return true;
 }
 
-/* Is told when a plain load or store begins a patch. After a few, the site gets a list. */
-void count_region(struct log *, uintptr_t accessor, uintptr_t code, uintptr_t address, size_t size, int kind);
+/* Is told when a plain load or store begins a patch. After a few that have stayed thin, the site gets a list. */
+void count_patch(struct log *, const struct patch *, uintptr_t accessor, uintptr_t code, uintptr_t address, size_t size, int kind);
 /* Turns the lists into records. */
 void close_scatters(struct log *);
 

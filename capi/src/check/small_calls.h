@@ -2,6 +2,7 @@
 #ifndef FARSIDE_SMALL_CALLS_H
 #define FARSIDE_SMALL_CALLS_H
 
+#include "calls/rma.h"
 #include "check/call.h"
 #include "memory/segments.h"
 
@@ -14,7 +15,7 @@ struct small_access {
 };
 
 /* Takes the blocks of a strided call one by one, and reports true, if they are many. */
-bool note_many_blocks(int kind, shmem_ctx_t, int pe, struct blocks remote, struct blocks local);
+bool note_many_blocks(int kind, shmem_ctx_t, int pe, struct blocks dest, struct blocks source);
 
 /* Returns whether the access was gathered. */
 bool note_small_slowly(struct small_access, shmem_ctx_t, const void *address, size_t size);
@@ -38,33 +39,48 @@ INLINE bool note_small(struct small_access s, shmem_ctx_t context, const void *a
     return try_gather_call(call_code, name_in_binding(), s, context, address, size) || note_small_slowly(s, context, address, size);
 }
 
-/* A buffer that stays open comes to be watched. */
-INLINE bool buffer_matters(int flags, const void *address) { return flags & CHECK_LATER || watch_at((uintptr_t)address) != UNWATCHED; }
-INLINE struct small_access buffer_access(int kind, int flags, int pe) { return (struct small_access){kind, flags | CHECK_LOCAL, 0, pe}; }
-
-INLINE struct small_access atomic_access(call_t call, int op, int flags, int pe) {
-    return (struct small_access){op == ATOMIC_LOAD ? CHECK_ATOMIC_LOAD : CHECK_UPDATE, flags, call->type, pe};
+/* A transfer reads its source, and then writes its destination. One of the two is the caller's buffer. */
+INLINE struct small_access source_of(int kind, int flags, int pe) { return (struct small_access){CHECK_READ, kind == CHECK_PUT ? flags | CHECK_LOCAL : flags, 0, pe}; }
+INLINE struct small_access dest_of(int kind, int flags, int pe) {
+    return kind == CHECK_PUT ? (struct small_access){CHECK_PUT, flags, 0, pe} : (struct small_access){CHECK_WRITE, flags | CHECK_LOCAL, 0, pe};
 }
+
+/* A buffer that stays open comes to be watched. */
+INLINE bool matters(struct small_access s, const void *address) { return s.flags != CHECK_LOCAL || watch_at((uintptr_t)address) != UNWATCHED; }
+
+INLINE int kind_of_atomic(int op) { return op == ATOMIC_LOAD ? CHECK_ATOMIC_LOAD : CHECK_UPDATE; }
+INLINE struct small_access atomic_access(call_t call, int op, int flags, int pe) { return (struct small_access){kind_of_atomic(op), flags, call->type, pe}; }
 
 /* The rest take the arguments of the functions that they are named after, behind where the program has made the call. Each reports
  * whether its patches have taken the call. If not, it may have gathered a read, which can be noted again. */
 
-INLINE bool gathers_transfer(uintptr_t code, int kind, int flags, shmem_ctx_t context, int pe, const void *remote, const void *local, size_t size) {
-    bool has_buffer = buffer_matters(flags, local);
-    return (kind != CHECK_PUT || !has_buffer || try_gather_call(code, NULL, buffer_access(CHECK_READ, flags, pe), context, local, size)) &&
-           try_gather_call(code, NULL, (struct small_access){kind, flags, 0, pe}, context, remote, size) &&
-           (kind == CHECK_PUT || !has_buffer || try_gather_call(code, NULL, buffer_access(CHECK_WRITE, flags, pe), context, local, size));
+INLINE bool gathers_end(uintptr_t code, struct small_access s, shmem_ctx_t context, const void *address, size_t size) {
+    return !matters(s, address) || try_gather_call(code, NULL, s, context, address, size);
 }
 
-#define GATHERS(name, kind, flags, remote, local)                                                 \
+INLINE bool gathers_transfer(uintptr_t code, int kind, int flags, shmem_ctx_t context, int pe, const void *dest, const void *source, size_t size) {
+    return gathers_end(code, source_of(kind, flags, pe), context, source, size) && gathers_end(code, dest_of(kind, flags, pe), context, dest, size);
+}
+
+/* Programs often put or get a single word. With its size known, that takes a third of the instructions, and short_NAME then does the call. */
+INLINE bool is_one_word(call_t call, size_t count) { return count == 1 && shmemx_is_word(call->size); }
+
+#define GATHERS(name, kind, flags, try_directly)                                                  \
+    __attribute__((noinline, unused)) static bool gathers_bytes_of_##name(uintptr_t code, void *dest, const void *source, size_t size, int pe, shmem_ctx_t context) { \
+        return gathers_transfer(code, kind, flags, context, pe, dest, source, size);              \
+    }                                                                                             \
     INLINE bool gathers_##name(uintptr_t code, void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context) { \
-        return count <= CHECK_SMALL_CALL_BYTES / call->size && gathers_transfer(code, kind, flags, context, pe, remote, local, count * call->size); \
+        if (is_one_word(call, count)) return gathers_transfer(code, kind, flags, context, pe, dest, source, call->size); \
+        return count <= CHECK_SMALL_CALL_BYTES / call->size && gathers_bytes_of_##name(code, dest, source, count * call->size, pe, context); \
+    }                                                                                             \
+    INLINE void short_##name(void *dest, const void *source, size_t count, int pe, call_t call, shmem_ctx_t context) { \
+        if (!is_one_word(call, count) || !try_directly(DIRECT_PATH, dest, source, call->size, pe_through(context, pe))) name(dest, source, count, pe, call, context); \
     }
 
-GATHERS(put, CHECK_PUT, 0, dest, source)
-GATHERS(put_later, CHECK_PUT, CHECK_LATER, dest, source)
-GATHERS(get, CHECK_READ, 0, source, dest)
-GATHERS(get_later, CHECK_READ, CHECK_LATER, source, dest)
+GATHERS(put, CHECK_PUT, 0, shmemx_try_put)
+GATHERS(put_later, CHECK_PUT, CHECK_LATER, shmemx_try_put)
+GATHERS(get, CHECK_READ, 0, shmemx_try_get)
+GATHERS(get_later, CHECK_READ, CHECK_LATER, shmemx_try_get)
 
 INLINE bool gathers_put_bits(uintptr_t code, call_t call, shmem_ctx_t context, void *dest, __attribute__((unused)) uint64_t bits, int pe) {
     return try_gather_call(code, NULL, (struct small_access){CHECK_PUT, 0, 0, pe}, context, dest, call->size);
@@ -82,11 +98,8 @@ INLINE bool gathers_update(uintptr_t code, call_t call, shmem_ctx_t context, voi
     return try_gather_call(code, NULL, atomic_access(call, op, 0, pe), context, address, call->size);
 }
 
-/* It has nothing to add, as gather_order would find. */
 INLINE bool gathers_quiet(__attribute__((unused)) uintptr_t code, __attribute__((unused)) call_t call, shmem_ctx_t context) {
-    if (farside_check_thread == &unlogged || context != SHMEM_CTX_DEFAULT || has_threads || threads_share_name || renames_calls) return false;
-    const struct gathering *g = &((const struct log *)farside_check_thread)->gathering;
-    return !g->is_unquieted && (!g->has_open || g->completed_count == g->used_count);
+    return farside_check_thread != &unlogged && context == SHMEM_CTX_DEFAULT && !renames_calls && is_needless((const struct log *)farside_check_thread, CHECK_QUIET);
 }
 
 #pragma GCC visibility pop

@@ -139,13 +139,18 @@ func (c *Checker) replayWhole(t *thread) {
 // read takes records from a track, up to the end of a segment.
 func (c *Checker) read(t *thread) {
 	for !t.isWhole {
+		for len(t.unread) > 0 {
+			filled := t.NextWords(t.unread)
+			if filled == 0 {
+				return
+			}
+			t.unread = t.unread[filled:]
+		}
 		event := t.Next()
 		if event == nil {
 			return
 		}
 		switch r := *mem.Cast[record.Record](event); {
-		case len(t.unread) > 0:
-			t.unread = t.unread[copy(t.unread, mem.Cast[[4]uint64](event)[:]):]
 		case r.Kind == record.Sheet || r.Kind == record.Scatter:
 			t.unread = make([]uint64, r.Size)
 			t.segment, t.sheets = append(t.segment, r), append(t.sheets, t.unread)

@@ -84,6 +84,20 @@ func (s *Source) Next() *Event {
 	return &s.events[(s.taken/2-1)&s.Mask]
 }
 
+// NextWords fills words from the next finished events, as far as they go, and returns how many it has filled. It drops the rest of the last event.
+func (s *Source) NextWords(words []uint64) int {
+	const each = 4
+	first := s.Next()
+	if first == nil {
+		return 0
+	}
+	half := s.Mask + 1
+	more := min(s.ready-s.taken, -s.taken%half, uint32(len(words)-1)/each*2) / 2 // it stops where Next would release
+	run := s.events[(s.taken/2-1)&s.Mask:][:1+more]
+	s.taken += 2 * more
+	return copy(words, mem.View[uint64](mem.Bytes(run), each*len(run)))
+}
+
 func (s *Source) release() {
 	if s.Tail.Load() != s.taken {
 		s.Tail.Store(s.taken)

@@ -3,6 +3,7 @@ package gen
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -31,7 +32,11 @@ func (f Function) gatheredName() string { return "gathered_" + f.Name }
 func (f Function) gatheredDefinition() string {
 	call := smallCall.FindStringSubmatch(f.ownBody())
 	gather := fmt.Sprintf("GATHER_OR_DIVERT(%s, %s, (%s), gathers_%s, %s)", f.Twin(), f.observedName(), f.Arguments(), call[1], call[2])
-	return fmt.Sprintf("\n%s {\n    %s;\n    %s;\n    %s;\n}\n", f.Prototype(f.gatheredName()), f.description(), gather, f.statement())
+	statement := f.statement()
+	if slices.Contains([]string{"put", "get", "put_later", "get_later"}, call[1]) {
+		statement = "short_" + statement
+	}
+	return fmt.Sprintf("\n%s {\n    %s;\n    %s;\n    %s;\n}\n", f.Prototype(f.gatheredName()), f.description(), gather, statement)
 }
 
 func checkedHeader() string {

@@ -100,6 +100,8 @@ func layoutHeader() string {
 	constant("CHECK_SMALL_CALL_BYTES", record.SmallCallBytes)
 	constant("CHECK_CALLS_BEFORE_GATHERING", record.CallsBeforeGathering)
 	constant("CHECK_ACCESSES_BEFORE_STREAM", record.AccessesBeforeStream)
+	constant("CHECK_ACCESSES_IN_STREAK", record.AccessesInStreak)
+	constant("CHECK_STREAK", record.Streak)
 	constant("CHECK_JUDGED_REPEATS", record.JudgedRepeats)
 	constant("CHECK_JUMPS_BEFORE_SHEET", record.JumpsBeforeSheet)
 	out.WriteString("};\n")

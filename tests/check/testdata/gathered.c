@@ -132,3 +132,51 @@ CASE(quiets_in_a_stream_for_three) {
     shmem_sync_all();
     use(row[BLOCKS - 1]);
 }
+
+CASE(late_race_in_a_streak_for_three) {
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        for (int i = 0; i < BLOCKS; i++) shmem_p(row + i, 1, (me + 1) % 3);                    /* races */
+        if (round == 2 * ROUNDS - 1 && me == 0) shmem_g(row + (is_fixed ? BLOCKS : 10), 2); /* races */
+        shmem_barrier_all();
+    }
+}
+
+/* Only a put with a record of its own shows the fence to be missing, so the line must have left its streak. */
+CASE(late_missing_fence_after_a_streak_for_three) {
+    for (int round = 1; round <= 3 * ROUNDS; round++) {
+        for (int i = 0; i < (round < ROUNDS ? BLOCKS : 10) && me == 0; i++) {
+            shmem_p(row + i, 1, 1); /* races */
+            if (round < 3 * ROUNDS || i < 9 || is_fixed) shmem_fence();
+        }
+        if (me == 0) shmem_atomic_set(&flag, round, 1);
+        if (me == 1) shmem_wait_until(&flag, SHMEM_CMP_EQ, round);
+        if (me == 1) use(row[9]); /* races */
+        shmem_barrier_all();
+    }
+}
+
+CASE(first_of_several_ranges_for_three) {
+    for (int i = 0; i < BLOCKS && me == 0; i++) use(row[i / 4 * 8 + i % 4]); /* races */
+    if (me == 1) shmem_p(row + (is_fixed ? 4 : 3), 1, 0);                    /* races */
+}
+
+static void *put_pairs(void *first);
+
+CASE(streams_of_idle_threads_for_three) {
+    pthread_t threads[2];
+    long pair[2];
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < 2; i++) pthread_create(&threads[i], NULL, put_pairs, row + 2 * i);
+        for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+        if (round < 2 || is_fixed) shmem_quiet();
+        shmem_sync_all();
+        shmem_get(pair, row + 3 * BLOCKS - 2, 2, (me + 2) % 3); /* races */
+        shmem_barrier_all();
+    }
+}
+
+static void *put_pairs(void *first) {
+    const long pair[2] = {1, 2};
+    for (long *to = first; to < row + 3 * BLOCKS; to += 4) shmem_put(to, pair, 2, (me + 1) % 3); /* races */
+    return NULL;
+}

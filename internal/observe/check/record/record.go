@@ -125,6 +125,8 @@ const (
 	CallsBeforeGathering = 4
 	// AccessesBeforeStream is the same for the first in each era whose order matters. Only long streams of those are gathered.
 	AccessesBeforeStream = 32
+	// AccessesInStreak takes its place once a site has streamed in Streak eras in a row. One in every Streak still has them all, and may end the streak.
+	AccessesInStreak, Streak = 2, 32
 	// JudgedRepeats is how often a stream starts anew when it writes the same bytes again, which may be a race, or a buffer that is reused too soon.
 	JudgedRepeats = 16
 	// JumpsBeforeSheet is how often a range starts anew in an era.

@@ -23,6 +23,7 @@ type gathering struct {
 type counts struct {
 	era                  uint32
 	inEra, ever, repeats uint8
+	streak               uint8 // of eras in which the site came to stream
 }
 
 // isPast counts up to a limit, and reports whether that had been reached.
@@ -36,9 +37,24 @@ func isPast(count *uint8, limit uint8) bool {
 
 func (c *counts) isStream(era uint32) bool {
 	if c.era != era {
-		c.era, c.inEra = era, 0
+		c.beginEra(era)
 	}
 	return isPast(&c.inEra, record.AccessesBeforeStream)
+}
+
+func (c *counts) beginEra(era uint32) {
+	switch {
+	case c.inEra < record.AccessesBeforeStream:
+		c.streak = 0
+	case c.streak == 2*record.Streak:
+		c.streak = record.Streak + 1
+	default:
+		c.streak++
+	}
+	c.era, c.inEra = era, 0
+	if c.streak > record.Streak+1 {
+		c.inEra = record.AccessesBeforeStream - record.AccessesInStreak
+	}
 }
 
 func publishes(r *record.Record) bool { return r.Kind == record.Put || r.Kind == record.Update }
