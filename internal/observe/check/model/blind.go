@@ -36,15 +36,12 @@ func (m *Model) assumePolls(t *thread) {
 	if !t.pe.isBlind {
 		return
 	}
+	m.learnPolled(t, t.pe)
 	spot := &t.pe.blindSpot
 	for _, r := range spot.routes {
-		m.learnCarried(t, r, r.flag.carries, r.flag.finishedAt)
 		r.flag.isListed = false
 	}
-	if t.pe.inflows > 0 {
-		m.learnAll(t)
-	}
-	if spot.isRung || t.pe.inflows > 0 { // so that its own flags tell that it may have seen those
+	if spot.isRung || len(t.pe.inflows) > 0 { // so that its own flags tell that it may have seen those
 		t.finishedAt = t.time
 	}
 	spot.routes, spot.isRung = spot.routes[:0], false

@@ -25,13 +25,15 @@ type Model struct {
 	suspects      []suspect // of the current segment
 	reported      map[[2]uint32]bool
 	benign        benignBytes
+	lesson        lesson
 }
 
 type pe struct {
 	rank               uint16
 	threads            []*thread
 	stretches          map[uint32]*stretch // by the number of a real thread
-	inflows            int                 // how many stretches stream words to it
+	inflows            []*stretch          // that stream words to it
+	taughtIn           uint64              // the number of a lesson
 	sole               *thread             // that stands for all, after OneThread
 	contexts           table[context]
 	symmetric, private shadow

@@ -41,7 +41,7 @@ func (m *Model) Announce(rank uint16, number uint32, r *record.Record) {
 		isNews := isOpen || target != t.pe // a PE learns nothing by polling for its own stores
 		if isNews && r.Type != record.NoFlags && !slices.Contains(from.targets, target) {
 			from.targets = append(from.targets, target)
-			target.inflows++
+			target.inflows = append(target.inflows, from)
 		}
 		if slices.ContainsFunc(g.inflows, func(f inflow) bool { return f.stretch == from && f.route == route && f.isOpen == isOpen }) {
 			return
@@ -56,7 +56,7 @@ func (m *Model) Announce(rank uint16, number uint32, r *record.Record) {
 // endStretch follows the segment that has what the thread has streamed.
 func (m *Model) endStretch(from *stretch) {
 	for _, target := range from.targets {
-		target.inflows--
+		target.inflows = slices.DeleteFunc(target.inflows, func(s *stretch) bool { return s == from })
 	}
 	for _, g := range from.regions {
 		g.inflows = slices.DeleteFunc(g.inflows, func(f inflow) bool { return f.stretch == from })
@@ -88,7 +88,7 @@ func (m *Model) observeInflows(t *thread, g *region, looked *entry) {
 		}
 		m.learnCarried(t, f.route, &f.thread.known, f.since)
 		if len(f.watched) > 0 || f.thread.pe.isBlind {
-			m.learnAll(t)
+			m.learnUnsaid(t, f.stretch)
 		}
 	}
 }
@@ -117,31 +117,4 @@ func (g *region) takeSeen(e *entry) *entry {
 	seen.start, seen.end, seen.mask = e.takeShared(&observed, at)
 	seen.isSeen = true
 	return &seen
-}
-
-// learnAll has a thread learn whatever another may have learnt without saying so yet: all that any flag so far could carry.
-func (m *Model) learnAll(t *thread) {
-	if t.learntAllAt == m.now {
-		return
-	}
-	t.learntAllAt = m.now
-	for _, u := range m.threads {
-		if u.streaming > 0 {
-			t.raise(u.ran, m.now-1)
-		} else {
-			t.raise(u.ran, u.time-1)
-		}
-		t.join(&u.known)
-		for _, s := range u.streams {
-			if s == nil {
-				continue
-			}
-			if fenced := u.known.at(s.fenced); fenced > 0 {
-				t.raise(m.dimension(&s.arrived), fenced)
-			}
-			if s.signalledAt > 0 {
-				t.raise(m.dimension(&s.allSignalled), s.signalledAt)
-			}
-		}
-	}
 }

@@ -8,10 +8,10 @@ type thread struct {
 	ran  dimension // how far it has run
 	time uint64
 	// stamp is the time of the access that is being replayed, which is earlier if it was gathered.
-	stamp       uint64
-	phase       uint16 // counts its meetings
-	streaming   int    // how many of its stretches do so
-	learntAllAt uint64
+	stamp     uint64
+	phase     uint16 // counts its meetings
+	streaming int    // how many of its stretches do so
+	taughtIn  uint64 // the number of a lesson
 	// finishedAt is when it last finished an access that was not a flag.
 	finishedAt uint64
 	// known is what happens before its next step. Its own dimension there may be behind time.
