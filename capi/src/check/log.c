@@ -82,8 +82,9 @@ static struct log *open_common_log(struct log *own) {
     pthread_mutex_lock(&common_turn);
     has_turn = true;
     if (!first_log) return first_log = take_log();
-    if (common_log) return common_log;
-    if (!(common_log = new_log())) return close_log(), NULL;
+    if (common_log && !own) return common_log;
+    if (!common_log && !(common_log = new_log())) return close_log(), NULL;
+    common_log->gathering.is_unfenced = common_log->gathering.is_unquieted = true; /* as the first log's calls may be */
     threads_share_name = true;
     __atomic_add_fetch(&first_log->hooked.stack.hash, 1, __ATOMIC_SEQ_CST); /* so its thread finds no more patches, and comes here */
     return common_log;

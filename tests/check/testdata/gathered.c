@@ -1,5 +1,6 @@
 /* Loops that are long enough to be gathered into patches, sheets and lists. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "case.h"
 
@@ -158,6 +159,25 @@ CASE(late_missing_fence_after_a_streak_for_three) {
 CASE(first_of_several_ranges_for_three) {
     for (int i = 0; i < BLOCKS && me == 0; i++) use(row[i / 4 * 8 + i % 4]); /* races */
     if (me == 1) shmem_p(row + (is_fixed ? 4 : 3), 1, 0);                    /* races */
+}
+
+/* With calls alone, a PE learns nothing of others from the words that it streams to itself. */
+CASE(stream_to_itself_for_three) {
+    if (me == 2) shmem_g(row + 3 * BLOCKS - 1, 0); /* races */
+    FIX(shmem_barrier_all());
+    if (me == 0) usleep(20000);
+    for (int i = 0; i < 3 * BLOCKS; i++) shmem_p(row + i, 1, me); /* races */
+}
+
+static void *get_once(void *word) { return shmem_g((long *)word, me), NULL; }
+
+CASE(quiet_after_a_second_thread_starts_for_three) {
+    pthread_t thread;
+    shmem_put(row, row + 2, 2, me); /* races */
+    pthread_create(&thread, NULL, get_once, &flag);
+    pthread_join(thread, NULL);
+    FIX(shmem_quiet());
+    shmem_g(row, me); /* races */
 }
 
 static void *put_pairs(void *first);
