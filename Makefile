@@ -56,7 +56,6 @@ test-check:
 # Needs Debian's qemu-user. Tests that run programs of their own are left out.
 # So is the store-buffering test: QEMU lets LDAR pass an earlier STLR, which arm64 forbids. tests/upc checks those instructions. It makes no huge pages either.
 test-arm64:
-	GOARCH=arm64 $(GO) vet ./...
 	GOARCH=arm64 $(GO) test -short -exec qemu-aarch64 -skip 'TestStoreBuffering|HugePages' ./access ./upc ./shmem/... ./internal/host/heap ./internal/base/folds ./internal/base/mem ./internal/base/sys
 
 # The Go and C suites over virtual hosts, and part of them again over the software transports of Debian's libucx-dev and libfabric-dev.
@@ -106,6 +105,7 @@ $(BUILD)/guest: internal/tools/testguest/unpack.sh Makefile
 
 lint:
 	$(GO) vet -tags cluster,cma,guest,manual ./...
+	GOARCH=arm64 $(GO) vet ./...
 	golangci-lint run --build-tags cluster,cma,guest,manual ./...
 
 clean:
