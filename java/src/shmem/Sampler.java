@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Finds the sites of one thread's calls. It walks the stack at each call for as long as that takes a small share of the
@@ -23,6 +24,10 @@ final class Sampler {
     /** For the checker, so many calls of each method are walked whatever that costs: at first, and after any line is first seen. */
     private static final int FIRST_WALKS = 1000, NEW_LINE_WALKS = 64;
 
+    /** So many threads start with all of that credit and those walks. Later ones get ever less, as a program may start one for each task. */
+    private static final int FULL_SHARES = 4;
+    private static final AtomicInteger STARTED = new AtomicInteger();
+
     private static final Thread FIRST_THREAD = Thread.currentThread();
     private static final Sampler FIRST = new Sampler();
     private static final ThreadLocal<Sampler> OTHERS = new ThreadLocal<>();
@@ -39,12 +44,13 @@ final class Sampler {
         long calls;
         /** For the checker: the name of the calls in the gap, and how many walks come before any gap. */
         long guess;
-        int owed = FIRST_WALKS;
+        int owed;
         /** Stands for the method of that name which acts on the caller's own copy. */
         Method local;
 
-        Method(String name) {
+        Method(String name, int owed) {
             this.name = name;
+            this.owed = owed;
             bare = Names.bare(name);
         }
 
@@ -61,7 +67,8 @@ final class Sampler {
     private final Method[] recent = new Method[256];
     /** Such a thread moves between those of the system, each of which has tallies of its own. */
     private final boolean isVirtual = Thread.currentThread().getClass().getName().endsWith("VirtualThread");
-    private long credit = MOST_CREDIT, creditedAt = System.nanoTime();
+    private final int divisor = 1 + STARTED.getAndIncrement() / FULL_SHARES;
+    private long credit = MOST_CREDIT / divisor, creditedAt = System.nanoTime();
 
     ByteBuffer accounts;
     /** Between {@link Trace#begin} and {@link Trace#end}. */
@@ -91,7 +98,7 @@ final class Sampler {
     private Method find(String name) {
         Method m = methods.get(name);
         if (m == null) {
-            m = new Method(name);
+            m = new Method(name, FIRST_WALKS / divisor);
             methods.put(name, m);
         }
         recent[name.hashCode() & 255] = m;
@@ -107,7 +114,7 @@ final class Sampler {
     long nameLocal(String name) {
         Method m = method(name);
         if (m.local == null) {
-            m.local = new Method(name);
+            m.local = new Method(name, FIRST_WALKS / divisor);
         }
         return begin(m.local, false);
     }
