@@ -131,8 +131,11 @@ func TestJavaPutAfterResize(t *testing.T) {
 func TestCallsAloneInC(t *testing.T) {
 	t.Parallel()
 	for file, seen := range map[string][]string{
-		"calls.c":    {"two_puts", "fence_for_three", "reduction_writes_its_dest", "lock", "unlike_atomics"},
-		"gathered.c": {"stream_to_itself_for_three", "quiet_after_a_second_thread_starts_for_three", "streams_of_idle_threads_for_three"},
+		"calls.c": {"two_puts", "fence_for_three", "reduction_writes_its_dest", "lock", "unlike_atomics"},
+		"gathered.c": {
+			"stream_to_itself_for_three", "quiet_after_a_second_thread_starts_for_three", "streams_of_idle_threads_for_three",
+			"fence_covers_a_stream_of_the_first_thread_for_three",
+		},
 	} {
 		program, cases := testjob.CompileWith(t, "cc", "-g", "-pthread", "testdata/"+file), casesOf("testdata/"+file)
 		for name := range cases {

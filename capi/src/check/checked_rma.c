@@ -88,11 +88,12 @@ void checked_put_signal(call_t call, shmem_ctx_t context, void *dest, const void
     put_signal(call, context, dest, source, count, signal, value, op, pe, when);
 }
 
-/* One that is gathered observes as well. */
+/* One that is gathered observes as well, unless another thread ends its segment first. */
 uint64_t checked_fetch(call_t call, shmem_ctx_t context, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
+    unsigned segments = __atomic_load_n(&common_segments, __ATOMIC_SEQ_CST);
     bool is_gathered = note_small(atomic_access(call, op, CHECK_FETCHES, pe), context, address, call->size);
     uint64_t old = fetch(call, context, address, op, operand, expected, pe);
-    if (!is_gathered) note_small_slowly((struct small_access){CHECK_OBSERVE, 0, 0, pe}, context, address, call->size);
+    if (!is_gathered || __atomic_load_n(&common_segments, __ATOMIC_SEQ_CST) != segments) note_fetched(call, context, address, pe);
     return old;
 }
 

@@ -33,6 +33,8 @@ enum { FEWEST_SPARES = 32 };
 
 static void return_log(void *own) {
     struct log *log = own;
+    static THREAD_LOCAL bool has_waited; /* for the program's destructors, which may make calls */
+    if (!has_waited) return has_waited = true, (void)pthread_setspecific(log_key, log);
     if (job.phase == FORKED || is_open) return;
     struct log *opened = open_log(false);
     if (opened) at_thread_end(opened), close_log();
@@ -73,20 +75,27 @@ static struct log *take_log(void) {
 
 /* With no hooks, threads synchronise unseen, and a call of one may cover what another has gathered. So once there are two, all take turns at one log. */
 struct log *common_log;
+unsigned common_segments;
 static struct log *first_log;
 static pthread_mutex_t common_turn = PTHREAD_MUTEX_INITIALIZER;
 static THREAD_LOCAL bool has_turn;
 
-static struct log *open_common_log(struct log *own) {
-    if (own) at_thread_end(own), farside_check_thread = &unlogged;
+/* The first log's thread may be in the midst of gathering an access with no lock. So that log is closed for good. */
+static void replace_first_log(void) {
+    threads_share_name = true;
+    __atomic_add_fetch(&first_log->hooked.stack.hash, 1, __ATOMIC_SEQ_CST); /* its thread then finds no more patches */
+    at_thread_end(first_log);
+    common_log->gathering.is_unfenced = first_log->gathering.is_unfenced, common_log->gathering.is_unquieted = first_log->gathering.is_unquieted;
+}
+
+static struct log *open_in_turn(struct log *own) {
     pthread_mutex_lock(&common_turn);
     has_turn = true;
     if (!first_log) return first_log = take_log();
-    if (common_log && !own) return common_log;
-    if (!common_log && !(common_log = new_log())) return close_log(), NULL;
-    common_log->gathering.is_unfenced = common_log->gathering.is_unquieted = true; /* as the first log's calls may be */
-    threads_share_name = true;
-    __atomic_add_fetch(&first_log->hooked.stack.hash, 1, __ATOMIC_SEQ_CST); /* so its thread finds no more patches, and comes here */
+    if (common_log) return farside_check_thread = &unlogged, common_log;
+    if (own) return own;
+    if (!(common_log = new_log())) return close_log(), NULL;
+    replace_first_log();
     return common_log;
 }
 
@@ -97,7 +106,7 @@ struct log *open_log(bool for_call) {
     is_open = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     saved_errno = errno;
-    if (!has_hooks && (!own || threads_share_name)) return open_common_log(own);
+    if (!has_hooks) return open_in_turn(own);
     return own ? own : take_log();
 }
 
@@ -156,13 +165,14 @@ void note_aside(struct log *log, struct record r) {
     write_latest(log);
     r.flags |= CHECK_TICKETED;
     write_record(log->track, &r);
-    log->in_segment++;
+    if (log->in_segment == 0) log->in_segment = 1; /* the checker does not hold such records, so any number fit */
 }
 
 void end_segment(struct log *log) {
     if (log->in_segment == 0) return;
     bool has_room_for_ticket = log->latest.kind && log->latest.kind != CHECK_DEFINE && !(log->latest.flags & CHECK_GATHERED);
     if (!has_room_for_ticket) note(log, (struct record){.kind = CHECK_TICK});
+    if (threads_share_name && !has_hooks) __atomic_add_fetch(&common_segments, 1, __ATOMIC_SEQ_CST);
     log->latest.flags |= CHECK_TICKETED;
     write_latest(log);
     log->in_segment = 0;

@@ -45,6 +45,8 @@ extern bool has_own_malloc;
 extern bool threads_share_name;
 /* The log that they then share, if the program has no hooks. */
 extern struct log *common_log;
+/* Counts the segments that have ended since, each before it takes its ticket. */
+extern unsigned common_segments;
 
 /* A thread may never make another call, and nobody would know that a barrier of one that shares its name covers what it has gathered. */
 static inline bool gathers_calls(const struct log *log) { return !threads_share_name || log == common_log; }

@@ -3,6 +3,12 @@
 bool note_small_slowly(struct small_access s, shmem_ctx_t context, const void *address, size_t size) {
     struct log *log = address ? open_log(true) : NULL;
     if (!log) return false;
+    size_t room = CHECK_REGION_SIZE - (uintptr_t)address % CHECK_REGION_SIZE;
+    if (size > room && s.kind <= CHECK_PUT && log->gathering.streams) { /* as a record of its own would end the stream */
+        close_log();
+        note_small(s, context, address, room);
+        return note_small(s, context, (const char *)address + room, size - room);
+    }
     uintptr_t accessor = accessor_of_call(&log->hooked, call_code, name_in_binding(), s, context, (uintptr_t)address, size);
     if (log == common_log && try_gather(&log->hooked, accessor, (uintptr_t)address, size, must_be_new(s.kind, s.flags))) return close_log(), true;
     struct access_made a = {accessor, call_code, call_text, (uintptr_t)address, size, towards(log, s.kind, context, s.pe), s.kind == CHECK_PUT || s.kind == CHECK_UPDATE};

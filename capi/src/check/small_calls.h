@@ -20,6 +20,11 @@ bool note_many_blocks(int kind, shmem_ctx_t, int pe, struct blocks dest, struct 
 /* Returns whether the access was gathered. */
 bool note_small_slowly(struct small_access, shmem_ctx_t, const void *address, size_t size);
 
+/* Follows an atomic with a result, unless that is gathered in a segment which is still open. */
+INLINE void note_fetched(call_t call, shmem_ctx_t context, const void *address, int pe) {
+    note_small_slowly((struct small_access){CHECK_OBSERVE, 0, 0, pe}, context, address, call->size);
+}
+
 /* Only a word may be a flag, so larger accesses have other patches. Those in globals have one size, which tells where the last began.
  * Name is that of a binding's call, or NULL. */
 INLINE uintptr_t accessor_of_call(const struct hooked_thread *t, uintptr_t code, const char *name, struct small_access s, shmem_ctx_t context,
@@ -92,6 +97,13 @@ INLINE bool gathers_get_bits(uintptr_t code, call_t call, shmem_ctx_t context, c
 
 INLINE bool gathers_fetch(uintptr_t code, call_t call, shmem_ctx_t context, const void *address, int op, __attribute__((unused)) uint64_t operand, __attribute__((unused)) uint64_t expected, int pe) {
     return try_gather_call(code, NULL, atomic_access(call, op, CHECK_FETCHES, pe), context, address, call->size);
+}
+
+/* A second thread's first call may have ended the segment that has gathered this one. */
+INLINE uint64_t short_fetch(call_t call, shmem_ctx_t context, const void *address, int op, uint64_t operand, uint64_t expected, int pe) {
+    uint64_t old = fetch(call, context, address, op, operand, expected, pe);
+    if (UNLIKELY(__atomic_load_n(&common_segments, __ATOMIC_SEQ_CST))) note_fetched(call, context, address, pe);
+    return old;
 }
 
 INLINE bool gathers_update(uintptr_t code, call_t call, shmem_ctx_t context, void *address, int op, __attribute__((unused)) uint64_t operand, int pe) {

@@ -33,8 +33,8 @@ func (f Function) gatheredDefinition() string {
 	call := smallCall.FindStringSubmatch(f.ownBody())
 	gather := fmt.Sprintf("GATHER_OR_DIVERT(%s, %s, (%s), gathers_%s, %s)", f.Twin(), f.observedName(), f.Arguments(), call[1], call[2])
 	statement := f.statement()
-	if slices.Contains([]string{"put", "get", "put_later", "get_later"}, call[1]) {
-		statement = "short_" + statement
+	if slices.Contains([]string{"put", "get", "put_later", "get_later", "fetch"}, call[1]) {
+		statement = smallCall.ReplaceAllString(statement, "short_$0")
 	}
 	return fmt.Sprintf("\n%s {\n    %s;\n    %s;\n    %s;\n}\n", f.Prototype(f.gatheredName()), f.description(), gather, statement)
 }

@@ -180,6 +180,42 @@ CASE(quiet_after_a_second_thread_starts_for_three) {
     shmem_g(row, me); /* races */
 }
 
+static void *fence_and_overwrite(void *unused);
+
+CASE(fence_covers_a_stream_of_the_first_thread_for_three) {
+    pthread_t thread;
+    for (int i = 0; i < BLOCKS; i++) shmem_p(row + i, 1, (me + 1) % 3); /* races */
+    pthread_create(&thread, NULL, fence_and_overwrite, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void *fence_and_overwrite(void *unused) {
+    FIX(shmem_fence());
+    shmem_put(row + BLOCKS / 2, row + BLOCKS, BLOCKS / 2, (me + 1) % 3); /* races */
+    return unused;
+}
+
+static pthread_key_t context_key;
+static void destroy_context(void *context) { shmem_ctx_destroy(context); }
+static void *put_on_own_context(void *unused);
+
+CASE(destructor_completes_a_context_for_three) {
+    pthread_t thread;
+    pthread_key_create(&context_key, is_fixed ? destroy_context : NULL);
+    pthread_create(&thread, NULL, put_on_own_context, NULL);
+    pthread_join(thread, NULL);
+    shmem_sync_all();
+    shmem_g(row, me); /* races */
+}
+
+static void *put_on_own_context(void *unused) {
+    shmem_ctx_t context;
+    shmem_ctx_create(0, &context);
+    pthread_setspecific(context_key, context);
+    shmem_put(context, row, row + BLOCKS, 2, (me + 1) % 3); /* races */
+    return unused;
+}
+
 static void *put_pairs(void *first);
 
 CASE(streams_of_idle_threads_for_three) {

@@ -108,13 +108,20 @@ func (l *log) startAnew() {
 
 // noteSmall takes one end of the current call, and reports whether it was gathered. If not, it has had a segment of its own.
 func (l *log) noteSmall(r *record.Record) bool {
+	room := record.RegionSize - r.Address%record.RegionSize
+	if r.Size > room && r.Kind <= record.Put && len(l.used) > 0 { // as a record of its own would close all patches
+		head, tail := *r, *r
+		head.Size, tail.Address, tail.Size = room, r.Address+room, r.Size-room
+		l.noteSmall(&head)
+		return l.noteSmall(&tail)
+	}
 	r.Site = uint32(l.site.name)
 	key := keyOf(r)
 	p := l.chains[key.chain()]
 	for p != nil && p.key != key {
 		p = p.next
 	}
-	if r.Size <= record.RegionSize-r.Address%record.RegionSize && (p != nil && p.add(r) || l.gather(r, p)) {
+	if r.Size <= room && (p != nil && p.add(r) || l.gather(r, p)) {
 		return true
 	}
 	l.closePatches()
