@@ -153,11 +153,16 @@ static void use_patch(struct log *log, struct patch_origin *o, const struct acce
     if (a->manner.kind <= CHECK_STORE && !a->publishes && !g->has_open) count_patch(log, &log->hooked.patches[o->place], a->accessor, a->code, a->address, a->size, a->manner.kind);
 }
 
+static void begin_era(struct recorded *r, uint32_t era) {
+    if (r->in_era < CHECK_ACCESSES_BEFORE_STREAM) r->streak = 0;
+    else if (r->streak == 2 * CHECK_STREAK) r->streak = CHECK_STREAK + 1;
+    else r->streak++;
+    r->era = era, r->in_era = r->streak > CHECK_STREAK + 1 ? CHECK_ACCESSES_BEFORE_STREAM - CHECK_ACCESSES_IN_STREAK : 0;
+}
+
 static struct recorded *recorded_by(struct gathering *g, uintptr_t code, const char *call, int kind) {
     struct recorded *r = &g->recorded[((code + (uintptr_t)call + (uintptr_t)kind) * 0x9e3779b97f4a7c15 >> 40) % ACCESSOR_COUNTS];
-    if (r->era == g->era) return r;
-    r->streak = r->in_era < CHECK_ACCESSES_BEFORE_STREAM ? 0 : r->streak == 2 * CHECK_STREAK ? CHECK_STREAK + 1 : r->streak + 1;
-    r->era = g->era, r->in_era = r->streak > CHECK_STREAK + 1 ? CHECK_ACCESSES_BEFORE_STREAM - CHECK_ACCESSES_IN_STREAK : 0;
+    if (r->era != g->era) begin_era(r, g->era);
     return r;
 }
 

@@ -172,7 +172,7 @@ void end_segment(struct log *log) {
     if (log->in_segment == 0) return;
     bool has_room_for_ticket = log->latest.kind && log->latest.kind != CHECK_DEFINE && !(log->latest.flags & CHECK_GATHERED);
     if (!has_room_for_ticket) note(log, (struct record){.kind = CHECK_TICK});
-    if (threads_share_name && !has_hooks) __atomic_add_fetch(&common_segments, 1, __ATOMIC_SEQ_CST);
+    if (common_log) __atomic_add_fetch(&common_segments, 1, __ATOMIC_SEQ_CST);
     log->latest.flags |= CHECK_TICKETED;
     write_latest(log);
     log->in_segment = 0;

@@ -30,7 +30,7 @@ static void note_each_block(struct small_access s, shmem_ctx_t context, struct b
 }
 
 bool note_many_blocks(int kind, shmem_ctx_t context, int pe, struct blocks dest, struct blocks source) {
-    if (dest.count <= CHECK_ACCESSES_BEFORE_STREAM || dest.size > CHECK_SMALL_CALL_BYTES || !dest.step || !source.step || (threads_share_name && has_hooks)) return false;
+    if (dest.count <= CHECK_ACCESSES_BEFORE_STREAM || dest.size > CHECK_SMALL_CALL_BYTES || !dest.step || !source.step || (threads_share_name && !common_log)) return false;
     if (!fits_on_own_pe(dest, kind == CHECK_PUT ? 0 : LARGEST_PRIVATE) || !fits_on_own_pe(source, kind == CHECK_PUT ? LARGEST_PRIVATE : 0)) return false;
     note_each_block(source_of(kind, 0, pe), context, source);
     note_each_block(dest_of(kind, 0, pe), context, dest);

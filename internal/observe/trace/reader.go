@@ -87,8 +87,7 @@ func (s *Source) Next() *Event {
 // NextWords fills words from the next finished events, as far as they go, and returns how many it has filled. It drops the rest of the last event.
 func (s *Source) NextWords(words []uint64) int {
 	const each = 4
-	first := s.Next()
-	if first == nil {
+	if s.Next() == nil {
 		return 0
 	}
 	half := s.Mask + 1
